@@ -1,0 +1,14 @@
+version: "2"
+run:
+  tests: true
+  allow-serial-runners: true
+linters:
+  default: standard
+  enable: [errorlint, misspell, unconvert, nolintlint]
+  exclusions:
+    presets: [std-error-handling]
+formatters:
+  enable: [gofmt]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

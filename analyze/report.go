@@ -1,0 +1,204 @@
+// Package analyze explains recordings. Its functions are pure: they read
+// nothing but their arguments, and change none of them.
+//
+// Figures are in seconds, bytes and ratios.
+package analyze
+
+import (
+	"lull/analyze/cause"
+	"lull/recording"
+)
+
+// Schema is the version of the JSON forms of Report and Diff. Fields may be added within it.
+const Schema = 1
+
+// A Report explains one recording, or one phase of it. With repeats, its
+// figures are means for one run.
+type Report struct {
+	Schema int            `json:"schema"`
+	Tier   recording.Tier `json:"tier"`
+	// Name is the phase's name, if the report is of one phase.
+	Name string `json:"name,omitempty"`
+	// Subject is the command, or what was attached to or imported.
+	Subject string `json:"subject"`
+	Runs    int    `json:"runs"`
+	// Summary is the verdict, in a sentence or two.
+	Summary     []string `json:"summary"`
+	WallSeconds float64  `json:"wall_seconds"`
+	Work        Work     `json:"work"`
+	// Throughput is in units of work a second.
+	Throughput float64 `json:"throughput"`
+	// Throughputs has one value for each repeat.
+	Throughputs []float64 `json:"throughputs,omitempty"`
+	// Ledger sums to WallSeconds. The largest entry comes first.
+	Ledger   []Entry   `json:"ledger"`
+	Findings []Finding `json:"findings"`
+	Checks   []Check   `json:"checks"`
+	// Notes say how precise the figures are, and what the recording cannot show.
+	Notes []string `json:"notes,omitempty"`
+
+	Machine *Machine `json:"machine,omitempty"`
+	Overlap *Overlap `json:"overlap,omitempty"`
+	Disks   []Disk   `json:"disks,omitempty"`
+	// Threads holds the ledgers of the threads that were charged most.
+	Threads []ThreadLedger `json:"threads,omitempty"`
+	// Chain lists who waited for whom, longest first.
+	Chain   []Link       `json:"chain,omitempty"`
+	Cost    *Cost        `json:"cost,omitempty"`
+	Latency []Percentile `json:"latency,omitempty"`
+	Phases  []*Report    `json:"phases,omitempty"`
+
+	// Profile splits the ledger by stack, and sums to WallSeconds too.
+	Profile []StackTime `json:"-"`
+	// Timeline has a point for each slice of the first run, if Options asks for it.
+	Timeline []Point `json:"-"`
+}
+
+// Work is the measure that throughput is counted in.
+type Work struct {
+	Amount float64 `json:"amount"`
+	// Unit is "bytes", "ops" or "runs".
+	Unit string `json:"unit"`
+	// Source is "declared", "syscalls", "device" or "run".
+	Source string `json:"source"`
+}
+
+// An Entry is a row of a ledger.
+type Entry struct {
+	Cause   cause.Cause `json:"cause"`
+	Seconds float64     `json:"seconds"`
+	Share   float64     `json:"share"`
+}
+
+// A Finding is something that matters in a run or a comparison.
+type Finding struct {
+	ID   string `json:"id"`
+	Text string `json:"text"`
+	Try  string `json:"try,omitempty"`
+}
+
+// The verdicts of a Check.
+const (
+	Confirmed = "confirmed"
+	RuledOut  = "ruled-out"
+	Unknown   = "unknown"
+)
+
+// A Check is the test of a usual suspect.
+type Check struct {
+	ID      string `json:"id"`
+	Verdict string `json:"verdict"`
+	Text    string `json:"text"`
+}
+
+// Machine holds machine-wide figures. Shares are of all CPUs' time.
+type Machine struct {
+	CPUs                int     `json:"cpus"`
+	User                float64 `json:"user"`
+	System              float64 `json:"system"`
+	Idle                float64 `json:"idle"`
+	IOWait              float64 `json:"iowait"`
+	IRQ                 float64 `json:"irq"`
+	Steal               float64 `json:"steal"`
+	InterruptsPerSecond float64 `json:"interrupts_per_second"`
+	SwitchesPerSecond   float64 `json:"switches_per_second"`
+	// Interrupts lists the busiest sources.
+	Interrupts []Rate `json:"interrupts,omitempty"`
+}
+
+// A Rate is how often a named thing happened.
+type Rate struct {
+	Name      string  `json:"name"`
+	PerSecond float64 `json:"per_second"`
+}
+
+// Overlap splits wall time by whether the workload was on a CPU and whether
+// its disk had requests in flight. The four shares sum to 1.
+type Overlap struct {
+	Disk     string  `json:"disk"`
+	Both     float64 `json:"both"`
+	CPUOnly  float64 `json:"cpu_only"`
+	DiskOnly float64 `json:"disk_only"`
+	Neither  float64 `json:"neither"`
+	// FullThroughput is what the workload would reach if the two never took turns.
+	FullThroughput float64 `json:"full_throughput"`
+}
+
+// Disk describes the traffic of one device that the workload used.
+type Disk struct {
+	Name       string  `json:"name"`
+	Role       string  `json:"role"`
+	Requests   float64 `json:"requests"`
+	ReadBytes  float64 `json:"read_bytes"`
+	WriteBytes float64 `json:"write_bytes"`
+	Flushes    float64 `json:"flushes"`
+	// Busy is the share of the time with a request in flight, and Depth their mean number meanwhile.
+	Busy        float64 `json:"busy"`
+	Depth       float64 `json:"depth"`
+	MeanBytes   float64 `json:"mean_bytes"`
+	MeanLatency float64 `json:"mean_latency"`
+	// Sizes and Latencies are histograms by powers of two; only the ebpf tier has them.
+	Sizes     []Bucket `json:"sizes,omitempty"`
+	Latencies []Bucket `json:"latencies,omitempty"`
+}
+
+// A Bucket counts values from From up to twice that.
+type Bucket struct {
+	From  float64 `json:"from"`
+	Count float64 `json:"count"`
+}
+
+// A ThreadLedger is one thread's own time, before any wait is followed.
+type ThreadLedger struct {
+	Process string `json:"process"`
+	Name    string `json:"name"`
+	PID     int    `json:"pid"`
+	TID     int    `json:"tid"`
+	// Weight is the share of the wall time that was charged to it as a worker.
+	Weight float64 `json:"weight"`
+	Ledger []Entry `json:"ledger"`
+}
+
+// A Link is wall time that one process spent waiting for another.
+type Link struct {
+	Waiter  string      `json:"waiter"`
+	Waker   string      `json:"waker"`
+	Cause   cause.Cause `json:"cause"`
+	Seconds float64     `json:"seconds"`
+	// Outside is true if the waker is no part of the workload.
+	Outside bool `json:"outside"`
+}
+
+// Cost is what recording cost.
+type Cost struct {
+	// RecorderSeconds is CPU time of Lull's own process.
+	RecorderSeconds float64 `json:"recorder_seconds"`
+	// InlineSeconds is wall time that hooks and sampling took from the workload.
+	InlineSeconds float64 `json:"inline_seconds"`
+	// Lost counts what did not fit, by kind.
+	Lost map[string]float64 `json:"lost,omitempty"`
+}
+
+// A Percentile is a point of the latency that the workload measured.
+type Percentile struct {
+	Percent float64 `json:"percent"`
+	Seconds float64 `json:"seconds"`
+}
+
+// A StackTime is the wall time charged to one cause at one stack of one process.
+type StackTime struct {
+	Cause   cause.Cause
+	Process string
+	// Frames run from the leaf outwards. They are shared, and may be empty.
+	Frames  []recording.Frame
+	Seconds float64
+	// Calls is the call count from an imported profile, or 0.
+	Calls float64
+}
+
+// A Point is the ledger and the work of one slice.
+type Point struct {
+	Start, End float64
+	Work       float64
+	Ledger     []Entry
+}

@@ -1,0 +1,60 @@
+//go:build linux
+
+// Package tier is the contract between the collector and the sources of thread
+// times, which are its sub-packages.
+package tier
+
+import (
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"lull/recording"
+)
+
+// A Source follows the threads of a workload and of its descendants. Its
+// methods are called from one goroutine, and only they may touch the Builder.
+type Source interface {
+	// Launch calls start, which forks the workload, and follows the new process.
+	// The caller is locked to its thread. An error from start is returned as it is.
+	Launch(start func() (pid int, err error)) (int, error)
+	// Adopt follows running processes from now on. Known and vanished ones are ignored.
+	Adopt(pids []int) error
+	// Exited says that the launched process has ended and is about to be reaped.
+	Exited(pid int)
+	// Cut fills in a slice whose Start is the last one's End and whose End has just passed.
+	Cut(slice *recording.Slice) error
+	// Close releases everything that the source holds in the kernel.
+	Close() error
+}
+
+// Config is what every source is opened with.
+type Config struct {
+	Builder *recording.Builder
+	// Clock is started just before the first Launch or Adopt.
+	Clock *Clock
+	// SampleRate is the wanted number of samples a second, on each CPU.
+	SampleRate int
+}
+
+// A Clock places CLOCK_MONOTONIC, which BPF and perf events use, in a run.
+type Clock struct{ origin uint64 }
+
+// Monotonic returns CLOCK_MONOTONIC in nanoseconds.
+func Monotonic() uint64 {
+	var now unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_MONOTONIC, &now) // cannot fail for this clock
+	return uint64(now.Nano())
+}
+
+// Start makes the present the start of the run.
+func (c *Clock) Start() { c.origin = Monotonic() }
+
+// Now returns the time since the start of the run.
+func (c *Clock) Now() time.Duration { return c.At(Monotonic()) }
+
+// At converts a monotonic time. The result is negative before the start of the run.
+func (c *Clock) At(monotonic uint64) time.Duration { return time.Duration(monotonic - c.origin) }
+
+// Monotonic is the inverse of At.
+func (c *Clock) Monotonic(at time.Duration) uint64 { return c.origin + uint64(at) }
