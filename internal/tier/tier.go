@@ -23,6 +23,7 @@ type Source interface {
 	// Exited says that the launched process has ended and is about to be reaped.
 	Exited(pid int)
 	// Cut fills in a slice whose Start is the last one's End and whose End has just passed.
+	// It may move End forward to the instant at which it really cut.
 	Cut(slice *recording.Slice) error
 	// Close releases everything that the source holds in the kernel.
 	Close() error

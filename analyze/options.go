@@ -1,0 +1,35 @@
+package analyze
+
+import (
+	"time"
+
+	"lull/recording"
+)
+
+// A Selection picks part of a recording. Its zero value picks all of it.
+type Selection struct {
+	// Label picks the runs with this label.
+	Label string
+	// Phase picks the phases with this name.
+	Phase string
+	// From and To bound a window, counted from the start of each run. A To of 0 is the end.
+	From, To time.Duration
+}
+
+// Options adjust Explain and Compare. The zero value is the usual analysis.
+type Options struct {
+	// Base selects from the only recording of Explain, and from the first of Compare.
+	Base, New Selection
+	// Work overrides the work of each run.
+	Work *recording.Work
+	// Margin is the change in throughput within which two sides are the same; 0 means DefaultMargin.
+	Margin float64
+	// Paired says that the nth runs of the two sides were made together, and
+	// that their number may have been chosen by looking at the results.
+	Paired bool
+	// Timeline asks for Report.Timeline.
+	Timeline bool
+}
+
+// DefaultMargin is the Margin of zero Options.
+const DefaultMargin = 0.05
