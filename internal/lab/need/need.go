@@ -1,0 +1,35 @@
+// Package need lets a test state what it cannot run without.
+package need
+
+import (
+	"os"
+	"os/exec"
+	"testing"
+)
+
+// Missing skips the test. Under CI it fails it, since there a skip would hide a gap.
+func Missing(t testing.TB, reason string) {
+	t.Helper()
+	if os.Getenv("CI") != "" {
+		t.Fatalf("CI may not skip: %s", reason)
+	}
+	t.Skip(reason)
+}
+
+// Root requires the superuser.
+func Root(t testing.TB) {
+	t.Helper()
+	if os.Geteuid() != 0 {
+		Missing(t, "needs root")
+	}
+}
+
+// Program requires a program on PATH, and returns its path.
+func Program(t testing.TB, name string) string {
+	t.Helper()
+	path, err := exec.LookPath(name)
+	if err != nil {
+		Missing(t, "needs the program "+name)
+	}
+	return path
+}
