@@ -1,0 +1,81 @@
+package stats
+
+import (
+	"math"
+
+	moremath "github.com/aclements/go-moremath/stats"
+)
+
+// alpha is the chance that an interval misses the truth.
+const alpha = 0.05
+
+// priorPrecision tunes the confidence sequence, which is valid for any value.
+// This one makes it tightest between 10 and 30 pairs, and finite from 4.
+const priorPrecision = 0.5
+
+// An estimate is a difference of means, with what its interval depends on.
+type estimate struct {
+	paired            bool
+	mean              float64
+	baseRuns, newRuns int
+	// Unpaired sides have a variance each; pairs have that of their differences.
+	baseVariance, newVariance, pairVariance float64
+}
+
+// estimateFrom needs two runs a side, all finite.
+func estimateFrom(base, new []float64, paired bool) (estimate, bool) {
+	fewer := min(len(base), len(new))
+	if fewer < 2 {
+		return estimate{}, false
+	}
+	e := estimate{paired: paired, baseRuns: len(base), newRuns: len(new)}
+	if paired {
+		differences := make([]float64, fewer)
+		for i := range differences {
+			differences[i] = new[i] - base[i]
+		}
+		e.baseRuns, e.newRuns = fewer, fewer
+		e.mean, e.pairVariance = moremath.Mean(differences), moremath.Variance(differences)
+	} else {
+		e.mean = moremath.Mean(new) - moremath.Mean(base)
+		e.baseVariance, e.newVariance = moremath.Variance(base), moremath.Variance(new)
+	}
+	return e, finite(e.mean) && finite(e.baseVariance+e.newVariance+e.pairVariance)
+}
+
+// interval is infinite if there are too few pairs.
+func (e estimate) interval() Interval {
+	radius := e.welchRadius
+	if e.paired {
+		radius = e.sequenceRadius
+	}
+	r := radius()
+	return Interval{e.mean - r, e.mean + r}
+}
+
+// sequenceRadius inverts the one-sample t test's Bayes factor under a normal
+// prior on the effect size. With no effect that factor is a martingale whatever
+// the variance, so by Ville's inequality it ever passes 1/alpha with a chance
+// of alpha at most.
+func (e estimate) sequenceRadius() float64 {
+	n := float64(e.baseRuns)
+	total := n + priorPrecision
+	root := math.Pow(alpha*alpha*priorPrecision/total, 1/n)
+	room := root*total - priorPrecision
+	if room <= 0 {
+		return math.Inf(1)
+	}
+	return math.Sqrt(e.pairVariance * (n - 1) / n * total * (1 - root) / room)
+}
+
+// welchRadius does not assume that the two sides scatter alike.
+func (e estimate) welchRadius() float64 {
+	baseRuns, newRuns := float64(e.baseRuns), float64(e.newRuns)
+	variance := e.baseVariance/baseRuns + e.newVariance/newRuns
+	if variance == 0 {
+		return 0
+	}
+	share := e.baseVariance / baseRuns / variance
+	freedom := 1 / (share*share/(baseRuns-1) + (1-share)*(1-share)/(newRuns-1))
+	return moremath.InvCDF(moremath.TDist{V: freedom})(1-alpha/2) * math.Sqrt(variance)
+}
