@@ -1,0 +1,123 @@
+package recording
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+)
+
+// The layout is described in docs/format.md.
+const (
+	magic           = "\x89LULL\r\n\x1a"
+	version         = 1
+	fileHeaderSize  = len(magic) + 2
+	chunkHeaderSize = 17
+)
+
+// The kinds of chunk.
+const (
+	kindRun     = 'R'
+	kindInfo    = 'I'
+	kindFrames  = 'F'
+	kindStacks  = 'K'
+	kindThreads = 'T'
+	kindSeries  = 'N'
+	kindSlices  = 'S'
+	kindPadding = 'P'
+	kindEnd     = 'E'
+)
+
+// ErrForeign reports input that does not begin as a recording does.
+var ErrForeign = errors.New("not a Lull recording")
+
+var (
+	errCut      = errors.New("the recording is cut short")
+	errChecksum = errors.New("the checksum does not match, so the file is damaged")
+)
+
+// Is reports whether head, the first eight or more bytes of a file, begins a recording.
+func Is(head []byte) bool { return bytes.HasPrefix(head, []byte(magic)) }
+
+func fileHeader() []byte { return binary.LittleEndian.AppendUint16([]byte(magic), version) }
+
+func readFileHeader(in io.Reader) error {
+	var header [fileHeaderSize]byte
+	n, err := io.ReadFull(in, header[:])
+	err = cutIfEOF(err)
+	switch {
+	case err != nil && !errors.Is(err, errCut):
+		return err
+	case n == 0:
+		return fmt.Errorf("%w: it is empty", ErrForeign)
+	case !Is(header[:n]):
+		return ErrForeign
+	case err != nil:
+		return fmt.Errorf("%w inside its header", errCut)
+	}
+	switch found := binary.LittleEndian.Uint16(header[len(magic):]); {
+	case found == 0:
+		return errors.New("the header names format 0, so the file is damaged")
+	case found > version:
+		return fmt.Errorf("the recording has format %d and this Lull reads up to format %d: use a newer Lull", found, version)
+	}
+	return nil
+}
+
+// A chunk is the unit of writing and of checking.
+type chunk struct {
+	kind    byte
+	rawSize int    // after decompression
+	stored  []byte // as in the file
+}
+
+func (c chunk) fileSize() int64 { return int64(chunkHeaderSize + len(c.stored)) }
+
+// appendTo frames the chunk. The header has a checksum of its own, so that a
+// damaged length is not taken for a cut.
+func (c chunk) appendTo(out []byte) []byte {
+	start := len(out)
+	out = append(out, c.kind)
+	out = binary.LittleEndian.AppendUint32(out, uint32(len(c.stored)))
+	out = binary.LittleEndian.AppendUint32(out, uint32(c.rawSize))
+	out = binary.LittleEndian.AppendUint32(out, crc32.ChecksumIEEE(c.stored))
+	out = binary.LittleEndian.AppendUint32(out, crc32.ChecksumIEEE(out[start:]))
+	return append(out, c.stored...)
+}
+
+// readChunk reads and checks the next chunk, whose payload lives in buffer.
+func readChunk(in io.Reader, buffer *bytes.Buffer) (chunk, error) {
+	var header [chunkHeaderSize]byte
+	if _, err := io.ReadFull(in, header[:]); err != nil {
+		return chunk{}, cutIfEOF(err)
+	}
+	if header == [chunkHeaderSize]byte{} {
+		// After a power loss a file can be longer than the data that reached the disk.
+		return chunk{}, errCut
+	}
+	field := func(i int) uint32 { return binary.LittleEndian.Uint32(header[1+4*i:]) }
+	storedSize, rawSize, payloadSum, headerSum := field(0), field(1), field(2), field(3)
+	if crc32.ChecksumIEEE(header[:chunkHeaderSize-4]) != headerSum {
+		return chunk{}, errChecksum
+	}
+	if err := checkChunkSize(int64(max(storedSize, rawSize))); err != nil {
+		return chunk{}, err
+	}
+	buffer.Reset()
+	if _, err := io.CopyN(buffer, in, int64(storedSize)); err != nil {
+		return chunk{}, cutIfEOF(err)
+	}
+	if crc32.ChecksumIEEE(buffer.Bytes()) != payloadSum {
+		return chunk{}, errChecksum
+	}
+	return chunk{header[0], int(rawSize), buffer.Bytes()}, nil
+}
+
+func cutIfEOF(err error) error {
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return errCut
+	}
+	return err
+}

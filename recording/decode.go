@@ -1,0 +1,172 @@
+package recording
+
+import (
+	"encoding/binary"
+	"errors"
+	"math"
+	"time"
+)
+
+var errMalformed = errors.New("a record is malformed")
+
+// A decoder reads the payload of one chunk. It mirrors encoder. After the
+// first error it yields zeros, so that callers check once for each record.
+type decoder struct {
+	data   []byte
+	at     int
+	budget *budget
+	err    error
+}
+
+func (d *decoder) more() bool { return d.at < len(d.data) }
+
+// fail keeps the first error. It ignores nil.
+func (d *decoder) fail(err error) {
+	if err != nil && d.err == nil {
+		d.err, d.at = err, len(d.data)
+	}
+}
+
+func (d *decoder) number() uint64 {
+	if d.at < len(d.data) && d.data[d.at] < 0x80 {
+		d.at++
+		return uint64(d.data[d.at-1])
+	}
+	value, size := binary.Uvarint(d.data[d.at:])
+	if size <= 0 {
+		d.fail(errMalformed)
+		return 0
+	}
+	d.at += size
+	return value
+}
+
+func (d *decoder) signed() int64 {
+	zigzag := d.number()
+	return int64(zigzag>>1) ^ -int64(zigzag&1)
+}
+
+func (d *decoder) duration() time.Duration { return time.Duration(d.number()) }
+
+func narrow[T ~uint8 | ~uint32](d *decoder, value uint64) T {
+	if uint64(T(value)) != value {
+		d.fail(errMalformed)
+	}
+	return T(value)
+}
+
+func (d *decoder) uint8() uint8   { return narrow[uint8](d, d.number()) }
+func (d *decoder) uint32() uint32 { return narrow[uint32](d, d.number()) }
+
+func (d *decoder) step(previous *uint32) uint32 {
+	*previous = narrow[uint32](d, uint64(int64(*previous)+d.signed()))
+	return *previous
+}
+
+// length reads the size of a list, each of whose items takes a byte or more.
+func (d *decoder) length() int {
+	length := d.number()
+	if length > math.MaxInt32 || int(length) > len(d.data)-d.at {
+		d.fail(errMalformed)
+		return 0
+	}
+	return int(length)
+}
+
+func (d *decoder) text() string {
+	length := d.length()
+	d.at += length
+	return string(d.data[d.at-length : d.at])
+}
+
+func (d *decoder) spend(cost int64) { d.fail(d.budget.spend(cost)) }
+
+// decodeList reads a length and returns that many zero values, or nil for none.
+func decodeList[T any](d *decoder) []T {
+	length := d.length()
+	d.spend(costOf[T](length))
+	if length == 0 || d.err != nil {
+		return nil
+	}
+	return make([]T, length)
+}
+
+func (d *decoder) frame() Frame {
+	d.spend(costOf[Frame](1))
+	return Frame{Function: d.text(), Module: d.text(), Kernel: d.number()&bitKernel != 0}
+}
+
+func (d *decoder) stack() Stack {
+	d.spend(costOf[Stack](1))
+	stack := decodeList[FrameID](d)
+	for i := range stack {
+		stack[i] = FrameID(d.uint32())
+	}
+	return stack
+}
+
+func (d *decoder) series() Series {
+	d.spend(costOf[Series](1))
+	return Series{Name: d.text(), Of: d.text()}
+}
+
+func (d *decoder) thread() (id ThreadID, t Thread) {
+	d.spend(costOf[Thread](1))
+	id = ThreadID(d.uint32())
+	t.Leader = narrow[ThreadID](d, uint64(int64(id)-d.signed()))
+	t.PID = int(d.signed())
+	t.TID = t.PID + int(d.signed())
+	t.Name, t.Process, t.Cgroup = d.text(), d.text(), d.text()
+	t.Start, t.End = d.duration(), d.duration()
+	flags := d.number()
+	t.Kernel, t.Outside, t.Profiler = flags&bitKernel != 0, flags&bitOutside != 0, flags&bitProfiler != 0
+	return id, t
+}
+
+func (d *decoder) slice() (s Slice) {
+	d.spend(costOf[Slice](1))
+	s.Start = d.duration()
+	s.End = s.Start + d.duration()
+
+	var previous uint32
+	s.Times = decodeList[Time](d)
+	for i := range s.Times {
+		s.Times[i] = Time{
+			Thread: ThreadID(d.step(&previous)), State: State(d.uint8()), Wake: Wake(d.uint8()), Flags: Flags(d.uint8()),
+			Stack: StackID(d.uint32()), Peer: ThreadID(d.uint32()), Count: d.uint32(),
+			Duration: d.duration(), PeerBusy: d.duration(),
+		}
+	}
+
+	previous = 0
+	s.Samples = decodeList[Sample](d)
+	for i := range s.Samples {
+		s.Samples[i] = Sample{Thread: ThreadID(d.step(&previous)), Stack: StackID(d.uint32()), Count: d.uint32()}
+	}
+
+	previous = 0
+	s.Activity = decodeList[Activity](d)
+	for i := range s.Activity {
+		s.Activity[i] = Activity{
+			Thread:    ThreadID(d.step(&previous)),
+			ReadBytes: d.number(), WriteBytes: d.number(), ReadCalls: d.number(), WriteCalls: d.number(),
+			DiskRead: d.number(), DiskWritten: d.number(), MinorFaults: d.number(), MajorFaults: d.number(),
+			CPU: d.duration(), User: d.duration(), System: d.duration(),
+		}
+	}
+
+	s.Requests = decodeList[Requests](d)
+	for i := range s.Requests {
+		s.Requests[i] = Requests{
+			Device: SeriesID(d.uint32()), Issuer: ThreadID(d.uint32()), Op: Op(d.uint8()),
+			Count: d.uint32(), Bytes: d.number(), Latency: d.duration(),
+		}
+	}
+
+	previous = 0
+	s.Counts = decodeList[Count](d)
+	for i := range s.Counts {
+		s.Counts[i] = Count{Series: SeriesID(d.step(&previous)), Value: d.number()}
+	}
+	return s
+}

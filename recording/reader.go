@@ -1,0 +1,197 @@
+package recording
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/klauspost/compress/zstd"
+)
+
+// Read reads a recording. One that was cut short is read up to the cut, with a
+// sentence in Warnings. Input of another kind gives [ErrForeign].
+//
+// The result holds at least one run. In each, every ID is in range, Stacks and
+// Threads have their entry 0, slices are in order, no time is negative, and
+// work is finite.
+func Read(in io.Reader) (*Recording, error) {
+	buffered := bufio.NewReaderSize(in, 64<<10)
+	if err := readFileHeader(buffered); err != nil {
+		return nil, err
+	}
+	unpacker, err := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderLowmem(true),
+		zstd.WithDecoderMaxMemory(maxChunkSize), zstd.WithDecodeAllCapLimit(true))
+	if err != nil {
+		return nil, err
+	}
+	defer unpacker.Close()
+
+	r := reader{zstd: unpacker, budget: budget{fileSize: int64(fileHeaderSize)}}
+	err = r.readChunks(buffered)
+	cut := errors.Is(err, errCut)
+	switch {
+	case cut && len(r.Runs) == 0:
+		return nil, fmt.Errorf("%w before its first run", errCut)
+	case cut:
+		r.noteCut()
+	case err != nil:
+		return nil, err
+	case len(r.Runs) == 0:
+		return nil, errNoRun
+	default:
+		if _, err := buffered.ReadByte(); err == nil {
+			r.Warnings = append(r.Warnings, "The file goes on after the end of the recording; the rest was ignored.")
+		}
+	}
+	for _, run := range r.Runs {
+		if err := finishRun(run); err != nil {
+			return nil, err
+		}
+	}
+	return &Recording{Runs: r.Runs, Warnings: r.Warnings}, nil
+}
+
+type reader struct {
+	Recording
+	zstd   *zstd.Decoder
+	budget budget
+	raw    []byte
+}
+
+func (r *reader) readChunks(in io.Reader) error {
+	var buffer bytes.Buffer
+	for {
+		offset := r.budget.fileSize
+		c, err := readChunk(in, &buffer)
+		if err == nil {
+			if c.kind == kindEnd {
+				return nil
+			}
+			r.budget.fileSize += c.fileSize()
+			err = r.apply(c)
+		}
+		if err != nil {
+			return fmt.Errorf("chunk at byte %d: %w", offset, err)
+		}
+	}
+}
+
+// chunkReaders consume a payload of each kind, or one record of it.
+var chunkReaders = map[byte]func(*decoder, *Run){
+	kindRun:     readInfo,
+	kindInfo:    readInfo,
+	kindFrames:  func(d *decoder, run *Run) { run.Frames = append(run.Frames, d.frame()) },
+	kindSeries:  func(d *decoder, run *Run) { run.Series = append(run.Series, d.series()) },
+	kindStacks:  readStack,
+	kindThreads: readThread,
+	kindSlices:  readSlice,
+}
+
+func (r *reader) apply(c chunk) error {
+	read, known := chunkReaders[c.kind]
+	if !known {
+		return nil
+	}
+	if c.kind == kindRun {
+		r.Runs = append(r.Runs, &Run{})
+	}
+	if len(r.Runs) == 0 {
+		return errors.New("data comes before the first run")
+	}
+	if err := r.unpack(c); err != nil {
+		return err
+	}
+	d := decoder{data: r.raw, budget: &r.budget}
+	for d.more() {
+		read(&d, r.Runs[len(r.Runs)-1])
+	}
+	return d.err
+}
+
+func (r *reader) unpack(c chunk) (err error) {
+	if err := r.budget.spend(int64(c.rawSize)); err != nil {
+		return err
+	}
+	// The decoder stops at the buffer's capacity, whatever the frame claims.
+	r.raw, err = r.zstd.DecodeAll(c.stored, slices.Grow(r.raw[:0], c.rawSize))
+	if err != nil {
+		return fmt.Errorf("cannot decompress: %w", err)
+	}
+	if len(r.raw) != c.rawSize || c.rawSize == 0 {
+		return errors.New("the data is empty or not of the stated size")
+	}
+	return nil
+}
+
+func readInfo(d *decoder, run *Run) {
+	if d.spend(infoCost(d.data)); d.err != nil {
+		return
+	}
+	d.at = len(d.data)
+	run.Info = Info{}
+	if err := json.Unmarshal(d.data, &run.Info); err != nil {
+		// The parser may quote the input at any length.
+		d.fail(fmt.Errorf("the run's description is malformed: %.200q", err.Error()))
+	}
+	d.fail(run.check())
+}
+
+func readStack(d *decoder, run *Run) {
+	stack := d.stack()
+	d.fail(run.checkStack(len(run.Stacks), stack))
+	run.Stacks = append(run.Stacks, stack)
+}
+
+func readThread(d *decoder, run *Run) {
+	switch id, thread := d.thread(); {
+	case within(id, run.Threads):
+		run.Threads[id] = thread
+	case int(id) == len(run.Threads):
+		run.Threads = append(run.Threads, thread)
+	default:
+		d.fail(fmt.Errorf("thread %d comes before thread %d", id, len(run.Threads)))
+	}
+}
+
+func readSlice(d *decoder, run *Run) {
+	var previousEnd time.Duration
+	if len(run.Slices) > 0 {
+		previousEnd = run.End()
+	}
+	slice := d.slice()
+	d.fail(run.checkSlice(&slice, previousEnd))
+	run.Slices = append(run.Slices, slice)
+}
+
+func (r *reader) noteCut() {
+	run := r.Runs[len(r.Runs)-1]
+	for id := range run.Threads {
+		if thread := &run.Threads[id]; !within(thread.Leader, run.Threads) {
+			thread.Leader = ThreadID(id) // the leader lay beyond the cut
+		}
+	}
+	r.Warnings = append(r.Warnings, fmt.Sprintf(
+		"The recording is cut short or still being written; it was read up to %.1f s of run %d.",
+		run.End().Seconds(), len(r.Runs)))
+}
+
+// finishRun checks the threads last, since a leader may follow those that it leads.
+func finishRun(run *Run) error {
+	if len(run.Stacks) == 0 {
+		run.Stacks = []Stack{nil}
+	}
+	if len(run.Threads) == 0 {
+		run.Threads = []Thread{{Outside: true}}
+	}
+	for id := range run.Threads {
+		if err := run.checkThread(id); err != nil {
+			return err
+		}
+	}
+	return nil
+}
