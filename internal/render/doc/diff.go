@@ -1,0 +1,135 @@
+package doc
+
+import (
+	"math"
+	"slices"
+
+	"lull/analyze"
+	"lull/analyze/cause"
+	"lull/internal/units"
+)
+
+// OfDiff writes up a comparison. Of detail, only All applies.
+func OfDiff(diff *analyze.Diff, detail Detail) *Document {
+	d := &Document{Summary: diff.Summary}
+	d.addTable(causeTable(diff, detail))
+	d.addSections(Reasons(diff.Findings, diff.Checks, diff.Changes, detail)...)
+	d.addTable(phaseDiffTable(diff.Phases))
+	d.addSections(AboutDiff(diff)...)
+	return d
+}
+
+// AboutDiff says what was compared, and how well.
+func AboutDiff(diff *analyze.Diff) []Section {
+	notes := slices.Clone(diff.Notes)
+	if slices.ContainsFunc(diff.Causes, func(c analyze.CauseDiff) bool { return c.UpperBound }) {
+		notes = append(notes, "≤ marks an upper bound: the base profile was cut short above that row.")
+	}
+	var spread []string
+	if diff.Interval != nil {
+		spread = []string{"throughput " + ChangeRange(diff.Interval) + ", with 95% confidence"}
+	}
+	return filled([]Section{
+		{"Note", notes},
+		{"Phase", appendNew(nil, diff.Name)},
+		{"Range", spread},
+		{"Work", bothSides(Work(diff.Base), Work(diff.New))},
+		{"Tier", bothSides(Recorder(diff.Base), Recorder(diff.New))},
+	})
+}
+
+func bothSides(base, next string) []string {
+	if base == next {
+		return []string{base}
+	}
+	return []string{"base: " + base, "new:  " + next}
+}
+
+// SumCauses totals rows of a diff. Intervals do not add, so the total has none.
+func SumCauses(rows []analyze.CauseDiff) (total analyze.CauseDiff) {
+	for _, row := range rows {
+		total.BaseCost += row.BaseCost
+		total.NewCost += row.NewCost
+		total.Share += row.Share
+		total.LostThroughput += row.LostThroughput
+	}
+	return total
+}
+
+// FoldCauses parts a diff's causes into those that deserve a row and the rest.
+func FoldCauses(diff *analyze.Diff, detail Detail) (shown, folded []analyze.CauseDiff) {
+	total := SumCauses(diff.Causes)
+	return fold(diff.Causes, detail, func(row analyze.CauseDiff) float64 {
+		if diff.HasShares {
+			return math.Abs(row.Share)
+		}
+		return max(row.BaseCost, row.NewCost) / max(total.BaseCost, total.NewCost)
+	})
+}
+
+func causeTable(diff *analyze.Diff, detail Detail) *Table {
+	total, workUnit := SumCauses(diff.Causes), diff.New.Work.Unit
+	cost := CostScale(max(total.BaseCost, total.NewCost), workUnit)
+	rate := RateScale(math.Abs(total.LostThroughput), workUnit)
+	verb, sign := "lost ", 1.0
+	if diff.ThroughputChange > 0 {
+		verb, sign = "won ", -1
+	}
+	longest := 1.0
+	for _, row := range diff.Causes {
+		longest = max(longest, math.Abs(row.Share))
+	}
+	table := newTable("cause", "base "+cost.Unit, "new "+cost.Unit, "change", verb+rate.Unit, "share")
+	hasIntervals := slices.ContainsFunc(diff.Causes, func(c analyze.CauseDiff) bool { return c.Interval != nil })
+	row := func(name string, c analyze.CauseDiff) Row {
+		cells := []string{name, cost.Format(c.BaseCost), cost.Format(c.NewCost), "", "", ""}
+		bound := ""
+		if c.UpperBound {
+			bound = "≤"
+		}
+		switch {
+		case c.Interval != nil:
+			cells[3] = signed(cost.Format(c.Interval.Low)) + ".." + signed(cost.Format(c.Interval.High))
+		case !diff.HasShares || hasIntervals || workUnit == "runs":
+			cells[3] = bound + signed(cost.Format(c.NewCost-c.BaseCost))
+		}
+		if !diff.HasShares {
+			return Row{Cells: cells}
+		}
+		// Runs a second mean little to a reader; the change in seconds stands in for them.
+		if workUnit != "runs" {
+			cells[4] = rate.Format(sign * c.LostThroughput)
+		}
+		cells[5] = units.Percent(c.Share)
+		if c.UpperBound && sign < 0 {
+			bound = "≥" // of a gain, a smaller growth is a larger share
+		}
+		cells[5] = bound + cells[5]
+		return Row{Cells: cells, Cause: c.Cause, Bar: c.Share / longest}
+	}
+	shown, folded := FoldCauses(diff, detail)
+	for _, c := range shown {
+		table.Rows = append(table.Rows, row(string(c.Cause), c))
+	}
+	if len(folded) > 0 {
+		table.Rows = append(table.Rows, row("other", SumCauses(folded)))
+	}
+	for _, group := range groups(diff.Causes, func(c analyze.CauseDiff) cause.Cause { return c.Cause }) {
+		table.Rows = append(table.Rows, Row{Cells: row("all "+group[0].Cause.Group(), SumCauses(group)).Cells, Total: true})
+	}
+	return table.dropEmptyColumns()
+}
+
+func phaseDiffTable(phases []*analyze.Diff) *Table {
+	table := newTable("phase", "base", "new", "change")
+	table.Columns = append(table.Columns, Column{"verdict", true})
+	for _, phase := range phases {
+		verdict := phase.Verdict
+		if changed := verdict == analyze.Slower || verdict == analyze.Faster; changed && phase.HasShares {
+			verdict += ": " + string(phase.Causes[0].Cause) + " " + units.Percent(phase.Causes[0].Share)
+		}
+		table.add(phase.Name, units.Rate(phase.Base.Throughput, phase.Base.Work.Unit),
+			units.Rate(phase.New.Throughput, phase.New.Work.Unit), Change(phase.ThroughputChange), verdict)
+	}
+	return table
+}

@@ -1,0 +1,142 @@
+package doc
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"lull/analyze"
+	"lull/internal/render/plain"
+	"lull/internal/units"
+)
+
+const (
+	// maxChanges bounds the list of changed settings, beyond those that bear on the top cause.
+	maxChanges = 5
+	// maxValue is the width from which a changed value is cut to the words that differ.
+	maxValue = 40
+)
+
+// Reasons returns the findings, changes and checks, and what to try.
+func Reasons(findings []analyze.Finding, checks []analyze.Check, changes []analyze.Change, detail Detail) []Section {
+	var why, changed, ruledOut, unknown, try []string
+	for i, change := range changes {
+		if i >= maxChanges && !change.Relevant && !detail.All {
+			changed = append(changed, fmt.Sprintf("and %d more (--all lists them)", len(changes)-i))
+			break
+		}
+		changed = append(changed, describeChange(change, detail))
+		if change.Relevant {
+			try = appendNew(try, change.Try)
+		}
+	}
+	for _, finding := range findings {
+		why, try = appendNew(why, finding.Text), appendNew(try, finding.Try)
+	}
+	for _, check := range checks {
+		switch {
+		case check.Verdict == analyze.Confirmed:
+			why = appendNew(why, check.Text)
+		case check.Verdict == analyze.RuledOut:
+			ruledOut = append(ruledOut, check.Text)
+		case detail.All:
+			unknown = append(unknown, check.Text)
+		default:
+			unknown = append(unknown, strings.ReplaceAll(check.ID, "-", " "))
+		}
+	}
+	if !detail.All && len(unknown) > 0 {
+		unknown = []string{strings.Join(unknown, ", ")}
+	}
+	return filled([]Section{{Why, why}, {Changed, changed}, {"Not it", ruledOut}, {"Unknown", unknown}, {Try, try}})
+}
+
+func appendNew(items []string, item string) []string {
+	if item == "" || slices.Contains(items, item) {
+		return items
+	}
+	return append(items, item)
+}
+
+func describeChange(change analyze.Change, detail Detail) string {
+	name := change.Key
+	if change.Owner != "" {
+		// The owner's name says more to a reader than the role that leads the key.
+		if _, setting, hasRole := strings.Cut(name, " "); hasRole {
+			name = setting
+		}
+		name = change.Owner + " " + name
+	}
+	base, next := change.Base, change.New
+	if !detail.All && max(len(base), len(next)) > maxValue {
+		base, next = differingWords(base, next)
+	}
+	return name + " " + orNone(base) + " -> " + orNone(next)
+}
+
+func orNone(value string) string {
+	if value == "" {
+		return "(none)"
+	}
+	return value
+}
+
+// differingWords drops the words that two long values share at either end.
+func differingWords(base, next string) (string, string) {
+	separator := " "
+	if !strings.Contains(base+next, " ") {
+		separator = ","
+	}
+	a, b := strings.Split(base, separator), strings.Split(next, separator)
+	var before, after string
+	for len(a) > 0 && len(b) > 0 && a[0] == b[0] {
+		a, b, before = a[1:], b[1:], "… "
+	}
+	for len(a) > 0 && len(b) > 0 && a[len(a)-1] == b[len(b)-1] {
+		a, b, after = a[:len(a)-1], b[:len(b)-1], " …"
+	}
+	write := func(words []string) string {
+		return before + plain.Shorten(orNone(strings.Join(words, separator)), 3*maxValue) + after
+	}
+	return write(a), write(b)
+}
+
+var workSources = map[string]string{
+	"declared": "as declared",
+	"syscalls": "through system calls",
+	"device":   "at the device",
+	"run":      "with nothing else to count",
+}
+
+// Work says how much work a run did, how that was counted and how long it took.
+func Work(report *analyze.Report) string {
+	amount := units.Amount(report.Work.Amount, report.Work.Unit)
+	if report.Work.Amount == 1 {
+		amount = strings.TrimSuffix(amount, "s")
+	}
+	text := strings.TrimSpace(amount+" "+workSources[report.Work.Source]) + ", in " + units.Seconds(report.WallSeconds)
+	if report.Runs > 1 {
+		text += fmt.Sprintf(" (mean of %d runs)", report.Runs)
+	}
+	return text
+}
+
+// Recorder names a report's tier and what recording cost.
+func Recorder(report *analyze.Report) string {
+	text := string(report.Tier)
+	cost := report.Cost
+	if cost == nil || report.WallSeconds <= 0 {
+		return text
+	}
+	text += "; Lull used " + units.Percent(cost.RecorderSeconds/report.WallSeconds) + " of a CPU"
+	if cost.InlineSeconds > 0 {
+		text += " and " + units.Percent(cost.InlineSeconds/report.WallSeconds) + " of the workload's time"
+	}
+	for _, kind := range slices.Sorted(maps.Keys(cost.Lost)) {
+		if cost.Lost[kind] > 0 {
+			text += "; lost " + units.Number(cost.Lost[kind]) + " " + kind
+		}
+	}
+	return text
+}

@@ -1,0 +1,158 @@
+package doc
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"lull/analyze"
+	"lull/analyze/cause"
+	"lull/internal/render/plain"
+	"lull/internal/units"
+)
+
+const (
+	// A table of causes folds those past maxRows or under minShare into one row.
+	maxRows  = 7
+	minShare = 0.02
+	// maxSubject keeps a long command line to two lines.
+	maxSubject = 140
+)
+
+// OfReport writes up one recording.
+func OfReport(report *analyze.Report, detail Detail) *Document {
+	d := &Document{Summary: report.Summary}
+	d.addTable(ledgerTable(report, detail))
+	d.addSections(Reasons(report.Findings, report.Checks, nil, detail)...)
+	d.addTable(phaseTable(report.Phases))
+	d.addSections(Evidence(report)...)
+	d.addTable(overlapTable(report.Overlap))
+	if detail.Flat || detail.All {
+		d.addTable(flatTable(report, detail))
+	}
+	if detail.Threads || detail.All {
+		d.addTable(threadTable(report.Threads))
+		d.addTable(chainTable(report.Chain))
+		if len(report.Threads) == 0 {
+			d.addSections(Section{"Threads", []string{"The input does not show threads."}})
+		}
+	}
+	d.addSections(AboutReport(report, detail)...)
+	return d
+}
+
+// AboutReport says what was measured, and how well.
+func AboutReport(report *analyze.Report, detail Detail) []Section {
+	subject := report.Subject
+	if !detail.All {
+		subject = plain.Shorten(subject, maxSubject)
+	}
+	return filled([]Section{
+		{"Note", report.Notes},
+		{"Of", appendNew(nil, subject)},
+		{"Phase", appendNew(nil, report.Name)},
+		{"Work", []string{Work(report)}},
+		{"Tier", []string{Recorder(report)}},
+	})
+}
+
+func ledgerTable(report *analyze.Report, detail Detail) *Table {
+	seconds, cost := timeScale(report.WallSeconds), Scale{}
+	counted := report.Work.Source != "run" && report.Work.Amount > 0
+	if counted {
+		cost = CostScale(report.WallSeconds/report.Work.Amount, report.Work.Unit)
+	}
+	table := newTable("cause", "time, "+seconds.Unit, cost.Unit, "share")
+	row := func(name string, entry analyze.Entry) Row {
+		cells := []string{name, seconds.Format(entry.Seconds), "", units.Percent(entry.Share)}
+		if counted {
+			cells[2] = cost.Format(entry.Seconds / report.Work.Amount)
+		}
+		return Row{Cells: cells, Cause: entry.Cause, Bar: entry.Share}
+	}
+	sum := func(entries []analyze.Entry) (total analyze.Entry) {
+		for _, entry := range entries {
+			total.Seconds += entry.Seconds
+			total.Share += entry.Share
+		}
+		return total
+	}
+	shown, folded := fold(report.Ledger, detail, func(entry analyze.Entry) float64 { return entry.Share })
+	for _, entry := range shown {
+		table.Rows = append(table.Rows, row(string(entry.Cause), entry))
+	}
+	if len(folded) > 0 {
+		table.Rows = append(table.Rows, row("other", sum(folded)))
+	}
+	for _, group := range groups(report.Ledger, func(entry analyze.Entry) cause.Cause { return entry.Cause }) {
+		total := row("all "+group[0].Cause.Group(), sum(group))
+		table.Rows = append(table.Rows, Row{Cells: total.Cells, Total: true})
+	}
+	return table.dropEmptyColumns()
+}
+
+// fold parts rows into those that deserve a line and the rest, keeping their order.
+func fold[T any](rows []T, detail Detail, weight func(T) float64) (shown, folded []T) {
+	floor := minShare
+	if len(rows) > maxRows {
+		weights := make([]float64, len(rows))
+		for i, row := range rows {
+			weights[i] = weight(row)
+		}
+		slices.Sort(weights)
+		floor = max(floor, weights[len(rows)-maxRows])
+	}
+	for _, row := range rows {
+		if weight(row) >= floor {
+			shown = append(shown, row)
+		} else {
+			folded = append(folded, row)
+		}
+	}
+	if detail.All || len(folded) == 1 {
+		return rows, nil
+	}
+	return shown, folded
+}
+
+// groups parts rows into cpu, ready and idle, or returns nothing if their totals would say nothing new.
+func groups[T any](rows []T, causeOf func(T) cause.Cause) [][]T {
+	var parts [][]T
+	sums := false
+	for _, name := range []string{cause.GroupCPU, cause.GroupReady, cause.GroupIdle} {
+		part := slices.DeleteFunc(slices.Clone(rows), func(row T) bool { return causeOf(row).Group() != name })
+		if len(part) > 0 {
+			parts, sums = append(parts, part), sums || len(part) > 1
+		}
+	}
+	if !sums || len(parts) < 2 {
+		return nil
+	}
+	return parts
+}
+
+func phaseTable(phases []*analyze.Report) *Table {
+	table := newTable("phase", "throughput", "time", "p99")
+	table.Columns = append(table.Columns, Column{"mostly", true})
+	for _, phase := range phases {
+		tail := ""
+		for _, point := range phase.Latency {
+			if point.Percent == 99 {
+				tail = units.Seconds(point.Seconds)
+			}
+		}
+		table.add(phase.Name, units.Rate(phase.Throughput, phase.Work.Unit), units.Seconds(phase.WallSeconds), tail, leaders(phase.Ledger, 1))
+	}
+	return table.dropEmptyColumns()
+}
+
+// leaders names the first causes of a ledger, with their shares.
+func leaders(ledger []analyze.Entry, count int) string {
+	var parts []string
+	for i, entry := range ledger[:min(count, len(ledger))] {
+		if i == 0 || entry.Share >= minShare {
+			parts = append(parts, fmt.Sprintf("%s %s", entry.Cause, units.Percent(entry.Share)))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
