@@ -1,0 +1,63 @@
+GO ?= go
+PREFIX ?= /usr/local
+TESTFLAGS ?=
+
+RELEASE := 0.1.0
+COMMIT := $(shell test -e .git && git describe --always --dirty=.dirty --exclude='*' 2>/dev/null)
+VERSION ?= $(RELEASE)$(if $(COMMIT),+g$(COMMIT))
+
+# Nothing uses cgo, and with one setting every target shares the compiler's cache.
+export CGO_ENABLED := 0
+# The build must not need git, which refuses a checkout that another user owns.
+BUILDFLAGS := -buildvcs=false -ldflags '-X main.version=$(VERSION)'
+SOURCES := go.mod $(shell find . -name '.?*' -prune -o \( -name '*.go' ! -name '*_test.go' -o -name '*.o' \) -print)
+
+.PHONY: all build test lint bpf guest-kernels demo bench install package clean
+
+all: build bin/share
+
+build:
+	$(GO) build $(BUILDFLAGS) -o bin/lull ./cmd/lull
+
+# These two are files, so that `sudo make install` after `make` needs no Go.
+bin/lull: $(SOURCES)
+	$(GO) build $(BUILDFLAGS) -o $@ ./cmd/lull
+
+bin/share: $(SOURCES) LICENSE packaging/share.sh
+	$(GO) build $(BUILDFLAGS) -tags manuals -o bin/lull-manuals ./cmd/lull
+	GO='$(GO)' packaging/share.sh bin/lull-manuals $@
+	rm bin/lull-manuals
+
+# One package at a time, because the tests measure real effects and would be each other's neighbours.
+# The first line compiles on every core, which -p 1 would not.
+test: build
+	@$(GO) list -buildvcs=false -export -deps -test ./... >/dev/null
+	LULL_BINARY='$(CURDIR)/bin/lull' $(GO) test -buildvcs=false -p 1 $(TESTFLAGS) ./...
+
+lint:
+	$(GO) vet -tags manuals ./...
+	golangci-lint run --build-tags manuals ./...
+
+bpf:
+	$(GO) generate ./bpf
+
+guest-kernels:
+	scripts/guest-kernels.sh
+
+demo: build
+	@scripts/demo.sh bin/lull
+
+bench: build
+	LULL_BINARY='$(CURDIR)/bin/lull' $(GO) run ./internal/lab/overhead
+
+install: bin/lull bin/share
+	packaging/install.sh bin/lull bin/share '$(DESTDIR)' '$(PREFIX)'
+
+package: bin/share
+	for arch in amd64 arm64; do \
+		GOOS=linux GOARCH=$$arch $(GO) build $(BUILDFLAGS) -o bin/linux-$$arch/lull ./cmd/lull && \
+		GO='$(GO)' packaging/package.sh bin/linux-$$arch/lull bin/share $$arch '$(VERSION)' || exit; \
+	done
+
+clean:
+	rm -rf bin dist .cache
