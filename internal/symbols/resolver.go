@@ -1,0 +1,156 @@
+//go:build linux
+
+// Package symbols turns the addresses of kernel and user stacks into the frames
+// of a recording, while the processes and files that explain them still exist.
+package symbols
+
+import (
+	"hash/maphash"
+	"unsafe"
+
+	"lull/recording"
+)
+
+const (
+	// maxCached bounds each cache of stacks or addresses. A full one starts again.
+	maxCached = 1 << 15
+	// minStacksJudged is how many user stacks it takes to say that most are cut short.
+	minStacksJudged = 32
+)
+
+// A Resolver names the functions on stacks. Its methods must be called from the
+// goroutine that owns the Builder. All times are CLOCK_MONOTONIC in nanoseconds.
+type Resolver struct {
+	builder   *recording.Builder
+	kernel    *kernel
+	processes *processes
+	files     *files
+
+	seed                 maphash.Seed
+	stacks               map[stackKey]resolved
+	frames               []recording.FrameID
+	userStacks, cutShort int
+}
+
+type stackKey struct{ kernel, user, view uint64 }
+
+type resolved struct {
+	id       recording.StackID
+	cutShort bool
+}
+
+// NewResolver returns a resolver that adds to b. It starts reading the kernel's
+// symbols in the background.
+func NewResolver(b *recording.Builder) *Resolver {
+	return newResolver(b, "/proc/kallsyms")
+}
+
+func newResolver(b *recording.Builder, kallsyms string) *Resolver {
+	guard := &guard{timeout: readTimeout}
+	return &Resolver{
+		builder:   b,
+		kernel:    newKernel(b, kallsyms),
+		processes: &processes{guard: guard, spaces: map[int]*space{}},
+		files:     &files{builder: b, guard: guard, debugRoot: "/usr/lib/debug", budget: filesBudget, cache: map[fileHandle]*file{}},
+		seed:      maphash.MakeSeed(),
+		stacks:    map[stackKey]resolved{},
+	}
+}
+
+// Stack returns the stack that process pid had at the given time. Both halves
+// start at the leaf, and either may be empty. It keeps no reference to them.
+func (r *Resolver) Stack(pid int, at uint64, kernel, user []uint64) recording.StackID {
+	var mappings view
+	if len(user) > 0 {
+		mappings = r.processes.view(pid, at)
+	}
+	key := stackKey{r.hash(kernel), r.hash(user), mappings.id()}
+	stack, known := r.stacks[key]
+	if !known {
+		r.frames = r.frames[:0]
+		kernelSettled := r.appendKernel(at, kernel)
+		if len(user) > 0 && mappings.find(user[0]) == nil {
+			mappings = r.processes.refresh(pid, at)
+			key.view = mappings.id()
+		}
+		kept := r.appendUser(pid, mappings, user)
+		stack = resolved{r.builder.Stack(r.frames), kept == 1 || kept == 2 && len(user) > 2}
+		if kernelSettled && (len(user) == 0 || kept > 0) {
+			remember(r.stacks, key, stack)
+		}
+	}
+	if len(user) > 0 {
+		r.judgeUnwinding(stack.cutShort)
+	}
+	return stack.id
+}
+
+// AddKernelSymbol names code that the kernel loaded after the resolver was
+// made, such as a BPF program. It spares reading all symbols again.
+func (r *Resolver) AddKernelSymbol(addr, size uint64, name string) {
+	if r.kernel.add(addr, size, name) {
+		clear(r.stacks)
+	}
+}
+
+// Close drops the resolver's tables. It must not be used afterwards.
+func (r *Resolver) Close() { *r = Resolver{} }
+
+// appendKernel reports whether a later call would give the same frames.
+func (r *Resolver) appendKernel(at uint64, addrs []uint64) (settled bool) {
+	settled = true
+	for i, addr := range addrs {
+		frame, sure := r.kernel.frame(callSite(i, addr), at)
+		r.frames = append(r.frames, frame)
+		settled = settled && sure
+	}
+	return settled
+}
+
+// appendUser returns how many addresses lay in mapped code. From the first that
+// does not, the unwinder was following something other than frame pointers.
+func (r *Resolver) appendUser(pid int, mappings view, addrs []uint64) int {
+	for i, addr := range addrs {
+		addr = callSite(i, addr)
+		mapping := mappings.find(addr)
+		if mapping == nil {
+			if i == 0 {
+				r.frames = append(r.frames, r.builder.Frame(recording.Frame{Function: recording.UnknownFunction}))
+			}
+			return i
+		}
+		r.frames = append(r.frames, r.files.frame(pid, mapping, addr))
+	}
+	return len(addrs)
+}
+
+// callSite moves a return address back into its call, which may be the last
+// instruction of a function.
+func callSite(depth int, addr uint64) uint64 {
+	if depth == 0 {
+		return addr
+	}
+	return addr - 1
+}
+
+func (r *Resolver) judgeUnwinding(cutShort bool) {
+	r.userStacks++
+	if !cutShort {
+		return
+	}
+	r.cutShort++
+	if r.cutShort%minStacksJudged == 0 && 3*r.cutShort > 2*r.userStacks {
+		r.builder.Note("Most user stacks are cut short, as happens in programs and libraries built without frame pointers (-fno-omit-frame-pointer).")
+	}
+}
+
+func (r *Resolver) hash(addrs []uint64) uint64 {
+	return maphash.Bytes(r.seed, unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(addrs))), 8*len(addrs)))
+}
+
+func remember[K comparable, V any](cache map[K]V, key K, value V) {
+	if len(cache) >= maxCached {
+		clear(cache)
+	}
+	cache[key] = value
+}
