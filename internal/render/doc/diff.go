@@ -58,13 +58,16 @@ func SumCauses(rows []analyze.CauseDiff) (total analyze.CauseDiff) {
 
 // FoldCauses parts a diff's causes into those that deserve a row and the rest.
 func FoldCauses(diff *analyze.Diff, detail Detail) (shown, folded []analyze.CauseDiff) {
+	return fold(diff.Causes, detail, func(row analyze.CauseDiff) float64 { return weight(diff, row) })
+}
+
+// weight is a row's part in the change, or in the cost if nothing changed.
+func weight(diff *analyze.Diff, row analyze.CauseDiff) float64 {
+	if diff.HasShares {
+		return math.Abs(row.Share)
+	}
 	total := SumCauses(diff.Causes)
-	return fold(diff.Causes, detail, func(row analyze.CauseDiff) float64 {
-		if diff.HasShares {
-			return math.Abs(row.Share)
-		}
-		return max(row.BaseCost, row.NewCost) / max(total.BaseCost, total.NewCost)
-	})
+	return max(row.BaseCost, row.NewCost) / max(total.BaseCost, total.NewCost)
 }
 
 func causeTable(diff *analyze.Diff, detail Detail) *Table {
@@ -115,7 +118,9 @@ func causeTable(diff *analyze.Diff, detail Detail) *Table {
 		table.Rows = append(table.Rows, row("other", SumCauses(folded)))
 	}
 	for _, group := range groups(diff.Causes, func(c analyze.CauseDiff) cause.Cause { return c.Cause }) {
-		table.Rows = append(table.Rows, Row{Cells: row("all "+group[0].Cause.Group(), SumCauses(group)).Cells, Total: true})
+		if total := SumCauses(group); weight(diff, total) >= minShare {
+			table.Rows = append(table.Rows, Row{Cells: row("all "+group[0].Cause.Group(), total).Cells, Total: true})
+		}
 	}
 	return table.dropEmptyColumns()
 }

@@ -85,8 +85,9 @@ func ledgerTable(report *analyze.Report, detail Detail) *Table {
 		table.Rows = append(table.Rows, row("other", sum(folded)))
 	}
 	for _, group := range groups(report.Ledger, func(entry analyze.Entry) cause.Cause { return entry.Cause }) {
-		total := row("all "+group[0].Cause.Group(), sum(group))
-		table.Rows = append(table.Rows, Row{Cells: total.Cells, Total: true})
+		if total := sum(group); total.Share >= minShare {
+			table.Rows = append(table.Rows, Row{Cells: row("all "+group[0].Cause.Group(), total).Cells, Total: true})
+		}
 	}
 	return table.dropEmptyColumns()
 }

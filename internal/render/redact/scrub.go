@@ -106,9 +106,9 @@ func (s *scrubber) paths(text string) string {
 // text scrubs a name or a setting's value.
 func (s *scrubber) text(text string) string {
 	text = replaceTail(privateOption, text, func(value string) string { return s.alias("value", value) })
-	text = remoteHost.ReplaceAllStringFunc(text, func(match string) string { return s.alias("host", match[:len(match)-2]) + ":/" })
 	text = s.paths(text)
 	text = userAtHost.ReplaceAllStringFunc(text, func(match string) string { return s.alias("user", match) })
+	text = remoteHost.ReplaceAllStringFunc(text, func(match string) string { return s.alias("host", match[:len(match)-2]) + ":/" })
 	return s.words(text, s.names)
 }
 

@@ -1,0 +1,136 @@
+package profile
+
+import (
+	"bytes"
+	"math"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	pprof "github.com/google/pprof/profile"
+	"pgregory.net/rapid"
+
+	"lull/analyze"
+	"lull/analyze/cause"
+	"lull/internal/lab/need"
+	"lull/internal/render/plain"
+	"lull/internal/render/rendertest"
+)
+
+func parsed(t rapid.TB, report *analyze.Report, options Options) *pprof.Profile {
+	var file bytes.Buffer
+	if err := Pprof(&file, report, options); err != nil {
+		t.Fatal(err)
+	}
+	p, err := pprof.Parse(&file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return p
+}
+
+func totals(p *pprof.Profile) map[string]int64 {
+	sums := map[string]int64{}
+	for _, sample := range p.Sample {
+		for i, value := range sample.Value {
+			sums[p.SampleType[i].Type] += value
+		}
+	}
+	return sums
+}
+
+func TestWallIsTheLedgerToTheNanosecond(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		report := &analyze.Report{}
+		for _, seconds := range rapid.SliceOfN(rapid.Float64Range(0, 5000), 1, 60).Draw(t, "seconds") {
+			report.Profile = append(report.Profile, analyze.StackTime{Cause: rapid.SampledFrom(cause.All()).Draw(t, "cause"), Seconds: seconds})
+			report.WallSeconds += seconds
+		}
+		sums := totals(parsed(t, report, Options{}))
+		if sums["wall"] != int64(math.Round(report.WallSeconds*1e9)) || sums["wall"] != sums["cpu"]+sums["ready"]+sums["idle"]+sums["unplaced"] {
+			t.Fatalf("%v for %v s", sums, report.WallSeconds)
+		}
+	})
+}
+
+func TestConventionsOfProfileStores(t *testing.T) {
+	p := parsed(t, rendertest.HostileReport(), Options{})
+	for _, sampleType := range p.SampleType {
+		if strings.Contains(sampleType.Type, "cpu") && sampleType.Type != "cpu" {
+			t.Errorf("Pyroscope would file %s as CPU time", sampleType.Type)
+		}
+	}
+	for i, location := range p.Location {
+		function := location.Line[0].Function
+		if location.ID != uint64(i+1) || function.ID != location.ID || location.Address != 0 || strings.ContainsFunc(function.Name, plain.Unsafe) {
+			t.Errorf("location %d is %+v, of %+v", i, location, function)
+		}
+	}
+	for _, sample := range p.Sample {
+		outer := func(i int) string { return sample.Location[len(sample.Location)-i].Line[0].Function.Name }
+		if outer(1) != sample.Label["cause"][0] || outer(1) == "cpu.user" && outer(2) != "dd" || len(sample.Label["process"]) != 1 || len(sample.NumLabel) > 0 {
+			t.Errorf("sample under %s has %v", outer(1), sample.Label)
+		}
+	}
+	if p.DefaultSampleType != "wall" || p.Sample[0].Location[0].Mapping.File != "[kernel.kallsyms]" {
+		t.Errorf("got %s", p)
+	}
+}
+
+func TestOneGroup(t *testing.T) {
+	whole := parsed(t, rendertest.Report(), Options{})
+	if strings.Contains(whole.String(), "secret") {
+		t.Error("the profile holds a command's argument")
+	}
+	for _, kind := range []Kind{CPU, Idle} {
+		sums := totals(parsed(t, rendertest.Report(), Options{Kind: kind}))
+		if want := totals(whole)[string(kind)]; len(sums) != 1 || want == 0 || sums[string(kind)] != want {
+			t.Errorf("%s: %v, want %d", kind, sums, want)
+		}
+	}
+}
+
+func TestGoToolPprofOpensBoth(t *testing.T) {
+	goTool := need.Program(t, "go")
+	var one, two bytes.Buffer
+	if Pprof(&one, rendertest.Report(), Options{}) != nil || PprofDiff(&two, rendertest.Diff(), Options{}) != nil {
+		t.Fatal("cannot write")
+	}
+	// At a third of a gigabyte the base takes 490 ms, and its wait grows by 1093 ms.
+	for file, wants := range map[*bytes.Buffer][]string{
+		&one: {"Type: wall", "of 1810ms total", "1163.33ms 64.27%  idle.read"},
+		&two: {"Type: wall", "of 490ms total", "1093.33ms 223.13%  idle.read", "-66.67ms 13.61%  cpu.copy"},
+	} {
+		path := filepath.Join(t.TempDir(), "profile.pb.gz")
+		if err := os.WriteFile(path, file.Bytes(), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		out, err := exec.Command(goTool, "tool", "pprof", "-top", "-unit=ms", path).CombinedOutput()
+		for _, want := range wants {
+			if err != nil || !strings.Contains(string(out), want) {
+				t.Errorf("want %q: %v\n%s", want, err, out)
+			}
+		}
+	}
+}
+
+func TestFolded(t *testing.T) {
+	diff := rendertest.Diff()
+	diff.New.Profile[5].Process = "a;b 12"
+	var one, two strings.Builder
+	if Folded(&one, diff.New, Options{Kind: Idle}) != nil || FoldedDiff(&two, diff, Options{}) != nil {
+		t.Fatal("cannot write")
+	}
+	const wait = "idle.read;dd;main;libc_read;vfs_read_[k];filemap_read_[k];io_schedule_[k];__schedule_[k]"
+	if one.String() != wait+" 1163333333\n" {
+		t.Errorf("got %s", &one)
+	}
+	for _, want := range []string{wait + " 70000000 1163333333", "ready.wakeup;a:b_12 0 10000000", "ready.wakeup;dd 3333333 0"} {
+		if !slices.Contains(strings.Split(two.String(), "\n"), want) {
+			t.Errorf("want %q in\n%s", want, &two)
+		}
+	}
+}
