@@ -1,0 +1,86 @@
+//go:build linux
+
+package main
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"lull/collector"
+	"lull/internal/recorder"
+	"lull/internal/units"
+	"lull/recording"
+)
+
+// recordFlags are the flags of the commands that record.
+type recordFlags struct {
+	output, work, tier, label string
+	interval                  time.Duration
+	sampleRate                int
+	quiet                     bool
+}
+
+// add gives a command the flags that every recording command has. output is the default file.
+func (f *recordFlags) add(cmd *cobra.Command, output string) {
+	flags := cmd.Flags()
+	flags.StringVarP(&f.output, "output", "o", output, "write the recording to `FILE`")
+	flags.StringVar(&f.tier, "tier", "", "record with `TIER`: ebpf, perf or proc (default: the best that works)")
+	flags.DurationVar(&f.interval, "interval", 0, "length of a time slice (default 100ms, and 1s after five minutes)")
+	flags.IntVar(&f.sampleRate, "sample-rate", 0, "take `N` samples a second on each CPU (default 499, and fewer above 16 CPUs)")
+	flags.BoolVarP(&f.quiet, "quiet", "q", false, "show no progress and no report")
+	_ = cmd.RegisterFlagCompletionFunc("tier", cobra.FixedCompletions([]string{"ebpf", "perf", "proc"}, cobra.ShellCompDirectiveNoFileComp))
+}
+
+// addWorkload adds the flags that describe a workload which Lull knows nothing about.
+func (f *recordFlags) addWorkload(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.work, "work", "", "the `AMOUNT` of work in one run, such as 16GiB or 5000ops (default: counted)")
+	cmd.Flags().StringVar(&f.label, "label", "", "a `NAME` to store with the run")
+}
+
+func (f *recordFlags) options() (collector.Options, error) {
+	options := collector.Options{Tier: recording.Tier(f.tier), Interval: f.interval, SampleRate: f.sampleRate, Label: f.label}
+	if f.work != "" {
+		work, err := units.ParseWork(f.work)
+		if err != nil {
+			return options, fmt.Errorf("--work: %w", err)
+		}
+		options.Work = &work
+	}
+	return options, options.Check()
+}
+
+// open checks the flags and the output file. The caller must close or finish the recorder.
+func (f *recordFlags) open(con *console) (*recorder.Recorder, error) {
+	options, err := f.options()
+	if err != nil {
+		return nil, err
+	}
+	config := recorder.Config{Path: f.output, Options: options}
+	if !f.quiet {
+		config.Progress = con.err
+	}
+	return recorder.Open(config)
+}
+
+// finish completes the file and, unless told to be quiet, reports on standard error.
+func (f *recordFlags) finish(con *console, rec *recorder.Recorder) error {
+	if f.quiet {
+		return rec.Close()
+	}
+	whole, err := rec.Finish()
+	if whole != nil {
+		fmt.Fprintf(con.err, "Recorded to %s\n", f.output)
+	}
+	return err
+}
+
+// ownFailure gives an error the status of a command that otherwise passes on a workload's.
+func ownFailure(err error) error {
+	if start, ok := errors.AsType[*collector.StartError](err); ok {
+		return exitError{start.Status(), err}
+	}
+	return exitError{statusOwnFailure, err}
+}

@@ -1,0 +1,64 @@
+//go:build linux
+
+package collector
+
+import (
+	"context"
+	"time"
+
+	"lull/recording"
+)
+
+// Attach records running processes until ctx is done, the target's Duration is
+// up, or a process tree has exited; none of these is an error. It leaves the
+// processes as they are. A run with an error could not be recorded or written in full.
+func Attach(ctx context.Context, target Target, options Options) (*recording.Run, error) {
+	if err := options.Check(); err != nil {
+		return nil, err
+	}
+	watch, err := target.resolve()
+	if err != nil {
+		return nil, err
+	}
+	c, err := open(options, recording.Info{Target: watch.name})
+	if err != nil {
+		return nil, err
+	}
+	pids := watch.newcomers()
+	c.start()
+	if err := c.source.Adopt(pids); err != nil {
+		c.abandon()
+		return nil, err
+	}
+	c.machine.Observe(pids)
+	c.watch(ctx, watch, target.Duration)
+	c.cut()
+	return c.finish()
+}
+
+func (c *collector) watch(ctx context.Context, w *watch, duration time.Duration) {
+	var timeUp <-chan time.Time
+	if duration > 0 {
+		timeUp = time.After(duration - c.clock.Now())
+	}
+	search := time.NewTicker(w.every)
+	defer search.Stop()
+	for c.cutErr == nil && c.writeErr == nil {
+		select {
+		case <-ctx.Done():
+			return
+		case <-timeUp:
+			return
+		case <-c.due.C:
+			c.tick()
+		case <-search.C:
+			if w.rootGone() && len(c.survivors()) == 0 && c.cuts > 0 {
+				return
+			}
+			if pids := w.newcomers(); len(pids) > 0 {
+				c.cutErr = c.source.Adopt(pids)
+				c.machine.Observe(pids)
+			}
+		}
+	}
+}

@@ -1,0 +1,157 @@
+//go:build linux
+
+package collector
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"lull/internal/tier"
+	"lull/recording"
+	"lull/sampler"
+)
+
+const (
+	writeEvery    = time.Second
+	describeEvery = 5 * time.Second
+)
+
+// A collector makes one run. Only the goroutine that opened it uses it.
+type collector struct {
+	options Options
+	clock   tier.Clock
+	builder *recording.Builder
+	run     *recording.Run
+	source  tier.Source
+	machine *sampler.Sampler
+	phases  *phases
+
+	// due fires when the next slice should be cut.
+	due     *time.Timer
+	lastCut time.Duration
+	// cutCosts are the latest cuts' wall times, of which the least is taken since any may have been delayed.
+	cutCosts [4]time.Duration
+	cuts     int
+	ownCPU   time.Duration
+
+	unwritten               []recording.Slice
+	nextWrite, nextDescribe time.Duration
+	// cutErr stops the cutting, and writeErr the writing. Neither stops a command.
+	cutErr, writeErr error
+}
+
+func open(options Options, info recording.Info) (*collector, error) {
+	c := &collector{options: options}
+	var err error
+	if c.source, c.builder, err = openTier(options, info, &c.clock); err != nil {
+		return nil, err
+	}
+	c.run = c.builder.Run
+	c.machine = sampler.New(c.builder)
+	c.phases = newPhases(c.builder)
+	return c, nil
+}
+
+// start begins the run. The workload must be launched or adopted at once.
+func (c *collector) start() {
+	c.machine.Start()
+	c.ownCPU = ownCPU()
+	c.due = time.NewTimer(c.options.interval(0, 0))
+	c.run.Started = time.Now()
+	c.clock.Start()
+}
+
+// abandon releases a collector whose workload never started.
+func (c *collector) abandon() {
+	c.machine.Close()
+	_ = c.source.Close()
+}
+
+// tick cuts a slice of a run that goes on, and writes what is due.
+func (c *collector) tick() {
+	if c.cut(); c.cutErr != nil {
+		return
+	}
+	if c.lastCut >= c.nextDescribe {
+		c.machine.Describe()
+		// The first look comes before the workload has done much, so the second follows soon.
+		c.nextDescribe = c.lastCut + min(c.lastCut+writeEvery/2, describeEvery)
+	}
+	if c.lastCut >= c.nextWrite {
+		c.write()
+		c.nextWrite = c.lastCut + writeEvery
+	}
+	c.due.Reset(c.lastCut + c.options.interval(c.lastCut, slices.Min(c.cutCosts[:])) - c.clock.Now())
+}
+
+// cut ends the current slice.
+func (c *collector) cut() {
+	if c.cutErr != nil {
+		return
+	}
+	began := c.clock.Now()
+	slice := &recording.Slice{Start: c.lastCut, End: max(began, c.lastCut+1)}
+	if err := c.source.Cut(slice); err != nil {
+		c.cutErr = fmt.Errorf("the %s tier failed: %w", c.run.Tier, err)
+		c.builder.Note(fmt.Sprintf("The recording ends early, since %v.", c.cutErr))
+		return
+	}
+	c.machine.Cut(slice)
+	c.phases.cut(slice)
+	used := ownCPU()
+	c.builder.Count(slice, recording.ProfilerCPU, "", uint64(max(0, used-c.ownCPU)))
+	c.ownCPU, c.lastCut = used, slice.End
+	c.cutCosts[c.cuts%len(c.cutCosts)] = c.clock.Now() - began
+	c.cuts++
+
+	if c.options.keepsSlices() {
+		c.run.Slices = append(c.run.Slices, *slice)
+	}
+	if c.options.Writer != nil && c.writeErr == nil {
+		c.unwritten = append(c.unwritten, *slice)
+	}
+	if c.options.OnSlice != nil {
+		c.options.OnSlice(c.run, slice)
+	}
+}
+
+func (c *collector) write() {
+	if c.options.Writer != nil && c.writeErr == nil {
+		c.writeErr = c.options.Writer.Append(c.run, c.unwritten)
+		c.unwritten = nil
+	}
+}
+
+// finish completes a run whose last slice has been cut, and releases the collector.
+func (c *collector) finish() (*recording.Run, error) {
+	c.due.Stop()
+	// Detaching from the kernel is mostly waiting.
+	closed := make(chan error)
+	go func() { closed <- c.source.Close() }()
+	c.phases.finish()
+	c.machine.Describe()
+	c.machine.Close()
+	c.write()
+	return c.run, cmp.Or(c.cutErr, c.writeErr, <-closed)
+}
+
+// survivors returns the workload's processes that were alive at the last cut and still are, with their names.
+func (c *collector) survivors() map[int]string {
+	found := map[int]string{}
+	for _, thread := range c.run.Threads {
+		if _, known := found[thread.PID]; !known && !thread.Outside && thread.End == 0 && thread.PID != 0 && alive(thread.PID) {
+			found[thread.PID] = thread.Process
+		}
+	}
+	return found
+}
+
+func ownCPU() time.Duration {
+	var used unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_PROCESS_CPUTIME_ID, &used) // cannot fail for this clock
+	return time.Duration(used.Nano())
+}

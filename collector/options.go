@@ -1,0 +1,91 @@
+//go:build linux
+
+package collector
+
+import (
+	"fmt"
+	"math"
+	"time"
+
+	"lull/recording"
+)
+
+const (
+	defaultInterval = 100 * time.Millisecond
+	// After longRun, default slices are longInterval long, which keeps an hour's file small.
+	longRun      = 5 * time.Minute
+	longInterval = time.Second
+	minInterval  = time.Millisecond
+	maxInterval  = time.Minute
+
+	defaultSampleRate = 499
+	// Above fullRateCPUs the default rate falls, so that the samples of all CPUs cost no more.
+	fullRateCPUs   = 16
+	lowestAutoRate = 49
+	maxSampleRate  = 10_000
+)
+
+// Options say how to record. The zero value records with the best tier, in memory.
+type Options struct {
+	// Tier is the tier to use, or "" for the best one that works.
+	Tier recording.Tier
+	// Interval is the length of a slice. With 0 it is 100 ms, and grows to 1 s
+	// after five minutes or when the workload has so many threads that cuts are costly.
+	Interval time.Duration
+	// SampleRate is in samples a second on each CPU. With 0 it is 499, and less above 16 CPUs.
+	SampleRate int
+	Label      string
+	// Work overrides what the workload declares for the whole run.
+	Work *recording.Work
+
+	// Writer receives the run after its first slice, about once a second, and at
+	// its end. It is not closed, so it can take further runs.
+	Writer Appender
+	// OnSlice is called after each cut, on the goroutine that called Run or Attach,
+	// and holds up the recording meanwhile. It may keep the slice, which it must
+	// not change, but may read the run only until it returns.
+	OnSlice func(*recording.Run, *recording.Slice)
+	// KeepSlices leaves the slices in the returned run even though Writer or OnSlice took them.
+	KeepSlices bool
+}
+
+// An Appender stores a run piece by piece, as a [recording.Writer] does.
+type Appender interface {
+	Append(run *recording.Run, slices []recording.Slice) error
+}
+
+// Check returns the error that Run and Attach would give for these options on any machine.
+func (o Options) Check() error {
+	switch {
+	case o.Tier != "" && !knownTier(o.Tier):
+		return fmt.Errorf("there is no tier %q: choose ebpf, perf or proc", o.Tier)
+	case o.Interval != 0 && (o.Interval < minInterval || o.Interval > maxInterval):
+		return fmt.Errorf("the interval must be from %v to %v, not %v", minInterval, maxInterval, o.Interval)
+	case o.SampleRate < 0 || o.SampleRate > maxSampleRate:
+		return fmt.Errorf("the sample rate must be from 1 to %d a second, not %d", maxSampleRate, o.SampleRate)
+	case o.Work != nil && (!(o.Work.Amount > 0) || math.IsInf(o.Work.Amount, 0)):
+		return fmt.Errorf("the amount of work must be above zero, not %v", o.Work.Amount)
+	}
+	return nil
+}
+
+func (o Options) keepsSlices() bool { return o.KeepSlices || o.Writer == nil && o.OnSlice == nil }
+
+func (o Options) sampleRate(cpus int) int {
+	if o.SampleRate != 0 {
+		return o.SampleRate
+	}
+	// An odd rate stays out of step with the kernel's tick.
+	return max(lowestAutoRate, defaultSampleRate*fullRateCPUs/max(cpus, fullRateCPUs)|1)
+}
+
+// interval returns the length of the slice that starts at an instant, given what a cut costs.
+func (o Options) interval(at, cutCost time.Duration) time.Duration {
+	switch {
+	case o.Interval != 0:
+		return o.Interval
+	case at >= longRun:
+		return longInterval
+	}
+	return min(max(defaultInterval, 20*cutCost), longInterval)
+}

@@ -1,0 +1,81 @@
+//go:build linux
+
+package collector
+
+import (
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/prometheus/procfs"
+)
+
+// kernelThread is PF_KTHREAD among a task's flags.
+const kernelThread = 0x00200000
+
+// numbered lists the entries of a folder whose names are numbers.
+func numbered(dir string) []int {
+	folder, err := os.Open(dir)
+	if err != nil {
+		return nil
+	}
+	defer folder.Close()
+	names, _ := folder.Readdirnames(-1)
+	return numbers(names)
+}
+
+func numbers(words []string) []int {
+	var ids []int
+	for _, word := range words {
+		if id, err := strconv.Atoi(word); err == nil && id > 0 {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
+func readStat(pid int) (procfs.ProcStat, error) {
+	process, err := procfs.NewProc(pid)
+	if err != nil {
+		return procfs.ProcStat{}, err
+	}
+	return process.Stat()
+}
+
+// alive reports whether a process has a thread that has not exited.
+func alive(pid int) bool {
+	stat, err := readStat(pid)
+	return err == nil && (stat.State != "Z" && stat.State != "X" || stat.NumThreads > 1)
+}
+
+func stopped(pid int) bool {
+	stat, err := readStat(pid)
+	return err == nil && stat.State == "T"
+}
+
+// family returns a process and those of its descendants that are cheap to find.
+func family(pid int) []int {
+	const most = 64
+	pids := []int{pid}
+	for i := 0; i < len(pids) && len(pids) < most; i++ {
+		id := strconv.Itoa(pids[i])
+		children, _ := os.ReadFile("/proc/" + id + "/task/" + id + "/children")
+		pids = append(pids, numbers(strings.Fields(string(children)))...)
+	}
+	return pids
+}
+
+// tree returns a process and all its descendants, parents first. It leaves out Lull and what Lull started.
+func tree(root int) []int {
+	children := map[int][]int{}
+	for _, pid := range numbered("/proc") {
+		if stat, err := readStat(pid); err == nil && pid != os.Getpid() && pid != root {
+			children[stat.PPID] = append(children[stat.PPID], pid)
+		}
+	}
+	pids := []int{root}
+	for i := 0; i < len(pids); i++ {
+		pids = append(pids, children[pids[i]]...)
+	}
+	return pids
+}

@@ -1,0 +1,145 @@
+//go:build linux
+
+package recorder
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"os"
+
+	"lull/collector"
+	"lull/recording"
+)
+
+// Config says where and how to record.
+type Config struct {
+	Path string
+	// Options are the defaults of every run. Their Writer is replaced.
+	Options collector.Options
+	// Progress gets a live line if it is a terminal.
+	Progress io.Writer
+}
+
+// A Recorder records runs into one file, on behalf of a user at a terminal.
+// From Open to Close it catches the signals that would end the process.
+type Recorder struct {
+	// Options apply to the next run, and may be changed between runs.
+	Options collector.Options
+
+	output   *output
+	writer   *recording.Writer
+	signals  *signals
+	progress *progress
+	runs     []*recording.Run
+	err      error
+}
+
+// Open checks the options and that the file can be written. An earlier file is
+// replaced only once a workload has started and the first piece has been written.
+func Open(config Config) (*Recorder, error) {
+	if err := config.Options.Check(); err != nil {
+		return nil, err
+	}
+	out, err := openOutput(config.Path)
+	if err != nil {
+		return nil, err
+	}
+	return &Recorder{
+		Options: config.Options, output: out, writer: recording.NewWriter(out),
+		signals: catchSignals(), progress: newProgress(config.Progress),
+	}, nil
+}
+
+// ErrInterrupted is the error of a run that a signal kept from starting.
+var ErrInterrupted = errors.New("interrupted")
+
+// Foreground returns a command that has this process's streams and descriptors, as if the shell had started it.
+func Foreground(args []string) collector.Command {
+	return collector.Command{Args: args, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, InheritFiles: true}
+}
+
+// Run adds a run of a command to the file, as [collector.Run] does, and passes
+// signals on to the command. The title leads the progress line.
+func (r *Recorder) Run(ctx context.Context, title string, command collector.Command) (*recording.Run, error) {
+	forwarded, stop := r.signals.forward(command.ProcessGroup)
+	defer stop()
+	if r.Interrupted() != 0 {
+		return nil, ErrInterrupted
+	}
+	command.Signals = forwarded
+	return r.keep(collector.Run(ctx, command, r.options(title)))
+}
+
+// Attach adds a run of a target to the file, as [collector.Attach] does. A signal ends it.
+func (r *Recorder) Attach(ctx context.Context, title string, target collector.Target) (*recording.Run, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	go func() {
+		select {
+		case <-r.signals.first:
+			cancel()
+		case <-ctx.Done():
+		}
+	}()
+	return r.keep(collector.Attach(ctx, target, r.options(title)))
+}
+
+// Interrupted returns the status for the first signal that asked to stop, such as 130, or else 0.
+func (r *Recorder) Interrupted() int { return r.signals.status() }
+
+func (r *Recorder) options(title string) collector.Options {
+	options := r.Options
+	options.Writer = r.writer
+	options.KeepSlices = options.KeepSlices || !r.output.regular
+	options.OnSlice = func(run *recording.Run, slice *recording.Slice) {
+		r.progress.update(title, run, slice)
+		if r.Options.OnSlice != nil {
+			r.Options.OnSlice(run, slice)
+		}
+	}
+	return options
+}
+
+func (r *Recorder) keep(run *recording.Run, err error) (*recording.Run, error) {
+	r.progress.clear()
+	if run == nil {
+		return nil, err
+	}
+	r.runs = append(r.runs, run)
+	err = cmp.Or(r.output.flush(), err)
+	r.err = cmp.Or(r.err, err)
+	return run, err
+}
+
+// Close completes the file, or leaves the path as it was if nothing was
+// recorded. Its error is the first that befell a run which had started.
+func (r *Recorder) Close() error {
+	_, err := r.close(false)
+	return err
+}
+
+// Finish is Close, and returns all that was recorded; nil if that is nothing.
+func (r *Recorder) Finish() (*recording.Recording, error) { return r.close(true) }
+
+func (r *Recorder) close(load bool) (whole *recording.Recording, err error) {
+	if r.output == nil {
+		return nil, r.err
+	}
+	out := r.output
+	r.output = nil
+	defer r.signals.release()
+	if len(r.runs) > 0 {
+		r.err = cmp.Or(r.err, r.writer.Close())
+		r.err = cmp.Or(out.flush(), r.err)
+	}
+	if load && r.err == nil && len(r.runs) > 0 {
+		whole = &recording.Recording{Runs: r.runs}
+		if out.regular {
+			whole, r.err = out.readBack()
+		}
+	}
+	r.err = cmp.Or(r.err, out.close())
+	return whole, r.err
+}
