@@ -31,8 +31,8 @@ const (
 	Waking
 	// Queued is time ready to run behind Peer, or behind unknown tasks.
 	Queued
-	// Handoff is time from a wake-up by Peer until Peer, or another thread of
-	// the workload, left the CPU.
+	// Handoff is time from a wake-up by Peer until Peer left the CPU. For a wait
+	// that a disk ended, Peer is the kernel thread that completed the request.
 	Handoff
 	// Blocked is time asleep, ended by Wake and Peer.
 	Blocked

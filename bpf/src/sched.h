@@ -1,0 +1,180 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+// Exact running, blocked and ready time.
+#pragma once
+
+#include "stacks.h"
+#include "threads.h"
+
+// The class of a sleep's length grows by one for each factor of 8. The Go side has its twin.
+static __always_inline u8 length_class(u64 ns)
+{
+	return (ns >= 1 << 15) + (ns >= 1 << 18) + (ns >= 1 << 21) + (ns >= 1 << 24);
+}
+
+static __always_inline void retire(struct cpu *cpu, struct thread *thread, u64 task, u64 now)
+{
+	struct cycle_event event = {.kind = EVENT_EXIT, .end = now, .cycle = thread->cycle, .counters = thread->counters};
+
+	__builtin_memcpy(event.name, thread->name, sizeof(event.name));
+	if (!send(&event, sizeof(event)))
+		cpu->totals.lost[LOST_INTERVALS]++;
+	bpf_map_delete_elem(&threads, &task);
+}
+
+static __always_inline void leave(void *context, struct cpu *cpu, struct thread *thread, struct task_struct *task, bool preempted, u64 now)
+{
+	struct cycle *cycle = &thread->cycle;
+	// A preempted task may carry a sleeping state.
+	u32 state = preempted ? 0 : task_state(task);
+
+	refresh(thread, task);
+	if (state & TASK_DEAD) {
+		retire(cpu, thread, address(task), now);
+		return;
+	}
+	cycle->off = now;
+	if (!state) {
+		cycle->woken = now;
+		cycle->key = (struct cycle_key){.thread = cycle->key.thread, .flags = WAIT_PREEMPTED};
+		return;
+	}
+	struct entry entry = task_entry(task);
+
+	cycle->key.flags = sleep_flags(task, state);
+	cycle->key.site = (u32)entry.syscall << 16;
+	if (entry.syscall >= 0 && entry.argument < 1 << 16)
+		cycle->key.site |= entry.argument;
+	// An instruction may begin up to 15 bytes before the page that it faults on.
+	if (entry.syscall < 0 && entry.ip && thread->code_fault - entry.ip < 16)
+		cycle->key.flags |= WAIT_CODE_FAULT;
+	sample_stack(context, cpu, cycle);
+}
+
+static __always_inline void charge(struct cpu *cpu, struct cycle *cycle, u64 now)
+{
+	u64 slice = cut;
+
+	// Go splits the cycles that cross a cut, and joins the sampled ones to their stacks.
+	if (cycle->on >= slice && !cycle->odds) {
+		struct cycle_total *sum = slice & 1 ? total(&cycles_odd, &cycle->key) : total(&cycles_even, &cycle->key);
+
+		if (sum) { // no other CPU adds under this thread's keys
+			sum->running += cycle->off - cycle->on;
+			sum->blocked += cycle->woken - cycle->off;
+			sum->ready += now - cycle->woken;
+			sum->peer_busy += cycle->peer_busy;
+			sum->count++;
+			return;
+		}
+	}
+	struct { u32 kind, unused; u64 end; struct cycle cycle; } event = {EVENT_CYCLE, 0, now, *cycle};
+
+	if (!send(&event, sizeof(event)))
+		cpu->totals.lost[LOST_INTERVALS]++;
+}
+
+static __always_inline void arrive(struct cpu *cpu, struct thread *thread, struct task_struct *before, bool before_watched, u64 now)
+{
+	struct cycle *cycle = &thread->cycle;
+	u32 before_id = before->pid;
+
+	if (!cycle->off) { // adopted while it was ready
+		cycle->off = cycle->woken = cycle->on;
+		cycle->key.flags = WAIT_PREEMPTED;
+	}
+	if (!cycle->woken || cycle->woken > now)
+		cycle->woken = now;
+	if (cycle->off > now)
+		cycle->off = now;
+	if (cycle->woken < cycle->off) // woken on its way out
+		cycle->woken = cycle->off;
+	if (cycle->peer_busy > cycle->woken - cycle->off)
+		cycle->peer_busy = cycle->woken - cycle->off;
+	cycle->key.length = length_class(cycle->woken - cycle->off);
+
+	if (!before_id) {
+		cycle->key.ready = READY_WAKING;
+	} else if (before_id == thread->woken_on && cycle->key.wake == WAKE_TASK) {
+		cycle->key.ready = READY_HANDOFF;
+	} else {
+		// A kernel thread that completed the request is no bystander, though it is no waker.
+		bool completer = before_id == thread->woken_on && cycle->key.wake >= WAKE_DISK_READ && before->flags & PF_KTHREAD;
+
+		cycle->key.ready = completer ? READY_HANDOFF : READY_QUEUED;
+		cycle->key.ahead = before_watched ? PEER_PROCESS | before->tgid : outsider(address(before), before_id);
+	}
+	charge(cpu, cycle, now);
+	*cycle = (struct cycle){.on = now, .key.thread = cycle->key.thread};
+}
+
+SEC("tp_btf/sched_switch")
+int on_switch(u64 *args)
+{
+	struct task_struct *before = (void *)args[1];
+	struct thread *leaving = watched(address(before)), *arriving = watched(address((void *)args[2]));
+	struct cpu *cpu = this_cpu();
+
+	if (!cpu)
+		return 0;
+	// Clearing all levels also mends an exit hook that was missed.
+	cpu->irq_wake = cpu->softirq_wake = cpu->task_wake = cpu->loopback = 0;
+	if (!leaving && !arriving)
+		return 0;
+	u64 now = bpf_ktime_get_ns();
+
+	if (leaving)
+		leave(args, cpu, leaving, before, (u8)args[0], now);
+	if (arriving)
+		arrive(cpu, arriving, before, leaving, now);
+	return tally(cpu, now);
+}
+
+// This runs in the waker's context, and may come just before the sleeper has left its CPU.
+SEC("tp_btf/sched_waking")
+int on_waking(u64 *args)
+{
+	struct thread *thread = watched(address((void *)args[0]));
+
+	if (!thread || thread->cycle.key.flags & WAIT_PREEMPTED)
+		return 0;
+	struct cpu *cpu = this_cpu();
+	struct cycle *cycle = &thread->cycle;
+
+	if (!cpu)
+		return 0;
+	u64 now = bpf_ktime_get_ns();
+	u32 current_id = bpf_get_current_pid_tgid();
+	u8 wake = cpu->irq_wake ?: cpu->softirq_wake ?: cpu->task_wake ?: WAKE_TASK;
+
+	if (wake == WAKE_TASK && !current_id)
+		wake = WAKE_INTERRUPT;
+	cycle->woken = thread->busy_since = now;
+	cycle->peer_busy = cycle->key.waker = 0;
+	cycle->key.wake = wake;
+	thread->woken_on = current_id;
+	if (wake != WAKE_TASK)
+		return tally(cpu, now);
+	u64 current = bpf_get_current_task();
+	struct thread *waker = watched(current);
+
+	if (waker) {
+		cycle->key.waker = waker->cycle.key.thread;
+		cycle->peer_busy = now - waker->busy_since;
+	} else {
+		cycle->key.waker = outsider(current, current_id);
+	}
+	return tally(cpu, now);
+}
+
+// Only x86 has this tracepoint.
+SEC("tp_btf/page_fault_user")
+int on_fault(u64 *args)
+{
+	if (!(args[2] & X86_PF_INSTR))
+		return 0;
+	struct thread *thread = watched(bpf_get_current_task());
+
+	if (thread)
+		thread->code_fault = args[0];
+	return 0;
+}

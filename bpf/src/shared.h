@@ -1,0 +1,199 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+// What the programs share with each other and with the Go side.
+// Times are nanoseconds of CLOCK_MONOTONIC.
+#pragma once
+
+#include "kernel.h"
+
+// A peer is a watched thread's id, or one of these bits with a global id. 0 is nobody.
+enum peer_kind { PEER_PROCESS = 1 << 29, PEER_OUTSIDER = 1 << 30 };
+
+// These repeat recording.Wake, State and Flags, whose values the file format fixes.
+enum { WAKE_UNKNOWN, WAKE_TASK, WAKE_INTERRUPT, WAKE_TIMER, WAKE_NETWORK, WAKE_DISK_READ };
+enum { READY_WAKING = 2, READY_QUEUED, READY_HANDOFF };
+enum wait_flag { WAIT_UNINTERRUPTIBLE = 1, WAIT_IO = 2, WAIT_CODE_FAULT = 4, WAIT_STOPPED = 8, WAIT_PREEMPTED = 64 };
+
+enum loss { LOST_THREADS, LOST_INTERVALS, LOST_STACKS, LOST_REQUESTS, LOSS_KINDS };
+enum event_kind { EVENT_BIRTH, EVENT_OUTSIDER, EVENT_STACK, EVENT_CYCLE, EVENT_EXIT };
+
+// A cycle is a run on a CPU, then a sleep, then the wait for a CPU. It is
+// charged once, when it ends, under a key that costs no unwinding.
+struct cycle_key {
+	u32 thread;
+	u32 waker;
+	u32 ahead; // who had the CPU before it
+	u32 site;  // system call and descriptor
+	u8 flags;
+	u8 wake;
+	u8 ready;
+	u8 length; // class of the sleep's length, so that long ones keep their own stacks
+};
+
+struct cycle {
+	u64 on, off, woken; // off and woken are 0 until they happen
+	u64 peer_busy;
+	struct cycle_key key;
+	u32 odds; // its stack was taken with a chance of STACKS_FREE in this; 0 if not taken
+};
+
+struct cycle_total { u64 running, blocked, ready, peer_busy, count; };
+
+struct counters {
+	u64 read_bytes, write_bytes, read_calls, write_calls, disk_read, disk_written;
+	u64 minor_faults, major_faults, cpu;
+	u64 interrupted, sampling;
+};
+
+struct thread {
+	struct cycle cycle;
+	struct counters counters;
+	u8 name[16];
+	u64 busy_since; // its last wake-up
+	u64 code_fault; // address of its last fault on an instruction
+	u32 woken_on;   // global id of the task that was current at its wake-up
+	u32 unused;
+};
+
+// A birth introduces a watched thread, or an outsider.
+struct birth {
+	u32 kind, id;
+	u32 global_pid;
+	u32 pid, tid; // in the recorder's namespace, or 0
+	u32 kernel;
+	u64 time;
+	u8 name[16], process[16];
+	struct counters counters;
+};
+
+struct cycle_event {
+	u32 kind, unused;
+	u64 end;
+	struct cycle cycle;
+	// Only EVENT_EXIT goes on.
+	struct counters counters;
+	u8 name[16];
+};
+
+#define KERNEL_FRAMES 64
+#define USER_FRAMES 48
+
+// Kernel and then user addresses follow it.
+struct stack_header {
+	u32 kind, thread;
+	u64 off;
+	u32 kernel_bytes, user_bytes;
+};
+
+struct request_key {
+	u32 device, issuer;
+	u8 op, size_class, latency_class, unused;
+};
+
+struct request_total { u64 count, bytes, latency; };
+
+struct disk {
+	u32 device; // major << 20 | minor
+	s32 depth;
+	u64 changed, busy, busy_samples;
+};
+
+struct cpu_totals {
+	u64 irq, softirq, sampling, hooks;
+	u64 timers, timer_lateness;
+	u64 lost[LOSS_KINDS];
+};
+
+struct cpu {
+	struct cpu_totals totals;
+	u64 irq_since, softirq_since;
+	u64 stacks_cut; // the cut since which stacks are counted
+	u32 stacks;
+	u32 serial;
+	// What a wake-up would now be put down to, at each level; WAKE_UNKNOWN outside it.
+	u8 irq_wake, softirq_wake, task_wake;
+	u8 loopback; // the current task raised the network softirq itself
+	u8 sampled;  // the current interrupt is Lull's sampling timer
+};
+
+// Set before loading.
+const volatile u32 pid_namespace;
+const volatile u32 cpu_count;
+const volatile u32 request_argument;
+
+// cut is when the current slice began. Its lowest bit picks the half of each
+// pair of tables that is being filled, while Go empties the other.
+volatile u64 cut;
+// launcher is the thread of the recorder whose next child is the workload.
+volatile u32 launcher;
+
+#define TABLE(name, key_type, value_type, size)    \
+	struct {                                   \
+		__uint(type, BPF_MAP_TYPE_HASH);   \
+		__uint(max_entries, size);         \
+		__type(key, key_type);             \
+		__type(value, value_type);         \
+	} name SEC(".maps")
+
+#define PER_CPU(name, value_type)                        \
+	struct {                                         \
+		__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY); \
+		__uint(max_entries, 1);                  \
+		__type(key, u32);                        \
+		__type(value, value_type);               \
+	} name SEC(".maps")
+
+// Keyed by the task's address, which neither exec nor the reuse of ids disturbs.
+TABLE(threads, u64, struct thread, 16384);
+TABLE(wanted, u32, u8, 1024);
+TABLE(cycles_even, struct cycle_key, struct cycle_total, 4096);
+TABLE(cycles_odd, struct cycle_key, struct cycle_total, 4096);
+TABLE(requests_even, struct request_key, struct request_total, 2048);
+TABLE(requests_odd, struct request_key, struct request_total, 2048);
+PER_CPU(cpus, struct cpu);
+
+#define RING_BYTES (4 << 20)
+
+struct {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+	__uint(max_entries, RING_BYTES);
+} events SEC(".maps");
+
+static __always_inline struct cpu *this_cpu(void)
+{
+	u32 zero = 0;
+
+	return bpf_map_lookup_elem(&cpus, &zero);
+}
+
+// send never wakes the reader: a wake-up from inside the scheduler is a hazard and a cost.
+static __always_inline bool send(void *event, u64 size)
+{
+	return bpf_ringbuf_output(&events, event, size, BPF_RB_NO_WAKEUP) == 0;
+}
+
+// total finds an entry of a table, and adds it if need be. It is NULL if the table is full.
+static __always_inline void *total(void *table, void *key)
+{
+	void *found = bpf_map_lookup_elem(table, key);
+
+	if (found)
+		return found;
+	struct cycle_total zero = {}; // the largest kind of total
+
+	bpf_map_update_elem(table, key, &zero, BPF_NOEXIST);
+	return bpf_map_lookup_elem(table, key);
+}
+
+// spread hashes a value to a number of bits.
+static __always_inline u64 spread(u64 value, int bits)
+{
+	return value * 0x9e3779b97f4a7c15ULL >> (64 - bits);
+}
+
+// tally estimates the time in the busiest hooks, by timing one call in 64.
+static __always_inline int tally(struct cpu *cpu, u64 since)
+{
+	if (!spread(since, 6))
+		cpu->totals.hooks += (bpf_ktime_get_ns() - since) << 6;
+	return 0;
+}

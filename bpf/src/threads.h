@@ -1,0 +1,184 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+// Which tasks are watched, and who the others are.
+#pragma once
+
+#include "shared.h"
+
+// A byte is set once a watched task's address hashes to it, so that other tasks cost no lookup.
+u8 maybe_watched[1 << 16];
+// A digest of each outsider that Go has been told of.
+u64 introduced[1 << 12];
+
+// address turns a pointer into a number, on which the verifier allows arithmetic.
+static __always_inline u64 address(void *pointer)
+{
+	u64 number = (u64)pointer;
+
+	asm volatile("%0 = -%0" : "+r"(number));
+	return -number;
+}
+
+static __always_inline struct thread *watched(u64 task)
+{
+	if (!maybe_watched[spread(task, 16)])
+		return NULL;
+	return bpf_map_lookup_elem(&threads, &task);
+}
+
+// local_id returns a task's id in the recorder's PID namespace, or 0.
+static __noinline u32 local_id(u64 task)
+{
+	struct pid *pid = BPF_CORE_READ((struct task_struct *)task, thread_pid);
+	u32 level = BPF_CORE_READ(pid, level);
+
+	for (u32 i = 0; i < 8 && i <= level; i++) {
+		struct upid *id = (void *)pid->numbers + i * bpf_core_type_size(struct upid);
+
+		if (BPF_CORE_READ(id, ns, ns.inum) == pid_namespace)
+			return BPF_CORE_READ(id, nr);
+	}
+	return 0;
+}
+
+// READ is how a field is read: directly where the verifier knows the task's type, which is faster.
+#define COPY_COUNTERS(to, task, READ)                                   \
+	do {                                                            \
+		if (bpf_core_field_exists(task->ioac.rchar)) {          \
+			(to)->read_bytes = READ(task, ioac.rchar);      \
+			(to)->write_bytes = READ(task, ioac.wchar);     \
+			(to)->read_calls = READ(task, ioac.syscr);      \
+			(to)->write_calls = READ(task, ioac.syscw);     \
+		}                                                       \
+		if (bpf_core_field_exists(task->ioac.read_bytes)) {     \
+			(to)->disk_read = READ(task, ioac.read_bytes);  \
+			(to)->disk_written = READ(task, ioac.write_bytes); \
+		}                                                       \
+		(to)->minor_faults = READ(task, min_flt);               \
+		(to)->major_faults = READ(task, maj_flt);               \
+		(to)->cpu = READ(task, se.sum_exec_runtime);            \
+	} while (0)
+#define READ_DIRECTLY(task, field) task->field
+
+static __always_inline void refresh(struct thread *thread, struct task_struct *task)
+{
+	COPY_COUNTERS(&thread->counters, task, READ_DIRECTLY);
+	((u64 *)thread->name)[0] = ((u64 *)task->comm)[0];
+	((u64 *)thread->name)[1] = ((u64 *)task->comm)[1];
+}
+
+static __noinline bool introduce(u64 at, u32 kind, u32 id, u64 now)
+{
+	struct task_struct *task = (void *)at, *leader = BPF_CORE_READ(task, group_leader);
+	struct birth birth = {
+		.kind = kind,
+		.id = id,
+		.global_pid = BPF_CORE_READ(task, tgid),
+		.pid = local_id((u64)leader),
+		.tid = local_id(at),
+		.kernel = !!(BPF_CORE_READ(task, flags) & PF_KTHREAD),
+		.time = now,
+	};
+
+	BPF_CORE_READ_INTO(&birth.name, task, comm);
+	BPF_CORE_READ_INTO(&birth.process, leader, comm);
+	COPY_COUNTERS(&birth.counters, task, BPF_CORE_READ);
+	return send(&birth, sizeof(birth));
+}
+
+// outsider returns the peer for a task that is not watched, and sees to it that Go knows its name.
+static __always_inline u32 outsider(u64 task, u32 global_id)
+{
+	u64 name[2], *known = &introduced[spread(global_id, 12)];
+
+	BPF_CORE_READ_INTO(&name, (struct task_struct *)task, comm);
+	u64 digest = task ^ global_id ^ name[0] ^ name[1] << 1;
+
+	if (*known != digest && introduce(task, EVENT_OUTSIDER, PEER_OUTSIDER | global_id, 0))
+		*known = digest;
+	return PEER_OUTSIDER | global_id;
+}
+
+static __always_inline u8 sleep_flags(struct task_struct *task, u32 state)
+{
+	u8 flags = BPF_CORE_READ_BITFIELD(task, in_iowait) ? WAIT_IO : 0;
+
+	if ((state & (TASK_UNINTERRUPTIBLE | TASK_NOLOAD)) == TASK_UNINTERRUPTIBLE)
+		flags |= WAIT_UNINTERRUPTIBLE;
+	if (state & (TASK_STOPPED_OR_TRACED | TASK_FROZEN))
+		flags |= WAIT_STOPPED;
+	return flags;
+}
+
+// watch adds a task whose first cycle is given.
+static __always_inline void watch(struct task_struct *task, struct thread *thread)
+{
+	struct cpu *cpu = this_cpu();
+	u64 at = address(task);
+
+	if (!cpu)
+		return;
+	u32 id = (++cpu->serial * cpu_count + bpf_get_smp_processor_id()) % (PEER_PROCESS - 1) + 1;
+
+	thread->cycle.key.thread = id;
+	thread->busy_since = thread->cycle.on;
+	refresh(thread, task);
+	maybe_watched[spread(at, 16)] = 1;
+	if (bpf_map_update_elem(&threads, &at, thread, BPF_ANY) == 0 && introduce(at, EVENT_BIRTH, id, thread->cycle.on))
+		return;
+	bpf_map_delete_elem(&threads, &at);
+	cpu->totals.lost[LOST_THREADS]++;
+}
+
+SEC("tp_btf/sched_wakeup_new")
+int on_new_task(u64 *args)
+{
+	struct task_struct *child = (void *)args[0];
+	u64 parent = bpf_get_current_task();
+	struct thread *from = watched(parent);
+
+	if (!from && !(launcher && child->pid == child->tgid && local_id(parent) == launcher))
+		return 0;
+	u64 now = bpf_ktime_get_ns();
+	struct thread thread = {
+		.cycle = {.on = now, .off = now, .woken = now, .key = {.wake = WAKE_TASK, .waker = from ? from->cycle.key.thread : 0}},
+		.woken_on = bpf_get_current_pid_tgid(),
+	};
+
+	watch(child, &thread);
+	return 0;
+}
+
+// The last switch may come after the parent has seen the exit and the recording has ended.
+SEC("tp_btf/sched_process_exit")
+int on_task_exit(u64 *args)
+{
+	struct task_struct *task = (void *)args[0];
+	struct thread *thread = watched(address(task));
+
+	if (thread)
+		refresh(thread, task);
+	return 0;
+}
+
+// adopt watches the threads of the wanted processes.
+SEC("iter/task")
+int adopt(struct bpf_iter__task *iterator)
+{
+	struct task_struct *task = iterator->task;
+
+	if (!task || task->flags & (PF_EXITING | PF_KTHREAD))
+		return 0;
+	u32 pid = local_id(address(task->group_leader));
+
+	if (!bpf_map_lookup_elem(&wanted, &pid) || watched(address(task)))
+		return 0;
+	struct thread thread = {.cycle.on = bpf_ktime_get_ns()};
+	u32 state = task_state(task);
+
+	if (state) {
+		thread.cycle.off = thread.cycle.on;
+		thread.cycle.key.flags = sleep_flags(task, state);
+	}
+	watch(task, &thread);
+	return 0;
+}

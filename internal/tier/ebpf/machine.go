@@ -1,0 +1,104 @@
+//go:build linux
+
+package ebpf
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/cilium/ebpf"
+
+	"lull/recording"
+)
+
+// machine reads what the programs count for all tasks: interrupts, losses and disks.
+type machine struct {
+	hooks    *hooks
+	builder  *recording.Builder
+	cpus     []kernelCpu
+	last     []kernelCpuTotals
+	disks    [256]kernelDisk
+	lastDisk [256]kernelDisk
+	names    map[uint32]string
+	requests table[kernelRequestKey, kernelRequestTotal]
+}
+
+func newMachine(h *hooks, builder *recording.Builder) *machine {
+	cpus := ebpf.MustPossibleCPU() // loading has read it without error
+	return &machine{
+		hooks: h, builder: builder, names: map[uint32]string{},
+		cpus: make([]kernelCpu, cpus), last: make([]kernelCpuTotals, cpus),
+	}
+}
+
+// cutCPUs adds the per-CPU totals to a slice, with the losses that were counted outside the kernel.
+func (m *machine) cutCPUs(slice *recording.Slice, lostIntervals uint64) error {
+	if err := m.hooks.Maps[kernelMapCpus].Lookup(uint32(0), m.cpus); err != nil {
+		return fmt.Errorf("reading BPF counters: %w", err)
+	}
+	count := func(name, of string, sum uint64, field func(*kernelCpuTotals) *uint64) {
+		for cpu := range m.cpus {
+			sum += advance(field(&m.last[cpu]), *field(&m.cpus[cpu].Totals))
+		}
+		m.builder.Count(slice, name, of, sum)
+	}
+	var sampling uint64
+	for cpu := range m.cpus {
+		sampling += advance(&m.last[cpu].Sampling, m.cpus[cpu].Totals.Sampling)
+	}
+	count(recording.ProfilerHooks, "", sampling, func(t *kernelCpuTotals) *uint64 { return &t.Hooks })
+	count(recording.TracedIRQTime, "", 0, func(t *kernelCpuTotals) *uint64 { return &t.Irq })
+	count(recording.TracedSoftIRQTime, "", 0, func(t *kernelCpuTotals) *uint64 { return &t.Softirq })
+	count(recording.TimersFired, "", 0, func(t *kernelCpuTotals) *uint64 { return &t.Timers })
+	count(recording.TimerLateness, "", 0, func(t *kernelCpuTotals) *uint64 { return &t.TimerLateness })
+	lost := func(of string, more uint64, kind kernelLoss) {
+		count(recording.Lost, of, more, func(t *kernelCpuTotals) *uint64 { return &t.Lost[kind] })
+	}
+	lost("threads", 0, kernelLossLOST_THREADS)
+	lost("intervals", lostIntervals, kernelLossLOST_INTERVALS)
+	lost("stacks", 0, kernelLossLOST_STACKS)
+	lost("requests", 0, kernelLossLOST_REQUESTS)
+	return nil
+}
+
+// readDisks takes the disks' figures. It comes right after the cut, since they have no halves.
+func (m *machine) readDisks() error {
+	return m.hooks.Variables[kernelVarDisks].Get(&m.disks)
+}
+
+func (m *machine) cutDisks(slice *recording.Slice, cut uint64, peers *roster) {
+	for slot := range m.disks {
+		disk, last := &m.disks[slot], &m.lastDisk[slot]
+		if disk.Device == 0 {
+			continue
+		}
+		if disk.Depth > 0 && cut > disk.Changed {
+			disk.Busy += cut - disk.Changed
+		}
+		name := m.diskName(disk.Device)
+		m.builder.Count(slice, recording.DiskBusy, name, min(advance(&last.Busy, disk.Busy), uint64(slice.Length())))
+		m.builder.Count(slice, recording.DiskBusySamples, name, advance(&last.BusySamples, disk.BusySamples))
+	}
+	for i, key := range m.requests.keys {
+		total := &m.requests.values[i]
+		slice.Requests = append(slice.Requests, recording.Requests{
+			Device: m.builder.Series(recording.DiskBusy, m.diskName(key.Device)),
+			Issuer: peers.peer(key.Issuer), Op: recording.Op(key.Op),
+			Count: uint32(total.Count), Bytes: total.Bytes, Latency: time.Duration(total.Latency),
+		})
+	}
+}
+
+func (m *machine) diskName(device uint32) string {
+	name, known := m.names[device]
+	if !known {
+		name = fmt.Sprintf("%d:%d", device>>20, device&(1<<20-1))
+		if target, err := os.Readlink("/sys/dev/block/" + name); err == nil {
+			name = filepath.Base(target)
+		}
+		m.names[device] = name
+	}
+	return name
+}

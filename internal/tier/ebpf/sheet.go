@@ -1,0 +1,165 @@
+//go:build linux
+
+package ebpf
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+
+	"lull/recording"
+)
+
+// A sheet turns the kernel's cycles into the Times of one slice.
+type sheet struct {
+	roster   *roster
+	from, to uint64 // the slice, in monotonic time
+	times    []recording.Time
+	index    map[recording.Time]int // by a Time with no amounts
+	running  map[*thread]time.Duration
+}
+
+func newSheet(r *roster) sheet {
+	return sheet{roster: r, index: map[recording.Time]int{}, running: map[*thread]time.Duration{}}
+}
+
+func (s *sheet) add(entry recording.Time) {
+	key := entry
+	key.Count, key.Duration, key.PeerBusy = 0, 0, 0
+	at, known := s.index[key]
+	if !known {
+		s.index[key] = len(s.times)
+		s.times = append(s.times, entry)
+		return
+	}
+	sum := &s.times[at]
+	sum.Count += entry.Count
+	sum.Duration += entry.Duration
+	sum.PeerBusy += entry.PeerBusy
+}
+
+// within returns how much of an interval lies in the slice.
+func (s *sheet) within(from, to uint64) time.Duration {
+	from, to = max(from, s.from), min(to, s.to)
+	if to <= from {
+		return 0
+	}
+	return time.Duration(to - from)
+}
+
+func (s *sheet) blocked(t *thread, key *kernelCycleKey, stack recording.StackID) recording.Time {
+	return recording.Time{
+		Thread: t.id, State: recording.Blocked, Wake: recording.Wake(key.Wake), Flags: recording.Flags(key.Flags),
+		Stack: stack, Peer: s.roster.peer(key.Waker),
+	}
+}
+
+func (s *sheet) ready(t *thread, key *kernelCycleKey, stack recording.StackID) recording.Time {
+	entry := s.blocked(t, key, 0)
+	// A thread that is still waiting has no kind of readiness yet.
+	entry.State = cmp.Or(recording.State(key.Ready), recording.Queued)
+	if entry.State != recording.Handoff {
+		return recording.Time{Thread: t.id, State: entry.State, Flags: entry.Flags & recording.Preempted, Peer: s.roster.peer(key.Ahead)}
+	}
+	entry.Stack, entry.Peer = stack, cmp.Or(entry.Peer, s.roster.peer(key.Ahead))
+	return entry
+}
+
+func preempted(key *kernelCycleKey) bool { return recording.Flags(key.Flags)&recording.Preempted != 0 }
+
+// addCycle adds the part of one cycle that lies in the slice. An end of never means that it goes on.
+func (s *sheet) addCycle(t *thread, cycle kernelCycle, end uint64, stack recording.StackID) {
+	if cycle.Off == 0 {
+		cycle.Off = end
+	}
+	if cycle.Woken < cycle.Off {
+		cycle.Woken = end
+	}
+	s.running[t] += s.within(cycle.On, cycle.Off)
+	if cycle.Off >= s.to {
+		return
+	}
+	if !preempted(&cycle.Key) && cycle.Woken > s.from {
+		s.addSleep(t, &cycle, stack)
+	}
+	if entry := s.ready(t, &cycle.Key, stack); cycle.Woken < s.to {
+		entry.Duration = s.within(cycle.Woken, end)
+		if end <= s.to {
+			entry.Count = 1
+		}
+		s.add(entry)
+	}
+}
+
+const never = math.MaxUint64
+
+func (s *sheet) addSleep(t *thread, cycle *kernelCycle, stack recording.StackID) {
+	entry := s.blocked(t, &cycle.Key, stack)
+	entry.Duration = s.within(cycle.Off, cycle.Woken)
+	if cycle.Woken > s.to {
+		if t.openSince == cycle.Off && t.openStack == stack {
+			return // an earlier slice has said it all
+		}
+		t.openSince, t.openStack = cycle.Off, stack
+		entry.Flags |= recording.Open
+		entry.Wake, entry.Peer = recording.WakeUnknown, 0
+	} else {
+		entry.Count, entry.PeerBusy = 1, min(time.Duration(cycle.PeerBusy), entry.Duration)
+		if cycle.Off < s.from {
+			entry.Flags |= recording.Resumed
+		}
+	}
+	s.add(entry)
+}
+
+// addTotal adds cycles that the kernel has summed, and divides them among their likely stacks.
+func (s *sheet) addTotal(t *thread, key *kernelCycleKey, total *kernelCycleTotal) {
+	s.running[t] += time.Duration(total.Running)
+	stacks, left := t.sleeps.likely(key), 0.0
+	for _, candidate := range stacks {
+		left += candidate.weight
+	}
+	for i, candidate := range stacks {
+		share := min(candidate.weight/left, 1)
+		if left -= candidate.weight; i == len(stacks)-1 || left <= 0 {
+			share = 1
+		}
+		take := func(rest *uint64) uint64 {
+			part := min(uint64(math.Round(float64(*rest)*share)), *rest)
+			*rest -= part
+			return part
+		}
+		sleep, wait := s.blocked(t, key, candidate.stack), s.ready(t, key, candidate.stack)
+		sleep.Duration, sleep.PeerBusy = time.Duration(take(&total.Blocked)), time.Duration(take(&total.PeerBusy))
+		sleep.Count = uint32(take(&total.Count))
+		wait.Duration, wait.Count = time.Duration(take(&total.Ready)), sleep.Count
+		if !preempted(key) {
+			s.add(sleep)
+		}
+		s.add(wait)
+	}
+}
+
+// finish returns the Times, by thread, and empties the sheet.
+func (s *sheet) finish() []recording.Time {
+	for t, running := range s.running {
+		put := func(state recording.State, owed *time.Duration) {
+			if part := min(*owed, running); part > 0 {
+				s.times = append(s.times, recording.Time{Thread: t.id, State: state, Duration: part})
+				*owed -= part
+				running -= part
+			}
+		}
+		put(recording.Interrupted, &t.interrupted)
+		put(recording.Sampling, &t.sampling)
+		rest := running
+		put(recording.Running, &rest)
+	}
+	times := s.times
+	slices.SortStableFunc(times, func(a, b recording.Time) int { return cmp.Compare(a.Thread, b.Thread) })
+	s.times = nil
+	clear(s.index)
+	clear(s.running)
+	return times
+}

@@ -1,0 +1,110 @@
+//go:build linux
+
+package ebpf
+
+import (
+	"slices"
+
+	"lull/recording"
+)
+
+// stacksFree is STACKS_FREE of the BPF side.
+const stacksFree = 3
+
+// lengthClass is the twin of length_class on the BPF side.
+func lengthClass(ns uint64) uint8 {
+	var class uint8
+	for bound := uint64(1 << 15); class < 4 && ns >= bound; bound <<= 3 {
+		class++
+	}
+	return class
+}
+
+// A sleepKind is what sleeps must share for one's stack to stand for another's.
+type sleepKind struct {
+	site                uint32
+	flags, wake, length uint8
+	// coarse marks the kind that ignores wake and length.
+	coarse bool
+}
+
+func kindsOf(key *kernelCycleKey) [2]sleepKind {
+	return [2]sleepKind{
+		{site: key.Site, flags: key.Flags, wake: key.Wake, length: key.Length},
+		{site: key.Site, flags: key.Flags, coarse: true},
+	}
+}
+
+type weightedStack struct {
+	stack  recording.StackID
+	weight float64
+}
+
+type evidence struct {
+	cut    uint64
+	stacks []weightedStack
+}
+
+// sleepStacks tells the stacks of one thread's sleeps from the few that were taken.
+type sleepStacks struct {
+	// taken holds stacks by the start of their sleep, until it ends.
+	taken map[uint64]recording.StackID
+	// byKind holds the evidence of the latest slice that had any.
+	byKind map[sleepKind]*evidence
+}
+
+func (s *sleepStacks) take(off uint64, stack recording.StackID) {
+	if s.taken == nil {
+		s.taken = map[uint64]recording.StackID{}
+	}
+	s.taken[off] = stack
+}
+
+// learn counts a finished sleep, whose stack was taken, for the like ones whose stacks were not.
+func (s *sleepStacks) learn(cycle *kernelCycle, stack recording.StackID, cut uint64) {
+	if s.byKind == nil {
+		s.byKind = map[sleepKind]*evidence{}
+	}
+	// With a chance of p, it stands for 1/p-1 others. One that was certain
+	// stands for none, and gets a weight that matters only if nothing else is known.
+	others := max(float64(cycle.Odds)/stacksFree-1, 0.01)
+	weight := others * float64(cycle.Woken-cycle.Off+1)
+	for _, kind := range kindsOf(&cycle.Key) {
+		known := s.byKind[kind]
+		if known == nil {
+			known = &evidence{}
+			s.byKind[kind] = known
+		}
+		if known.cut != cut {
+			known.cut, known.stacks = cut, known.stacks[:0]
+		}
+		if at := slices.IndexFunc(known.stacks, func(w weightedStack) bool { return w.stack == stack }); at >= 0 {
+			known.stacks[at].weight += weight
+		} else {
+			known.stacks = append(known.stacks, weightedStack{stack, weight})
+		}
+	}
+}
+
+var noStack = []weightedStack{{0, 1}}
+
+// likely returns how sleeps under a key divide among stacks.
+func (s *sleepStacks) likely(key *kernelCycleKey) []weightedStack {
+	for _, kind := range kindsOf(key) {
+		if known := s.byKind[kind]; known != nil {
+			return known.stacks
+		}
+	}
+	return noStack
+}
+
+// likeliest returns the one best guess for a sleep.
+func (s *sleepStacks) likeliest(key *kernelCycleKey) recording.StackID {
+	var best weightedStack
+	for _, candidate := range s.likely(key) {
+		if candidate.weight > best.weight {
+			best = candidate
+		}
+	}
+	return best.stack
+}
