@@ -118,8 +118,11 @@ int on_switch(u64 *args)
 		return 0;
 	// Clearing all levels also mends an exit hook that was missed.
 	cpu->irq_wake = cpu->softirq_wake = cpu->task_wake = cpu->loopback = 0;
-	if (!leaving && !arriving)
-		return 0;
+	if (!leaving) {
+		barrier_var(arriving); // or the compiler would OR the pointers, which the verifier refuses
+		if (!arriving)
+			return 0;
+	}
 	u64 now = bpf_ktime_get_ns();
 
 	if (leaving)

@@ -1,0 +1,232 @@
+//go:build linux
+
+package ebpf
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"unsafe"
+
+	"github.com/cilium/ebpf"
+
+	"lull/internal/perfevent"
+	"lull/internal/tier"
+	"lull/recording"
+)
+
+// Cut ends a slice. The order matters: after the flip, a cycle that spans the
+// cut is either still open in the copy of the threads, or is in the ring.
+func (s *source) Cut(slice *recording.Slice) error {
+	if err := errors.Join(s.begin(), s.flip()); err != nil {
+		return err
+	}
+	slice.End = s.Clock.At(s.cut)
+	s.sheet.from, s.sheet.to = s.Clock.Monotonic(slice.Start), s.cut
+	if err := errors.Join(
+		s.threads.fill(s.hooks.Maps[kernelMapThreads].BatchLookup),
+		s.inbox.receive(),
+		s.cycles.fill(s.filled(kernelMapCyclesEven, kernelMapCyclesOdd).BatchLookupAndDelete),
+	); err != nil {
+		return err
+	}
+	s.inbox.each(s.takeIntroduction)
+	s.takeSamples(slice) // this also tells the resolver of the mappings that the sleeps' stacks need
+	s.inbox.each(s.takeStack)
+	s.inbox.each(func(e event) bool { return s.takeCycle(e, slice) })
+	s.inbox.holdOver()
+	s.takeTotals()
+	s.takeOpenCycles(slice)
+	slice.Times = append(slice.Times, s.sheet.finish()...)
+	err := s.cutMachine(slice)
+	s.roster.sweep(slice, s.cut)
+	return err
+}
+
+// flip starts a slice, and has the programs fill the other half of their tables.
+func (s *source) flip() error {
+	now := tier.Monotonic()
+	s.cut = now + (now^s.cut^1)&1
+	return errors.Join(s.hooks.Variables[kernelVarCut].Set(s.cut), s.machine.readDisks())
+}
+
+// filled returns the half of a table that the programs have stopped adding to.
+func (s *source) filled(even, odd string) *ebpf.Map {
+	if s.cut&1 == 1 {
+		return s.hooks.Maps[even]
+	}
+	return s.hooks.Maps[odd]
+}
+
+func (s *source) cutMachine(slice *recording.Slice) error {
+	if err := s.machine.requests.fill(s.filled(kernelMapRequestsEven, kernelMapRequestsOdd).BatchLookupAndDelete); err != nil {
+		return err
+	}
+	s.machine.cutDisks(slice, s.cut, &s.roster)
+	lost := s.lostIntervals
+	s.lostIntervals = 0
+	return s.machine.cutCPUs(slice, lost)
+}
+
+func (s *source) takeIntroduction(e event) (keep bool) {
+	if e.kind() != kernelEventKindEVENT_BIRTH && e.kind() != kernelEventKindEVENT_OUTSIDER {
+		return true
+	}
+	birth := view[kernelBirth](e)
+	switch {
+	case e.kind() == kernelEventKindEVENT_OUTSIDER:
+		s.roster.addOutsider(&birth)
+	case birth.Time > s.cut:
+		return true
+	default:
+		s.roster.addWatched(&birth, max(0, s.Clock.At(birth.Time)))
+		s.roster.watched[birth.Id].seenAt = s.cut
+	}
+	return false
+}
+
+// A sample waits for its slice if it was taken after the cut.
+type sample struct {
+	tid   int
+	time  uint64
+	stack recording.StackID
+}
+
+func (s *source) takeSamples(slice *recording.Slice) {
+	lost := s.sampling.Drain(s.resolver, func(taken perfevent.Sample) {
+		s.samples = append(s.samples, sample{taken.TID, taken.Time, s.resolver.Stack(taken.PID, taken.Time, taken.Kernel, taken.User)})
+	})
+	s.Builder.Count(slice, recording.Lost, "samples", lost)
+	counts := map[recording.Sample]uint32{}
+	s.samples = slices.DeleteFunc(s.samples, func(taken sample) bool {
+		if t := s.roster.byTID[taken.tid]; t != nil && taken.time <= s.cut {
+			counts[recording.Sample{Thread: t.id, Stack: taken.stack}]++
+		}
+		return taken.time <= s.cut
+	})
+	for entry, count := range counts {
+		entry.Count = count
+		slice.Samples = append(slice.Samples, entry)
+	}
+	slices.SortFunc(slice.Samples, func(a, b recording.Sample) int {
+		return cmp.Or(cmp.Compare(a.Thread, b.Thread), cmp.Compare(a.Stack, b.Stack))
+	})
+}
+
+func (s *source) takeStack(e event) (keep bool) {
+	if e.kind() != kernelEventKindEVENT_STACK {
+		return true
+	}
+	header := view[kernelStackHeader](e)
+	if header.Off > s.cut {
+		return true
+	}
+	if t := s.roster.watched[header.Thread]; t != nil {
+		addresses := e[unsafe.Sizeof(header)/8:]
+		kernel, user := addresses[:header.KernelBytes/8], addresses[header.KernelBytes/8:]
+		t.sleeps.take(header.Off, s.withoutHook(s.resolver.Stack(t.pid, header.Off, kernel, user)))
+	}
+	return false
+}
+
+// withoutHook drops the frames by which the scheduler called Lull.
+func (s *source) withoutHook(id recording.StackID) recording.StackID {
+	run := s.Builder.Run
+	stack := run.Stacks[id]
+	for i, frame := range stack {
+		if run.Frames[frame].Function == "__schedule" {
+			return s.Builder.Stack(stack[i:])
+		}
+	}
+	return id
+}
+
+func (s *source) takeCycle(e event, slice *recording.Slice) (keep bool) {
+	if e.kind() != kernelEventKindEVENT_CYCLE && e.kind() != kernelEventKindEVENT_EXIT {
+		return true
+	}
+	ended := view[kernelCycleEvent](e)
+	cycle, later := &ended.Cycle, ended.End > s.cut
+	t := s.roster.watched[cycle.Key.Thread]
+	if t == nil {
+		if !later {
+			s.lostIntervals++
+		}
+		return later
+	}
+	t.seenAt = s.cut
+	if later && cycle.On < s.cut {
+		t.coveredAt = s.cut
+	}
+	if e.kind() == kernelEventKindEVENT_EXIT {
+		s.sheet.running[t] += s.sheet.within(cycle.On, ended.End)
+		s.roster.update(t, ended.Name, &ended.Counters, slice)
+		if !later {
+			s.roster.end(t, s.Clock.At(ended.End), s.cut)
+		}
+		return later
+	}
+	stack, taken := t.sleeps.taken[cycle.Off]
+	if !taken {
+		stack = t.sleeps.likeliest(&cycle.Key)
+	} else if !later {
+		t.sleeps.learn(cycle, stack, s.cut)
+		delete(t.sleeps.taken, cycle.Off)
+	}
+	s.sheet.addCycle(t, *cycle, ended.End, stack)
+	return later
+}
+
+func (s *source) takeTotals() {
+	for i := range s.cycles.keys {
+		key, total := &s.cycles.keys[i], &s.cycles.values[i]
+		if t := s.roster.watched[key.Thread]; t != nil {
+			s.sheet.addTotal(t, key, total)
+		} else {
+			s.lostIntervals += total.Count
+		}
+	}
+}
+
+// The most stacks that one cut reads from /proc, and the shortest sleep that is worth it.
+const (
+	procStacksPerCut = 128
+	procStackAfter   = 2_000_000
+)
+
+func (s *source) takeOpenCycles(slice *recording.Slice) {
+	asked := 0
+	for i := range s.threads.values {
+		now := &s.threads.values[i]
+		cycle := &now.Cycle
+		t := s.roster.watched[cycle.Key.Thread]
+		if t == nil || t.endedAt != 0 {
+			continue
+		}
+		t.seenAt = s.cut
+		s.roster.update(t, now.Name, &now.Counters, slice)
+		if t.coveredAt == s.cut || cycle.On >= s.cut {
+			continue
+		}
+		stack, taken := t.sleeps.taken[cycle.Off]
+		asleep := cycle.Off != 0 && cycle.Woken < cycle.Off
+		if !taken && asleep && cycle.Off+procStackAfter < s.cut && t.askedAt != cycle.Off && asked < procStacksPerCut {
+			asked++
+			t.askedAt = cycle.Off
+			stack = procStack(s.Builder, t)
+			if taken = stack != 0 && s.stillAsleep(s.threads.keys[i], cycle.Off); taken {
+				t.sleeps.take(cycle.Off, stack)
+			}
+		}
+		if !taken && cycle.Off != 0 {
+			cycle.Key.Length = lengthClass(s.cut - min(cycle.Off, s.cut))
+			stack = t.sleeps.likeliest(&cycle.Key)
+		}
+		s.sheet.addCycle(t, *cycle, never, stack)
+	}
+}
+
+func (s *source) stillAsleep(task, since uint64) bool {
+	var now kernelThread
+	return s.hooks.Maps[kernelMapThreads].Lookup(task, &now) == nil && now.Cycle.Off == since && now.Cycle.Woken < since
+}
