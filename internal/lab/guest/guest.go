@@ -139,7 +139,9 @@ func (o *Options) qemuArguments(kernelDir string) []string {
 	const commandLine = "console=ttyS0 loglevel=5 panic=-1 oops=panic softlockup_panic=1 " +
 		"no_timer_check tsc=reliable cryptomgr.notests mitigations=off "
 	arguments := []string{
-		"-nodefaults", "-no-user-config", "-no-reboot", "-display", "none", "-nic", "none", "-accel", "tcg",
+		"-nodefaults", "-no-user-config", "-no-reboot", "-display", "none", "-nic", "none",
+		// With a thread for each CPU, QEMU 7 can run stale code while the kernel patches a tracepoint.
+		"-accel", "tcg,thread=single",
 		"-m", strconv.Itoa(o.MemoryMiB), "-smp", strconv.Itoa(o.CPUs),
 		"-serial", "file:console", "-serial", "stdio",
 		"-kernel", filepath.Join(kernelDir, "vmlinuz"), "-initrd", "initramfs", "-append", commandLine + o.CommandLine,

@@ -155,8 +155,8 @@ func (s *source) takeCycle(e event, slice *recording.Slice) (keep bool) {
 		return later
 	}
 	t.seenAt = s.cut
-	if later && cycle.On < s.cut {
-		t.coveredAt = s.cut
+	if cycle.On < s.cut {
+		t.covered = max(t.covered, ended.End)
 	}
 	if e.kind() == kernelEventKindEVENT_EXIT {
 		s.sheet.running[t] += s.sheet.within(cycle.On, ended.End)
@@ -205,7 +205,7 @@ func (s *source) takeOpenCycles(slice *recording.Slice) {
 		}
 		t.seenAt = s.cut
 		s.roster.update(t, now.Name, &now.Counters, slice)
-		if t.coveredAt == s.cut || cycle.On >= s.cut {
+		if cycle.On < t.covered || cycle.On >= s.cut {
 			continue
 		}
 		stack, taken := t.sleeps.taken[cycle.Off]

@@ -24,10 +24,10 @@ type thread struct {
 	openStack recording.StackID
 	// Time in interrupts that is yet to be taken out of its running time.
 	interrupted, sampling time.Duration
-	// The latest cuts at which the kernel still had it, and at which an event covered the slice's end.
-	seenAt, coveredAt uint64
-	endedAt           uint64 // the cut that saw it end
-	askedAt           uint64 // the start of the last sleep whose stack /proc was asked for
+	covered               uint64 // the end of the last cycle that came as an event
+	seenAt                uint64 // the latest cut at which the kernel still had it
+	endedAt               uint64 // the cut that saw it end
+	askedAt               uint64 // the start of the last sleep whose stack /proc was asked for
 }
 
 // A roster maps the kernel's ids to the recording's threads.

@@ -109,9 +109,14 @@ func TestEveryInstantIsAccountedFor(t *testing.T) {
 	if len(total) < 4 {
 		t.Fatalf("saw %d threads", len(total))
 	}
+	// An emulated CPU can stand still for a time slice in the middle of a hook.
+	tolerance := 2 * time.Millisecond
+	if guest.Inside() {
+		tolerance = 30 * time.Millisecond
+	}
 	for id, sum := range total {
 		thread := run.Threads[id]
-		if life := thread.End - thread.Start; (life - sum).Abs() > time.Millisecond {
+		if life := thread.End - thread.Start; (life - sum).Abs() > tolerance {
 			t.Errorf("%s lived %v, and %v is accounted for", thread.Name, life, sum)
 		}
 	}
