@@ -1,0 +1,86 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"lull/internal/importer"
+	"lull/recording"
+)
+
+func init() { commands = append(commands, newImport) }
+
+func newImport(con *console) *cobra.Command {
+	var (
+		asJSON bool
+		output string
+	)
+	cmd := &cobra.Command{
+		Use:   "import [--json] [-o OUT] FILE...",
+		Short: "Read the output of dd, time, fio, iozone, bonnie or a profiler",
+		Long: `Import shows what Lull reads in other tools' output, and can combine several
+files into one recording. It knows dd, time, fio, iozone, bonnie, bonnie++,
+gprof, perf script, folded stacks and pprof by their content, even within a
+mail or a terminal log. The file "-" is standard input.
+
+The commands report, diff and export take such files directly.`,
+		Example: `  # See what is read in a mail
+  lull import mail.txt
+
+  # Combine a dd line, its time and a profile
+  lull import -o slow.lull dd.txt time.txt gprof.txt
+
+  # Keep a perf profile as a recording
+  perf script | lull import -o cpu.lull -`,
+		Args: cobra.MinimumNArgs(1),
+		RunE: func(_ *cobra.Command, paths []string) error {
+			var set importer.Set
+			for _, path := range paths {
+				if sameImportFile(path, output) {
+					return fmt.Errorf("the output %q is also an input", output)
+				}
+				if err := importFile(&set, path, con.in); err != nil {
+					return err
+				}
+			}
+			if output != "" {
+				if err := recording.WriteFile(output, set.Recording()); err != nil {
+					return err
+				}
+			}
+			if !asJSON {
+				return set.Summary().WriteText(con.out)
+			}
+			encoder := json.NewEncoder(con.out)
+			encoder.SetIndent("", "  ")
+			encoder.SetEscapeHTML(false)
+			return encoder.Encode(set.Summary())
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "write JSON, with rates in bytes per second and times in seconds")
+	cmd.Flags().StringVarP(&output, "output", "o", "", "save a recording as `OUT`")
+	return cmd
+}
+
+func importFile(set *importer.Set, path string, stdin io.Reader) error {
+	if path == "-" {
+		return set.Add("standard input", stdin)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return fmt.Errorf("cannot open %q: %w", path, errors.Unwrap(err))
+	}
+	defer file.Close()
+	return set.Add(path, file)
+}
+
+func sameImportFile(a, b string) bool {
+	first, errA := os.Stat(a)
+	second, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(first, second)
+}

@@ -1,0 +1,158 @@
+package importer
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// fioJSON reads fio's json and json+ output, from 2.x on.
+type fioJSON struct{}
+
+type fioJSONOutput struct {
+	Version string         `json:"fio version"`
+	Options map[string]any `json:"global options"`
+	Jobs    []fioJSONJob   `json:"jobs"`
+	Clients []fioJSONJob   `json:"client_stats"`
+}
+
+type fioJSONJob struct {
+	Name                     string         `json:"jobname"`
+	Group                    int            `json:"groupid"`
+	Error                    int            `json:"error"`
+	Options                  map[string]any `json:"job options"`
+	User                     *float64       `json:"usr_cpu"`
+	System                   float64        `json:"sys_cpu"`
+	Runtime                  float64        `json:"job_runtime"` // ms, summed over the threads
+	Read, Write, Trim, Mixed *fioJSONFlow
+}
+
+type fioJSONFlow struct {
+	Rate    float64         `json:"bw_bytes"`
+	RateKiB float64         `json:"bw"`
+	IOPS    float64         `json:"iops"`
+	Runtime float64         `json:"runtime"` // ms
+	Nanos   *fioJSONLatency `json:"clat_ns"`
+	Micros  *fioJSONLatency `json:"clat"`
+}
+
+type fioJSONLatency struct {
+	Mean       float64            `json:"mean"`
+	Percentile map[string]float64 `json:"percentile"`
+}
+
+func (fioJSON) read(in *lines, doc *document) (bool, error) {
+	start := strings.IndexByte(in.text, '{')
+	if start < 0 {
+		return false, nil
+	}
+	const marker = `"fio version"`
+	if rest := in.text[start+1:]; !strings.Contains(rest, marker) && (!isBlank(rest) || !strings.Contains(in.peek(), marker)) {
+		return false, nil
+	}
+	first := in.number
+	text, err := readJSONObject(in, start)
+	if err != nil {
+		return false, err
+	}
+	var output fioJSONOutput
+	if err := json.Unmarshal(text, &output); err != nil {
+		var syntax *json.SyntaxError
+		if errors.As(err, &syntax) {
+			first += strings.Count(string(text[:syntax.Offset]), "\n")
+		}
+		return false, lineError{first, fmt.Errorf("fio's JSON is damaged: %w", err)}
+	}
+	var jobs []*fioJob
+	for _, entry := range slices.Concat(output.Jobs, output.Clients) {
+		jobs = append(jobs, entry.job(&output))
+	}
+	if jobs == nil {
+		return false, lineError{first, errors.New("fio's JSON lists no jobs")}
+	}
+	addFioJobs(jobs, doc)
+	return true, nil
+}
+
+// readJSONObject gathers lines up to the brace that closes the one at start.
+func readJSONObject(in *lines, start int) ([]byte, error) {
+	const maxDepth, listedDepth = 32, 3
+	var text []byte
+	depth, listed, quoted := 0, 0, false
+	for line := in.text[start:]; ; line = in.text {
+		if strings.HasPrefix(line, "fio: ") { // a message on standard error
+			line = ""
+		}
+		for i := 0; i < len(line); i++ {
+			switch c := line[i]; {
+			case c == '"':
+				quoted = !quoted
+			case quoted && c == '\\':
+				i++
+			case quoted:
+			case c == '{' || c == '[':
+				if depth++; depth > maxDepth {
+					return nil, tooLarge(maxDepth, "levels of JSON")
+				}
+			case c == ',' && depth == listedDepth-1:
+				if listed++; listed > maxJSONJobs {
+					return nil, tooLarge(maxJSONJobs, "jobs, disks and options in fio's JSON")
+				}
+			case c == '}' || c == ']':
+				if depth--; depth == 0 {
+					return append(text, line[:i+1]...), nil
+				}
+			}
+		}
+		if text = append(append(text, line...), '\n'); len(text) > maxJSONBytes {
+			return nil, tooLarge(maxJSONBytes>>20, "MiB of JSON")
+		}
+		if !in.next() {
+			return nil, errors.New("fio's JSON is cut short")
+		}
+	}
+}
+
+func (e fioJSONJob) job(output *fioJSONOutput) *fioJob {
+	job := &fioJob{name: e.Name, version: output.Version, group: e.Group, errno: e.Error, threads: 1, options: map[string]string{}}
+	for _, name := range fioOptions {
+		for _, options := range []map[string]any{output.Options, e.Options} {
+			if value, ok := options[name].(string); ok {
+				job.options[name] = value
+			}
+		}
+	}
+	if e.User != nil && *e.User >= 0 && e.System >= 0 {
+		job.hasCPU, job.user, job.system = true, *e.User, e.System
+	}
+	var longest float64
+	for i, flow := range []*fioJSONFlow{e.Read, e.Write, e.Trim, e.Mixed} {
+		if flow != nil {
+			job.flows[i], longest = flow.flow(), max(longest, flow.Runtime)
+		}
+	}
+	// numjobs is listed whether or not the entry stands for all the copies.
+	if copies := number(job.options["numjobs"]); copies > 1 && e.Runtime > 1.5*longest {
+		job.threads = copies
+	}
+	return job
+}
+
+func (f fioJSONFlow) flow() fioFlow {
+	flow := fioFlow{rate: cmp.Or(f.Rate, f.RateKiB*kib), iops: f.IOPS, seconds: f.Runtime / 1e3}
+	latency, unit := f.Nanos, secondsIn["ns"]
+	if latency == nil {
+		latency, unit = f.Micros, secondsIn["us"]
+	}
+	if latency != nil {
+		flow.meanLatency = latency.Mean * unit
+		for _, key := range slices.SortedFunc(maps.Keys(latency.Percentile), func(a, b string) int { return cmp.Compare(number(a), number(b)) }) {
+			flow.addPercentile(number(key), latency.Percentile[key]*unit)
+		}
+	}
+	return flow
+}

@@ -1,0 +1,104 @@
+package importer
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// fioTerse reads fio's terse output, versions 2 to 5.
+type fioTerse struct{}
+
+var fioTerseStart = regexp.MustCompile(`^\s*(?:2|[3-9];fio-[^;]*);[^;]*;\d+;\d+;\d+;\d+;`)
+
+// The lengths of one direction's fields, and where its parts begin.
+const (
+	terseOldFlow     = 20 // before fio printed IOPS and percentiles
+	terseFlow        = 41
+	terseV5Flow      = 47
+	terseMeanLatency = 10
+	tersePercentiles = 12
+	// terseDisks is where the disks' figures begin, counted from the CPU's.
+	terseDisks = 34
+)
+
+func (fioTerse) read(in *lines, doc *document) (bool, error) {
+	if !strings.Contains(in.text, ";") || !fioTerseStart.MatchString(in.text) {
+		return false, nil
+	}
+	// Nothing marks the end of an execution, but all its lines end in the same figures for the disks.
+	var jobs []*fioJob
+	var lastDisks string
+	for {
+		job, disks, err := readTerseLine(in)
+		if err != nil {
+			return false, err
+		}
+		if disks != lastDisks || disks == "" && slices.ContainsFunc(jobs, func(j *fioJob) bool { return j.name == job.name && j.group == job.group }) {
+			if disks == lastDisks {
+				doc.warn(in.number, "job %q comes again and is read as a repeat; if numjobs made the copies, run fio with --group_reporting", job.name)
+			}
+			addFioJobs(jobs, doc)
+			jobs = nil
+		}
+		jobs, lastDisks = append(jobs, job), disks
+		if !fioTerseStart.MatchString(in.peek()) || len(jobs) >= maxJSONJobs || doc.checkSize() != nil {
+			addFioJobs(jobs, doc)
+			return true, nil
+		}
+		in.next()
+	}
+}
+
+func readTerseLine(in *lines) (job *fioJob, disks string, err error) {
+	line := strings.TrimSpace(in.text)
+	for next := in.peek(); len(line) < 16*maxRowBytes && strings.Contains(next, ";") && !strings.Contains(strings.TrimSpace(next), " ") && !fioTerseStart.MatchString(next); next = in.peek() {
+		in.next() // wrapped
+		line += strings.TrimSpace(next)
+	}
+	fields := strings.Split(line, ";")
+	version := fields[0]
+	job = &fioJob{threads: 1, hasCPU: true}
+	if version != "2" {
+		job.version, fields = fields[1], fields[1:]
+	}
+	job.name, job.group, job.errno = fields[1], int(number(fields[2])), int(number(fields[3]))
+	fields = fields[4:]
+
+	length := terseFlow
+	switch {
+	case version > "5":
+		return nil, "", fmt.Errorf("fio's terse version %s is unknown; use --output-format=json", version)
+	case version == "5":
+		length = terseV5Flow
+	case version == "2" && len(fields) > tersePercentiles && !strings.Contains(fields[tersePercentiles], "="):
+		length = terseOldFlow
+	}
+	for i := 0; len(fields) > length && !strings.HasSuffix(fields[0], "%") && i < len(job.flows); i++ {
+		if !all(fields[:4], isNumber) {
+			break
+		}
+		job.flows[i], fields = terseFlowOf(fields[:length]), fields[length:]
+	}
+	if len(fields) < 2 || !strings.HasSuffix(fields[0], "%") || !strings.HasSuffix(fields[1], "%") {
+		return nil, "", fmt.Errorf("this line of fio's terse version %s is cut short or has fields out of place", version)
+	}
+	job.user, job.system = number(strings.TrimSuffix(fields[0], "%")), number(strings.TrimSuffix(fields[1], "%"))
+	return job, strings.Join(fields[min(terseDisks, len(fields)):], ";"), nil
+}
+
+func terseFlowOf(fields []string) fioFlow {
+	flow := fioFlow{rate: number(fields[1]) * kib}
+	if len(fields) == terseOldFlow {
+		flow.seconds, flow.meanLatency = number(fields[2])/1e3, number(fields[terseMeanLatency-1])/1e6
+		return flow
+	}
+	flow.iops, flow.seconds, flow.meanLatency = number(fields[2]), number(fields[3])/1e3, number(fields[terseMeanLatency])/1e6
+	for _, field := range fields[tersePercentiles:] {
+		if percent, micros, ok := strings.Cut(field, "%="); ok {
+			flow.addPercentile(number(percent), number(micros)/1e6)
+		}
+	}
+	return flow
+}

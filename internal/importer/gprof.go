@@ -1,0 +1,156 @@
+package importer
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+
+	"lull/recording"
+)
+
+// gprof reads the flat profile of GNU's, BSD's and AIX's gprof.
+type gprof struct {
+	period string // of a sample, if a line has stated it
+}
+
+// A gprofRow's times are in the table's unit.
+type gprofRow struct {
+	percent, cumulative, self, calls float64
+	function                         string
+}
+
+var (
+	gprofHeader = regexp.MustCompile(`^\s*(?:time|%)\s+(\pL+)\s+\pL+\s+calls\s`)
+	gprofPeriod = regexp.MustCompile(`Each sample counts as (` + decimal + `) seconds`)
+	gprofLine   = regexp.MustCompile(`^\s*(\d+[.,]\d+)\s+(\d+[.,]\d+)\s+(\d+[.,]\d+)(?:\s+(\d+)(?:\+\d+)?(?:\s+\d+[.,]\d+){0,2})?(?:\s+(.*?))?\s*$`)
+	gprofIndex  = regexp.MustCompile(`(?:\s+<cycle \d+>)?(?:\s+(?:\[\d+\]|\(\d+\)))?$`)
+	// gprofFiller matches what may stand between rows: an elision, a mark under a figure or the header's end.
+	gprofFiller = regexp.MustCompile(`(?i)^(?:[\s.…:\[\]<>()^*-]|snip\w*|cut|deleted|name|K|\w+/call)*$`)
+	// kernelFunction matches names that mark a profile as a kernel's.
+	kernelFunction = regexp.MustCompile(`^[_.]*(?:(?:cpu|mips|default|acpi|sched|mwait|poll)_idle|idle_?loop|spl(?:x|set|high|bio|raise|lower)\w*|copy(?:in|out)\w*|uiomove|\w+_(?:get|put)pages|\w+_strategy|` +
+		`(?:pmap|uvm|vm_page|vfs|ffs|ufs|ext[234]|blk|VOP)_\w+|getblk|brelse|l?tsleep|mi_switch|cg_record_arc|spin_(?:un)?lock\w*|\w*make_request|\w*copy_(?:to_|from_)?user\w*|kmem_cache_\w+|do_page_fault|schedule)$`)
+)
+
+func (g *gprof) read(in *lines, doc *document) (bool, error) {
+	if strings.Contains(in.text, "Each sample") {
+		if m := gprofPeriod.FindStringSubmatch(in.text); m != nil {
+			g.period = m[1]
+			return true, nil
+		}
+	}
+	if !strings.Contains(in.text, "calls") {
+		return false, nil
+	}
+	header := gprofHeader.FindStringSubmatch(in.text)
+	if header == nil {
+		return false, nil
+	}
+	p := doc.newProfile("gprof", "")
+	switch unit := header[1]; {
+	case secondsIn[unit] > 0:
+		p.weighIn(unit)
+	case unit == "cycles" && strings.Contains(in.peek(), "(K)"):
+		p.weighNominally("kilocycles", "kilocycle", time.Microsecond)
+	default:
+		p.weighNominally(unit, "one", time.Nanosecond)
+	}
+	p.set("sample period", g.period)
+	p.note("A flat profile has no stacks, so each function is classified by its name alone.")
+	rows, err := readGprofRows(in)
+	if err != nil {
+		return false, err
+	}
+	return true, addGprofRows(p, rows)
+}
+
+func readGprofRows(in *lines) ([]gprofRow, error) {
+	var rows []gprofRow
+	// A remark may interrupt the table, which goes on as long as the cumulative column does.
+	for fillers := 0; fillers < 8; in.next() {
+		m := gprofLine.FindStringSubmatch(in.peek())
+		if m == nil {
+			if fillers++; !gprofFiller.MatchString(in.peek()) && !isElision(in.peek()) {
+				break
+			}
+			continue
+		}
+		row := gprofRow{number(m[1]), number(m[2]), number(m[3]), number(m[4]), m[5]}
+		if n := len(rows); n > 0 && row.cumulative < rows[n-1].cumulative {
+			return nil, lineError{in.number + 1, fmt.Errorf("gprof's cumulative time falls from %g to %g; a second profile needs its own header", rows[n-1].cumulative, row.cumulative)}
+		}
+		if row.function == "" { // wrapped
+			in.next()
+			if gprofLine.MatchString(in.peek()) || isBlank(in.peek()) {
+				return nil, fmt.Errorf("this gprof row names no function")
+			}
+			rest := strings.Fields(in.peek())
+			for len(rest) > 1 && isNumber(rest[0]) {
+				rest = rest[1:]
+			}
+			row.function = strings.Join(rest, " ")
+		}
+		row.function = cmp.Or(gprofIndex.ReplaceAllString(row.function, ""), recording.UnknownFunction)
+		if rows, fillers = append(rows, row), 0; len(rows) > maxStacks {
+			return nil, tooLarge(maxStacks, "rows")
+		}
+	}
+	return rows, nil
+}
+
+func isElision(line string) bool {
+	line = strings.TrimSpace(line)
+	return strings.HasPrefix(line, "...") || strings.HasPrefix(line, "[") && strings.HasSuffix(line, "]")
+}
+
+func addGprofRows(p *profile, rows []gprofRow) error {
+	kernelNames := 0
+	for _, row := range rows {
+		if kernelFunction.MatchString(row.function) {
+			kernelNames++
+		}
+	}
+	// A program may have a function or two with a kernel's name.
+	kernel := kernelNames >= 2 && kernelNames*50 >= len(rows)
+	if !kernel {
+		p.note("gprof samples a program only while it runs its own code, so waits and time in the kernel are missing.")
+	}
+	if unlisted := unlistedTime(rows); unlisted > 0 {
+		rows = append(rows, gprofRow{self: unlisted, function: recording.UnlistedFunction})
+		p.note(fmt.Sprintf("The profile is cut short: %.2f %s are in rows that it does not list.", unlisted, p.unit))
+	}
+	for _, row := range rows {
+		frame := p.frame(recording.Frame{Function: row.function, Kernel: kernel})
+		if err := p.add("", []recording.FrameID{frame}, row.self, row.calls); err != nil {
+			return err
+		}
+	}
+	if p.weight == 0 {
+		p.note("The profile accumulated no time.")
+	}
+	return nil
+}
+
+// unlistedTime adds up the jumps of the cumulative column, and what the
+// percentages show to be missing after the last row.
+func unlistedTime(rows []gprofRow) float64 {
+	const rounding = 0.016 // of three figures with two decimals
+	var unlisted, cumulative, listed, percent float64
+	for _, row := range rows {
+		if jump := row.cumulative - row.self - cumulative; jump > rounding {
+			unlisted += jump
+		}
+		cumulative = row.cumulative
+		if row.percent >= 1 {
+			listed, percent = listed+row.self, percent+row.percent
+		}
+	}
+	if percent == 0 || rows[len(rows)-1].self == 0 {
+		return unlisted
+	}
+	if rest := listed*100/percent - cumulative; rest > 0.01*cumulative+rounding {
+		unlisted += rest
+	}
+	return unlisted
+}

@@ -1,0 +1,147 @@
+package importer
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	"lull/recording"
+)
+
+// A Summary shows what was read, in seconds, bytes and plain counts.
+type Summary struct {
+	Schema   int          `json:"schema"`
+	Runs     []RunSummary `json:"runs"`
+	Warnings []string     `json:"warnings,omitempty"`
+}
+
+// A RunSummary describes one run.
+type RunSummary struct {
+	Label      string            `json:"label,omitempty"`
+	Source     string            `json:"source"`
+	Phases     []PhaseSummary    `json:"phases,omitempty"`
+	Profile    *ProfileSummary   `json:"profile,omitempty"`
+	Settings   map[string]string `json:"settings,omitempty"`
+	ExitStatus *int              `json:"exit_status,omitempty"`
+	Notes      []string          `json:"notes,omitempty"`
+}
+
+// A PhaseSummary describes one measurement. What the input does not give is nil.
+type PhaseSummary struct {
+	Name           string             `json:"name"`
+	Seconds        *float64           `json:"seconds,omitempty"`
+	Work           *recording.Work    `json:"work,omitempty"`
+	BytesPerSecond *float64           `json:"bytes_per_second,omitempty"`
+	OpsPerSecond   *float64           `json:"ops_per_second,omitempty"`
+	CPUSeconds     *float64           `json:"cpu_seconds,omitempty"`
+	UserSeconds    *float64           `json:"user_seconds,omitempty"`
+	SystemSeconds  *float64           `json:"system_seconds,omitempty"`
+	Latency        []LatencySummary   `json:"latency,omitempty"`
+	Facts          map[string]float64 `json:"facts,omitempty"`
+	Unmeasured     string             `json:"unmeasured,omitempty"`
+}
+
+// A LatencySummary is one percentile of the time of an operation.
+type LatencySummary struct {
+	Percent float64 `json:"percent"`
+	Seconds float64 `json:"seconds"`
+}
+
+// A ProfileSummary describes a profile.
+type ProfileSummary struct {
+	Seconds float64 `json:"seconds"`
+	// Nominal is true if the input has no times, so that only shares of Seconds mean anything.
+	Nominal bool `json:"nominal"`
+	// Weight is the total in the input's own Unit.
+	Weight float64 `json:"weight"`
+	Unit   string  `json:"unit"`
+	// Records counts the input's samples, lines or rows, and Stacks the distinct ones.
+	Records   int               `json:"records"`
+	Stacks    int               `json:"stacks"`
+	Functions []FunctionSummary `json:"functions"` // the heaviest first
+}
+
+// A FunctionSummary totals the stacks that end in one function.
+type FunctionSummary struct {
+	Name    string  `json:"name"`
+	Seconds float64 `json:"self_seconds"`
+	Weight  float64 `json:"self_weight"`
+	Records int     `json:"records"`
+	Calls   float64 `json:"calls,omitempty"`
+}
+
+// Summary describes what Recording returns.
+func (s *Set) Summary() Summary {
+	summary := Summary{Schema: 1, Warnings: slices.Clone(s.doc.warnings)}
+	for _, run := range s.doc.assemble() {
+		info := run.info()
+		described := RunSummary{Label: info.Label, Source: info.Target, ExitStatus: info.ExitStatus, Notes: info.Notes, Settings: map[string]string{}}
+		for _, setting := range info.Settings {
+			described.Settings[setting.Name] = setting.Value
+		}
+		for i, phase := range info.Phases {
+			described.Phases = append(described.Phases, summarizePhase(phase, run.measurements[i]))
+		}
+		if run.profile != nil {
+			described.Profile = run.profile.summary()
+		}
+		summary.Runs = append(summary.Runs, described)
+	}
+	return summary
+}
+
+// summarizePhase takes times from the measurement, which is not rounded to nanoseconds.
+func summarizePhase(phase recording.Phase, m *measurement) PhaseSummary {
+	summary := PhaseSummary{Name: phase.Name, Work: phase.Work, Facts: phase.Facts, Unmeasured: phase.Unmeasured}
+	if m.unmeasured == "" {
+		summary.Seconds = new(tidy(m.seconds))
+	}
+	if work := phase.Work; work != nil && work.Unit == recording.UnitBytes {
+		summary.BytesPerSecond = new(tidy(work.Amount / m.seconds))
+	} else if work != nil {
+		summary.OpsPerSecond = new(tidy(work.Amount / m.seconds))
+	}
+	if usage := m.usage; usage != nil {
+		summary.CPUSeconds = new(tidy(usage.Total().Seconds()))
+		if usage.Unsplit == 0 {
+			summary.UserSeconds, summary.SystemSeconds = new(tidy(usage.User.Seconds())), new(tidy(usage.System.Seconds()))
+		}
+	}
+	for _, point := range phase.Latency {
+		summary.Latency = append(summary.Latency, LatencySummary{point.Percent, tidy(point.Value.Seconds())})
+	}
+	return summary
+}
+
+func (p *profile) summary() *ProfileSummary {
+	summary := &ProfileSummary{Seconds: tidy(p.seconds()), Nominal: p.nominal, Weight: tidy(p.weight), Unit: p.unit, Stacks: len(p.entries), Functions: []FunctionSummary{}}
+	index := map[string]int{}
+	for _, e := range p.entries {
+		name := recording.UnknownFunction
+		if stack := p.tables.Run.Stacks[e.stack]; len(stack) > 0 {
+			name = p.tables.Run.Frames[stack[0]].Function
+		}
+		i, known := index[name]
+		if !known {
+			i = len(summary.Functions)
+			index[name] = i
+			summary.Functions = append(summary.Functions, FunctionSummary{Name: name})
+		}
+		function := &summary.Functions[i]
+		function.Weight += e.weight
+		function.Calls += e.calls
+		function.Records += e.samples
+		summary.Records += e.samples
+	}
+	for i, function := range summary.Functions {
+		summary.Functions[i].Seconds = tidy(function.Weight * p.period)
+	}
+	slices.SortStableFunc(summary.Functions, func(a, b FunctionSummary) int { return cmp.Compare(b.Weight, a.Weight) })
+	return summary
+}
+
+// tidy drops the noise that arithmetic leaves in a figure's last digits.
+func tidy(value float64) float64 {
+	value, _ = strconv.ParseFloat(strconv.FormatFloat(value, 'g', 14, 64), 64)
+	return value
+}
