@@ -142,6 +142,7 @@ func (o *Options) qemuArguments(kernelDir string) []string {
 		"-nodefaults", "-no-user-config", "-no-reboot", "-display", "none", "-nic", "none",
 		// With a thread for each CPU, QEMU 7 can run stale code while the kernel patches a tracepoint.
 		"-accel", "tcg,thread=single",
+		"-cpu", "qemu64,+rdrand", // or whatever needs random numbers waits seconds for entropy
 		"-m", strconv.Itoa(o.MemoryMiB), "-smp", strconv.Itoa(o.CPUs),
 		"-serial", "file:console", "-serial", "stdio",
 		"-kernel", filepath.Join(kernelDir, "vmlinuz"), "-initrd", "initramfs", "-append", commandLine + o.CommandLine,
