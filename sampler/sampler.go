@@ -1,40 +1,106 @@
 //go:build linux
 
-// Package sampler gathers the facts around a workload.
+// Package sampler gathers the facts around a workload: the machine's counters,
+// the limits of its cgroups, the disks that hold its data, and the settings of all of them.
+//
+// It needs no privilege and never fails. What cannot be read is left out of the run,
+// with a note where that matters.
 package sampler
 
 import (
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
 	"lull/recording"
+	"lull/sampler/internal/cgroups"
+	"lull/sampler/internal/cmdline"
 	"lull/sampler/internal/counters"
+	"lull/sampler/internal/mounts"
+	"lull/sampler/internal/storage"
 )
 
 // A Sampler fills one run. Its methods are called from one goroutine.
 type Sampler struct {
-	builder  *recording.Builder
-	counters *counters.Set
+	builder   *recording.Builder
+	proc, sys string
+	now       func() time.Duration
+
+	mounts    *mounts.Table
+	counters  *counters.Set
+	cgroups   *cgroups.Set
+	storage   *storage.Finder
+	processes processes
+	hardware  []recording.Setting
 }
 
-// New returns a sampler that writes to the builder's run.
-func New(builder *recording.Builder) *Sampler { return &Sampler{builder: builder} }
+// New returns a sampler that writes to the builder's run. It must be closed.
+func New(builder *recording.Builder) *Sampler { return newAt(builder, "/proc", "/sys") }
 
-// Start takes the first readings.
-func (s *Sampler) Start() { s.counters = counters.Open(s.builder, "/proc") }
+func newAt(builder *recording.Builder, proc, sys string) *Sampler {
+	began, table := time.Now(), mounts.Open(proc)
+	return &Sampler{
+		builder: builder, proc: proc, sys: sys,
+		now:       func() time.Duration { return time.Since(began) },
+		mounts:    table,
+		counters:  &counters.Set{},
+		cgroups:   cgroups.New(builder, table, sys),
+		storage:   storage.New(builder, table, sys),
+		processes: newProcesses(),
+	}
+}
 
-// Hint gives the workload's command line and working folder.
-func (s *Sampler) Hint(args []string, dir string) {}
+// Start takes the readings from which the first slice counts.
+func (s *Sampler) Start() {
+	s.counters.Close()
+	s.counters = counters.Open(s.builder, s.proc)
+}
 
-// Observe looks at processes of the workload.
-func (s *Sampler) Observe(pids []int) {}
+// Hint gives the workload's command line and its working folder, which is the
+// recorder's if dir is empty. It is best called before the command starts.
+func (s *Sampler) Hint(args []string, dir string) {
+	if !filepath.IsAbs(dir) {
+		// Unlike os.Getwd, this does not ask the folder's file system.
+		if own, err := os.Readlink(s.proc + "/self/cwd"); err == nil {
+			dir = filepath.Join(own, dir)
+		} else {
+			dir = ""
+		}
+	}
+	s.mounts.Refresh()
+	for _, name := range cmdline.Names(args, dir) {
+		if name.Kind == cmdline.Joined {
+			s.cgroups.Expect(name.Path, s.now())
+		} else {
+			s.storage.Name(name)
+		}
+	}
+}
 
-// Cut adds the counts to a slice that the tier has filled.
-func (s *Sampler) Cut(slice *recording.Slice) { s.counters.Cut(slice, false) }
+// Cut adds the counts to a slice that the tier has filled, and observes some of the processes that were active in it.
+func (s *Sampler) Cut(slice *recording.Slice) {
+	// Once the command has ended there may be no later slice.
+	s.counters.Cut(slice, s.processes.mainEnded)
+	s.processes.mainEnded = false
+	s.observeActive(slice)
+	s.cgroups.Cut(slice, s.now())
+	s.storage.CountRequests(slice)
+}
 
-// Describe refreshes the run's Settings, Devices and Limits.
-func (s *Sampler) Describe() {}
+// Describe replaces the run's Settings, Devices and Limits with all that is known by now.
+func (s *Sampler) Describe() {
+	s.mounts.Refresh()
+	devices, ofDevices := s.storage.Describe()
+	limits, ofGroups := s.cgroups.Describe(devices, s.now())
+	run := s.builder.Run
+	run.Devices, run.Limits = devices, limits
+	run.Settings = slices.Concat(s.machineSettings(), s.processes.scheduling.settings(), ofGroups, ofDevices)
+}
 
 // Close releases the sampler's files.
 func (s *Sampler) Close() {
-	if s.counters != nil {
-		s.counters.Close()
-	}
+	s.counters.Close()
+	s.cgroups.Close()
+	s.mounts.Close()
 }

@@ -68,9 +68,9 @@ func newInterrupts(builder *recording.Builder, name string, cpus int) *interrupt
 
 func (t *interrupts) parse(text []byte, slice *recording.Slice) {
 	t.reading++
-	line, text := kfile.Line(text)
+	line, text := kfile.Line(text[max(bytes.Index(text, []byte("CPU")), 0):])
 	t.parseHeader(line)
-	for len(text) > 0 {
+	for len(text) > 0 && len(t.columns) > 0 {
 		line, text = kfile.Line(text)
 		t.parseRow(line)
 	}

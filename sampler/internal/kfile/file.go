@@ -62,6 +62,16 @@ func (f *File) readUpTo(limit int) ([]byte, error) {
 	return f.buffer[:limit], nil
 }
 
+// Changed reports whether a file that can be polled, such as mountinfo, has changed since the last call.
+func (f *File) Changed() bool {
+	if f == nil {
+		return false
+	}
+	fds := []unix.PollFd{{Fd: int32(f.fd), Events: unix.POLLPRI}}
+	n, err := unix.Poll(fds, 0)
+	return n > 0 || err != nil
+}
+
 // Close releases the descriptor. Later readings fail.
 func (f *File) Close() {
 	if f != nil && f.fd >= 0 {

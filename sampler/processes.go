@@ -1,0 +1,198 @@
+//go:build linux
+
+package sampler
+
+import (
+	"maps"
+	"strconv"
+	"time"
+
+	"lull/recording"
+	"lull/sampler/internal/cgroups"
+	"lull/sampler/internal/kfile"
+)
+
+const (
+	// A process is looked at again after firstRest, then twice that, and so on.
+	firstRest   = 50 * time.Millisecond
+	longestRest = 2 * time.Second
+	// A process that has not been active for this long is forgotten.
+	forgetAfter = 30 * time.Second
+	// One call of Observe looks at the cgroups of so many processes, and at the files of fewer.
+	maxObserved      = 1024
+	maxObservedFiles = 64
+)
+
+// processes decides which processes to look at, and when.
+type processes struct {
+	byPID map[int]*process
+	// Looking at cgroups takes two small files, and looking at open files takes dozens.
+	cgroupLooks, fileLooks budget
+	resume                 int // the entry of a slice at which the last cut ran out of looks
+	pruned                 time.Duration
+
+	// main is the command, or the one process that was attached to.
+	main       int
+	mainEnded  bool
+	scheduling scheduling
+}
+
+type process struct {
+	member cgroups.Member
+	// born is the start time in /proc, and leader the thread in the run. Each tells a reused id.
+	born           uint64
+	leader         recording.ThreadID
+	cgroups, files backoff
+	active         time.Duration
+}
+
+func newProcesses() processes {
+	return processes{byPID: map[int]*process{}, cgroupLooks: newBudget(64, 40), fileLooks: newBudget(8, 2)}
+}
+
+// Observe looks at the cgroups and the open and mapped files of processes of the
+// workload, which may be zombies. If its first call names one process, that one's
+// scheduling settings stand for the workload's.
+func (s *Sampler) Observe(pids []int) {
+	all := &s.processes
+	if all.main == 0 && len(pids) > 0 {
+		if all.main = pids[0]; len(pids) > 1 {
+			all.main = -1
+		}
+	}
+	s.mounts.Refresh()
+	for i, pid := range pids[:min(len(pids), maxObserved)] {
+		p := all.get(pid, s.now())
+		if s.lookAtCgroups(pid, p) && i < maxObservedFiles {
+			s.storage.Look(s.folderOf(pid), 0)
+		}
+	}
+}
+
+func (all *processes) get(pid int, now time.Duration) *process {
+	p := all.byPID[pid]
+	if p == nil {
+		p = &process{}
+		all.byPID[pid] = p
+	}
+	p.active = now
+	return p
+}
+
+// observeActive looks at those of a slice's processes that are due, as far as the budgets allow.
+func (s *Sampler) observeActive(slice *recording.Slice) {
+	all, now := &s.processes, s.now()
+	all.cgroupLooks.refill(now)
+	all.fileLooks.refill(now)
+	entries, start := len(slice.Times)+len(slice.Activity), all.resume
+	var last recording.ThreadID
+	for i := range entries {
+		var id recording.ThreadID
+		at := (start + i) % entries
+		if at < len(slice.Times) {
+			id = slice.Times[at].Thread
+		} else {
+			id = slice.Activity[at-len(slice.Times)].Thread
+		}
+		if id != last && s.observeThread(id, now) {
+			all.resume = at + 1
+		}
+		last = id
+	}
+	if now-all.pruned > forgetAfter {
+		all.pruned = now
+		maps.DeleteFunc(all.byPID, func(pid int, p *process) bool { return now-p.active > forgetAfter && pid != all.main })
+	}
+}
+
+// observeThread reports whether it looked at the thread's process.
+func (s *Sampler) observeThread(id recording.ThreadID, now time.Duration) (looked bool) {
+	all, threads := &s.processes, s.builder.Run.Threads
+	if int(id) >= len(threads) {
+		return false
+	}
+	thread := &threads[id]
+	alive := thread.End == 0
+	if thread.Outside || thread.Kernel || thread.PID <= 0 || all.byPID[thread.PID] == nil && (!alive || all.cgroupLooks.left < 1) {
+		return false
+	}
+	p := all.get(thread.PID, now)
+	if p.leader != 0 && p.leader != thread.Leader {
+		if !alive {
+			return false
+		}
+		*p = process{active: now}
+	}
+	p.leader = thread.Leader
+	if alive && now >= p.cgroups.due && all.cgroupLooks.take() {
+		looked = true
+		s.mounts.Refresh()
+		p.cgroups.postpone(now)
+		if s.lookAtCgroups(thread.PID, p) && now >= p.files.due && all.fileLooks.take() {
+			s.storage.Look(s.folderOf(thread.PID), p.files.turns)
+			p.files.postpone(now)
+		}
+	}
+	if thread.Cgroup == "" {
+		thread.Cgroup = p.member.Path
+	}
+	return looked
+}
+
+// lookAtCgroups reports whether the process is still running.
+func (s *Sampler) lookAtCgroups(pid int, p *process) bool {
+	folder, now := s.folderOf(pid), s.now()
+	// In this order, a process that is not exiting was not when its cgroups were read.
+	text := kfile.Text(folder + "/cgroup")
+	stat, ok := parseStat(kfile.Text(folder + "/stat"))
+	if !ok {
+		return false
+	}
+	if p.born != 0 && p.born != stat.born {
+		if p.member = (cgroups.Member{}); pid == s.processes.main {
+			s.processes.main = -1
+		}
+	}
+	p.born = stat.born
+	s.cgroups.Place(&p.member, text, stat.exiting, now)
+	if pid == s.processes.main {
+		s.processes.scheduling.look(pid, folder, stat, now)
+		s.processes.mainEnded = stat.exiting
+	}
+	return !stat.exiting
+}
+
+func (s *Sampler) folderOf(pid int) string { return s.proc + "/" + strconv.Itoa(pid) }
+
+// A backoff spaces out looks at one thing.
+type backoff struct {
+	due   time.Duration
+	turns int
+}
+
+func (b *backoff) postpone(now time.Duration) {
+	b.due = now + min(firstRest<<min(b.turns, 16), longestRest)
+	b.turns++
+}
+
+// A budget allows a burst of looks, and then so many a second.
+type budget struct {
+	left, burst, perSecond float64
+	filled                 time.Duration
+}
+
+func newBudget(burst, perSecond float64) budget {
+	return budget{left: burst, burst: burst, perSecond: perSecond}
+}
+
+func (b *budget) refill(now time.Duration) {
+	b.left, b.filled = min(b.left+(now-b.filled).Seconds()*b.perSecond, b.burst), now
+}
+
+func (b *budget) take() bool {
+	if b.left < 1 {
+		return false
+	}
+	b.left--
+	return true
+}

@@ -1,0 +1,111 @@
+//go:build linux
+
+package sampler
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"lull/recording"
+	"lull/sampler/internal/kfile"
+)
+
+const (
+	flagExiting = 0x4 // PF_EXITING
+	// settleTime is how long a program gets to set its own I/O priority.
+	settleTime = 20 * time.Millisecond
+)
+
+var (
+	policies = map[string]string{
+		"0": "SCHED_OTHER", "1": "SCHED_FIFO", "2": "SCHED_RR", "3": "SCHED_BATCH",
+		"5": "SCHED_IDLE", "6": "SCHED_DEADLINE", "7": "SCHED_EXT",
+	}
+	ioClasses = map[uintptr]string{1: "realtime", 2: "best-effort", 3: "idle"}
+)
+
+// stat is part of /proc/PID/stat.
+type stat struct {
+	name, nice, policy string
+	born               uint64
+	exiting            bool
+}
+
+func parseStat(text string) (stat, bool) {
+	// The name may hold spaces and brackets.
+	open, end := strings.IndexByte(text, '('), strings.LastIndexByte(text, ')')
+	fields := strings.Fields(text[end+1:])
+	if open < 0 || end < open || len(fields) < 39 {
+		return stat{}, false
+	}
+	field := func(number int) string { return fields[number-3] } // as proc_pid_stat(5) counts
+	flags, _ := strconv.ParseUint(field(9), 10, 64)
+	born, _ := strconv.ParseUint(field(22), 10, 64)
+	policy := cmp.Or(policies[field(41)], field(41))
+	if priority := field(40); priority != "0" {
+		policy += " " + priority
+	}
+	return stat{name: text[open+1 : end], nice: field(19), policy: policy, born: born, exiting: flags&flagExiting != 0}, true
+}
+
+// scheduling holds the settings of one process as it was last seen. A zombie keeps
+// all but its I/O priority, so they do not depend on when a wrapper such as taskset ran.
+type scheduling struct {
+	stat
+	first                       time.Duration
+	affinity, slack, ioPriority string
+}
+
+func (s *scheduling) look(pid int, folder string, now stat, at time.Duration) {
+	if s.policy == "" {
+		s.first = at
+	}
+	if now.name != s.name { // what was seen before belonged to a wrapper
+		s.slack, s.ioPriority = "", ""
+	}
+	s.stat = now
+	s.slack = cmp.Or(kfile.Text(folder+"/timerslack_ns"), s.slack)
+	if _, rest, found := strings.Cut(kfile.Text(folder+"/status"), "\nCpus_allowed_list:"); found {
+		list, _ := kfile.Word([]byte(rest))
+		s.affinity = string(list)
+	}
+	if now.exiting || at-s.first < settleTime {
+		return
+	}
+	priority := ioPriority(pid)
+	if after, ok := parseStat(kfile.Text(folder + "/stat")); ok && !after.exiting {
+		s.ioPriority = priority
+	}
+}
+
+// ioPriority returns "" if the priority cannot be read.
+func ioPriority(pid int) string {
+	const whoProcess, classShift, levelMask = 1, 13, 7
+	value, _, errno := unix.Syscall(unix.SYS_IOPRIO_GET, whoProcess, uintptr(pid), 0)
+	switch class := ioClasses[value>>classShift]; {
+	case errno != 0:
+		return ""
+	case class == "" || class == "idle":
+		return cmp.Or(class, "none")
+	default:
+		return fmt.Sprintf("%s %d", class, value&levelMask)
+	}
+}
+
+func (s *scheduling) settings() []recording.Setting {
+	var settings []recording.Setting
+	for _, pair := range [][2]string{
+		{"nice", s.nice}, {"sched_policy", s.policy}, {"cpus_allowed_list", s.affinity},
+		{"timerslack_ns", s.slack}, {"ioprio", s.ioPriority},
+	} {
+		if pair[1] != "" {
+			settings = append(settings, recording.Setting{Scope: "process", Name: pair[0], Value: pair[1], Owner: s.name})
+		}
+	}
+	return settings
+}
