@@ -34,6 +34,7 @@ type Name struct {
 const (
 	maxNames   = 256
 	maxNesting = 4
+	maxPath    = 4096
 )
 
 var (
@@ -56,6 +57,7 @@ func Names(args []string, dir string) []Name {
 	return f.names
 }
 
+// command finds the names in a program's arguments, among which may be another command, as after nice.
 func (f *finder) command(args []string, nesting int) {
 	shell := false
 	for i, arg := range args {
@@ -64,10 +66,14 @@ func (f *finder) command(args []string, nesting int) {
 			shell = true
 		case i == 0:
 		case shell && scriptOption.MatchString(args[i-1]):
-			if nesting < maxNesting {
-				f.script(arg, nesting+1)
+			if parameters := args[i+1:]; nesting < maxNesting {
+				f.script(arg, parameters, nesting+1)
+				if len(parameters) > 1 { // the script may pass them on as "$@"
+					f.command(slices.Concat([]string{""}, parameters[1:]), nesting+1)
+				}
 			}
-		case slices.Contains(shells, path.Base(args[i-1])) && strings.HasSuffix(args[i-1], "sh"):
+			return
+		case slices.Contains(shells, path.Base(args[i-1])): // its script, a user or a lock
 		default:
 			f.argument(arg)
 		}
@@ -100,7 +106,7 @@ func (f *finder) argument(arg string) {
 
 func (f *finder) add(word string, kind Kind) {
 	// What a variable holds is not known here.
-	if word == "" || len(f.names) >= maxNames || strings.ContainsAny(word, "$\n") || word[0] == '~' {
+	if word == "" || len(word) > maxPath || len(f.names) >= maxNames || strings.ContainsAny(word, "$\n") || word[0] == '~' {
 		return
 	}
 	if word = f.absolute(word); word != "" {

@@ -10,17 +10,21 @@ var (
 	// token matches a comment, a redirection, the end of a command, or a word with its quotes.
 	token = regexp.MustCompile(`(?s)(#[^\n]*)|(\d?[<>]+[&|]?)|([;&|()\n` + "`" + `])|` +
 		`((?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[^\s;&|()<>'"\\` + "`" + `])+)`)
-	quoting  = regexp.MustCompile(`(?s)'([^']*)'|"((?:\\.|[^"\\])*)"|\\(.)`)
-	keywords = strings.Fields("do then else elif if while until exec time ! {")
+	quoting   = regexp.MustCompile(`(?s)'([^']*)'|"((?:\\.|[^"\\])*)"|\\(.)`)
+	parameter = regexp.MustCompile(`\$\d|\$\{\d\}`)
+	keywords  = strings.Fields("do then else elif if while until exec time ! {")
 )
 
-// script finds the names in a shell script. It knows quotes, redirections and cd, and expands nothing.
-func (f *finder) script(text string, nesting int) {
+// script finds the names in a shell script. It knows quotes, redirections, cd and the parameters from $0 on.
+func (f *finder) script(text string, parameters []string, nesting int) {
 	defer func(dir string) { f.dir = dir }(f.dir)
 	var words []string
 	var redirection string
 	for _, match := range token.FindAllStringSubmatch(text, 16*maxNames) {
 		word := quoting.ReplaceAllString(match[4], "$1$2$3")
+		if !strings.HasPrefix(match[4], "'") {
+			word = expand(word, parameters)
+		}
 		switch {
 		case match[1] != "":
 		case match[2] != "":
@@ -36,6 +40,15 @@ func (f *finder) script(text string, nesting int) {
 		}
 	}
 	f.simpleCommand(words, nesting)
+}
+
+func expand(word string, parameters []string) string {
+	return parameter.ReplaceAllStringFunc(word, func(reference string) string {
+		if n := int(strings.Trim(reference, "${}")[0] - '0'); n < len(parameters) && len(word)+len(parameters[n]) < maxPath {
+			return parameters[n]
+		}
+		return reference
+	})
 }
 
 func (f *finder) redirect(operator, target string, words []string) {
