@@ -38,6 +38,11 @@ func (e *Events) Read(until uint64, each func(*Record)) {
 		if e.record.decode(r) {
 			each(&e.record)
 		}
+		// The kernel reports a loss only when it is over.
+		if r.event == switchEvent && r.position+uint64(len(r.current)) == r.fullAt {
+			e.record = Record{Kind: SwitchGap, CPU: r.cpu, Sample: Sample{Time: r.time}}
+			each(&e.record)
+		}
 	})
 	e.release()
 }

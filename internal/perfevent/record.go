@@ -37,6 +37,7 @@ const (
 	KernelSymbol
 	LostSamples  // CPU samples, or records from Fork to KernelSymbol
 	LostSwitches // records from SwitchSample to SwitchIn
+	SwitchGap    // the CPU's ring is full, so switches after this may be missing
 )
 
 // A Record is one event in the life of the thread that its Sample names.

@@ -22,6 +22,7 @@ type ring struct {
 	words   []uint64 // a power of two of them
 
 	position, head uint64
+	fullAt         uint64   // where the kernel last ran out of room
 	current        []uint64 // the record at position
 	time           uint64   // of current
 	joined         []uint64 // holds a record that wraps around
@@ -46,13 +47,22 @@ func mapRing(fd int, key ringKey, size int) (*ring, error) {
 }
 
 // look notes how far the kernel has written.
-func (r *ring) look() { r.head = atomic.LoadUint64(&r.control.Data_head) / 8 }
+func (r *ring) look() {
+	const largestRecord = 2048 / 8
+	r.head = atomic.LoadUint64(&r.control.Data_head) / 8
+	if r.head-r.control.Data_tail/8+largestRecord > uint64(len(r.words)) {
+		r.fullAt = r.head
+	}
+}
 
 // rewind goes back to the first record that was not released.
 func (r *ring) rewind() { r.position, r.current = r.control.Data_tail/8, nil }
 
 // release lets the kernel overwrite the records before the current one.
-func (r *ring) release() { atomic.StoreUint64(&r.control.Data_tail, 8*r.position) }
+func (r *ring) release() {
+	r.look()
+	atomic.StoreUint64(&r.control.Data_tail, 8*r.position)
+}
 
 // next moves to the next record, and reports whether there is one up to the given time.
 func (r *ring) next(until uint64) bool {

@@ -14,7 +14,9 @@ import (
 	"strconv"
 )
 
-var errHidden = errors.New("their addresses are hidden by kernel.kptr_restrict or for lack of CAP_SYSLOG")
+const kallsymsPath = "/proc/kallsyms"
+
+var errHidden = errors.New("kernel addresses are hidden by sysctl kernel.kptr_restrict or for lack of CAP_SYSLOG")
 
 // A kernelTable lists the code symbols of /proc/kallsyms by address.
 type kernelTable struct {
@@ -29,23 +31,35 @@ type kernelSymbol struct {
 	length, module uint16
 }
 
-func readKallsyms(path string, modulesOnly bool) (*kernelTable, error) {
-	file, err := os.Open(path)
+// CheckKernel returns an error if the kernel's functions cannot be named.
+func CheckKernel() error {
+	file, err := os.Open(kallsymsPath)
 	if err != nil {
-		return &kernelTable{}, err
+		return err
 	}
 	defer file.Close()
-	return parseKallsyms(file, modulesOnly)
+	// Code is listed after the per-CPU variables, if those are listed at all.
+	const enough = 128 << 10
+	return parseKallsyms(io.LimitReader(file, enough), &kernelTable{}, false)
 }
 
-// parseKallsyms reads lines of the form "ADDRESS TYPE NAME\t[MODULE]". It returns
-// a usable table even with an error.
-func parseKallsyms(r io.Reader, modulesOnly bool) (*kernelTable, error) {
-	table := &kernelTable{modules: []string{""}}
+func readKallsyms(path string, modulesOnly bool) (*kernelTable, error) {
+	file, err := os.Open(path)
+	table := &kernelTable{}
+	if err != nil {
+		return table, err
+	}
+	defer file.Close()
 	if !modulesOnly {
 		// Growing to a usual kernel's size would leave several times as much garbage.
 		table.symbols, table.names = make([]kernelSymbol, 0, 160_000), make([]byte, 0, 4<<20)
 	}
+	return table, parseKallsyms(file, table, modulesOnly)
+}
+
+// parseKallsyms fills a table from lines of the form "ADDRESS TYPE NAME\t[MODULE]".
+func parseKallsyms(r io.Reader, table *kernelTable, modulesOnly bool) error {
+	table.modules = []string{""}
 	lines := bufio.NewScanner(r)
 	lines.Buffer(make([]byte, 1<<15), 1<<15)
 	for lines.Scan() {
@@ -67,9 +81,9 @@ func parseKallsyms(r io.Reader, modulesOnly bool) (*kernelTable, error) {
 	})
 	table.symbols = slices.CompactFunc(table.symbols, func(a, b kernelSymbol) bool { return a.addr == b.addr })
 	if lines.Err() == nil && len(table.symbols) == 0 && !modulesOnly {
-		return &kernelTable{}, errHidden
+		return errHidden
 	}
-	return table, lines.Err()
+	return lines.Err()
 }
 
 // isLabel reports whether a symbol marks padding or a place within a function.

@@ -42,7 +42,7 @@ type resolved struct {
 // NewResolver returns a resolver that adds to b. It starts reading the kernel's
 // symbols in the background.
 func NewResolver(b *recording.Builder) *Resolver {
-	return newResolver(b, "/proc/kallsyms")
+	return newResolver(b, kallsymsPath)
 }
 
 func newResolver(b *recording.Builder, kallsyms string) *Resolver {
