@@ -14,26 +14,20 @@ import (
 )
 
 // A Reporter tells the recorder of phases and work.
-type Reporter struct {
-	fd int
-	// answered is true if a recorder replies to "sync".
-	answered bool
-}
+type Reporter struct{ fd int }
 
-// NewReporter uses the descriptor named in LULL_FD. With no recorder, the lines go to standard output.
-func NewReporter() (*Reporter, error) {
-	text := os.Getenv("LULL_FD")
-	if text == "" {
-		return &Reporter{fd: unix.Stdout}, nil
-	}
-	fd, err := strconv.Atoi(text)
-	if err == nil {
-		_, err = unix.FcntlInt(uintptr(fd), unix.F_SETFD, unix.FD_CLOEXEC)
-	}
+// NewReporter returns false if nothing records this process. LULL_FD alone does
+// not show that: a parent may pass the variable on, and close the socket.
+func NewReporter() (*Reporter, bool) {
+	fd, err := strconv.Atoi(os.Getenv("LULL_FD"))
 	if err != nil {
-		return nil, fmt.Errorf("LULL_FD=%s is not an open descriptor", text)
+		return nil, false
 	}
-	return &Reporter{fd: fd, answered: true}, nil
+	if domain, err := unix.GetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_DOMAIN); err != nil || domain != unix.AF_UNIX {
+		return nil, false
+	}
+	unix.CloseOnExec(fd)
+	return &Reporter{fd: fd}, true
 }
 
 var errRecorderGone = errors.New("the recorder has gone")
@@ -45,9 +39,6 @@ func (r *Reporter) Unmeasured(name, reason string) error {
 
 // mark sends lines and waits until the recorder has timestamped them.
 func (r *Reporter) mark(lines string) error {
-	if !r.answered {
-		return r.send([]byte(lines))
-	}
 	if err := r.send([]byte(lines + "sync\n")); err != nil {
 		return err
 	}

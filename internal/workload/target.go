@@ -91,8 +91,8 @@ func openInFolder(folder string) (*Target, error) {
 // Close removes whatever was made.
 func (t *Target) Close() error { return errors.Join(t.removeSmallFiles(), t.file.Close()) }
 
-// IsDevice reports whether the target is a block device.
-func (t *Target) IsDevice() bool { return t.device }
+// IsDevice reports whether path names a block device.
+func IsDevice(path string) bool { return deviceNumber(path) != "" }
 
 // IsOwn reports whether the target is a file that Open made.
 func (t *Target) IsOwn() bool { return t.folder != "" }
