@@ -39,7 +39,7 @@ func listen(t *testing.T, onPhase func(name string), run func(*Reporter) error) 
 	}
 	result := make(chan error)
 	go func() {
-		err := run(&Reporter{fd: ends[1], answered: true})
+		err := run(&Reporter{fd: ends[1]})
 		unix.Close(ends[1])
 		result <- err
 	}()

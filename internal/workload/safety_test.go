@@ -156,10 +156,17 @@ func TestKillLeavesNothing(t *testing.T) {
 	disk := smallDisk(t).Mount
 	child := exec.Command(os.Args[0], "-test.run=^TestKillLeavesNothing$")
 	child.Env, child.SysProcAttr = append(os.Environ(), variable+"="+disk), &syscall.SysProcAttr{Setpgid: true}
-	lines, _ := child.StdoutPipe()
+	ends, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	lines, theirs := os.NewFile(uintptr(ends[0]), "recorder"), os.NewFile(uintptr(ends[1]), "workload")
+	defer lines.Close()
+	child.Stdout = theirs
 	if err := child.Start(); err != nil {
 		t.Fatal(err)
 	}
+	theirs.Close()
 	_, _ = lines.Read(make([]byte, 1))
 	if len(leftovers(disk)) != 1 {
 		t.Errorf("while it runs, there is %v", leftovers(disk))
