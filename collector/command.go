@@ -34,9 +34,20 @@ type Command struct {
 	ProcessGroup bool
 	// Signals are passed on to the command. The channel must not be closed.
 	Signals <-chan os.Signal
+	// Proceed, if set, is asked just before the command starts, which an error prevents.
+	Proceed func() error
 	// Grace is the time from SIGTERM to SIGKILL on cancellation; 0 means 5 s.
 	Grace time.Duration
 }
+
+// A GroupSignal is one that the caller's whole process group received, as from
+// a terminal. It is passed on only if the command is outside that group, since
+// many programs take a second one as an order to abort.
+type GroupSignal syscall.Signal
+
+// Signal makes it an [os.Signal].
+func (GroupSignal) Signal()          {}
+func (s GroupSignal) String() string { return syscall.Signal(s).String() }
 
 // A StartError says that a command could not be started.
 type StartError struct {
@@ -56,6 +67,20 @@ func (e *StartError) Status() int {
 }
 
 var errNotOnPath = errors.New("command not found")
+
+// relay passes on one of the command's Signals.
+func (c Command) relay(pid int, received os.Signal) {
+	switch number := received.(type) {
+	case syscall.Signal:
+		c.signal(pid, number)
+	case GroupSignal:
+		// A program such as timeout makes a group of its own, which from a shell would have been the terminal's.
+		if group, err := unix.Getpgid(pid); err == nil && group != unix.Getpgrp() {
+			c.ProcessGroup = group == pid
+			c.signal(pid, syscall.Signal(number))
+		}
+	}
+}
 
 func (c Command) signal(pid int, signal syscall.Signal) {
 	if c.ProcessGroup {

@@ -11,7 +11,6 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -76,6 +75,11 @@ func (c *collector) launch(ctx context.Context, launch *launch) (int, error) {
 	if ctx.Err() != nil {
 		return 0, context.Cause(ctx)
 	}
+	if proceed := launch.command.Proceed; proceed != nil {
+		if err := proceed(); err != nil {
+			return 0, err
+		}
+	}
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	c.start()
@@ -121,9 +125,7 @@ func (c *collector) supervise(ctx context.Context, command Command, pid int, mar
 				look = time.After(looks[0] - c.clock.Now())
 			}
 		case received := <-command.Signals:
-			if number, ok := received.(syscall.Signal); ok {
-				command.signal(pid, number)
-			}
+			command.relay(pid, received)
 		case <-cancelled:
 			c.builder.Note(fmt.Sprintf("The command was stopped before its end: %v.", context.Cause(ctx)))
 			command.signal(pid, unix.SIGTERM)

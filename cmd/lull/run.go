@@ -48,6 +48,9 @@ cannot be run, and 127 if it is not found.`,
 			if err = cmp.Or(err, flags.finish(con, rec)); err != nil {
 				return ownFailure(err)
 			}
+			if status == rec.Interrupted() {
+				rec.Reraise()
+			}
 			if status != 0 {
 				return exitError{status: status}
 			}

@@ -22,8 +22,12 @@ import (
 	"lull/recording"
 )
 
-// backlog is how many writes may wait for a slow disk: a few minutes' worth.
-const backlog = 1024
+const (
+	// backlog is how many writes may wait for a slow disk: a few minutes' worth.
+	backlog = 1024
+	// firstPiece is the room, in bytes, without which recording does not begin.
+	firstPiece = 8 << 10
+)
 
 // An output is the file being recorded to. It is written in the background,
 // since the disk may be the very one that the workload keeps busy.
@@ -93,7 +97,15 @@ func (o *output) openDraft(target string) (err error) {
 	if uid, gid, ok := sudoUser(); ok {
 		_ = o.file.Chown(uid, gid)
 	}
-	return nil
+	// A disk that is already full still lets an empty file be made.
+	if _, err = o.file.WriteAt(make([]byte, firstPiece), 0); err == nil {
+		err = o.file.Truncate(0)
+	}
+	if err != nil {
+		o.file.Close()
+		os.Remove(o.draft)
+	}
+	return err
 }
 
 // sudoUser returns who ran sudo, so that they can read what they recorded.

@@ -8,6 +8,9 @@ import (
 	"errors"
 	"io"
 	"os"
+	"runtime"
+
+	"golang.org/x/sys/unix"
 
 	"lull/collector"
 	"lull/recording"
@@ -63,12 +66,19 @@ func Foreground(args []string) collector.Command {
 // Run adds a run of a command to the file, as [collector.Run] does, and passes
 // signals on to the command. The title leads the progress line.
 func (r *Recorder) Run(ctx context.Context, title string, command collector.Command) (*recording.Run, error) {
-	forwarded, stop := r.signals.forward(command.ProcessGroup)
+	forwarded, stop := r.signals.forward()
 	defer stop()
-	if r.Interrupted() != 0 {
-		return nil, ErrInterrupted
-	}
 	command.Signals = forwarded
+	// Opening a tier takes long enough for a signal to come meanwhile.
+	command.Proceed = func() error {
+		if r.Interrupted() != 0 {
+			return ErrInterrupted
+		}
+		return nil
+	}
+	if err := command.Proceed(); err != nil {
+		return nil, err
+	}
 	return r.keep(collector.Run(ctx, command, r.options(title)))
 }
 
@@ -88,6 +98,17 @@ func (r *Recorder) Attach(ctx context.Context, title string, target collector.Ta
 
 // Interrupted returns the status for the first signal that asked to stop, such as 130, or else 0.
 func (r *Recorder) Interrupted() int { return r.signals.status() }
+
+// Reraise ends this process by SIGINT if that is what interrupted it, and else
+// does nothing. It is for after Close: a shell leaves its loop or script at
+// Ctrl-C only if the program died of the signal.
+func (r *Recorder) Reraise() {
+	if r.Interrupted() == 128+int(unix.SIGINT) {
+		runtime.LockOSThread() // a signal to this very thread arrives before the call returns
+		defer runtime.UnlockOSThread()
+		_ = unix.Tgkill(os.Getpid(), unix.Gettid(), unix.SIGINT)
+	}
+}
 
 func (r *Recorder) options(title string) collector.Options {
 	options := r.Options

@@ -11,6 +11,8 @@ import (
 
 	"github.com/prometheus/procfs"
 	"golang.org/x/sys/unix"
+
+	"lull/collector"
 )
 
 var (
@@ -27,9 +29,8 @@ type signals struct {
 	stoppedBy syscall.Signal
 
 	mu sync.Mutex
-	// command gets the signals while one runs. It is out of the terminal's reach if detached.
-	command  chan os.Signal
-	detached bool
+	// command gets the signals while one runs.
+	command chan os.Signal
 }
 
 func catchSignals() *signals {
@@ -55,21 +56,22 @@ func (s *signals) handle(number syscall.Signal) {
 		s.stoppedBy = number
 		close(s.first)
 	}
-	// The terminal has sent its keys' signals to the command too, and many take a second one as an order to abort.
-	if !s.detached && (number == unix.SIGINT || number == unix.SIGQUIT) && inForeground() {
-		return
+	var received os.Signal = number
+	// Go does not tell who sent a signal, so these are taken to be the terminal's keys.
+	if (number == unix.SIGINT || number == unix.SIGQUIT) && inForeground() {
+		received = collector.GroupSignal(number)
 	}
 	select {
-	case s.command <- number:
+	case s.command <- received:
 	default:
 	}
 }
 
 // forward returns the signals for a command, until stop is called.
-func (s *signals) forward(detached bool) (forwarded <-chan os.Signal, stop func()) {
+func (s *signals) forward() (forwarded <-chan os.Signal, stop func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.command, s.detached = make(chan os.Signal, 8), detached
+	s.command = make(chan os.Signal, 8)
 	return s.command, func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
