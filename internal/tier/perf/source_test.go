@@ -15,7 +15,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"lull/internal/lab/guest"
 	"lull/internal/lab/need"
 	"lull/internal/tier"
 	"lull/recording"
@@ -36,9 +35,6 @@ func inBothModes(t *testing.T, test func(*testing.T, session)) {
 
 func begin(t *testing.T, perTask bool) session {
 	need.Root(t)
-	if !guest.Inside() {
-		t.Skip("runs only in the guests")
-	}
 	config := tier.Config{Builder: recording.NewBuilder(recording.Info{}), Clock: &tier.Clock{}, SampleRate: 999}
 	s, err := open(config, perTask)
 	if err != nil {
@@ -285,9 +281,6 @@ func TestAdoptFollowsAFamily(t *testing.T) {
 }
 
 func TestRefusalNamesTheSysctl(t *testing.T) {
-	if !guest.Inside() {
-		t.Skip("runs only in the guests")
-	}
 	if os.Geteuid() != 0 {
 		source, err := Open(tier.Config{Builder: recording.NewBuilder(recording.Info{}), Clock: &tier.Clock{}, SampleRate: 99})
 		level, _ := os.ReadFile("/proc/sys/kernel/perf_event_paranoid")
