@@ -30,8 +30,12 @@ func Attach(ctx context.Context, target Target, options Options) (*recording.Run
 		c.abandon()
 		return nil, err
 	}
+	if watch.root != 0 {
+		c.machine.Observe([]int{watch.root}) // its scheduling stands for the tree's
+	}
 	c.machine.Observe(pids)
 	c.watch(ctx, watch, target.Duration)
+	c.machine.Ending()
 	c.cut()
 	return c.finish()
 }

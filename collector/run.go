@@ -61,6 +61,7 @@ func Run(ctx context.Context, command Command, options Options) (*recording.Run,
 		c.phases.apply(batch)
 	}
 	c.source.Exited(pid)
+	c.machine.Ending()
 	c.cut()
 	c.machine.Observe([]int{pid})
 	if command.ProcessGroup && ctx.Err() != nil {

@@ -40,6 +40,9 @@ func record(t *testing.T, hint bool, argv ...string) *recording.Run {
 		var info unix.Siginfo
 		ended = unix.Waitid(unix.P_PID, pid, &info, unix.WEXITED|unix.WNOHANG|unix.WNOWAIT, nil) == nil && info.Signo != 0
 		s.Observe([]int{pid})
+		if ended {
+			s.Ending()
+		}
 		slice := recording.Slice{Start: builder.Run.End(), End: s.now(), Times: []recording.Time{{Thread: thread}}}
 		s.Cut(&slice)
 		builder.Run.Slices = append(builder.Run.Slices, slice)
@@ -76,9 +79,7 @@ func TestRunsOnTwoDisksHaveTheSameSettings(t *testing.T) {
 		}
 		settings[i] = map[string]string{}
 		for _, s := range run.Settings {
-			if s.Name != "ioprio" {
-				settings[i][s.Scope+":"+s.Name] = s.Value
-			}
+			settings[i][s.Scope+":"+s.Name] = s.Value
 		}
 	}
 	fixture.Equal(t, settings[1], settings[0])

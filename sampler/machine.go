@@ -15,9 +15,12 @@ import (
 
 var (
 	sysctls = strings.Fields(`kernel.osrelease kernel.version vm.dirty_ratio vm.dirty_bytes vm.dirty_background_ratio
-		vm.dirty_background_bytes vm.dirty_expire_centisecs vm.dirty_writeback_centisecs vm.swappiness`)
+		vm.dirty_background_bytes vm.dirty_expire_centisecs vm.dirty_writeback_centisecs vm.swappiness vm.nr_hugepages`)
 	sysFiles = []struct{ name, path string }{
 		{"cpu/online", "/devices/system/cpu/online"},
+		{"smt/active", "/devices/system/cpu/smt/active"},
+		{"cpufreq/boost", "/devices/system/cpu/cpufreq/boost"},
+		{"intel_pstate/no_turbo", "/devices/system/cpu/intel_pstate/no_turbo"},
 		{"cpuidle/current_driver", "/devices/system/cpu/cpuidle/current_driver"},
 		{"current_clocksource", "/devices/system/clocksource/clocksource0/current_clocksource"},
 		{"transparent_hugepage/enabled", "/kernel/mm/transparent_hugepage/enabled"},

@@ -12,29 +12,30 @@ import (
 	"lull/sampler/internal/kfile"
 )
 
-const (
-	// A process is looked at again after firstRest, then twice that, and so on.
-	firstRest   = 50 * time.Millisecond
-	longestRest = 2 * time.Second
-	// A process that has not been active for this long is forgotten.
-	forgetAfter = 30 * time.Second
-	// One call of Observe looks at the cgroups of so many processes, and at the files of fewer.
-	maxObserved      = 1024
-	maxObservedFiles = 64
-)
+// A process that has not been active for this long is forgotten.
+const forgetAfter = 30 * time.Second
 
 // processes decides which processes to look at, and when.
 type processes struct {
 	byPID map[int]*process
-	// Looking at cgroups takes two small files, and looking at open files takes dozens.
-	cgroupLooks, fileLooks budget
-	resume                 int // the entry of a slice at which the last cut ran out of looks
-	pruned                 time.Duration
+	// onRequest bounds the looks that Observe takes, and atCuts those that Cut takes.
+	onRequest, atCuts looks
+	resume            int // the entry of a slice at which the last cut ran out of looks
+	pruned            time.Duration
 
 	// main is the command, or the one process that was attached to.
-	main       int
-	mainEnded  bool
+	main int
+	// unborn is the command until it has an id.
+	unborn     process
 	scheduling scheduling
+}
+
+// Looking at cgroups takes two small files, and looking at open files takes dozens.
+type looks struct{ cgroups, files budget }
+
+func (l *looks) refill(now time.Duration) {
+	l.cgroups.refill(now)
+	l.files.refill(now)
 }
 
 type process struct {
@@ -47,23 +48,30 @@ type process struct {
 }
 
 func newProcesses() processes {
-	return processes{byPID: map[int]*process{}, cgroupLooks: newBudget(64, 40), fileLooks: newBudget(8, 2)}
+	return processes{
+		byPID:     map[int]*process{},
+		onRequest: looks{cgroups: newBudget(1024, 10), files: newBudget(64, 1)},
+		atCuts:    looks{cgroups: newBudget(64, 20), files: newBudget(8, 1)},
+	}
 }
 
 // Observe looks at the cgroups and the open and mapped files of processes of the
 // workload, which may be zombies. If its first call names one process, that one's
 // scheduling settings stand for the workload's.
 func (s *Sampler) Observe(pids []int) {
-	all := &s.processes
-	if all.main == 0 && len(pids) > 0 {
-		if all.main = pids[0]; len(pids) > 1 {
-			all.main = -1
-		}
+	all, now := &s.processes, s.now()
+	if all.main == 0 && len(pids) == 1 {
+		all.main, all.byPID[pids[0]] = pids[0], &all.unborn
+	} else if all.main == 0 && len(pids) > 1 {
+		all.main = -1
 	}
 	s.mounts.Refresh()
-	for i, pid := range pids[:min(len(pids), maxObserved)] {
-		p := all.get(pid, s.now())
-		if s.lookAtCgroups(pid, p) && i < maxObservedFiles {
+	all.onRequest.refill(now)
+	for _, pid := range pids {
+		if pid != all.main && !all.onRequest.cgroups.take() {
+			continue
+		}
+		if s.lookAtCgroups(pid, all.get(pid, now)) && (pid == all.main || all.onRequest.files.take()) {
 			s.storage.Look(s.folderOf(pid), 0)
 		}
 	}
@@ -82,8 +90,7 @@ func (all *processes) get(pid int, now time.Duration) *process {
 // observeActive looks at those of a slice's processes that are due, as far as the budgets allow.
 func (s *Sampler) observeActive(slice *recording.Slice) {
 	all, now := &s.processes, s.now()
-	all.cgroupLooks.refill(now)
-	all.fileLooks.refill(now)
+	all.atCuts.refill(now)
 	entries, start := len(slice.Times)+len(slice.Activity), all.resume
 	var last recording.ThreadID
 	for i := range entries {
@@ -113,7 +120,7 @@ func (s *Sampler) observeThread(id recording.ThreadID, now time.Duration) (looke
 	}
 	thread := &threads[id]
 	alive := thread.End == 0
-	if thread.Outside || thread.Kernel || thread.PID <= 0 || all.byPID[thread.PID] == nil && (!alive || all.cgroupLooks.left < 1) {
+	if thread.Outside || thread.Kernel || thread.PID <= 0 || all.byPID[thread.PID] == nil && (!alive || all.atCuts.cgroups.left < 1) {
 		return false
 	}
 	p := all.get(thread.PID, now)
@@ -124,11 +131,11 @@ func (s *Sampler) observeThread(id recording.ThreadID, now time.Duration) (looke
 		*p = process{active: now}
 	}
 	p.leader = thread.Leader
-	if alive && now >= p.cgroups.due && all.cgroupLooks.take() {
+	if alive && now >= p.cgroups.due && all.atCuts.cgroups.take() {
 		looked = true
 		s.mounts.Refresh()
 		p.cgroups.postpone(now)
-		if s.lookAtCgroups(thread.PID, p) && now >= p.files.due && all.fileLooks.take() {
+		if s.lookAtCgroups(thread.PID, p) && now >= p.files.due && all.atCuts.files.take() {
 			s.storage.Look(s.folderOf(thread.PID), p.files.turns)
 			p.files.postpone(now)
 		}
@@ -156,43 +163,9 @@ func (s *Sampler) lookAtCgroups(pid int, p *process) bool {
 	p.born = stat.born
 	s.cgroups.Place(&p.member, text, stat.exiting, now)
 	if pid == s.processes.main {
-		s.processes.scheduling.look(pid, folder, stat, now)
-		s.processes.mainEnded = stat.exiting
+		s.processes.scheduling.look(pid, folder, stat)
 	}
 	return !stat.exiting
 }
 
 func (s *Sampler) folderOf(pid int) string { return s.proc + "/" + strconv.Itoa(pid) }
-
-// A backoff spaces out looks at one thing.
-type backoff struct {
-	due   time.Duration
-	turns int
-}
-
-func (b *backoff) postpone(now time.Duration) {
-	b.due = now + min(firstRest<<min(b.turns, 16), longestRest)
-	b.turns++
-}
-
-// A budget allows a burst of looks, and then so many a second.
-type budget struct {
-	left, burst, perSecond float64
-	filled                 time.Duration
-}
-
-func newBudget(burst, perSecond float64) budget {
-	return budget{left: burst, burst: burst, perSecond: perSecond}
-}
-
-func (b *budget) refill(now time.Duration) {
-	b.left, b.filled = min(b.left+(now-b.filled).Seconds()*b.perSecond, b.burst), now
-}
-
-func (b *budget) take() bool {
-	if b.left < 1 {
-		return false
-	}
-	b.left--
-	return true
-}

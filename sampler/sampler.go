@@ -17,6 +17,7 @@ import (
 	"lull/sampler/internal/cgroups"
 	"lull/sampler/internal/cmdline"
 	"lull/sampler/internal/counters"
+	"lull/sampler/internal/kfile"
 	"lull/sampler/internal/mounts"
 	"lull/sampler/internal/storage"
 )
@@ -33,6 +34,7 @@ type Sampler struct {
 	storage   *storage.Finder
 	processes processes
 	hardware  []recording.Setting
+	ending    bool
 }
 
 // New returns a sampler that writes to the builder's run. It must be closed.
@@ -69,6 +71,9 @@ func (s *Sampler) Hint(args []string, dir string) {
 		}
 	}
 	s.mounts.Refresh()
+	// A command starts in the recorder's cgroups, and may be gone before it is seen there.
+	s.cgroups.Place(&s.processes.unborn.member, kfile.Text(s.proc+"/self/cgroup"), false, s.now())
+	s.processes.scheduling.inherit(args)
 	for _, name := range cmdline.Names(args, dir) {
 		if name.Kind == cmdline.Joined {
 			s.cgroups.Expect(name.Path, s.now())
@@ -80,13 +85,14 @@ func (s *Sampler) Hint(args []string, dir string) {
 
 // Cut adds the counts to a slice that the tier has filled, and observes some of the processes that were active in it.
 func (s *Sampler) Cut(slice *recording.Slice) {
-	// Once the command has ended there may be no later slice.
-	s.counters.Cut(slice, s.processes.mainEnded)
-	s.processes.mainEnded = false
+	s.counters.Cut(slice, s.ending)
 	s.observeActive(slice)
-	s.cgroups.Cut(slice, s.now())
+	s.cgroups.Cut(slice, s.now(), s.ending)
 	s.storage.CountRequests(slice)
 }
+
+// Ending says that the next Cut is the last, so that it leaves no counter for later.
+func (s *Sampler) Ending() { s.ending = true }
 
 // Describe replaces the run's Settings, Devices and Limits with all that is known by now.
 func (s *Sampler) Describe() {

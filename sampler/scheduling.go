@@ -5,9 +5,9 @@ package sampler
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -15,11 +15,7 @@ import (
 	"lull/sampler/internal/kfile"
 )
 
-const (
-	flagExiting = 0x4 // PF_EXITING
-	// settleTime is how long a program gets to set its own I/O priority.
-	settleTime = 20 * time.Millisecond
-)
+const flagExiting = 0x4 // PF_EXITING
 
 var (
 	policies = map[string]string{
@@ -57,14 +53,22 @@ func parseStat(text string) (stat, bool) {
 // all but its I/O priority, so they do not depend on when a wrapper such as taskset ran.
 type scheduling struct {
 	stat
-	first                       time.Duration
 	affinity, slack, ioPriority string
+	// What a command inherits stands in for what cannot be seen: another process's
+	// timer slack needs privilege, and a short command may never be seen alive.
+	inheritedSlack, inheritedIOPriority string
 }
 
-func (s *scheduling) look(pid int, folder string, now stat, at time.Duration) {
-	if s.policy == "" {
-		s.first = at
+func (s *scheduling) inherit(args []string) {
+	if slack, err := unix.PrctlRetInt(unix.PR_GET_TIMERSLACK, 0, 0, 0, 0); err == nil {
+		s.inheritedSlack = strconv.Itoa(slack)
 	}
+	if !slices.ContainsFunc(args, func(arg string) bool { return strings.Contains(arg, "ionice") }) {
+		s.inheritedIOPriority = ioPriority(0)
+	}
+}
+
+func (s *scheduling) look(pid int, folder string, now stat) {
 	if now.name != s.name { // what was seen before belonged to a wrapper
 		s.slack, s.ioPriority = "", ""
 	}
@@ -74,7 +78,7 @@ func (s *scheduling) look(pid int, folder string, now stat, at time.Duration) {
 		list, _ := kfile.Word([]byte(rest))
 		s.affinity = string(list)
 	}
-	if now.exiting || at-s.first < settleTime {
+	if now.exiting {
 		return
 	}
 	priority := ioPriority(pid)
@@ -101,7 +105,7 @@ func (s *scheduling) settings() []recording.Setting {
 	var settings []recording.Setting
 	for _, pair := range [][2]string{
 		{"nice", s.nice}, {"sched_policy", s.policy}, {"cpus_allowed_list", s.affinity},
-		{"timerslack_ns", s.slack}, {"ioprio", s.ioPriority},
+		{"timerslack_ns", cmp.Or(s.slack, s.inheritedSlack)}, {"ioprio", cmp.Or(s.ioPriority, s.inheritedIOPriority)},
 	} {
 		if pair[1] != "" {
 			settings = append(settings, recording.Setting{Scope: "process", Name: pair[0], Value: pair[1], Owner: s.name})

@@ -19,7 +19,9 @@ const (
 	// One cut rereads the limits of at most limitsPerCut groups, and the counters of countersPerCut.
 	limitsPerCut   = 8
 	countersPerCut = 16
-	rereadEvery    = time.Second
+	// One description rereads the limits of at most this many.
+	limitsPerDescription = 32
+	rereadEvery          = time.Second
 	// youth is how long a new group's limits are reread at every cut.
 	youth = 500 * time.Millisecond
 	// A process that leaves a group sooner than passage only passed through it on its way to its own.
@@ -187,9 +189,13 @@ func (s *Set) forgetIfGone(g *group) bool {
 }
 
 // Cut adds the counts of the limited groups, and rereads the limits that are due.
-// Where there are many groups they take turns, and no count is lost.
-func (s *Set) Cut(slice *recording.Slice, now time.Duration) {
-	s.takeTurns(&s.nextCounters, countersPerCut, func(g *group) bool {
+// Where there are many groups they take turns until the last cut, and no count is lost.
+func (s *Set) Cut(slice *recording.Slice, now time.Duration, last bool) {
+	turns := countersPerCut
+	if last {
+		turns = maxGroups
+	}
+	s.takeTurns(&s.nextCounters, turns, func(g *group) bool {
 		g.count(slice)
 		return len(g.meters) > 0
 	})

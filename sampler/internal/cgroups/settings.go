@@ -24,6 +24,7 @@ var tunables = []struct{ controller, name, usual string }{
 	{"cpu", "cpu.shares", "1024"},
 	{unified, "cpu.weight", "100"},
 	{unified, "io.weight", "100"},
+	{unified, "memory.swap.max", "max"},
 }
 
 func (g *group) readTunables() {
@@ -45,13 +46,11 @@ func (g *group) readTunables() {
 // Describe returns all the limits of the workload's groups, and as settings the tightest of each
 // kind. A throttle is a setting only if it is on one of the devices, which give it its name.
 func (s *Set) Describe(devices []recording.Device, now time.Duration) ([]recording.Limit, []recording.Setting) {
-	var groups []*group
-	for _, g := range s.groups {
-		if g.members > 0 {
-			s.readLimits(g, now)
-			groups = append(groups, g)
-		}
-	}
+	s.takeTurns(&s.nextLimits, limitsPerDescription, func(g *group) bool {
+		s.readLimits(g, now)
+		return true
+	})
+	groups := slices.DeleteFunc(slices.Clone(s.groups), func(g *group) bool { return g.members == 0 })
 	// A group comes before its ancestors.
 	slices.SortStableFunc(groups, func(a, b *group) int { return strings.Count(b.folder, "/") - strings.Count(a.folder, "/") })
 

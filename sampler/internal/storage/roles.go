@@ -10,8 +10,12 @@ import (
 	"lull/recording"
 )
 
-// filesScope holds the settings of a file system that has no disk in sight.
-const filesScope = "files"
+const (
+	// filesScope holds the settings of a file system that has no disk in sight.
+	filesScope = "files"
+	// One description rereads the settings of the first so many disks, and of as many others in turn.
+	refreshedDisks = 8
+)
 
 // Describe returns the workload's devices, and their settings as they are now or last were.
 func (f *Finder) Describe() ([]recording.Device, []recording.Setting) {
@@ -37,11 +41,15 @@ func (f *Finder) Describe() ([]recording.Device, []recording.Setting) {
 
 	var devices []recording.Device
 	var settings []recording.Setting
-	for _, d := range roles {
-		f.refresh(d.disk)
+	f.refreshSome(roles)
+	for at, d := range roles {
 		devices = append(devices, d.device())
 		own := d.settings
-		if i := slices.IndexFunc(stores, func(s *store) bool { return s.mount != nil && slices.Contains(s.disks, d.disk) }); i >= 0 {
+		// Whether a file is seen open on a lower disk is a matter of timing.
+		holds := func(s *store) bool {
+			return s.mount != nil && slices.Contains(s.disks, d.disk) && (at < len(tops) || s.evidence == named)
+		}
+		if i := slices.IndexFunc(stores, holds); i >= 0 {
 			own = override(own, stores[i].settings())
 		}
 		settings = appendScoped(settings, own, d.role, d.name)
@@ -53,6 +61,18 @@ func (f *Finder) Describe() ([]recording.Device, []recording.Setting) {
 		}
 	}
 	return devices, settings
+}
+
+func (f *Finder) refreshSome(roles roleList) {
+	first := min(len(roles), refreshedDisks)
+	for _, d := range roles[:first] {
+		f.refresh(d.disk)
+	}
+	others := roles[first:]
+	for range min(len(others), refreshedDisks) {
+		f.refresh(others[f.turn%len(others)].disk)
+		f.turn++
+	}
 }
 
 // ranked orders the stores by what is the same in every run of a workload, and never by

@@ -16,7 +16,8 @@ import (
 
 var (
 	diskFiles = strings.Fields(`device/model device/queue_depth queue/scheduler queue/nr_requests queue/max_sectors_kb
-		queue/rotational queue/nomerges queue/rq_affinity queue/wbt_lat_usec queue/write_cache queue/read_ahead_kb loop/dio`)
+		queue/rotational queue/nomerges queue/rq_affinity queue/wbt_lat_usec queue/write_cache queue/read_ahead_kb
+		queue/logical_block_size queue/io_poll loop/dio`)
 	// identifyingOptions tell one mount from another of the same kind, and say nothing of its speed.
 	identifyingOptions = strings.Fields(`lowerdir lowerdir+ datadir+ upperdir workdir subvol subvolid addr clientaddr mountaddr
 		port mountport fd pgrp pipe_ino context fscontext defcontext rootcontext user username domain name secret fsid`)

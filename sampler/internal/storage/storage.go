@@ -58,6 +58,7 @@ type Finder struct {
 	byKey  map[storeKey]*store
 	disks  map[string]*disk
 	names  int
+	turn   int // of the next disk to be reread
 	// system holds the disks of / and /usr. code adds those of the workload's programs.
 	system, code map[string]bool
 	codeMounts   map[string]bool
