@@ -32,6 +32,8 @@ type Command struct {
 	// ProcessGroup gives the command a group of its own, all of which gets the
 	// signals. The terminal's signals then do not reach it.
 	ProcessGroup bool
+	// DieWithCaller has the kernel kill the command, though not its children, if the caller dies.
+	DieWithCaller bool
 	// Signals are passed on to the command. The channel must not be closed.
 	Signals <-chan os.Signal
 	// Proceed, if set, is asked just before the command starts, which an error prevents.
@@ -133,6 +135,9 @@ func prepare(command Command) (*launch, error) {
 	}
 	l.attributes = syscall.ProcAttr{Dir: command.Dir, Env: env, Files: files,
 		Sys: &syscall.SysProcAttr{Credential: command.Credential, Setpgid: command.ProcessGroup}}
+	if command.DieWithCaller {
+		l.attributes.Sys.Pdeathsig = unix.SIGKILL
+	}
 	return l, nil
 }
 

@@ -112,6 +112,15 @@ func watchCgroup(path string) (*watch, error) {
 	return nil, fmt.Errorf("there is no cgroup %q", path)
 }
 
+// CgroupMembers lists the processes of a cgroup, given as in [Target], and of those below it.
+func CgroupMembers(path string) ([]int, error) {
+	w, err := watchCgroup(path)
+	if err != nil {
+		return nil, err
+	}
+	return w.list(), nil
+}
+
 // members lists the processes of a cgroup and of those below it. One that has been removed has none, until it is made again.
 func members(folder string) []int {
 	text, _ := os.ReadFile(filepath.Join(folder, "cgroup.procs"))

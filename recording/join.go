@@ -1,0 +1,123 @@
+package recording
+
+import (
+	"fmt"
+	"slices"
+	"time"
+)
+
+// longestSeam is the most by which two windows may miss each other without a note.
+const longestSeam = 100 * time.Millisecond
+
+// A Joiner makes one run of successive windows of a workload, which may come
+// from different runs. The result starts at 0, and the time between windows is
+// left out, with a note. Its zero value is ready for use.
+type Joiner struct {
+	builder *Builder
+	// living holds the workload's threads that the last window left alive, and its outsiders.
+	living  map[threadKey]ThreadID
+	wallEnd time.Time
+	missed  time.Duration
+}
+
+type threadKey struct {
+	pid, tid int
+	outside  bool
+	name     string // only where the ids do not tell threads apart
+}
+
+func keyOf(t *Thread) threadKey {
+	key := threadKey{pid: t.PID, tid: t.TID, outside: t.Outside}
+	if t.Outside || t.TID == 0 {
+		key.name = t.Name
+	}
+	return key
+}
+
+// Add appends a copy of a window, as [Run.Window] returns it. Phases are not kept.
+func (j *Joiner) Add(window *Run) {
+	if len(window.Slices) == 0 {
+		return
+	}
+	began := window.Started.Add(window.Start())
+	if j.builder == nil {
+		j.builder = NewBuilder(window.clone())
+		j.builder.Run.Started, j.builder.Run.Phases = began, nil
+	} else if seam := began.Sub(j.wallEnd); seam > longestSeam {
+		j.missed += seam
+	}
+	j.wallEnd = window.Started.Add(window.End())
+	run := j.builder.Run
+	c := &copier{source: window, builder: j.builder, stacks: map[StackID]StackID{0: 0}, threads: map[ThreadID]ThreadID{0: 0}}
+	shift := run.End() - window.Start()
+	j.addThreads(c, shift)
+	for _, series := range window.Series {
+		j.builder.Series(series.Name, series.Of)
+	}
+	for _, slice := range window.Slices {
+		slice = c.renumber(c.slice(slice))
+		slice.Start, slice.End = slice.Start+shift, slice.End+shift
+		run.Slices = append(run.Slices, slice)
+	}
+	j.addContext(window.clone())
+}
+
+// addThreads carries on the threads that the last window left alive, and ends those that this one lacks.
+func (j *Joiner) addThreads(c *copier, shift time.Duration) {
+	run, seam := j.builder.Run, j.builder.Run.End()
+	living := map[threadKey]ThreadID{}
+	for old := 1; old < len(c.source.Threads); old++ {
+		thread := c.source.Threads[old]
+		key := keyOf(&thread)
+		if thread.Start = max(thread.Start+shift, seam); thread.End != 0 {
+			thread.End = max(thread.End+shift, thread.Start, 1)
+		}
+		id, known := j.living[key]
+		if known {
+			delete(j.living, key)
+			thread.Start = run.Threads[id].Start
+			run.Threads[id] = thread
+		} else {
+			id = j.builder.Thread(thread)
+		}
+		if c.threads[ThreadID(old)] = id; thread.End == 0 {
+			living[key] = id
+		}
+	}
+	for old, id := range c.threads {
+		if old != 0 {
+			run.Threads[id].Leader = c.threads[c.source.Threads[old].Leader]
+		}
+	}
+	for key, id := range j.living {
+		if !key.outside {
+			run.Threads[id].End = seam
+		}
+	}
+	j.living = living
+}
+
+// addContext keeps every limit and note, and the settings of the latest window that knew the workload's devices.
+func (j *Joiner) addContext(info Info) {
+	run := j.builder.Run
+	if len(info.Devices) > 0 || len(run.Devices) == 0 {
+		run.Devices, run.Settings = info.Devices, info.Settings
+	}
+	for _, limit := range info.Limits {
+		run.Limits = append(slices.DeleteFunc(run.Limits, func(old Limit) bool { return old == limit }), limit)
+	}
+	for _, note := range info.Notes {
+		j.builder.Note(note)
+	}
+}
+
+// Run returns the joined run, or nil if no window had a slice. The Joiner must not be used afterwards.
+func (j *Joiner) Run() *Run {
+	if j.builder == nil {
+		return nil
+	}
+	if j.missed > 0 {
+		j.builder.Note(fmt.Sprintf("The recorder paused for %v in all, which is left out.", j.missed.Round(longestSeam)))
+	}
+	return j.builder.Run
+}
