@@ -66,6 +66,10 @@ func Foreground(args []string) collector.Command {
 // Run adds a run of a command to the file, as [collector.Run] does, and passes
 // signals on to the command. The title leads the progress line.
 func (r *Recorder) Run(ctx context.Context, title string, command collector.Command) (*recording.Run, error) {
+	return r.keep(r.run(ctx, command, r.options(title)))
+}
+
+func (r *Recorder) run(ctx context.Context, command collector.Command, options collector.Options) (*recording.Run, error) {
 	forwarded, stop := r.signals.forward()
 	defer stop()
 	command.Signals = forwarded
@@ -79,7 +83,7 @@ func (r *Recorder) Run(ctx context.Context, title string, command collector.Comm
 	if err := command.Proceed(); err != nil {
 		return nil, err
 	}
-	return r.keep(collector.Run(ctx, command, r.options(title)))
+	return collector.Run(ctx, command, options)
 }
 
 // Attach adds a run of a target to the file, as [collector.Attach] does. A signal ends it.

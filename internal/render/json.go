@@ -33,7 +33,8 @@ func WriteJSON(w io.Writer, value any) error {
 // list returns a copy that is never nil, since scripts iterate over it.
 func list[T any](items []T) []T { return append([]T{}, items...) }
 
-func completeReport(report *analyze.Report) *analyze.Report {
+// CompleteReport returns a copy for WriteJSON, whose lists are never null.
+func CompleteReport(report *analyze.Report) *analyze.Report {
 	if report == nil {
 		return nil
 	}
@@ -44,7 +45,7 @@ func completeReport(report *analyze.Report) *analyze.Report {
 		r.Threads[i].Ledger = list(r.Threads[i].Ledger)
 	}
 	for i, phase := range r.Phases {
-		r.Phases[i] = completeReport(phase)
+		r.Phases[i] = CompleteReport(phase)
 	}
 	return &r
 }
@@ -53,7 +54,7 @@ func completeDiff(diff *analyze.Diff) *analyze.Diff {
 	d := *diff
 	d.Summary, d.Causes, d.Changes = list(d.Summary), list(d.Causes), list(d.Changes)
 	d.Findings, d.Checks, d.Phases = list(d.Findings), list(d.Checks), list(d.Phases)
-	d.Base, d.New = completeReport(d.Base), completeReport(d.New)
+	d.Base, d.New = CompleteReport(d.Base), CompleteReport(d.New)
 	for i, phase := range d.Phases {
 		d.Phases[i] = completeDiff(phase)
 	}

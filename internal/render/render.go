@@ -52,7 +52,7 @@ func WantsColor(w io.Writer) bool {
 func Report(w io.Writer, report *analyze.Report, options Options) error {
 	switch options.Format {
 	case JSON:
-		return WriteJSON(w, completeReport(report))
+		return WriteJSON(w, CompleteReport(report))
 	case Benchstat:
 		return write(w, benchmarkLines(report))
 	}
