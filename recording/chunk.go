@@ -93,14 +93,10 @@ func readChunk(in io.Reader, buffer *bytes.Buffer) (chunk, error) {
 	if _, err := io.ReadFull(in, header[:]); err != nil {
 		return chunk{}, cutIfEOF(err)
 	}
-	if header == [chunkHeaderSize]byte{} {
-		// After a power loss a file can be longer than the data that reached the disk.
-		return chunk{}, errCut
-	}
 	field := func(i int) uint32 { return binary.LittleEndian.Uint32(header[1+4*i:]) }
 	storedSize, rawSize, payloadSum, headerSum := field(0), field(1), field(2), field(3)
 	if crc32.ChecksumIEEE(header[:chunkHeaderSize-4]) != headerSum {
-		return chunk{}, errChecksum
+		return chunk{}, mismatch(header[:], in)
 	}
 	if err := checkChunkSize(int64(max(storedSize, rawSize))); err != nil {
 		return chunk{}, err
@@ -110,9 +106,28 @@ func readChunk(in io.Reader, buffer *bytes.Buffer) (chunk, error) {
 		return chunk{}, cutIfEOF(err)
 	}
 	if crc32.ChecksumIEEE(buffer.Bytes()) != payloadSum {
-		return chunk{}, errChecksum
+		return chunk{}, mismatch(buffer.Bytes(), in)
 	}
 	return chunk{header[0], int(rawSize), buffer.Bytes()}, nil
+}
+
+// mismatch explains data that failed its checksum. After a power loss a file can
+// be longer than what reached the disk, so zeros up to its end are a cut.
+func mismatch(data []byte, rest io.Reader) error {
+	if !bytes.HasSuffix(data, []byte{0}) {
+		return errChecksum
+	}
+	block := make([]byte, 64<<10)
+	for range maxChunkSize / len(block) {
+		n, err := io.ReadFull(rest, block)
+		if bytes.Count(block[:n], []byte{0}) < n {
+			break
+		}
+		if err != nil {
+			return cutIfEOF(err)
+		}
+	}
+	return errChecksum
 }
 
 func cutIfEOF(err error) error {

@@ -14,7 +14,8 @@ import (
 )
 
 // Read reads a recording. One that was cut short is read up to the cut, with a
-// sentence in Warnings. Input of another kind gives [ErrForeign].
+// sentence in Warnings; its last run then loses the figures that describe it
+// whole, as in [Run.Window]. Input of another kind gives [ErrForeign].
 //
 // The result holds at least one run. In each, every ID is in range, Stacks and
 // Threads have their entry 0, slices are in order, no time is negative, and
@@ -174,6 +175,15 @@ func (r *reader) noteCut() {
 		if thread := &run.Threads[id]; !within(thread.Leader, run.Threads) {
 			thread.Leader = ThreadID(id) // the leader lay beyond the cut
 		}
+	}
+	// Work that was declared for the whole run must not be credited to a part of it.
+	// An imported run has its own clock in its phases, and needs no slices.
+	if run.Tier != TierImported {
+		var end time.Duration
+		if len(run.Slices) > 0 {
+			end = run.End()
+		}
+		run.clip(0, end)
 	}
 	r.Warnings = append(r.Warnings, fmt.Sprintf(
 		"The recording is cut short or still being written; it was read up to %.1f s of run %d.",
