@@ -7,6 +7,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -40,6 +43,8 @@ cannot be run, and 127 if it is not found.`,
 			if repeat < 1 {
 				return ownFailure(fmt.Errorf("--repeat must be 1 or more, not %d", repeat))
 			}
+			// If nobody reads standard error, the status must still be the command's. Ignoring the signal would be inherited.
+			signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 			rec, err := flags.open(con)
 			if err != nil {
 				return ownFailure(err)

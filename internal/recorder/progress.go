@@ -17,14 +17,19 @@ import (
 )
 
 const (
+	// progressAfter is how long the workload must have left the terminal alone.
 	progressAfter = 2 * time.Second
 	progressEvery = time.Second
 )
 
 // progress shows a live line at the right of the cursor's row and puts the
 // cursor back, so that the workload's own output and prompts stay as they are.
+// It keeps off a terminal that is being written to, where each line would scroll away with a copy.
 type progress struct {
 	terminal *os.File // nil if there is nowhere to show it
+	chatter  chatter
+	// quietSince is when the terminal was last written to by another.
+	quietSince time.Duration
 	// since is when the last line was made, and read and written the bytes moved since then.
 	since         time.Duration
 	read, written uint64
@@ -34,7 +39,7 @@ type progress struct {
 
 func newProgress(out io.Writer) *progress {
 	if file, ok := out.(*os.File); ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" {
-		return &progress{terminal: file}
+		return &progress{terminal: file, chatter: listenTo(file)}
 	}
 	return &progress{}
 }
@@ -47,7 +52,11 @@ func (p *progress) update(title string, run *recording.Run, slice *recording.Sli
 		p.read += max(activity.ReadBytes, activity.DiskRead)
 		p.written += max(activity.WriteBytes, activity.DiskWritten)
 	}
-	if slice.End < progressAfter || slice.End < p.since+progressEvery {
+	if p.chatter.heard() {
+		p.erase()
+		p.quietSince = slice.End
+	}
+	if slice.End < p.quietSince+progressAfter || slice.End < p.since+progressEvery {
 		return
 	}
 	if n := len(run.Phases); n > 0 && run.Phases[n-1].End == slice.End {
@@ -59,12 +68,22 @@ func (p *progress) update(title string, run *recording.Run, slice *recording.Sli
 	p.since, p.read, p.written = slice.End, 0, 0
 }
 
-// clear removes the line and starts afresh.
-func (p *progress) clear() {
+func (p *progress) erase() {
 	if p.width > 0 {
 		p.draw("")
 	}
-	*p = progress{terminal: p.terminal}
+}
+
+// clear removes the line and starts afresh.
+func (p *progress) clear() {
+	p.erase()
+	*p = progress{terminal: p.terminal, chatter: p.chatter}
+}
+
+func (p *progress) close() {
+	if p.terminal != nil {
+		p.chatter.close()
+	}
 }
 
 func (p *progress) draw(line string) {
@@ -87,4 +106,5 @@ func (p *progress) draw(line string) {
 	// Save the cursor, erase the old line, write the new one, and restore the cursor.
 	fmt.Fprintf(p.terminal, "\x1b7\x1b[%dG\x1b[K\x1b[%dG%s\x1b8", max(1, columns-max(width, p.width)), columns-width, line)
 	p.width = width
+	p.chatter.heard() // that was its own
 }

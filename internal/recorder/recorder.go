@@ -155,6 +155,7 @@ func (r *Recorder) close(load bool) (whole *recording.Recording, err error) {
 	out := r.output
 	r.output = nil
 	defer r.signals.release()
+	r.progress.close()
 	if len(r.runs) > 0 {
 		r.err = cmp.Or(r.err, r.writer.Close())
 		r.err = cmp.Or(out.flush(), r.err)
