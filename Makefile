@@ -12,7 +12,7 @@ export CGO_ENABLED := 0
 BUILDFLAGS := -buildvcs=false -ldflags '-X main.version=$(VERSION)'
 SOURCES := go.mod $(shell find . -name '.?*' -prune -o \( -name '*.go' ! -name '*_test.go' -o -name '*.o' \) -print)
 
-.PHONY: all build test lint bpf guest-kernels demo bench install package clean
+.PHONY: all build test lint bpf guest-kernels demo bench bench-fio bench-ab install package clean
 
 all: build bin/share
 
@@ -49,6 +49,12 @@ demo: build
 
 bench: build
 	LULL_BINARY='$(CURDIR)/bin/lull' $(GO) run ./internal/lab/overhead
+
+bench-fio: build
+	$(GO) run ./internal/lab/versusfio -lull bin/lull $(BENCHFLAGS)
+
+bench-ab: build
+	$(GO) run ./internal/lab/abrates -lull bin/lull $(BENCHFLAGS)
 
 install: bin/lull bin/share
 	packaging/install.sh bin/lull bin/share '$(DESTDIR)' '$(PREFIX)'
