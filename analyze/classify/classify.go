@@ -71,11 +71,11 @@ func (c *Classifier) Profiled(frames []recording.Frame) cause.Cause {
 	if !c.Switching(frames) {
 		return c.ProfiledOnCPU(frames)
 	}
-	stack := c.importedKernelPart(frames)
+	stack, sets := c.importedKernelPart(frames), c.rules.sets
 	switch {
-	case stack.has(c.rules.sets["idle-loop"]):
+	case stack.has(sets["idle-loop"]):
 		return cause.Unknown
-	case stack.has(c.rules.sets["preemption"]):
+	case stack.has(sets["preemption"]), stack.skip(sets["tracing"] | sets["switch"]).startsIn(sets["user-return"]):
 		return cause.RunQueue
 	}
 	return c.rules.blocked.decide(stack, cause.Unknown).cause
@@ -85,13 +85,8 @@ func (c *Classifier) Profiled(frames []recording.Frame) cause.Cause {
 // all stacks of an off-CPU profile do. So do some of a CPU profile, and only the
 // profile as a whole tells the two apart.
 func (c *Classifier) Switching(frames []recording.Frame) bool {
-	stack := c.importedKernelPart(frames)
-	for i, function := range stack {
-		if function.sets&c.rules.sets["tracing"] == 0 {
-			return function.sets&c.rules.sets["switch"] != 0 && i < len(stack)-1
-		}
-	}
-	return false
+	stack := c.importedKernelPart(frames).skip(c.rules.sets["tracing"])
+	return len(stack) > 1 && stack.startsIn(c.rules.sets["switch"])
 }
 
 // ProfiledOnCPU is Profiled for a profile that is known to hold CPU samples,

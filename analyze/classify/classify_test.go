@@ -91,10 +91,10 @@ func TestProfiled(t *testing.T) {
 
 func TestImportedStacksAgreeWithLiveOnesWithoutMarks(t *testing.T) {
 	c := New()
-	check(t, "running-recorded.txt", func(frames []recording.Frame) string {
+	check(t, "running-recorded*.txt", func(frames []recording.Frame) string {
 		return string(c.ProfiledOnCPU(unmarked(frames)))
 	})
-	for _, e := range examples(t, "blocked-recorded.txt") {
+	for _, e := range examples(t, "blocked-recorded*.txt") {
 		if want, _ := c.Blocked(e.frames); c.Profiled(unmarked(e.frames)) != want {
 			t.Errorf("%s: got %s, want %s", e.place, c.Profiled(unmarked(e.frames)), want)
 		}
@@ -138,7 +138,7 @@ func TestInFault(t *testing.T) {
 
 // BenchmarkDistinctStacks classifies 50,000 stacks of 5,000 functions from a cold start.
 func BenchmarkDistinctStacks(b *testing.B) {
-	recorded := examples(b, "running-recorded.txt")
+	recorded := examples(b, "running-recorded*.txt")
 	stacks := make([][]recording.Frame, 50_000)
 	for i := range stacks {
 		leaf := recording.Frame{Function: fmt.Sprintf("helper_%d", i%5000), Kernel: true}

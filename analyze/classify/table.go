@@ -50,6 +50,16 @@ func (s stack) sets() (all setMask) {
 
 func (s stack) has(set setMask) bool { return s.sets()&set != 0 }
 
+func (s stack) startsIn(set setMask) bool { return len(s) > 0 && s[0].sets&set != 0 }
+
+// skip drops the innermost functions for as long as they are in the set.
+func (s stack) skip(set setMask) stack {
+	for s.startsIn(set) {
+		s = s[1:]
+	}
+	return s
+}
+
 // A table is a list of stages. The first that decides wins.
 type table []stageID
 
