@@ -1,0 +1,131 @@
+// Package api holds the JSON forms of the daemon's interface, which docs/api.md describes.
+// Figures are in seconds, bytes and ratios. Fields may be added within a version.
+package api
+
+import (
+	"time"
+
+	"lull/analyze"
+	"lull/analyze/cause"
+	"lull/recording"
+)
+
+// Prefix begins the path of every route of this version.
+const Prefix = "/api/v1"
+
+// Machine names the target that is always watched.
+const Machine = "machine"
+
+// Status describes the daemon.
+type Status struct {
+	Version string         `json:"version"`
+	Host    string         `json:"host"`
+	Started time.Time      `json:"started"`
+	Tier    recording.Tier `json:"tier"`
+	// Listen is the TCP address, if there is one.
+	Listen string `json:"listen,omitempty"`
+	// Problem says why nothing is being recorded, if that is so.
+	Problem     string `json:"problem,omitempty"`
+	FlightBytes int64  `json:"flight_bytes"`
+	StoreBytes  int64  `json:"store_bytes"`
+}
+
+// The states of a Target.
+const (
+	Absent   = "absent"   // it has no process
+	Idle     = "idle"     // it moves too little to judge
+	Learning = "learning" // it has no baseline yet
+	Watching = "watching"
+	Slow     = "slow" // it is held back, but not yet for long enough
+	Degraded = "incident"
+)
+
+// A Target is something that is watched, with the figures of the latest step.
+type Target struct {
+	Name     string `json:"name"`
+	Selector string `json:"selector"`
+	// Program is set for a busy program that the daemon follows unasked.
+	Program    string          `json:"program,omitempty"`
+	State      string          `json:"state"`
+	Throughput float64         `json:"throughput"`
+	Baseline   float64         `json:"baseline,omitempty"`
+	Ledger     []analyze.Entry `json:"ledger"`
+	// Since is how far back the flight recorder reaches.
+	Since time.Time `json:"since,omitzero"`
+}
+
+// A Verdict is the core of a diff. It holds no command line.
+type Verdict struct {
+	Verdict          string            `json:"verdict"`
+	Summary          []string          `json:"summary"`
+	ThroughputChange float64           `json:"throughput_change"`
+	Cause            cause.Cause       `json:"cause,omitempty"`
+	Findings         []analyze.Finding `json:"findings"`
+}
+
+// VerdictOf shortens a diff.
+func VerdictOf(diff *analyze.Diff) *Verdict {
+	v := &Verdict{Verdict: diff.Verdict, Summary: diff.Summary, ThroughputChange: diff.ThroughputChange, Findings: []analyze.Finding{}}
+	if diff.HasShares && len(diff.Causes) > 0 {
+		v.Cause = diff.Causes[0].Cause
+	}
+	v.Findings = append(v.Findings, diff.Findings...)
+	return v
+}
+
+// The outcomes of an Incident, besides Idle and Interrupted.
+const (
+	Recovered = "recovered"
+	Lasting   = "lasting" // the lower throughput became the baseline
+)
+
+// An Incident is one episode in which a target was held back.
+type Incident struct {
+	ID      string    `json:"id"`
+	Host    string    `json:"host"`
+	Target  string    `json:"target"`
+	Program string    `json:"program,omitempty"`
+	Began   time.Time `json:"began"`
+	Ended   time.Time `json:"ended,omitzero"`
+	// Outcome is empty while the episode lasts.
+	Outcome    string  `json:"outcome,omitempty"`
+	Baseline   float64 `json:"baseline"`
+	Throughput float64 `json:"throughput"`
+	// Good and Bad are recordings. They are empty if they could not be stored.
+	Good  string   `json:"good,omitempty"`
+	Bad   string   `json:"bad,omitempty"`
+	Diff  *Verdict `json:"diff,omitempty"`
+	Error string   `json:"error,omitempty"`
+}
+
+// The kinds of Recording.
+const (
+	OfJob      = "job"
+	OfIncident = "incident"
+	OfWindow   = "window"
+	// Found is a file that something else put in the folder.
+	Found = "found"
+)
+
+// A Recording describes a file in the store.
+type Recording struct {
+	ID      string    `json:"id"`
+	Kind    string    `json:"kind"`
+	Created time.Time `json:"created"`
+	// Name is that of the job or the target.
+	Name string `json:"name,omitempty"`
+	// Note tells like recordings apart, as "good" and "bad" do.
+	Note  string `json:"note,omitempty"`
+	Bytes int64  `json:"bytes"`
+	// Pinned spares it from retention, and makes a named job's recording that job's baseline.
+	Pinned bool `json:"pinned"`
+}
+
+// A Window asks for part of the flight recorder. It is the last Seconds, or else From to To,
+// of which a missing one sets no bound.
+type Window struct {
+	Target  string    `json:"target,omitempty"`
+	Seconds float64   `json:"seconds,omitempty"`
+	From    time.Time `json:"from,omitzero"`
+	To      time.Time `json:"to,omitzero"`
+}

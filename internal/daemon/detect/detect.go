@@ -1,0 +1,185 @@
+// Package detect tells when a target is held back, from its own recent past. It is pure.
+package detect
+
+import (
+	"slices"
+	"time"
+
+	"lull/internal/daemon/api"
+)
+
+const (
+	// The baseline is the latest baselineSpan of working time, none of it older than baselineAge.
+	baselineSpan = time.Minute
+	baselineAge  = 10 * time.Minute
+	goodSpan     = 30 * time.Second
+	// An episode ends once nothing has been held back for calmHolds times Hold, or after longestEpisode.
+	calmHolds      = 6
+	longestEpisode = time.Hour
+	// At least heldShare of the loss must be time in which the target had work.
+	heldShare = 0.5
+)
+
+// Rules say what counts as an incident.
+type Rules struct {
+	// Drop is the share of its baseline that throughput must lose, and Hold for how long.
+	Drop float64
+	Hold time.Duration
+	// MinRate is the least throughput that counts as working.
+	MinRate float64
+	// IgnoreOwnCode is for programs that may turn from reading to computing.
+	IgnoreOwnCode bool
+}
+
+// A Span is a stretch of time.
+type Span struct{ From, To time.Time }
+
+// An Episode is a slowdown that has lasted.
+type Episode struct {
+	Good, Bad            Span
+	Baseline, Throughput float64
+}
+
+// A Detector follows one target. Its zero value needs only Rules.
+type Detector struct {
+	Rules Rules
+	// healthy holds the working samples that were not held back, and slow those that have been since.
+	healthy, slow []Sample
+	latest        Sample
+	// While an episode is open: when it began, when it last held the target back, and since when all is well.
+	began, lastHeld, wellSince time.Time
+}
+
+// Observe takes the next sample. It returns an episode that begins, or the outcome of one that ends.
+func (d *Detector) Observe(s Sample) (opened *Episode, outcome string) {
+	if d.Rules.IgnoreOwnCode {
+		s.Held -= s.OwnCode
+	}
+	d.latest = s
+	if !d.began.IsZero() {
+		return nil, d.follow(s)
+	}
+	d.healthy = slices.DeleteFunc(d.healthy, func(old Sample) bool { return s.To.Sub(old.To) > baselineAge })
+	base, known := d.baseline()
+	if !known || !heldBack(base, s, d.Rules.Drop) {
+		// A dip that passed is part of how the target behaves.
+		d.learn(append(d.slow, s))
+		d.slow = nil
+		return nil, ""
+	}
+	if d.slow = append(d.slow, s); !d.lasts(d.slow) {
+		return nil, ""
+	}
+	d.began, d.lastHeld, d.wellSince = d.slow[0].From, s.To, s.To
+	// The first slow sample and the last healthy one may each hold part of the other side.
+	opened = &Episode{Good: d.good(base), Bad: Span{d.slow[1].From, s.To}, Baseline: base.Rate, Throughput: s.Rate}
+	d.slow = nil
+	return opened, ""
+}
+
+func (d *Detector) learn(samples []Sample) {
+	for _, s := range samples {
+		if s.Rate >= d.Rules.MinRate {
+			d.healthy = append(d.healthy, s)
+		}
+	}
+	for len(d.healthy) > 2 && length(d.healthy[1:]) >= max(baselineSpan, d.Rules.Hold) {
+		d.healthy = d.healthy[1:]
+	}
+}
+
+// lasts allows for steps that are a little short.
+func (d *Detector) lasts(samples []Sample) bool {
+	return len(samples) >= 2 && length(samples) >= d.Rules.Hold*9/10
+}
+
+func length(samples []Sample) (total time.Duration) {
+	for _, s := range samples {
+		total += s.To.Sub(s.From)
+	}
+	return total
+}
+
+// baseline is the sample at the lower quartile, so that a target whose throughput swings has a low one.
+func (d *Detector) baseline() (Sample, bool) {
+	if !d.lasts(d.healthy) {
+		return Sample{}, false
+	}
+	byRate := slices.SortedFunc(slices.Values(d.healthy), func(a, b Sample) int { return int(a.Rate - b.Rate) })
+	// With few samples, the lowest may be the one in which the target started.
+	return byRate[max(len(byRate)/4, min(len(byRate)-2, 1))], true
+}
+
+func heldBack(base, now Sample, drop float64) bool {
+	if now.Rate >= (1-drop)*base.Rate {
+		return false
+	}
+	// The growth in held time for a byte, over the growth in all time for a byte.
+	share := (now.Held*base.Rate - base.Held*now.Rate) / (base.Rate - now.Rate)
+	// With fewer clients, fewer threads work. The ledger stays full, but a byte takes a thread no longer.
+	fewerWorkers := now.Engaged >= now.Held/2 && now.Engaged*base.Rate*(1-drop) < base.Engaged*now.Rate
+	return share >= heldShare && !fewerWorkers
+}
+
+// good returns the latest unbroken stretch at the baseline or near it, without the last healthy sample.
+func (d *Detector) good(base Sample) Span {
+	var span Span
+	for _, s := range slices.Backward(d.healthy[:len(d.healthy)-1]) {
+		fast := s.Rate >= (1-d.Rules.Drop/2)*base.Rate
+		switch {
+		case span.To.IsZero() && fast:
+			span = Span{s.From, s.To}
+		case span.To.IsZero():
+		case fast && span.From.Sub(s.To) < s.To.Sub(s.From)/2 && span.To.Sub(span.From) < goodSpan:
+			span.From = s.From
+		default:
+			return span
+		}
+	}
+	if span.To.IsZero() {
+		return Span{base.From, base.To}
+	}
+	return span
+}
+
+// follow ends an open episode on laxer terms than began it, so that one that wavers stays one.
+func (d *Detector) follow(s Sample) (outcome string) {
+	base, _ := d.baseline()
+	if heldBack(base, s, d.Rules.Drop/2) {
+		d.lastHeld = s.To
+	}
+	if s.Rate < (1-d.Rules.Drop/2)*base.Rate {
+		d.wellSince = s.To
+	}
+	hold := max(d.Rules.Hold, 2*s.To.Sub(s.From)) * 9 / 10
+	switch {
+	case s.To.Sub(d.wellSince) >= hold:
+		outcome = api.Recovered
+	case s.To.Sub(d.lastHeld) >= calmHolds*hold:
+		outcome, d.healthy = api.Idle, nil
+	case s.To.Sub(d.began) >= longestEpisode:
+		outcome, d.healthy = api.Lasting, nil
+	default:
+		return ""
+	}
+	d.began = time.Time{}
+	return outcome
+}
+
+// State returns one of the states of an [api.Target], and the baseline or 0.
+func (d *Detector) State() (state string, baseline float64) {
+	base, known := d.baseline()
+	switch {
+	case !d.began.IsZero():
+		state = api.Degraded
+	case len(d.slow) > 0:
+		state = api.Slow
+	case d.latest.Rate < d.Rules.MinRate:
+		state = api.Idle
+	case !known:
+		state = api.Learning
+	default:
+		state = api.Watching
+	}
+	return state, base.Rate
+}
