@@ -31,18 +31,6 @@ type kernelSymbol struct {
 	length, module uint16
 }
 
-// CheckKernel returns an error if the kernel's functions cannot be named.
-func CheckKernel() error {
-	file, err := os.Open(kallsymsPath)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	// Code is listed after the per-CPU variables, if those are listed at all.
-	const enough = 128 << 10
-	return parseKallsyms(io.LimitReader(file, enough), &kernelTable{}, false)
-}
-
 func readKallsyms(path string, modulesOnly bool) (*kernelTable, error) {
 	file, err := os.Open(path)
 	table := &kernelTable{}

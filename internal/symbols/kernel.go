@@ -118,7 +118,7 @@ func (k *kernel) await() {
 	reading := <-k.first
 	k.first, k.all, k.modules = nil, reading.table, reading.table
 	if reading.err != nil {
-		k.builder.Note(fmt.Sprintf("Kernel functions have no names, so kernel time and waits cannot be placed: %v.", reading.err))
+		k.builder.Note(fmt.Sprintf("Kernel functions have no names, so time in the kernel cannot be placed, and waits only in part: %v.", reading.err))
 	}
 }
 

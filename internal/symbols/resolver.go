@@ -85,6 +85,12 @@ func (r *Resolver) Stack(pid int, at uint64, kernel, user []uint64) recording.St
 	return stack.id
 }
 
+// NamesKernel waits for the kernel's symbols, and reports whether they could be read.
+func (r *Resolver) NamesKernel() bool {
+	r.kernel.await()
+	return len(r.kernel.all.symbols) > 0
+}
+
 // AddKernelSymbol names code that the kernel loaded after the resolver was
 // made, such as a BPF program. It spares reading all symbols again.
 func (r *Resolver) AddKernelSymbol(addr, size uint64, name string) {

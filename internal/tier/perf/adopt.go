@@ -75,13 +75,13 @@ func (s *source) adoptProcess(pid, parent int, attach bool) error {
 		}
 		// Whatever it does after this instant is on record, and corrects the reading.
 		now := tier.Monotonic()
-		if r, err := readThread(task); err == nil && r.state != "Z" && r.state != "X" {
+		if r, err := readThread(pid, task); err == nil && r.state != "Z" && r.state != "X" {
 			s.adoptThread(p, task.PID, now, r)
 		}
 	}
 	if !known && p.living > 0 {
 		p.accounted = s.readTotal(p)
-		p.cgroup = s.readCgroup(pid)
+		p.cgroup = readCgroup(pid)
 		s.resolver.Adopt(pid)
 	}
 	return nil

@@ -8,53 +8,16 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"lull/internal/tier/tally"
 	"lull/recording"
 )
-
-// Indexes into counters.
-const (
-	readBytes = iota
-	writeBytes
-	readCalls
-	writeCalls
-	diskRead
-	diskWritten
-	minorFaults
-	majorFaults
-	cpuTime
-	counterCount
-)
-
-type counters [counterCount]uint64
-
-func (c *counters) add(other counters) {
-	for i := range c {
-		c[i] += other[i]
-	}
-}
-
-// beyond returns by how much each counter exceeds the other's, or zero.
-func (c counters) beyond(other counters) counters {
-	for i := range c {
-		c[i] -= min(c[i], other[i])
-	}
-	return c
-}
-
-func (c counters) of(thread recording.ThreadID) recording.Activity {
-	return recording.Activity{
-		Thread: thread, ReadBytes: c[readBytes], WriteBytes: c[writeBytes], ReadCalls: c[readCalls], WriteCalls: c[writeCalls],
-		DiskRead: c[diskRead], DiskWritten: c[diskWritten], MinorFaults: c[minorFaults], MajorFaults: c[majorFaults],
-		CPU: time.Duration(c[cpuTime]),
-	}
-}
 
 // An inheritance recovers the last counts of threads that vanished before they
 // could be read. The kernel adds them to their process's totals, and those to
 // the totals of the parent that reaps it.
 type inheritance struct {
-	accounted counters  // the part of the totals that some thread was credited with
-	vanished  []*thread // whose last counts are in the totals
+	accounted tally.Counters // the part of the totals that some thread was credited with
+	vanished  []*thread      // whose last counts are in the totals
 	// last takes what is left over when the launched process ends.
 	last    *thread
 	settled bool // it has ended and handed all this on
@@ -74,7 +37,7 @@ func (s *source) readCounters(now uint64) {
 		}
 	}
 	// Totals are read before their parts, so that nothing seems to be missing from the parts.
-	totals := map[*process]counters{}
+	totals := map[*process]tally.Counters{}
 	for _, t := range k.listed {
 		if p := t.process; len(p.vanished) > 0 || p.last != nil {
 			if _, read := totals[p]; !read {
@@ -89,13 +52,13 @@ func (s *source) readCounters(now uint64) {
 	}
 	if len(totals) > 0 {
 		for _, p := range k.processes { // one that was reaped just now is in its parent's totals already
-			if p.parent != nil && p.accounted != (counters{}) && errors.Is(unix.Kill(p.pid, 0), unix.ESRCH) {
+			if p.parent != nil && p.accounted != (tally.Counters{}) && errors.Is(unix.Kill(p.pid, 0), unix.ESRCH) {
 				p.handOn()
 			}
 		}
 	}
 	for p, total := range totals {
-		p.share(total.beyond(p.accounted))
+		p.share(total.Beyond(p.accounted))
 	}
 }
 
@@ -111,14 +74,14 @@ func (s *source) credit(t *thread, now uint64) bool {
 	t.stale = t.missing && t.end == 0
 	if err != nil {
 		if t.end != 0 {
-			t.activity[cpuTime] += uint64(t.unread)
+			t.activity[tally.CPUTime] += uint64(t.unread)
 		}
 		return false
 	}
-	growth := r.counters.beyond(t.counters)
-	t.counters.add(growth)
-	t.activity.add(growth)
-	t.process.accounted.add(growth)
+	growth := r.counters.Beyond(t.counters)
+	t.counters = t.counters.Plus(growth)
+	t.activity = t.activity.Plus(growth)
+	t.process.accounted = t.process.accounted.Plus(growth)
 	if r.hasIO {
 		t.unread = 0
 	}
@@ -130,7 +93,7 @@ func (s *source) credit(t *thread, now uint64) bool {
 		s.learnFlags(t, r.flags())
 	}
 	if t.end == 0 && !t.exiting && t.tid == t.pid {
-		if cgroup := s.readCgroup(t.pid); cgroup != "" {
+		if cgroup := readCgroup(t.pid); cgroup != "" {
 			t.process.cgroup = cgroup
 		}
 	}
@@ -138,11 +101,10 @@ func (s *source) credit(t *thread, now uint64) bool {
 }
 
 func (s *source) learnFlags(t *thread, flags recording.Flags) {
-	const maxKnown = 1 << 14
 	if !t.open {
 		t.flags |= flags
 	}
-	if hash := t.stack.kernelHash; hash != 0 && flags != 0 && len(s.waitFlags) < maxKnown {
+	if hash := t.stack.kernelHash; hash != 0 && flags != 0 && len(s.waitFlags) < maxKnownWaits {
 		s.waitFlags[hash] = flags
 	}
 }
@@ -157,29 +119,29 @@ func (p *process) handOn() {
 		}
 	}
 	if heir != nil {
-		heir.accounted.add(p.accounted)
+		heir.accounted = heir.accounted.Plus(p.accounted)
 		heir.vanished = append(heir.vanished, p.vanished...)
 	}
 	p.inheritance = inheritance{settled: true}
 }
 
 // share divides counts among the vanished threads, by the CPU time that each had since it was last read.
-func (p *process) share(rest counters) {
+func (p *process) share(rest tally.Counters) {
 	if len(p.vanished) == 0 && p.last != nil {
 		p.vanished = []*thread{p.last}
 	}
-	p.accounted.add(rest)
+	p.accounted = p.accounted.Plus(rest)
 	var weights time.Duration
 	for _, t := range p.vanished {
 		weights += t.unread + 1
 	}
 	for _, t := range p.vanished {
-		var part counters
+		var part tally.Counters
 		for i := range part {
 			part[i] = min(rest[i], uint64(float64(rest[i])*(float64(t.unread+1)/float64(weights))))
 		}
-		t.activity.add(part)
-		rest, weights = rest.beyond(part), weights-t.unread-1
+		t.activity = t.activity.Plus(part)
+		rest, weights = rest.Beyond(part), weights-t.unread-1
 	}
 	p.vanished, p.last = nil, nil
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"lull/internal/tier/tally"
 	"lull/recording"
 )
 
@@ -36,6 +37,7 @@ func (s *source) Cut(slice *recording.Slice) error {
 	}
 	k.listed = slices.DeleteFunc(k.listed, func(t *thread) bool { return t.end != 0 })
 	for _, p := range k.processes {
+		p.vanished = nil // they can take no more, so what they left goes to the next to vanish
 		if p.parent != nil && p.parent.living == 0 {
 			p.parent = nil
 		}
@@ -80,7 +82,7 @@ func (s *source) peerID(t *thread) recording.ThreadID {
 			return 0
 		}
 		entry := recording.Thread{
-			PID: t.pid, TID: t.tid, Name: r.name, Process: r.name, Cgroup: s.readCgroup(t.pid),
+			PID: t.pid, TID: t.tid, Name: r.name, Process: r.name, Cgroup: readCgroup(t.pid),
 			Outside: true, Kernel: r.kernel, Profiler: t.pid == os.Getpid(),
 		}
 		if leader, err := s.read(&thread{pid: t.pid, tid: t.pid}); err == nil {
@@ -111,16 +113,17 @@ func (s *source) cutThread(t *thread, now uint64, slice *recording.Slice) {
 		slice.Samples = append(slice.Samples, recording.Sample{Thread: t.id, Stack: id, Count: count})
 	}
 	slices.SortFunc(slice.Samples[first:], func(a, b recording.Sample) int { return cmp.Compare(a.Stack, b.Stack) })
-	if t.activity != (counters{}) {
-		slice.Activity = append(slice.Activity, t.activity.of(t.id))
+	if t.activity != (tally.Counters{}) {
+		slice.Activity = append(slice.Activity, t.activity.Activity(t.id))
 	}
-	t.totals, t.samples, t.activity, t.wakeDelay = nil, nil, counters{}, 0
+	t.totals, t.samples, t.activity, t.wakeDelay = nil, nil, tally.Counters{}, 0
 }
 
 // entry returns the Time of a kind of interval, with no duration yet.
 func (s *source) entry(t *thread, of kind) recording.Time {
 	entry := recording.Time{Thread: t.id, State: of.state, Flags: of.flags}
 	if of.stack != nil {
+		s.name(of.stack)
 		entry.Stack = of.stack.id
 		if of.state == recording.Blocked {
 			entry.Flags |= of.stack.flags | s.waitFlags[of.stack.kernelHash]

@@ -3,11 +3,15 @@
 package perf
 
 import (
-	"slices"
+	"fmt"
+	"io"
+	"math"
+	"os"
 	"time"
 
 	"github.com/prometheus/procfs"
 
+	"lull/internal/tier/tally"
 	"lull/recording"
 )
 
@@ -15,7 +19,7 @@ import (
 type reading struct {
 	name, state string
 	kernel      bool
-	counters    counters
+	counters    tally.Counters
 	ready       time.Duration
 	arrivals    uint64 // on a CPU
 	// hasIO is false for another user's thread, or one that is exiting, unless we are root.
@@ -32,27 +36,21 @@ func (r reading) flags() recording.Flags {
 	return 0
 }
 
-func readThread(task procfs.Proc) (reading, error) {
+func readThread(pid int, task procfs.Proc) (reading, error) {
 	stat, err := task.Stat()
 	if err != nil {
 		return reading{}, err
 	}
 	const kernelThread = 0x00200000 // PF_KTHREAD
 	r := reading{name: stat.Comm, state: stat.State, kernel: stat.Flags&kernelThread != 0}
-	r.counters, r.hasIO = readIO(task)
-	r.counters[minorFaults], r.counters[majorFaults] = uint64(stat.MinFlt), uint64(stat.MajFlt)
+	text, err := os.ReadFile(fmt.Sprintf("/proc/%d/task/%d/io", pid, task.PID))
+	r.counters.ParseIO(text)
+	r.hasIO = err == nil
+	r.counters[tally.MinorFaults], r.counters[tally.MajorFaults] = uint64(stat.MinFlt), uint64(stat.MajFlt)
 	if sched, err := task.Schedstat(); err == nil {
-		r.counters[cpuTime], r.ready, r.arrivals = sched.RunningNanoseconds, time.Duration(sched.WaitingNanoseconds), sched.RunTimeslices
+		r.counters[tally.CPUTime], r.ready, r.arrivals = sched.RunningNanoseconds, time.Duration(sched.WaitingNanoseconds), sched.RunTimeslices
 	}
 	return r, nil
-}
-
-func readIO(task procfs.Proc) (counters, bool) {
-	io, err := task.IO()
-	return counters{
-		readBytes: io.RChar, writeBytes: io.WChar, readCalls: io.SyscR, writeCalls: io.SyscW,
-		diskRead: io.ReadBytes, diskWritten: io.WriteBytes,
-	}, err == nil
 }
 
 func (s *source) read(t *thread) (reading, error) {
@@ -60,36 +58,27 @@ func (s *source) read(t *thread) (reading, error) {
 	if err != nil {
 		return reading{}, err
 	}
-	return readThread(task)
+	return readThread(t.pid, task)
 }
 
 // readTotal returns the counters of a process with its dead threads and reaped
 // children, but for CPU time. They are zero if it is gone.
-func (s *source) readTotal(p *process) counters {
+func (s *source) readTotal(p *process) (total tally.Counters) {
 	proc, err := s.proc.Proc(p.pid)
 	if err != nil {
-		return counters{}
+		return total
 	}
-	total, _ := readIO(proc)
+	text, err := os.ReadFile(fmt.Sprintf("/proc/%d/io", p.pid))
+	if err != nil && p.launched && s.launchedIO != nil {
+		text, _ = io.ReadAll(io.NewSectionReader(s.launchedIO, 0, math.MaxInt32))
+	}
+	total.ParseIO(text)
 	stat, _ := proc.Stat()
-	total[minorFaults], total[majorFaults] = uint64(stat.MinFlt+stat.CMinFlt), uint64(stat.MajFlt+stat.CMajFlt)
+	total[tally.MinorFaults], total[tally.MajorFaults] = uint64(stat.MinFlt+stat.CMinFlt), uint64(stat.MajFlt+stat.CMajFlt)
 	return total
 }
 
-// readCgroup returns the path in the unified hierarchy, or else in systemd's.
-func (s *source) readCgroup(pid int) (path string) {
-	proc, err := s.proc.Proc(pid)
-	if err != nil {
-		return ""
-	}
-	groups, _ := proc.Cgroups()
-	for _, group := range groups {
-		if group.HierarchyID == 0 && group.Path != "/" {
-			return group.Path
-		}
-		if group.HierarchyID == 0 && path == "" || slices.Contains(group.Controllers, "name=systemd") {
-			path = group.Path
-		}
-	}
-	return path
+func readCgroup(pid int) string {
+	text, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cgroup", pid))
+	return tally.ParseCgroup(string(text))
 }

@@ -26,8 +26,12 @@ import (
 	"lull/recording"
 )
 
-// drainInterval is well within the time that the fastest switching takes to fill a ring.
-const drainInterval = 15 * time.Millisecond
+const (
+	// drainInterval is well within the time that the fastest switching takes to fill a ring.
+	drainInterval = 15 * time.Millisecond
+	// maxKnownWaits bounds what is remembered of kernel stacks.
+	maxKnownWaits = 1 << 14
+)
 
 type source struct {
 	builder  *recording.Builder
@@ -35,6 +39,8 @@ type source struct {
 	resolver *symbols.Resolver
 	proc     procfs.FS
 	perTask  bool
+	// launchedIO is kept open, since only root may open it once the process has ended.
+	launchedIO *os.File
 	// waitFlags holds what /proc has shown of the waits at a kernel stack, by its hash.
 	waitFlags map[uint64]recording.Flags
 
@@ -45,10 +51,12 @@ type source struct {
 	mu      sync.Mutex
 	events  *perfevent.Events
 	tracker *tracker
+	// waitNames holds the frames of kernel stacks by their hash. It is nil unless symbols are hidden.
+	waitNames map[uint64][]recording.Frame
 }
 
 // Open watches whole CPUs if it may, and else the workload's threads alone. It
-// refuses to work without named kernel stacks, where the proc tier knows more.
+// refuses to work without kernel stacks, where the proc tier knows more.
 func Open(config tier.Config) (tier.Source, error) {
 	s, err := open(config, false)
 	if errors.Is(err, os.ErrPermission) {
@@ -75,15 +83,17 @@ func open(config tier.Config, perTask bool) (*source, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := symbols.CheckKernel(); err != nil {
-		return nil, errors.Join(err, events.Close())
-	}
 	config.Builder.Run.SamplePeriod = events.Period()
-	return &source{
+	s := &source{
 		builder: config.Builder, clock: config.Clock, resolver: symbols.NewResolver(config.Builder),
 		proc: proc, perTask: perTask, waitFlags: map[uint64]recording.Flags{},
 		events: events, tracker: newTracker(!perTask, inFirstPIDNamespace()),
-	}, nil
+	}
+	// Waiting now keeps the first cut from holding up the draining.
+	if !s.resolver.NamesKernel() {
+		s.waitNames = map[uint64][]recording.Frame{}
+	}
+	return s, nil
 }
 
 // probe tries out events that would otherwise be opened only at the launch.
@@ -115,12 +125,17 @@ func (s *source) Launch(start func() (int, error)) (int, error) {
 	if err != nil {
 		return 0, err
 	}
+	s.launchedIO, _ = os.Open(fmt.Sprintf("/proc/%d/io", pid))
 	s.tracker.launched = pid
 	s.drain()
 	s.tracker.launched = 0
 	s.startDraining()
 	// It is known by now, unless the record of its birth was lost.
-	return pid, s.adopt([]int{pid}, false)
+	err = s.adopt([]int{pid}, false)
+	if p := s.tracker.processes[pid]; p != nil {
+		p.launched = true
+	}
+	return pid, err
 }
 
 func (s *source) Adopt(pids []int) error {
@@ -150,6 +165,7 @@ func (s *source) Close() error {
 		s.draining.Wait()
 		s.stop = nil
 	}
+	_ = s.launchedIO.Close() // it may be nil
 	s.resolver.Close()
 	return s.events.Close()
 }
@@ -175,7 +191,9 @@ func (s *source) startDraining() {
 				return
 			case <-ticker.C:
 				s.mu.Lock()
-				s.drain()
+				if s.drain(); s.waitNames != nil {
+					s.askNames()
+				}
 				s.mu.Unlock()
 			}
 		}

@@ -3,13 +3,12 @@
 package perf
 
 import (
-	"fmt"
 	"hash/maphash"
-	"os"
 	"slices"
 	"strings"
 
 	"lull/internal/perfevent"
+	"lull/internal/symbols"
 	"lull/recording"
 )
 
@@ -19,6 +18,7 @@ type stack struct {
 	kernelHash uint64 // 0 for a stack from /proc
 	id         recording.StackID
 	flags      recording.Flags // of a wait here
+	named      bool            // by /proc, for lack of symbols
 }
 
 type stackKey struct {
@@ -72,32 +72,14 @@ func (s *source) impliedFlags(id recording.StackID) recording.Flags {
 	return 0
 }
 
-// sleepingStack reads where a thread went to sleep before it was followed. Only
-// root may read the whole stack; wchan gives the rest its first function.
+// sleepingStack reads where a thread went to sleep before it was followed.
 func (s *source) sleepingStack(t *thread) *stack {
-	dir := fmt.Sprintf("/proc/%d/task/%d/", t.pid, t.tid)
-	text, _ := os.ReadFile(dir + "stack")
-	if len(text) == 0 {
-		text, _ = os.ReadFile(dir + "wchan")
-	}
-	var frames []recording.FrameID
-	for _, frame := range parseStack(string(text)) {
-		frames = append(frames, s.builder.Frame(frame))
-	}
-	id := s.builder.Stack(frames)
-	return &stack{id: id, flags: s.impliedFlags(id)}
+	return &stack{id: s.builder.Stack(s.frameIDs(symbols.Sleeping(t.pid, t.tid)))}
 }
 
-// parseStack reads lines such as "[<0>] xlog_wait+0x4c/0x90 [xfs]", or a bare name.
-func parseStack(text string) (frames []recording.Frame) {
-	for line := range strings.Lines(text) {
-		if _, rest, found := strings.Cut(line, ">] "); found {
-			line = rest
-		}
-		symbol, module, _ := strings.Cut(strings.TrimSpace(line), " ")
-		if function, _, _ := strings.Cut(symbol, "+"); function != "" && function[0] != '0' {
-			frames = append(frames, recording.Frame{Function: function, Module: strings.Trim(module, "[]"), Kernel: true})
-		}
+func (s *source) frameIDs(frames []recording.Frame) (ids []recording.FrameID) {
+	for _, frame := range frames {
+		ids = append(ids, s.builder.Frame(frame))
 	}
-	return frames
+	return ids
 }

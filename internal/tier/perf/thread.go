@@ -5,6 +5,7 @@ package perf
 import (
 	"time"
 
+	"lull/internal/tier/tally"
 	"lull/recording"
 )
 
@@ -14,6 +15,7 @@ type process struct {
 	parent       *process // nil if that is no part of the workload
 	name, cgroup string
 	leader       recording.ThreadID
+	launched     bool
 	living       int    // threads
 	end          uint64 // when the last of them ended
 	// layout counts changes to its mappings, after which an address may mean something else.
@@ -40,13 +42,13 @@ type thread struct {
 	// What it did in this slice.
 	totals   map[kind]*total
 	samples  map[*stack]uint32
-	activity counters
+	activity tally.Counters
 
 	// Its own account, to set against the scheduler's.
 	arrivals      uint64
 	ready, unread time.Duration // unread is CPU time since counters were read
 	wakeDelay     time.Duration // ready time that its waits in this slice still hold
-	counters      counters
+	counters      tally.Counters
 	stale         bool // it has run since counters were read
 	missing       bool // /proc lacked it at the last reading
 }

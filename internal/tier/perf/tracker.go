@@ -137,7 +137,7 @@ func (k *tracker) fork(r *perfevent.Record) {
 	}
 	p := k.processes[r.PID]
 	if p == nil {
-		p = &process{pid: r.PID, parent: parent}
+		p = &process{pid: r.PID, parent: parent, launched: parent == nil}
 	}
 	t := k.add(p, r.TID, interval{since: r.Time, state: recording.Queued})
 	if creator := k.threads[r.OtherTID]; creator != nil {
@@ -184,7 +184,9 @@ func (k *tracker) end(t *thread, at uint64) {
 	}
 	p := t.process
 	if p.living--; p.living == 0 {
-		p.end = t.end
+		if p.end = t.end; p.launched {
+			p.last = t
+		}
 		delete(k.processes, p.pid)
 	}
 }

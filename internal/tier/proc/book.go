@@ -2,7 +2,11 @@
 
 package proc
 
-import "time"
+import (
+	"time"
+
+	"lull/internal/tier/tally"
+)
 
 // booked is the part of a thread's totals that earlier slices hold.
 type booked struct {
@@ -10,7 +14,7 @@ type booked struct {
 	// behind them, where a slice had no room. Later slices make up the difference.
 	running, queued time.Duration
 	sched           schedstat
-	counters        counters
+	counters        tally.Counters
 	waits           uint64
 	asleep          bool
 	// open is true while the last entry is an Open wait.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"lull/internal/tier/tally"
 	"lull/recording"
 )
 
@@ -116,9 +117,9 @@ func (s *source) cutThread(t *thread, slice *recording.Slice) (life, forChildren
 		}
 	}
 
-	if growth := t.counters.beyond(was.counters); growth != (counters{}) {
-		slice.Activity = append(slice.Activity, growth.activity(t.id))
-		t.process.accounted = t.process.accounted.plus(growth)
+	if growth := t.counters.Beyond(was.counters); growth != (tally.Counters{}) {
+		slice.Activity = append(slice.Activity, growth.Activity(t.id))
+		t.process.accounted = t.process.accounted.Plus(growth)
 	}
 	t.process.moved = true
 	b := &t.booked

@@ -4,26 +4,15 @@ package proc
 
 import (
 	"bytes"
-	"strings"
 	"time"
+
+	"lull/internal/tier/tally"
 )
 
 // These files are read thousands of times a second, so they are parsed in place.
 
 // tick is USER_HZ, the unit of the times in stat on every architecture that Go supports.
 const tick = 10 * time.Millisecond
-
-// number reads the digits that text starts with.
-func number(text []byte) uint64 {
-	var n uint64
-	for _, digit := range text {
-		if digit < '0' || digit > '9' {
-			break
-		}
-		n = n*10 + uint64(digit-'0')
-	}
-	return n
-}
 
 // A schedstat is a thread's totals. They lag: time on a CPU is added at each
 // clock tick, and time in the run queue only once the thread gets a CPU.
@@ -35,7 +24,7 @@ type schedstat struct {
 func parseSchedstat(text []byte) schedstat {
 	running, rest, _ := bytes.Cut(text, []byte(" "))
 	queued, arrivals, _ := bytes.Cut(rest, []byte(" "))
-	return schedstat{time.Duration(number(running)), time.Duration(number(queued)), number(arrivals)}
+	return schedstat{time.Duration(tally.Number(running)), time.Duration(tally.Number(queued)), tally.Number(arrivals)}
 }
 
 type stat struct {
@@ -44,7 +33,7 @@ type stat struct {
 	parent, threads int
 	born            time.Duration // since boot, rounded down to a tick
 	// own is the task's faults and times, and reaped those of the children that it waited for.
-	own, reaped counters
+	own, reaped tally.Counters
 }
 
 func (s *stat) dead() bool   { return s.state == 'Z' || s.state == 'X' }
@@ -60,7 +49,7 @@ func parseStat(text []byte) (stat, bool) {
 	var field [23]uint64
 	next := 3
 	for word := range bytes.FieldsSeq(text[end+2:]) {
-		field[next] = number(word)
+		field[next] = tally.Number(word)
 		if next++; next == len(field) {
 			break
 		}
@@ -72,24 +61,9 @@ func parseStat(text []byte) (stat, bool) {
 		parent:  int(field[4]),
 		threads: int(field[20]),
 		born:    time.Duration(field[22]) * tick,
-		own:     counters{minorFaults: field[10], majorFaults: field[12], userTime: field[14] * ticks, systemTime: field[15] * ticks},
-		reaped:  counters{minorFaults: field[11], majorFaults: field[13], userTime: field[16] * ticks, systemTime: field[17] * ticks},
+		own:     tally.Counters{tally.MinorFaults: field[10], tally.MajorFaults: field[12], tally.UserTime: field[14] * ticks, tally.SystemTime: field[15] * ticks},
+		reaped:  tally.Counters{tally.MinorFaults: field[11], tally.MajorFaults: field[13], tally.UserTime: field[16] * ticks, tally.SystemTime: field[17] * ticks},
 	}, next == len(field)
-}
-
-// parseIO sets the counters that the io file holds.
-func parseIO(text []byte, into *counters) {
-	for line := range bytes.Lines(text) {
-		name, value, _ := bytes.Cut(line, []byte(": "))
-		if index, known := ioCounters[string(name)]; known {
-			into[index] = number(value)
-		}
-	}
-}
-
-var ioCounters = map[string]int{
-	"rchar": readBytes, "wchar": writeBytes, "syscr": readCalls, "syscw": writeCalls,
-	"read_bytes": diskRead, "write_bytes": diskWritten,
 }
 
 // switches counts how often a thread left a CPU.
@@ -98,7 +72,7 @@ type switches struct{ voluntary, forced uint64 }
 func parseSwitches(status []byte) switches {
 	_, voluntary, _ := bytes.Cut(status, []byte("\nvoluntary_ctxt_switches:\t"))
 	_, forced, _ := bytes.Cut(voluntary, []byte("\nnonvoluntary_ctxt_switches:\t"))
-	return switches{number(voluntary), number(forced)}
+	return switches{tally.Number(voluntary), tally.Number(forced)}
 }
 
 // parseFunction returns a kernel symbol without its offset or the compiler's
@@ -142,26 +116,8 @@ func parseSyscall(text []byte) (frame string, blocked bool) {
 	if words[0][0] == '-' || len(stackPointer) <= len("0xffffffff") {
 		return "", true
 	}
-	if name := syscallName(number(words[0])); name != "" {
+	if name := syscallName(tally.Number(words[0])); name != "" {
 		return "sys_" + name, true
 	}
 	return "", true
-}
-
-// parseCgroup returns the path in the unified hierarchy, or else in systemd's.
-func parseCgroup(text string) string {
-	var unified, systemd string
-	for line := range strings.SplitSeq(text, "\n") {
-		_, entry, _ := strings.Cut(line, ":")
-		switch controllers, path, found := strings.Cut(entry, ":"); {
-		case found && controllers == "":
-			unified = path
-		case controllers == "name=systemd":
-			systemd = path
-		}
-	}
-	if unified == "" || unified == "/" && systemd != "" {
-		return systemd
-	}
-	return unified
 }

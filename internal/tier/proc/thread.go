@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"lull/internal/tier/tally"
 	"lull/recording"
 )
 
@@ -28,7 +29,7 @@ type thread struct {
 	sched    schedstat
 	stat     stat
 	switches switches
-	counters counters
+	counters tally.Counters
 	// stalled is since when it has been ready with no change in sched; 0 if it is not.
 	stalled time.Duration
 
@@ -94,7 +95,7 @@ func (s *source) read(t *thread) bool {
 	if t.stat.state != 0 && status.born != t.stat.born && t.tid != t.process.pid {
 		return false // its id has been used again
 	}
-	sched := schedstat{running: time.Duration(status.own[userTime] + status.own[systemTime]), arrivals: t.sched.arrivals + 1}
+	sched := schedstat{running: time.Duration(status.own[tally.UserTime] + status.own[tally.SystemTime]), arrivals: t.sched.arrivals + 1}
 	if s.kernel.schedstat {
 		if text, err = s.files.read(t.dir, &t.schedstatFile); err != nil {
 			return !vanished(err)
@@ -110,12 +111,12 @@ func (s *source) read(t *thread) bool {
 	t.seen, t.stat, t.sched = now, status, sched
 
 	latest := status.own
-	latest[cpuTime] = uint64(sched.running)
+	latest[tally.CPUTime] = uint64(sched.running)
 	text, err = s.files.read(t.dir, &t.ioFile)
 	// The files of a task that is exiting pass to root, so only a sleeper's refusal counts.
 	s.denied = s.denied || errors.Is(err, unix.EACCES) && status.state == 'S'
-	parseIO(text, &latest)
-	t.counters.raise(latest)
+	latest.ParseIO(text)
+	t.counters.Raise(latest)
 
 	p := t.process
 	p.active, p.parent = true, status.parent

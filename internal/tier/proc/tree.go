@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"lull/internal/tier/tally"
 	"lull/recording"
 )
 
@@ -35,7 +36,7 @@ type process struct {
 
 	// total is the kernel's account, which includes dead threads and reaped
 	// children. The part of it that the recording already holds is accounted.
-	total, accounted counters
+	total, accounted tally.Counters
 }
 
 // An origin says how a task came to be followed.
@@ -72,7 +73,7 @@ func (s *source) follow(pid int, from origin) *process {
 	if from.adopted {
 		s.readTotals(p)
 		p.accounted = p.total
-		p.accounted[cpuTime] += 4 * uint64(tick) // what rounding may have hidden of its past
+		p.accounted[tally.CPUTime] += 4 * uint64(tick) // what rounding may have hidden of its past
 	}
 	return p
 }
@@ -96,7 +97,7 @@ func (s *source) followChildren(t *thread, from origin) {
 	text, _ := s.files.readList(t.dir, &t.childrenFile)
 	var newcomers []int
 	for word := range bytes.FieldsSeq(text) {
-		if pid := int(number(word)); s.byPID[pid] == nil {
+		if pid := int(tally.Number(word)); s.byPID[pid] == nil {
 			newcomers = append(newcomers, pid)
 		}
 	}
@@ -137,11 +138,11 @@ func (s *source) readTotals(p *process) bool {
 		return false
 	}
 	p.born, p.parent, p.name = status.born, status.parent, status.name
-	total := status.own.plus(status.reaped)
-	total[cpuTime] = total[userTime] + total[systemTime]
+	total := status.own.Plus(status.reaped)
+	total[tally.CPUTime] = total[tally.UserTime] + total[tally.SystemTime]
 	text, _ = s.files.read(p.dir, &p.ioFile)
-	parseIO(text, &total)
-	p.total.raise(total)
+	total.ParseIO(text)
+	p.total.Raise(total)
 	return true
 }
 
@@ -149,7 +150,7 @@ func (s *source) readTotals(p *process) bool {
 func (p *process) readUsage() {
 	var usage unix.Rusage
 	if unix.Waitid(unix.P_PID, p.pid, new(unix.Siginfo), unix.WEXITED|unix.WNOWAIT|unix.WNOHANG, &usage) == nil {
-		p.total.raise(counters{cpuTime: uint64(usage.Utime.Nano() + usage.Stime.Nano())})
+		p.total.Raise(tally.Counters{tally.CPUTime: uint64(usage.Utime.Nano() + usage.Stime.Nano())})
 	}
 	p.active = true
 }
@@ -160,7 +161,7 @@ func (s *source) readCgroup(p *process) {
 		return
 	}
 	if text, err := s.files.read(p.dir, &p.cgroupFile); err == nil {
-		p.cgroup = parseCgroup(string(text))
+		p.cgroup = tally.ParseCgroup(string(text))
 	}
 }
 

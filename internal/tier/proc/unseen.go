@@ -5,6 +5,7 @@ package proc
 import (
 	"time"
 
+	"lull/internal/tier/tally"
 	"lull/recording"
 )
 
@@ -30,9 +31,9 @@ func (s *source) passOnTotals() {
 			heir, parent = s.byPID[parent.parent], gone[parent.parent]
 		}
 		if heir != nil {
-			heir.accounted = heir.accounted.plus(p.accounted)
+			heir.accounted = heir.accounted.Plus(p.accounted)
 			heir.active, heir.moved = true, true
-			p.total, p.accounted = counters{}, counters{}
+			p.total, p.accounted = tally.Counters{}, tally.Counters{}
 		}
 	}
 }
@@ -40,19 +41,19 @@ func (s *source) passOnTotals() {
 // cutUnseen books what a process's totals hold beyond all that was seen of its
 // threads and children. unwatched is how long it waited for children that no poll saw.
 func (s *source) cutUnseen(p *process, unwatched time.Duration, slice *recording.Slice) {
-	missing := p.total.beyond(p.accounted)
-	cpu := time.Duration(missing[cpuTime])
-	moved := missing[readBytes]+missing[writeBytes]+missing[diskRead]+missing[diskWritten] > 0
+	missing := p.total.Beyond(p.accounted)
+	cpu := time.Duration(missing[tally.CPUTime])
+	moved := missing[tally.ReadBytes]+missing[tally.WriteBytes]+missing[tally.DiskRead]+missing[tally.DiskWritten] > 0
 	// The totals' CPU time comes in ticks, so bytes wait for theirs unless the process is over.
 	if worthBooking := cpu >= time.Millisecond || moved && len(p.threads) == 0; !worthBooking || slice.Length() <= 0 {
 		return
 	}
 	// Ticks tell only the proportion of user to system time.
-	if ticks := missing[userTime] + missing[systemTime]; ticks > 0 {
-		missing[userTime] = uint64(float64(cpu) * float64(missing[userTime]) / float64(ticks))
-		missing[systemTime] = uint64(cpu) - missing[userTime]
+	if ticks := missing[tally.UserTime] + missing[tally.SystemTime]; ticks > 0 {
+		missing[tally.UserTime] = uint64(float64(cpu) * float64(missing[tally.UserTime]) / float64(ticks))
+		missing[tally.SystemTime] = uint64(cpu) - missing[tally.UserTime]
 	}
-	p.accounted = p.accounted.plus(missing)
+	p.accounted = p.accounted.Plus(missing)
 
 	// No thread runs for longer than the slice, so parallel work takes several.
 	// Where the totals come late they are more than the machine could do, and only Activity holds them all.
@@ -64,12 +65,12 @@ func (s *source) cutUnseen(p *process, unwatched time.Duration, slice *recording
 		id := s.builder.Thread(recording.Thread{Name: unseenName, Process: unseenName, Leader: leader,
 			Cgroup: p.cgroup, Start: slice.End - life, End: slice.End})
 		leader = s.builder.Run.Threads[id].Leader
-		var part counters
+		var part tally.Counters
 		for i := range part {
 			part[i] = missing[i] / left
 		}
-		missing = missing.beyond(part)
-		slice.Activity = append(slice.Activity, part.activity(id))
+		missing = missing.Beyond(part)
+		slice.Activity = append(slice.Activity, part.Activity(id))
 		if running > 0 {
 			slice.Times = append(slice.Times, recording.Time{Thread: id, State: recording.Running, Duration: running})
 		}
