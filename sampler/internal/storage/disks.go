@@ -14,7 +14,7 @@ import (
 	"lull/sampler/internal/mounts"
 )
 
-// maxDepth bounds stacks of devices and of overlays, which stale paths can make circular.
+// maxDepth bounds stacks of overlays, which stale paths can make circular.
 const maxDepth = 8
 
 // A disk is a whole block device, as it last was.
@@ -26,14 +26,18 @@ type disk struct {
 	settings []recording.Setting
 }
 
-// disk describes a device and those beneath it. It returns nil if sysfs has no such device.
-func (f *Finder) disk(name string, depth int) *disk {
+// disk describes a device and those beneath it. It returns nil if sysfs has no such device,
+// or if it is among those above it, as when a mount covers the path of a loop device's file.
+func (f *Finder) disk(name string, above ...string) *disk {
+	if slices.Contains(above, name) {
+		return nil
+	}
 	folder := f.sys + "/block/" + strings.ReplaceAll(name, "/", "!")
 	d := &disk{name: name, number: kfile.Text(folder + "/dev"), folder: folder, identity: identity(folder)}
 	if known := f.disks[name]; known != nil && known.identity == d.identity {
 		return known
 	}
-	if d.number == "" || depth > maxDepth {
+	if d.number == "" {
 		return nil
 	}
 	d.settings = f.diskSettings(d)
@@ -45,10 +49,7 @@ func (f *Finder) disk(name string, depth int) *disk {
 		lower = f.disksOfPath(strings.TrimSuffix(backing, " (deleted)"))
 	}
 	for _, below := range lower {
-		if below == name {
-			continue
-		}
-		if found := f.disk(below, depth+1); found != nil {
+		if found := f.disk(below, append(above, name)...); found != nil {
 			d.lower = append(d.lower, found)
 		}
 	}

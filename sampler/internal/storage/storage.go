@@ -109,7 +109,7 @@ func (f *Finder) CountRequests(slice *recording.Slice) {
 
 func (f *Finder) useDisk(name string, why evidence) {
 	f.use(storeKey{number: name}, why, 0, func() *store {
-		if d := f.disk(name, 0); d != nil {
+		if d := f.disk(name); d != nil {
 			return &store{disks: []*disk{d}}
 		}
 		return nil
@@ -124,7 +124,7 @@ func (f *Finder) useMount(m *mounts.Mount, why evidence, size int64) {
 		s := &store{mount: m, bdi: f.bdiOf(m)}
 		s.refresh()
 		for _, name := range f.disksOf(m, 0) {
-			if d := f.disk(name, 0); d != nil {
+			if d := f.disk(name); d != nil {
 				s.disks = append(s.disks, d)
 			}
 		}
