@@ -8,6 +8,9 @@ import (
 
 const trials = 1000
 
+// scales run from far inside the margin to runs that differ twentyfold.
+var scales = []float64{0.001, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 3}
+
 // A noise gives the logarithm of the factor on the nth run of a trial, at a scale of about 1.
 type noise func(r *rand.Rand, n int) float64
 
@@ -60,7 +63,7 @@ func rates(jitter noise, scale, change, margin float64, limit int) map[Verdict]f
 
 func TestFalseAlarmsStayUnderFivePercent(t *testing.T) {
 	for name, jitter := range noises() {
-		for _, scale := range []float64{0.01, 0.05, 0.2, 1} {
+		for _, scale := range scales {
 			got := rates(jitter, scale, 0, 0.05, 30)
 			if alarms := got[Slower] + got[Faster]; alarms > 0.05 {
 				t.Errorf("%s at %v: %.1f%% false alarms", name, scale, 100*alarms)
@@ -87,6 +90,16 @@ func TestPlantedChangesAreFound(t *testing.T) {
 	}
 	if got := rates(normal, 0.02, 0, 0.05, 30); got[Same] < 0.9 {
 		t.Errorf("no change: %v", got)
+	}
+}
+
+func TestNoiseHidesASlowdownOnlyAsUnclear(t *testing.T) {
+	for name, jitter := range noises() {
+		for _, scale := range scales {
+			if got := rates(jitter, scale, -0.15, 0.05, 30); got[Same]+got[Faster] > 0.05 {
+				t.Errorf("%s at %v: %v", name, scale, got)
+			}
+		}
 	}
 }
 
