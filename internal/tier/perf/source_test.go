@@ -28,6 +28,10 @@ func begin(t *testing.T, perTask bool) tiertest.Session {
 	return tiertest.Begin(t, func(config tier.Config) (tier.Source, error) { return open(config, perTask) })
 }
 
+func TestMain(m *testing.M) { tiertest.Main(m) }
+
+func TestThreads(t *testing.T) { inBothModes(t, func(_ *testing.T, s tiertest.Session) { s.Pool() }) }
+
 func TestSleepAndCompute(t *testing.T) {
 	inBothModes(t, func(t *testing.T, s tiertest.Session) {
 		command := s.Shell("sleep 0.2; dd if=/dev/zero of=/dev/null bs=64k count=30000 status=none; true")
