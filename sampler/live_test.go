@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -176,6 +177,35 @@ func TestAThrottleIsCountedAndNamedWithoutItsDevice(t *testing.T) {
 	fixture.Equal(t, total(t, run, "cgroup.read_bytes "+group.Path+"@"+disk.Name), 4*lab.MiB)
 }
 
+func TestAnOrdinaryUserSeesTheSame(t *testing.T) {
+	disk := lab.SizedDisk(t, "ext4", 32*lab.MiB)
+	path := disk.File("data", 2*lab.MiB)
+	group := lab.Cgroup(t, "io").LimitIO(disk.Number, "rbps", 16*lab.MiB)
+	const nobody = 65534
+	for _, err := range []error{os.Chmod(path, 0o644), os.Chown(group.Path+"/cgroup.procs", nobody, nobody)} {
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	argv := group.Inside("dd", "if="+path, "of=/dev/null", "iflag=direct", "bs=64k")
+	if group.V2 { // where only the owner of a common ancestor may move a process
+		argv = argv[len(argv)-5:]
+	}
+	asRoot := record(t, true, argv...)
+	t.Run("nobody", func(t *testing.T) {
+		runtime.LockOSThread() // for good, so that the thread ends with the test
+		if _, _, errno := unix.RawSyscall(unix.SYS_SETRESUID, nobody, nobody, nobody); errno != 0 {
+			t.Fatal(errno)
+		}
+		run := record(t, true, argv...)
+		fixture.Equal(t, run.Devices, asRoot.Devices)
+		fixture.Equal(t, run.Limits, asRoot.Limits)
+		for _, scope := range []string{"", "process", "cgroup", "disk"} {
+			fixture.Equal(t, fixture.Settings(run.Settings, scope), fixture.Settings(asRoot.Settings, scope))
+		}
+	})
+}
+
 func TestAMemoryLimitCountsHitsAndRefaults(t *testing.T) {
 	path := lab.SizedDisk(t, "ext4", 64*lab.MiB).File("data", 24*lab.MiB)
 	group := lab.Cgroup(t, "memory").LimitMemory(16 * lab.MiB)
@@ -210,12 +240,16 @@ func BenchmarkCut(b *testing.B) {
 	defer s.Close()
 	s.Start()
 	slice := recording.Slice{Times: []recording.Time{{Thread: builder.Thread(recording.Thread{PID: os.Getpid()})}}}
-	// The clock runs as it does at ten cuts a second, so that the periodic looks are included.
+	s.Hint([]string{"du", "/var"}, "/")
+	// The clock runs as in the daemon, so that the periodic looks and descriptions are included.
 	s.now = func() time.Duration { return slice.End }
 	b.ReportAllocs()
 	for b.Loop() {
-		slice.End += 100 * time.Millisecond
+		slice.End += time.Second
 		slice.Counts = slice.Counts[:0]
 		s.Cut(&slice)
+		if slice.End%(5*time.Second) == 0 {
+			s.Describe()
+		}
 	}
 }
