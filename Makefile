@@ -1,6 +1,7 @@
 GO ?= go
 PREFIX ?= /usr/local
 TESTFLAGS ?=
+BENCHFLAGS ?=
 
 RELEASE := 0.1.0
 COMMIT := $(shell test -e .git && git describe --always --dirty=.dirty --exclude='*' 2>/dev/null)
@@ -48,7 +49,7 @@ demo: build
 	@scripts/demo.sh bin/lull
 
 bench: build
-	LULL_BINARY='$(CURDIR)/bin/lull' $(GO) run ./internal/lab/overhead
+	LULL_BINARY='$(CURDIR)/bin/lull' $(GO) run ./internal/lab/overhead $(BENCHFLAGS)
 
 bench-fio: build
 	$(GO) run ./internal/lab/versusfio -lull bin/lull $(BENCHFLAGS)

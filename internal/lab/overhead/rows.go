@@ -1,0 +1,193 @@
+//go:build linux
+
+package main
+
+import (
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/cilium/ebpf"
+	"golang.org/x/sys/unix"
+
+	"lull/recording"
+)
+
+// rows lists the experiments. Each call measures one round.
+var rows = []struct {
+	name    string
+	measure func(*bench) error
+}{
+	{"pipe", (*bench).pipe},
+	{"cached", func(b *bench) error { return b.reads("cached 4 KiB reads", "1%", cachedReads) }},
+	{"direct", func(b *bench) error { return b.reads("direct 4 KiB reads at depth 32", "3%", directReads) }},
+	{"switch", (*bench).perSwitch},
+	{"start", (*bench).startUp},
+	{"hour", (*bench).hour},
+}
+
+func percent(title, goal string) measure   { return measure{title, goal, "%.2f%%", 100} }
+func seconds(title, goal string) measure   { return measure{title, goal, "%.3f s", 1} }
+func megabytes(title, goal string) measure { return measure{title, goal, "%.3f MB", 1e-6} }
+
+var (
+	pingPong    = strings.Fields("taskset -c 0 perf bench sched pipe -l 200000")
+	cachedReads = []string{"--rw=read", "--invalidate=0"}
+	directReads = []string{"--rw=randread", "--direct=1", "--ioengine=io_uring", "--iodepth=32"}
+
+	// Each workload times itself.
+	pingPongRate = regexp.MustCompile(`(\d+) ops/sec`)
+	fioRate      = regexp.MustCompile(`(?m)^3;(?:[^;]*;){6}(\d+);`)
+)
+
+// slowdowns runs a workload bare and under each profiler, and returns the trials by the profiler's name.
+func (b *bench) slowdowns(m measure, workload []string, rate *regexp.Regexp, profilers ...profiler) (map[string]trial, error) {
+	trials, rates := map[string]trial{}, map[string]float64{}
+	for _, p := range b.inTurn(append([]profiler{bare}, profilers...)...) {
+		t, err := b.try(p, workload, nil)
+		if err != nil {
+			return nil, err
+		}
+		if match := rate.FindStringSubmatch(t.said); match != nil {
+			rates[p.name], _ = strconv.ParseFloat(match[1], 64)
+		}
+		if trials[p.name] = t; rates[p.name] == 0 {
+			return nil, fmt.Errorf("%s gave no rate: %s", workload[0], t.said)
+		}
+	}
+	for _, p := range profilers {
+		b.results.add(m, p.name, rates[bare.name]/rates[p.name]-1)
+	}
+	return trials, nil
+}
+
+func (b *bench) pipe() error {
+	profilers := []profiler{lull, offcputime, perfCPU, perfSwitch}
+	trials, err := b.slowdowns(percent("pipe: slowdown", "20%, and a sixth of offcputime's"), pingPong, pingPongRate, profilers...)
+	if err != nil {
+		return err
+	}
+	for _, p := range profilers {
+		t := trials[p.name]
+		b.results.add(megabytes("pipe: peak resident memory", "60 MB"), p.name, float64(t.peakMemory))
+		if t.after.mapBytes > 0 {
+			b.results.add(megabytes("pipe: BPF maps", ""), p.name, float64(t.after.mapBytes))
+		}
+		if t.fileBytes > 0 {
+			b.results.add(megabytes("pipe: file of 200,000 round trips", "0.2 MB"), p.name, float64(t.fileBytes))
+		}
+	}
+	return nil
+}
+
+// fio returns a job on a file that is on the disk and in the cache.
+func (b *bench) fio(length time.Duration, options []string) ([]string, error) {
+	job := []string{"fio", "--name=job", "--minimal", "--size=256M", "--bs=4k", "--filename=" + filepath.Join(b.dir, "data")}
+	_, err := b.timed(append(job, cachedReads...)...)
+	return append(append(job, "--time_based", fmt.Sprintf("--runtime=%dms", length.Milliseconds())), options...), err
+}
+
+// reads measures a cost that is below the noise of the clock, and so also adds up its parts.
+func (b *bench) reads(title, goal string, options []string) error {
+	job, err := b.fio(b.runtime, options)
+	if err != nil {
+		return err
+	}
+	if _, err := b.slowdowns(percent(title+": slowdown", ""), job, fioRate, lull, offcputime, perfCPU); err != nil {
+		return err
+	}
+	// Statistics slow every program down, so they are off for the trials above.
+	stats, err := ebpf.EnableStats(unix.BPF_STATS_RUN_TIME)
+	if err != nil {
+		return err
+	}
+	defer stats.Close()
+	for _, p := range b.inTurn(lull, offcputime) {
+		t, err := b.try(p, job, nil)
+		if err != nil {
+			return err
+		}
+		var sampling time.Duration
+		if p.name == lull.name {
+			if sampling, err = samplingTime(b.output()); err != nil {
+				return err
+			}
+		}
+		bpf, _ := t.after.bpfSince(t.before, "")
+		own := t.after.cpu - t.before.cpu
+		add := func(part, goal string, cost time.Duration) {
+			b.results.add(percent(title+": "+part, goal), p.name, cost.Seconds()/t.workloadCPU.Seconds())
+		}
+		// The hooks that run within a sampling interrupt count twice, so the sum errs on the high side.
+		add("share of its CPU time", goal, bpf+sampling+own)
+		add("- in BPF programs", "", bpf)
+		add("- in sampling interrupts", "", sampling)
+		add("- in the profiler's process", "", own)
+	}
+	return nil
+}
+
+func samplingTime(path string) (total time.Duration, err error) {
+	whole, err := recording.ReadFile(path)
+	if err != nil {
+		return 0, err
+	}
+	for _, slice := range whole.Runs[0].Slices {
+		for _, entry := range slice.Times {
+			if entry.State == recording.Sampling {
+				total += entry.Duration
+			}
+		}
+	}
+	return total, nil
+}
+
+// perSwitch measures the scheduler's hooks. The kernel's figure takes in one reading of its clock for each call.
+func (b *bench) perSwitch() error {
+	stats, err := ebpf.EnableStats(unix.BPF_STATS_RUN_TIME)
+	if err != nil {
+		return err
+	}
+	defer stats.Close()
+	outside := func() error {
+		_, err := b.timed(pingPong...)
+		return err
+	}
+	for _, c := range []struct {
+		thread, goal string
+		profiler
+		workload  []string
+		meanwhile func() error
+	}{
+		{"a watched thread", "250 ns", lull, pingPong, nil},
+		{"a watched thread", "250 ns", offcputime, pingPong, nil},
+		{"any other thread", "50 ns", lull, []string{"true"}, outside},
+	} {
+		t, err := b.try(c.profiler, c.workload, c.meanwhile)
+		if err != nil {
+			return err
+		}
+		switching, switches := t.after.bpfSince(t.before, "switch")
+		waking, _ := t.after.bpfSince(t.before, "waking")
+		if switches == 0 {
+			return fmt.Errorf("%s has no program that counted switches", c.name)
+		}
+		m := measure{"BPF time per switch and wake-up: " + c.thread, c.goal, "%.0f ns", 1}
+		b.results.add(m, c.name, float64(switching+waking)/float64(switches))
+	}
+	return nil
+}
+
+func (b *bench) startUp() error {
+	for _, p := range b.inTurn(lull, perfCPU) {
+		took, err := b.timed(append(p.wrap(b), "true")...)
+		if err != nil {
+			return err
+		}
+		b.results.add(seconds("recording of true", "0.4 s"), p.name, took.Seconds())
+	}
+	return nil
+}
