@@ -7,14 +7,18 @@ func checks(m Machine) []Check {
 }
 
 func kernelSymbols(m Machine) Check {
-	const id, loss = "kernel-symbols", ", so kernel stacks have no names and their time gets no cause."
+	const id, loss = "kernel-symbols", ", so the ebpf and perf tiers cannot split kernel time among causes."
 	switch {
 	case m.symbolAddress == "":
 		return Check{id, StatusLimited, "/proc/kallsyms is absent or masked" + loss, nil}
 	case strings.Trim(m.symbolAddress, "0") != "":
 		return Check{id, StatusOK, "Kernel functions can be named.", nil}
 	}
-	check := Check{id, StatusLimited, "Addresses are hidden (kernel.kptr_restrict is " + m.kptrRestrict + ")" + loss, nil}
+	why := "by kernel.kptr_restrict=" + m.kptrRestrict
+	if m.kptrRestrict == "0" {
+		why = "from users who may not profile the kernel"
+	}
+	check := Check{id, StatusLimited, "Addresses are hidden " + why + loss, nil}
 	if m.kptrRestrict == "2" && m.can(capSyslog) {
 		check.Fixes = []string{sysctl("kptr_restrict", 1)}
 		return check

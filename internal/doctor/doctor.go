@@ -67,6 +67,9 @@ func Examine(m Machine, open func(recording.Tier) error) Report {
 		failure := open(tier.name)
 		result := Tier{Name: tier.name, Works: failure == nil, Gives: tier.gives}
 		result.Obstacles = append([]Obstacle{}, tier.obstacles(m, failure)...)
+		if failure != nil && m.foreignProc {
+			result.Obstacles = append(result.Obstacles, m.mountProc())
+		}
 		if failure != nil {
 			result.Error = failure.Error()
 			if len(result.Obstacles) == 0 {

@@ -23,6 +23,8 @@ type Machine struct {
 	seccomp, noNewPrivileges         bool
 	pidNamespace                     string
 	paranoid, kptrRestrict, lockdown string
+	// foreignProc is set if /proc is missing, or belongs to another PID namespace.
+	foreignProc bool
 	// btf is whether the kernel offers its types, and sysfs whether it had the chance to.
 	btf, sysfs bool
 	// symbolAddress is that of a function in /proc/kallsyms: all zeros if they are hidden.
@@ -72,6 +74,7 @@ func ReadMachine(root fs.FS, program string) Machine {
 		Program:         program,
 		userNamespace:   exists("proc/self/uid_map") && uidMap != "0 0 4294967295",
 		root:            strings.HasPrefix(status["Uid"], "0\t"),
+		foreignProc:     len(status) == 0 || len(strings.Fields(status["NSpid"])) > 1,
 		seccomp:         status["Seccomp"] == "2",
 		noNewPrivileges: status["NoNewPrivs"] == "1",
 		paranoid:        text("proc/sys/kernel/perf_event_paranoid"),

@@ -89,6 +89,11 @@ func rebuild(id, lack string, options ...string) Obstacle {
 	return Obstacle{ID: id, Text: fmt.Sprintf("%s. Boot one that was built with CONFIG_%s=y.", lack, strings.Join(options, "=y and CONFIG_"))}
 }
 
+func (m Machine) mountProc() Obstacle {
+	return Obstacle{"foreign-proc", "Lull needs a /proc that lists the processes of its own PID namespace.",
+		[]string{"sudo unshare --mount-proc " + shellWord(m.Program) + " run -- COMMAND"}}
+}
+
 func (m Machine) paranoidAtLeast(level int) bool {
 	have, err := strconv.Atoi(m.paranoid)
 	return err == nil && have >= level

@@ -3,8 +3,10 @@
 package tier_test
 
 import (
+	"bytes"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -30,10 +32,16 @@ func TestContainersAndHiddenSymbols(t *testing.T) {
 		}
 		return
 	}
+	names := []recording.Tier{recording.TierEBPF, recording.TierPerf, recording.TierProc}
+	// Without a /proc of its own, every id there is another process's.
+	said, err := exec.Command("unshare", "--pid", "--fork", lab.Binary(t), "doctor", "--json").Output()
+	if err == nil || bytes.Count(said, []byte(`"foreign-proc"`)) != len(names) {
+		t.Errorf("with the machine's /proc, doctor gave %v:\n%s", err, said)
+	}
 	for _, inside := range []bool{true, false} {
 		hidden := os.Getenv("HIDE_INSIDE") == fmt.Sprint(inside)
 		lab.Run(t, "sysctl", "-w", "kernel.kptr_restrict="+map[bool]string{false: "0", true: "2"}[hidden])
-		for _, name := range []recording.Tier{recording.TierEBPF, recording.TierPerf, recording.TierProc} {
+		for _, name := range names {
 			t.Run(fmt.Sprintf("%s inside=%v hidden=%v", name, inside, hidden), func(t *testing.T) {
 				check(t, record(t, name, inside), inside, hidden)
 			})

@@ -41,6 +41,9 @@ func Open(config tier.Config) (tier.Source, error) {
 	if err := checkAccess(); err != nil {
 		return nil, err
 	}
+	if err := tier.CheckProc(); err != nil {
+		return nil, err
+	}
 	s := &source{Config: config, resolver: symbols.NewResolver(config.Builder), roster: newRoster(config.Builder)}
 	s.sheet = newSheet(&s.roster)
 	if err := s.open(); err != nil {

@@ -9,11 +9,11 @@
 package perf
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
 	"runtime"
-	"strconv"
 	"sync"
 	"time"
 
@@ -70,8 +70,8 @@ func Open(config tier.Config) (tier.Source, error) {
 
 func open(config tier.Config, perTask bool) (*source, error) {
 	proc, err := procfs.NewDefaultFS()
-	if self, _ := os.Readlink("/proc/self"); err != nil || self != strconv.Itoa(os.Getpid()) {
-		return nil, errors.New("/proc is not mounted for this PID namespace")
+	if err := cmp.Or(tier.CheckProc(), err); err != nil {
+		return nil, err
 	}
 	options := perfevent.Options{Rate: config.SampleRate, Switches: true, PerTask: perTask}
 	if perTask {

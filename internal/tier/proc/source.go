@@ -7,11 +7,9 @@
 package proc
 
 import (
-	"errors"
 	"math/rand/v2"
 	"os"
 	"runtime"
-	"strconv"
 	"sync"
 	"time"
 
@@ -56,9 +54,8 @@ type features struct{ schedstat, children, stacks bool }
 
 // Open returns the source. It fails only where /proc is missing or foreign.
 func Open(config tier.Config) (tier.Source, error) {
-	self, err := os.Readlink("/proc/self")
-	if err != nil || self != strconv.Itoa(os.Getpid()) {
-		return nil, errors.New("/proc is not mounted for this PID namespace")
+	if err := tier.CheckProc(); err != nil {
+		return nil, err
 	}
 	rate := fastestRate
 	if config.SampleRate > 0 {
