@@ -50,7 +50,7 @@ type process struct {
 func newProcesses() processes {
 	return processes{
 		byPID:     map[int]*process{},
-		onRequest: looks{cgroups: newBudget(1024, 10), files: newBudget(64, 1)},
+		onRequest: looks{cgroups: newBudget(1024, 10), files: newBudget(64, 0.25)},
 		atCuts:    looks{cgroups: newBudget(64, 20), files: newBudget(8, 1)},
 	}
 }
