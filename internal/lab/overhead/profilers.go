@@ -58,4 +58,3 @@ func (b *bench) timed(argv ...string) (time.Duration, error) {
 	}
 	return time.Since(began), nil
 }
-
