@@ -7,6 +7,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -120,6 +122,18 @@ func TestOverflowIsCountedAndStillSums(t *testing.T) {
 	if unknown := s.Total("cat", recording.Blocked, "").Duration - placed; lost < 1000 || unknown <= 0 {
 		t.Errorf("lost %d intervals, and %v is unknown", lost, unknown)
 	}
+}
+
+func TestSetUserIDProgramIsFollowedOrNoted(t *testing.T) {
+	inBothModes(t, func(t *testing.T, s tiertest.Session) {
+		program := filepath.Join(lab.Dir(t), "sleep")
+		lab.Run(t, "install", "-o", strconv.Itoa(tiertest.Nobody), "-m", "4700", need.Program(t, "sleep"), program)
+		s.Finish(s.Shell(program + " 0.4; true"))
+		followed := s.Total("sleep", recording.Blocked, "nanosleep").Duration > 0
+		if noted := strings.Contains(strings.Join(s.Notes, ""), "set-user-ID"); noted == followed {
+			t.Errorf("followed: %v, with the notes %q", followed, s.Notes)
+		}
+	})
 }
 
 func TestAdoptFollowsAFamily(t *testing.T) {

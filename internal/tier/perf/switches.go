@@ -14,12 +14,15 @@ const (
 	// busyWakeUp for a busy one. They only apportion the measured total among waits.
 	idleWakeUp = 20 * time.Microsecond
 	busyWakeUp = 10 * time.Millisecond
+	// maxOutsiders bounds a table that keeps some who were last seen after their exit.
+	maxOutsiders = 1 << 14
 	// recent is how lately a thread must have run to be in doubt after a gap.
 	recent = uint64(50 * time.Millisecond)
 )
 
 type cpu struct {
 	current   *thread // nil if it is none of the workload's
+	previous  *thread // the same, for the one that left last
 	busySince uint64
 }
 
@@ -37,7 +40,7 @@ func (k *tracker) leave(r *perfevent.Record) {
 	if r.TID < 0 { // it has exited, and lost its id
 		t = c.current
 	}
-	c.current = nil
+	c.current, c.previous = nil, t
 	if t == nil || t.end != 0 || r.Time < t.start {
 		return
 	}
@@ -87,6 +90,10 @@ func (k *tracker) arrive(r *perfevent.Record) {
 
 // other returns the thread on the other side of a switch, if it is known.
 func (k *tracker) other(r *perfevent.Record) *thread {
+	// A thread that has just ended is no longer among the living, and yet no outsider.
+	if t := k.cpu(r.CPU).previous; k.wholeCPUs && t != nil && r.Kind == perfevent.SwitchIn && (r.OtherTID == t.tid || r.OtherTID < 0) {
+		return t
+	}
 	if r.OtherTID <= 0 {
 		return nil
 	}
@@ -95,6 +102,9 @@ func (k *tracker) other(r *perfevent.Record) *thread {
 	}
 	t := k.outsiders[r.OtherTID]
 	if t == nil {
+		if len(k.outsiders) >= maxOutsiders {
+			clear(k.outsiders)
+		}
 		t = &thread{pid: r.OtherPID, tid: r.OtherTID}
 		k.outsiders[t.tid] = t
 	}
