@@ -1,7 +1,6 @@
 package importer
 
 import (
-	"fmt"
 	"regexp"
 	"strings"
 )
@@ -18,7 +17,7 @@ var (
 	bonnieLayout198 = bonnieLayout{50, 2, 5, 9, 21, 26, 38}
 
 	bonnieOldCSV = regexp.MustCompile(`^[^,]*,(?:\d+[MG](?::\w+)?,(?:[\d.+]*,){6}|,{13}\d)`)
-	bonnieNewCSV = regexp.MustCompile(`^(1\.9\d),\d\.\d\d\w*\+?,[^,]*,\d+,`)
+	bonnieNewCSV = regexp.MustCompile(`^(1\.9\d)[a-z]?,\d\.\d\d[\w.+]*,[^,]*,\d+,`)
 )
 
 func (bonnieCSV) read(in *lines, doc *document) (bool, error) {
@@ -39,7 +38,8 @@ func (bonnieCSV) read(in *lines, doc *document) (bool, error) {
 	}
 	fields := strings.Split(line, ",")
 	if len(fields) != layout.fields {
-		return false, fmt.Errorf("this bonnie++ CSV line has %d fields, not %d", len(fields), layout.fields)
+		doc.leaveOut(in.number, "this bonnie++ CSV line has %d fields, not %d", len(fields), layout.fields)
+		return true, nil
 	}
 	row := &bonnieRow{
 		origin: doc.origin("bonnie++"), fromCSV: true,
@@ -50,7 +50,8 @@ func (bonnieCSV) read(in *lines, doc *document) (bool, error) {
 	for test := range row.cells {
 		cell := &row.cells[test]
 		if cell.rate != "" && !isBonnieCell(cell.rate) {
-			return false, fmt.Errorf("bonnie++'s %s rate %q is not a number", bonnieTests[test], cell.rate)
+			doc.leaveOut(in.number, "bonnie++'s %s rate %q is not a number", bonnieTests[test], cell.rate)
+			return true, nil
 		}
 		if layout.latencies > 0 {
 			cell.latency = fields[layout.latencies+test]

@@ -1,10 +1,7 @@
 package importer
 
 import (
-	"cmp"
-	"errors"
 	"math"
-	"path"
 	"regexp"
 	"strings"
 
@@ -30,9 +27,7 @@ var (
 		ddSeconds + ` ?[^\d\s.,，、]{1,12}\.?[,，、،] ?(?:(` + decimal + `)|Infinity|inf) ?(\pL{1,6})/\pL`)
 	ddBSD = regexp.MustCompile(`(\d+) bytes (?:\([^()]*\) )?transferred in ` + ddSeconds + ` ?s(?:ec)?`)
 	// ddStart matches a summary that lacks its end.
-	ddStart   = regexp.MustCompile(`^\s*\d+ \pL+ (?:\(\d[^()]*B\) \pL+,|transferred in)`)
-	ddOperand = regexp.MustCompile(`\b(if|of|bs|ibs|obs|count|iflag|oflag|conv)=([^\s;&|)"']+)`)
-	ddWord    = regexp.MustCompile(`(?:^|[\s/("'])g?dd `)
+	ddStart = regexp.MustCompile(`^\s*\d+ \pL+ (?:\(\d[^()]*B\) \pL+,|transferred in)`)
 )
 
 func (d *dd) read(in *lines, doc *document) (bool, error) {
@@ -47,6 +42,7 @@ func (d *dd) read(in *lines, doc *document) (bool, error) {
 			if d.records, d.recordsLine = number(m[1]), in.number; m[2] != "0" {
 				d.records = 0
 			}
+			doc.records = d.records
 			return true, nil
 		}
 	}
@@ -56,7 +52,8 @@ func (d *dd) read(in *lines, doc *document) (bool, error) {
 	m := matchDD(in.text)
 	if m == nil && ddStart.MatchString(in.text) {
 		if m = matchDD(in.text + " " + in.peek()); m == nil {
-			return false, errors.New("dd's summary is cut short: it needs the bytes, the seconds and the rate")
+			doc.leaveOut(in.number, "dd's summary is cut short: it needs the bytes, the seconds and the rate")
+			return true, nil
 		}
 		in.next()
 	}
@@ -64,6 +61,7 @@ func (d *dd) read(in *lines, doc *document) (bool, error) {
 		return false, nil
 	}
 	d.add(number(m[1]), number(m[2]), in.number, doc)
+	d.inProgress = d.inProgress && !ddBSD.MatchString(m[0]) // old BSD counts whole seconds
 	return true, nil
 }
 
@@ -89,7 +87,7 @@ func (d *dd) plausible(m []string, in *lines, doc *document) bool {
 			}
 		}
 	}
-	doc.warn(in.number, "left out a line like dd's, because %s bytes in %s seconds is not %s %s/s", m[1], m[2], m[3], m[4])
+	doc.leaveOut(in.number, "this line is like dd's, but %s bytes in %s seconds is not %s %s/s", m[1], m[2], m[3], m[4])
 	return false
 }
 
@@ -101,10 +99,13 @@ func wholeSecondError(seconds string) float64 {
 }
 
 func (d *dd) add(bytes, seconds float64, line int, doc *document) {
-	if last := doc.last(formatDD); last != nil && (d.inProgress && bytes >= last.work.Amount || d.signalsAsked && bytes > last.work.Amount) && seconds >= last.seconds {
-		doc.measurements = doc.measurements[:len(doc.measurements)-1]
-	}
 	hasRecords := d.recordsLine > 0 && line-d.recordsLine <= 2
+	if last := doc.last(formatDD); last != nil && seconds >= last.seconds {
+		grew := bytes > last.work.Amount
+		if d.inProgress && (grew || hasRecords && bytes == last.work.Amount) || d.signalsAsked && grew {
+			doc.measurements = doc.measurements[:len(doc.measurements)-1]
+		}
+	}
 	// status=progress reports on the second, with no records.
 	d.inProgress = !hasRecords && seconds >= 1 && math.Abs(seconds-math.Round(seconds)) < 0.01
 
@@ -115,7 +116,7 @@ func (d *dd) add(bytes, seconds float64, line int, doc *document) {
 	if hasRecords && d.records > 0 && math.Mod(bytes, d.records) == 0 {
 		blockSize = bytes / d.records
 	}
-	d.recordsLine = 0
+	d.recordsLine, doc.records = 0, 0
 	switch text := doc.command.text; {
 	case ddWord.MatchString(text):
 		describeDD(m, text, blockSize)
@@ -127,72 +128,4 @@ func (d *dd) add(bytes, seconds float64, line int, doc *document) {
 	default:
 		m.details = []string{exactSize(bytes)}
 	}
-}
-
-// describeDD names a copy by what its command line shows.
-func describeDD(m *measurement, commandLine string, blockSize float64) {
-	if len(ddWord.FindAllString(commandLine, 2)) > 1 {
-		m.details = []string{exactSize(m.work.Amount)}
-		m.note("One command line ran dd several times, so its results cannot be matched to their operands.")
-		return
-	}
-	operands := map[string]string{}
-	for _, operand := range ddOperand.FindAllStringSubmatch(commandLine, -1) {
-		operands[operand[1]] = operand[2]
-	}
-	from, to := ddEnd(operands["if"]), ddEnd(operands["of"])
-	var place string
-	switch {
-	case from != "" && to != "":
-		m.name, place = from+" to "+to+" copy", ddPlace(operands["if"])+" to "+ddPlace(operands["of"])
-	case from != "":
-		m.name, place = from+" read", ddPlace(operands["if"])
-	case to != "":
-		m.name, place = to+" write", ddPlace(operands["of"])
-	}
-	if blockSize == 0 {
-		blockSize, _ = scaled(cmp.Or(operands["bs"], operands["obs"], operands["ibs"]), kib)
-	}
-	if blockSize > 0 {
-		m.name += " " + exactSize(blockSize)
-		m.set("bs", exactSize(blockSize))
-	}
-	var flags []string
-	for _, name := range []string{"iflag", "oflag", "conv"} {
-		m.set(name, operands[name])
-		if operands[name] != "" {
-			flags = append(flags, operands[name])
-		}
-	}
-	var count, source string
-	if operands["count"] != "" {
-		count = "count=" + operands["count"]
-	}
-	if from == "" {
-		source = operands["if"]
-	}
-	m.details = []string{place, source, strings.Join(flags, " "), count}
-	if to == "file" && !strings.Contains(commandLine, "sync") && !strings.Contains(commandLine, "direct") {
-		m.note("dd wrote to a file without a flush, so its rate may be that of the page cache.")
-	}
-}
-
-// ddEnd tells what an operand names: "raw", "file", or "" for no storage.
-func ddEnd(name string) string {
-	switch name {
-	case "", "/dev/null", "/dev/zero", "/dev/random", "/dev/urandom", "/dev/stdin", "/dev/stdout":
-		return ""
-	}
-	if strings.HasPrefix(name, "/dev/") && !strings.HasPrefix(name, "/dev/shm/") {
-		return "raw"
-	}
-	return "file"
-}
-
-// ddPlace is a device, or a file's folder: repeats often write files with new names.
-func ddPlace(name string) string {
-	if ddEnd(name) == "raw" {
-		return name
-	}
-	return path.Dir(name)
 }

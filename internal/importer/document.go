@@ -17,6 +17,11 @@ type document struct {
 	profiles     []*profile
 	warnings     []string
 	tableBytes   int // estimated memory of the profiles
+
+	// Of the current input:
+	sizeAtBegin  int
+	firstLeftOut error
+	lastFio      fioExecution
 }
 
 // An origin says where a result came from, and what the reader should know about it.
@@ -77,7 +82,7 @@ func (m *measurement) atRate(amount float64, unit string, rate float64) {
 }
 
 func (d *document) begin(file string) {
-	d.file = file
+	d.file, d.sizeAtBegin, d.firstLeftOut, d.lastFio = file, d.size(), nil, fioExecution{}
 	d.surroundings = surroundings{command: command{serial: d.command.serial + 1}}
 }
 
@@ -105,6 +110,16 @@ func (d *document) last(format string) *measurement {
 // warn records a doubt about a line of the current input.
 func (d *document) warn(line int, format string, args ...any) {
 	d.warnings = appendNew(d.warnings, fmt.Sprintf("%s:%d: %s", d.file, line, fmt.Sprintf(format, args...)))
+}
+
+// leaveOut skips a damaged result with a warning, since a mail often holds a
+// mangled quotation beside sound results. It is an error if nothing else is read.
+func (d *document) leaveOut(line int, format string, args ...any) {
+	cause := fmt.Errorf(format, args...)
+	d.warn(line, "left out: %v", cause)
+	if d.firstLeftOut == nil {
+		d.firstLeftOut = lineError{line, cause}
+	}
 }
 
 func (d *document) size() int { return len(d.measurements) + len(d.rows) + len(d.profiles) }

@@ -25,6 +25,19 @@ type fioJob struct {
 	hasCPU        bool
 	user, system  float64 // percentages, averaged over the threads
 	flows         [len(fioDirections)]fioFlow
+
+	form    fioForm
+	bare    bool    // the job's first line was not pasted
+	pid     string  // "" if it is not printed
+	printed float64 // when, in seconds since 1970; 0 if that is not known
+}
+
+func (j *fioJob) seconds() float64 {
+	var longest float64
+	for _, flow := range j.flows {
+		longest = max(longest, flow.seconds)
+	}
+	return longest
 }
 
 // A fioFlow is a job's I/O in one direction.
@@ -57,9 +70,14 @@ func addFioJobs(jobs []*fioJob, doc *document) {
 			merged = append(merged, job)
 		}
 	}
+	if len(merged) == 0 || !doc.lastFio.makeWay(merged, doc) {
+		return
+	}
+	start := len(doc.measurements)
 	for _, job := range merged {
 		job.measure(inGroup[job.group] > 1, doc)
 	}
+	doc.lastFio = fioExecution{merged, start, len(doc.measurements)}
 }
 
 func (j *fioJob) absorb(clone *fioJob) {
@@ -80,6 +98,7 @@ func (j *fioJob) absorb(clone *fioJob) {
 }
 
 func (j *fioJob) measure(hasCompany bool, doc *document) {
+	j.name = cmp.Or(j.name, "fio")
 	var made []*measurement
 	for i, flow := range j.flows {
 		if flow.rate <= 0 || flow.seconds <= 0 {
@@ -101,7 +120,7 @@ func (j *fioJob) measure(hasCompany bool, doc *document) {
 	}
 	if made == nil {
 		m := doc.measure("fio", printable(j.name))
-		m.unmeasured = "the job moved no data"
+		m.unmeasured = "the output shows no data moved"
 		made = append(made, m)
 	}
 	for _, m := range made {

@@ -1,11 +1,12 @@
 package importer
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -13,8 +14,16 @@ import (
 // fioJSON reads fio's json and json+ output, from 2.x on.
 type fioJSON struct{}
 
+var (
+	// fioJSONKey matches the first key, which is another once jq has sorted or picked them.
+	fioJSONKey = regexp.MustCompile(`^\s*"(?:fio version|global options|jobs|client_stats|disk_util)"`)
+	// notANumber matches what fio prints for the mean of nothing, which is not JSON.
+	notANumber = regexp.MustCompile(`(?i)" ?: ?-?(?:nan|inf(?:inity)?)\b`)
+)
+
 type fioJSONOutput struct {
 	Version string         `json:"fio version"`
+	Printed float64        `json:"timestamp_ms"`
 	Options map[string]any `json:"global options"`
 	Jobs    []fioJSONJob   `json:"jobs"`
 	Clients []fioJSONJob   `json:"client_stats"`
@@ -22,8 +31,8 @@ type fioJSONOutput struct {
 
 type fioJSONJob struct {
 	Name                     string         `json:"jobname"`
-	Group                    int            `json:"groupid"`
-	Error                    int            `json:"error"`
+	Group                    float64        `json:"groupid"`
+	Error                    float64        `json:"error"`
 	Options                  map[string]any `json:"job options"`
 	User                     *float64       `json:"usr_cpu"`
 	System                   float64        `json:"sys_cpu"`
@@ -50,40 +59,57 @@ func (fioJSON) read(in *lines, doc *document) (bool, error) {
 	if start < 0 {
 		return false, nil
 	}
-	const marker = `"fio version"`
-	if rest := in.text[start+1:]; !strings.Contains(rest, marker) && (!isBlank(rest) || !strings.Contains(in.peek(), marker)) {
+	first, opening := in.number, in.text[start:]
+	if isBlank(opening[1:]) {
+		if isBlank(in.peek()) && in.next() {
+			opening += "\n"
+		}
+		if !fioJSONKey.MatchString(in.peek()) {
+			return first != in.number, nil
+		}
+	} else if !fioJSONKey.MatchString(opening[1:]) {
 		return false, nil
 	}
-	first := in.number
-	text, err := readJSONObject(in, start)
+	text, err := readJSONObject(in, opening)
 	if err != nil {
 		return false, err
 	}
 	var output fioJSONOutput
+	text = notANumber.ReplaceAll(text, []byte(`": null`))
 	if err := json.Unmarshal(text, &output); err != nil {
-		var syntax *json.SyntaxError
-		if errors.As(err, &syntax) {
-			first += strings.Count(string(text[:syntax.Offset]), "\n")
-		}
-		return false, lineError{first, fmt.Errorf("fio's JSON is damaged: %w", err)}
+		doc.leaveOut(first+bytes.Count(text[:jsonOffset(err)], []byte("\n")), "fio's JSON is damaged: %s", printable(err.Error()))
+		return true, nil
 	}
 	var jobs []*fioJob
 	for _, entry := range slices.Concat(output.Jobs, output.Clients) {
 		jobs = append(jobs, entry.job(&output))
 	}
+	if output.Version == "" && all(jobs, func(j *fioJob) bool { return j.name == "" }) {
+		return true, nil // some other program's
+	}
 	if jobs == nil {
-		return false, lineError{first, errors.New("fio's JSON lists no jobs")}
+		doc.leaveOut(first, "fio's JSON lists no jobs")
 	}
 	addFioJobs(jobs, doc)
 	return true, nil
 }
 
-// readJSONObject gathers lines up to the brace that closes the one at start.
-func readJSONObject(in *lines, start int) ([]byte, error) {
+func jsonOffset(err error) int64 {
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return syntax.Offset
+	}
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return mismatch.Offset
+	}
+	return 0
+}
+
+// readJSONObject gathers lines up to the brace that closes the opening one.
+func readJSONObject(in *lines, opening string) ([]byte, error) {
 	const maxDepth, listedDepth = 32, 3
 	var text []byte
 	depth, listed, quoted := 0, 0, false
-	for line := in.text[start:]; ; line = in.text {
+	for line := opening; ; line = in.text {
 		if strings.HasPrefix(line, "fio: ") { // a message on standard error
 			line = ""
 		}
@@ -118,7 +144,8 @@ func readJSONObject(in *lines, start int) ([]byte, error) {
 }
 
 func (e fioJSONJob) job(output *fioJSONOutput) *fioJob {
-	job := &fioJob{name: e.Name, version: output.Version, group: e.Group, errno: e.Error, threads: 1, options: map[string]string{}}
+	job := &fioJob{name: e.Name, version: output.Version, group: int(e.Group), errno: int(e.Error), threads: 1, options: map[string]string{}}
+	job.form, job.printed = fioFormJSON, output.Printed/1e3
 	for _, name := range fioOptions {
 		for _, options := range []map[string]any{output.Options, e.Options} {
 			if value, ok := options[name].(string); ok {

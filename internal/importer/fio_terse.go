@@ -33,7 +33,9 @@ func (fioTerse) read(in *lines, doc *document) (bool, error) {
 	for {
 		job, disks, err := readTerseLine(in)
 		if err != nil {
-			return false, err
+			addFioJobs(jobs, doc)
+			doc.leaveOut(in.number, "%w", err)
+			return true, nil
 		}
 		if disks != lastDisks || disks == "" && slices.ContainsFunc(jobs, func(j *fioJob) bool { return j.name == job.name && j.group == job.group }) {
 			if disks == lastDisks {
@@ -59,7 +61,7 @@ func readTerseLine(in *lines) (job *fioJob, disks string, err error) {
 	}
 	fields := strings.Split(line, ";")
 	version := fields[0]
-	job = &fioJob{threads: 1, hasCPU: true}
+	job = &fioJob{threads: 1, hasCPU: true, form: fioFormTerse}
 	if version != "2" {
 		job.version, fields = fields[1], fields[1:]
 	}

@@ -1,10 +1,11 @@
 package importer
 
 import (
-	"errors"
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 )
 
 // fioText reads fio's normal output, 2.x and 3.x.
@@ -21,21 +22,16 @@ type fioText struct {
 	around surroundings
 }
 
-const fioAmount = `(` + decimal + ` ?[kKMGTP]?i?)`
-
 var (
 	fioVersion    = regexp.MustCompile(`^fio[- ]\d\.\d\S*$`)
 	fioDefinition = regexp.MustCompile(`^(.+?): \(g=\d+\): (rw=.*)`)
 	fioOption     = regexp.MustCompile(`(\w+)=(?:\(R\) )?([^\s,/]+)`)
-	fioJobLine    = regexp.MustCompile(`^(?:.*\])?(.+?): \(groupid=(\d+), jobs=(\d+)\): err= ?(\d+)(?:.*pid=(\d+))?`)
-	fioFlowStart  = regexp.MustCompile(`^(read|write|trim|mixed) ?: (?:IOPS|io)=`)
-	fioNewFlow    = regexp.MustCompile(`IOPS=` + fioAmount + `, BW=` + fioAmount + `B/s \(` + fioAmount + `B/s\) ?\([^/]*/(\d+)msec\)`)
-	fioOldFlow    = regexp.MustCompile(`bw=` + fioAmount + `B/s, iops=` + fioAmount + ` ?, runt= ?(\d+)msec`)
+	fioJobLine    = regexp.MustCompile(`^(?:.*\])?(.+?): \(groupid=(\d+), jobs=(\d+)\): err= ?(\d+)(?:.*pid=(\d+)(?:: (.*))?)?`)
+	fioFlowStart  = regexp.MustCompile(`^(.*?)\b(read|write|trim|mixed) ?: (?:IOPS|io)=`)
 	fioLatency    = regexp.MustCompile(`^clat \((\w+)\):.* avg= ?(` + decimal + `)`)
 	fioListStart  = regexp.MustCompile(`^(\w+) percentiles \((\w+)\)`)
 	fioPercentile = regexp.MustCompile(`(` + decimal + `)th=\[ ?(\d+)\]`)
 	fioCPU        = regexp.MustCompile(`^cpu : usr=(` + decimal + `)%, sys=(` + decimal + `)%`)
-	fioSummary    = regexp.MustCompile(`^(READ|WRITE|TRIM|MIXED): (?:bw=` + fioAmount + `B/s \(` + fioAmount + `B/s\)|io=.*aggrb=` + fioAmount + `B/s)(?:.*(?:run=\d+-|maxt=)(\d+)msec)?`)
 	fioOther      = regexp.MustCompile(`^(?:(?:[sc]?lat|bw|iops) ?(?:\([^)]*\))? ?:|IO depths|(?:submit|complete|issued(?: \S+)?|latency) ?:|Jobs: \d|fsync/|sync \()`)
 )
 
@@ -57,10 +53,13 @@ func (f *fioText) read(in *lines, doc *document) (bool, error) {
 		job := f.start(m[1], doc)
 		job.group, job.threads, job.errno = int(number(m[2])), max(number(m[3]), 1), int(number(m[4]))
 		f.pids[m[5]] = m[5] != ""
+		if printed, err := time.Parse("Mon Jan 2 15:04:05 2006", m[6]); err == nil {
+			job.pid, job.printed = m[5], float64(printed.Unix())
+		}
 	} else if m := fioFlowStart.FindStringSubmatch(line); m != nil {
-		return true, f.readFlow(slices.Index(fioDirections[:], m[1]), in, doc)
+		f.readFlow(m[1], slices.Index(fioDirections[:], m[2]), in, doc)
 	} else if m := fioSummary.FindStringSubmatch(line); m != nil {
-		f.readSummary(m, in, doc)
+		f.readSummary(m[1], in, doc)
 	} else {
 		return f.jobs != nil && f.readDetail(line), nil
 	}
@@ -93,57 +92,27 @@ func (f *fioText) start(name string, doc *document) *fioJob {
 	return job
 }
 
-// fioRate reads a rate that fio 3 prints twice, taking the one with more precision.
-func fioRate(first, second string) float64 {
-	digits := func(text string) float64 {
-		return number(strings.Map(func(r rune) rune {
-			if r < '0' || r > '9' {
-				return -1
-			}
-			return r
-		}, text))
-	}
-	if digits(second) > digits(first) {
-		first = second
-	}
-	if strings.HasSuffix(first, "i") {
-		return fioFigure(first, kib)
-	}
-	return fioFigure(first, 1000)
-}
-
-func fioFigure(text string, base float64) float64 {
-	value, _ := scaled(strings.ReplaceAll(text, " ", ""), base)
-	return value
-}
-
-func parseFioFlow(line string) (fioFlow, bool) {
-	line = squeeze(line)
-	if m := fioNewFlow.FindStringSubmatch(line); m != nil {
-		return fioFlow{iops: fioFigure(m[1], 1000), rate: fioRate(m[2], m[3]), seconds: number(m[4]) / 1e3}, true
-	}
-	if m := fioOldFlow.FindStringSubmatch(line); m != nil { // in which KB is 1024 bytes
-		return fioFlow{rate: fioFigure(m[1], kib), iops: fioFigure(m[2], 1000), seconds: number(m[3]) / 1e3}, true
-	}
-	return fioFlow{}, false
-}
-
-func (f *fioText) readFlow(direction int, in *lines, doc *document) error {
+// readFlow reads a direction's first line. People paste these without the
+// job's first, and then each is a result of its own, named by the words before it.
+func (f *fioText) readFlow(caption string, direction int, in *lines, doc *document) {
 	flow, ok := parseFioFlow(in.text)
 	if !ok {
-		if flow, ok = parseFioFlow(in.text + " " + in.peek()); !ok {
-			return errors.New("this line of fio's is cut short: it needs the rate, the IOPS and the run time")
+		flow, ok = parseFioFlow(in.text + " " + in.peek())
+		if !ok || fioFlowStart.MatchString(squeeze(in.peek())) {
+			doc.leaveOut(in.number, "this line of fio's is cut short: it needs the rate, the IOPS and the run time")
+			f.flow = nil
+			return
 		}
 		in.next()
 	}
-	// People paste these lines without the job's first, and then each is a result of its own.
-	if n := len(f.jobs); n == 0 || f.jobs[n-1].flows[direction].seconds > 0 || f.jobs[n-1].hasCPU || doc.heading != f.around.heading {
+	name := cmp.Or(strings.Trim(caption, " \t#/*|:-()[]`"), "fio")
+	if n := len(f.jobs); n == 0 || f.jobs[n-1].flows[direction].seconds > 0 || f.jobs[n-1].hasCPU || doc.heading != f.around.heading ||
+		f.jobs[n-1].bare && f.jobs[n-1].name != name {
 		f.flush(doc)
-		f.start("fio", doc)
+		f.start(name, doc).bare = true
 	}
 	f.flow, f.percentileUnit = &f.jobs[len(f.jobs)-1].flows[direction], 0
 	*f.flow = flow
-	return nil
 }
 
 func (f *fioText) readDetail(line string) bool {
@@ -169,21 +138,21 @@ func (f *fioText) readDetail(line string) bool {
 }
 
 // readSummary uses a group's totals only where the jobs' own lines were not pasted.
-func (f *fioText) readSummary(m []string, in *lines, doc *document) {
+func (f *fioText) readSummary(direction string, in *lines, doc *document) {
 	if f.flush(doc); f.summed && doc.last("fio") != nil && doc.heading == f.around.heading {
 		return
 	}
 	f.summed = false
-	flow := fioFlow{rate: fioFigure(m[4], kib), seconds: number(m[5]) / 1e3}
-	if m[4] == "" {
-		flow.rate = fioRate(m[2], m[3])
+	flow := parseFioSummary(in.text)
+	if next := squeeze(in.peek()); flow.seconds == 0 && !fioSummary.MatchString(next) {
+		flow = parseFioSummary(in.text + " " + next) // wrapped
 	}
-	if m[5] == "" {
+	if flow.seconds == 0 {
 		flow.seconds = 1
 		doc.warn(in.number, "fio's summary lacks its run time, so a nominal second is used")
 	}
 	job := &fioJob{name: "fio", version: f.version, threads: 1}
-	job.flows[slices.Index(fioDirections[:], strings.ToLower(m[1]))] = flow
+	job.flows[slices.Index(fioDirections[:], strings.ToLower(direction))] = flow
 	addFioJobs([]*fioJob{job}, doc)
 }
 
@@ -195,7 +164,8 @@ func (f *fioText) flush(doc *document) {
 	doc.surroundings = f.around
 	addFioJobs(f.jobs, doc)
 	doc.surroundings = now
-	f.jobs, f.flow, f.pids, f.summed = nil, nil, nil, true
+	f.summed = slices.ContainsFunc(f.jobs, func(j *fioJob) bool { return j.seconds() > 0 })
+	f.jobs, f.flow, f.pids = nil, nil, nil
 }
 
 func (f *fioText) finish(doc *document) error {

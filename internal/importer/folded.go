@@ -12,8 +12,9 @@ import (
 
 // folded reads lines of "outer;inner;leaf COUNT", and the differential form with two counts.
 type folded struct {
-	profiles []*profile // one for each count of a line
-	austin   bool
+	profiles  []*profile // one for each count of a line
+	firstLine int
+	austin    bool
 	// single holds the lines of one frame just read. They count only if a longer stack follows.
 	single     []string
 	singleLine int
@@ -26,6 +27,9 @@ var (
 	// notFolded matches the start of prose or of a shell command that has a semicolon and ends in a number.
 	notFolded = regexp.MustCompile(`^#|^[^;]*; |^[^;]*[$#] |^(?:sync|sleep \d+|cd \S+);`)
 )
+
+// fewestStacksAmongOthers keeps a stray line of code in a mail from passing for its profile.
+const fewestStacksAmongOthers = 3
 
 // kernelEntries begin the kernel's part of a stack whose frames are not marked.
 var kernelEntries = []string{
@@ -68,6 +72,7 @@ func (f *folded) read(in *lines, doc *document) (bool, error) {
 		return false, nil
 	}
 	if f.profiles == nil {
+		f.firstLine = in.number
 		if _, _, more := cutCount(in.peek()); hasTwoCounts(in.text) && (!more || hasTwoCounts(in.peek())) {
 			f.profiles = []*profile{doc.newProfile("folded stacks", "before"), doc.newProfile("folded stacks", "after")}
 		} else {
@@ -90,7 +95,7 @@ func (f *folded) read(in *lines, doc *document) (bool, error) {
 		in.next()
 	}
 	if next := in.peek(); strings.Contains(next, ";") && !strings.ContainsAny(strings.TrimSpace(next), " \t") {
-		doc.warn(in.number+1, "left out a stack that has no count")
+		doc.leaveOut(in.number+1, "this stack has no count")
 	}
 	return true, nil
 }
@@ -166,7 +171,12 @@ var causes = cause.All()
 func isCause(name string) bool { return slices.Contains(causes, cause.Cause(name)) }
 
 // finish settles the unit of the counts, which the format does not state.
-func (f *folded) finish(*document) error {
+func (f *folded) finish(doc *document) error {
+	if len(f.profiles) > 0 && len(f.profiles[0].entries) < fewestStacksAmongOthers && doc.size()-doc.sizeAtBegin > len(f.profiles) {
+		doc.profiles = slices.DeleteFunc(doc.profiles, func(p *profile) bool { return slices.Contains(f.profiles, p) })
+		doc.leaveOut(f.firstLine, "this line is like a folded stack, but stands nearly alone among other results")
+		return nil
+	}
 	for _, p := range f.profiles {
 		run := p.tables.Run
 		var switched float64

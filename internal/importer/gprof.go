@@ -2,6 +2,7 @@ package importer
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -23,9 +24,11 @@ type gprofRow struct {
 
 var (
 	gprofHeader = regexp.MustCompile(`^\s*(?:time|%)\s+(\pL+)\s+\pL+\s+calls\s`)
-	gprofPeriod = regexp.MustCompile(`Each sample counts as (` + decimal + `) seconds`)
-	gprofLine   = regexp.MustCompile(`^\s*(\d+[.,]\d+)\s+(\d+[.,]\d+)\s+(\d+[.,]\d+)(?:\s+(\d+)(?:\+\d+)?(?:\s+\d+[.,]\d+){0,2})?(?:\s+(.*?))?\s*$`)
-	gprofIndex  = regexp.MustCompile(`(?:\s+<cycle \d+>)?(?:\s+(?:\[\d+\]|\(\d+\)))?$`)
+	// gprofTranslated matches the header in another language, by its two columns of time per call.
+	gprofTranslated = regexp.MustCompile(`^\D+\s[munTK]?s/\S+\s+[munTK]?s/\S+\s+\pL+\s*$`)
+	gprofPeriod     = regexp.MustCompile(`Each sample counts as (` + decimal + `) seconds`)
+	gprofLine       = regexp.MustCompile(`^\s*(\d+[.,]\d+)\s+(\d+[.,]\d+)\s+(\d+[.,]\d+)(?:\s+(\d+)(?:\+\d+)?(?:\s+\d+[.,]\d+){0,2})?(?:\s+(.*?))?\s*$`)
+	gprofIndex      = regexp.MustCompile(`(?:\s+<cycle \d+>)?(?:\s+(?:\[\d+\]|\(\d+\)))?$`)
 	// gprofFiller matches what may stand between rows: an elision, a mark under a figure or the header's end.
 	gprofFiller = regexp.MustCompile(`(?i)^(?:[\s.…:\[\]<>()^*-]|snip\w*|cut|deleted|name|K|\w+/call)*$`)
 	// kernelFunction matches names that mark a profile as a kernel's.
@@ -40,15 +43,12 @@ func (g *gprof) read(in *lines, doc *document) (bool, error) {
 			return true, nil
 		}
 	}
-	if !strings.Contains(in.text, "calls") {
-		return false, nil
-	}
-	header := gprofHeader.FindStringSubmatch(in.text)
-	if header == nil {
+	unit := gprofUnit(in)
+	if unit == "" {
 		return false, nil
 	}
 	p := doc.newProfile("gprof", "")
-	switch unit := header[1]; {
+	switch {
 	case secondsIn[unit] > 0:
 		p.weighIn(unit)
 	case unit == "cycles" && strings.Contains(in.peek(), "(K)"):
@@ -63,6 +63,22 @@ func (g *gprof) read(in *lines, doc *document) (bool, error) {
 		return false, err
 	}
 	return true, addGprofRows(p, rows)
+}
+
+// gprofUnit returns the unit of the table whose header ends on this line, or "".
+func gprofUnit(in *lines) string {
+	if len(in.text) > maxRowBytes {
+		return ""
+	}
+	if strings.Contains(in.text, "calls") {
+		if m := gprofHeader.FindStringSubmatch(in.text); m != nil {
+			return m[1]
+		}
+	}
+	if gprofTranslated.MatchString(in.text) && gprofLine.MatchString(in.peek()) {
+		return "seconds"
+	}
+	return ""
 }
 
 func readGprofRows(in *lines) ([]gprofRow, error) {
@@ -83,7 +99,7 @@ func readGprofRows(in *lines) ([]gprofRow, error) {
 		if row.function == "" { // wrapped
 			in.next()
 			if gprofLine.MatchString(in.peek()) || isBlank(in.peek()) {
-				return nil, fmt.Errorf("this gprof row names no function")
+				return nil, errors.New("this gprof row names no function")
 			}
 			rest := strings.Fields(in.peek())
 			for len(rest) > 1 && isNumber(rest[0]) {

@@ -4,6 +4,7 @@ package importer
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -70,12 +71,11 @@ func (s *Set) add(r io.Reader) error {
 	if looksLikePprof(content) {
 		return readPprof(content, &s.doc)
 	}
-	before := s.doc.size()
 	if err := readText(content, &s.doc); err != nil {
 		return err
 	}
-	if s.doc.size() == before {
-		return ErrUnknownFormat
+	if s.doc.size() == s.doc.sizeAtBegin {
+		return cmp.Or(s.doc.firstLeftOut, ErrUnknownFormat)
 	}
 	return nil
 }

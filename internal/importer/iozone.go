@@ -27,16 +27,19 @@ const (
 )
 
 var (
-	iozoneHint     = regexp.MustCompile(`Revision|Run began|Command line|Output is|hroughput|Each |CPU [Uu]til|Min xfer| report`)
+	iozoneHint     = regexp.MustCompile(`Revision|Run began|Command line|Output is|hroughput|Each |CPU [Uu]til|Min xfer| report|bytes/second|" `)
 	iozoneVersion  = regexp.MustCompile(`^Version \$Revision: (\S+)`)
 	iozoneSizes    = regexp.MustCompile(`^Each \w+ writes a (\d+) [kK][bB]yte file in (\d+) [kK][bB]yte records`)
-	iozoneChildren = regexp.MustCompile(`^(Children see|Parent sees) throughput for (\d+) (.+?) ?= ?(` + decimal + `) (\w+)/sec`)
+	iozoneChildren = regexp.MustCompile(`^(Children see|Parent sees) throughput for (\d+) (.+?) ?= ?(` + decimal + `) (\w+)/sec( \d)?`)
+	iozoneTotal    = regexp.MustCompile(`^" ?([A-Z][\w -]+?) ?" (` + decimal + `)( \d)?`)
+	iozoneFirst    = regexp.MustCompile(`^(\d+) bytes/second for (writ|read)ing the file`)
 	iozoneCPU      = regexp.MustCompile(`^CPU [Uu]tilization: Wall time (` + decimal + `) CPU time (` + decimal + `)`)
 	iozoneReport   = regexp.MustCompile(`^"?([A-Z][\w -]{3,30}?) report"?$`)
 )
 
 // iozoneNames gives the tests one name in all three layouts, by their letters.
 var iozoneNames = map[string]string{
+	"initialwrite": "write", "rewrite": "rewrite", "read": "read", "reread": "reread", "reverseread": "backward read",
 	"writer": "write", "initialwriter": "write", "rewriter": "rewrite", "reader": "read", "rereader": "reread",
 	"randomread": "random read", "randomreader": "random read", "randomwrite": "random write", "randomwriter": "random write",
 	"backwardread": "backward read", "reversereader": "backward read", "recordrewrite": "record rewrite",
@@ -57,8 +60,8 @@ func (z *iozone) read(in *lines, doc *document) (bool, error) {
 	if len(in.text) > maxRowBytes {
 		return false, nil
 	}
-	if taken, err := z.readTable(in, doc); taken || err != nil {
-		return taken, err
+	if z.readTable(in, doc) {
+		return true, nil
 	}
 	if !iozoneHint.MatchString(in.text) {
 		return false, nil
@@ -77,7 +80,13 @@ func (z *iozone) read(in *lines, doc *document) (bool, error) {
 	} else if m := iozoneSizes.FindStringSubmatch(line); m != nil {
 		z.fileKiB, z.recordKiB = number(m[1]), number(m[2])
 	} else if m := iozoneChildren.FindStringSubmatch(line); m != nil {
-		z.readThroughput(m, doc)
+		if z.readThroughput(m, doc); m[6] != "" {
+			doc.warn(in.number, "only the first of the rates on this line is read")
+		}
+	} else if m := iozoneTotal.FindStringSubmatch(line); m != nil {
+		return z.readTotal(m, in.number, doc), nil
+	} else if m := iozoneFirst.FindStringSubmatch(line); m != nil { // versions 1 and 2
+		z.measure(strings.Replace(m[2], "writ", "write", 1), 1, 0, 0, number(m[1])/kib, doc)
 	} else if m, last := iozoneCPU.FindStringSubmatch(line), doc.last("iozone"); m != nil && last != nil && number(m[1]) > 0 {
 		last.usage = &recording.Usage{Unsplit: duration(last.seconds * number(m[2]) / number(m[1]) / max(last.facts["processes"], 1))}
 	} else if m := iozoneReport.FindStringSubmatch(line); m != nil {
@@ -150,6 +159,19 @@ func (z *iozone) readThroughput(line []string, doc *document) {
 	m.set("processes", line[2])
 	m.details = append(m.details, line[2]+" processes")
 	z.tabled = true
+}
+
+// readTotal reads a line of the throughput mode's Excel report.
+func (z *iozone) readTotal(line []string, at int, doc *document) bool {
+	test, known := iozoneName(line[1])
+	switch {
+	case !known || z.tabled:
+	case line[3] != "":
+		doc.leaveOut(at, "iozone's report does not say how many processes each of these rates is for")
+	default:
+		z.measure(test, 1, z.fileKiB, z.recordKiB, number(line[2]), doc)
+	}
+	return known
 }
 
 // readReport reads one test of an Excel report: a line of record sizes, then a line for each file size.

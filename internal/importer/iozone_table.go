@@ -1,7 +1,6 @@
 package importer
 
 import (
-	"errors"
 	"regexp"
 	"slices"
 	"strings"
@@ -29,22 +28,24 @@ const iozoneCellWidth = 9
 
 func isIntegerWord(w word) bool { return isInteger(w.text) }
 
-func (z *iozone) readTable(in *lines, doc *document) (bool, error) {
+func (z *iozone) readTable(in *lines, doc *document) bool {
 	if strings.Contains(in.text, "reclen") {
-		return z.readHeader(in), nil
+		return z.readHeader(in)
 	}
 	if z.header.tests == nil || !isDigit(trimIndent(in.text)[0]) {
-		return false, nil
+		return false
 	}
 	row := words(in.text)
+	if all(row, isIntegerWord) {
+		row = z.header.separate(row)
+	}
 	if len(row) < 3 || !all(row[:3], isIntegerWord) {
-		return false, nil
+		return false
 	}
 	if !all(row, isIntegerWord) {
-		doc.warn(in.number, "left out a row of iozone's table that holds more than whole numbers")
-		return true, nil
+		doc.leaveOut(in.number, "this row of iozone's table holds more than whole numbers")
+		return true
 	}
-	row = z.header.separate(row)
 	wrapped := false
 	if next := words(in.peek()); len(next) > 0 && all(next, isIntegerWord) && len(row)+len(next) <= len(z.header.ends) && !startsIozoneRow(next) {
 		in.next()
@@ -52,7 +53,8 @@ func (z *iozone) readTable(in *lines, doc *document) (bool, error) {
 	}
 	columns := z.columns(row[2:], wrapped, doc, in.number)
 	if columns == nil {
-		return false, errors.New("the figures of this iozone row do not line up with the header")
+		doc.leaveOut(in.number, "the figures of this iozone row do not line up with the header")
+		return true
 	}
 	for i, column := range columns {
 		if value := number(row[2+i].text); value > 0 || z.unit == iozoneMicrosPerOp { // else the test was skipped
@@ -60,7 +62,7 @@ func (z *iozone) readTable(in *lines, doc *document) (bool, error) {
 		}
 	}
 	z.tabled = true
-	return true, nil
+	return true
 }
 
 // startsIozoneRow tells a new row from the rest of a wrapped one by its record size, a power of two as a rule.

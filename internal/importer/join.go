@@ -30,7 +30,7 @@ func joinTimes(measurements []*measurement) []*measurement {
 
 // join returns nil unless timed is the time of copied. Alone says that the command printed no other summary.
 func join(copied, timed *measurement, alone bool) *measurement {
-	if copied.format != formatDD || timed.format != formatTime {
+	if copied.format != formatDD || timed.format != formatTime || timed.work != nil {
 		return nil
 	}
 	sameCommand := copied.command.serial == timed.command.serial

@@ -5,7 +5,7 @@ import (
 	"fmt"
 )
 
-// The limits on an input. docs/import.md states them.
+// The limits on an input. docs/importing.md states them.
 const (
 	maxInputBytes = 16 << 30
 	// Past freeExpansion bytes, gzip may not expand more than maxExpansion times.
@@ -20,7 +20,7 @@ const (
 	maxMeasurements = 100_000
 	maxProfiles     = 256
 	maxRemarks      = 100  // notes or settings of a run; further ones are left out
-	maxSeconds      = 4e9  // of all phases, or of one profile; a time.Duration holds 9e9
+	maxSeconds      = 6e8  // of all phases, or of one profile; a recording holds 20 years
 	maxFigure       = 1e21 // any amount or rate
 
 	maxStackDepth = 16_384

@@ -128,6 +128,9 @@ func unquote(text string) string {
 	for {
 		rest, quoted := strings.CutPrefix(trimIndent(text), ">")
 		if !quoted {
+			rest, quoted = strings.CutPrefix(rest, "&gt;") // from a web archive
+		}
+		if !quoted {
 			return text
 		}
 		text = strings.TrimPrefix(rest, " ")

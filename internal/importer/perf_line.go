@@ -9,7 +9,7 @@ import (
 
 // A perfHeader is the first line of a sample:
 //
-//	PROCESS PID[/TID] [[CPU]] [TIME:] [PERIOD] [EVENT:] [REST]
+//	PROCESS PID[/TID] [[CPU]] [MODE] [TIME:] [PERIOD] [EVENT:] [REST]
 type perfHeader struct {
 	process, event, rest string
 	period               float64 // 0 if it is not printed
@@ -55,6 +55,9 @@ func isPerfID(text string) bool { return text == "-1" || isInteger(text) }
 func parsePerfFields(text string) (header perfHeader, ok bool) {
 	field, rest := cutWord(text)
 	if len(field) > 2 && field[0] == '[' && isPerfID(strings.Trim(field, "[]")) {
+		field, rest = cutWord(rest)
+	}
+	if field != "" && strings.Trim(field, "KUHGgMESp") == "" { // -F +misc
 		field, rest = cutWord(rest)
 	}
 	if stamp, colon := strings.CutSuffix(field, ":"); colon {

@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -12,14 +13,18 @@ import (
 type perfScript struct {
 	events map[string]*profile
 	stack  []recording.FrameID
+	// mixed is set once the input has shown a line that is not perf's.
+	mixed bool
 }
 
 func (s *perfScript) read(in *lines, doc *document) (bool, error) {
 	header, ok := parsePerfHeader(in.text)
+	var leaf recording.Frame
 	if !ok {
-		return false, nil
-	}
-	if !header.stamped && s.events == nil {
+		if header, leaf, ok = s.bareHeader(in); !ok {
+			return false, nil
+		}
+	} else if !header.stamped && s.events == nil {
 		if _, ok := parsePerfFrame(in.peek()); !ok {
 			return false, nil // prose such as "Test 2 results:"
 		}
@@ -28,7 +33,9 @@ func (s *perfScript) read(in *lines, doc *document) (bool, error) {
 	if p == nil {
 		return false, nil
 	}
-	s.stack = s.stack[:0]
+	if s.stack = s.stack[:0]; leaf.Function != "" {
+		s.stack = append(s.stack, p.frame(leaf))
+	}
 	for len(s.stack) <= maxStackDepth {
 		next := in.peek()
 		if next == "" {
@@ -62,6 +69,32 @@ func (s *perfScript) read(in *lines, doc *document) (bool, error) {
 	}
 	return true, p.add(header.process, s.stack, header.period, 0)
 }
+
+// bareHeader reads the start of a sample whose fields, chosen with -F, include
+// no time and no event. It may even be the first frame. Too much else looks
+// like that, so it counts only in an input that holds nothing else.
+func (s *perfScript) bareHeader(in *lines) (header perfHeader, leaf recording.Frame, ok bool) {
+	if s.mixed || strings.HasPrefix(in.text, "#") || len(s.events) > 0 && s.events[""] == nil {
+		return header, leaf, false
+	}
+	if leaf, ok = parsePerfFrame(in.text); ok && isBareFrame(in.text) {
+		return header, leaf, true
+	}
+	next := in.peek()
+	if _, ok = parsePerfFrame(next); !ok || !isBareFrame(next) || len(in.text) > maxProcessName {
+		s.mixed = true
+		return header, recording.Frame{}, false
+	}
+	header.process = strings.TrimSpace(perfIDs.ReplaceAllString(in.text, ""))
+	return header, recording.Frame{}, true
+}
+
+// isBareFrame reports whether a line has perf's own layout: a tab, and an address in 16 columns.
+func isBareFrame(line string) bool {
+	return len(line) > 18 && line[0] == '\t' && line[17] == ' ' && isHex(trimIndent(line[1:17]))
+}
+
+var perfIDs = regexp.MustCompile(`(?:\s+(?:[\d/-]+|\[\d+\]))+\s*$`)
 
 // isSourceLine matches what `-F +srcline` prints beneath a frame.
 func isSourceLine(line string) bool {

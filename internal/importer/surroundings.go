@@ -11,6 +11,9 @@ type surroundings struct {
 	// heading is a caption such as "with the patch", or the last change to a setting.
 	heading string
 
+	// records are those of a dd that has printed no summary.
+	records float64
+
 	// GNU time prints these ahead of its figures.
 	timedCommand string
 	failure      *int
@@ -42,6 +45,7 @@ func (s *surroundings) observe(line string) {
 	line = squeeze(line)
 	if typed := typedCommand(line); typed != "" {
 		s.command = command{wrappers.ReplaceAllString(typed, ""), timeWord.MatchString(typed), s.command.serial + 1}
+		s.records = 0
 		if changesState.MatchString(s.command.text) && !strings.Contains(typed, "drop_caches") {
 			s.heading = "after " + s.command.text
 		}

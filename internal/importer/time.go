@@ -3,6 +3,7 @@ package importer
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"regexp"
 	"strings"
 
@@ -28,9 +29,10 @@ var (
 		regexp.MustCompile(`(?P<real>` + clock + `) real,? (?P<user>` + clock + `) user,? (?P<sys>` + clock + `) sys`),
 		regexp.MustCompile(`\breal (?P<real>` + clock + `),? user (?P<user>` + clock + `),? sys (?P<sys>` + clock + `)`),
 	}
-	timeLabelled = regexp.MustCompile(`^(?:\^C)?(real|user|sys|User time \(seconds\)|System time \(seconds\)|Elapsed \(wall clock\) time \(.*\)):? (` + clock + `)$`)
+	timeLabelled = regexp.MustCompile(`^(?:\^C)?([Rr][eé][ae]l|[Uu]ser|utilisateur|[Ss]ys(?:tem)?|User time \(seconds\)|System time \(seconds\)|Elapsed \(wall clock\) time \(.*\)):? (` + clock + `)$`)
 	timeStatus   = regexp.MustCompile(`^Command (?:exited with non-zero status (\d{1,3})|terminated by signal (\d{1,2}))$`)
-	timeHint     = regexp.MustCompile(`\du\s|user|real|User time|Command `)
+	timeBSDRSS   = regexp.MustCompile(`^(\d+) maximum resident set size`)
+	timeHint     = regexp.MustCompile(`\du\s|[Uu]ser|[Rr][eé][ae]l|Command `)
 	clockPart    = regexp.MustCompile(`(` + decimal + `)([:hms]?)`)
 )
 
@@ -41,8 +43,6 @@ var timeFacts = []struct {
 	pattern *regexp.Regexp
 }{
 	{"max_rss_bytes", kib, regexp.MustCompile(`(\d+)maxresident|^Maximum resident set size \(kbytes\): (\d+)`)},
-	// BSD's unit is bytes on macOS and KiB elsewhere, and the output does not say which.
-	{"max_rss_as_printed", 1, regexp.MustCompile(`^(\d+) maximum resident set size`)},
 	{"major_faults", 1, regexp.MustCompile(`(\d+)major\+|(\d+)pf\+|^Major \(.*: (\d+)|^(\d+) page faults`)},
 	{"minor_faults", 1, regexp.MustCompile(`(\d+)minor\)|^Minor \(.*: (\d+)|^(\d+) page reclaims`)},
 	{"block_inputs", 1, regexp.MustCompile(`(\d+)inputs\+|(\d+)\+\d+io|^File system inputs: (\d+)|^(\d+) block input`)},
@@ -87,8 +87,11 @@ func (timeOutput) read(in *lines, doc *document) (bool, error) {
 			return false, nil
 		}
 		if parts["real"] == "" {
-			doc.warn(first, "left out CPU times that have no elapsed time beside them")
+			doc.leaveOut(first, "these CPU times have no elapsed time beside them")
 			return true, nil
+		}
+		if len(parts) == 2 {
+			doc.warn(first, "only one of the user and system times could be read, so neither is used")
 		}
 	}
 	m := addTime(parts, doc)
@@ -114,7 +117,7 @@ func matchTimeLine(line string) map[string]string {
 
 // readLabelledTimes reads the forms that give each time a line of its own.
 func readLabelledTimes(in *lines) map[string]string {
-	keys := map[byte]string{'r': "real", 'E': "real", 'u': "user", 'U': "user", 's': "sys", 'S': "sys"}
+	keys := map[byte]string{'r': "real", 'R': "real", 'E': "real", 'u': "user", 'U': "user", 's': "sys", 'S': "sys"}
 	m := timeLabelled.FindStringSubmatch(squeeze(in.text))
 	if m == nil {
 		return nil
@@ -152,11 +155,20 @@ func addTime(parts map[string]string, doc *document) *measurement {
 	if m.exitStatus = doc.failure; m.exitStatus != nil {
 		m.note(fmt.Sprintf("The command failed with status %d, so it may not have done all its work.", *m.exitStatus))
 	}
+	countRecords(m, doc)
 	doc.failure, doc.timedCommand = nil, ""
 	return m
 }
 
 func addTimeFacts(m *measurement, line string) {
+	if found := timeBSDRSS.FindStringSubmatch(line); found != nil {
+		// macOS prints bytes, which come in whole pages, and the other BSDs print KiB.
+		size := number(found[1])
+		if math.Mod(size, 4*kib) != 0 {
+			size *= kib
+		}
+		m.fact("max_rss_bytes", size)
+	}
 	for _, fact := range timeFacts {
 		if found := fact.pattern.FindStringSubmatch(line); found != nil {
 			m.fact(fact.name, number(strings.Join(found[1:], ""))*fact.scale)

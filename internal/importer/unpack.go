@@ -99,5 +99,5 @@ func decode(content *bufio.Reader) (io.Reader, error) {
 	case zeros[0]+zeros[1] > len(head)/8:
 		return nil, fmt.Errorf("binary data: %w", ErrUnknownFormat)
 	}
-	return content, nil
+	return decodeMail(content), nil
 }

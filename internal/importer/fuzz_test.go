@@ -1,0 +1,53 @@
+package importer
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+	"unicode"
+)
+
+// fuzz checks that any input is refused, or gives a recording that can be saved and shown.
+func fuzz(f *testing.F, seeds []example) {
+	for _, e := range seeds {
+		f.Add(e.input)
+	}
+	f.Fuzz(func(t *testing.T, input string) {
+		var set Set
+		var shown strings.Builder
+		if err := set.Add("in", strings.NewReader(input)); err != nil {
+			shown.WriteString(err.Error())
+		} else {
+			checkStorable(t, set.Recording())
+			if _, err := json.Marshal(set.Summary()); err != nil {
+				t.Fatal(err)
+			}
+			if err := set.Summary().WriteText(&shown); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if strings.ContainsFunc(shown.String(), func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }) {
+			t.Fatalf("a control character reaches the terminal: %q", shown.String())
+		}
+	})
+}
+
+func FuzzDD(f *testing.F)          { fuzz(f, ddExamples) }
+func FuzzTime(f *testing.F)        { fuzz(f, timeExamples) }
+func FuzzFioText(f *testing.F)     { fuzz(f, fioTextExamples) }
+func FuzzFioJSON(f *testing.F)     { fuzz(f, fioJSONExamples) }
+func FuzzFioTerse(f *testing.F)    { fuzz(f, fioTerseExamples) }
+func FuzzIozone(f *testing.F)      { fuzz(f, iozoneExamples) }
+func FuzzBonnieTable(f *testing.F) { fuzz(f, bonnieTableExamples) }
+func FuzzBonnieCSV(f *testing.F)   { fuzz(f, bonnieCSVExamples) }
+func FuzzGprof(f *testing.F)       { fuzz(f, gprofExamples) }
+func FuzzPerfScript(f *testing.F)  { fuzz(f, perfExamples) }
+func FuzzFolded(f *testing.F)      { fuzz(f, foldedExamples) }
+func FuzzPprof(f *testing.F)       { fuzz(f, pprofExamples) }
+
+func FuzzEncodings(f *testing.F) {
+	for _, paste := range pastings {
+		f.Add(paste(plainCopy))
+	}
+	fuzz(f, inputExamples)
+}

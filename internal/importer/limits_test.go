@@ -1,0 +1,72 @@
+package importer
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"testing"
+)
+
+func numbered(count int, format string) string {
+	var text strings.Builder
+	for i := range count {
+		fmt.Fprintf(&text, format, i)
+	}
+	return text.String()
+}
+
+func TestLimits(t *testing.T) {
+	const fio = `{"fio version": "fio-3", "jobs": `
+	for _, c := range []struct{ name, input, want string }{
+		{"line", "\n" + strings.Repeat("x", maxLineBytes+1), "in:2: input too large: more than 4 MiB in one line"},
+		{"blank lines", strings.Repeat("\n", maxSkippedLines+1), "lines in no known format"},
+		{"unknown text", strings.Repeat(strings.Repeat("x", mib)+"\n", 17), "MiB of text in no known format"},
+		{"folded depth", strings.Repeat("f;", maxStackDepth) + "f 1\n", "frames in one stack"},
+		{"perf depth", "dd 1 5.0: cycles:\n" + strings.Repeat("\t10 f (a)\n", maxStackDepth+1), "frames in one stack"},
+		{"events", numbered(maxProfiles+1, "dd 1 5.0: e%d:\n\t10 f (a)\n\n"), "256 profiles"},
+		{"measurements", "kB reclen" + strings.Repeat(" read", 500) + "\n" + strings.Repeat("8 4"+strings.Repeat(" 1", 500)+"\n", 201), "measurements"},
+		{"JSON nesting", fio + strings.Repeat("[", 1000), "levels of JSON"},
+		{"JSON jobs", fio + "[" + strings.Repeat("{},", maxJSONJobs+1) + "{}]}", "jobs, disks and options"},
+		{"pprof entries", cpuProfile + strings.Repeat("\x12\x00", maxPprofEntries), "entries in a pprof profile"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			if _, err := Read("in", strings.NewReader(c.input)); !errors.Is(err, ErrTooLarge) || !strings.Contains(err.Error(), c.want) {
+				t.Errorf("got %v, want %q", err, c.want)
+			}
+		})
+	}
+}
+
+// endless repeats a text for ever, and counts what was taken.
+type endless struct {
+	text  string
+	taken int
+}
+
+func (e *endless) Read(p []byte) (int, error) {
+	n := copy(p, e.text[e.taken%len(e.text):])
+	e.taken += n
+	return n, nil
+}
+
+// gzip members may follow one another, so a bomb need not end.
+func TestDecompressionBombs(t *testing.T) {
+	for _, c := range []struct{ name, start, filling string }{
+		{"one line", "", "x"},
+		{"valid samples", "dd 1 5.0: cycles:\n", "\t10 " + strings.Repeat("f", mib/2) + " (a)\n\ndd 1 5.0: cycles:\n"},
+		{"JSON", "{\"fio version\":\n", strings.Repeat(" ", mib/2) + "\n"},
+		{"pprof", cpuProfile, "\x12\x00"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			bomb := &endless{text: gzipped(strings.Repeat(c.filling, 2*mib/len(c.filling)))}
+			_, err := Read("in", io.MultiReader(strings.NewReader(gzipped(c.start)), bomb))
+			if !errors.Is(err, ErrTooLarge) {
+				t.Errorf("got %v, want a limit", err)
+			}
+			if bomb.taken > mib {
+				t.Errorf("read %d bytes of the bomb", bomb.taken)
+			}
+		})
+	}
+}
