@@ -41,7 +41,7 @@ The commands report, diff and export take such files directly.`,
 		RunE: func(_ *cobra.Command, paths []string) error {
 			var set importer.Set
 			for _, path := range paths {
-				if sameImportFile(path, output) {
+				if sameFile(path, output) {
 					return fmt.Errorf("the output %q is also an input", output)
 				}
 				if err := importFile(&set, path, con.in); err != nil {
@@ -77,10 +77,4 @@ func importFile(set *importer.Set, path string, stdin io.Reader) error {
 	}
 	defer file.Close()
 	return set.Add(path, file)
-}
-
-func sameImportFile(a, b string) bool {
-	first, errA := os.Stat(a)
-	second, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(first, second)
 }
