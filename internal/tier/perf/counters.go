@@ -78,9 +78,6 @@ func (s *source) credit(t *thread, now uint64) bool {
 		}
 		return false
 	}
-	if s.perTask && t.exiting && t.end != 0 && !r.exiting {
-		s.builder.Note("A set-user-ID program was started, which the perf tier may not follow without CAP_PERFMON. Its time is missing.")
-	}
 	growth := r.counters.Beyond(t.counters)
 	t.counters = t.counters.Plus(growth)
 	t.activity = t.activity.Plus(growth)

@@ -46,6 +46,9 @@ func (s *source) Cut(slice *recording.Slice) error {
 	if length := slice.Length(); length >= 50*time.Millisecond && float64(k.switches) > busySwitching*length.Seconds() {
 		s.builder.Note("The perf tier takes a stack at every context switch, which slows a workload that switches as often as this one.")
 	}
+	if k.escaped {
+		s.builder.Note("A set-user-ID program was started, which the perf tier cannot follow without CAP_PERFMON. Its time is missing.")
+	}
 	// An interval off a CPU takes three records: the stack, the departure and the arrival.
 	s.builder.Count(slice, recording.Lost, "intervals", (k.lostSwitches+2)/3)
 	s.builder.Count(slice, recording.Lost, "samples", k.lostSamples)

@@ -17,11 +17,11 @@ import (
 
 // A reading is what /proc says of a thread.
 type reading struct {
-	name, state     string
-	kernel, exiting bool
-	counters        tally.Counters
-	ready           time.Duration
-	arrivals        uint64 // on a CPU
+	name, state string
+	kernel      bool
+	counters    tally.Counters
+	ready       time.Duration
+	arrivals    uint64 // on a CPU
 	// hasIO is false for another user's thread, or one that is exiting, unless we are root.
 	hasIO bool
 }
@@ -41,8 +41,8 @@ func readThread(pid int, task procfs.Proc) (reading, error) {
 	if err != nil {
 		return reading{}, err
 	}
-	const kernelThread, exiting = 0x00200000, 0x4 // PF_KTHREAD and PF_EXITING
-	r := reading{name: stat.Comm, state: stat.State, kernel: stat.Flags&kernelThread != 0, exiting: stat.Flags&exiting != 0}
+	const kernelThread = 0x00200000 // PF_KTHREAD
+	r := reading{name: stat.Comm, state: stat.State, kernel: stat.Flags&kernelThread != 0}
 	text, err := os.ReadFile(fmt.Sprintf("/proc/%d/task/%d/io", pid, task.PID))
 	r.counters.ParseIO(text)
 	r.hasIO = err == nil

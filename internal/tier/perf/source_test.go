@@ -130,7 +130,7 @@ func TestSetUserIDProgramIsFollowedOrNoted(t *testing.T) {
 		lab.Run(t, "install", "-o", strconv.Itoa(tiertest.Nobody), "-m", "4700", need.Program(t, "sleep"), program)
 		s.Finish(s.Shell(program + " 0.4; true"))
 		followed := s.Total("sleep", recording.Blocked, "nanosleep").Duration > 0
-		if noted := strings.Contains(strings.Join(s.Notes, ""), "set-user-ID"); noted == followed {
+		if noted := strings.Contains(strings.Join(s.Notes, ""), "set-user-ID"); noted == followed || followed == s.Source.(*source).perTask {
 			t.Errorf("followed: %v, with the notes %q", followed, s.Notes)
 		}
 	})

@@ -20,6 +20,8 @@ type process struct {
 	end          uint64 // when the last of them ended
 	// layout counts changes to its mappings, after which an address may mean something else.
 	layout int
+	// loading is set from an exec until the first mapping of the new program.
+	loading bool
 	inheritance
 }
 

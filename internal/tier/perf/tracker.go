@@ -29,6 +29,8 @@ type tracker struct {
 	notices                   []perfevent.Record
 	lostSamples, lostSwitches uint64
 	switches                  int
+
+	escaped bool // a process could not be followed further
 }
 
 func newTracker(wholeCPUs, firstNamespace bool) *tracker {
@@ -100,11 +102,12 @@ func (k *tracker) change(r *perfevent.Record) {
 	}
 	switch r.Kind {
 	case perfevent.Mmap:
-		p.layout++
+		p.layout, p.loading = p.layout+1, false
 	case perfevent.Exec, perfevent.Rename:
 		if r.Kind == perfevent.Exec && (t == nil || t.exiting) {
 			t = k.replaceLeader(p, r.Time)
 		}
+		p.loading = p.loading || r.Kind == perfevent.Exec
 		if t != nil {
 			t.name = r.Name
 		}
@@ -112,6 +115,13 @@ func (k *tracker) change(r *perfevent.Record) {
 			p.name = r.Name
 		}
 	case perfevent.Exit:
+		// This is no death: a set-user-ID program is shedding the events that it inherited.
+		if p.loading {
+			if p.loading = false; k.wholeCPUs {
+				return
+			}
+			k.escaped = true
+		}
 		// Freeing its memory comes after this record, but only a whole CPU's events see that.
 		if t != nil {
 			t.foundRunning(r.Time)

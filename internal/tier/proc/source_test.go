@@ -141,9 +141,10 @@ func TestAnyoneAdoptsAFamilyWithoutItsPast(t *testing.T) {
 func TestSynchronousWrites(t *testing.T) {
 	s := tiertest.Begin(t, Open)
 	s.Finish(s.Shell("timeout 0.5 dd if=/dev/zero bs=4k oflag=dsync status=none of=" + filepath.Join(lab.Dir(t), "file") + "; true"))
-	all, named := s.Total("dd", recording.Blocked, ""), s.Total("dd", recording.Blocked, "write")
-	if named.Duration <= all.Duration/2 || named.Flags&recording.Uninterruptible == 0 {
-		t.Errorf("of %v of waits, those under write are %+v", all.Duration, named)
+	// A short wait may be over before more than its wchan is read, so not all are known to be writes.
+	all, named := s.Total("dd", recording.Blocked, "").Duration, s.Total("dd", recording.Blocked, "_").Duration
+	if writing := s.Total("dd", recording.Blocked, "write"); named <= all/2 || writing.Flags&recording.Uninterruptible == 0 {
+		t.Errorf("of %v of waits, %v have names, and those under write are %+v", all, named, writing)
 	}
 }
 
