@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"cmp"
 	"math"
 	"regexp"
 	"strings"
@@ -39,16 +40,20 @@ func (d *dd) read(in *lines, doc *document) (bool, error) {
 	}
 	if strings.Contains(in.text, "+") {
 		if m := ddRecords.FindStringSubmatch(in.text); m != nil {
-			if d.records, d.recordsLine = number(m[1]), in.number; m[2] != "0" {
+			whole, partial := number(m[1]), number(m[2])
+			if d.records, d.recordsLine = whole, in.number; partial > 0 {
 				d.records = 0
 			}
-			doc.records = d.records
+			if doc.records = whole; partial > whole/1000 {
+				doc.records = 0 // too many of unknown size
+			}
 			return true, nil
 		}
 	}
 	if !strings.Contains(in.text, "/") && !ddStart.MatchString(in.text) {
 		return false, nil
 	}
+	caption := inlineCaption(in.text)
 	m := matchDD(in.text)
 	if m == nil && ddStart.MatchString(in.text) {
 		if m = matchDD(in.text + " " + in.peek()); m == nil {
@@ -60,7 +65,8 @@ func (d *dd) read(in *lines, doc *document) (bool, error) {
 	if m == nil || !d.plausible(m, in, doc) {
 		return false, nil
 	}
-	d.add(number(m[1]), number(m[2]), in.number, doc)
+	added := d.add(number(m[1]), number(m[2]), in.number, doc)
+	added.heading = cmp.Or(caption, added.heading)
 	d.inProgress = d.inProgress && !ddBSD.MatchString(m[0]) // old BSD counts whole seconds
 	return true, nil
 }
@@ -98,7 +104,7 @@ func wholeSecondError(seconds string) float64 {
 	return 0
 }
 
-func (d *dd) add(bytes, seconds float64, line int, doc *document) {
+func (d *dd) add(bytes, seconds float64, line int, doc *document) *measurement {
 	hasRecords := d.recordsLine > 0 && line-d.recordsLine <= 2
 	if last := doc.last(formatDD); last != nil && seconds >= last.seconds {
 		grew := bytes > last.work.Amount
@@ -128,4 +134,5 @@ func (d *dd) add(bytes, seconds float64, line int, doc *document) {
 	default:
 		m.details = []string{exactSize(bytes)}
 	}
+	return m
 }

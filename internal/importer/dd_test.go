@@ -60,6 +60,12 @@ var ddExamples = []example{
 		want:  []string{"dd 1 MiB (Before): 41943040 B/s", "dd 1 MiB (With the patch): 41943040 B/s"},
 	},
 	{
+		name:  "captions on the line",
+		input: "ext4: " + plainCopy + "xfs: " + plainCopy,
+		want:  []string{"dd (ext4): 400000 B/s", "dd (xfs): 400000 B/s"},
+	},
+	{name: "numbers of runs on the line", input: "run 1: " + plainCopy + "run 2: " + plainCopy, want: []string{"dd: 400000 B/s", "dd: 400000 B/s"}},
+	{
 		name:  "with its time",
 		input: "$ time dd if=/dev/sda of=/dev/null bs=1M\n" + hundredMB + "\nreal\t0m2.510s\nuser\t0m0.100s\nsys\t0m0.400s\n",
 		want:  []string{"raw read 1 MiB: 41943040 B/s, 20% CPU"},

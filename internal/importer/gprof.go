@@ -143,7 +143,7 @@ func addGprofRows(p *profile, rows []gprofRow) error {
 		}
 	}
 	if p.weight == 0 {
-		p.note("The profile accumulated no time.")
+		p.note("The profile lists no time.")
 	}
 	return nil
 }

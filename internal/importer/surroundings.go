@@ -56,6 +56,16 @@ func (s *surroundings) observe(line string) {
 	}
 }
 
+var leadingCaption = regexp.MustCompile(`^[\s#/*-]*(\pL[^:]{0,40}?) ?:\s+\d`)
+
+// inlineCaption returns the "ext4" of "ext4: 1024 bytes copied", or "".
+func inlineCaption(line string) string {
+	if m := leadingCaption.FindStringSubmatch(line); m != nil && !notCaption.MatchString(m[1]) && !timeLabelled.MatchString(line) {
+		return squeeze(m[1])
+	}
+	return ""
+}
+
 func typedCommand(line string) string {
 	if m := prompt.FindStringSubmatch(line); m != nil && !strings.HasPrefix(line, "dd ") && !strings.HasPrefix(line, "time ") && !strings.HasPrefix(line, "##") {
 		return m[1]

@@ -95,6 +95,7 @@ func (timeOutput) read(in *lines, doc *document) (bool, error) {
 		}
 	}
 	m := addTime(parts, doc)
+	m.heading = cmp.Or(inlineCaption(line), m.heading)
 	for addTimeFacts(m, line); timeTail.MatchString(squeeze(in.peek())); {
 		in.next()
 		addTimeFacts(m, squeeze(in.text))

@@ -33,6 +33,7 @@ var timeExamples = []example{
 		want: []string{"cp a b: 80 s, 25% CPU"},
 	},
 	{name: "named by its command", input: "% time cp a b\n" + bsdTime, want: []string{"cp a b: 80 s, 25% CPU"}},
+	{name: "captions", input: "old:" + bsdTime + "new:" + bsdTime, want: []string{"time (old): 80 s, 25% CPU", "time (new): 80 s, 25% CPU"}},
 	{name: "failed", input: "Command exited with non-zero status 3\n" + gnuTime, want: []string{"time: 80 s, 25% CPU"}, note: "failed with status 3"},
 	{name: "too fast", input: "0.00user 0.00system 0:00.00elapsed ?%CPU\n", want: []string{"time: too fast to measure"}},
 	{name: "elapsed alone", input: "real 1m20.000s\n", want: []string{"time: 80 s"}},
