@@ -9,6 +9,7 @@ import (
 	"unsafe"
 
 	"github.com/cilium/ebpf"
+	"golang.org/x/sys/unix"
 
 	"lull/internal/perfevent"
 	"lull/internal/tier"
@@ -94,6 +95,9 @@ type sample struct {
 
 func (s *source) takeSamples(slice *recording.Slice) {
 	lost := s.sampling.Drain(s.resolver, func(taken perfevent.Sample) {
+		if len(taken.Kernel)+len(taken.User) >= unix.PERF_MAX_STACK_DEPTH {
+			s.Builder.Note(deepStacks)
+		}
 		s.samples = append(s.samples, sample{taken.TID, taken.Time, s.resolver.Stack(taken.PID, taken.Time, taken.Kernel, taken.User)})
 	})
 	s.Builder.Count(slice, recording.Lost, "samples", lost)
@@ -113,6 +117,11 @@ func (s *source) takeSamples(slice *recording.Slice) {
 	})
 }
 
+// These are KERNEL_FRAMES and USER_FRAMES of the BPF side.
+const kernelFrames, userFrames = 64, 48
+
+const deepStacks = "Some stacks were deeper than the limit, so their outermost callers are missing. Their time is counted in full."
+
 func (s *source) takeStack(e event) (keep bool) {
 	if e.kind() != kernelEventKindEVENT_STACK {
 		return true
@@ -124,6 +133,9 @@ func (s *source) takeStack(e event) (keep bool) {
 	if t := s.roster.watched[header.Thread]; t != nil {
 		addresses := e[unsafe.Sizeof(header)/8:]
 		kernel, user := addresses[:header.KernelBytes/8], addresses[header.KernelBytes/8:]
+		if len(kernel) == kernelFrames || len(user) == userFrames {
+			s.Builder.Note(deepStacks)
+		}
 		t.sleeps.take(header.Off, s.withoutHook(s.resolver.Stack(t.pid, header.Off, kernel, user)))
 	}
 	return false

@@ -47,9 +47,12 @@ func checkAccess() error {
 	return nil
 }
 
+// loadSpec is a variable so that a test can shrink the maps.
+var loadSpec = loadKernel
+
 func load() (*hooks, error) {
 	_ = rlimit.RemoveMemlock() // needed before 5.11 only, where loading reports the lack
-	spec, err := loadKernel()
+	spec, err := loadSpec()
 	if err != nil {
 		return nil, err
 	}

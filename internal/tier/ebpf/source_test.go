@@ -21,7 +21,7 @@ import (
 )
 
 func TestInGuests(t *testing.T) {
-	guest.Tests(t, guest.Options{DiskMiB: 64}, "TestEveryInstantIsAccountedFor", "TestWakersAndStacks", "TestAdoptedSleeper", "TestDiskRequests")
+	guest.Tests(t, guest.Options{DiskMiB: 64}, "TestEveryInstantIsAccountedFor", "TestWakersAndStacks", "TestAdoptedSleeper", "TestDiskRequests", "TestFullMapsCountTheirLosses")
 }
 
 type trial struct {
@@ -57,14 +57,19 @@ func shell(script string) (int, error) {
 	return syscall.ForkExec("/bin/sh", []string{"sh", "-c", script}, &syscall.ProcAttr{Env: os.Environ(), Files: []uintptr{0, 1, 2}})
 }
 
-func record(t *testing.T, script string) *recording.Run {
-	trial := begin(t)
+func (t *trial) launch(script string) (pid int) {
 	runtime.LockOSThread()
-	pid, err := trial.Launch(func() (int, error) { return shell(script) })
-	runtime.UnlockOSThread()
+	defer runtime.UnlockOSThread()
+	pid, err := t.Launch(func() (int, error) { return shell(script) })
 	if err != nil {
 		t.Fatal(err)
 	}
+	return pid
+}
+
+func record(t *testing.T, script string) *recording.Run {
+	trial := begin(t)
+	pid := trial.launch(script)
 	for done := 0; done == 0; trial.cut() {
 		time.Sleep(30 * time.Millisecond)
 		done, _ = unix.Wait4(pid, nil, unix.WNOHANG, nil)

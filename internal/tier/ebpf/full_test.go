@@ -1,0 +1,57 @@
+//go:build linux
+
+package ebpf
+
+import (
+	"io"
+	"os"
+	"testing"
+
+	"github.com/cilium/ebpf"
+	"golang.org/x/sys/unix"
+
+	"lull/internal/lab"
+	"lull/internal/lab/guest"
+	"lull/recording"
+)
+
+func TestFullMapsCountTheirLosses(t *testing.T) {
+	t.Cleanup(func() { loadSpec = loadKernel })
+	loadSpec = func() (*ebpf.CollectionSpec, error) {
+		spec, err := loadKernel()
+		if err != nil {
+			return nil, err
+		}
+		for _, name := range []string{kernelMapCyclesEven, kernelMapCyclesOdd, kernelMapRequestsEven, kernelMapRequestsOdd} {
+			spec.Maps[name].MaxEntries = 1
+		}
+		spec.Maps[kernelMapThreads].MaxEntries = 4
+		spec.Maps[kernelMapEvents].MaxEntries = uint32(os.Getpagesize())
+		return spec, nil
+	}
+	device := guest.ScratchDisk
+	if !guest.Inside() {
+		device = lab.SizedDisk(t, "", 8*lab.MiB).Device
+	}
+	// With no cut meanwhile, nothing empties the maps.
+	trial := begin(t)
+	pid := trial.launch("for i in 1 2 3 4 5 6; do dd if=" + device + " bs=4096 count=100 iflag=direct 2>/dev/null | cat >/dev/null & done; wait")
+	if _, err := unix.Wait4(pid, nil, 0, nil); err != nil {
+		t.Fatal(err)
+	}
+	trial.cut()
+	lost := map[string]uint64{}
+	for _, count := range trial.run.Slices[0].Counts {
+		if series := trial.run.Series[count.Series]; series.Name == recording.Lost {
+			lost[series.Of] = count.Value
+		}
+	}
+	for _, kind := range []string{"threads", "intervals", "stacks", "requests"} {
+		if lost[kind] == 0 {
+			t.Errorf("no %s among the losses %v", kind, lost)
+		}
+	}
+	if err := recording.Write(io.Discard, &recording.Recording{Runs: []*recording.Run{trial.run}}); err != nil {
+		t.Error(err)
+	}
+}
