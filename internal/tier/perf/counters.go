@@ -18,7 +18,7 @@ import (
 type inheritance struct {
 	accounted tally.Counters // the part of the totals that some thread was credited with
 	vanished  []*thread      // whose last counts are in the totals
-	// last takes what is left over when the launched process ends.
+	// last takes what is left over when a process with no parent in the workload ends.
 	last    *thread
 	settled bool // it has ended and handed all this on
 }
@@ -58,7 +58,9 @@ func (s *source) readCounters(now uint64) {
 		}
 	}
 	for p, total := range totals {
-		p.share(total.Beyond(p.accounted))
+		if !p.settled { // or its heir will share them
+			p.share(total.Beyond(p.accounted))
+		}
 	}
 }
 

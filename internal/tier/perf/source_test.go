@@ -4,9 +4,7 @@ package perf
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -137,30 +135,5 @@ func TestSetUserIDProgramIsFollowedOrNoted(t *testing.T) {
 }
 
 func TestAdoptFollowsAFamily(t *testing.T) {
-	inBothModes(t, func(t *testing.T, s tiertest.Session) {
-		command := exec.Command("sh", "-c", "(echo; read line; head -c 12345 /dev/zero >/dev/null; true); true")
-		in, _ := command.StdinPipe()
-		out, _ := command.StdoutPipe()
-		if err := command.Start(); err != nil {
-			t.Fatal(err)
-		}
-		if _, err := out.Read(make([]byte, 1)); err != nil {
-			t.Fatal(err)
-		}
-		for range 2 {
-			if err := s.Adopt([]int{command.Process.Pid, 1 << 23, os.Getpid()}); err != nil {
-				t.Fatal(err)
-			}
-			time.Sleep(30 * time.Millisecond)
-			s.Next()
-		}
-		in.Close()
-		s.Finish(command)
-		if names := s.Names(); !slices.Equal(names, []string{"sh", "sh", "head"}) || s.Written("") != 12345 {
-			t.Errorf("followed %q, which wrote %d bytes", names, s.Written(""))
-		}
-		if s.Total("sh", recording.Blocked, "pipe_read").Duration == 0 || s.Total("sh", recording.Blocked, "do_wait").Duration == 0 {
-			t.Error("the waits that began before the run have no stacks")
-		}
-	})
+	inBothModes(t, func(_ *testing.T, s tiertest.Session) { s.Family() })
 }

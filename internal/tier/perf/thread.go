@@ -17,7 +17,7 @@ type process struct {
 	leader       recording.ThreadID
 	launched     bool
 	living       int    // threads
-	end          uint64 // when the last of them ended
+	end          uint64 // when the last of them exited, which is before it can be reaped
 	// layout counts changes to its mappings, after which an address may mean something else.
 	layout int
 	// loading is set from an exec until the first mapping of the new program.

@@ -125,6 +125,7 @@ func (k *tracker) change(r *perfevent.Record) {
 		// Freeing its memory comes after this record, but only a whole CPU's events see that.
 		if t != nil {
 			t.foundRunning(r.Time)
+			p.end = r.Time
 			if t.exiting = true; !k.wholeCPUs {
 				k.end(t, r.Time)
 			}
@@ -194,7 +195,10 @@ func (k *tracker) end(t *thread, at uint64) {
 	}
 	p := t.process
 	if p.living--; p.living == 0 {
-		if p.end = t.end; p.launched {
+		if !t.exiting {
+			p.end = t.end
+		}
+		if p.parent == nil {
 			p.last = t
 		}
 		delete(k.processes, p.pid)

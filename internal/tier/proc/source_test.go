@@ -4,7 +4,6 @@ package proc
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -23,6 +22,8 @@ import (
 func TestMain(m *testing.M) { tiertest.Main(m) }
 
 func TestAnyoneFollowsThreads(t *testing.T) { tiertest.Begin(t, Open).Pool() }
+
+func TestAnyoneAdoptsAFamily(t *testing.T) { tiertest.Begin(t, Open).Family() }
 
 func TestOrdinaryUser(t *testing.T) {
 	need.Root(t)
@@ -108,34 +109,6 @@ func TestAnyoneSeesAStoppedProcess(t *testing.T) {
 		t.Fatal(err)
 	}
 	s.Finish(command)
-}
-
-func TestAnyoneAdoptsAFamilyWithoutItsPast(t *testing.T) {
-	s := tiertest.Begin(t, Open)
-	command := exec.Command("sh", "-c", "head -c 999 /dev/zero >/dev/null; (echo; read line; head -c 12345 /dev/zero >/dev/null; true); true")
-	in, _ := command.StdinPipe()
-	out, _ := command.StdoutPipe()
-	if err := command.Start(); err != nil {
-		t.Fatal(err)
-	}
-	if _, err := out.Read(make([]byte, 1)); err != nil {
-		t.Fatal(err)
-	}
-	for range 3 {
-		if err := s.Adopt([]int{command.Process.Pid, 1 << 23, os.Getpid()}); err != nil {
-			t.Fatal(err)
-		}
-		time.Sleep(30 * time.Millisecond)
-		s.Next()
-	}
-	if names := s.Names(); !slices.Equal(names, []string{"sh", "sh"}) || s.Total("sh", recording.Blocked, "pipe_read").Duration == 0 {
-		t.Errorf("followed %q, or found none reading its pipe", names)
-	}
-	in.Close()
-	s.Finish(command)
-	if got := s.Written(""); got != 12345 {
-		t.Errorf("%d bytes were written, want 12345", got)
-	}
 }
 
 func TestSynchronousWrites(t *testing.T) {
