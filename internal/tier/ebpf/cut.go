@@ -95,10 +95,11 @@ type sample struct {
 
 func (s *source) takeSamples(slice *recording.Slice) {
 	lost := s.sampling.Drain(s.resolver, func(taken perfevent.Sample) {
-		if len(taken.Kernel)+len(taken.User) >= unix.PERF_MAX_STACK_DEPTH {
+		stack := s.resolver.Stack(taken.PID, taken.Time, taken.Kernel, taken.User)
+		if s.depth(stack) >= unix.PERF_MAX_STACK_DEPTH {
 			s.Builder.Note(deepStacks)
 		}
-		s.samples = append(s.samples, sample{taken.TID, taken.Time, s.resolver.Stack(taken.PID, taken.Time, taken.Kernel, taken.User)})
+		s.samples = append(s.samples, sample{taken.TID, taken.Time, stack})
 	})
 	s.Builder.Count(slice, recording.Lost, "samples", lost)
 	counts := map[recording.Sample]uint32{}
@@ -122,6 +123,9 @@ const kernelFrames, userFrames = 64, 48
 
 const deepStacks = "Some stacks were deeper than the limit, so their outermost callers are missing. Their time is counted in full."
 
+// depth counts frames that were resolved, since an unwinder that has lost its way also runs into the limit.
+func (s *source) depth(stack recording.StackID) int { return len(s.Builder.Run.Stacks[stack]) }
+
 func (s *source) takeStack(e event) (keep bool) {
 	if e.kind() != kernelEventKindEVENT_STACK {
 		return true
@@ -133,10 +137,11 @@ func (s *source) takeStack(e event) (keep bool) {
 	if t := s.roster.watched[header.Thread]; t != nil {
 		addresses := e[unsafe.Sizeof(header)/8:]
 		kernel, user := addresses[:header.KernelBytes/8], addresses[header.KernelBytes/8:]
-		if len(kernel) == kernelFrames || len(user) == userFrames {
+		stack := s.resolver.Stack(t.pid, header.Off, kernel, user)
+		if len(kernel) == kernelFrames || s.depth(stack)-len(kernel) == userFrames {
 			s.Builder.Note(deepStacks)
 		}
-		t.sleeps.take(header.Off, s.withoutHook(s.resolver.Stack(t.pid, header.Off, kernel, user)))
+		t.sleeps.take(header.Off, s.withoutHook(stack))
 	}
 	return false
 }
