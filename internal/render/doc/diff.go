@@ -103,11 +103,7 @@ func causeTable(diff *analyze.Diff, detail Detail) *Table {
 		if workUnit != "runs" {
 			cells[4] = rate.Format(sign * c.LostThroughput)
 		}
-		cells[5] = units.Percent(c.Share)
-		if c.UpperBound && sign < 0 {
-			bound = "≥" // of a gain, a smaller growth is a larger share
-		}
-		cells[5] = bound + cells[5]
+		cells[5] = Bound(diff, c) + units.Percent(c.Share)
 		return Row{Cells: cells, Cause: c.Cause, Bar: c.Share / longest}
 	}
 	shown, folded := FoldCauses(diff, detail)
@@ -125,14 +121,31 @@ func causeTable(diff *analyze.Diff, detail Detail) *Table {
 	return table.dropEmptyColumns()
 }
 
+// Bound returns the sign that goes before a share which is only a bound.
+func Bound(diff *analyze.Diff, row analyze.CauseDiff) string {
+	switch {
+	case !row.UpperBound:
+		return ""
+	case diff.ThroughputChange > 0:
+		return "≥" // of a gain, a smaller growth is a larger share
+	}
+	return "≤"
+}
+
+// Verdict sums a diff up in a few words, and returns the top cause if there was a clear change.
+func Verdict(diff *analyze.Diff) (string, cause.Cause) {
+	if changed := diff.Verdict == analyze.Slower || diff.Verdict == analyze.Faster; !changed || !diff.HasShares || len(diff.Causes) == 0 {
+		return diff.Verdict, ""
+	}
+	top := diff.Causes[0]
+	return diff.Verdict + ": " + string(top.Cause) + " " + units.Percent(top.Share), top.Cause
+}
+
 func phaseDiffTable(phases []*analyze.Diff) *Table {
 	table := newTable("phase", "base", "new", "change")
 	table.Columns = append(table.Columns, Column{"verdict", true})
 	for _, phase := range phases {
-		verdict := phase.Verdict
-		if changed := verdict == analyze.Slower || verdict == analyze.Faster; changed && phase.HasShares {
-			verdict += ": " + string(phase.Causes[0].Cause) + " " + units.Percent(phase.Causes[0].Share)
-		}
+		verdict, _ := Verdict(phase)
 		table.add(phase.Name, units.Rate(phase.Base.Throughput, phase.Base.Work.Unit),
 			units.Rate(phase.New.Throughput, phase.New.Work.Unit), Change(phase.ThroughputChange), verdict)
 	}

@@ -89,11 +89,7 @@ func threadTable(threads []analyze.ThreadLedger) *Table {
 	table := newTable("thread", "tid", "weight")
 	table.Columns = append(table.Columns, Column{"its own time", true})
 	for _, thread := range threads {
-		name := thread.Process
-		if thread.Name != name && thread.Name != "" {
-			name += "/" + thread.Name
-		}
-		table.add(name, strconv.Itoa(thread.TID), units.Percent(thread.Weight), leaders(thread.Ledger, 1))
+		table.add(ThreadName(thread), strconv.Itoa(thread.TID), units.Percent(thread.Weight), leaders(thread.Ledger, 1))
 		for i := 1; i < len(thread.Ledger) && thread.Ledger[i].Share >= minShare; i++ {
 			table.add("", "", "", leaders(thread.Ledger[i:], 1))
 		}
@@ -104,11 +100,23 @@ func threadTable(threads []analyze.ThreadLedger) *Table {
 func chainTable(chain []analyze.Link) *Table {
 	table := &Table{Columns: []Column{{"process", true}, {"waited for", true}, {"in", true}, {"time", false}}}
 	for _, link := range chain {
-		waker := link.Waker
-		if link.Outside {
-			waker += " (outside)"
-		}
-		table.add(link.Waiter, waker, string(link.Cause), units.Seconds(link.Seconds))
+		table.add(link.Waiter, Waker(link), string(link.Cause), units.Seconds(link.Seconds))
 	}
 	return table
+}
+
+// ThreadName gives a thread's process, and its own name if that differs.
+func ThreadName(thread analyze.ThreadLedger) string {
+	if thread.Name == thread.Process || thread.Name == "" {
+		return thread.Process
+	}
+	return thread.Process + "/" + thread.Name
+}
+
+// Waker names who ended a wait, and says if that was no part of the workload.
+func Waker(link analyze.Link) string {
+	if link.Outside {
+		return link.Waker + " (outside)"
+	}
+	return link.Waker
 }

@@ -20,13 +20,9 @@ const (
 
 // Reasons returns the findings, changes and checks, and what to try.
 func Reasons(findings []analyze.Finding, checks []analyze.Check, changes []analyze.Change, detail Detail) []Section {
-	var why, changed, ruledOut, unknown, try []string
-	for i, change := range changes {
-		if i >= maxChanges && !change.Relevant && !detail.All {
-			changed = append(changed, fmt.Sprintf("and %d more (--all lists them)", len(changes)-i))
-			break
-		}
-		changed = append(changed, describeChange(change, detail))
+	var why, ruledOut, unknown, try []string
+	changed := Changes(changes, detail, "(--all lists them)")
+	for _, change := range changes {
 		if change.Relevant {
 			try = appendNew(try, change.Try)
 		}
@@ -50,6 +46,17 @@ func Reasons(findings []analyze.Finding, checks []analyze.Check, changes []analy
 		unknown = []string{strings.Join(unknown, ", ")}
 	}
 	return filled([]Section{{Why, why}, {Changed, changed}, {"Not it", ruledOut}, {"Unknown", unknown}, {Try, try}})
+}
+
+// Changes describes changed settings. A list that is cut ends by saying where the rest is.
+func Changes(changes []analyze.Change, detail Detail, rest string) (lines []string) {
+	for i, change := range changes {
+		if i >= maxChanges && !change.Relevant && !detail.All {
+			return append(lines, fmt.Sprintf("and %d more %s", len(changes)-i, rest))
+		}
+		lines = append(lines, describeChange(change, detail))
+	}
+	return lines
 }
 
 func appendNew(items []string, item string) []string {

@@ -1,0 +1,165 @@
+import { colorOf } from "./data.js";
+import { canvasFont, make, themeColor } from "./dom.js";
+import { formatNumber, formatPercent, formatRate, formatScaled } from "./format.js";
+
+/** @typedef {import("./data.js").Timeline} Timeline */
+/** @typedef {import("./data.js").Panel} Panel */
+
+// Greens and greys, which no cause has. Dashes tell the lines apart without colour.
+const lineColors = ["#14967f", "#858d99", "#7fb33a", "#4fc3b0", "#b3b9c2"];
+const lineDashes = [[], [5, 2], [2, 2], [8, 3], []];
+const longestLegend = 6;
+
+/** One chart of a timeline, with a legend that follows the cursor. */
+export class Plot {
+  legend = make("div", { class: "legend" });
+  element = make("div", { class: "plot" }, this.legend);
+
+  /**
+   * @param {Timeline} timeline
+   * @param {Panel} panel
+   * @param {{top: number, first: boolean, onSelect: (from: number, to: number) => void}} options
+   */
+  constructor(timeline, panel, { top, first, onSelect }) {
+    this.timeline = timeline;
+    this.panel = panel;
+    const { edges } = timeline;
+    const axis = { stroke: () => themeColor("faint"), font: canvasFont(11), ticks: { show: false }, grid: { stroke: () => themeColor("line"), width: 1 } };
+    const stacked = panel.kind === "ledger";
+    const series = panel.lines.map((_, at) => this.style(at));
+    const columns = stacked ? cumulate(panel.lines) : panel.lines.map((line) => line.values);
+    // The tallest band is drawn first, and the others over it.
+    if (stacked) [series, columns].forEach((list) => list.reverse());
+    const timed = stacked || panel === timeline.panels.at(-1);
+    this.chart = new uPlot(
+      {
+        width: 300,
+        height: (stacked ? 124 : panel.kind === "work" ? 96 : 60) + (timed ? 16 : 0),
+        padding: [first && timeline.phases.length > 0 ? 18 : 6, 10, timed ? 0 : 6, 0],
+        legend: { show: false },
+        scales: { x: { time: false }, y: { range: [0, top] } },
+        axes: [
+          { ...axis, size: timed ? 22 : 0, gap: 4, values: (_, ticks) => ticks.map((tick) => (timed ? `${Number(tick.toFixed(3))} s` : "")) },
+          { ...axis, size: 68, gap: 4, splits: [0, top], values: () => ["0", this.format(top, true)] },
+        ],
+        series: [{}, ...series],
+        cursor: { y: false, points: { show: false }, drag: { x: true, y: false, setScale: false }, sync: { key: `side ${timeline.side}`, setSeries: false, filters: { pub: (type) => type === "mousemove" || type === "mouseleave" } } },
+        hooks: {
+          setCursor: [(chart) => this.showLegend(chart.cursor.left ?? -1)],
+          setSelect: [(chart) => chart.select.width > 0 && onSelect(chart.posToVal(chart.select.left, "x"), chart.posToVal(chart.select.left + chart.select.width, "x"))],
+          draw: [(chart) => markPhases(chart, timeline, first)],
+        },
+      },
+      // A step needs a value at its far edge too.
+      [edges, ...columns.map((values) => [...values, values[values.length - 1]])],
+      this.element,
+    );
+    this.showLegend(-1);
+  }
+
+  /** @param {number} at */
+  color(at) {
+    return this.panel.kind === "ledger" ? colorOf(this.panel.lines[at].name) : lineColors[at % lineColors.length];
+  }
+
+  /**
+   * @param {number} at
+   * @returns {import("uplot").Series}
+   */
+  style(at) {
+    const shape = { paths: uPlot.paths.stepped?.({ align: 1 }), points: { show: false } };
+    const color = this.color(at);
+    if (this.panel.kind === "ledger") return { ...shape, fill: color, width: 0 };
+    return { ...shape, stroke: color, width: 1.5, dash: lineDashes[at % lineDashes.length], fill: this.panel.lines.length === 1 ? `${color}26` : undefined };
+  }
+
+  /**
+   * @param {number} value
+   * @param {boolean} brief
+   */
+  format(value, brief) {
+    const { kind } = this.panel;
+    if (kind === "share" || kind === "ledger") return formatPercent(value);
+    if (kind === "number") return formatNumber(Number(value.toFixed(2)));
+    if (kind === "work" && (!brief || this.timeline.unit === "bytes")) return formatRate(value, this.timeline.unit);
+    return formatScaled(value, ["/s", "k/s", "M/s", "G/s"]);
+  }
+
+  /**
+   * Shows the values under the cursor, or else the means.
+   * @param {number} left the cursor's place, or less than 0
+   */
+  showLegend(left) {
+    const { edges } = this.timeline;
+    const time = left < 0 ? NaN : this.chart.posToVal(left, "x");
+    const point = edges.findIndex((edge) => edge > time) - 1;
+    const [from, to] = point < 0 ? [0, edges.length - 1] : [point, point + 1];
+    const entries = this.panel.lines.map((line, at) => ({ at, name: line.name, value: integrate(line.values, edges, from, to) / (edges[to] - edges[from]) }));
+    if (entries.length > longestLegend || this.panel.kind === "ledger") entries.sort((a, b) => b.value - a.value);
+    const items = entries.slice(0, longestLegend).map(({ at, name, value }) => {
+      const key = make("i", {});
+      key.style.background = this.color(at);
+      return make("span", {}, key, `${name} ${this.format(value, false)}`);
+    });
+    this.legend.replaceChildren(make("b", {}, this.panel.title), ...items);
+  }
+
+  fit() {
+    this.chart.setSize({ width: this.element.clientWidth, height: this.chart.height });
+  }
+
+  /** @param {[number, number] | null} window */
+  highlight(window) {
+    const [left, right] = window ? window.map((time) => this.chart.valToPos(time, "x")) : [0, 0];
+    this.chart.setSelect({ left, width: right - left, top: 0, height: window ? this.chart.over.clientHeight : 0 }, false);
+  }
+}
+
+/**
+ * Sums value times length over the points from one edge up to another.
+ * @param {number[]} values
+ * @param {number[]} edges
+ * @param {number} from
+ * @param {number} to
+ */
+export function integrate(values, edges, from, to) {
+  let sum = 0;
+  for (let point = from; point < to; point++) sum += values[point] * (edges[point + 1] - edges[point]);
+  return sum;
+}
+
+/** @param {import("./data.js").Line[]} lines */
+function cumulate(lines) {
+  /** @type {number[]} */
+  let level = [];
+  return lines.map((line) => (level = line.values.map((value, point) => value + (level[point] ?? 0))));
+}
+
+/**
+ * @param {import("uplot")} chart
+ * @param {Timeline} timeline
+ * @param {boolean} named
+ */
+function markPhases(chart, timeline, named) {
+  const { ctx: pen, bbox } = chart;
+  const place = (/** @type {number} */ time) => Math.min(Math.max(chart.valToPos(time, "x", true), bbox.left), bbox.left + bbox.width);
+  pen.save();
+  pen.fillStyle = themeColor("faint");
+  pen.font = canvasFont(11 * uPlot.pxRatio);
+  pen.textAlign = "left";
+  pen.textBaseline = "top";
+  for (const phase of timeline.phases) {
+    const [left, right] = [place(phase.start), place(phase.end)];
+    if (right <= left) continue;
+    const top = named ? 0 : bbox.top;
+    pen.fillRect(left, top, 1, bbox.top + bbox.height - top);
+    if (!named) continue;
+    pen.save();
+    pen.beginPath();
+    pen.rect(left, 0, right - left - 2, bbox.top);
+    pen.clip();
+    pen.fillText(phase.name, left + 4 * uPlot.pxRatio, 2);
+    pen.restore();
+  }
+  pen.restore();
+}

@@ -1,0 +1,180 @@
+package html
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"lull/analyze"
+	"lull/analyze/stats"
+	"lull/internal/render/doc"
+	"lull/internal/units"
+	"lull/recording"
+)
+
+// maxLinks and maxThreads bound the rows of each side.
+const maxLinks, maxThreads = 8, 8
+
+// addEvidence adds the pictures that one side, or both, can fill, and says why the others are missing.
+func (v *view) addEvidence(sides ...side) {
+	imported := slices.ContainsFunc(sides, func(s side) bool { return s.Tier == recording.TierImported })
+	traced := !slices.ContainsFunc(sides, func(s side) bool { return s.Tier != recording.TierEBPF })
+	// why picks the reason for a gap: the input, the tier, or else the workload itself.
+	why := func(workload string) string {
+		switch {
+		case imported:
+			return "imported data does not show this."
+		case !traced:
+			return "this needs the ebpf tier."
+		}
+		return workload
+	}
+	add := func(c *chart, reason string) {
+		if len(c.Rows) > 0 {
+			v.Evidence = append(v.Evidence, c)
+		} else {
+			v.Missing = append(v.Missing, c.Title+": "+reason)
+		}
+	}
+	noDisk := why("no disk request of the workload was seen.")
+	add(overlapChart(sides), noDisk)
+	add(histogram("Request sizes", sides, func(d analyze.Disk) []analyze.Bucket { return d.Sizes }, units.Size), noDisk)
+	add(histogram("Request latency", sides, func(d analyze.Disk) []analyze.Bucket { return d.Latencies }, units.Seconds), noDisk)
+	add(chainChart(sides), why("no wait for another process was seen."))
+	add(repeatsChart(sides), "there is only one run. --repeat makes more.")
+	if c := threadChart(sides); len(c.Rows) > len(sides) {
+		v.Evidence = append(v.Evidence, c)
+	}
+}
+
+// compareRow has a bar and a figure for one value, or for a base and a new one.
+func compareRow(label string, values []float64, format func(float64) string) row {
+	if len(values) == 1 {
+		return row{Label: label, Note: format(values[0]), Spans: bar(values[0], "")}
+	}
+	return row{Label: label, Value: format(values[0]), Note: format(values[1]), Spans: pair(values[0], values[1], "")}
+}
+
+func newCompareChart(title string, sides []side) *chart {
+	if len(sides) == 1 {
+		return &chart{Title: title, NoteHeading: sides[0].name}
+	}
+	return &chart{Title: title, ValueHeading: "base", NoteHeading: "new"}
+}
+
+// having returns the sides that pass a test: one may have used a disk, and the other only the cache.
+func having(sides []side, test func(side) bool) []side {
+	return slices.DeleteFunc(slices.Clone(sides), func(s side) bool { return !test(s) })
+}
+
+func overlapChart(sides []side) *chart {
+	sides = having(sides, func(s side) bool { return s.Overlap != nil })
+	c := newCompareChart("CPU and disk overlap", sides)
+	if len(sides) == 0 {
+		return c
+	}
+	var shares [4][]float64
+	for _, s := range sides {
+		for i, share := range []float64{s.Overlap.Both, s.Overlap.CPUOnly, s.Overlap.DiskOnly, s.Overlap.Neither} {
+			shares[i] = append(shares[i], share)
+		}
+		c.Caption = "Wall time, by whether the workload was on a CPU and " + s.Overlap.Disk + " had requests in flight."
+	}
+	for i, label := range []string{"both busy", "CPU only", "disk only", "neither"} {
+		c.Rows = append(c.Rows, compareRow(label, shares[i], units.Percent))
+	}
+	return c.fit(1)
+}
+
+// histogram shows the shares of the requests to each side's busiest disk.
+func histogram(title string, sides []side, buckets func(analyze.Disk) []analyze.Bucket, format func(float64) string) *chart {
+	sides = having(sides, func(s side) bool { return len(s.Disks) > 0 && len(buckets(s.Disks[0])) > 0 })
+	c := newCompareChart(title, sides)
+	shares := map[float64][]float64{}
+	var totals []string
+	for i, s := range sides {
+		total := 0.0
+		for _, bucket := range buckets(s.Disks[0]) {
+			total += bucket.Count
+		}
+		for _, bucket := range buckets(s.Disks[0]) {
+			if bucket.Count == 0 {
+				continue
+			}
+			if shares[bucket.From] == nil {
+				shares[bucket.From] = make([]float64, len(sides))
+			}
+			shares[bucket.From][i] += bucket.Count / total
+		}
+		totals = append(totals, fmt.Sprintf("%s to %s%s", units.Amount(total, "requests"), s.Disks[0].Name, s.suffix()))
+	}
+	for _, from := range slices.Sorted(maps.Keys(shares)) {
+		c.Rows = append(c.Rows, compareRow(format(from), shares[from], func(share float64) string {
+			if share > 0 && share < 0.001 {
+				return "<0.1%"
+			}
+			return units.Percent(share)
+		}))
+	}
+	c.Caption = "Of " + strings.Join(totals, " and ") + ". A row reaches up to twice its label."
+	return c.fit(0)
+}
+
+func (s side) suffix() string {
+	if s.name == "" {
+		return ""
+	}
+	return " (" + s.name + ")"
+}
+
+func chainChart(sides []side) *chart {
+	c := &chart{Title: "Chain of waits", Caption: "Each process waited for the one after its arrow.", ValueHeading: "time", NoteHeading: "share", Wordy: true}
+	for _, s := range sides {
+		for _, link := range s.Chain[:min(maxLinks, len(s.Chain))] {
+			share := link.Seconds / s.WallSeconds
+			c.Rows = append(c.Rows, row{
+				Label: link.Waiter + " → " + doc.Waker(link), Hint: string(link.Cause) + s.suffix(), Spans: bar(share, link.Cause),
+				Value: units.Seconds(link.Seconds), Note: units.Percent(share),
+			})
+		}
+	}
+	return c.fit(1)
+}
+
+func threadChart(sides []side) *chart {
+	c := &chart{Title: "Threads", Caption: "Each thread's own time, before its waits are followed.", NoteHeading: "weight", Wordy: true}
+	for _, s := range sides {
+		for _, thread := range s.Threads[:min(maxThreads, len(s.Threads))] {
+			c.Rows = append(c.Rows, row{
+				Label: doc.ThreadName(thread), Hint: fmt.Sprint("tid ", thread.TID, s.suffix()),
+				Spans: stacked(thread.Ledger, 1), Note: units.Percent(thread.Weight),
+			})
+		}
+	}
+	return c.fit(1)
+}
+
+func repeatsChart(sides []side) *chart {
+	c := &chart{Title: "Repeats", Caption: "A dot is a run's throughput, from 0. The band is the 95% interval of the mean.", ValueHeading: "mean", NoteHeading: "±"}
+	if !slices.ContainsFunc(sides, func(s side) bool { return len(s.Throughputs) > 1 }) {
+		return c
+	}
+	for _, s := range sides {
+		runs, mean := slices.Clone(s.Throughputs), 0.0
+		if len(runs) == 0 {
+			runs = []float64{s.Throughput}
+		}
+		for _, throughput := range runs {
+			mean += throughput / float64(len(runs))
+		}
+		r := row{Label: cmp.Or(s.name, "runs"), Hint: fmt.Sprint("n = ", len(runs)), Dots: runs, Value: units.Rate(mean, s.Work.Unit)}
+		// The difference from a constant 0 is the mean itself.
+		if bounds, ok := stats.Difference(make([]float64, len(runs)), runs, false); ok && mean > 0 {
+			r.Spans, r.Note = []span{{From: max(0, bounds.Low), To: bounds.High, Kind: whisker}}, units.Percent((bounds.High-mean)/mean)
+		}
+		c.Rows = append(c.Rows, r)
+	}
+	return c.fit(0)
+}

@@ -1,0 +1,137 @@
+package html
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/base64"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"lull/analyze"
+	"lull/internal/render/plain"
+	"lull/internal/render/rendertest"
+	"lull/recording"
+)
+
+func written(t *testing.T, p *page) string {
+	t.Helper()
+	var out bytes.Buffer
+	if err := p.write(&out); err != nil {
+		t.Fatal(err)
+	}
+	return out.String()
+}
+
+func wantParts(t *testing.T, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			t.Errorf("missing %q", part)
+		}
+	}
+}
+
+func near(a, b float64) bool { return math.Abs(a-b) < 1e-6 }
+
+func TestWaterfallJoinsTheTwoThroughputs(t *testing.T) {
+	diff := rendertest.Diff()
+	rows := changeChart(diff).Rows
+	first, last := rows[0].Spans[0], rows[len(rows)-1].Spans[0]
+	if ratio := last.Width() / first.Width(); !near(ratio, 1+diff.ThroughputChange) {
+		t.Errorf("the last bar is %v of the first", ratio)
+	}
+	level := first.To
+	for _, r := range rows[1 : len(rows)-1] {
+		step := r.Spans[0]
+		if !near(step.From, level) || step.Left() < 0 || step.Left()+step.Width() > 1+1e-9 {
+			t.Errorf("%s runs from %v to %v, after a step to %v", r.Label, step.From, step.To, level)
+		}
+		if gained := r.Label == "cpu.copy"; gained != (step.Kind == hollow) || gained != strings.HasPrefix(r.Value, "+") {
+			t.Errorf("%s is %s and says %s", r.Label, step.Kind, r.Value)
+		}
+		level = step.To
+	}
+	if !near(level, last.To) {
+		t.Errorf("the steps end at %v, and the new bar at %v", level, last.To)
+	}
+}
+
+func TestWaterfallOfRunsStepsInTime(t *testing.T) {
+	diff := rendertest.Diff()
+	diff.New.Work.Unit, diff.Base.WallSeconds, diff.New.WallSeconds = "runs", 1, 2
+	rows := changeChart(diff).Rows
+	if got := []string{rows[0].Value, rows[1].Value, rows[len(rows)-1].Value}; !slices.Equal(got, []string{"1 s", "+828 ms", "2 s"}) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestCloseTotalsShowCostsAndNoShares(t *testing.T) {
+	diff := rendertest.Diff()
+	diff.HasShares = false
+	if top := changeChart(diff).Rows[0]; top.Label != "idle.read" || top.Value != "0.21" || top.Note != "3.49" {
+		t.Errorf("got %+v", top)
+	}
+}
+
+func TestPageReadsWithoutScripts(t *testing.T) {
+	diff := rendertest.Diff()
+	diff.Base.Throughputs, diff.New.Throughputs = []float64{670e6, 680e6, 690e6}, []float64{180e6, 184e6, 188e6}
+	text := regexp.MustCompile(`(?s)<script.*?</script>|<style.*?</style>`).ReplaceAllString(written(t, diffPage(diff)), "")
+	order := []string{"<h1", "Throughput fell 73%", "−411 MB/s", "take turns", "read_ahead_kb 1024", "Not it", "Chain of waits", "jbd2/nvme0n1-8 (outside)", "Repeats"}
+	for _, part := range order {
+		var found bool
+		if _, text, found = strings.Cut(text, part); !found {
+			t.Fatalf("%q is missing or out of order", part)
+		}
+	}
+	// 4.30 is Student's t for two degrees of freedom: 4.30 × 10 / √3 of 680 is 3.7%.
+	wantParts(t, text, `class="whisker"`, ">4%<")
+	if dots := strings.Count(text, "<circle"); dots != 6 {
+		t.Errorf("got %d dots for 6 runs", dots)
+	}
+}
+
+func TestMissingViewsSayWhy(t *testing.T) {
+	for tier, reason := range map[recording.Tier]string{
+		recording.TierImported: "imported data", recording.TierProc: "needs the ebpf tier", recording.TierEBPF: "no disk request",
+	} {
+		report := &analyze.Report{Tier: tier, WallSeconds: 1, Ledger: []analyze.Entry{{Cause: "unknown", Seconds: 1, Share: 1}}}
+		p := reportPage(report)
+		missing := p.Views[0].Missing
+		if at := slices.IndexFunc(missing, func(line string) bool { return strings.HasPrefix(line, "Request sizes") }); at < 0 || !strings.Contains(missing[at], reason) {
+			t.Errorf("%s: got %q", tier, missing)
+		}
+		text := written(t, p)
+		wantParts(t, text, "Flame graph: the input has no stacks.")
+		if strings.Contains(text, `data-stacks="`) || len(p.Views[0].Evidence) > 0 {
+			t.Errorf("%s: the page offers what it does not have", tier)
+		}
+	}
+}
+
+func TestHostileTextIsEscaped(t *testing.T) {
+	p := reportPage(rendertest.HostileReport())
+	p.Links = []Link{{rendertest.Hostile, "javascript:alert(1)"}}
+	text := written(t, p)
+	if strings.Contains(text, "<img") || strings.Contains(text, "javascript:") || strings.Count(text, "</script>") != 2 {
+		t.Error("markup got through")
+	}
+	if strings.ContainsFunc(text, func(r rune) bool { return r != '\n' && plain.Unsafe(r) }) {
+		t.Error("a control character got through")
+	}
+	wantParts(t, text, "&lt;/script&gt;&lt;img src=x")
+}
+
+func TestPolicyAllowsThePagesOwnCodeAlone(t *testing.T) {
+	text := written(t, reportPage(rendertest.Report()))
+	for _, pattern := range []string{`<style>(.*?)</style>`, `<script type="module">(.*?)</script>`} {
+		sum := sha256.Sum256([]byte(regexp.MustCompile("(?s)" + pattern).FindStringSubmatch(text)[1]))
+		wantParts(t, Policy(), base64.StdEncoding.EncodeToString(sum[:]))
+	}
+	if strings.Contains(Policy(), "unsafe") || strings.Contains(text, ` style="`) {
+		t.Error("the page needs a lax policy")
+	}
+}

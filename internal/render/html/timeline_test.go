@@ -1,0 +1,78 @@
+package html
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+	"slices"
+	"testing"
+
+	"lull/analyze"
+	"lull/internal/render/rendertest"
+	"lull/recording"
+)
+
+func TestLongTimelineKeepsItsSums(t *testing.T) {
+	report := &analyze.Report{}
+	for i := range 5000 {
+		if start := float64(i); i < 1000 || i >= 2000 {
+			report.Timeline = append(report.Timeline, analyze.Point{Start: start, End: start + 1, Work: start, Ledger: []analyze.Entry{{Cause: "idle.read", Seconds: 1}}})
+		}
+	}
+	line := newTimeline(report)
+	var work, waited float64
+	for i, throughput := range line.Throughput {
+		length := line.Edges[i+1] - line.Edges[i]
+		work, waited = work+float64(throughput)*length, waited+float64(line.Ledger[0].Values[i])*length
+	}
+	if len(line.Throughput) > maxPoints || !near(waited, 4000) || !near(work, 999*500+6999*1500) {
+		t.Errorf("%d points hold %v s and %v work", len(line.Throughput), waited, work)
+	}
+	if gap := slices.Index(line.Edges, 1000); gap < 0 || line.Edges[gap+1] != 2000 || line.Ledger[0].Values[gap] != 0 {
+		t.Error("the gap is not left empty")
+	}
+}
+
+func TestMachinePanelsShowRates(t *testing.T) {
+	run := rendertest.Recording("dd", rendertest.Stretch{Slices: 2, Waiting: 0.2}, rendertest.Stretch{Slices: 2, Waiting: 0.8}).Runs[0]
+	got := map[string][]figure{}
+	// The first point starts inside a slice, and the second spans both stretches.
+	for _, p := range machinePanels(run, []float64{0.05, 0.1, 0.3}) {
+		for _, l := range p.Lines {
+			got[p.Title+": "+l.Name] = l.Values
+		}
+	}
+	for name, want := range map[string][]figure{
+		"CPU idle, with iowait: CPU 0": {0.2, 0.5}, "CPU idle, with iowait: CPU 1": {1, 1}, "CPU system: CPU 0": {0.8, 0.5},
+		"Interrupts: LOC": {500, 500}, "Disk busy: nvme0n1": {0.2, 0.5}, "Disk requests in flight: nvme0n1": {0.2, 0.5},
+	} {
+		if !slices.EqualFunc(got[name], want, func(a, b figure) bool { return math.Abs(float64(a-b)) < 1e-6 }) {
+			t.Errorf("%s: got %v, want %v", name, got[name], want)
+		}
+	}
+}
+
+func TestQuietInterruptSourcesAreSummed(t *testing.T) {
+	var lines []line
+	for i := range 7 {
+		lines = append(lines, line{fmt.Sprint(i), []figure{figure(i)}})
+	}
+	if got := fmt.Sprint(busiest(lines)); got != "[{6 [6]} {5 [5]} {4 [4]} {3 [3]} {others [3]}]" {
+		t.Error(got)
+	}
+}
+
+func TestTenSecondsFitInAMegabyte(t *testing.T) {
+	// 5,000 distinct stacks is every sample of a busy thread at the default rate.
+	rec := rendertest.Recording("dd", rendertest.Stretch{Slices: 100, Waiting: 0.1, Functions: 50})
+	for _, next := range []*recording.Recording{nil, rec} {
+		var out bytes.Buffer
+		if err := Write(&out, rec, next, Options{}); err != nil {
+			t.Fatal(err)
+		}
+		if out.Len() > 1e6 {
+			t.Errorf("the page has %d bytes", out.Len())
+		}
+		wantParts(t, out.String(), `"main.step0_250"`, `"nvme0q1"`)
+	}
+}
