@@ -92,7 +92,7 @@ func gateStatus(diff *analyze.Diff, limit float64) int {
 		bounds = *diff.Interval
 	}
 	switch {
-	case diff.Verdict == analyze.Unclear:
+	case diff.Verdict == analyze.Unclear && diff.Interval == nil:
 		return gateUnclear
 	case bounds.Low >= -limit:
 		return gateGood

@@ -1,0 +1,62 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"lull/analyze"
+	"lull/internal/render"
+	"lull/internal/render/plain"
+	"lull/recording"
+)
+
+func init() { commands = append(commands, newReportCommand) }
+
+func newReportCommand(con *console) *cobra.Command {
+	var input inputFlags
+	var output outputFlags
+	cmd := &cobra.Command{
+		Use:   "report [flags] FILE",
+		Short: "Explain what limits one recording",
+		Long: `Explain what limits one recording. FILE may also hold the output of dd, fio or
+any other tool that "lull import" reads; - is standard input.`,
+		Example: `  # Say where the time went
+  lull report run.lull
+
+  # List functions as gprof does, with idle time as a row
+  lull report --flat run.lull
+
+  # Look at one stretch, in a form that can be posted in public
+  lull report --from 10s --to 20s --redact --format markdown run.lull`,
+		Args: wantFiles(1),
+		RunE: withPrintableErrors(func(paths []string) error {
+			in, err := input.load(con, paths, false)
+			if err != nil {
+				return err
+			}
+			report, err := analyze.Explain(in.base, in.options)
+			if err != nil {
+				return err
+			}
+			return render.Report(con.out, report, output.options(con.out))
+		}),
+	}
+	input.register(cmd)
+	output.register(cmd)
+	cmd.Flags().BoolVar(&output.detail.Flat, "flat", false, "list functions by their own time, with idle time as a row")
+	cmd.Flags().BoolVar(&output.detail.Threads, "threads", false, "list each thread's ledger and the chain of waits")
+	return cmd
+}
+
+// summarize prints the text report of a fresh recording on standard error. A
+// failure is only mentioned, since the recording itself is good.
+func summarize(con *console, rec *recording.Recording) {
+	report, err := analyze.Explain(rec, analyze.Options{})
+	if err == nil {
+		err = render.Report(con.err, report, render.Options{Color: render.WantsColor(con.err)})
+	}
+	if err != nil {
+		fmt.Fprintln(con.err, "lull: no report:", plain.Text(err.Error()))
+	}
+}
