@@ -11,7 +11,8 @@ VERSION ?= $(RELEASE)$(if $(COMMIT),+g$(COMMIT))
 export CGO_ENABLED := 0
 # The build must not need git, which refuses a checkout that another user owns.
 BUILDFLAGS := -buildvcs=false -ldflags '-X main.version=$(VERSION)'
-SOURCES := go.mod $(shell find . -name '.?*' -prune -o \( -name '*.go' ! -name '*_test.go' -o -name '*.o' \) -print)
+SOURCES := go.mod $(shell find . \( -name '.?*' -o -name node_modules \) -prune -o \( -name '*.go' ! -name '*_test.go' -o -name '*.o' -o -path '*/assets/*' \) -print)
+PAGE := internal/render/html
 
 .PHONY: all build test lint bpf guest-kernels demo bench bench-fio bench-ab install package clean
 
@@ -34,10 +35,17 @@ bin/share: $(SOURCES) LICENSE packaging/share.sh
 test: build
 	@$(GO) list -buildvcs=false -export -deps -test ./... >/dev/null
 	LULL_BINARY='$(CURDIR)/bin/lull' $(GO) test -buildvcs=false -p 1 $(TESTFLAGS) ./...
+	LULL_BINARY='$(CURDIR)/bin/lull' $(GO) -C internal/browser test -buildvcs=false $(TESTFLAGS) ./...
 
-lint:
+lint: $(PAGE)/node_modules
 	$(GO) vet -tags manuals ./...
 	golangci-lint run --build-tags manuals ./...
+	cd internal/browser && golangci-lint run ./...
+	cd $(PAGE) && npm run --silent lint
+
+$(PAGE)/node_modules: $(PAGE)/package-lock.json
+	cd $(PAGE) && npm ci --ignore-scripts --no-audit --no-fund
+	touch $@
 
 bpf:
 	$(GO) generate ./bpf
@@ -67,4 +75,4 @@ package: bin/share
 	done
 
 clean:
-	rm -rf bin dist .cache
+	rm -rf bin dist .cache $(PAGE)/node_modules

@@ -1,0 +1,14 @@
+#!/bin/sh
+# Makes the README's picture from two recordings. It needs bin/lull and Chromium.
+set -eu
+if [ $# -lt 2 ] || [ $# -gt 3 ]; then
+	echo "usage: $0 BASE.lull NEW.lull [OUT.png]" >&2
+	exit 2
+fi
+root=$(cd "$(dirname "$0")/.." && pwd)
+out=$(realpath -m "${3:-$root/docs/images/diff.png}")
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+"$root/bin/lull" export --redact -o "$scratch/diff.html" "$1" "$2"
+mkdir -p "$(dirname "$out")"
+go -C "$root/internal/browser" run -buildvcs=false ./screenshot -scale 1.5 -until "${UNTIL:-article}" "$scratch/diff.html" "$out"
