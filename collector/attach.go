@@ -4,6 +4,7 @@ package collector
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"lull/recording"
@@ -37,6 +38,9 @@ func Attach(ctx context.Context, target Target, options Options) (*recording.Run
 	c.watch(ctx, watch, target.Duration)
 	c.machine.Ending()
 	c.cut()
+	if !slices.ContainsFunc(c.run.Threads[1:], func(thread recording.Thread) bool { return !thread.Outside }) {
+		c.builder.Note("No thread was followed: the target had no process, or only the kernel's own threads.")
+	}
 	return c.finish()
 }
 

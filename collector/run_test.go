@@ -145,6 +145,13 @@ func TestAttachFollowsWhatFindReturns(t *testing.T) {
 	}
 }
 
+func TestAttachSaysIfItFollowedNothing(t *testing.T) {
+	run, err := Attach(t.Context(), Target{Duration: time.Millisecond, Find: func() []int { return nil }}, quick)
+	if err != nil || !strings.Contains(strings.Join(run.Notes, ""), "No thread was followed") {
+		t.Errorf("got %+v, %v", run, err)
+	}
+}
+
 func TestDefaultsScaleWithTheMachineAndTheRun(t *testing.T) {
 	var o Options
 	for cpus, want := range map[int]int{1: 499, 16: 499, 32: 249, countCPUs("0-510,600\n"): 49} {

@@ -9,8 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"lull/analyze"
 	"lull/collector"
 	"lull/internal/recorder"
+	"lull/internal/render"
+	"lull/internal/render/plain"
 	"lull/internal/units"
 	"lull/recording"
 )
@@ -71,9 +74,18 @@ func (f *recordFlags) finish(con *console, rec *recorder.Recorder) error {
 		return rec.Close()
 	}
 	whole, err := rec.Finish()
-	if whole != nil {
-		fmt.Fprintf(con.err, "Recorded to %s\n", f.output)
+	if whole == nil {
+		return err
 	}
+	// The command's last line may be unfinished.
+	fmt.Fprintln(con.err)
+	// The recording is whole, so a report that cannot be made or shown leaves the status alone.
+	if report, err := analyze.Explain(whole, analyze.Options{}); err != nil {
+		fmt.Fprintln(con.err, "lull: there is no report:", err)
+	} else {
+		_ = render.Report(con.err, report, render.Options{Color: render.WantsColor(con.err)})
+	}
+	fmt.Fprintf(con.err, "\nRecorded to %s\n", plain.Text(f.output))
 	return err
 }
 

@@ -81,7 +81,7 @@ func TestAttachToAllForADuration(t *testing.T) {
 		output := newOutput(t)
 		lab.Neighbour(t, "bystander", "sleep", "600")
 		p := start(t, lullCommand(t, "attach", "--tier", tier, "-o", output, "--all", "--duration", "300ms"))
-		p.wait().want(0)
+		p.wait().want(0, "the whole machine", "Recorded to")
 		run := readRuns(t, output)[0]
 		if run.End() < 300*time.Millisecond || !slices.Contains(workloadNames(run), "bystander") {
 			t.Errorf("it followed %q for %v", workloadNames(run), run.End())

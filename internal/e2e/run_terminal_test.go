@@ -102,6 +102,15 @@ func TestCtrlCArrivesOnce(t *testing.T) {
 	}
 }
 
+func TestReportHasColourOnATerminalUnlessItIsOff(t *testing.T) {
+	for setting, want := range map[string]bool{"NO_COLOR=": true, "NO_COLOR=1": false} {
+		shown := onTerminal(t, setting+" $LULL run --tier proc sleep 0.1").shows("Recorded to")
+		if strings.Contains(shown, "\x1b[") != want {
+			t.Errorf("%s: %q", setting, shown)
+		}
+	}
+}
+
 func TestProgressLine(t *testing.T) {
 	const record = `$LULL run --tier proc sh -c `
 	idle := onTerminal(t, record+`'echo "phase nap$(printf "\033")" >&$LULL_FD; read -r line'; echo over`)

@@ -43,6 +43,14 @@ func TestRunPassesOnTheCommandsStatus(t *testing.T) {
 	}
 }
 
+func TestReportGoesToStandardErrorEvenAfterAFailure(t *testing.T) {
+	output := newOutput(t)
+	got := lull(t, "run", "-o", output, "sh", "-c", "sleep 0.3; echo mine; exit 3").want(3, "idle.sleep", "Recorded to "+output)
+	if got.stdout != "mine\n" || strings.Contains(got.stderr, "\x1b") {
+		t.Errorf("got %q and %q", got.stdout, got.stderr)
+	}
+}
+
 func TestFailedStartSaysWhyAndKeepsTheEarlierFile(t *testing.T) {
 	dir := t.TempDir()
 	for _, c := range []struct {
