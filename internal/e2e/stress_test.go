@@ -1,0 +1,140 @@
+//go:build linux
+
+package e2e
+
+import (
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"lull/analyze/cause"
+	"lull/internal/lab"
+	"lull/internal/lab/guest"
+	"lull/internal/lab/need"
+	"lull/recording"
+)
+
+// stressLoad returns a command of testdata/stress.c.
+func stressLoad(t testing.TB, name string, size int, more ...string) []string {
+	t.Helper()
+	program := filepath.Join(t.TempDir(), "stress")
+	lab.Run(t, "gcc", "-O0", "-pthread", "-o", program, "testdata/stress.c")
+	return append([]string{program, name, fmt.Sprint(size)}, more...)
+}
+
+func TestStressThreads(t *testing.T)   { manyThreads(t, 2_000) }
+func TestStressProcesses(t *testing.T) { manyProcesses(t, 5_000) }
+
+// BenchmarkStress makes the same checks at full size, at a tenth of it,, and in the guests. Run it with -benchtime 1x.
+func BenchmarkStress(b *testing.B) {
+	for _, tenth := range []int{1, 10} {
+		b.Run(fmt.Sprint("threads-", 1_000*tenth), func(b *testing.B) { manyThreads(b, 1_000*tenth) })
+		b.Run(fmt.Sprint("processes-", 10_000*tenth), func(b *testing.B) { manyProcesses(b, 10_000*tenth) })
+	}
+	for _, kernel := range guest.Kernels {
+		b.Run("reused-ids-linux-"+string(kernel), func(b *testing.B) {
+			guest.TestsOn(b, kernel, guest.Options{Programs: []string{lab.Binary(b)}}, "TestStressReusedIDs")
+		})
+	}
+}
+
+func manyThreads(t testing.TB, count int) {
+	a := stress(t, stressLoad(t, "crowd", count, "/dev/zero")...)
+	a.wantComplete()
+	readers := a.threadsThat(func(_ recording.Thread, moved recording.Activity) bool { return moved.ReadBytes == 4*4096 })
+	if readers != count || len(a.watched) != count+1 {
+		t.Errorf("%d of %d threads read their blocks, not %d", readers, len(a.watched), count)
+	}
+}
+
+func manyProcesses(t testing.TB, count int) {
+	a := stress(t, "sh", "-c", `i=0; while [ $i -lt $0 ]; do (echo) >/dev/null; i=$((i+1)); done`, fmt.Sprint(count))
+	a.wantComplete()
+	writers := a.threadsThat(func(thread recording.Thread, moved recording.Activity) bool {
+		return moved.WriteBytes == 1 && thread.Process == "sh" && thread.End > thread.Start
+	})
+	if writers != count || len(a.watched) != count+1 {
+		t.Errorf("%d of %d processes wrote their byte, not %d", writers, len(a.watched), count)
+	}
+	if unknown := a.share(cause.Unknown); unknown > 0.1 {
+		t.Errorf("%.0f%% of the time is unknown", 100*unknown)
+	}
+}
+
+func TestStressReusedIDs(t *testing.T) {
+	need.Root(t)
+	const pairs = 50
+	// Setting the last id of its own namespace gives every child the same one.
+	// A guest needs no namespace, so there the kernel's global ids repeat too.
+	script := fmt.Sprintf(`i=0; while [ $i -lt %d ]; do for size in 1 2; do
+		echo 29999 >/proc/sys/kernel/ns_last_pid
+		(printf "size$size" >/proc/self/comm; printf "%%${size}000s" "" >/dev/null); done; i=$((i+1)); done`, pairs)
+	output := newOutput(t)
+	args := []string{lab.Binary(t), "run", "-q", "--tier", "ebpf", "--sample-rate", "19", "-o", output, "sh", "-c", script}
+	if !guest.Inside() {
+		args = append([]string{need.Program(t, "unshare"), "--pid", "--fork", "--mount-proc"}, args...)
+	}
+	start(t, exec.Command(args[0], args[1:]...)).wait().want(0)
+
+	a := auditOf(t, output)
+	a.wantComplete()
+	ids := map[int]bool{}
+	right := a.threadsThat(func(thread recording.Thread, moved recording.Activity) bool {
+		ids[thread.TID] = true
+		return thread.Name == fmt.Sprintf("size%d", moved.WriteBytes/1000)
+	})
+	if right != 2*pairs || len(ids) > 20 {
+		t.Errorf("%d of %d processes kept their own name and bytes, under %d ids", right, 2*pairs, len(ids))
+	}
+}
+
+func TestStressDeepStacks(t *testing.T) {
+	a := stress(t, stressLoad(t, "dive", 1000)...)
+	a.wantComplete()
+	if a.share(cause.Sleep) < 0.1 || a.share(cause.User) == 0 {
+		t.Errorf("the ledger is %+v", a.report.Ledger)
+	}
+	if !slices.ContainsFunc(a.report.Notes, func(note string) bool { return strings.Contains(note, "deeper than") }) {
+		t.Errorf("notes: %q", a.report.Notes)
+	}
+}
+
+// In a single slice, more threads than there is room for fill the tables of
+// threads, cycles and requests, and then the ring and the budget of stacks.
+func TestStressFullTables(t *testing.T) {
+	const count = 17_000
+	device := lab.SizedDisk(t, "", lab.MiB).Device
+	a := stress(t, append([]string{"--interval", "1m"}, stressLoad(t, "crowd", count, device)...)...)
+	a.wantShown("threads", "intervals", "stacks", "requests")
+	if known := len(a.watched) + int(a.lost["threads"]); known < count {
+		t.Errorf("%d threads were followed or counted as lost, of %d", known, count)
+	}
+}
+
+func TestStressSeveralLulls(t *testing.T) {
+	need.Root(t)
+	var outputs []string
+	var running []*process
+	for n := 1; n <= 3; n++ {
+		outputs = append(outputs, newOutput(t))
+		// Each waits until all are recording.
+		script := fmt.Sprintf(`touch "$0/%d"; until [ -e "$0/1" -a -e "$0/2" -a -e "$0/3" ]; do sleep 0.05; done
+			printf %%%d000s "" >/dev/null; sleep 0.5`, n, n)
+		running = append(running, start(t, lullCommand(t, "run", "--tier", "ebpf", "-o", outputs[n-1], "sh", "-c", script, filepath.Dir(outputs[0]))))
+	}
+	for i, p := range running {
+		p.wait().want(0)
+		a := auditOf(t, outputs[i])
+		a.wantComplete()
+		var written uint64
+		for _, id := range a.watched {
+			written += a.moved[id].WriteBytes
+		}
+		if written != uint64(i+1)*1000 || a.report.Ledger[0].Cause != cause.Sleep {
+			t.Errorf("Lull %d saw %d bytes written, and %+v", i+1, written, a.report.Ledger)
+		}
+	}
+}

@@ -1,0 +1,72 @@
+// Workloads for the stress tests. Go's runtime would be slower than what is tested at this many threads.
+//
+//   stress crowd THREADS PATH   all threads are alive at once, and each reads 4 blocks of 4 KiB
+//   stress dive DEPTH           computes and sleeps at the bottom of a deep stack
+#define _GNU_SOURCE
+#include <err.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+static _Alignas(4096) char block[4096];
+static int file, gate[2];
+
+static void *member(void *unused)
+{
+	char none;
+
+	if (read(gate[0], &none, 1) != 0)
+		err(1, "gate");
+	for (int i = 0; i < 4; i++) {
+		if (pread(file, block, sizeof(block), 0) != sizeof(block))
+			err(1, "read");
+		usleep(1000);
+	}
+	return unused;
+}
+
+static void crowd(int count, const char *path)
+{
+	pthread_t *threads = calloc(count, sizeof(*threads));
+	pthread_attr_t small;
+
+	if ((file = open(path, O_RDONLY | O_DIRECT)) < 0)
+		file = open(path, O_RDONLY);
+	if (file < 0 || !threads || pipe(gate))
+		err(1, "%s", path);
+	pthread_attr_init(&small);
+	pthread_attr_setstacksize(&small, 256 << 10);
+	for (int i = 0; i < count; i++)
+		if ((errno = pthread_create(&threads[i], &small, member, NULL)))
+			err(1, "thread %d", i);
+	close(gate[1]);
+	for (int i = 0; i < count; i++)
+		pthread_join(threads[i], NULL);
+}
+
+static void dive(int depth)
+{
+	if (depth > 0) {
+		dive(depth - 1);
+		return;
+	}
+	for (int i = 0; i < 20; i++) {
+		for (volatile int spin = 0; spin < 2000000; spin++)
+			;
+		usleep(15000);
+	}
+}
+
+int main(int argc, char **argv)
+{
+	if (argc == 4 && !strcmp(argv[1], "crowd"))
+		crowd(atoi(argv[2]), argv[3]);
+	else if (argc == 3 && !strcmp(argv[1], "dive"))
+		dive(atoi(argv[2]));
+	else
+		errx(2, "bad usage");
+}
