@@ -64,7 +64,7 @@ char-write, char-read, create-files, read-files and delete-files.`,
 			for _, warning := range warnings {
 				fmt.Fprintln(con.err, "lull: warning:", plain.Text(warning))
 			}
-			return builtin.record(con, cmd, bench.Path)
+			return builtin.record(con, cmd, bench.Path, nil)
 		},
 	}
 	builtin.register(cmd)

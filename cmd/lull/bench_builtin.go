@@ -8,15 +8,18 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	"golang.org/x/sys/unix"
 
+	"lull/analyze"
 	"lull/collector"
 	"lull/internal/recorder"
 	"lull/internal/workload"
+	"lull/recording"
 )
 
 // builtinFlags are what bench and probe share. Either starts itself again as the
@@ -25,12 +28,14 @@ type builtinFlags struct {
 	// work holds the flags that describe the work, and so are passed on.
 	work   *pflag.FlagSet
 	flags  recordFlags
+	output outputFlags
 	repeat int
 }
 
 func (b *builtinFlags) register(cmd *cobra.Command) {
 	b.repeat = 1
 	cmd.Flags().AddFlagSet(b.work)
+	b.output.register(cmd)
 	b.flags.add(cmd, cmd.Name()+".lull")
 	cmd.Flags().StringVar(&b.flags.label, "label", "", "a `NAME` to store with the run")
 }
@@ -61,17 +66,15 @@ func recorderAbove(cmd *cobra.Command) *workload.Reporter {
 	return nil
 }
 
-// perform does the work in this process.
-func (b *builtinFlags) perform(ctx context.Context, reporter *workload.Reporter, work func(context.Context, *workload.Reporter) error) error {
+// untilSignal returns a context that a signal ends. Its cause is then the status to exit with.
+func untilSignal(ctx context.Context) (_ context.Context, release func()) {
 	ctx, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
 	signals := make(chan os.Signal, 1)
 	for _, number := range []unix.Signal{unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGHUP} {
 		if !signal.Ignored(number) {
 			signal.Notify(signals, number)
 		}
 	}
-	defer signal.Stop(signals)
 	go func() {
 		select {
 		case received := <-signals:
@@ -79,6 +82,16 @@ func (b *builtinFlags) perform(ctx context.Context, reporter *workload.Reporter,
 		case <-ctx.Done():
 		}
 	}()
+	return ctx, func() {
+		signal.Stop(signals)
+		stop(nil)
+	}
+}
+
+// perform does the work in this process.
+func (b *builtinFlags) perform(ctx context.Context, reporter *workload.Reporter, work func(context.Context, *workload.Reporter) error) error {
+	ctx, release := untilSignal(ctx)
+	defer release()
 	for range b.repeat {
 		if err := work(ctx, reporter); errors.Is(err, context.Canceled) {
 			return context.Cause(ctx)
@@ -89,33 +102,39 @@ func (b *builtinFlags) perform(ctx context.Context, reporter *workload.Reporter,
 	return nil
 }
 
-// record runs the command again under a recorder, and reports.
-func (b *builtinFlags) record(con *console, cmd *cobra.Command, path string, more ...string) error {
-	command, err := b.again(cmd, path, more)
+// record runs the command again under a recorder, and reports what was finished. onSlice may be nil.
+func (b *builtinFlags) record(con *console, cmd *cobra.Command, path string, onSlice func(*recording.Run, *recording.Slice)) error {
+	command, err := b.again(cmd, path)
 	if err != nil {
 		return exitError{statusFailed, err}
 	}
-	if sameInode(path, b.flags.output) {
+	if sameFile(path, b.flags.output) {
 		return fmt.Errorf("the recording would replace %s: choose another name with -o", path)
 	}
 	rec, err := b.flags.open(con)
 	if err != nil {
 		return err
 	}
+	rec.Options.OnSlice = onSlice
 	failure := b.runs(cmd.Context(), rec, command)
-	if err := b.flags.finish(con, rec); err != nil && failure == nil {
+	whole, err := rec.Finish()
+	if err == nil && whole != nil && !b.flags.quiet {
+		// A workload that failed at once has said why, and has no phase to report.
+		if slices.ContainsFunc(whole.Runs[0].Phases, measured) {
+			err = writeReport(con.out, whole, analyze.Options{}, b.output.options(con.out))
+		}
+		fmt.Fprintf(con.err, "Recorded to %s\n", b.flags.output)
+	}
+	rec.Reraise()
+	if err != nil && failure == nil {
 		return exitError{statusFailed, err}
 	}
 	return failure
 }
 
-func sameInode(a, b string) bool {
-	first, firstErr := os.Stat(a)
-	second, secondErr := os.Stat(b)
-	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
-}
+func measured(phase recording.Phase) bool { return phase.Unmeasured == "" && phase.Work != nil }
 
-func (b *builtinFlags) again(cmd *cobra.Command, path string, more []string) (collector.Command, error) {
+func (b *builtinFlags) again(cmd *cobra.Command, path string) (collector.Command, error) {
 	self, err := os.Executable()
 	if strings.HasPrefix(path, "-") {
 		path = "./" + path
@@ -130,7 +149,7 @@ func (b *builtinFlags) again(cmd *cobra.Command, path string, more []string) (co
 			args = append(args, "--"+flag.Name+"="+value)
 		}
 	})
-	return collector.Command{Args: append(args, more...), Stderr: os.Stderr}, err
+	return collector.Command{Args: args, Stderr: os.Stderr}, err
 }
 
 func (b *builtinFlags) runs(ctx context.Context, rec *recorder.Recorder, command collector.Command) error {

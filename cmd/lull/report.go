@@ -35,11 +35,7 @@ any other tool that "lull import" reads; - is standard input.`,
 			if err != nil {
 				return err
 			}
-			report, err := analyze.Explain(in.base, in.options)
-			if err != nil {
-				return err
-			}
-			return render.Report(con.out, report, output.options(con.out))
+			return writeReport(con.out, in.base, in.options, output.options(con.out))
 		}),
 	}
 	input.register(cmd)

@@ -1,0 +1,51 @@
+//go:build linux
+
+package e2e
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"lull/analyze"
+	"lull/internal/lab"
+	"lull/internal/probe"
+)
+
+func TestProbeFindsTheStepThatLosesAndDiffsStepByStep(t *testing.T) {
+	disk, scratch := lab.SizedDisk(t, "ext4", 64*lab.MiB), lab.SizedDisk(t, "", 8*lab.MiB)
+	good, bad := filepath.Join(t.TempDir(), "good.lull"), filepath.Join(t.TempDir(), "bad.lull")
+	args := []string{"probe", disk.Mount, "--scratch", scratch.Device, "--duration", "2s", "--size", "8M"}
+	lull(t, append(args, "-o", good)...).want(0, "round 4 of 4")
+	disk.Set("bdi/read_ahead_kb", 0)
+	shown := lull(t, append(args, "-o", bad)...).want(0).stdout
+	wantNoStrayFiles(t, disk.Mount)
+
+	if again := lull(t, "report", bad).want(0).stdout; again != shown || !strings.Contains(shown, "Throughput is lost at buffered-read:") {
+		t.Errorf("the probe said\n%s\nand the report\n%s", shown, again)
+	}
+	ladder := decodeOutput[struct{ Ladder probe.Ladder }](lull(t, "report", "--json", bad).want(0)).Ladder
+	for _, step := range ladder.Steps {
+		if !(step.Throughput > 0) {
+			t.Errorf("%s was not measured: %s", step.Name, step.Unmeasured)
+		}
+	}
+	diff := decodeOutput[analyze.Diff](lull(t, "diff", "--json", good, bad).want(0))
+	at := slices.IndexFunc(diff.Phases, func(d *analyze.Diff) bool { return d.Name == "buffered-read" })
+	if len(diff.Phases) != len(ladder.Steps) || at < 0 || diff.Phases[at].ThroughputChange > -0.5 {
+		t.Errorf("the diff is\n%s", lull(t, "diff", good, bad).stdout)
+	}
+}
+
+func TestProbeRefusesWhatCannotWork(t *testing.T) {
+	folder, outputs := lab.Dir(t), t.TempDir()
+	for said, args := range map[string][]string{
+		"at least 1 MiB":             {"--size", "4k"},
+		"--duration must be above 0": {"--duration", "0"},
+		"is not a block device":      {"--scratch", outputs},
+	} {
+		lull(t, append([]string{"probe", folder, "-o", filepath.Join(outputs, "saved.lull")}, args...)...).want(2, said)
+	}
+	wantNoStrayFiles(t, folder, outputs)
+}

@@ -1,0 +1,22 @@
+package probe
+
+import (
+	"io"
+
+	"lull/analyze"
+	"lull/internal/render"
+	"lull/internal/render/doc"
+)
+
+// Write shows the ladder as text or Markdown. As JSON it is the recording's report, with the ladder added.
+func (l *Ladder) Write(w io.Writer, report *analyze.Report, form render.Options) error {
+	if form.Format == render.JSON {
+		return render.WriteJSON(w, struct {
+			*analyze.Report
+			Ladder *Ladder `json:"ladder"`
+		}{render.CompleteReport(report), l})
+	}
+	document := l.Document()
+	document.Blocks = append(document.Blocks, doc.Block{Sections: []doc.Section{{Label: "Tier", Items: []string{doc.Recorder(report)}}}})
+	return render.Document(w, document, form)
+}
