@@ -1,14 +1,10 @@
 package main
 
 import (
-	"fmt"
-
 	"github.com/spf13/cobra"
 
 	"lull/analyze"
 	"lull/internal/render"
-	"lull/internal/render/plain"
-	"lull/recording"
 )
 
 func init() { commands = append(commands, newReportCommand) }
@@ -43,16 +39,4 @@ any other tool that "lull import" reads; - is standard input.`,
 	cmd.Flags().BoolVar(&output.detail.Flat, "flat", false, "list functions by their own time, with idle time as a row")
 	cmd.Flags().BoolVar(&output.detail.Threads, "threads", false, "list each thread's ledger and the chain of waits")
 	return cmd
-}
-
-// summarize prints the text report of a fresh recording on standard error. A
-// failure is only mentioned, since the recording itself is good.
-func summarize(con *console, rec *recording.Recording) {
-	report, err := analyze.Explain(rec, analyze.Options{})
-	if err == nil {
-		err = render.Report(con.err, report, render.Options{Color: render.WantsColor(con.err)})
-	}
-	if err != nil {
-		fmt.Fprintln(con.err, "lull: no report:", plain.Text(err.Error()))
-	}
 }

@@ -115,7 +115,7 @@ func TestLedgerFollowsTheWindow(t *testing.T) {
 		t.Error("not every chart shades the window")
 	}
 	// The pointer is still over the first chart, and the others follow it.
-	page.wantText(".sides", "CPU 0 20%", "nvme0q1 8.01k/s", "nvme0n1 80%")
+	page.wantText(".sides", "CPU 0: 20%", "nvme0q1: 8.01k/s", "nvme0n1: 80%")
 
 	page.press("[name=from]", kb.End+strings.Repeat(kb.Backspace, 3)+"0"+kb.Tab+"1"+kb.Enter)
 	page.wantText(".window", "1 s at 900 MB/s", "cpu.copy 90%")

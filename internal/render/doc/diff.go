@@ -72,7 +72,7 @@ func weight(diff *analyze.Diff, row analyze.CauseDiff) float64 {
 
 func causeTable(diff *analyze.Diff, detail Detail) *Table {
 	total, workUnit := SumCauses(diff.Causes), diff.New.Work.Unit
-	cost := CostScale(max(total.BaseCost, total.NewCost), workUnit)
+	cost := DiffScale(diff)
 	rate := RateScale(math.Abs(total.LostThroughput), workUnit)
 	verb, sign := "lost ", 1.0
 	if diff.ThroughputChange > 0 {

@@ -3,6 +3,7 @@ package doc
 import (
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -142,7 +143,7 @@ func Recorder(report *analyze.Report) string {
 	}
 	for _, kind := range slices.Sorted(maps.Keys(cost.Lost)) {
 		if cost.Lost[kind] > 0 {
-			text += "; lost " + units.Number(cost.Lost[kind]) + " " + kind
+			text += "; missed " + units.Number(math.Ceil(cost.Lost[kind])) + " " + kind
 		}
 	}
 	return text

@@ -49,7 +49,7 @@ func AboutReport(report *analyze.Report, detail Detail) []Section {
 	}
 	return filled([]Section{
 		{"Note", report.Notes},
-		{"Of", appendNew(nil, subject)},
+		{"Subject", appendNew(nil, subject)},
 		{"Phase", appendNew(nil, report.Name)},
 		{"Work", []string{Work(report)}},
 		{"Tier", []string{Recorder(report)}},

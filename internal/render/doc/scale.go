@@ -45,6 +45,16 @@ func CostScale(largest float64, workUnit string) Scale {
 	return scale
 }
 
+// DiffScale suits the costs of both sides of a diff, of which one may be far smaller.
+func DiffScale(diff *analyze.Diff) Scale {
+	total := SumCauses(diff.Causes)
+	scale := CostScale(max(total.BaseCost, total.NewCost), diff.New.Work.Unit)
+	if smaller := min(total.BaseCost, total.NewCost) * scale.Factor; smaller > 0 && smaller*math.Pow10(scale.Decimals) < 30 {
+		scale.Decimals++
+	}
+	return scale
+}
+
 // RateScale suits throughputs of up to largest units of work a second.
 func RateScale(largest float64, workUnit string) Scale {
 	if workUnit == recording.UnitBytes {

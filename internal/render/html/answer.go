@@ -89,6 +89,9 @@ func waterfall(diff *analyze.Diff, causes []analyze.CauseDiff) *chart {
 		if change < 0 {
 			r.Value = "−" + format(math.Abs(change))
 		}
+		if bounds := step.Interval; bounds != nil && bounds.Low < 0 && bounds.High > 0 {
+			r.Hint += "; may be noise"
+		}
 		r.Note = doc.Bound(diff, step) + r.Note
 		r.Spans = []span{{From: level, To: level + change, Cause: step.Cause, Kind: solid}}
 		if step.Share < 0 {
@@ -103,8 +106,7 @@ func waterfall(diff *analyze.Diff, causes []analyze.CauseDiff) *chart {
 
 // costChart sets the two sides' costs side by side, where the totals are too close for shares.
 func costChart(diff *analyze.Diff, causes []analyze.CauseDiff) *chart {
-	total := doc.SumCauses(causes)
-	scale := doc.CostScale(max(total.BaseCost, total.NewCost), diff.New.Work.Unit)
+	scale := doc.DiffScale(diff)
 	c := &chart{Title: "What the work cost, in " + scale.Unit, Caption: pairCaption, ValueHeading: "base", NoteHeading: "new"}
 	for _, cost := range causes {
 		r := causeRow(cost.Cause, diff.Base, diff.New)

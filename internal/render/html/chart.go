@@ -1,6 +1,10 @@
 package html
 
-import "lull/analyze/cause"
+import (
+	"slices"
+
+	"lull/analyze/cause"
+)
 
 // A chart is rows of bars on one scale. Every static picture of the page is one.
 type chart struct {
@@ -56,6 +60,10 @@ func bar(length float64, c cause.Cause) []span { return []span{{To: length, Caus
 
 func pair(base, next float64, c cause.Cause) []span {
 	return []span{{To: base, Cause: c, Kind: upper}, {To: next, Cause: c, Kind: lower}}
+}
+
+func (c *chart) HasValues() bool {
+	return slices.ContainsFunc(c.Rows, func(r row) bool { return r.Value != "" })
 }
 
 // fit scales the rows so that everything in them, 0 and atLeast lie between 0 and 1.

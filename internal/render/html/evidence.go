@@ -1,9 +1,9 @@
 package html
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -110,16 +110,26 @@ func histogram(title string, sides []side, buckets func(analyze.Disk) []analyze.
 		}
 		totals = append(totals, fmt.Sprintf("%s to %s%s", units.Amount(total, "requests"), s.Disks[0].Name, s.suffix()))
 	}
+	gap := math.Inf(1)
 	for _, from := range slices.Sorted(maps.Keys(shares)) {
-		c.Rows = append(c.Rows, compareRow(format(from), shares[from], func(share float64) string {
-			if share > 0 && share < 0.001 {
-				return "<0.1%"
-			}
-			return units.Percent(share)
-		}))
+		// Empty rows keep the scale even.
+		for ; gap > 0 && gap < 0.75*from; gap *= 2 {
+			c.Rows = append(c.Rows, row{Label: format(gap)})
+		}
+		c.Rows, gap = append(c.Rows, compareRow(format(from), shares[from], requestShare)), 2*from
 	}
 	c.Caption = "Of " + strings.Join(totals, " and ") + ". A row reaches up to twice its label."
 	return c.fit(0)
+}
+
+func requestShare(share float64) string {
+	switch {
+	case share == 0:
+		return "–"
+	case share < 0.001:
+		return "<0.1%"
+	}
+	return units.Percent(share)
 }
 
 func (s side) suffix() string {
@@ -147,6 +157,9 @@ func threadChart(sides []side) *chart {
 	c := &chart{Title: "Threads", Caption: "Each thread's own time, before its waits are followed.", NoteHeading: "weight", Wordy: true}
 	for _, s := range sides {
 		for _, thread := range s.Threads[:min(maxThreads, len(s.Threads))] {
+			if thread.Weight < minLedgerShare {
+				continue
+			}
 			c.Rows = append(c.Rows, row{
 				Label: doc.ThreadName(thread), Hint: fmt.Sprint("tid ", thread.TID, s.suffix()),
 				Spans: stacked(thread.Ledger, 1), Note: units.Percent(thread.Weight),
@@ -157,22 +170,21 @@ func threadChart(sides []side) *chart {
 }
 
 func repeatsChart(sides []side) *chart {
-	c := &chart{Title: "Repeats", Caption: "A dot is a run's throughput, from 0. The band is the 95% interval of the mean.", ValueHeading: "mean", NoteHeading: "±"}
+	c := &chart{Title: "Repeats", Caption: "A dot is a run's throughput, from 0. The band is the 95% interval of the mean.", ValueHeading: "overall", NoteHeading: "scatter", Wordy: true}
 	if !slices.ContainsFunc(sides, func(s side) bool { return len(s.Throughputs) > 1 }) {
 		return c
 	}
 	for _, s := range sides {
-		runs, mean := slices.Clone(s.Throughputs), 0.0
+		runs := slices.Clone(s.Throughputs)
 		if len(runs) == 0 {
 			runs = []float64{s.Throughput}
 		}
-		for _, throughput := range runs {
-			mean += throughput / float64(len(runs))
-		}
-		r := row{Label: cmp.Or(s.name, "runs"), Hint: fmt.Sprint("n = ", len(runs)), Dots: runs, Value: units.Rate(mean, s.Work.Unit)}
+		rate := func(value float64) string { return units.Rate(max(0, value), s.Work.Unit) }
+		r := row{Label: fmt.Sprint("n = ", len(runs), s.suffix()), Dots: runs, Value: rate(s.Throughput)}
 		// The difference from a constant 0 is the mean itself.
-		if bounds, ok := stats.Difference(make([]float64, len(runs)), runs, false); ok && mean > 0 {
-			r.Spans, r.Note = []span{{From: max(0, bounds.Low), To: bounds.High, Kind: whisker}}, units.Percent((bounds.High-mean)/mean)
+		if bounds, ok := stats.Difference(make([]float64, len(runs)), runs, false); ok {
+			r.Spans = []span{{From: max(0, bounds.Low), To: bounds.High, Kind: whisker}}
+			r.Hint, r.Note = rate(bounds.Low)+" to "+rate(bounds.High), units.Percent(stats.Scatter(runs))
 		}
 		c.Rows = append(c.Rows, r)
 	}

@@ -87,8 +87,8 @@ func TestPageReadsWithoutScripts(t *testing.T) {
 			t.Fatalf("%q is missing or out of order", part)
 		}
 	}
-	// 4.30 is Student's t for two degrees of freedom: 4.30 × 10 / √3 of 680 is 3.7%.
-	wantParts(t, text, `class="whisker"`, ">4%<")
+	// 4.30 is Student's t for two degrees of freedom: 4.30 × 10 / √3 is 25.
+	wantParts(t, text, `class="whisker"`, "655 MB/s to 705 MB/s")
 	if dots := strings.Count(text, "<circle"); dots != 6 {
 		t.Errorf("got %d dots for 6 runs", dots)
 	}
@@ -133,5 +133,30 @@ func TestPolicyAllowsThePagesOwnCodeAlone(t *testing.T) {
 	}
 	if strings.Contains(Policy(), "unsafe") || strings.Contains(text, ` style="`) {
 		t.Error("the page needs a lax policy")
+	}
+}
+
+func TestHeadlineIsTheAnswer(t *testing.T) {
+	report, diff := rendertest.Report(), rendertest.Diff()
+	report.Summary = []string{"Throughput was 184 MB/s.", "64% is idle. It could reach 511 MB/s."}
+	if v := reportView(report); v.Lead != "Throughput was 184 MB/s" || v.Headline != "64% is idle" || !slices.Equal(v.Summary, []string{"It could reach 511 MB/s."}) {
+		t.Errorf("got %q, %q, %q", v.Lead, v.Headline, v.Summary)
+	}
+	diff.Summary = append([]string{"Only read is slower:"}, diff.Summary...)
+	if v := diffView(diff); v.Lead != "Only read is slower:" || !strings.HasPrefix(v.Headline, "Throughput fell") {
+		t.Errorf("got %q, %q", v.Lead, v.Headline)
+	}
+}
+
+func TestHistogramKeepsAnEvenScaleAndALoneSide(t *testing.T) {
+	// Only the new side used a disk.
+	evidence := diffView(rendertest.Diff()).Evidence
+	c := evidence[slices.IndexFunc(evidence, func(c *chart) bool { return c.Title == "Request latency" })]
+	var got []string
+	for _, r := range c.Rows {
+		got = append(got, r.Label+"="+r.Note)
+	}
+	if !slices.Equal(got, []string{"8.19 µs=87%", "16.4 µs=", "32.8 µs=13%"}) || c.NoteHeading != "new" {
+		t.Errorf("got %q under %q", got, c.NoteHeading)
 	}
 }

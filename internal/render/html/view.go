@@ -5,17 +5,19 @@ import (
 	"strings"
 
 	"lull/analyze"
+	"lull/analyze/cause"
 	"lull/internal/render/doc"
 )
 
 // A view is the answer for a whole recording or comparison, or for one phase.
 type view struct {
-	Name     string
-	Verdict  string // of a comparison
-	Headline string
-	Summary  []string
-	Subject  string
-	Main     *chart
+	Name    string
+	Verdict string // of a comparison
+	// Lead stands above the Headline, and Summary under it.
+	Lead, Headline string
+	Summary        []string
+	Subject        string
+	Main           *chart
 	// Reasons stand beside the main chart, and Checks under it.
 	Reasons, Checks []doc.Section
 	Evidence        []*chart
@@ -34,6 +36,14 @@ func reportView(report *analyze.Report) *view {
 	all := doc.Detail{All: true}
 	v := &view{Name: report.Name, Subject: report.Subject, Main: ledgerChart(report)}
 	v.say(report.Summary, doc.Reasons(report.Findings, report.Checks, nil, all))
+	// For one run the answer is the top cause, and its throughput only sets the scene.
+	if len(v.Summary) > 0 && v.Lead == "" && len(report.Ledger) > 0 && report.Ledger[0].Cause != cause.Unsplit {
+		first, rest, more := strings.Cut(v.Summary[0], ". ")
+		v.Lead, v.Headline, v.Summary = v.Headline, strings.TrimSuffix(first, "."), v.Summary[1:]
+		if more {
+			v.Summary = append([]string{rest}, v.Summary...)
+		}
+	}
 	v.addEvidence(side{"", report})
 	v.About = append(doc.Evidence(report), doc.AboutReport(report, all)...)
 	return v
@@ -62,7 +72,10 @@ func diffView(diff *analyze.Diff) *view {
 }
 
 func (v *view) say(summary []string, sections []doc.Section) {
-	v.Headline, v.Summary, v.Reasons, v.Checks = "", nil, nil, nil
+	v.Lead, v.Headline, v.Summary, v.Reasons, v.Checks = "", "", nil, nil, nil
+	if len(summary) > 1 && strings.HasSuffix(summary[0], ":") {
+		v.Lead, summary = summary[0], summary[1:]
+	}
 	if len(summary) > 0 {
 		v.Headline, v.Summary = strings.TrimSuffix(summary[0], "."), summary[1:]
 	}

@@ -3,6 +3,7 @@ package plain
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -75,6 +76,13 @@ func Shorten(text string, columns int) string {
 	return head + "…"
 }
 
+const figureAndUnit = `(\d) ([kKMGT]?i?B|[nµm]?s)\b`
+
+var unitAhead, anyUnit = regexp.MustCompile("^" + figureAndUnit), regexp.MustCompile(figureAndUnit)
+
+// BindUnits joins figures to their units with a space that does not break.
+func BindUnits(text string) string { return anyUnit.ReplaceAllString(text, "$1\u00a0$2") }
+
 // Wrap breaks text into lines of at most so many columns, which must be 2 or more.
 func Wrap(text string, columns int) []string {
 	var lines []string
@@ -84,6 +92,10 @@ func Wrap(text string, columns int) []string {
 			return append(lines, head)
 		}
 		if space := strings.LastIndexByte(text[:len(head)+1], ' '); space > 0 {
+			// A figure goes to the next line with its unit.
+			if before := strings.LastIndexByte(text[:space], ' '); before > 0 && unitAhead.MatchString(text[space-1:]) {
+				space = before
+			}
 			head, rest = text[:space], text[space+1:]
 		}
 		lines, text = append(lines, head), rest

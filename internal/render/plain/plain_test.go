@@ -36,3 +36,12 @@ func TestAnyTextWrapsSafelyAndWhole(t *testing.T) {
 		}
 	})
 }
+
+func TestFiguresStayWithTheirUnits(t *testing.T) {
+	if got := strings.Join(Wrap("requests of 4.29 KiB, 12 seconds", 17), "|"); got != "requests of|4.29 KiB, 12|seconds" {
+		t.Errorf("got %q", got)
+	}
+	if got := BindUnits("9 µs, 12 seconds, 28 MB/s"); got != "9\u00a0µs, 12 seconds, 28\u00a0MB/s" {
+		t.Errorf("got %q", got)
+	}
+}

@@ -99,7 +99,7 @@ export class Plot {
     const items = entries.slice(0, longestLegend).map(({ at, name, value }) => {
       const key = make("i", {});
       key.style.background = this.color(at);
-      return make("span", {}, key, `${name} ${this.format(value, false)}`);
+      return make("span", {}, key, `${name && `${name}: `}${this.format(value, false)}`);
     });
     this.legend.replaceChildren(make("b", {}, this.panel.title), ...items);
   }
