@@ -110,6 +110,7 @@ func (a *analysis) compare(before, after group) *Diff {
 	c.splitChange()
 	c.Changes = c.changes()
 	c.Findings, c.Checks, c.Notes, c.Summary = c.findings(), c.checks(), c.notes(), c.summary()
+	c.explainImported()
 	return c.Diff
 }
 

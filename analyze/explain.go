@@ -51,6 +51,7 @@ func (a *analysis) report(s *side) *Report {
 		report.Throughputs = s.throughputs()
 	}
 	report.Summary = s.summary(report)
+	s.explainImported(report)
 	return report
 }
 

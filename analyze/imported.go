@@ -1,11 +1,13 @@
 package analyze
 
 import (
+	"slices"
+
 	"lull/analyze/cause"
-	"lull/analyze/classify"
-	"lull/analyze/internal/ledger"
 	"lull/recording"
 )
+
+func hasProfile(run *recording.Run) bool { return len(run.Slices) > 0 && run.Slices[0].Length() > 0 }
 
 // importedPhases returns the measurements of an imported stretch.
 func importedPhases(s stretch) (phases []*recording.Phase) {
@@ -25,7 +27,7 @@ func importedSeconds(s stretch) (seconds float64) {
 	for _, phase := range importedPhases(s) {
 		seconds += (phase.End - phase.Start).Seconds()
 	}
-	if seconds == 0 && s.phase == nil && len(s.run.Slices) > 0 {
+	if seconds == 0 && s.phase == nil && hasProfile(s.run) {
 		return s.run.Slices[0].Length().Seconds()
 	}
 	return seconds
@@ -42,71 +44,61 @@ func importedWork(s stretch) map[string]Work {
 	return map[string]Work{sourceDeclared: sum}
 }
 
-// importedBook splits an imported stretch as finely as its source allows.
-func importedBook(s stretch, classifier *classify.Classifier) *ledger.Book {
-	book := &ledger.Book{Wall: importedSeconds(s), Causes: map[cause.Cause]float64{}}
-	add := func(stack ledger.Stack) {
-		if stack.Seconds > 0 {
-			book.Stacks = append(book.Stacks, stack)
-			book.Causes[stack.Cause] += stack.Seconds
-		}
-	}
+// A detail is how finely an input splits its time.
+type detail int
+
+const (
+	wallOnly detail = iota
+	cpuAndIdle
+	userAndSystem
+	byStack
+)
+
+func importedDetail(s stretch) detail {
 	phases := importedPhases(s)
-	if len(phases) == 0 {
-		for _, t := range s.run.Slices[0].Times {
-			frames := ledger.StackFrames(s.run, t.Stack)
-			add(ledger.Stack{
-				Cause: classifier.Profiled(frames), Process: s.run.Threads[t.Thread].Process,
-				Frames: frames, Seconds: t.Duration.Seconds(), Calls: float64(t.Count),
-			})
-		}
+	if hasProfile(s.run) && (len(phases) == 0 || len(phases) == 1 && (phases[0].Usage != nil || s.run.ProfileCounts == "")) {
+		return byStack
 	}
+	finest := userAndSystem
 	for _, phase := range phases {
-		wall := (phase.End - phase.Start).Seconds()
 		if phase.Usage == nil {
-			add(ledger.Stack{Cause: cause.Unsplit, Seconds: wall})
-			continue
+			return wallOnly
 		}
-		// Several threads can use more CPU time than there is wall time.
-		scale := min(1, quotient(wall, phase.Usage.Total().Seconds()))
-		add(ledger.Stack{Cause: cause.User, Seconds: phase.Usage.User.Seconds() * scale})
-		add(ledger.Stack{Cause: cause.CPUOther, Seconds: (phase.Usage.System + phase.Usage.Unsplit).Seconds() * scale})
-		add(ledger.Stack{Cause: cause.Unknown, Seconds: wall - phase.Usage.Total().Seconds()*scale})
+		if phase.Usage.Unsplit > 0 {
+			finest = cpuAndIdle
+		}
 	}
-	return book
+	return finest
 }
 
 // matchImported merges the causes that one of two sides cannot tell apart, if either is imported.
-func matchImported(sides ...*side) {
-	splitsCPU, hasStacks, knowsCPU := true, true, true
-	for _, s := range sides {
-		for _, r := range s.repeats {
-			if r.run.Tier != recording.TierImported {
-				continue
-			}
-			for _, phase := range importedPhases(r.stretch) {
-				hasStacks, knowsCPU = false, knowsCPU && phase.Usage != nil
-				splitsCPU = splitsCPU && knowsCPU && phase.Usage.Unsplit == 0
-			}
+func matchImported(base, next *side) {
+	shared := byStack
+	for _, r := range slices.Concat(base.repeats, next.repeats) {
+		if r.run.Tier == recording.TierImported {
+			shared = min(shared, importedDetail(r.stretch))
 		}
 	}
-	if hasStacks {
+	if shared == byStack && base.imported() == next.imported() {
 		return
 	}
-	for _, s := range sides {
+	for _, s := range []*side{base, next} {
 		s.mergeCauses(func(c cause.Cause) cause.Cause {
 			switch {
-			case !knowsCPU:
+			case shared == wallOnly || c == cause.Unsplit:
 				return cause.Unsplit
-			case c == cause.Unlisted || c == cause.User && splitsCPU:
+			case !onCPU(c):
+				return cause.Unknown
+			case shared == byStack || c == cause.User && shared == userAndSystem:
 				return c
-			case c.Group() == cause.GroupCPU:
-				return cause.CPUOther
 			}
-			return cause.Unknown
+			return cause.CPUOther
 		})
 	}
 }
+
+// onCPU counts a profile's cut rows in, since an idle loop is seldom among them.
+func onCPU(c cause.Cause) bool { return c.Group() == cause.GroupCPU || c == cause.Unlisted }
 
 func (s *side) mergeCauses(coarser func(cause.Cause) cause.Cause) {
 	for _, r := range s.repeats {

@@ -52,6 +52,10 @@ type Info struct {
 	Target string `json:"target,omitempty"`
 	// SamplePeriod is the CPU time that one Sample stands for.
 	SamplePeriod time.Duration `json:"sample_period,omitempty"`
+	// ProfileOnCPU says that an imported profile holds no time off a CPU, apart from an idle loop's.
+	ProfileOnCPU bool `json:"profile_on_cpu,omitempty"`
+	// ProfileCounts names what an imported profile counts, if that is no time. Its durations are then nominal.
+	ProfileCounts string `json:"profile_counts,omitempty"`
 
 	// Work is what the user or the workload declared for the whole run.
 	Work     *Work     `json:"work,omitempty"`

@@ -19,8 +19,8 @@ type run struct {
 }
 
 // assemble groups results into runs: one for each bonnie row, one for all
-// other measurements, and one for each profile. A profile joins the
-// measurements if it is the only one and they form one run.
+// other measurements, and one for each profile. A profile joins a
+// measurement only if there is one of each, since it cannot be shared out.
 func (d *document) assemble() []run {
 	runs := bonnieRuns(d.rows)
 	if loose := distinguish(joinTimes(d.measurements)); len(loose) > 0 {
@@ -33,9 +33,12 @@ func (d *document) assemble() []run {
 			runs = append(runs, run{label: loose[0].format, measurements: loose})
 		}
 	}
-	if len(runs) == 1 && len(d.profiles) == 1 {
+	if len(runs) == 1 && len(d.profiles) == 1 && len(runs[0].measurements) == 1 {
 		runs[0].profile = d.profiles[0]
 		return runs
+	}
+	if len(runs) == 1 && len(d.profiles) > 0 && len(runs[0].measurements) > 0 {
+		runs[0].label = cmp.Or(runs[0].label, runs[0].measurements[0].format)
 	}
 	for i, label := range profileLabels(d.profiles, len(runs) > 0) {
 		runs = append(runs, run{label: label, profile: d.profiles[i]})

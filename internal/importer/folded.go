@@ -191,10 +191,12 @@ func (f *folded) finish(doc *document) error {
 		switch {
 		case own:
 			p.weighIn("nanoseconds")
+			p.waits = true
 		case f.austin:
 			p.weighIn("microseconds")
 		case switched > 0.98*p.weight:
 			p.weighIn("microseconds")
+			p.waits = true
 			p.note("The stacks end in the scheduler, so this is read as an off-CPU profile in microseconds, as bcc writes it. It adds up all threads' waits, idle ones too, and has no time on a CPU.")
 			nameThreadsByRoot(p)
 		default:

@@ -17,7 +17,7 @@ const (
 	maxSkippedBytes = 16 << 20
 	maxSkippedLines = 500_000
 
-	maxMeasurements = 100_000
+	maxMeasurements = 20_000
 	maxProfiles     = 256
 	maxRemarks      = 100  // notes or settings of a run; further ones are left out
 	maxSeconds      = 6e8  // of all phases, or of one profile; a recording holds 20 years

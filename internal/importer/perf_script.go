@@ -114,6 +114,7 @@ func (s *perfScript) profile(header perfHeader, doc *document) *profile {
 	p.set("event", event)
 	clock := strings.Contains(event, "cpu-clock") || strings.Contains(event, "task-clock")
 	offCPU := strings.Contains(event, "offcpu-time") || strings.Contains(event, "sched_stat_")
+	p.waits = offCPU || strings.Contains(event, "sched_switch") || strings.HasPrefix(event, "context-switches")
 	cycles := strings.Contains(event, "cycles")
 	switch {
 	case header.period == 0:

@@ -118,7 +118,7 @@ func chooseSampleType(source *pprof.Profile, p *profile) (int, error) {
 		kind := source.SampleType[column]
 		p.weighIn(kind.Unit)
 		p.set("sample type", kind.Type)
-		if kind.Type == "cpu" {
+		if p.waits = kind.Type != "cpu"; !p.waits {
 			p.note("The profile sampled the CPU only, so the time that threads spent waiting is missing.")
 		}
 		return column, nil

@@ -19,6 +19,8 @@ type profile struct {
 	unit    string
 	period  float64
 	nominal bool
+	// waits is true if time off the CPU may be among the weights.
+	waits bool
 
 	tables  *recording.Builder
 	frames  map[recording.Frame]recording.FrameID
@@ -123,6 +125,9 @@ func (p *profile) seconds() float64 { return p.weight * p.period }
 func (p *profile) record(info recording.Info) *recording.Run {
 	run := *p.tables.Run
 	run.Info = info
+	if run.ProfileOnCPU = !p.waits; p.nominal {
+		run.ProfileCounts = p.unit
+	}
 	var slice recording.Slice
 	for _, e := range p.entries {
 		spent := duration(e.weight * p.period)
