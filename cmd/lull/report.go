@@ -2,9 +2,6 @@ package main
 
 import (
 	"github.com/spf13/cobra"
-
-	"lull/analyze"
-	"lull/internal/render"
 )
 
 func init() { commands = append(commands, newReportCommand) }
