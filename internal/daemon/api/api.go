@@ -98,6 +98,14 @@ type Incident struct {
 	Error string   `json:"error,omitempty"`
 }
 
+// Subject names what was held back.
+func (i Incident) Subject() string {
+	if i.Program != "" {
+		return "program " + i.Program
+	}
+	return i.Target
+}
+
 // The kinds of Recording.
 const (
 	OfJob      = "job"

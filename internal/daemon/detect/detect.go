@@ -2,6 +2,7 @@
 package detect
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -27,8 +28,9 @@ type Rules struct {
 	Hold time.Duration
 	// MinRate is the least throughput that counts as working.
 	MinRate float64
-	// IgnoreOwnCode is for programs that may turn from reading to computing.
-	IgnoreOwnCode bool
+	// Wary is for a program that nobody said was a steady service. Its baseline
+	// must be even, and it may turn from reading to computing.
+	Wary bool
 }
 
 // A Span is a stretch of time.
@@ -36,6 +38,7 @@ type Span struct{ From, To time.Time }
 
 // An Episode is a slowdown that has lasted.
 type Episode struct {
+	Began                time.Time
 	Good, Bad            Span
 	Baseline, Throughput float64
 }
@@ -52,7 +55,7 @@ type Detector struct {
 
 // Observe takes the next sample. It returns an episode that begins, or the outcome of one that ends.
 func (d *Detector) Observe(s Sample) (opened *Episode, outcome string) {
-	if d.Rules.IgnoreOwnCode {
+	if d.Rules.Wary {
 		s.Held -= s.OwnCode
 	}
 	d.latest = s
@@ -72,7 +75,7 @@ func (d *Detector) Observe(s Sample) (opened *Episode, outcome string) {
 	}
 	d.began, d.lastHeld, d.wellSince = d.slow[0].From, s.To, s.To
 	// The first slow sample and the last healthy one may each hold part of the other side.
-	opened = &Episode{Good: d.good(base), Bad: Span{d.slow[1].From, s.To}, Baseline: base.Rate, Throughput: s.Rate}
+	opened = &Episode{Began: d.began, Good: d.good(base), Bad: Span{d.slow[1].From, s.To}, Baseline: base.Rate, Throughput: s.Rate}
 	d.slow = nil
 	return opened, ""
 }
@@ -105,9 +108,10 @@ func (d *Detector) baseline() (Sample, bool) {
 	if !d.lasts(d.healthy) {
 		return Sample{}, false
 	}
-	byRate := slices.SortedFunc(slices.Values(d.healthy), func(a, b Sample) int { return int(a.Rate - b.Rate) })
+	byRate := slices.SortedFunc(slices.Values(d.healthy), func(a, b Sample) int { return cmp.Compare(a.Rate, b.Rate) })
 	// With few samples, the lowest may be the one in which the target started.
-	return byRate[max(len(byRate)/4, min(len(byRate)-2, 1))], true
+	base := byRate[max(len(byRate)/4, min(len(byRate)-2, 1))]
+	return base, !d.Rules.Wary || base.Rate >= (1-d.Rules.Drop)*byRate[len(byRate)*3/4].Rate
 }
 
 func heldBack(base, now Sample, drop float64) bool {

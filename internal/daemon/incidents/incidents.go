@@ -1,0 +1,127 @@
+//go:build linux
+
+// Package incidents turns the episodes that the watcher finds into stored, explained and announced incidents.
+package incidents
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"lull/analyze"
+	"lull/internal/daemon/api"
+	"lull/internal/daemon/store"
+	"lull/internal/daemon/watch"
+	"lull/recording"
+)
+
+// A Desk handles events in order, away from the recorder.
+type Desk struct {
+	store *store.Store
+	log   zerolog.Logger
+	// announce is told of an incident as it opens and as it ends.
+	announce func(api.Incident)
+	open     map[string]api.Incident
+	wake     chan struct{}
+
+	mu      sync.Mutex
+	pending []watch.Event
+}
+
+// New returns a desk that is yet to be run.
+func New(s *store.Store, announce func(api.Incident), log zerolog.Logger) *Desk {
+	return &Desk{store: s, log: log, announce: announce, open: map[string]api.Incident{}, wake: make(chan struct{}, 1)}
+}
+
+// Post hands an event over without waiting.
+func (d *Desk) Post(event watch.Event) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.pending = append(d.pending, event)
+	select {
+	case d.wake <- struct{}{}:
+	default:
+	}
+}
+
+// Run handles events until ctx is done, and then interrupts the open incidents.
+func (d *Desk) Run(ctx context.Context) {
+	for ctx.Err() == nil {
+		select {
+		case <-d.wake:
+		case <-ctx.Done():
+		}
+		d.mu.Lock()
+		events := d.pending
+		d.pending = nil
+		d.mu.Unlock()
+		for _, event := range events {
+			if event.Episode != nil {
+				d.begin(event)
+			} else {
+				d.end(event.Key, event.Outcome)
+			}
+		}
+	}
+	for key := range d.open {
+		d.end(key, api.Interrupted)
+	}
+}
+
+func (d *Desk) begin(event watch.Event) {
+	incident := api.Incident{
+		ID: store.NewID(), Target: event.Target, Program: event.Program,
+		Began: event.Episode.Began, Baseline: event.Episode.Baseline, Throughput: event.Episode.Throughput,
+	}
+	incident.Host, _ = os.Hostname()
+	if err := d.explain(&incident, event); err != nil {
+		incident.Error = err.Error()
+	}
+	d.open[event.Key] = incident
+	d.tell(incident, d.log.Warn(), "incident")
+}
+
+// explain gives the verdict even if the disk has no room for the windows.
+func (d *Desk) explain(incident *api.Incident, event watch.Event) error {
+	good, goodErr := event.Good.Run()
+	bad, badErr := event.Bad.Run()
+	var failures [3]error
+	save := func(run *recording.Run, note string) (string, error) {
+		if run == nil {
+			return "", fmt.Errorf("the flight recorder no longer held the %s window: raise watch.memory or watch.history", note)
+		}
+		saved, err := d.store.AddRun(api.Recording{Kind: api.OfIncident, Name: event.Key, Note: note}, run)
+		return saved.ID, err
+	}
+	incident.Good, failures[0] = save(good, "good")
+	incident.Bad, failures[1] = save(bad, "bad")
+	if good != nil && bad != nil {
+		var diff *analyze.Diff
+		diff, failures[2] = analyze.Compare(&recording.Recording{Runs: []*recording.Run{good}}, &recording.Recording{Runs: []*recording.Run{bad}}, analyze.Options{})
+		if failures[2] == nil {
+			incident.Diff = api.VerdictOf(diff)
+		}
+	}
+	return errors.Join(cmp.Or(goodErr, badErr, failures[0], failures[1]), failures[2])
+}
+
+func (d *Desk) end(key, outcome string) {
+	incident := d.open[key]
+	delete(d.open, key)
+	incident.Ended, incident.Outcome = time.Now(), outcome
+	d.tell(incident, d.log.Info(), "incident ended")
+}
+
+func (d *Desk) tell(incident api.Incident, entry *zerolog.Event, message string) {
+	d.announce(incident)
+	if err := d.store.Incidents.Keep(incident); err != nil {
+		d.log.Error().Err(err).Str("id", incident.ID).Msg("cannot store the incident yet")
+	}
+	entry.Interface("incident", incident).Msg(message)
+}

@@ -1,0 +1,111 @@
+package metrics
+
+import (
+	"slices"
+	"strings"
+
+	"lull/analyze"
+	"lull/internal/daemon/api"
+	"lull/recording"
+)
+
+const (
+	maxSources = 64
+	delivered  = "delivered"
+)
+
+// Step counts a few seconds of a target.
+func (m *Metrics) Step(target string, window *recording.Run, report *analyze.Report) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if !slices.Contains(m.targets, target) {
+		return
+	}
+	for _, entry := range report.Ledger {
+		m.seconds.WithLabelValues(target, string(entry.Cause)).Add(max(entry.Seconds, 0))
+	}
+	if report.Work.Unit == recording.UnitBytes {
+		m.work.WithLabelValues(target).Add(report.Work.Amount)
+	}
+	if target == api.Machine {
+		m.countMachine(window)
+	}
+}
+
+func (m *Metrics) countMachine(window *recording.Run) {
+	m.recorded.Add((window.End() - window.Start()).Seconds())
+	totals := make([]float64, len(window.Series))
+	for _, slice := range window.Slices {
+		for _, count := range slice.Counts {
+			totals[count.Series] += float64(count.Value)
+		}
+	}
+	for id, series := range window.Series {
+		switch {
+		case series.Name == recording.Lost:
+			m.lost.WithLabelValues(series.Of).Add(totals[id])
+		case series.Name == recording.ProfilerHooks:
+			m.hooks.Add(totals[id] / 1e9)
+		case series.Name == recording.Interrupts && totals[id] > 0:
+			m.interrupts.WithLabelValues(m.source(series.Of)).Add(totals[id])
+		}
+	}
+}
+
+// source drops the CPU, and the number by which a device's queues differ.
+func (m *Metrics) source(of string) string {
+	name, _, _ := strings.Cut(strings.ToValidUTF8(of, "?"), "@")
+	if device := strings.TrimRight(name, "0123456789"); len(device) > 1 && strings.ContainsAny(device[len(device)-1:], "q.-") {
+		name = device[:len(device)-1]
+	}
+	if !m.sources[name] && len(m.sources) >= maxSources {
+		return "other"
+	}
+	m.sources[name] = true
+	return name
+}
+
+// Incident counts an incident that has just opened or ended.
+func (m *Metrics) Incident(incident api.Incident) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	switch {
+	case !slices.Contains(m.targets, incident.Target):
+	case incident.Outcome == "":
+		m.incidents.WithLabelValues(incident.Target).Inc()
+		m.open.WithLabelValues(incident.Target).Inc()
+	default:
+		m.open.WithLabelValues(incident.Target).Dec()
+	}
+}
+
+// Job counts a job that has ended.
+func (m *Metrics) Job(job api.Job) {
+	m.jobs.WithLabelValues(job.State).Inc()
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	name := job.Spec.Name
+	if !slices.Contains(m.scheduled, name) {
+		return
+	}
+	switch job.State {
+	case api.Failed, api.TimedOut:
+		m.jobFailed.WithLabelValues(name).Set(1)
+	case api.Succeeded:
+		m.jobFailed.WithLabelValues(name).Set(0)
+	}
+	if job.Diff != nil && job.Diff.Verdict != analyze.Unclear {
+		m.jobChange.WithLabelValues(name).Set(job.Diff.ThroughputChange)
+	} else {
+		m.jobChange.DeleteLabelValues(name)
+	}
+}
+
+// Webhook counts a delivery that has ended.
+func (m *Metrics) Webhook(err error) {
+	outcome := delivered
+	if err != nil {
+		outcome = api.Failed
+	}
+	m.webhooks.WithLabelValues(outcome).Inc()
+}

@@ -1,0 +1,113 @@
+//go:build linux
+
+package watch
+
+import (
+	"slices"
+	"time"
+
+	"lull/analyze"
+	"lull/internal/daemon/api"
+	"lull/internal/daemon/config"
+	"lull/internal/daemon/detect"
+	"lull/recording"
+)
+
+// step takes the machine's last few seconds.
+func (w *Watcher) step(machine *recording.Run) {
+	w.followPrograms(machine)
+	for _, t := range w.targets {
+		window := t.pick(machine)
+		t.endStep()
+		if err := w.examine(t, window); err != nil {
+			w.log.Error().Err(err).Str("target", t.view.Name).Msg("a step was lost")
+		}
+	}
+	w.flight.Trim(time.Now().Add(-w.config.Watch.History.Duration), int64(w.config.Watch.Memory))
+}
+
+func (w *Watcher) examine(t *target, window *recording.Run) (err error) {
+	if err := w.flight.Add(t.view.Name, window); err != nil {
+		return err
+	}
+	report := &analyze.Report{}
+	present := slices.ContainsFunc(window.Threads, func(thread recording.Thread) bool { return !thread.Outside })
+	if present {
+		if report, err = analyze.Explain(&recording.Recording{Runs: []*recording.Run{window}}, analyze.Options{}); err != nil {
+			return err
+		}
+	}
+	if t.view.Program == "" {
+		w.hooks.Step(t.view.Name, window, report)
+	}
+	sample := detect.Measure(window, report)
+	t.view.Throughput, t.view.Ledger, t.view.State = sample.Rate, append([]analyze.Entry{}, report.Ledger...), api.Watching
+	// The machine's own throughput falls whenever anything finishes, so its programs are judged instead.
+	if t.selector != nil {
+		w.judge(t, sample)
+	}
+	if !present && t.view.State != api.Degraded {
+		t.view.State = api.Absent
+	}
+	return nil
+}
+
+func (w *Watcher) judge(t *target, sample detect.Sample) {
+	rules := w.config.Incidents
+	t.detector.Rules = detect.Rules{Drop: rules.Drop, Hold: rules.Hold.Duration, MinRate: float64(rules.MinRate), Wary: t.view.Program != ""}
+	episode, outcome := t.detector.Observe(sample)
+	if t.view.State, t.view.Baseline = t.detector.State(); t.view.State != api.Idle {
+		t.lastWorked = sample.To
+	}
+	if episode == nil && outcome == "" {
+		return
+	}
+	event := t.event(outcome)
+	if event.Episode = episode; episode != nil {
+		event.Good = w.flight.Clip(t.view.Name, episode.Good.From, episode.Good.To, nil)
+		event.Bad = w.flight.Clip(t.view.Name, episode.Bad.From, episode.Bad.To, nil)
+	}
+	w.hooks.Event(event)
+}
+
+// applyWanted reports whether the collector needs other options now.
+func (w *Watcher) applyWanted() bool {
+	w.mu.Lock()
+	wanted := w.wanted
+	w.wanted = nil
+	w.mu.Unlock()
+	if wanted == nil {
+		return false
+	}
+	before := w.config.Watch
+	w.apply(*wanted)
+	return before != wanted.Watch
+}
+
+func (w *Watcher) apply(c config.Config) {
+	old := w.targets
+	w.config, w.targets = c, nil
+	for _, spec := range append([]config.Target{{Name: api.Machine}}, c.Targets...) {
+		if at := slices.IndexFunc(old, func(t *target) bool { return t.spec == spec }); at >= 0 {
+			w.targets = append(w.targets, old[at])
+		} else {
+			w.targets = append(w.targets, newTarget(spec))
+		}
+	}
+	for _, t := range old {
+		if t.view.Program != "" && len(w.programs()) < c.Incidents.Programs {
+			w.targets = append(w.targets, t)
+		} else if !slices.Contains(w.targets, t) {
+			w.release(t)
+		}
+	}
+}
+
+// release ends what a target that is no longer watched has open.
+func (w *Watcher) release(t *target) {
+	t.endStep()
+	w.flight.Forget(t.view.Name)
+	if t.view.State == api.Degraded {
+		w.hooks.Event(t.event(api.Interrupted))
+	}
+}

@@ -1,0 +1,96 @@
+//go:build linux
+
+package watch
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"lull/recording"
+	"lull/sampler"
+)
+
+// maxObserved is how many of a target's processes are asked for their cgroups and files.
+const maxObserved = 8
+
+// surroundings are a target's own disks, limits and settings. They are found
+// anew at each step, so that a window knows of no limit from before or after it.
+type surroundings struct {
+	builder *recording.Builder
+	sampler *sampler.Sampler
+	// issuer stands for all the target's threads.
+	issuer recording.ThreadID
+	// counts holds the cgroups' counters by the end of their slice.
+	counts map[time.Duration][]recording.Count
+}
+
+// surround returns nil if there is no process to look at.
+func surround(pids []int) *surroundings {
+	if len(pids) == 0 {
+		return nil
+	}
+	b := recording.NewBuilder(recording.Info{})
+	s := &surroundings{builder: b, sampler: sampler.New(b), issuer: b.Thread(recording.Thread{}), counts: map[time.Duration][]recording.Count{}}
+	// Alone, the first has its scheduling settings recorded.
+	s.sampler.Observe(pids[:1])
+	s.sampler.Observe(pids[1:])
+	return s
+}
+
+// busiest returns the selected processes that are alive and moved most in a slice, or else any one that is alive.
+func busiest(run *recording.Run, slice *recording.Slice, selected func(*recording.Thread) bool) []int {
+	usable := func(thread *recording.Thread) bool {
+		return !thread.Outside && thread.End == 0 && thread.PID != 0 && selected(&run.Threads[thread.Leader])
+	}
+	bytes := map[int]uint64{}
+	for _, activity := range slice.Activity {
+		if thread := &run.Threads[activity.Thread]; usable(thread) {
+			bytes[thread.PID] += moved(activity)
+		}
+	}
+	for i := len(run.Threads) - 1; i > 0 && len(bytes) == 0; i-- {
+		if usable(&run.Threads[i]) {
+			return []int{run.Threads[i].PID}
+		}
+	}
+	pids := slices.SortedFunc(maps.Keys(bytes), func(a, b int) int { return cmp.Or(cmp.Compare(bytes[b], bytes[a]), a-b) })
+	return pids[:min(len(pids), maxObserved)]
+}
+
+func (s *surroundings) cut(run *recording.Run, slice *recording.Slice, selected func(*recording.Thread) bool) {
+	own := recording.Slice{Start: slice.Start, End: slice.End}
+	for _, requests := range slice.Requests {
+		if issuer := &run.Threads[requests.Issuer]; !issuer.Outside && selected(&run.Threads[issuer.Leader]) {
+			requests.Issuer, requests.Device = s.issuer, s.builder.Series(recording.DiskBusy, run.Series[requests.Device].Of)
+			own.Requests = append(own.Requests, requests)
+		}
+	}
+	s.sampler.Cut(&own)
+	s.counts[slice.End] = own.Counts
+}
+
+// describe adds the surroundings to a window that has none.
+func (s *surroundings) describe(window *recording.Run) {
+	s.sampler.Describe()
+	own := s.builder.Run
+	window.Devices, window.Limits, window.Settings = own.Devices, own.Limits, own.Settings
+	for _, note := range own.Notes {
+		if !slices.Contains(window.Notes, note) {
+			window.Notes = append(window.Notes, note)
+		}
+	}
+	ids := make([]recording.SeriesID, len(own.Series))
+	for id, series := range own.Series {
+		if ofGroup(series) {
+			ids[id], window.Series = recording.SeriesID(len(window.Series)), append(window.Series, series)
+		}
+	}
+	for i := range window.Slices {
+		slice := &window.Slices[i]
+		for _, count := range s.counts[slice.End] {
+			slice.Counts = append(slice.Counts, recording.Count{Series: ids[count.Series], Value: count.Value})
+		}
+	}
+}

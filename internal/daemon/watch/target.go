@@ -1,0 +1,88 @@
+//go:build linux
+
+package watch
+
+import (
+	"strings"
+	"time"
+
+	"lull/analyze"
+	"lull/internal/daemon/api"
+	"lull/internal/daemon/config"
+	"lull/internal/daemon/detect"
+	"lull/recording"
+)
+
+type target struct {
+	spec config.Target
+	view api.Target
+	// selector is nil for the machine, whose surroundings the collector describes.
+	selector     selector
+	surroundings *surroundings
+	detector     detect.Detector
+	lastWorked   time.Time
+}
+
+func newTarget(spec config.Target) *target {
+	t := &target{spec: spec, view: api.Target{Name: spec.Name, State: api.Learning, Ledger: []analyze.Entry{}}}
+	switch {
+	case spec.Process != "":
+		t.view.Selector, t.selector = "process "+spec.Process, byName{name: spec.Process}
+	case spec.Unit != "":
+		t.view.Selector, t.selector = "unit "+spec.Unit, newByGroup(unitMembers(cgroupRoots, spec.Unit))
+	case spec.Cgroup != "":
+		t.view.Selector, t.selector = "cgroup "+spec.Cgroup, newByGroup(cgroupMembers(spec.Cgroup))
+	default:
+		t.view.Selector = "every process"
+	}
+	return t
+}
+
+// take follows one slice of the machine.
+func (t *target) take(run *recording.Run, slice *recording.Slice) {
+	if t.selector == nil {
+		return
+	}
+	t.selector.take(run, slice)
+	if t.surroundings == nil {
+		t.surroundings = surround(busiest(run, slice, t.selector.has))
+	}
+	if t.surroundings != nil {
+		t.surroundings.cut(run, slice, t.selector.has)
+	}
+}
+
+// pick returns the target's part of a window of the machine.
+func (t *target) pick(machine *recording.Run) *recording.Run {
+	if t.selector == nil {
+		return machine
+	}
+	window := machine.Select(t.selector.has, func(s recording.Series) bool {
+		return s.Name != recording.DiskBusySamples && !ofGroup(s) // these describe the whole machine as the workload
+	})
+	window.Target, window.Devices, window.Limits, window.Settings = t.view.Selector, nil, nil, nil
+	if t.surroundings != nil {
+		t.surroundings.describe(window)
+	}
+	return window
+}
+
+func ofGroup(s recording.Series) bool { return strings.HasPrefix(s.Name, "cgroup.") }
+
+func (t *target) endStep() {
+	if t.surroundings != nil {
+		t.surroundings.sampler.Close()
+		t.surroundings = nil
+	}
+	if t.selector != nil {
+		t.selector.endStep()
+	}
+}
+
+func (t *target) event(outcome string) Event {
+	event := Event{Key: t.view.Name, Target: t.view.Name, Program: t.view.Program, Outcome: outcome}
+	if event.Program != "" {
+		event.Target = api.Machine
+	}
+	return event
+}
