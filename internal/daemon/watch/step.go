@@ -26,16 +26,13 @@ func (w *Watcher) step(machine *recording.Run) {
 	w.flight.Trim(time.Now().Add(-w.config.Watch.History.Duration), int64(w.config.Watch.Memory))
 }
 
-func (w *Watcher) examine(t *target, window *recording.Run) (err error) {
+func (w *Watcher) examine(t *target, window *recording.Run) error {
 	if err := w.flight.Add(t.view.Name, window); err != nil {
 		return err
 	}
-	report := &analyze.Report{}
-	present := slices.ContainsFunc(window.Threads, func(thread recording.Thread) bool { return !thread.Outside })
-	if present {
-		if report, err = analyze.Explain(&recording.Recording{Runs: []*recording.Run{window}}, analyze.Options{}); err != nil {
-			return err
-		}
+	report, err := Explain(window)
+	if err != nil {
+		return err
 	}
 	if t.view.Program == "" {
 		w.hooks.Step(t.view.Name, window, report)
@@ -46,10 +43,22 @@ func (w *Watcher) examine(t *target, window *recording.Run) (err error) {
 	if t.selector != nil {
 		w.judge(t, sample)
 	}
-	if !present && t.view.State != api.Degraded {
+	if !present(window) && t.view.State != api.Degraded {
 		t.view.State = api.Absent
 	}
 	return nil
+}
+
+// Explain analyses a window. A target with no process spends no time, and has an empty report.
+func Explain(window *recording.Run) (*analyze.Report, error) {
+	if !present(window) {
+		return &analyze.Report{Tier: window.Tier, WallSeconds: (window.End() - window.Start()).Seconds()}, nil
+	}
+	return analyze.Explain(&recording.Recording{Runs: []*recording.Run{window}}, analyze.Options{})
+}
+
+func present(window *recording.Run) bool {
+	return slices.ContainsFunc(window.Threads, func(thread recording.Thread) bool { return !thread.Outside })
 }
 
 func (w *Watcher) judge(t *target, sample detect.Sample) {

@@ -1,0 +1,130 @@
+// Package client talks to a daemon through its Unix socket.
+package client
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net"
+	"net/http"
+	"net/url"
+	"time"
+
+	"lull/internal/daemon/api"
+	"lull/recording"
+)
+
+const pollEvery = 200 * time.Millisecond
+
+// A Client returns the daemon's refusals as [*api.Error].
+type Client struct {
+	socket string
+	http   http.Client
+}
+
+// New returns a client that connects when it is first used.
+func New(socket string) *Client {
+	return &Client{socket, http.Client{Transport: &http.Transport{
+		DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) { return new(net.Dialer).DialContext(ctx, "unix", socket) },
+	}}}
+}
+
+// Path joins the escaped parts of a route of the API.
+func Path(parts ...string) string {
+	path := api.Prefix
+	for _, part := range parts {
+		path += "/" + url.PathEscape(part)
+	}
+	return path
+}
+
+// Open sends a request, with a JSON body unless that is nil, and returns the reply's body.
+func (c *Client) Open(ctx context.Context, method, path string, body any) (io.ReadCloser, error) {
+	var encoded bytes.Buffer
+	if body != nil {
+		if err := json.NewEncoder(&encoded).Encode(body); err != nil {
+			return nil, err
+		}
+	}
+	request, err := http.NewRequestWithContext(ctx, method, "http://lull"+path, &encoded)
+	if err != nil {
+		return nil, err
+	}
+	response, err := c.http.Do(request)
+	if err != nil {
+		return nil, c.unreachable(err)
+	}
+	if response.StatusCode/100 == 2 {
+		return response.Body, nil
+	}
+	defer response.Body.Close()
+	refusal := &api.Error{Status: response.StatusCode, Message: "the daemon answered " + response.Status}
+	_ = json.NewDecoder(response.Body).Decode(refusal) // the status alone will do
+	return nil, refusal
+}
+
+func (c *Client) unreachable(err error) error {
+	advice := "is it running, and with this --state-dir or --socket?"
+	if errors.Is(err, fs.ErrPermission) {
+		advice = "only its own user may, so try sudo"
+	}
+	for errors.Unwrap(err) != nil {
+		err = errors.Unwrap(err)
+	}
+	return fmt.Errorf("cannot reach the daemon at %s (%w): %s", c.socket, err, advice)
+}
+
+// Call is Open for a JSON reply.
+func Call[T any](ctx context.Context, c *Client, method, path string, body any) (value T, err error) {
+	reply, err := c.Open(ctx, method, path, body)
+	if err != nil {
+		return value, err
+	}
+	defer reply.Close()
+	text, err := io.ReadAll(reply)
+	if err == nil {
+		err = json.Unmarshal(text, &value)
+	}
+	return value, err
+}
+
+// Wait returns a job once it has ended.
+func (c *Client) Wait(ctx context.Context, id string) (api.Job, error) {
+	for {
+		job, err := Call[api.Job](ctx, c, http.MethodGet, Path("jobs", id), nil)
+		if err != nil || job.Done() {
+			return job, err
+		}
+		time.Sleep(pollEvery)
+	}
+}
+
+// RecordingID takes the id of a recording, or of a job, which stands for its recording.
+func (c *Client) RecordingID(ctx context.Context, id string) (string, error) {
+	job, err := Call[api.Job](ctx, c, http.MethodGet, Path("jobs", id), nil)
+	switch {
+	case api.StatusOf(err) == http.StatusNotFound:
+		return id, nil
+	case err == nil && job.Recording == "":
+		return "", api.Errorf(http.StatusNotFound, "job %s has no recording: its state is %s", id, job.State)
+	}
+	return job.Recording, err
+}
+
+// Recording fetches and decodes a recording, given as for RecordingID.
+func (c *Client) Recording(ctx context.Context, id string) (*recording.Recording, error) {
+	id, err := c.RecordingID(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	file, err := c.Open(ctx, http.MethodGet, Path("recordings", id, "file"), nil)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return recording.Read(file)
+}
