@@ -127,4 +127,3 @@ func (f *abFlags) loadBaseline(con *console) error {
 	}
 	return nil
 }
-

@@ -75,7 +75,7 @@ func (f *exportFlags) run(con *console, paths []string) error {
 		_, err = content.WriteTo(con.out)
 		return err
 	}
-	if err = writeWhole(f.out, content.Bytes()); err == nil {
+	if err = writeWhole(f.out, content.Bytes(), 0o666); err == nil {
 		return nil
 	}
 	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
@@ -163,7 +163,7 @@ func (f *exportFlags) encode(w io.Writer, in *inputs, compare bool) error {
 }
 
 // writeWhole leaves either the old file or all of the new one. A pipe or a character device is written to.
-func writeWhole(path string, content []byte) error {
+func writeWhole(path string, content []byte, mode fs.FileMode) error {
 	if info, err := os.Stat(path); err == nil {
 		if info.Mode().Type() == fs.ModeDevice {
 			return errors.New("it is a block device")
@@ -184,7 +184,7 @@ func writeWhole(path string, content []byte) error {
 	}
 	// Unlike os.CreateTemp, this leaves the mode to the umask: an export is for passing on.
 	temporary := filepath.Join(filepath.Dir(path), ".lull-"+rand.Text())
-	file, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	file, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return err
 	}

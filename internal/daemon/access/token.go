@@ -58,7 +58,9 @@ func authorized(r *http.Request, token string) bool {
 	return err == nil && time.Now().Unix() < expiry && same(cookie.Value, session(token, expiry))
 }
 
-func same(given, wanted string) bool { return wanted != "" && hmac.Equal([]byte(given), []byte(wanted)) }
+func same(given, wanted string) bool {
+	return wanted != "" && hmac.Equal([]byte(given), []byte(wanted))
+}
 
 // session does not reveal the token, since a browser sends cookies to every port of a host.
 func session(token string, expiry int64) string {

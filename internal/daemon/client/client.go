@@ -15,7 +15,6 @@ import (
 	"time"
 
 	"lull/internal/daemon/api"
-	"lull/recording"
 )
 
 const pollEvery = 200 * time.Millisecond
@@ -29,7 +28,9 @@ type Client struct {
 // New returns a client that connects when it is first used.
 func New(socket string) *Client {
 	return &Client{socket, http.Client{Transport: &http.Transport{
-		DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) { return new(net.Dialer).DialContext(ctx, "unix", socket) },
+		DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
+			return new(net.Dialer).DialContext(ctx, "unix", socket)
+		},
 	}}}
 }
 
@@ -101,30 +102,4 @@ func (c *Client) Wait(ctx context.Context, id string) (api.Job, error) {
 		}
 		time.Sleep(pollEvery)
 	}
-}
-
-// RecordingID takes the id of a recording, or of a job, which stands for its recording.
-func (c *Client) RecordingID(ctx context.Context, id string) (string, error) {
-	job, err := Call[api.Job](ctx, c, http.MethodGet, Path("jobs", id), nil)
-	switch {
-	case api.StatusOf(err) == http.StatusNotFound:
-		return id, nil
-	case err == nil && job.Recording == "":
-		return "", api.Errorf(http.StatusNotFound, "job %s has no recording: its state is %s", id, job.State)
-	}
-	return job.Recording, err
-}
-
-// Recording fetches and decodes a recording, given as for RecordingID.
-func (c *Client) Recording(ctx context.Context, id string) (*recording.Recording, error) {
-	id, err := c.RecordingID(ctx, id)
-	if err != nil {
-		return nil, err
-	}
-	file, err := c.Open(ctx, http.MethodGet, Path("recordings", id, "file"), nil)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return recording.Read(file)
 }

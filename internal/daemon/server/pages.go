@@ -40,7 +40,9 @@ func links(more ...html.Link) html.Options {
 	return html.Options{Links: append([]html.Link{{Text: "Overview", URL: "/"}, {Text: "Recordings", URL: "/recordings"}}, more...)}
 }
 
-func recordingURL(id, form string) string { return api.Prefix + "/recordings/" + url.PathEscape(id) + "/" + form }
+func recordingURL(id, form string) string {
+	return api.Prefix + "/recordings/" + url.PathEscape(id) + "/" + form
+}
 
 func (s *server) reportPage(out *reply, r *http.Request) error {
 	id := r.PathValue("id")

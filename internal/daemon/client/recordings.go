@@ -1,0 +1,65 @@
+package client
+
+import (
+	"context"
+	"net/http"
+
+	"lull/analyze"
+	"lull/internal/daemon/api"
+	"lull/recording"
+)
+
+// RecordingID takes the id of a recording, or of a job, which stands for its recording.
+func (c *Client) RecordingID(ctx context.Context, id string) (string, error) {
+	job, err := Call[api.Job](ctx, c, http.MethodGet, Path("jobs", id), nil)
+	switch {
+	case api.StatusOf(err) == http.StatusNotFound:
+		return id, nil
+	case err == nil && job.Recording == "":
+		return "", api.Errorf(http.StatusNotFound, "job %s has no recording: its state is %s", id, job.State)
+	}
+	return job.Recording, err
+}
+
+// Recording fetches and decodes a recording, given as for RecordingID.
+func (c *Client) Recording(ctx context.Context, id string) (*recording.Recording, error) {
+	id, err := c.RecordingID(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	file, err := c.Open(ctx, http.MethodGet, Path("recordings", id, "file"), nil)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return recording.Read(file)
+}
+
+// Compare fetches two recordings and explains the change, sparing the daemon the work.
+func (c *Client) Compare(ctx context.Context, baseID, newID string) (*analyze.Diff, error) {
+	base, err := c.Recording(ctx, baseID)
+	if err != nil {
+		return nil, err
+	}
+	next, err := c.Recording(ctx, newID)
+	if err != nil {
+		return nil, err
+	}
+	return analyze.Compare(base, next, analyze.Options{})
+}
+
+// Sides returns the two recordings that an incident or a job compared.
+func (c *Client) Sides(ctx context.Context, id string) ([]string, error) {
+	incident, err := Call[api.Incident](ctx, c, http.MethodGet, Path("incidents", id), nil)
+	if err == nil && (incident.Good == "" || incident.Bad == "") {
+		return nil, api.Errorf(http.StatusNotFound, "the windows of incident %s were not stored: %s", id, incident.Error)
+	}
+	if api.StatusOf(err) != http.StatusNotFound {
+		return []string{incident.Good, incident.Bad}, err
+	}
+	job, err := Call[api.Job](ctx, c, http.MethodGet, Path("jobs", id), nil)
+	if api.StatusOf(err) == http.StatusNotFound || err == nil && job.Baseline == "" {
+		err = api.Errorf(http.StatusNotFound, "%q is neither an incident nor a job that had a baseline: give two ids", id)
+	}
+	return []string{job.Baseline, job.Recording}, err
+}

@@ -1,0 +1,121 @@
+// Package web writes the daemon's own pages, which have no scripts. Reports and diffs are package html's.
+package web
+
+import (
+	"crypto/sha256"
+	"embed"
+	"encoding/base64"
+	"fmt"
+	"html/template"
+	"io"
+	"net/http"
+	"strings"
+	"sync"
+	"time"
+
+	"lull/analyze"
+	"lull/internal/daemon/api"
+	"lull/internal/render/html"
+	"lull/internal/render/plain"
+	"lull/internal/units"
+	"lull/recording"
+)
+
+// The paths that the forms post to, and the type of every page.
+const (
+	SignInPath  = "/sign-in"
+	SignOutPath = "/sign-out"
+	ContentType = "text/html; charset=utf-8"
+)
+
+// mostRows is how many incidents and jobs the overview lists.
+const mostRows = 30
+
+//go:embed assets/pages.html
+var files embed.FS
+
+//go:embed assets/pages.css
+var ownStyle string
+
+var pages = sync.OnceValue(func() *template.Template {
+	style := html.Theme() + ownStyle
+	hash := sha256.Sum256([]byte(style))
+	return template.Must(template.New("").Funcs(template.FuncMap{
+		"style": func() template.CSS { return template.CSS(style) },
+		"policy": func() string {
+			return fmt.Sprintf("default-src 'none'; style-src 'sha256-%s'; img-src data:; base-uri 'none'; form-action 'self'", base64.StdEncoding.EncodeToString(hash[:]))
+		},
+		"text":     func(text string) string { return strings.ReplaceAll(plain.Text(text), " -> ", "\u00a0→ ") },
+		"rate":     func(bytes float64) string { return units.Rate(bytes, recording.UnitBytes) },
+		"size":     func(bytes int64) string { return units.Size(float64(bytes)) },
+		"percent":  units.Percent,
+		"when":     func(t time.Time) string { return t.Local().Format("Jan 2 15:04:05 MST") },
+		"segments": segments,
+	}).ParseFS(files, "assets/pages.html"))
+})
+
+// A segment is a part of a ledger's bar.
+type segment struct {
+	analyze.Entry
+	Left, Width string
+	// Listed is true if it is large enough to name.
+	Listed bool
+}
+
+func segments(ledger []analyze.Entry) (all []segment) {
+	var left float64
+	for i, entry := range ledger {
+		all = append(all, segment{entry, fmt.Sprintf("%.2f%%", 100*left), fmt.Sprintf("%.2f%%", 100*entry.Share), i < 4 && entry.Share >= 0.01})
+		left += entry.Share
+	}
+	return all
+}
+
+// A page is what every template gets.
+type page struct {
+	Title   string
+	Status  *api.Status
+	Refresh bool
+	Content any
+}
+
+// An Overview is the front page. Its lists come newest first.
+type Overview struct {
+	Status    api.Status
+	Targets   []api.Target
+	Incidents []api.Incident
+	Jobs      []api.Job
+	// Paused keeps the page from reloading itself.
+	Paused bool
+}
+
+// WriteOverview writes the targets with their ledgers, and the latest incidents and jobs.
+func WriteOverview(w io.Writer, o Overview) error {
+	o.Incidents, o.Jobs = o.Incidents[:min(len(o.Incidents), mostRows)], o.Jobs[:min(len(o.Jobs), mostRows)]
+	return pages().ExecuteTemplate(w, "overview", page{"Overview", &o.Status, !o.Paused, o})
+}
+
+// WriteRecordings writes the list from which two can be compared.
+func WriteRecordings(w io.Writer, status api.Status, recordings []api.Recording) error {
+	return pages().ExecuteTemplate(w, "recordings", page{Title: "Recordings", Status: &status, Content: recordings})
+}
+
+// Wanted reports whether a request comes from a browser's window.
+func Wanted(r *http.Request) bool { return strings.Contains(r.Header.Get("Accept"), "text/html") }
+
+// SignIn refuses a request with the form for the token.
+func SignIn(w http.ResponseWriter, complaint string) {
+	refuse(w, http.StatusUnauthorized, "sign-in", page{Title: "Sign in", Content: complaint})
+}
+
+// Failure answers with an error.
+func Failure(w http.ResponseWriter, status int, err error) {
+	refuse(w, status, "failure", page{Title: http.StatusText(status), Content: err.Error()})
+}
+
+func refuse(w http.ResponseWriter, status int, name string, p page) {
+	w.Header().Set("Content-Type", ContentType)
+	w.Header().Set("X-Frame-Options", "DENY")
+	w.WriteHeader(status)
+	_ = pages().ExecuteTemplate(w, name, p) // the client has gone
+}
