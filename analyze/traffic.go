@@ -17,8 +17,6 @@ type traffic struct {
 	// activity is the workload's own.
 	activity activity
 	requests map[requestKind]requestSum
-	// dirtyAtStart is the level of recording.DirtyBytes after the first slice.
-	dirtyAtStart float64
 
 	// Threads' time in waits for I/O that read and write calls count, and that they miss.
 	countedWait, uncountedWait float64
@@ -72,9 +70,6 @@ func countTraffic(run *ledger.Run, s stretch) traffic {
 		}
 		for _, count := range slice.Counts {
 			counts[count.Series] += float64(count.Value)
-		}
-		if dirty >= 0 && i == s.first {
-			t.dirtyAtStart = counts[dirty]
 		}
 		t.countActivity(run, slice)
 		t.countRequests(run, slice)
@@ -161,7 +156,6 @@ func (a *activity) add(more activity, weight float64) {
 func (t *traffic) add(more *traffic, weight float64) {
 	addScaled(&t.counts, more.counts, weight)
 	t.activity.add(more.activity, weight)
-	t.dirtyAtStart += more.dirtyAtStart * weight
 	t.countedWait += more.countedWait * weight
 	t.uncountedWait += more.uncountedWait * weight
 	if t.requests == nil {

@@ -1,0 +1,181 @@
+package analyze
+
+import (
+	"fmt"
+	"slices"
+
+	"lull/analyze/cause"
+	"lull/internal/units"
+	"lull/recording"
+)
+
+// requestCauses grow with the number of requests that are waited for one by one.
+var requestCauses = []cause.Cause{cause.Read, cause.Write, cause.Sync, cause.Queue, cause.Wakeup, cause.Block}
+
+// fewRequests is the number below which means say little.
+const fewRequests = 50
+
+func (a activity) meanCall() float64 { return quotient(a.read+a.written, a.readCalls+a.writeCalls) }
+
+func smallCalls(s, other *side) []clue {
+	const small, frequent = 2 << 10, 20_000
+	calls, size := s.activity.readCalls+s.activity.writeCalls, s.activity.meanCall()
+	shrank := other != nil && size*4 <= other.activity.meanCall() && other.work.Source != sourceDevice
+	if calls < 20*fewRequests || calls/s.wall < frequent || !shrank && (size > small || other != nil) {
+		return nil
+	}
+	return found("small-requests", fmt.Sprintf("It makes %s reads and writes a second, of %s each%s.", units.Number(calls/s.wall), units.Size(size),
+		was(other, func(o *side) string { return units.Size(o.activity.meanCall()) })),
+		"Read and write in larger pieces, such as 64 KiB or more.",
+		cause.Syscall, cause.FS, cause.User, cause.CPUOther, cause.Sched, cause.GetPages, cause.FUSE, cause.Wakeup)
+}
+
+// waitedDisk returns the main disk if the workload spends much time on its requests.
+func (s *side) waitedDisk() *disk {
+	d := s.mainDisk()
+	if d == nil || d.transfers().count < fewRequests || s.share(requestCauses...) < large || s.share(diskCauses...) < noticeable {
+		return nil
+	}
+	return d
+}
+
+// busyDisk returns the main disk of the other side, if there is one and it did enough to compare with.
+func busyDisk(other *side) *disk {
+	if other == nil {
+		return nil
+	}
+	if d := other.mainDisk(); d != nil && d.transfers().bytes >= leastBytes {
+		return d
+	}
+	return nil
+}
+
+// readaheadAdvice is what to try if readahead is off and could help.
+func (s *side) readaheadAdvice() string {
+	if setting, ok := s.setting("read_ahead_kb"); ok && setting.Value == "0" && s.readsThroughCache() {
+		return "Turn readahead on: read_ahead_kb of " + setting.Owner + " is 0."
+	}
+	return ""
+}
+
+func (s *side) readsThroughCache() bool {
+	return s.secondsIn(cause.Read, "filemap_read", "filemap_fault", "generic_file_buffered_read", "folio_wait_bit_common") > s.seconds(cause.Read)/2
+}
+
+// secondsIn sums the time whose stack holds one of some functions, under a cause or, with "", under any.
+func (s *side) secondsIn(c cause.Cause, functions ...string) (sum float64) {
+	for _, r := range s.repeats {
+		for _, stack := range r.book.Stacks {
+			if (c == "" || stack.Cause == c) && slices.ContainsFunc(stack.Frames, func(f recording.Frame) bool { return slices.Contains(functions, f.Function) }) {
+				sum += stack.Seconds / float64(len(s.repeats))
+			}
+		}
+	}
+	return sum
+}
+
+// advise returns what to try about requests that are small or few.
+func (s *side) advise(otherwise string) string {
+	switch advice := s.readaheadAdvice(); {
+	case advice != "":
+		return advice
+	case s.share(cause.Sync) > s.share(diskCauses...)/4:
+		return "Sync less often: put more writes into each commit."
+	}
+	return otherwise
+}
+
+func smallRequests(s, other *side) []clue {
+	const small = 16 << 10
+	d := s.waitedDisk()
+	if d == nil {
+		return nil
+	}
+	size := d.transfers().meanBytes()
+	text := fmt.Sprintf("Requests to %s are small: %s on average.", d.Name, units.Size(size))
+	if before := busyDisk(other); before != nil {
+		if size*2 > before.transfers().meanBytes() {
+			return nil
+		}
+		text = fmt.Sprintf("Requests to %s shrank from %s to %s.", d.Name, units.Size(before.transfers().meanBytes()), units.Size(size))
+	} else if size > small {
+		return nil
+	}
+	return found("small-requests", text, s.advise("Make larger requests, or more of them at once."), requestCauses...)
+}
+
+func shallowQueue(s, other *side) []clue {
+	const shallow, largeRequest = 1.5, 128 << 10
+	d := s.waitedDisk()
+	if d == nil {
+		return nil
+	}
+	depth := d.depth()
+	text := fmt.Sprintf("%s has only %.1f requests in flight while it is busy.", d.Name, depth)
+	if before := busyDisk(other); before != nil {
+		if depth*2 > before.depth() {
+			return nil
+		}
+		text = fmt.Sprintf("Requests in flight on %s fell from %.1f to %.1f.", d.Name, before.depth(), depth)
+	} else if depth > shallow || d.transfers().meanBytes() > largeRequest {
+		return nil
+	}
+	return found("queue-depth", text, s.advise("Keep more requests in flight, with a deeper queue or more threads."), requestCauses...)
+}
+
+func noOverlap(s, other *side) []clue {
+	takesTurns := func(o *Overlap) bool { return o != nil && min(o.CPUOnly, o.DiskOnly) >= max(0.15, o.Both) }
+	o := s.overlap()
+	if !takesTurns(o) || s.share(diskCauses...) < noticeable || other != nil && takesTurns(other.overlap()) {
+		return nil
+	}
+	reach := ""
+	if s.work.Source != sourceRun {
+		reach = " Full overlap would give " + s.rate(o.FullThroughput) + "."
+	}
+	return found("no-overlap", fmt.Sprintf("The CPU and %s take turns: both are busy %s of the time%s.%s", o.Disk, units.Percent(o.Both),
+		was(other, func(other *side) string {
+			if o := other.overlap(); o != nil {
+				return units.Percent(o.Both)
+			}
+			return ""
+		}), reach), s.advise("Start the next request before working on the last one."), requestCauses...)
+}
+
+func amplification(s, other *side) []clue {
+	const factor = 3
+	d := s.waitedDisk()
+	if d == nil || s.repeats[0].preferred == sourceDevice || s.uncountedWait > s.countedWait {
+		return nil
+	}
+	verb, try, excess := "read", "Lower read_ahead_kb, advise random access, or read whole blocks.", (*side).readExcess
+	moved := s.activity.diskRead
+	if s.share(cause.Write, cause.Sync) > s.share(cause.Read) {
+		verb, try, excess = "wrote", "Write whole blocks, and sync less often.", (*side).writeExcess
+		moved = s.ownWrites()
+	}
+	if moved < sizeable || excess(s) < factor || other != nil && excess(s) < 2*excess(other) {
+		return nil
+	}
+	return found("amplification", fmt.Sprintf("%s %s %s, which is %s times what the program asked for.",
+		d.Name, verb, units.Amount(moved, recording.UnitBytes), units.Number(excess(s))), try, requestCauses...)
+}
+
+func (s *side) readExcess() float64 { return quotient(s.activity.diskRead, s.activity.read) }
+
+func (s *side) writeExcess() float64 { return quotient(s.ownWrites(), s.activity.written) }
+
+// ownWrites returns the bytes written to the main disk, less those that other programs are known to have issued.
+func (s *side) ownWrites() float64 {
+	d := s.mainDisk()
+	if d == nil {
+		return 0
+	}
+	bytes := d.writes.bytes
+	for kind, sum := range s.requests {
+		if kind.device == d.Name && kind.op == recording.OpWrite && isStranger(kind.issuer) {
+			bytes -= sum.bytes
+		}
+	}
+	return bytes
+}

@@ -1,0 +1,203 @@
+package analyze
+
+import (
+	"fmt"
+	"strings"
+
+	"lull/analyze/cause"
+	"lull/analyze/internal/ledger"
+	"lull/internal/units"
+	"lull/recording"
+)
+
+// leaders names the largest few of some parts of a whole, with their shares.
+func leaders(parts map[string]float64, whole float64) string {
+	const most = 3
+	var words []string
+	names := ranked(parts, asString)
+	for _, name := range names[:min(most, len(names))] {
+		if parts[name] >= parts[names[0]]/10 {
+			words = append(words, fmt.Sprintf("%s (%s)", name, units.Percent(parts[name]/whole)))
+		}
+	}
+	return list(words)
+}
+
+// aheadOf sums the time spent behind the processes that match.
+func (s *side) aheadOf(match func(ledger.Party) bool) (byName map[string]float64, sum float64) {
+	byName = map[string]float64{}
+	for party, seconds := range s.ahead {
+		if match(party) {
+			byName[kernelName(party)] += seconds
+			sum += seconds
+		}
+	}
+	return byName, sum
+}
+
+// kernelName merges the kernel's workers, whose numbers mean nothing.
+func kernelName(party ledger.Party) string {
+	if party.Kernel && strings.HasPrefix(party.Name, "kworker/") {
+		return "kworker"
+	}
+	return party.Name
+}
+
+// isStranger reports whether a party is a program that is no part of the workload.
+func isStranger(party ledger.Party) bool { return party.Outside && !party.Kernel && party.Name != "" }
+
+// serves reports whether the workload waits for a process, which is then no mere neighbour.
+func (s *side) serves(party ledger.Party) bool {
+	var waited float64
+	for link, seconds := range s.links {
+		if link.Waker == party {
+			waited += seconds
+		}
+	}
+	return waited > s.ahead[party]/4
+}
+
+func cpuNeighbours(s, _ *side) []clue {
+	const try = "Move them to other CPUs (taskset), or lower their priority (nice, cpu.weight)."
+	// One brief task can fill a tenth of a very short run.
+	const least = 0.02
+	names, behind := s.aheadOf(func(p ledger.Party) bool { return isStranger(p) && !s.serves(p) })
+	if behind >= max(noticeable*s.wall, least) {
+		return found("neighbour", "Other programs had its CPU while it was ready to run: "+leaders(names, s.wall)+".", try, cause.RunQueue)
+	}
+	queued := s.seconds(cause.RunQueue)
+	others := (s.sum(recording.CPUUser)+s.sum(recording.CPUSystem)-s.sum(recording.ProfilerCPU))*nanosecond - s.running
+	if d := s.mainDisk(); d != nil {
+		others -= d.busy // the kernel's threads may have been serving the disk
+	}
+	if s.grain.Wakers || queued < max(2*noticeable*s.wall, least) || others < queued/2 {
+		return nil
+	}
+	return found("neighbour", fmt.Sprintf("Other tasks used %.1f CPUs while it waited for one for %s of the time. This tier cannot name them.",
+		others/s.wall, units.Percent(queued/s.wall)), try, cause.RunQueue)
+}
+
+// crowdedCPU names who else was ahead: the workload itself, or those that work for it.
+func crowdedCPU(s, _ *side) (clues []clue) {
+	if names, behind := s.aheadOf(func(p ledger.Party) bool { return !p.Outside }); behind >= 2*noticeable*s.wall {
+		clues = found("bottleneck", fmt.Sprintf("Its own threads wait for each other's CPU, behind %s. It used %.1f of %d CPUs.",
+			leaders(names, s.wall), s.running/s.wall, s.run.CPUs), "Give it more CPUs (see its affinity and cpuset), or run fewer threads.", cause.RunQueue)
+	}
+	if names, behind := s.aheadOf(func(p ledger.Party) bool { return p.Kernel || isStranger(p) && s.serves(p) }); behind >= 2*noticeable*s.wall {
+		clues = append(clues, found("bottleneck", "It waits for a CPU behind kernel threads or its own servers: "+leaders(names, s.wall)+".",
+			"Let it run on another CPU than they do.", cause.RunQueue)...)
+	}
+	return clues
+}
+
+func diskNeighbours(s, _ *side) []clue {
+	const try = "Stop or move them, or limit them (io.max, ionice)."
+	main := s.mainDisk()
+	if main == nil || s.share(diskCauses...) < noticeable {
+		return nil
+	}
+	for _, device := range s.run.Devices {
+		d := s.disk(device)
+		if !strings.HasPrefix(d.Role+"/", "disk/") {
+			continue
+		}
+		// Writeback is nobody's in particular, so it is a neighbour's only if the workload wrote far less.
+		foreignWriteback := d.Name == s.tracedBeneath(main).Name && d.writes.bytes > sizeable+10*max(s.activity.diskWritten, s.activity.written) && s.share(cause.Sync) < noticeable
+		names, total := map[string]float64{}, 0.0
+		for kind, sum := range s.requests {
+			if kind.device != d.Name {
+				continue
+			}
+			if isStranger(kind.issuer) && !s.serves(kind.issuer) {
+				names[kind.issuer.Name] += sum.seconds
+			} else if kind.issuer.Kernel && kind.op == recording.OpWrite && foreignWriteback {
+				names["writeback of others' data"] += sum.seconds
+			} else {
+				continue
+			}
+			total += sum.seconds
+		}
+		if all := d.transfers().seconds; total >= large*all && total >= noticeable*s.wall {
+			return found("neighbour", fmt.Sprintf("Others use %s too. Of its requests' time, these have: %s.", d.Name, leaders(names, max(all, total))), try, diskCauses...)
+		}
+	}
+	if foreign := main.reads.bytes - s.activity.diskRead; s.run.Tier != recording.TierEBPF && foreign > max(sizeable, s.activity.diskRead) {
+		return found("neighbour", fmt.Sprintf("Others read %s from %s meanwhile. This tier cannot name them.",
+			units.Amount(foreign, recording.UnitBytes), main.Name), try, diskCauses...)
+	}
+	return nil
+}
+
+var wakerAdvice = map[cause.Cause]string{
+	cause.Lock: "Have %s hold the lock for less time, or less often.",
+	cause.FUSE: "Make larger requests, let the kernel cache them, or record %s itself (lull attach --pid).",
+	cause.Sync: "Sync less often, or put the journal of %s on a faster device.",
+}
+
+// outsideWakers names the processes outside the workload that its waits lead to.
+func outsideWakers(s, _ *side) (clues []clue) {
+	waits := map[ledger.Link]float64{}
+	for link, seconds := range s.links {
+		// A worker thread only passes on what a device did.
+		if link.Waker.Outside && link.Waker.Name != "" && kernelName(link.Waker) != "kworker" && link.Cause != cause.Sleep {
+			link.Waiter = ""
+			waits[link] += seconds
+		}
+	}
+	const most = 2
+	for _, link := range ranked(waits, linkName)[:min(most, len(waits))] {
+		share := waits[link] / s.wall
+		if share < noticeable {
+			break
+		}
+		try, known := wakerAdvice[link.Cause]
+		if !known {
+			try = "Record %s too, to see what holds it (lull attach)."
+		}
+		clues = append(clues, found("bottleneck",
+			fmt.Sprintf("It waits for %s, outside the workload, for %s of the time (%s).", link.Waker.Name, units.Percent(share), link.Cause),
+			fmt.Sprintf(try, link.Waker.Name), link.Cause, cause.Wakeup)...)
+	}
+	return clues
+}
+
+// insideBottleneck names the process of the workload that the others wait for.
+func insideBottleneck(s, _ *side) []clue {
+	seconds := s.byProcess(func(cause.Cause) bool { return true })
+	name := ranked(seconds, asString)[0]
+	waiters, waited := map[string]float64{}, 0.0
+	for link, time := range s.links {
+		if link.Waker.Name == name && !link.Waker.Outside && link.Waiter != name {
+			waiters[link.Waiter] += time
+			waited += time
+		}
+	}
+	if waited < 2*noticeable*s.wall || seconds[name] < s.wall/2 {
+		return nil
+	}
+	own := map[cause.Cause]float64{}
+	for _, stack := range s.profile() {
+		if stack.Process == name {
+			own[stack.Cause] += stack.Seconds
+		}
+	}
+	top := ranked(own, asString)[0]
+	names := ranked(waiters, asString)
+	return found("bottleneck", fmt.Sprintf("The waits of %s lead to %s, which has %s of the time, mostly %s.",
+		list(names[:min(3, len(names))]), name, units.Percent(seconds[name]/s.wall), top.Meaning()),
+		"Speed up "+name+", or run several of it: the other stages have time to spare.", top)
+}
+
+func singleCore(s, other *side) []clue {
+	const shortest = 0.2
+	full := func(s *side) bool {
+		m := s.machine()
+		return m != nil && s.wall >= shortest && s.groupShare(cause.GroupCPU) >= 0.85 && s.running <= 1.25*s.wall && (m.Idle+m.IOWait)*float64(m.CPUs) >= 0.6
+	}
+	if !full(s) || other != nil && other.running < 1.5*other.wall {
+		return nil
+	}
+	m := s.machine()
+	return found("single-core", fmt.Sprintf("One core is full, though the machine's %d CPUs are %s idle.", m.CPUs, units.Percent(m.Idle+m.IOWait)),
+		"Spread the work over more threads, or do less for each byte.", causesOf(cause.GroupCPU)...)
+}
