@@ -29,7 +29,7 @@ func Compare(base, new *recording.Recording, options Options) (*Diff, error) {
 	a := newAnalysis(options)
 	var diffs []*Diff
 	for _, pair := range pairs {
-		diffs = append(diffs, a.compare(pair[0], pair[1]))
+		diffs = append(diffs, a.compare(pair[0], pair[1], len(pairs)))
 	}
 	worst := *slices.MinFunc(diffs, func(a, b *Diff) int {
 		return cmp.Or(cmp.Compare(severity[a.Verdict], severity[b.Verdict]), cmp.Compare(a.ThroughputChange, b.ThroughputChange))
@@ -92,7 +92,7 @@ type comparison struct {
 
 var tiers = []recording.Tier{recording.TierEBPF, recording.TierPerf, recording.TierProc, recording.TierImported}
 
-func (a *analysis) compare(before, after group) *Diff {
+func (a *analysis) compare(before, after group, phases int) *Diff {
 	grain := a.grain(before, after)
 	base, next := a.measure(before, grain), a.measure(after, grain)
 	matchImported(base, next)
@@ -106,7 +106,7 @@ func (a *analysis) compare(before, after group) *Diff {
 	if base.name != next.name && base.name != "" && next.name != "" {
 		c.Name = base.name + " -> " + next.name
 	}
-	c.judge()
+	c.judge(phases)
 	c.splitChange()
 	c.Changes = c.changes()
 	c.Findings, c.Checks, c.Notes, c.Summary = c.findings(), c.checks(), c.notes(), c.summary()
@@ -121,15 +121,15 @@ const (
 	loneJitter = 0.005
 )
 
-func (c *comparison) judge() {
+func (c *comparison) judge(phases int) {
 	before, after := c.base.throughputs(), c.next.throughputs()
-	if interval, ok := stats.Change(before, after, c.Paired); ok {
+	if interval, ok := stats.ChangeAmong(before, after, c.Paired, phases); ok {
 		c.Verdict, c.Interval = string(stats.Judge(interval, c.Margin)), &Interval{interval.Low, interval.High}
 	} else {
 		c.Verdict = c.judgeWithoutInterval()
 	}
 	if c.Verdict == Unclear {
-		c.RunsNeeded = max(stats.RunsNeeded(before, after, c.Paired, c.Margin), stats.MinPairs)
+		c.RunsNeeded = max(stats.RunsNeeded(before, after, c.Paired, phases, c.Margin), stats.MinPairs)
 	}
 }
 

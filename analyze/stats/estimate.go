@@ -6,8 +6,8 @@ import (
 	moremath "github.com/aclements/go-moremath/stats"
 )
 
-// alpha is the chance that an interval misses the truth.
-const alpha = 0.05
+// risk is the chance that an interval, or any of a family, misses the truth.
+const risk = 0.05
 
 // priorPrecision tunes the confidence sequence, which is valid for any value.
 // This one makes it tightest between 10 and 30 pairs, and finite from 4.
@@ -16,19 +16,19 @@ const priorPrecision = 0.5
 // An estimate is a difference of means, with what its interval depends on.
 type estimate struct {
 	paired            bool
-	mean              float64
+	mean, alpha       float64
 	baseRuns, newRuns int
 	// Unpaired sides have a variance each; pairs have that of their differences.
 	baseVariance, newVariance, pairVariance float64
 }
 
-// estimateFrom needs two runs a side, all finite.
-func estimateFrom(base, new []float64, paired bool) (estimate, bool) {
+// estimateFrom needs two runs a side, all finite. A family shares the risk equally.
+func estimateFrom(base, new []float64, paired bool, family int) (estimate, bool) {
 	fewer := min(len(base), len(new))
 	if fewer < 2 {
 		return estimate{}, false
 	}
-	e := estimate{paired: paired, baseRuns: len(base), newRuns: len(new)}
+	e := estimate{paired: paired, alpha: risk / float64(max(family, 1)), baseRuns: len(base), newRuns: len(new)}
 	if paired {
 		differences := make([]float64, fewer)
 		for i := range differences {
@@ -60,7 +60,7 @@ func (e estimate) interval() Interval {
 func (e estimate) sequenceRadius() float64 {
 	n := float64(e.baseRuns)
 	total := n + priorPrecision
-	root := math.Pow(alpha*alpha*priorPrecision/total, 1/n)
+	root := math.Pow(e.alpha*e.alpha*priorPrecision/total, 1/n)
 	room := root*total - priorPrecision
 	if room <= 0 {
 		return math.Inf(1)
@@ -77,5 +77,5 @@ func (e estimate) welchRadius() float64 {
 	}
 	share := e.baseVariance / baseRuns / variance
 	freedom := 1 / (share*share/(baseRuns-1) + (1-share)*(1-share)/(newRuns-1))
-	return moremath.InvCDF(moremath.TDist{V: freedom})(1-alpha/2) * math.Sqrt(variance)
+	return moremath.InvCDF(moremath.TDist{V: freedom})(1-e.alpha/2) * math.Sqrt(variance)
 }

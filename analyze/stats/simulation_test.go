@@ -81,6 +81,27 @@ func TestFalseAlarmsDoNotGrowWithTheLimit(t *testing.T) {
 	}
 }
 
+func TestFalseAlarmsDoNotGrowWithThePhases(t *testing.T) {
+	const phases, repeats = 16, 5
+	r := rand.New(rand.NewPCG(7, 8))
+	var alarms float64
+	for range trials {
+		for range phases {
+			var base, new []float64
+			for range repeats {
+				base, new = append(base, math.Exp(r.NormFloat64()/5)), append(new, math.Exp(r.NormFloat64()/5))
+			}
+			if got, _ := ChangeAmong(base, new, false, phases); got.Low > 0 || got.High < 0 {
+				alarms++
+				break
+			}
+		}
+	}
+	if alarms/trials > 0.05 {
+		t.Errorf("%v false alarms in %d", alarms, trials)
+	}
+}
+
 func TestPlantedChangesAreFound(t *testing.T) {
 	// 15% slower can mean that much less throughput, or that much more time.
 	for change, want := range map[float64]Verdict{-0.15: Slower, 1/1.15 - 1: Slower, 0.15: Faster} {
@@ -112,7 +133,7 @@ func TestRunsNeededWouldTell(t *testing.T) {
 			continue
 		}
 		unclear++
-		needed := RunsNeeded(base, new, true, 0.05)
+		needed := RunsNeeded(base, new, true, 1, 0.05)
 		if needed <= 30 {
 			t.Fatalf("30 pairs were unclear, yet %d are said to be enough", needed)
 		}

@@ -40,7 +40,13 @@ const MaxRuns = 100_000
 // throughputs. It returns false if there are too few runs, or if a throughput
 // is not a positive number. Runs without a partner are left out of paired sides.
 func Change(base, new []float64, paired bool) (Interval, bool) {
-	ratio, ok := Difference(logs(base), logs(new), paired)
+	return ChangeAmong(base, new, paired, 1)
+}
+
+// ChangeAmong is Change for one of a family of comparisons, such as the phases
+// of a run. Their intervals hold all at once, so more phases bring no more false alarms.
+func ChangeAmong(base, new []float64, paired bool, family int) (Interval, bool) {
+	ratio, ok := difference(logs(base), logs(new), paired, family)
 	if !ok {
 		return Interval{}, false
 	}
@@ -50,7 +56,11 @@ func Change(base, new []float64, paired bool) (Interval, bool) {
 // Difference bounds the mean of new less the mean of base. It returns false if
 // there are too few runs, or if a value is not finite.
 func Difference(base, new []float64, paired bool) (Interval, bool) {
-	e, ok := estimateFrom(base, new, paired)
+	return difference(base, new, paired, 1)
+}
+
+func difference(base, new []float64, paired bool, family int) (Interval, bool) {
+	e, ok := estimateFrom(base, new, paired, family)
 	if !ok || e.baseRuns < fewestRuns(paired) {
 		return Interval{}, false
 	}
@@ -78,9 +88,9 @@ func Judge(change Interval, margin float64) Verdict {
 // RunsNeeded estimates how many runs a side, in all, would give a verdict other
 // than Unclear if the change and the scatter stayed as they are. With too few
 // runs to show any scatter, it is the fewest that give an interval.
-func RunsNeeded(base, new []float64, paired bool, margin float64) int {
+func RunsNeeded(base, new []float64, paired bool, family int, margin float64) int {
 	runs := fewestRuns(paired)
-	e, ok := estimateFrom(logs(base), logs(new), paired)
+	e, ok := estimateFrom(logs(base), logs(new), paired, family)
 	if !ok {
 		return runs
 	}

@@ -28,7 +28,7 @@ func TestSequenceEndsWhereTheBayesFactorIsTwenty(t *testing.T) {
 		n := float64(len(values))
 		total := n + priorPrecision
 		factor := math.Sqrt(priorPrecision/total) * math.Pow(total*squares/(total*squares-sum*sum), n/2)
-		if math.Abs(factor-1/alpha) > 1e-6 {
+		if math.Abs(factor-1/risk) > 1e-6 {
 			t.Errorf("the factor at %v is %v", end, factor)
 		}
 	}
@@ -95,7 +95,7 @@ func TestResultsAreFinite(t *testing.T) {
 				t.Fatalf("change %v, difference %v, scatter %v", change, difference, Scatter(base))
 			}
 		}
-		if runs := RunsNeeded(base, new, paired, 0.05); runs < MinRepeats || runs > MaxRuns {
+		if runs := RunsNeeded(base, new, paired, 1, 0.05); runs < MinRepeats || runs > MaxRuns {
 			t.Fatalf("%d runs needed", runs)
 		}
 	})

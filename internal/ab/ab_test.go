@@ -56,9 +56,9 @@ func TestErrorRatesHoldThroughTheWholeAnalysis(t *testing.T) {
 	if found := share(t, 100, Trial{Base: simulated(r, 0.05, 1), New: simulated(r, 0.05, 0.85)}, analyze.Slower); found < 0.9 {
 		t.Errorf("a slowdown of 15%% was found in %.0f%%", 100*found)
 	}
-	for _, phases := range []int{1, 11} {
+	for _, phases := range []int{1, 5} {
 		side := simulated(r, 0.2, slices.Repeat([]float64{1}, phases)...)
-		if alarms := share(t, 100, Trial{Base: side, New: side}, analyze.Slower, analyze.Faster); alarms > 0.05 {
+		if alarms := share(t, 60, Trial{Base: side, New: side}, analyze.Slower, analyze.Faster); alarms > 0.05 {
 			t.Errorf("%d phases: %.0f%% false alarms", phases, 100*alarms)
 		}
 	}

@@ -14,10 +14,14 @@ import (
 )
 
 func TestProbeFindsTheStepThatLosesAndDiffsStepByStep(t *testing.T) {
-	disk, scratch := lab.SizedDisk(t, "ext4", 64*lab.MiB), lab.SizedDisk(t, "", 8*lab.MiB)
+	disk, image := lab.SizedDisk(t, "ext4", 64*lab.MiB), filepath.Join(lab.Dir(t), "scratch")
+	// The lab keeps its devices open, and Lull will not write to one that is.
+	lab.WriteFile(t, image, 4*lab.MiB)
+	scratch := lab.Run(t, "losetup", "--find", "--show", image)
+	t.Cleanup(func() { lab.Run(t, "losetup", "--detach", scratch) })
 	good, bad := filepath.Join(t.TempDir(), "good.lull"), filepath.Join(t.TempDir(), "bad.lull")
-	args := []string{"probe", disk.Mount, "--scratch", scratch.Device, "--duration", "2s", "--size", "8M"}
-	lull(t, append(args, "-o", good)...).want(0, "round 4 of 4")
+	args := []string{"probe", disk.Mount, "--scratch", scratch, "--duration", "2s", "--size", "4M"}
+	lull(t, append(args, "-o", good)...).want(0, "round 6 of 6")
 	disk.Set("bdi/read_ahead_kb", 0)
 	shown := lull(t, append(args, "-o", bad)...).want(0).stdout
 	wantNoStrayFiles(t, disk.Mount)

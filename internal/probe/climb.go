@@ -14,7 +14,7 @@ import (
 
 // Rounds is how often the ladder is climbed. The repeats of a step, spread over
 // the whole probe, are what tells a loss from a passing disturbance.
-const Rounds = 4
+const Rounds = 6
 
 // DefaultDuration is about how long a probe takes.
 const DefaultDuration = time.Minute
