@@ -61,7 +61,7 @@ func auditOf(t testing.TB, path string) *audit {
 	if wall := a.run.End().Seconds(); math.Abs(sum-wall) > 0.005*wall {
 		t.Errorf("the ledger sums to %v s of %v s", sum, wall)
 	}
-	t.Logf("%d threads in %v; lost %v", len(a.watched), a.run.End().Round(time.Millisecond), a.lost)
+	t.Logf("%d threads in %v, with %.2f s of Lull's CPU; lost %v", len(a.watched), a.run.End().Round(time.Millisecond), a.report.Cost.RecorderSeconds, a.lost)
 	return a
 }
 

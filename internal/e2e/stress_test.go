@@ -43,10 +43,11 @@ func BenchmarkStress(b *testing.B) {
 
 func manyThreads(t testing.TB, count int) {
 	a := stress(t, stressLoad(t, "crowd", count, "/dev/zero")...)
-	a.wantComplete()
 	readers := a.threadsThat(func(_ recording.Thread, moved recording.Activity) bool { return moved.ReadBytes == 4*4096 })
-	if readers != count || len(a.watched) != count+1 {
-		t.Errorf("%d of %d threads read their blocks, not %d", readers, len(a.watched), count)
+	// A crowd that is ready all at once can keep Lull off the CPUs until its ring is full.
+	if missed := count - readers; missed < 0 || missed > int(a.lost["intervals"]+a.lost["threads"]) || missed > count/2 ||
+		len(a.watched)+int(a.lost["threads"]) != count+1 {
+		t.Errorf("%d of %d threads read their blocks, not %d; lost %v", readers, len(a.watched), count, a.lost)
 	}
 }
 

@@ -194,13 +194,25 @@ func (s *source) takeCycle(e event, slice *recording.Slice) (keep bool) {
 	return later
 }
 
+// takeTotals keeps the totals of unknown threads for one more cut: if the recorder is
+// held up within a flip, a thread born after the cut adds to the half from before it.
 func (s *source) takeTotals() {
-	for i := range s.cycles.keys {
-		key, total := &s.cycles.keys[i], &s.cycles.values[i]
-		if t := s.roster.watched[key.Thread]; t != nil {
+	take := func(key *kernelCycleKey, total *kernelCycleTotal) bool {
+		t := s.roster.watched[key.Thread]
+		if t != nil {
 			s.sheet.addTotal(t, key, total)
-		} else {
+		}
+		return t != nil
+	}
+	for key, total := range s.unborn {
+		if !take(&key, &total) {
 			s.lostIntervals += total.Count
+		}
+	}
+	s.unborn = map[kernelCycleKey]kernelCycleTotal{}
+	for i, key := range s.cycles.keys {
+		if !take(&s.cycles.keys[i], &s.cycles.values[i]) {
+			s.unborn[key] = s.cycles.values[i]
 		}
 	}
 }

@@ -30,6 +30,7 @@ type source struct {
 	sheet    sheet
 	threads  table[uint64, kernelThread]
 	cycles   table[kernelCycleKey, kernelCycleTotal]
+	unborn   map[kernelCycleKey]kernelCycleTotal
 	samples  []sample
 	// cut is the kernel's variable of that name.
 	cut           uint64

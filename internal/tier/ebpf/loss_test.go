@@ -55,3 +55,17 @@ func TestFullMapsCountTheirLosses(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestTotalsWaitOneCutForTheirThread(t *testing.T) {
+	s := &source{roster: newRoster(recording.NewBuilder(recording.Info{}))}
+	s.sheet = newSheet(&s.roster)
+	s.cycles.keys = []kernelCycleKey{{Thread: 1}, {Thread: 2}}
+	s.cycles.values = []kernelCycleTotal{{Running: 700, Count: 3}, {Running: 900, Count: 5}}
+	s.takeTotals()
+	s.cycles.keys = nil
+	s.roster.addWatched(&kernelBirth{Id: 1}, 0)
+	s.takeTotals()
+	if running := s.sheet.running[s.roster.watched[1]]; running != 700 || s.lostIntervals != 5 {
+		t.Errorf("the late thread ran for %v, and %d intervals are lost", running, s.lostIntervals)
+	}
+}
