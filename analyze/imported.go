@@ -33,15 +33,19 @@ func importedSeconds(s stretch) (seconds float64) {
 	return seconds
 }
 
-func importedWork(s stretch) map[string]Work {
+// importedWork offers bytes as those of system calls too, so that they compare with a live run's.
+func importedWork(s stretch) (works map[string]Work, preferred string) {
 	var sum Work
 	for _, phase := range importedPhases(s) {
 		if phase.Work == nil || sum.Unit != "" && sum.Unit != phase.Work.Unit {
-			return map[string]Work{}
+			return map[string]Work{}, sourceRun
 		}
 		sum = Work{sum.Amount + phase.Work.Amount, phase.Work.Unit, sourceDeclared}
 	}
-	return map[string]Work{sourceDeclared: sum}
+	if sum.Unit != recording.UnitBytes {
+		return map[string]Work{sourceDeclared: sum}, sourceRun
+	}
+	return map[string]Work{sourceDeclared: sum, sourceSyscalls: {sum.Amount, sum.Unit, sourceSyscalls}}, sourceSyscalls
 }
 
 // A detail is how finely an input splits its time.

@@ -1,9 +1,11 @@
 package analyze
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"lull/analyze/cause"
 	"lull/internal/units"
@@ -35,6 +37,7 @@ func (c *comparison) explainImported() {
 	} else {
 		c.describeMeasurements()
 	}
+	c.nameChangedFunction()
 	c.markBounds()
 	if waits := c.waitsFinding(); waits.Text != "" {
 		c.Findings = append(c.Findings, waits)
@@ -101,15 +104,34 @@ func (c *comparison) describeProfiles() {
 		total = fmt.Sprintf("The new profile holds %s %s in all, counted in %s.", amount(growth), more, counts)
 	}
 	_, slow := c.ordered()
-	top, last := c.Causes[0], c.Causes[len(c.Causes)-1]
+	top := c.Causes[0]
 	c.Summary = []string{total, fmt.Sprintf("%s of that is %s.", units.Percent(top.Share), slow.describe(top.Cause))}
 	if counts != "" {
 		return
 	}
 	c.Summary[1] = fmt.Sprintf("%s of that (%s) is %s.", amount(top.NewCost-top.BaseCost), units.Percent(top.Share), slow.describe(top.Cause))
 	const worthNaming = -0.1
-	if last.Share < worthNaming && last.Cause != cause.Unlisted && c.next.causes[last.Cause] > 0 && c.base.causes[last.Cause] > 0 {
-		c.Summary = append(c.Summary, fmt.Sprintf("Against that, %s %s by %s.", last.Cause, fellOrRose(last.NewCost-last.BaseCost), amount(last.NewCost-last.BaseCost)))
+	for _, row := range slices.Backward(c.Causes) {
+		placed := row.Cause != cause.Unlisted && row.Cause != cause.CPUOther
+		if change := row.NewCost - row.BaseCost; row.Share < worthNaming && placed && min(row.BaseCost, row.NewCost) > 0 {
+			c.Summary = append(c.Summary, fmt.Sprintf("Against that, the time spent %s %s by %s.", row.Cause.Meaning(), fellOrRose(change), amount(change)))
+			break
+		}
+	}
+}
+
+// nameChangedFunction adds the function that changed most within the top cause, where the cause says little.
+func (c *comparison) nameChangedFunction() {
+	if !c.changed() || !isVague(c.Causes[0].Cause) {
+		return
+	}
+	fast, slow := c.ordered()
+	var growth map[string]float64
+	addScaled(&growth, slow.byFunction(c.Causes[0].Cause), 1/slow.work.Amount)
+	addScaled(&growth, fast.byFunction(c.Causes[0].Cause), -1/fast.work.Amount)
+	if names := ranked(growth, asString); len(names) > 0 && growth[names[0]] > 0 {
+		share := growth[names[0]] / (1/slow.throughput() - 1/fast.throughput())
+		c.Summary = append(c.Summary, fmt.Sprintf("Of its functions, %s changed most: %s of the whole change.", names[0], units.Percent(share)))
 	}
 }
 
@@ -148,68 +170,20 @@ func (s *side) spread() string {
 	return s.rate(slices.Min(s.throughputs())) + " to " + s.rate(slices.Max(s.throughputs()))
 }
 
-// markBounds finds the causes that one profile lists and the other may hide among its cut rows.
-func (c *comparison) markBounds() {
-	var grown, shrunk []string
-	for i := range c.Causes {
-		switch row := &c.Causes[i]; {
-		case row.Cause == cause.Unlisted || row.Cause == cause.Unsplit:
-		case row.BaseCost == 0 && c.base.causes[cause.Unlisted] > 0:
-			row.UpperBound, grown = true, append(grown, string(row.Cause))
-		case row.NewCost == 0 && c.next.causes[cause.Unlisted] > 0:
-			shrunk = append(shrunk, string(row.Cause))
+// otherPhases tells of the phases that say more than the worst one does: the
+// losses that can be explained if its own cannot, or the largest gain if nothing is slower.
+func otherPhases(worst *Diff, phases []*Diff) (lines []string) {
+	const most = 2
+	sorted := slices.SortedStableFunc(slices.Values(phases), func(a, b *Diff) int { return cmp.Compare(a.ThroughputChange, b.ThroughputChange) })
+	tell := func(d *Diff) { lines = append(lines, d.Name+": "+strings.Join(d.Summary, " ")) }
+	explained := func(d *Diff) bool { return d.HasShares && d.Causes[0].Cause != cause.Unsplit }
+	if best := sorted[len(sorted)-1]; worst.Verdict != Slower && worst.Verdict != Faster && best.Verdict == Faster {
+		tell(best)
+	}
+	for _, d := range sorted {
+		if worst.Verdict == Slower && !explained(worst) && d.Verdict == Slower && explained(d) && len(lines) < most {
+			tell(d)
 		}
 	}
-	if grown != nil {
-		c.Notes = append(c.Notes, "The growth of "+list(grown)+" is an upper bound: the base profile may hold some of it in the rows that were cut.")
-	}
-	if shrunk != nil {
-		c.Notes = append(c.Notes, "The fall of "+list(shrunk)+" may not be real: the new profile may hold it in the rows that were cut.")
-	}
-}
-
-// countedWaits returns the number and the seconds of the waits, or zeros if the profile counts too few of them.
-func (s *side) countedWaits() (calls, seconds float64) {
-	const mostOfThem = 0.9
-	var all float64
-	for _, stack := range s.profile() {
-		if stack.Cause.Group() != cause.GroupIdle {
-			continue
-		}
-		if all += stack.Seconds; stack.Calls > 0 {
-			calls, seconds = calls+stack.Calls, seconds+stack.Seconds
-		}
-	}
-	if seconds < mostOfThem*all {
-		return 0, 0
-	}
-	return calls, seconds
-}
-
-// waitsFinding tells more waits from longer ones, by the calls of the idle loop.
-func (c *comparison) waitsFinding() Finding {
-	const leastShare, sameWithin = 0.25, 1.2
-	baseCalls, baseSeconds := c.base.countedWaits()
-	nextCalls, nextSeconds := c.next.countedWaits()
-	if baseCalls == 0 || nextCalls == 0 || !c.changed() || c.shareOf(causesOf(cause.GroupIdle)...) < leastShare {
-		return Finding{}
-	}
-	baseEach, nextEach := baseSeconds/baseCalls, nextSeconds/nextCalls
-	number, length := nextCalls/c.next.work.Amount/(baseCalls/c.base.work.Amount), nextEach/baseEach
-	times := func(ratio float64) string {
-		switch {
-		case alike(ratio, 1, sameWithin):
-			return "about"
-		case ratio < 1:
-			return units.Percent(ratio)
-		}
-		return fmt.Sprintf("%.1f times", ratio)
-	}
-	finding := Finding{Text: fmt.Sprintf("There are %s as many waits for the same work (%s and %s), each %s as long (%s and %s).",
-		times(number), units.Number(baseCalls), units.Number(nextCalls), times(length), units.Seconds(baseEach), units.Seconds(nextEach))}
-	if finding.ID = "wait-length"; math.Abs(math.Log(number)) > math.Abs(math.Log(length)) {
-		finding.ID = "wait-count"
-		finding.Text += " A timer tick may end a wait too, so a long one can count as several."
-	}
-	return finding
+	return lines
 }

@@ -28,8 +28,25 @@ func (s *side) explainImported(report *Report) {
 	case len(phases) > 1:
 		report.Summary = []string{fmt.Sprintf("The input holds %s measurements. The ledger adds them up, and each phase has its own.", units.Number(float64(len(phases))))}
 	}
+	if functions := s.byFunction(top.Cause); isVague(top.Cause) && len(functions) > 0 {
+		name := ranked(functions, asString)[0]
+		report.Summary = append(report.Summary, fmt.Sprintf("Its largest function is %s, with %s of all.", name, units.Percent(functions[name]/s.wall)))
+	}
 	report.Findings = withFinding(report.Findings, s.profilerOverhead("the profile"))
 	report.Notes = append(report.Notes, s.importedNotes()...)
+}
+
+func isVague(c cause.Cause) bool { return c == cause.User || c == cause.CPUOther }
+
+// byFunction splits a cause's time by the functions at the leaves of its stacks.
+func (s *side) byFunction(c cause.Cause) map[string]float64 {
+	seconds := map[string]float64{}
+	for _, stack := range s.profile() {
+		if stack.Cause == c && len(stack.Frames) > 0 {
+			seconds[stack.Frames[0].Function] += stack.Seconds
+		}
+	}
+	return seconds
 }
 
 // withFinding replaces any finding of the same id. One with no text only does that.

@@ -81,7 +81,7 @@ func (a *analysis) measure(g group, grain ledger.Grain) *side {
 		r := &repeat{stretch: part}
 		if part.run.Tier == recording.TierImported {
 			r.book = importedBook(part, a.classifier)
-			r.works, r.preferred = importedWork(part), sourceRun
+			r.works, r.preferred = importedWork(part)
 		} else {
 			index := a.index(part.run)
 			r.book = index.Account(part.first, part.last, grain, a.Timeline && i == 0)

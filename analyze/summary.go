@@ -3,6 +3,7 @@ package analyze
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"lull/analyze/cause"
@@ -47,7 +48,7 @@ func (s *side) describe(c cause.Cause) string {
 		return text + " on " + d.Name
 	case c == cause.Unknown && s.imported():
 		return "idle time; the input does not show what was waited for"
-	case c == cause.CPUOther && s.imported():
+	case c == cause.CPUOther && s.imported() && importedDetail(s.repeats[0].stretch) != byStack:
 		return "CPU time; the input does not show what ran"
 	case c == cause.CPUOther && !s.grain.KernelStacks:
 		return "CPU time in the kernel, which this tier cannot split"
@@ -153,7 +154,7 @@ func phasesSummary(worst *Diff, phases []*Diff) []string {
 	} else if slower > 1 {
 		lead = fmt.Sprintf("%d of %d phases are slower, and %s lost most:", slower, len(phases), worst.Name)
 	}
-	return append([]string{lead}, worst.Summary...)
+	return slices.Concat([]string{lead}, worst.Summary, otherPhases(worst, phases))
 }
 
 func (s *side) notes() (notes []string) {
@@ -190,7 +191,7 @@ func (c *comparison) notes() (notes []string) {
 	}
 	_, baseDeclares := c.base.repeats[0].works[sourceDeclared]
 	_, nextDeclares := c.next.repeats[0].works[sourceDeclared]
-	if base.Source != sourceDeclared && baseDeclares != nextDeclares {
+	if base.Source != sourceDeclared && baseDeclares != nextDeclares && c.Tier != recording.TierImported {
 		notes = append(notes, "Only one side declares its work, so that is not used.")
 	}
 	return notes

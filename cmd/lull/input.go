@@ -48,7 +48,10 @@ func readInput(con *console, path string) (*recording.Recording, error) {
 		return nil, err
 	}
 	for _, warning := range rec.Warnings {
-		fmt.Fprintln(con.err, plain.Text("lull: warning: "+name+": "+warning))
+		if !strings.HasPrefix(warning, name+":") { // the importer's give the line too
+			warning = name + ": " + warning
+		}
+		fmt.Fprintln(con.err, plain.Text("lull: warning: "+warning))
 	}
 	return rec, nil
 }
