@@ -59,6 +59,9 @@ func (f *abFlags) run(ctx context.Context, con *console) error {
 	if err = cmp.Or(err, saving); err != nil {
 		return f.failure(rec, err)
 	}
+	if f.gate.limit.given && !f.gateSettled(outcome.Diff) {
+		fmt.Fprintf(con.err, "lull: about %d runs a side would settle the limit, and %d were made\n", f.trial.RunsToTell(outcome.Diff, f.gate.limit.ratio), outcome.Pairs)
+	}
 	return f.gate.judge(con, outcome.Diff)
 }
 

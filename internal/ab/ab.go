@@ -50,8 +50,6 @@ type Outcome struct {
 	// Diff is nil if no pair was finished.
 	Diff  *analyze.Diff
 	Pairs int
-	// OutOfTime is true if MaxTime ended the trial.
-	OutOfTime bool
 }
 
 // Parts returns the diffs of the phases, or the diff itself if there are none.
@@ -65,6 +63,19 @@ func Parts(diff *analyze.Diff) []*analyze.Diff {
 // Clear reports whether every phase has a verdict.
 func Clear(diff *analyze.Diff) bool {
 	return !slices.ContainsFunc(Parts(diff), func(part *analyze.Diff) bool { return part.Verdict == analyze.Unclear })
+}
+
+// RunsToTell estimates how many runs a side would show, for every phase, on which side of a loss it lies.
+func (t Trial) RunsToTell(diff *analyze.Diff, loss float64) (runs int) {
+	for _, part := range Parts(diff) {
+		// Slowed by the loss, the base stands for the limit.
+		limit := slices.Clone(part.Base.Throughputs)
+		for i := range limit {
+			limit[i] *= 1 - loss
+		}
+		runs = max(runs, stats.RunsNeeded(limit, part.New.Throughputs, t.Baseline == nil, len(Parts(diff)), 0))
+	}
+	return runs
 }
 
 // Run makes the trial. Even with an error, the outcome holds the pairs that were finished.
@@ -111,7 +122,7 @@ func (t Trial) race(ctx context.Context, outcome *Outcome) error {
 		if outcome.Pairs >= t.MaxPairs || outcome.Diff != nil && t.Settled(outcome.Diff) {
 			return nil
 		}
-		if outcome.OutOfTime = t.MaxTime > 0 && time.Since(started) >= t.MaxTime; outcome.OutOfTime {
+		if t.MaxTime > 0 && time.Since(started) >= t.MaxTime {
 			return nil
 		}
 	}

@@ -75,6 +75,15 @@ func TestTrialStopsOnceEveryPhaseIsClear(t *testing.T) {
 	}
 }
 
+func TestALossNearTheLimitTakesMoreRuns(t *testing.T) {
+	r := seeded()
+	trial := Trial{Base: simulated(r, 0.05, 1), New: simulated(r, 0.05, 0.7), Settled: func(*analyze.Diff) bool { return false }}
+	diff := mustRun(t, trial).Diff
+	if near, far := trial.RunsToTell(diff, 0.002-diff.ThroughputChange), trial.RunsToTell(diff, 0.05); near <= DefaultMaxPairs || far > 10 {
+		t.Errorf("%d runs near the limit, and %d far from it", near, far)
+	}
+}
+
 func TestBaselineFixesTheNumberOfRuns(t *testing.T) {
 	r := seeded()
 	for saved, want := range map[int]int{2: stats.MinPairs, 8: 8, 40: DefaultMaxPairs} {

@@ -92,7 +92,7 @@ func TestABFailuresSpeakToBisect(t *testing.T) {
 		abIn(t, folder, append(args, "--fail-if-slower", "10")...).wait().want(c.gated, c.said)
 	}
 	wantNoStrayFiles(t, folder)
-	abIn(t, folder, "--base", "true", "--new", "true", "--max-time", "1ns", "--fail-if-slower", "10").wait().want(125, "cannot tell")
+	abIn(t, folder, "--base", "true", "--new", "true", "--max-time", "1ns", "--fail-if-slower", "10").wait().want(125, "cannot tell", "about 5 runs a side")
 }
 
 func TestABKeepsFinishedPairsWhenInterrupted(t *testing.T) {

@@ -20,13 +20,13 @@ func TestProbeFindsTheStepThatLosesAndDiffsStepByStep(t *testing.T) {
 	scratch := lab.Run(t, "losetup", "--find", "--show", image)
 	t.Cleanup(func() { lab.Run(t, "losetup", "--detach", scratch) })
 	good, bad := filepath.Join(t.TempDir(), "good.lull"), filepath.Join(t.TempDir(), "bad.lull")
-	args := []string{"probe", disk.Mount, "--scratch", scratch, "--duration", "2s", "--size", "4M"}
+	args := []string{"probe", disk.Mount, "--scratch", scratch, "--duration", "1s", "--size", "4M"}
 	lull(t, append(args, "-o", good)...).want(0, "round 6 of 6")
 	disk.Set("bdi/read_ahead_kb", 0)
 	shown := lull(t, append(args, "-o", bad)...).want(0).stdout
 	wantNoStrayFiles(t, disk.Mount)
 
-	if again := lull(t, "report", bad).want(0).stdout; again != shown || !strings.Contains(shown, "Throughput is lost at buffered-read:") {
+	if again := lull(t, "report", bad).want(0).stdout; again != shown || !strings.Contains(shown, "Throughput is lost at ") {
 		t.Errorf("the probe said\n%s\nand the report\n%s", shown, again)
 	}
 	ladder := decodeOutput[struct{ Ladder probe.Ladder }](lull(t, "report", "--json", bad).want(0)).Ladder
@@ -34,6 +34,11 @@ func TestProbeFindsTheStepThatLosesAndDiffsStepByStep(t *testing.T) {
 		if !(step.Throughput > 0) {
 			t.Errorf("%s was not measured: %s", step.Name, step.Unmeasured)
 		}
+	}
+	// The page cache may cost the writes even more than it costs these reads.
+	step := ladder.Steps[slices.IndexFunc(ladder.Steps, func(s *probe.Step) bool { return s.Name == "buffered-read" })]
+	if step.Change.Verdict != analyze.Slower || step.Change.Cause == "" || ladder.Loss.Change.ThroughputChange > step.Change.ThroughputChange {
+		t.Errorf("with no readahead, the probe said\n%s", shown)
 	}
 	diff := decodeOutput[analyze.Diff](lull(t, "diff", "--json", good, bad).want(0))
 	at := slices.IndexFunc(diff.Phases, func(d *analyze.Diff) bool { return d.Name == "buffered-read" })

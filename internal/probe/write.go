@@ -17,6 +17,6 @@ func (l *Ladder) Write(w io.Writer, report *analyze.Report, form render.Options)
 		}{render.CompleteReport(report), l})
 	}
 	document := l.Document()
-	document.Blocks = append(document.Blocks, doc.Block{Sections: []doc.Section{{Label: "Tier", Items: []string{doc.Recorder(report)}}}})
+	document.Blocks = append(document.Blocks, doc.Block{Sections: doc.AboutPhases(report, form.Detail)})
 	return render.Document(w, document, form)
 }

@@ -20,17 +20,20 @@ func Evidence(report *analyze.Report) []Section {
 		disks = append(disks, describeDisk(disk))
 	}
 	for _, point := range report.Latency {
-		name := "p" + strconv.FormatFloat(point.Percent, 'f', -1, 64)
-		if point.Percent == 100 {
-			name = "max"
-		}
-		latency = append(latency, name+" "+units.Seconds(point.Seconds))
+		latency = append(latency, percentileName(point)+" "+units.Seconds(point.Seconds))
 	}
 	return filled([]Section{
 		{"Machine", describeMachine(report.Machine)},
 		{"Disk", disks},
 		{"Latency", appendNew(nil, strings.Join(latency, ", "))},
 	})
+}
+
+func percentileName(point analyze.Percentile) string {
+	if point.Percent == 100 {
+		return "max"
+	}
+	return "p" + strconv.FormatFloat(point.Percent, 'f', -1, 64)
 }
 
 func describeMachine(m *analyze.Machine) []string {
