@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"lull/analyze"
+	"lull/internal/probe"
 	"lull/recording"
 )
 
@@ -69,6 +70,11 @@ func explain(rec *recording.Recording, options analyze.Options) (*page, error) {
 		return nil, err
 	}
 	p := reportPage(report)
+	if options.Base == (analyze.Selection{}) {
+		if ladder, isProbe := probe.Read(rec); isProbe {
+			p.showLadder(ladder)
+		}
+	}
 	p.addTimeline("", rec, options.Base, report)
 	return p, nil
 }

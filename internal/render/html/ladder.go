@@ -1,0 +1,40 @@
+package html
+
+import (
+	"lull/analyze"
+	"lull/internal/probe"
+	"lull/internal/render/doc"
+	"lull/internal/units"
+	"lull/recording"
+)
+
+// showLadder makes a probe's ladder the first view. A ledger of all its unlike steps would say nothing.
+func (p *page) showLadder(ladder *probe.Ladder) {
+	c := &chart{
+		Title: "The ladder", ValueHeading: "throughput", NoteHeading: "change",
+		Caption: "A bar has the colour of the cause that takes most of the step's time. Choose a step to see its answer.",
+	}
+	for _, step := range ladder.Steps {
+		if step.Unmeasured != "" {
+			continue
+		}
+		r := row{
+			Label: step.Name, Hint: "mostly " + string(step.Limit), View: p.viewOf(step.Name), Strong: step == ladder.Loss,
+			Spans: bar(step.Throughput, step.Limit), Value: units.Rate(step.Throughput, recording.UnitBytes),
+		}
+		if change := step.Change; change != nil {
+			r.Hint, r.Note = step.From+" with "+step.By, doc.Change(change.ThroughputChange)
+			if change.Verdict == analyze.Unclear || change.Verdict == analyze.Same {
+				r.Note = change.Verdict
+			}
+		}
+		c.Rows = append(c.Rows, r)
+	}
+	var sections []doc.Section
+	for _, block := range ladder.Document().Blocks {
+		sections = append(sections, block.Sections...)
+	}
+	first := p.Views[0]
+	first.Name, first.Main, first.Evidence, first.Missing, p.Phases = "the ladder", c.fit(0), nil, nil, nil
+	first.say(ladder.Summary, sections)
+}
