@@ -1,5 +1,6 @@
 #!/bin/sh
 # Makes the README's picture from two recordings. It needs bin/lull and Chromium.
+# UNTIL is a CSS selector for where the picture ends, such as "#timeline".
 set -eu
 if [ $# -lt 2 ] || [ $# -gt 3 ]; then
 	echo "usage: $0 BASE.lull NEW.lull [OUT.png]" >&2
@@ -11,4 +12,4 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 "$root/bin/lull" export --redact -o "$scratch/diff.html" "$1" "$2"
 mkdir -p "$(dirname "$out")"
-go -C "$root/internal/browser" run -buildvcs=false ./screenshot -scale 1.5 -until "${UNTIL:-article}" "$scratch/diff.html" "$out"
+go -C "$root/internal/browser" run -buildvcs=false ./screenshot -scale 1.5 -until "${UNTIL:-.answer, .checks}" "$scratch/diff.html" "$out"

@@ -184,3 +184,9 @@ func TestLongCommandCanBePasted(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestCutCellsKeepNoHalfFigure(t *testing.T) {
+	if got := shortCell("idle.read 90%", 12); got != "idle.read …" {
+		t.Errorf("got %q", got)
+	}
+}

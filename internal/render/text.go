@@ -104,7 +104,7 @@ func tableLines(table *doc.Table, p pen) []string {
 	for i, row := range rows {
 		var line strings.Builder
 		for column, cell := range row.Cells {
-			cell = plain.Shorten(plain.Text(cell), widths[column])
+			cell = shortCell(plain.Text(cell), widths[column])
 			if padding := spaces(widths[column] - plain.Width(cell)); table.Columns[column].Text {
 				line.WriteString(gap + cell + padding)
 			} else {
@@ -118,6 +118,14 @@ func tableLines(table *doc.Table, p pen) []string {
 		}
 	}
 	return lines
+}
+
+// shortCell never cuts a figure in two, which would make 90% read as 9.
+func shortCell(cell string, width int) string {
+	if plain.Width(cell) <= width {
+		return cell
+	}
+	return strings.TrimRight(strings.TrimSuffix(plain.Shorten(cell, width), "…"), "0123456789.,") + "…"
 }
 
 // columnWidths narrows the widest columns until the table fits, and returns the room that is left.

@@ -26,7 +26,7 @@ func main() {
 	flag.Int64Var(&o.width, "width", 1200, "the window's width, in CSS pixels")
 	flag.Float64Var(&o.scale, "scale", 1, "device pixels for each CSS pixel")
 	flag.StringVar(&o.scheme, "scheme", "light", "light or dark")
-	flag.StringVar(&o.until, "until", "main", "end the picture after the first element that matches this `selector`")
+	flag.StringVar(&o.until, "until", "main", "end the picture after the last element that matches this `selector`")
 	flag.Parse()
 	if flag.NArg() != 2 {
 		fmt.Fprintln(os.Stderr, "usage: screenshot [flags] PAGE.html OUT.png")
@@ -61,7 +61,8 @@ func (o options) shoot(page, out string) error {
 	if err := chromedp.Do(tab, browser.Prefer(o.scheme), resize(800), chromedp.Navigate(address.String()), browser.Settle()); err != nil {
 		return err
 	}
-	bottom, err := chromedp.Run(tab, chromedp.Evaluate[float64](fmt.Sprintf("document.querySelector(%q).getBoundingClientRect().bottom", o.until)))
+	const lowestEdge = "Math.max(...[...document.querySelectorAll(%q)].map(e => e.getBoundingClientRect().bottom))"
+	bottom, err := chromedp.Run(tab, chromedp.Evaluate[float64](fmt.Sprintf(lowestEdge, o.until)))
 	if err != nil {
 		return err
 	}

@@ -30,9 +30,9 @@ func AboutDiff(diff *analyze.Diff) []Section {
 		spread = []string{"throughput " + ChangeRange(diff.Interval) + ", with 95% confidence"}
 	}
 	return filled([]Section{
-		{"Note", notes},
+		{Note, notes},
 		{"Phase", appendNew(nil, diff.Name)},
-		{"Range", spread},
+		{Range, spread},
 		{"Work", bothSides(Work(diff.Base), Work(diff.New))},
 		{"Tier", bothSides(Recorder(diff.Base), Recorder(diff.New))},
 	})
@@ -137,8 +137,8 @@ func Verdict(diff *analyze.Diff) (string, cause.Cause) {
 	if changed := diff.Verdict == analyze.Slower || diff.Verdict == analyze.Faster; !changed || !diff.HasShares || len(diff.Causes) == 0 {
 		return diff.Verdict, ""
 	}
-	top := diff.Causes[0]
-	return diff.Verdict + ": " + string(top.Cause) + " " + units.Percent(top.Share), top.Cause
+	top := diff.Causes[0].Cause
+	return diff.Verdict + ": " + string(top), top
 }
 
 func phaseDiffTable(phases []*analyze.Diff) *Table {

@@ -28,6 +28,8 @@ const (
 	Try     = "Try"
 	Why     = "Why"
 	Changed = "Changed"
+	Note    = "Note"
+	Range   = "Range"
 )
 
 // A Table has a row of headings and rows of as many cells.

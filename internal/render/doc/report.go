@@ -48,7 +48,7 @@ func AboutReport(report *analyze.Report, detail Detail) []Section {
 		subject = plain.Shorten(subject, maxSubject)
 	}
 	return filled([]Section{
-		{"Note", report.Notes},
+		{Note, report.Notes},
 		{"Subject", appendNew(nil, subject)},
 		{"Phase", appendNew(nil, report.Name)},
 		{"Work", []string{Work(report)}},
@@ -110,7 +110,10 @@ func fold[T any](rows []T, detail Detail, weight func(T) float64) (shown, folded
 			folded = append(folded, row)
 		}
 	}
-	if detail.All || len(folded) == 1 {
+	switch {
+	case !detail.All && !slices.ContainsFunc(folded, func(row T) bool { return weight(row) != 0 }):
+		return shown, nil
+	case detail.All || len(folded) == 1:
 		return rows, nil
 	}
 	return shown, folded

@@ -92,5 +92,10 @@ func ChangeRange(interval *analyze.Interval) string {
 	return Change(interval.Low) + " to " + Change(interval.High)
 }
 
-// Change writes a ratio as a percentage with a sign.
-func Change(ratio float64) string { return signed(units.Percent(ratio)) }
+// Change writes a ratio as a percentage with a sign, or from tenfold on as a factor.
+func Change(ratio float64) string {
+	if ratio >= 9 {
+		return "×" + units.Number(math.Round(1+ratio))
+	}
+	return signed(units.Percent(ratio))
+}

@@ -48,8 +48,10 @@ const (
 	// hollow is a step against the direction of the whole change.
 	hollow spanKind = "hollow"
 	// upper and lower are the base and new halves of a pair.
-	upper   spanKind = "upper"
-	lower   spanKind = "lower"
+	upper spanKind = "upper"
+	lower spanKind = "lower"
+	// lost is what a step of a ladder lacks of the one before.
+	lost    spanKind = "lost"
 	whisker spanKind = "whisker"
 )
 

@@ -12,20 +12,26 @@ import (
 func (p *page) showLadder(ladder *probe.Ladder) {
 	c := &chart{
 		Title: "The ladder", ValueHeading: "throughput", NoteHeading: "change",
-		Caption: "A bar has the colour of the cause that takes most of the step's time. Choose a step to see its answer.",
+		Caption: "Grey is a step's throughput. A colour is what it lost, by the main cause. Choose a step to see its answer.",
 	}
+	throughputs := map[string]float64{}
 	for _, step := range ladder.Steps {
+		throughputs[step.Name] = step.Throughput
 		if step.Unmeasured != "" {
 			continue
 		}
 		r := row{
 			Label: step.Name, Hint: "mostly " + string(step.Limit), View: p.viewOf(step.Name), Strong: step == ladder.Loss,
-			Spans: bar(step.Throughput, step.Limit), Value: units.Rate(step.Throughput, recording.UnitBytes),
+			Spans: bar(step.Throughput, ""), Value: units.Rate(step.Throughput, recording.UnitBytes),
 		}
 		if change := step.Change; change != nil {
 			r.Hint, r.Note = step.From+" with "+step.By, doc.Change(change.ThroughputChange)
 			if change.Verdict == analyze.Unclear || change.Verdict == analyze.Same {
 				r.Note = change.Verdict
+			}
+			if change.Verdict == analyze.Slower && change.Cause != "" {
+				r.Hint += ": " + string(change.Cause)
+				r.Spans = append(r.Spans, span{From: step.Throughput, To: throughputs[step.From], Cause: change.Cause, Kind: lost})
 			}
 		}
 		c.Rows = append(c.Rows, r)

@@ -27,6 +27,9 @@ func TestProbeOpensOnItsLadder(t *testing.T) {
 		if r.Strong != (r.Label == "buffered-read") {
 			t.Errorf("%s: strong is %v", r.Label, r.Strong)
 		}
+		if last := r.Spans[len(r.Spans)-1]; r.Strong && (last.Cause != "idle.read" || !near(last.Width(), 7.0/9)) {
+			t.Errorf("the loss is drawn as %+v", last)
+		}
 	}
 	if want := []string{"raw-read 900 MB/s ", "direct-read 900 MB/s same", "buffered-read 200 MB/s -78%"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)

@@ -18,10 +18,10 @@ type view struct {
 	Summary        []string
 	Subject        string
 	Main           *chart
-	// Reasons stand beside the main chart, and Checks under it.
-	Reasons, Checks []doc.Section
-	Evidence        []*chart
-	About           []doc.Section
+	// Reasons stand beside the main chart, and Checks and Caveats under it.
+	Reasons, Checks, Caveats []doc.Section
+	Evidence                 []*chart
+	About                    []doc.Section
 	// Missing has a line for each picture that the input cannot fill.
 	Missing []string
 }
@@ -38,14 +38,12 @@ func reportView(report *analyze.Report) *view {
 	v.say(report.Summary, doc.Reasons(report.Findings, report.Checks, nil, all))
 	// For one run the answer is the top cause, and its throughput only sets the scene.
 	if len(v.Summary) > 0 && v.Lead == "" && len(report.Ledger) > 0 && report.Ledger[0].Cause != cause.Unsplit {
-		first, rest, more := strings.Cut(v.Summary[0], ". ")
-		v.Lead, v.Headline, v.Summary = v.Headline, strings.TrimSuffix(first, "."), v.Summary[1:]
-		if more {
-			v.Summary = append([]string{rest}, v.Summary...)
-		}
+		v.Lead = v.Headline
+		v.Headline, v.Summary = firstSentence(v.Summary)
 	}
 	v.addEvidence(side{"", report})
-	v.About = append(doc.Evidence(report), doc.AboutReport(report, all)...)
+	v.About = doc.Evidence(report)
+	v.addAbout(doc.AboutReport(report, all))
 	return v
 }
 
@@ -67,7 +65,7 @@ func diffView(diff *analyze.Diff) *view {
 			v.About = append(v.About, section)
 		}
 	}
-	v.About = append(v.About, doc.AboutDiff(diff)...)
+	v.addAbout(doc.AboutDiff(diff))
 	return v
 }
 
@@ -77,7 +75,7 @@ func (v *view) say(summary []string, sections []doc.Section) {
 		v.Lead, summary = summary[0], summary[1:]
 	}
 	if len(summary) > 0 {
-		v.Headline, v.Summary = strings.TrimSuffix(summary[0], "."), summary[1:]
+		v.Headline, v.Summary = firstSentence(summary)
 	}
 	for _, section := range sections {
 		if slices.Contains([]string{doc.Why, doc.Changed, doc.Try}, section.Label) {
@@ -86,4 +84,40 @@ func (v *view) say(summary []string, sections []doc.Section) {
 			v.Checks = append(v.Checks, section)
 		}
 	}
+}
+
+// addAbout keeps what limits trust in the answer next to it.
+func (v *view) addAbout(sections []doc.Section) {
+	for _, section := range sections {
+		if section.Label == doc.Note || section.Label == doc.Range {
+			v.Caveats = append(v.Caveats, section)
+		} else {
+			v.About = append(v.About, section)
+		}
+	}
+}
+
+func firstSentence(lines []string) (first string, rest []string) {
+	first, tail, more := strings.Cut(lines[0], ". ")
+	if more {
+		rest = []string{tail}
+	}
+	return strings.TrimSuffix(first, "."), append(rest, lines[1:]...)
+}
+
+// byReason joins lines of the form "what: why" that have the same why.
+func byReason(lists ...[]string) (lines []string) {
+	var reasons []string
+	things := map[string][]string{}
+	for _, line := range slices.Concat(lists...) {
+		what, why, _ := strings.Cut(line, ": ")
+		if things[why] == nil {
+			reasons = append(reasons, why)
+		}
+		things[why] = append(things[why], what)
+	}
+	for _, why := range reasons {
+		lines = append(lines, strings.Join(things[why], "; ")+": "+why)
+	}
+	return lines
 }

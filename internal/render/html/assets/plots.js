@@ -9,6 +9,7 @@ import { formatNumber, formatPercent, formatRate, formatScaled } from "./format.
 const lineColors = ["#14967f", "#858d99", "#7fb33a", "#4fc3b0", "#b3b9c2"];
 const lineDashes = [[], [5, 2], [2, 2], [8, 3], []];
 const longestLegend = 6;
+const narrowestName = 28;
 
 /** One chart of a timeline, with a legend that follows the cursor. */
 export class Plot {
@@ -23,6 +24,7 @@ export class Plot {
   constructor(timeline, panel, { top, first, onSelect }) {
     this.timeline = timeline;
     this.panel = panel;
+    this.first = first;
     const { edges } = timeline;
     const axis = { stroke: () => themeColor("faint"), font: canvasFont(11), ticks: { show: false }, grid: { stroke: () => themeColor("line"), width: 1 } };
     const stacked = panel.kind === "ledger";
@@ -101,7 +103,9 @@ export class Plot {
       key.style.background = this.color(at);
       return make("span", {}, key, `${name && `${name}: `}${this.format(value, false)}`);
     });
-    this.legend.replaceChildren(make("b", {}, this.panel.title), ...items);
+    const phase = this.timeline.phases.find(({ start, end }) => start <= time && time < end);
+    const place = this.first && point >= 0 ? `at ${time.toFixed(2)} s${phase ? `, in ${phase.name}` : ""}` : "";
+    this.legend.replaceChildren(make("b", {}, this.panel.title), ...items, make("span", {}, place));
   }
 
   fit() {
@@ -144,20 +148,25 @@ function markPhases(chart, timeline, named) {
   const { ctx: pen, bbox } = chart;
   const place = (/** @type {number} */ time) => Math.min(Math.max(chart.valToPos(time, "x", true), bbox.left), bbox.left + bbox.width);
   pen.save();
-  pen.fillStyle = themeColor("faint");
+  const [faint, ink] = [themeColor("faint"), themeColor("ink")];
+  pen.fillStyle = faint;
   pen.font = canvasFont(11 * uPlot.pxRatio);
   pen.textAlign = "left";
   pen.textBaseline = "top";
   for (const phase of timeline.phases) {
     const [left, right] = [place(phase.start), place(phase.end)];
     if (right <= left) continue;
-    const top = named ? 0 : bbox.top;
-    pen.fillRect(left, top, 1, bbox.top + bbox.height - top);
+    pen.globalAlpha = 0.3;
+    for (const edge of [left, right]) pen.fillRect(Math.round(edge), bbox.top, 1, bbox.height);
     if (!named) continue;
+    pen.fillRect(left, 0, Math.max(1, right - left - 1), bbox.top - 3 * uPlot.pxRatio);
+    if (right - left < narrowestName * uPlot.pxRatio) continue;
+    pen.globalAlpha = 1;
     pen.save();
     pen.beginPath();
     pen.rect(left, 0, right - left - 2, bbox.top);
     pen.clip();
+    pen.fillStyle = ink;
     pen.fillText(phase.name, left + 4 * uPlot.pxRatio, 2);
     pen.restore();
   }
