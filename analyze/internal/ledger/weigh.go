@@ -3,6 +3,7 @@ package ledger
 import (
 	"time"
 
+	"lull/analyze/classify"
 	"lull/recording"
 )
 
@@ -13,14 +14,16 @@ const bytesPerBusySecond = 1e6
 
 // A threadRate is a thread's weight as a worker in one slice, in bytes a second of its life there.
 type threadRate struct {
-	thread recording.ThreadID
-	rate   float64
+	thread   recording.ThreadID
+	rate     float64
+	forChild bool // some of its time there was left to a child
 }
 
 // An effort is what a thread did in one slice. Times are in seconds.
 type effort struct {
 	seenIn                    int // the slice's index plus 1
 	bytes, busy, held, onPeer float64
+	forChild                  bool
 }
 
 // weigh finds every thread's weight in every slice.
@@ -49,7 +52,7 @@ func (r *Run) weigh() {
 			} else if e.held > life/2 {
 				moving = lastRate[worker.thread]
 			}
-			worker.rate = moving + bytesPerBusySecond*(e.busy+e.held)/life
+			worker.rate, worker.forChild = moving+bytesPerBusySecond*(e.busy+e.held)/life, e.forChild
 		}
 	}
 	r.spreadOverPauses()
@@ -72,6 +75,7 @@ func (r *Run) tallyEfforts(index int, efforts []effort) []threadRate {
 				e.held += seconds
 			} else if !r.Grain.Wakers && wait.mayBeOnPeer() {
 				e.onPeer += seconds
+				e.forChild = e.forChild || r.leftToChild(wait)
 			}
 		case recording.Waking, recording.Queued, recording.Handoff:
 			// A poller waits for a CPU each time that it looks, which is no sign of work.
@@ -88,6 +92,9 @@ func (r *Run) tallyEfforts(index int, efforts []effort) []threadRate {
 	return threads
 }
 
+// leftToChild reports whether a wait is for a child and cannot be followed. It is then no pause: the child is the worker.
+func (r *Run) leftToChild(wait Wait) bool { return !r.Grain.Wakers && wait.Kind == classify.Child }
+
 // spreadOverPauses keeps a thread a worker while it pauses, by spreading its next piece of work back over the pause.
 func (r *Run) spreadOverPauses() {
 	type piece struct {
@@ -95,23 +102,30 @@ func (r *Run) spreadOverPauses() {
 		end    time.Duration
 	}
 	next := make([]piece, len(r.Threads))
+	var floor float64
+	if !r.Grain.Wakers {
+		floor = 50 * leastRate // so that a child with nothing more to do still outweighs its parent
+	}
 	spread := func(thread recording.ThreadID, from time.Duration) float64 {
-		return next[thread].amount / max(next[thread].end-from, time.Microsecond).Seconds()
+		return max(floor, next[thread].amount/max(next[thread].end-from, time.Microsecond).Seconds())
 	}
 	lastPark := len(r.parks) - 1
 	for i := len(r.Slices) - 1; i >= 0; i-- {
 		slice := &r.Slices[i]
 		for n := range r.rates[i] {
 			if worker := &r.rates[i][n]; worker.rate == 0 {
-				worker.rate = spread(worker.thread, slice.Start)
+				if !worker.forChild {
+					worker.rate = spread(worker.thread, slice.Start)
+				}
 			} else {
 				start, end := r.life(worker.thread, slice.Start, slice.End)
 				next[worker.thread] = piece{worker.rate * (end - start).Seconds(), end}
 			}
 		}
 		for ; lastPark >= 0 && r.parks[lastPark].first == i; lastPark-- {
-			p := &r.parks[lastPark]
-			p.rate = max(p.rate, spread(p.wait.Thread, slice.Start))
+			if p := &r.parks[lastPark]; !r.leftToChild(r.Wait(&p.wait)) {
+				p.rate = max(p.rate, spread(p.wait.Thread, slice.Start))
+			}
 		}
 	}
 }
