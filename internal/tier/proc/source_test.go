@@ -86,6 +86,14 @@ func TestAnyoneCountsShortLivedChildren(t *testing.T) {
 	}
 }
 
+func TestAnyoneSeesBytesInTheirOwnSlice(t *testing.T) {
+	s := tiertest.Begin(t, Open)
+	s.Finish(s.Shell("head -c 12345 /dev/zero >/dev/null; sleep 0.5; true"))
+	if s.Slices = s.Slices[:len(s.Slices)-1]; s.Written("") != 12345 {
+		t.Errorf("%d of 12345 bytes were counted before the last slice", s.Written(""))
+	}
+}
+
 func TestAnyoneSeesASharedCPUAsReadyTime(t *testing.T) {
 	need.Program(t, "taskset")
 	s := tiertest.Begin(t, Open)

@@ -44,8 +44,8 @@ func (s *source) cutUnseen(p *process, unwatched time.Duration, slice *recording
 	missing := p.total.Beyond(p.accounted)
 	cpu := time.Duration(missing[tally.CPUTime])
 	moved := missing[tally.ReadBytes]+missing[tally.WriteBytes]+missing[tally.DiskRead]+missing[tally.DiskWritten] > 0
-	// The totals' CPU time comes in ticks, so bytes wait for theirs unless the process is over.
-	if worthBooking := cpu >= time.Millisecond || moved && len(p.threads) == 0; !worthBooking || slice.Length() <= 0 {
+	// The totals' CPU time comes in ticks, so it may follow its bytes in a later slice.
+	if cpu < time.Millisecond && !moved || slice.Length() <= 0 {
 		return
 	}
 	// Ticks tell only the proportion of user to system time.
