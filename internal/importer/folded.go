@@ -194,6 +194,7 @@ func (f *folded) finish(doc *document) error {
 			p.waits = true
 		case f.austin:
 			p.weighIn("microseconds")
+			p.note("austin samples waiting threads too unless told otherwise, and their time is shown as that of user code.")
 		case switched > 0.98*p.weight:
 			p.weighIn("microseconds")
 			p.waits = true

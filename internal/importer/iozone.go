@@ -97,12 +97,16 @@ func (z *iozone) read(in *lines, doc *document) (bool, error) {
 	return true, nil
 }
 
+// shortSize keeps the names of phases apart in a narrow column.
+var shortSize = strings.NewReplacer(" ", "", "iB", "")
+
 // measure adds one result, in the execution's unit, for a number of files of one size.
 func (z *iozone) measure(test string, files, fileKiB, recordKiB, value float64, doc *document) *measurement {
 	m := doc.measure("iozone", test)
 	bytes, operations := float64(mib), 1000.0
 	if fileKiB > 0 && recordKiB > 0 {
-		m.name = fmt.Sprintf("%s %s in %s records", test, exactSize(fileKiB*kib), exactSize(recordKiB*kib))
+		m.name = test + " " + shortSize.Replace(exactSize(fileKiB*kib)+"/"+exactSize(recordKiB*kib))
+		m.note("iozone's phases are named by the test, the file's size and the record's.")
 		m.fact("file_bytes", fileKiB*kib)
 		m.fact("record_bytes", recordKiB*kib)
 		bytes, operations = files*fileKiB*kib, files*fileKiB/recordKiB

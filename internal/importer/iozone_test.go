@@ -4,7 +4,7 @@ import "testing"
 
 const (
 	iozoneHead = "              kB  reclen    write  rewrite    read    reread    read     write\n"
-	inRecords  = " 1 MiB in 4 KiB records: "
+	inRecords  = " 1M/4K: "
 )
 
 var iozoneRandom = []string{
