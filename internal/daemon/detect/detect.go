@@ -19,6 +19,8 @@ const (
 	longestEpisode = time.Hour
 	// At least heldShare of the loss must be time in which the target had work.
 	heldShare = 0.5
+	// A byte must also take a thread slowerThread times as long.
+	slowerThread = 1.15
 )
 
 // Rules say what counts as an incident.
@@ -28,8 +30,8 @@ type Rules struct {
 	Hold time.Duration
 	// MinRate is the least throughput that counts as working.
 	MinRate float64
-	// Wary is for a program that nobody said was a steady service. Its baseline
-	// must be even, and it may turn from reading to computing.
+	// Wary is for a program that nobody said was a steady service. It may turn from
+	// reading to computing, and the more its throughput swings, the further that must fall.
 	Wary bool
 }
 
@@ -63,8 +65,8 @@ func (d *Detector) Observe(s Sample) (opened *Episode, outcome string) {
 		return nil, d.follow(s)
 	}
 	d.healthy = slices.DeleteFunc(d.healthy, func(old Sample) bool { return s.To.Sub(old.To) > baselineAge })
-	base, known := d.baseline()
-	if !known || !heldBack(base, s, d.Rules.Drop) {
+	base, drop := d.baseline()
+	if drop == 0 || !heldBack(base, s, drop) {
 		// A dip that passed is part of how the target behaves.
 		d.learn(append(d.slow, s))
 		d.slow = nil
@@ -103,15 +105,19 @@ func length(samples []Sample) (total time.Duration) {
 	return total
 }
 
-// baseline is the sample at the lower quartile, so that a target whose throughput swings has a low one.
-func (d *Detector) baseline() (Sample, bool) {
+// baseline is the sample at the lower quartile, so that a target whose throughput
+// swings has a low one. drop is the share of it that must be lost; 0 if there is no baseline yet.
+func (d *Detector) baseline() (base Sample, drop float64) {
 	if !d.lasts(d.healthy) {
-		return Sample{}, false
+		return Sample{}, 0
 	}
 	byRate := slices.SortedFunc(slices.Values(d.healthy), func(a, b Sample) int { return cmp.Compare(a.Rate, b.Rate) })
 	// With few samples, the lowest may be the one in which the target started.
-	base := byRate[max(len(byRate)/4, min(len(byRate)-2, 1))]
-	return base, !d.Rules.Wary || base.Rate >= (1-d.Rules.Drop)*byRate[len(byRate)*3/4].Rate
+	base, kept := byRate[max(len(byRate)/4, min(len(byRate)-2, 1))], 1-d.Rules.Drop
+	if d.Rules.Wary {
+		kept *= base.Rate / byRate[len(byRate)*3/4].Rate
+	}
+	return base, 1 - kept
 }
 
 func heldBack(base, now Sample, drop float64) bool {
@@ -121,7 +127,7 @@ func heldBack(base, now Sample, drop float64) bool {
 	// The growth in held time for a byte, over the growth in all time for a byte.
 	share := (now.Held*base.Rate - base.Held*now.Rate) / (base.Rate - now.Rate)
 	// With fewer clients, fewer threads work. The ledger stays full, but a byte takes a thread no longer.
-	fewerWorkers := now.Engaged >= now.Held/2 && now.Engaged*base.Rate*(1-drop) < base.Engaged*now.Rate
+	fewerWorkers := now.Engaged >= now.Held/2 && now.Engaged*base.Rate < slowerThread*base.Engaged*now.Rate
 	return share >= heldShare && !fewerWorkers
 }
 
@@ -172,7 +178,7 @@ func (d *Detector) follow(s Sample) (outcome string) {
 
 // State returns one of the states of an [api.Target], and the baseline or 0.
 func (d *Detector) State() (state string, baseline float64) {
-	base, known := d.baseline()
+	base, drop := d.baseline()
 	switch {
 	case !d.began.IsZero():
 		state = api.Degraded
@@ -180,7 +186,7 @@ func (d *Detector) State() (state string, baseline float64) {
 		state = api.Slow
 	case d.latest.Rate < d.Rules.MinRate:
 		state = api.Idle
-	case !known:
+	case drop == 0:
 		state = api.Learning
 	default:
 		state = api.Watching

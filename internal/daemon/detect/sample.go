@@ -23,13 +23,11 @@ type Sample struct {
 	Engaged float64
 }
 
-// Measure makes a sample from a window and its report.
+// Measure makes a sample from a window and its report, whose work is in bytes.
 func Measure(window *recording.Run, report *analyze.Report) Sample {
 	s := Sample{From: window.Started.Add(window.Start()), To: window.Started.Add(window.End())}
 	wall := s.To.Sub(s.From).Seconds()
-	if report.Work.Unit == recording.UnitBytes {
-		s.Rate = report.Work.Amount / wall
-	}
+	s.Rate = report.Work.Amount / wall
 	for _, stack := range report.Profile {
 		if !mayBeWaitingForWork(stack) {
 			s.Held += stack.Seconds / wall

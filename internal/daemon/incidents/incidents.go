@@ -7,18 +7,15 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"sync"
 	"time"
 
 	"github.com/rs/zerolog"
 
-	"lull/analyze"
 	"lull/internal/daemon/api"
 	"lull/internal/daemon/store"
 	"lull/internal/daemon/watch"
-	"lull/recording"
 )
 
 // A Desk handles events in order, away from the recorder.
@@ -91,24 +88,18 @@ func (d *Desk) begin(event watch.Event) {
 func (d *Desk) explain(incident *api.Incident, event watch.Event) error {
 	good, goodErr := event.Good.Run()
 	bad, badErr := event.Bad.Run()
-	var failures [3]error
-	save := func(run *recording.Run, note string) (string, error) {
-		if run == nil {
-			return "", fmt.Errorf("the flight recorder no longer held the %s window: raise watch.memory or watch.history", note)
-		}
-		saved, err := d.store.AddRun(api.Recording{Kind: api.OfIncident, Name: event.Key, Note: note}, run)
-		return saved.ID, err
+	if err := cmp.Or(goodErr, badErr); err != nil {
+		return err
 	}
-	incident.Good, failures[0] = save(good, "good")
-	incident.Bad, failures[1] = save(bad, "bad")
-	if good != nil && bad != nil {
-		var diff *analyze.Diff
-		diff, failures[2] = analyze.Compare(&recording.Recording{Runs: []*recording.Run{good}}, &recording.Recording{Runs: []*recording.Run{bad}}, analyze.Options{})
-		if failures[2] == nil {
-			incident.Diff = api.VerdictOf(diff)
-		}
+	if good == nil || bad == nil {
+		return errors.New("the flight recorder no longer held both windows: raise watch.memory or watch.history")
 	}
-	return errors.Join(cmp.Or(goodErr, badErr, failures[0], failures[1]), failures[2])
+	var err error
+	incident.Diff, err = judge(good, bad)
+	savedGood, goodErr := d.store.AddRun(api.Recording{Kind: api.OfIncident, Name: event.Key, Note: "good"}, good)
+	savedBad, badErr := d.store.AddRun(api.Recording{Kind: api.OfIncident, Name: event.Key, Note: "bad"}, bad)
+	incident.Good, incident.Bad = savedGood.ID, savedBad.ID
+	return cmp.Or(err, goodErr, badErr)
 }
 
 func (d *Desk) end(key, outcome string) {

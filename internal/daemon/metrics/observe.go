@@ -14,7 +14,7 @@ const (
 	delivered  = "delivered"
 )
 
-// Step counts a few seconds of a target.
+// Step counts a few seconds of a target, whose work is in bytes.
 func (m *Metrics) Step(target string, window *recording.Run, report *analyze.Report) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -24,9 +24,7 @@ func (m *Metrics) Step(target string, window *recording.Run, report *analyze.Rep
 	for _, entry := range report.Ledger {
 		m.seconds.WithLabelValues(target, string(entry.Cause)).Add(max(entry.Seconds, 0))
 	}
-	if report.Work.Unit == recording.UnitBytes {
-		m.work.WithLabelValues(target).Add(report.Work.Amount)
-	}
+	m.work.WithLabelValues(target).Add(report.Work.Amount)
 	if target == api.Machine {
 		m.countMachine(window)
 	}

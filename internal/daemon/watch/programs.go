@@ -90,7 +90,3 @@ func (w *Watcher) drop(program *target) {
 	w.targets = slices.DeleteFunc(w.targets, func(t *target) bool { return t == program })
 	w.release(program)
 }
-
-func moved(a recording.Activity) uint64 {
-	return max(a.ReadBytes+a.WriteBytes, a.DiskRead+a.DiskWritten)
-}

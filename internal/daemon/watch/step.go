@@ -49,18 +49,6 @@ func (w *Watcher) examine(t *target, window *recording.Run) error {
 	return nil
 }
 
-// Explain analyses a window. A target with no process spends no time, and has an empty report.
-func Explain(window *recording.Run) (*analyze.Report, error) {
-	if !present(window) {
-		return &analyze.Report{Tier: window.Tier, WallSeconds: (window.End() - window.Start()).Seconds()}, nil
-	}
-	return analyze.Explain(&recording.Recording{Runs: []*recording.Run{window}}, analyze.Options{})
-}
-
-func present(window *recording.Run) bool {
-	return slices.ContainsFunc(window.Threads, func(thread recording.Thread) bool { return !thread.Outside })
-}
-
 func (w *Watcher) judge(t *target, sample detect.Sample) {
 	rules := w.config.Incidents
 	t.detector.Rules = detect.Rules{Drop: rules.Drop, Hold: rules.Hold.Duration, MinRate: float64(rules.MinRate), Wary: t.view.Program != ""}

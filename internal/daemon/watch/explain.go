@@ -1,0 +1,45 @@
+//go:build linux
+
+package watch
+
+import (
+	"slices"
+
+	"lull/analyze"
+	"lull/recording"
+)
+
+// Explain analyses a window, with its work always in bytes. A target with no
+// process spends no time, and has an empty ledger.
+func Explain(window *recording.Run) (report *analyze.Report, err error) {
+	report = &analyze.Report{Tier: window.Tier, WallSeconds: (window.End() - window.Start()).Seconds()}
+	if present(window) {
+		if report, err = analyze.Explain(&recording.Recording{Runs: []*recording.Run{window}}, analyze.Options{}); err != nil {
+			return nil, err
+		}
+	}
+	// Analysis takes a few bytes for a program's start-up, and counts runs instead.
+	if report.Work.Unit != recording.UnitBytes {
+		report.Work = analyze.Work{Amount: BytesMoved(window), Unit: recording.UnitBytes}
+	}
+	return report, nil
+}
+
+func present(window *recording.Run) bool {
+	return slices.ContainsFunc(window.Threads, func(thread recording.Thread) bool { return !thread.Outside })
+}
+
+// BytesMoved is a plain count of a window's work.
+func BytesMoved(window *recording.Run) (total float64) {
+	for _, slice := range window.Slices {
+		for _, activity := range slice.Activity {
+			total += float64(moved(activity))
+		}
+	}
+	return total
+}
+
+// moved counts a copy once.
+func moved(a recording.Activity) uint64 {
+	return max(a.ReadBytes, a.WriteBytes, a.DiskRead, a.DiskWritten)
+}

@@ -1,0 +1,107 @@
+//go:build linux
+
+// Daemoncost measures what lull daemon costs on a quiet machine, and whether its
+// memory and descriptors stay flat through heavy process churn. It exits with 1 if a bound is missed.
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"os/signal"
+	"runtime"
+	"slices"
+	"syscall"
+	"time"
+)
+
+const (
+	mostCPU = 0.005
+	mostRSS = 60e6
+	// The last quarter of the churn may peak this much above the quarter before it.
+	mostGrowth = 0.10
+	settling   = 10 * time.Second
+)
+
+func main() {
+	quiet := flag.Duration("quiet", 2*time.Minute, "measure the idle daemon for this long; 16m includes a full flight recorder")
+	churn := flag.Duration("churn", 20*time.Minute, "start processes without pause for this long")
+	flag.Parse()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := run(ctx, cmp.Or(os.Getenv("LULL_BINARY"), "bin/lull"), *quiet, *churn)
+	if stop(); err != nil {
+		fmt.Fprintln(os.Stderr, "daemoncost:", err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context, binary string, quiet, churn time.Duration) error {
+	d, err := startDaemon(ctx, binary)
+	if err != nil {
+		return err
+	}
+	defer d.stop()
+	var missed error
+	if quiet > 0 {
+		time.Sleep(settling)
+		readings, err := d.follow(ctx, quiet)
+		if err != nil {
+			return err
+		}
+		cpu, rss := summarize("quiet", readings), peak(readings, resident)
+		if cpu > mostCPU || rss > mostRSS {
+			missed = fmt.Errorf("the quiet daemon is over %.1f%% of a core or %.0f MB", 100*mostCPU, mostRSS/1e6)
+		}
+	}
+	if churn > 0 {
+		missed = errors.Join(missed, measureChurn(ctx, d, churn))
+	}
+	return missed
+}
+
+func measureChurn(ctx context.Context, d *daemon, length time.Duration) error {
+	for range runtime.NumCPU() {
+		loop := exec.Command("sh", "-c", "while :; do /bin/true; done")
+		loop.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+		if err := loop.Start(); err != nil {
+			return err
+		}
+		defer func() { _, _ = loop.Process.Kill(), loop.Wait() }() // it ends in no other way
+	}
+	readings, err := d.follow(ctx, length)
+	if err != nil {
+		return err
+	}
+	summarize("churn", readings)
+	quarters := slices.Collect(slices.Chunk(readings[1:], (len(readings)-1)/4))
+	for i, quarter := range quarters {
+		fmt.Printf("  quarter %d: peak %.1f MB, %.0f descriptors, %.1f MB in the flight recorder\n", i+1,
+			peak(quarter, resident)/1e6, peak(quarter, descriptors), peak(quarter, flight)/1e6)
+	}
+	for _, name := range []string{resident, descriptors} {
+		if growth := peak(quarters[3], name)/peak(quarters[2], name) - 1; growth > mostGrowth {
+			err = errors.Join(err, fmt.Errorf("%s grew by %.0f%% in the last quarter", name, 100*growth))
+		}
+	}
+	return err
+}
+
+// summarize prints a phase, and returns the share of a core that the daemon and its hooks took.
+func summarize(phase string, readings []reading) float64 {
+	first, last := readings[0], readings[len(readings)-1]
+	rate := func(name string) float64 { return (last[name] - first[name]) / (last[clock] - first[clock]) }
+	fmt.Printf("%s: %.2f%% of a core, plus %.2f%% in hooks; peak %.1f MB resident, plus %.1f MB in kernel maps; %.0f new processes a second; %.1f%% of the time recorded\n",
+		phase, 100*rate(ownCPU), 100*rate(hookCPU), peak(readings, resident)/1e6, peak(readings, kernelMaps)/1e6, rate(forks), 100*rate(recorded))
+	return rate(ownCPU) + rate(hookCPU)
+}
+
+func peak(readings []reading, name string) (most float64) {
+	for _, r := range readings {
+		most = max(most, r[name])
+	}
+	return most
+}
