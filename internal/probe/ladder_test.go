@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"lull/analyze"
+	"lull/internal/render"
 	"lull/recording"
 )
 
@@ -68,6 +70,19 @@ func TestStepsWithoutFiguresSayWhy(t *testing.T) {
 	}
 	if !strings.HasPrefix(ladder.Summary[0], "Too few steps") || ladder.Steps[2].Change != nil {
 		t.Errorf("got %q and %+v", ladder.Summary, ladder.Steps[2])
+	}
+}
+
+func TestEachReasonIsWrittenOnce(t *testing.T) {
+	rec := climbed(nil, "raw-read", "raw-read-4k")
+	ladder, _ := Read(rec)
+	report, err := analyze.Explain(rec, analyze.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var text strings.Builder
+	if err := ladder.Write(&text, report, render.Options{}); err != nil || strings.Count(text.String(), "no permission") != 1 {
+		t.Errorf("%v in\n%s", err, &text)
 	}
 }
 

@@ -2,6 +2,8 @@ package probe
 
 import (
 	"io"
+	"slices"
+	"strings"
 
 	"lull/analyze"
 	"lull/internal/render"
@@ -16,7 +18,12 @@ func (l *Ladder) Write(w io.Writer, report *analyze.Report, form render.Options)
 			Ladder *Ladder `json:"ladder"`
 		}{render.CompleteReport(report), l})
 	}
+	// The ladder has listed the steps that were skipped.
+	about := *report
+	about.Notes = slices.DeleteFunc(slices.Clone(report.Notes), func(note string) bool {
+		return slices.ContainsFunc(l.Steps, func(s *Step) bool { return s.Unmeasured != "" && strings.Contains(note, s.Unmeasured) })
+	})
 	document := l.Document()
-	document.Blocks = append(document.Blocks, doc.Block{Sections: doc.AboutPhases(report, form.Detail)})
+	document.Blocks = append(document.Blocks, doc.Block{Sections: doc.AboutPhases(&about, form.Detail)})
 	return render.Document(w, document, form)
 }
