@@ -83,7 +83,8 @@ func (s *scrubber) command(words []string) []string {
 		if dir, program := path.Split(word); i == 0 && !strings.ContainsAny(word, " \t\n=") {
 			out = append(out, s.path(dir)+s.text(program))
 		} else {
-			out = append(out, s.alias("arg", word))
+			// A shell would need brackets quoted.
+			out = append(out, strings.Trim(s.alias("ARG", word), "[]"))
 		}
 	}
 	return out

@@ -73,7 +73,7 @@ func TestImportedNames(t *testing.T) {
 	run := &recording.Run{Info: recording.Info{Tier: recording.TierImported, Target: "mail.txt", Label: "db7",
 		Command: []string{"dd if=diary"}, Notes: []string{"mail.txt:3 is cut short"}}}
 	Recordings(&recording.Recording{Runs: []*recording.Run{run}})
-	if got := fmt.Sprint(run.Target, run.Label, run.Command, run.Notes); got != "[input1][label1][[arg1]] [[input1]:3 is cut short]" {
+	if got := fmt.Sprint(run.Target, run.Label, run.Command, run.Notes); got != "[input1][label1][ARG1] [[input1]:3 is cut short]" {
 		t.Errorf("got %s", got)
 	}
 }
