@@ -121,7 +121,7 @@ func (r run) origin() (files, formats []string, merged origin) {
 		if m.usage == nil && m.unmeasured == "" && r.profile == nil {
 			merged.note("The figures of " + m.format + " come with no CPU time of their own, so their time on a CPU cannot be told from idle time.")
 		} else if m.usage != nil && r.profile == nil {
-			merged.note("The input gives CPU time but no stacks, so it cannot show what the CPU ran or what was waited for.")
+			merged.note("The input gives CPU time but no stacks, so it cannot show what the CPU ran or what was waited for. Time spent ready to run counts as idle.")
 		}
 	}
 	if r.profile != nil {
