@@ -28,11 +28,13 @@ func (d *disk) depth() float64 { return max(1, quotient(d.transfers().seconds, d
 
 func (s *side) disk(device recording.Device) *disk {
 	d := &disk{Device: device}
+	var inFlight float64
 	for kind, sum := range s.requests {
 		if kind.device != device.Name {
 			continue
 		}
-		switch d.traced = true; kind.op {
+		d.traced, inFlight = true, inFlight+sum.seconds
+		switch kind.op {
 		case recording.OpRead:
 			d.reads = d.reads.plus(sum, 1)
 		case recording.OpWrite:
@@ -43,7 +45,8 @@ func (s *side) disk(device recording.Device) *disk {
 	}
 	count := func(name string) float64 { return s.count(name, device.Name) }
 	if d.traced {
-		d.busy = min(count(recording.DiskBusy)*nanosecond, s.wall)
+		// A request whose end was missed stays in flight until its slot is used again.
+		d.busy = min(count(recording.DiskBusy)*nanosecond, s.wall, inFlight)
 		return d
 	}
 	d.reads = requestSum{count(recording.DiskReads), count(recording.DiskReadBytes), count(recording.DiskReadTime) * nanosecond}
@@ -119,6 +122,12 @@ func (s *side) overlap() *Overlap {
 	}
 	cpu, busy := s.onCPU/s.wall, d.busy/s.wall
 	both := cpu * s.count(recording.DiskBusySamples, d.Name) / s.samples
+	// Take out the samples of the part of the idle time in which the disk only seemed busy.
+	if seeming := quotient(s.count(recording.DiskBusy, d.Name)*nanosecond/s.wall-busy, 1-busy); seeming > 0.5 {
+		return nil
+	} else if seeming > 0 {
+		both = (both - seeming*cpu) / (1 - seeming)
+	}
 	both = max(min(both, cpu, busy), cpu+busy-1, 0)
 	o := &Overlap{Disk: d.Name, Both: both, CPUOnly: cpu - both, DiskOnly: busy - both, Neither: max(0, 1-cpu-busy+both)}
 	o.FullThroughput = s.throughput() / (1 - min(o.CPUOnly, o.DiskOnly))

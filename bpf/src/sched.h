@@ -21,35 +21,6 @@ static __always_inline void retire(struct cpu *cpu, struct thread *thread, u64 t
 	bpf_map_delete_elem(&threads, &task);
 }
 
-static __always_inline void leave(void *context, struct cpu *cpu, struct thread *thread, struct task_struct *task, bool preempted, u64 now)
-{
-	struct cycle *cycle = &thread->cycle;
-	// A preempted task may carry a sleeping state.
-	u32 state = preempted ? 0 : task_state(task);
-
-	refresh(thread, task);
-	if (state & TASK_DEAD) {
-		retire(cpu, thread, address(task), now);
-		return;
-	}
-	cycle->off = now;
-	if (!state) {
-		cycle->woken = now;
-		cycle->key = (struct cycle_key){.thread = cycle->key.thread, .flags = WAIT_PREEMPTED};
-		return;
-	}
-	struct entry entry = task_entry(task);
-
-	cycle->key.flags = sleep_flags(task, state);
-	cycle->key.site = (u32)entry.syscall << 16;
-	if (entry.syscall >= 0 && entry.argument < 1 << 16)
-		cycle->key.site |= entry.argument;
-	// An instruction may begin up to 15 bytes before the page that it faults on.
-	if (entry.syscall < 0 && entry.ip && thread->code_fault - entry.ip < 16)
-		cycle->key.flags |= WAIT_CODE_FAULT;
-	sample_stack(context, cpu, cycle);
-}
-
 static __always_inline void charge(struct cpu *cpu, struct cycle *cycle, u64 now)
 {
 	u64 slice = cut;
@@ -73,11 +44,9 @@ static __always_inline void charge(struct cpu *cpu, struct cycle *cycle, u64 now
 		cpu->totals.lost[LOST_INTERVALS]++;
 }
 
-static __always_inline void arrive(struct cpu *cpu, struct thread *thread, struct task_struct *before, bool before_watched, u64 now)
+// end_cycle charges a cycle whose thread got a CPU at now, and starts the next.
+static __always_inline void end_cycle(struct cpu *cpu, struct cycle *cycle, u64 now)
 {
-	struct cycle *cycle = &thread->cycle;
-	u32 before_id = before->pid;
-
 	if (!cycle->off) { // adopted while it was ready
 		cycle->off = cycle->woken = cycle->on;
 		cycle->key.flags = WAIT_PREEMPTED;
@@ -91,6 +60,14 @@ static __always_inline void arrive(struct cpu *cpu, struct thread *thread, struc
 	if (cycle->peer_busy > cycle->woken - cycle->off)
 		cycle->peer_busy = cycle->woken - cycle->off;
 	cycle->key.length = length_class(cycle->woken - cycle->off);
+	charge(cpu, cycle, now);
+	*cycle = (struct cycle){.on = now, .key.thread = cycle->key.thread};
+}
+
+static __always_inline void arrive(struct cpu *cpu, struct thread *thread, struct task_struct *before, bool before_watched, u64 now)
+{
+	struct cycle *cycle = &thread->cycle;
+	u32 before_id = before->pid;
 
 	if (!before_id) {
 		cycle->key.ready = READY_WAKING;
@@ -103,8 +80,43 @@ static __always_inline void arrive(struct cpu *cpu, struct thread *thread, struc
 		cycle->key.ready = completer ? READY_HANDOFF : READY_QUEUED;
 		cycle->key.ahead = before_watched ? PEER_PROCESS | before->tgid : outsider(address(before), before_id);
 	}
-	charge(cpu, cycle, now);
-	*cycle = (struct cycle){.on = now, .key.thread = cycle->key.thread};
+	end_cycle(cpu, cycle, now);
+}
+
+static __always_inline void leave(void *context, struct cpu *cpu, struct thread *thread, struct task_struct *task, bool preempted, u64 now)
+{
+	struct cycle *cycle = &thread->cycle;
+	// A preempted task may carry a sleeping state.
+	u32 state = preempted ? 0 : task_state(task);
+
+	// A kernel may skip a hook. If that was the thread's arrival, its CPU time tells when it came.
+	if (cycle->off) {
+		u64 ran = task->se.sum_exec_runtime - thread->counters.cpu;
+
+		cycle->key.ready = READY_QUEUED;
+		end_cycle(cpu, cycle, ran < now - cycle->off ? now - ran : cycle->off);
+	}
+	refresh(thread, task);
+	if (state & TASK_DEAD) {
+		retire(cpu, thread, address(task), now);
+		return;
+	}
+	cycle->off = now;
+	if (!state) {
+		cycle->woken = now;
+		cycle->key = (struct cycle_key){.thread = cycle->key.thread, .flags = WAIT_PREEMPTED};
+		return;
+	}
+	struct entry entry = task_entry(task);
+
+	cycle->key.flags = sleep_flags(task, state);
+	cycle->key.site = (u32)entry.syscall << 16;
+	if (entry.syscall >= 0 && entry.argument < 1 << 16)
+		cycle->key.site |= entry.argument;
+	// An instruction may begin up to 15 bytes before the page that it faults on.
+	if (entry.syscall < 0 && entry.ip && thread->code_fault - entry.ip < 16)
+		cycle->key.flags |= WAIT_CODE_FAULT;
+	sample_stack(context, cpu, cycle);
 }
 
 SEC("tp_btf/sched_switch")

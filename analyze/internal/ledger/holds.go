@@ -198,7 +198,16 @@ func (r *Run) throttleShares(limit recording.Limit, held func(cause.Cause) bool)
 // diskBusy returns the time for which a disk had a request in flight.
 func (r *Run) diskBusy(name string) column {
 	if traced, measured := r.counter(recording.DiskBusy, name, nanosecond); measured {
-		return traced
+		// It cannot exceed the requests' own time, though it seems to when the end of one was missed.
+		latency := r.columnOf(func(i int) (sum float64) {
+			for _, requests := range r.Slices[i].Requests {
+				if r.Series[requests.Device].Of == name {
+					sum += requests.Latency.Seconds()
+				}
+			}
+			return sum
+		})
+		return r.columnOf(func(i int) float64 { return traced[i] * ratio(latency.near(i), traced.near(i)) })
 	}
 	ticks, _ := r.counter(recording.DiskTicks, name, nanosecond)
 	reading, _ := r.counter(recording.DiskReadTime, name, nanosecond)
