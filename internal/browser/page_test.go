@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/performance"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
@@ -194,8 +196,21 @@ func BenchmarkOpen(b *testing.B) {
 	content := render(b, record(stretches{{Slices: 100, Waiting: 0.1, Functions: 500}}), nil)
 	url := save(b, content)
 	page := newTab(b, url)
+	// The page's own CPU time tells more than the wall time on a busy machine.
+	if _, err := chromedp.Call(page.ctx, performance.Enable, performance.EnableParams{TimeDomain: "threadTicks"}); err != nil {
+		b.Fatal(err)
+	}
 	for b.Loop() {
 		page.do(chromedp.Navigate(url))
+	}
+	last, err := chromedp.Call(page.ctx, performance.GetMetrics, cdp.Empty{})
+	if err != nil {
+		b.Fatal(err)
+	}
+	for _, metric := range last.Metrics {
+		if metric.Name == "TaskDuration" {
+			b.ReportMetric(metric.Value, "cpu-s/page")
+		}
 	}
 	page.wantText("#flame-status", "all: 10 s")
 	b.ReportMetric(float64(len(content))/1e6, "MB/page")

@@ -62,7 +62,7 @@ func sectionLines(section doc.Section, p pen) []string {
 		switch {
 		case plain.Width(item) <= room:
 			lines = append(lines, item)
-		case section.Label == doc.Try && strings.Contains(item, " > /") && !strings.HasSuffix(item, "."):
+		case section.Label == doc.Try && strings.Contains(item, " > /") && doc.IsCommand(item):
 			lines = append(lines, continued(item, room)...)
 		default:
 			first := plain.Wrap(item, room)[0]

@@ -29,7 +29,10 @@ func Reasons(findings []analyze.Finding, checks []analyze.Check, changes []analy
 		}
 	}
 	for _, finding := range findings {
-		why, try = appendNew(why, finding.Text), appendNew(try, finding.Try)
+		why = appendNew(why, finding.Text)
+		if !slices.ContainsFunc(changes, func(change analyze.Change) bool { return undoes(change, finding.Try) }) {
+			try = appendNew(try, finding.Try)
+		}
 	}
 	for _, check := range checks {
 		switch {
@@ -40,13 +43,26 @@ func Reasons(findings []analyze.Finding, checks []analyze.Check, changes []analy
 		case detail.All:
 			unknown = append(unknown, check.Text)
 		default:
-			unknown = append(unknown, strings.ReplaceAll(check.ID, "-", " "))
+			suspect, _, _ := strings.Cut(check.Text, " (")
+			unknown = append(unknown, suspect)
 		}
 	}
-	if !detail.All && len(unknown) > 0 {
-		unknown = []string{strings.Join(unknown, ", ")}
+	if !detail.All {
+		ruledOut, unknown = appendNew(nil, strings.Join(ruledOut, "; ")), appendNew(nil, strings.Join(unknown, "; "))
 	}
-	return filled([]Section{{Why, why}, {Changed, changed}, {"Not it", ruledOut}, {"Unknown", unknown}, {Try, try}})
+	return filled([]Section{{Why, why}, {Changed, changed}, {"Not it", ruledOut}, {"Unsure", unknown}, {Try, try}})
+}
+
+// undoes reports whether a change's own command makes advice in words about the same setting needless.
+func undoes(change analyze.Change, advice string) bool {
+	setting := change.Key[strings.LastIndexByte(change.Key, ' ')+1:]
+	return change.Relevant && change.Try != "" && !IsCommand(advice) && strings.Contains(change.Try, "/"+setting) &&
+		slices.Contains(strings.Fields(advice), setting)
+}
+
+// IsCommand tells a thing to try that can be pasted into a shell from advice in words.
+func IsCommand(try string) bool {
+	return !strings.HasSuffix(try, ".") && (strings.ContainsAny(try, "/=>") || strings.Contains(try, " -"))
 }
 
 // Changes describes changed settings. A list that is cut ends by saying where the rest is.

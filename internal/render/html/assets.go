@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync"
 
+	"lull/internal/render/doc"
 	"lull/internal/render/plain"
 )
 
@@ -60,13 +61,14 @@ func Policy() string {
 
 var layout = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("page").Funcs(template.FuncMap{
-		"script":   func() template.JS { return template.JS(script()) },
-		"style":    func() template.CSS { return template.CSS(style()) },
-		"byReason": byReason,
-		"policy":   Policy,
-		"text":     func(text any) string { return plain.Text(fmt.Sprint(text)) },
+		"script":    func() template.JS { return template.JS(script()) },
+		"style":     func() template.CSS { return template.CSS(style()) },
+		"byReason":  byReason,
+		"isCommand": doc.IsCommand,
+		"policy":    Policy,
+		"text":      func(text any) string { return plain.Text(fmt.Sprint(text)) },
 		"prose": func(text string) string {
-			return strings.ReplaceAll(plain.BindUnits(plain.Text(text)), " -> ", "\u00a0→ ")
+			return strings.ReplaceAll(plain.BindUnits(plain.Text(text)), " -> ", "\u00a0→\u00a0")
 		},
 		"percent": func(ratio float64) string { return fmt.Sprintf("%.2f%%", 100*ratio) },
 	}).Parse(regexp.MustCompile(`\n\s+`).ReplaceAllString(asset("page.html"), "\n")))

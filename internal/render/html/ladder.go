@@ -12,7 +12,7 @@ import (
 func (p *page) showLadder(ladder *probe.Ladder) {
 	c := &chart{
 		Title: "The ladder", ValueHeading: "throughput", NoteHeading: "change",
-		Caption: "Grey is a step's throughput. A colour is what it lost, by the main cause. Choose a step to see its answer.",
+		Caption: "Grey is a step's throughput. A dashed box is what it lost, in the colour of the main cause. Choose a step to see its answer.",
 	}
 	throughputs := map[string]float64{}
 	for _, step := range ladder.Steps {
@@ -42,5 +42,6 @@ func (p *page) showLadder(ladder *probe.Ladder) {
 	}
 	first := p.Views[0]
 	first.Name, first.Main, first.Evidence, first.Missing, p.Phases = "the ladder", c.fit(0), nil, nil, nil
+	first.Caveats = nil // they would repeat the skipped steps
 	first.say(ladder.Summary, sections)
 }

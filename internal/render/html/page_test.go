@@ -80,7 +80,7 @@ func TestPageReadsWithoutScripts(t *testing.T) {
 	diff := rendertest.Diff()
 	diff.Base.Throughputs, diff.New.Throughputs = []float64{670e6, 680e6, 690e6}, []float64{180e6, 184e6, 188e6}
 	text := regexp.MustCompile(`(?s)<script.*?</script>|<style.*?</style>`).ReplaceAllString(written(t, diffPage(diff)), "")
-	order := []string{"<h1", "Throughput fell 73%", "−411 MB/s", "take turns", "read_ahead_kb 1024", "Not it", "Chain of waits", "jbd2/nvme0n1-8 (outside)", "Repeats"}
+	order := []string{"<h1", "Throughput fell 73%", "−411 MB/s", "Not it", "read_ahead_kb 1024", "<pre>echo 1024", "take turns", "Chain of waits", "jbd2/nvme0n1-8 (outside)", "Repeats"}
 	for _, part := range order {
 		var found bool
 		if _, text, found = strings.Cut(text, part); !found {
@@ -158,5 +158,15 @@ func TestHistogramKeepsAnEvenScaleAndALoneSide(t *testing.T) {
 	}
 	if !slices.Equal(got, []string{"8.19 µs=87%", "16.4 µs=", "32.8 µs=13%"}) || c.NoteHeading != "new" {
 		t.Errorf("got %q under %q", got, c.NoteHeading)
+	}
+}
+
+func TestAdviceInWordsStandsUnderItsFinding(t *testing.T) {
+	report := rendertest.Report()
+	report.Findings = []analyze.Finding{{Text: "Others ran.", Try: "Move them."}}
+	text := written(t, reportPage(report))
+	wantParts(t, text, "<li>Others ran. <small>Move them.</small></li>")
+	if strings.Contains(text, "<h2>Try") {
+		t.Error("Try is left empty")
 	}
 }

@@ -20,8 +20,12 @@ type view struct {
 	Main           *chart
 	// Reasons stand beside the main chart, and Checks and Caveats under it.
 	Reasons, Checks, Caveats []doc.Section
-	Evidence                 []*chart
-	About                    []doc.Section
+	// Suspect is true if the first change bears on the top cause.
+	Suspect bool
+	// Advice holds what to try about a finding, by the finding's text.
+	Advice   map[string]string
+	Evidence []*chart
+	About    []doc.Section
 	// Missing has a line for each picture that the input cannot fill.
 	Missing []string
 }
@@ -41,6 +45,7 @@ func reportView(report *analyze.Report) *view {
 		v.Lead = v.Headline
 		v.Headline, v.Summary = firstSentence(v.Summary)
 	}
+	v.advise(report.Findings)
 	v.addEvidence(side{"", report})
 	v.About = doc.Evidence(report)
 	v.addAbout(doc.AboutReport(report, all))
@@ -56,6 +61,11 @@ func diffView(diff *analyze.Diff) *view {
 			v.About = append(v.About, doc.Section{Label: "All changes", Items: v.Reasons[at].Items})
 			v.Reasons[at].Items = brief
 		}
+	}
+	v.advise(diff.Findings)
+	// A setting that bears on the top cause, and the command that undoes it, are what a reader acts on.
+	if v.Suspect = len(diff.Changes) > 0 && diff.Changes[0].Relevant; v.Suspect && v.Reasons[0].Label == doc.Why {
+		v.Reasons = append(v.Reasons[1:], v.Reasons[0])
 	}
 	sides := []side{{"base", diff.Base}, {"new", diff.New}}
 	v.addEvidence(sides...)
@@ -83,6 +93,24 @@ func (v *view) say(summary []string, sections []doc.Section) {
 		} else {
 			v.Checks = append(v.Checks, section)
 		}
+	}
+}
+
+// advise moves advice in words next to its finding, and leaves the commands under Try.
+func (v *view) advise(findings []analyze.Finding) {
+	at := slices.IndexFunc(v.Reasons, func(s doc.Section) bool { return s.Label == doc.Try })
+	if at < 0 {
+		return
+	}
+	v.Advice = map[string]string{}
+	try := &v.Reasons[at]
+	for _, finding := range findings {
+		if i := slices.Index(try.Items, finding.Try); i >= 0 && !doc.IsCommand(finding.Try) {
+			v.Advice[finding.Text], try.Items = finding.Try, slices.Delete(try.Items, i, i+1)
+		}
+	}
+	if len(try.Items) == 0 {
+		v.Reasons = slices.Delete(v.Reasons, at, at+1)
 	}
 }
 

@@ -74,7 +74,9 @@ class Side {
     const first = Math.min(nearest(from), points - 1);
     const last = Math.max(nearest(to), first + 1);
     this.window = last - first < points ? [edges[first], edges[last]] : null;
-    [this.from.value, this.to.value] = [first, last].map((edge) => String(Number(edges[edge].toFixed(3))));
+    // Rounded inwards, since the flags take in every slice that they touch.
+    this.from.value = String(Math.ceil(edges[first] * 1000 - 1e-6) / 1000);
+    this.to.value = String(Math.floor(edges[last] * 1000 + 1e-6) / 1000);
     const prefix = side ? `--${side}-` : "--";
     this.flags.textContent = this.window && `${prefix}from ${this.from.value} ${prefix}to ${this.to.value}`;
     this.showLedger(first, last);
