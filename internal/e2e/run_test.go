@@ -113,9 +113,9 @@ func TestClosedPipesActAsWithoutLull(t *testing.T) {
 func TestRunDoesNotWaitForChildrenLeftBehind(t *testing.T) {
 	output := newOutput(t)
 	got := lull(t, "run", "-o", output, "sh", "-c", "sleep 600 >/dev/null 2>&1 & echo $!; sleep 0.2").want(0)
-	if state := contentOf("/proc/" + strings.TrimSpace(got.stdout) + "/stat"); !strings.Contains(state, "(sleep) S") {
-		t.Errorf("the child did not go on: %q", state)
-	}
+	await(t, "the child to sleep on", func() bool {
+		return strings.Contains(contentOf("/proc/"+strings.TrimSpace(got.stdout)+"/stat"), "(sleep) S")
+	})
 	if notes := strings.Join(readRuns(t, output)[0].Notes, "\n"); !strings.Contains(notes, "left processes running (sleep)") {
 		t.Errorf("notes: %s", notes)
 	}

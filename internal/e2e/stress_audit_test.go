@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"math"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -112,6 +113,11 @@ func (a *audit) wantComplete() {
 // wantShown checks that these kinds of loss were counted, and that the report owns up to them.
 func (a *audit) wantShown(kinds ...string) {
 	a.Helper()
+	text := strings.Join(strings.Fields(lull(a, "report", a.path).want(0).stdout), " ")
+	at := slices.IndexFunc(a.report.Findings, func(f analyze.Finding) bool { return f.ID == "lost-samples" })
+	if at < 0 || !strings.Contains(text, a.report.Findings[at].Text) {
+		a.Errorf("the report is silent about losing %v: %s", a.lost, text)
+	}
 	for _, kind := range kinds {
 		if a.lost[kind] == 0 || a.report.Cost.Lost[kind] != float64(a.lost[kind]) {
 			a.Errorf("lost %s: the recording counts %v, and the report %v", kind, a.lost, a.report.Cost.Lost)
