@@ -128,7 +128,11 @@ func (c *comparison) judge(phases int) {
 	} else {
 		c.Verdict = c.judgeWithoutInterval()
 	}
-	if c.Verdict == Unclear {
+	switch {
+	case c.Verdict == Same && c.next.work.Source == sourceRun && !c.Paired:
+		// Each may have run for a fixed time. Whoever interleaves two commands means them as one job.
+		c.Verdict = Unclear
+	case c.Verdict == Unclear:
 		c.RunsNeeded = max(stats.RunsNeeded(before, after, c.Paired, phases, c.Margin), stats.MinPairs)
 	}
 }
@@ -141,8 +145,6 @@ func (c *comparison) judgeWithoutInterval() string {
 	switch {
 	case c.Paired:
 		return Unclear
-	case size <= c.Margin && c.next.work.Source == sourceRun:
-		return Unclear // each may have run for a fixed time
 	case size <= c.Margin && noise == max(loneNoise, c.Margin):
 		return Same
 	case size < noise || gap < loneJitter && !c.next.imported():

@@ -31,7 +31,11 @@ func (r reader) and(also func(actor)) reader {
 
 func behind(tier recording.Tier, name string, queued time.Duration) *scene {
 	return reader{tier: tier, bytes: 20 * mib, spare: queued, also: func(a actor) {
-		a.queues(queued, a.outsider(name).id).count(recording.CPUUser, "0", float64(100*ms))
+		var ahead recording.ThreadID
+		if name != "" {
+			ahead = a.outsider(name).id
+		}
+		a.queues(queued, ahead).count(recording.CPUUser, "0", float64(100*ms))
 	}}.scene()
 }
 
@@ -143,7 +147,7 @@ func TestFindingsOfOneRun(t *testing.T) {
 		{"limit", "memory.max is 67108864 (64 MiB) in /g", evicting(10).scene().under(memoryLimit), evicting(0).scene().under(memoryLimit)},
 		{"limit", "sda max_bytes is 1048576", writer(onDirty, 50*mib, 0).set("disk", "max_bytes", "1048576"), writer(onWrite, 50*mib, 0).set("disk", "max_bytes", "1048576")},
 		{"neighbour", "hog (60%)", behind(ebpf, "hog", 60*ms), behind(ebpf, "hog", 3*ms)},
-		{"neighbour", "cannot name", behind(proc, "hog", 60*ms), behind(ebpf, "kworker/0:1", 60*ms)},
+		{"neighbour", "cannot name", behind(proc, "", 60*ms), behind(ebpf, "kworker/0:1", 60*ms)},
 		{"neighbour", "backup (80%)", sharingDisk("backup"), sharingDisk("kworker/0:1")},
 		{"single-core", "2 CPUs are 50% idle", onMachine(100 * ms), onMachine(0)},
 		{"cache-thrash", "31.5 MB of the 41.9 MB", evicting(10).scene(), evicting(0).scene()},

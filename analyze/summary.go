@@ -130,10 +130,10 @@ func percentChange(change float64) string {
 func (c *comparison) whyUnclear() string {
 	runs := min(len(c.base.repeats), len(c.next.repeats))
 	switch {
+	case c.RunsNeeded == 0:
+		return "The runs are equally long and have no work to count, so either may have done more. Give the work with --work."
 	case c.Interval != nil:
 		return fmt.Sprintf("The runs scatter too much to tell; about %s runs a side would.", units.Number(float64(c.RunsNeeded)))
-	case c.next.work.Source == sourceRun && math.Abs(c.ThroughputChange) <= c.Margin:
-		return "The runs are equally long and have no work to count, so either may have done more. Give the work with --work."
 	case runs == 1:
 		return fmt.Sprintf("One run a side cannot tell so small a change from noise; record %d or more.", c.RunsNeeded)
 	}
