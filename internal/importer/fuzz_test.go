@@ -5,9 +5,12 @@ import (
 	"strings"
 	"testing"
 	"unicode"
+
+	"lull/analyze"
+	"lull/recording"
 )
 
-// fuzz checks that any input is refused, or gives a recording that can be saved and shown.
+// fuzz checks that any input is refused, or gives a recording that can be saved, shown and analysed.
 func fuzz(f *testing.F, seeds []example) {
 	for _, e := range seeds {
 		f.Add(e.input)
@@ -19,6 +22,7 @@ func fuzz(f *testing.F, seeds []example) {
 			shown.WriteString(err.Error())
 		} else {
 			checkStorable(t, set.Recording())
+			checkAnalysable(t, set.Recording())
 			if _, err := json.Marshal(set.Summary()); err != nil {
 				t.Fatal(err)
 			}
@@ -30,6 +34,22 @@ func fuzz(f *testing.F, seeds []example) {
 			t.Fatalf("a control character reaches the terminal: %q", shown.String())
 		}
 	})
+}
+
+// checkAnalysable leans on JSON, which refuses a figure that is not finite.
+func checkAnalysable(t *testing.T, rec *recording.Recording) {
+	t.Helper()
+	report, err := analyze.Explain(rec, analyze.Options{})
+	if err != nil {
+		return // nothing in it was measured
+	}
+	diff, _ := analyze.Compare(rec, rec, analyze.Options{})
+	if _, err := json.Marshal([]any{report, diff}); err != nil {
+		t.Fatal(err)
+	}
+	if diff != nil && (diff.Verdict == analyze.Slower || diff.Verdict == analyze.Faster) {
+		t.Fatalf("the input is %s than itself", diff.Verdict)
+	}
 }
 
 func FuzzDD(f *testing.F)          { fuzz(f, ddExamples) }
