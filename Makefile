@@ -14,7 +14,7 @@ BUILDFLAGS := -buildvcs=false -ldflags '-X main.version=$(VERSION)'
 SOURCES := go.mod $(shell find . \( -name '.?*' -o -name node_modules \) -prune -o \( -name '*.go' ! -name '*_test.go' -o -name '*.o' -o -path '*/assets/*' \) -print)
 PAGE := internal/render/html
 
-.PHONY: all build test lint bpf guest-kernels demo bench bench-fio bench-ab install package clean
+.PHONY: all build test lint bpf guest-kernels demo bench bench-fio bench-ab bench-daemon install package clean
 
 all: build bin/share
 
@@ -25,7 +25,7 @@ build:
 bin/lull: $(SOURCES)
 	$(GO) build $(BUILDFLAGS) -o $@ ./cmd/lull
 
-bin/share: $(SOURCES) LICENSE packaging/share.sh
+bin/share: $(SOURCES) LICENSE packaging/share.sh $(wildcard packaging/examples/*)
 	$(GO) build $(BUILDFLAGS) -tags manuals -o bin/lull-manuals ./cmd/lull
 	GO='$(GO)' packaging/share.sh bin/lull-manuals $@
 	rm bin/lull-manuals
@@ -64,6 +64,9 @@ bench-fio: build
 
 bench-ab: build
 	$(GO) run ./internal/lab/abrates -lull bin/lull $(BENCHFLAGS)
+
+bench-daemon: build
+	LULL_BINARY='$(CURDIR)/bin/lull' $(GO) run ./internal/lab/daemoncost $(BENCHFLAGS)
 
 install: bin/lull bin/share
 	packaging/install.sh bin/lull bin/share '$(DESTDIR)' '$(PREFIX)'

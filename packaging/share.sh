@@ -7,6 +7,7 @@ rm -rf "$share"
 mkdir -p "$share/man/man1" "$share/doc/lull" \
 	"$share/bash-completion/completions" "$share/zsh/site-functions" "$share/fish/vendor_completions.d"
 
+cp -R packaging/examples "$share/doc/lull/"
 "$lull" manuals "$share/man/man1"
 gzip -9n "$share"/man/man1/*.1
 "$lull" completion bash >"$share/bash-completion/completions/lull"

@@ -34,6 +34,9 @@ func New(socket string) *Client {
 	}}}
 }
 
+// Close drops the connections that are kept for further requests.
+func (c *Client) Close() { c.http.CloseIdleConnections() }
+
 // Path joins the escaped parts of a route of the API.
 func Path(parts ...string) string {
 	path := api.Prefix
