@@ -149,3 +149,20 @@ func TestBadSelectionsNameTheCause(t *testing.T) {
 		}
 	}
 }
+
+func TestHiddenKernelNamesAreNoChangeOfCause(t *testing.T) {
+	diff := compare(t, reader{}.scene(), reader{bytes: 50 * mib, wait: 50 * ms, cpu: recording.UnknownFunction}.scene())
+	if len(diff.Causes) != 2 || diff.Causes[0].Cause != cause.Read || !near(diff.Causes[0].Share, 1) {
+		t.Errorf("got %v", diff.Causes)
+	}
+}
+
+func TestFailedRepeatIsLeftOut(t *testing.T) {
+	runs := paced(100, 100, 1)
+	for i, status := range []int{0, 0, 130} {
+		runs[i].Run.ExitStatus = &status
+	}
+	if report := explain(t, runs...); report.Runs != 2 || !near(report.Throughput, 1000*mib) || !strings.Contains(report.Notes[0], "status 130") {
+		t.Errorf("got %d runs at %v, with notes %q", report.Runs, report.Throughput, report.Notes)
+	}
+}

@@ -55,8 +55,17 @@ func (s *side) disk(device recording.Device) *disk {
 	return d
 }
 
+// usesDisk reports whether the workload has any part in its disks' traffic, beyond starting up.
+func (s *side) usesDisk() bool {
+	const leastWait = 0.02
+	return s.activity.diskRead+s.activity.diskWritten >= leastBytes || s.share(diskCauses...) >= leastWait
+}
+
 // mainDisk returns the device that the workload used most, or nil if that did nothing.
 func (s *side) mainDisk() *disk {
+	if !s.usesDisk() {
+		return nil
+	}
 	at := slices.IndexFunc(s.run.Devices, func(d recording.Device) bool { return d.Role == "disk" })
 	if at < 0 {
 		return nil
@@ -87,7 +96,7 @@ func (s *side) disks() (disks []Disk) {
 	for _, device := range s.run.Devices {
 		d := s.disk(device)
 		all := d.transfers()
-		if all.count+d.flushes == 0 {
+		if all.count+d.flushes == 0 || !s.usesDisk() {
 			continue
 		}
 		disks = append(disks, Disk{

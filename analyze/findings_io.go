@@ -74,12 +74,14 @@ func (s *side) secondsIn(c cause.Cause, functions ...string) (sum float64) {
 	return sum
 }
 
+func (s *side) commitsOften() bool { return s.share(cause.Sync) > s.share(diskCauses...)/4 }
+
 // advise returns what to try about requests that are small or few.
 func (s *side) advise(otherwise string) string {
 	switch advice := s.readaheadAdvice(); {
 	case advice != "":
 		return advice
-	case s.share(cause.Sync) > s.share(diskCauses...)/4:
+	case s.commitsOften():
 		return "Sync less often: put more writes into each commit."
 	}
 	return otherwise
@@ -109,6 +111,9 @@ func shallowQueue(s, other *side) []clue {
 	d := s.waitedDisk()
 	if d == nil {
 		return nil
+	}
+	if s.commitsOften() {
+		return nil // each commit must end before the next, whatever the queue would take
 	}
 	depth := d.depth()
 	text := fmt.Sprintf("%s has only %.1f requests in flight while it is busy.", d.Name, depth)

@@ -44,6 +44,7 @@ func (sel Selection) apply(rec *recording.Recording) (*selected, error) {
 		return nil, err
 	}
 	picked := &selected{}
+	runs = picked.dropFailed(runs)
 	if len(labels) > 1 {
 		picked.labels = labels
 	}
@@ -70,6 +71,21 @@ func (sel Selection) apply(rec *recording.Recording) (*selected, error) {
 		return nil, errors.New(strings.Join(append([]string{"the recording holds no measured time."}, picked.notes...), " "))
 	}
 	return picked, nil
+}
+
+// dropFailed leaves out the repeats that failed or were interrupted, where others of their kind succeeded.
+func (s *selected) dropFailed(runs []*recording.Run) []*recording.Run {
+	succeeded := map[string]bool{}
+	for _, run := range runs {
+		succeeded[run.Label] = succeeded[run.Label] || run.ExitStatus != nil && *run.ExitStatus == 0
+	}
+	return slices.DeleteFunc(runs, func(run *recording.Run) bool {
+		failed := succeeded[run.Label] && run.ExitStatus != nil && *run.ExitStatus != 0
+		if failed {
+			s.notes = appendNew(s.notes, fmt.Sprintf("A run that ended with status %d was left out.", *run.ExitStatus))
+		}
+		return failed
+	})
 }
 
 func (sel Selection) windowed() bool { return sel.From > 0 || sel.To > 0 }

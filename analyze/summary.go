@@ -51,7 +51,7 @@ func (s *side) describe(c cause.Cause) string {
 	case c == cause.CPUOther && s.imported() && importedDetail(s.repeats[0].stretch) != byStack:
 		return "CPU time; the input does not show what ran"
 	case c == cause.CPUOther && !s.grain.KernelStacks:
-		return "CPU time in the kernel, which this tier cannot split"
+		return "CPU time in the kernel, which this recording cannot split"
 	case c == cause.User:
 		if name, share := s.mainProcess(c); share > 0.5 && name != "" {
 			return text + " in " + name
@@ -160,7 +160,9 @@ func phasesSummary(worst *Diff, phases []*Diff) []string {
 func (s *side) notes() (notes []string) {
 	for _, r := range s.repeats {
 		for _, note := range r.run.Notes {
-			notes = appendNew(notes, note)
+			if note != recording.NoteShortStacks || s.share(cause.User) >= large {
+				notes = appendNew(notes, note)
+			}
 		}
 		if status := r.run.ExitStatus; status != nil && *status != 0 {
 			notes = appendNew(notes, fmt.Sprintf("The command ended with status %d, so it may not have done all its work.", *status))

@@ -72,6 +72,9 @@ type Info struct {
 	Usage *Usage `json:"usage,omitempty"`
 }
 
+// NoteShortStacks is the one of Info.Notes that matters only where user code does.
+const NoteShortStacks = "Most user stacks are cut short, as happens in code built without frame pointers (-fno-omit-frame-pointer)."
+
 // Usage is CPU time as getrusage reports it.
 type Usage struct {
 	User   time.Duration `json:"user"`

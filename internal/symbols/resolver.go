@@ -146,7 +146,7 @@ func (r *Resolver) judgeUnwinding(cutShort bool) {
 	}
 	r.cutShort++
 	if r.cutShort%minStacksJudged == 0 && 3*r.cutShort > 2*r.userStacks {
-		r.builder.Note("Most user stacks are cut short, as happens in programs and libraries built without frame pointers (-fno-omit-frame-pointer).")
+		r.builder.Note(recording.NoteShortStacks)
 	}
 }
 

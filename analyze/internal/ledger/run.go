@@ -7,7 +7,6 @@ package ledger
 
 import (
 	"cmp"
-	"slices"
 
 	"lull/analyze/cause"
 	"lull/analyze/classify"
@@ -32,6 +31,8 @@ type Run struct {
 	*recording.Run
 	// Grain is the finest that the run allows.
 	Grain Grain
+	// samplesKernel is true if samples tell system time from user time, even where the kernel hid its names.
+	samplesKernel bool
 
 	classifier *classify.Classifier
 	stacks     []stackCauses
@@ -84,7 +85,7 @@ func (r *Run) numberProcesses() {
 // survey totals the threads' counters, and finds the run's grain.
 func (r *Run) survey() {
 	r.Grain.Wakers = r.Tier == recording.TierEBPF
-	split := false
+	var split, kernelSamples, kernelNames bool
 	for i := range r.Slices {
 		slice := &r.Slices[i]
 		for _, a := range slice.Activity {
@@ -93,17 +94,13 @@ func (r *Run) survey() {
 		}
 		for _, sample := range slice.Samples {
 			r.noteChannel(sample.Thread, sample.Stack)
+			if stack := r.Stacks[sample.Stack]; !kernelNames && len(stack) > 0 && r.Frames[stack[0]].Kernel {
+				kernelSamples, kernelNames = true, r.Frames[stack[0]].Function != recording.UnknownFunction
+			}
 		}
 	}
-	r.Grain.KernelStacks = r.Tier == recording.TierEBPF || r.Tier == recording.TierPerf &&
-		(!split || slices.ContainsFunc(r.Slices, r.hasKernelSample))
-}
-
-func (r *Run) hasKernelSample(slice recording.Slice) bool {
-	return slices.ContainsFunc(slice.Samples, func(s recording.Sample) bool {
-		stack := r.Stacks[s.Stack]
-		return len(stack) > 0 && r.Frames[stack[0]].Kernel
-	})
+	r.samplesKernel = r.Tier == recording.TierEBPF || r.Tier == recording.TierPerf && (!split || kernelSamples)
+	r.Grain.KernelStacks = r.samplesKernel && kernelNames == kernelSamples
 }
 
 // AddActivity adds more to sum.

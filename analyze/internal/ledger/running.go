@@ -57,7 +57,7 @@ func (b *builder) bookRunning(s *sheet, it *item, thread *Thread) {
 		return
 	}
 	p, rest := &b.cpu[b.process[s.thread]], cause.CPUOther
-	if !b.Grain.KernelStacks {
+	if !b.samplesKernel {
 		user := own * ratio(p.user, p.user+p.system)
 		put(cause.CPUOther, 0, own-user)
 		own, rest = user, cause.User
