@@ -29,8 +29,8 @@ func benchmarkLines(report *analyze.Report) string {
 		throughputs = []float64{report.Throughput}
 	}
 	for _, throughput := range throughputs {
-		switch {
-		case report.Work.Unit == recording.UnitBytes:
+		switch report.Work.Unit {
+		case recording.UnitBytes:
 			fmt.Fprintf(&out, "%s 1 %.6g MB/s", name, throughput/1e6)
 			if throughput > 0 {
 				fmt.Fprintf(&out, " %.6g sec/GB", 1e9/throughput)
