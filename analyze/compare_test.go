@@ -63,6 +63,9 @@ func TestBothSidesShareOneMeasureOfWork(t *testing.T) {
 			job.waits(100*ms, stack, recording.WakeDiskRead).did(recording.Activity{ReadBytes: asked, DiskRead: 4 * mib})
 		})
 	}
+	committer := fetcher(onRing, 100)
+	worker := committer.thread("iou-wrk")
+	committer.play(30, func() { worker.waits(100*ms, onCommit, recording.WakeDiskFlush) })
 	declaring := func(s *scene, unit string) *scene {
 		s.Run.Work = &recording.Work{Amount: 5000, Unit: unit}
 		return s
@@ -73,6 +76,8 @@ func TestBothSidesShareOneMeasureOfWork(t *testing.T) {
 	}{
 		"cached and cold":          {reader{}.scene(), fetcher(onRead, 4*mib), "syscalls"},
 		"reads that are amplified": {fetcher(onRead, mib/10), fetcher(onRead, mib/8), "syscalls"},
+		"a walk through a tree":    {fetcher(onLookup, 100), fetcher(onLookup, 100), "run"},
+		"io_uring with commits":    {committer, committer, "device"},
 		"io_uring":                 {fetcher(onRing, 100), fetcher(onRing, 100), "device"},
 		"mapped and read":          {fetcher(onFault, 100), fetcher(onRead, 4*mib), "device"},
 		"cached and io_uring":      {reader{}.scene(), fetcher(onRing, 100), "run"},

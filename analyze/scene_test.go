@@ -29,6 +29,7 @@ const (
 	onFault      = "__schedule io_schedule folio_wait_bit_common filemap_fault handle_mm_fault asm_exc_page_fault"
 	onWrite      = "__schedule io_schedule __iomap_dio_rw ext4_file_write_iter vfs_write __x64_sys_write"
 	onCommit     = "__schedule jbd2_log_wait_commit ext4_sync_file __x64_sys_fsync"
+	onLookup     = "__schedule io_schedule __wait_on_buffer ext4_bread lookup_slow __x64_sys_newfstatat"
 	onDirty      = "__schedule io_schedule_timeout balance_dirty_pages generic_perform_write vfs_write"
 	onRing       = "__schedule io_cqring_wait __do_sys_io_uring_enter"
 	onPipe       = "__schedule pipe_read vfs_read __x64_sys_read"

@@ -18,8 +18,9 @@ type traffic struct {
 	activity activity
 	requests map[requestKind]requestSum
 
-	// Threads' time in waits for I/O that read and write calls count, and that they miss.
-	countedWait, uncountedWait float64
+	// Threads' time in waits for a disk: within read and write calls, for data that
+	// those calls miss, and for the rest, such as metadata and commits.
+	countedWait, uncountedWait, otherWait float64
 
 	// processes and movingTime only serve to choose the work, and are not averaged.
 	processes map[recording.ThreadID]*processBytes
@@ -127,8 +128,10 @@ func (t *traffic) countWaits(run *ledger.Run, slice *recording.Slice) {
 		switch wait := run.Wait(time); {
 		case slices.Contains(diskCauses, wait.Cause) && (wait.Kind != classify.Plain || wait.InFault):
 			t.uncountedWait += time.Duration.Seconds()
-		case slices.Contains(diskCauses, wait.Cause):
+		case slices.Contains(diskCauses, wait.Cause) && wait.InTransfer:
 			t.countedWait += time.Duration.Seconds()
+		case slices.Contains(diskCauses, wait.Cause):
+			t.otherWait += time.Duration.Seconds()
 		case wait.OnPeer && (wait.Cause == cause.Pipe || wait.Cause == cause.Network || wait.Kind == classify.Event):
 			p := t.process(run, time.Thread)
 			if partner := t.process(run, time.Peer); partner != p && (len(p.partners) == 0 || p.partners[len(p.partners)-1] != partner) {

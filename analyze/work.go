@@ -38,7 +38,9 @@ func (r *repeat) countWork() {
 	throughout := r.last-r.first > fewSlices && r.movingTime > r.book.Wall*3/4
 	significant := asked >= startUpBytes || asked >= leastBytes &&
 		(throughout || r.activity.written > asked/2 || r.activity.diskRead > asked/2 && r.countedWait > r.uncountedWait)
-	uncounted := r.uncountedWait > r.countedWait || r.countedWait == 0 && !significant
+	// A walk through a tree fetches bytes too, but they are its cost and not its work.
+	const mostOtherWait = 50
+	uncounted := r.uncountedWait > max(r.countedWait, r.otherWait/mostOtherWait) || r.countedWait+r.otherWait == 0 && !significant
 	switch {
 	case device >= startUpBytes && device > 2*asked && uncounted:
 		r.preferred = sourceDevice

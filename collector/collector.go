@@ -36,6 +36,7 @@ type collector struct {
 	// cutCosts are the latest cuts' wall times, of which the least is taken since any may have been delayed.
 	cutCosts [4]time.Duration
 	cuts     int
+	entries  int // of the last slice
 	ownCPU   time.Duration
 
 	unwritten               []recording.Slice
@@ -60,7 +61,7 @@ func open(options Options, info recording.Info) (*collector, error) {
 func (c *collector) start() {
 	c.machine.Start()
 	c.ownCPU = ownCPU()
-	c.due = time.NewTimer(c.options.interval(0, 0))
+	c.due = time.NewTimer(c.options.interval(0, 0, 0))
 	c.run.Started = time.Now()
 	c.clock.Start()
 }
@@ -85,7 +86,7 @@ func (c *collector) tick() {
 		c.write()
 		c.nextWrite = c.lastCut + writeEvery
 	}
-	c.due.Reset(c.lastCut + c.options.interval(c.lastCut, slices.Min(c.cutCosts[:])) - c.clock.Now())
+	c.due.Reset(c.lastCut + c.options.interval(c.lastCut, slices.Min(c.cutCosts[:]), c.entries) - c.clock.Now())
 }
 
 // cut ends the current slice.
@@ -107,6 +108,7 @@ func (c *collector) cut() {
 	c.ownCPU, c.lastCut = used, slice.End
 	c.cutCosts[c.cuts%len(c.cutCosts)] = c.clock.Now() - began
 	c.cuts++
+	c.entries = len(slice.Times) + len(slice.Samples) + len(slice.Requests)
 
 	if c.options.keepsSlices() {
 		c.run.Slices = append(c.run.Slices, *slice)

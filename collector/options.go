@@ -12,11 +12,14 @@ import (
 
 const (
 	defaultInterval = 100 * time.Millisecond
-	// After longRun, default slices are longInterval long, which keeps an hour's file small.
-	longRun      = 5 * time.Minute
-	longInterval = time.Second
-	minInterval  = time.Millisecond
-	maxInterval  = time.Minute
+	// After longRun, default slices are longInterval long, and longer if they hold
+	// more than entriesPerSecond, which keeps an hour's file small.
+	entriesPerSecond = 300
+	longestInterval  = 5 * time.Second
+	longRun          = 5 * time.Minute
+	longInterval     = time.Second
+	minInterval      = time.Millisecond
+	maxInterval      = time.Minute
 
 	defaultSampleRate = 499
 	// Above fullRateCPUs the default rate falls, so that the samples of all CPUs cost no more.
@@ -30,7 +33,7 @@ type Options struct {
 	// Tier is the tier to use, or "" for the best one that works.
 	Tier recording.Tier
 	// Interval is the length of a slice. With 0 it is 100 ms, and grows to 1 s
-	// after five minutes or when the workload has so many threads that cuts are costly.
+	// when the workload has so many threads that cuts are costly. After five minutes it is 1 to 5 s.
 	Interval time.Duration
 	// SampleRate is in samples a second on each CPU. With 0 it is 499, and less above 16 CPUs.
 	SampleRate int
@@ -79,13 +82,13 @@ func (o Options) sampleRate(cpus int) int {
 	return max(lowestAutoRate, defaultSampleRate*fullRateCPUs/max(cpus, fullRateCPUs)|1)
 }
 
-// interval returns the length of the slice that starts at an instant, given what a cut costs.
-func (o Options) interval(at, cutCost time.Duration) time.Duration {
+// interval returns the length of the slice that starts at an instant, given what a cut costs and the last slice's entries.
+func (o Options) interval(at, cutCost time.Duration, entries int) time.Duration {
 	switch {
 	case o.Interval != 0:
 		return o.Interval
 	case at >= longRun:
-		return longInterval
+		return min(longInterval*time.Duration(1+entries/entriesPerSecond), longestInterval)
 	}
 	return min(max(defaultInterval, 20*cutCost), longInterval)
 }

@@ -31,7 +31,7 @@ func (f *recordFlags) add(cmd *cobra.Command, output string) {
 	flags := cmd.Flags()
 	flags.StringVarP(&f.output, "output", "o", output, "write the recording to `FILE`")
 	flags.StringVar(&f.tier, "tier", "", "record with `TIER`: ebpf, perf or proc (default: the best that works)")
-	flags.DurationVar(&f.interval, "interval", 0, "length of a time slice (default 100ms, and 1s after five minutes)")
+	flags.DurationVar(&f.interval, "interval", 0, "length of a time slice (default 100ms, and 1s or more after five minutes)")
 	flags.IntVar(&f.sampleRate, "sample-rate", 0, "take `N` samples a second on each CPU (default 499, and fewer above 16 CPUs)")
 	flags.BoolVarP(&f.quiet, "quiet", "q", false, "show no progress and no report")
 	_ = cmd.RegisterFlagCompletionFunc("tier", cobra.FixedCompletions([]string{"ebpf", "perf", "proc"}, cobra.ShellCompDirectiveNoFileComp))

@@ -7,6 +7,7 @@ package ledger
 
 import (
 	"cmp"
+	"slices"
 
 	"lull/analyze/cause"
 	"lull/analyze/classify"
@@ -142,6 +143,7 @@ func (r *Run) waitAt(id recording.StackID) Wait {
 		frames := StackFrames(r.Run, id)
 		known.Cause, known.Kind = r.classifier.Blocked(frames)
 		known.InFault = r.classifier.InFault(frames)
+		known.InTransfer = slices.ContainsFunc(frames, func(f recording.Frame) bool { return f.Kernel && transferCall.MatchString(f.Function) })
 	}
 	return *known
 }

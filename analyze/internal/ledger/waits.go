@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -15,9 +16,12 @@ type Wait struct {
 	Cause cause.Cause
 	Kind  classify.Kind
 	// OnPeer is true if the thread waited for the thread of the workload that woke it.
-	OnPeer  bool
-	InFault bool
+	OnPeer bool
+	// InFault marks a wait in a page fault, and InTransfer one in a system call whose bytes the kernel counts.
+	InFault, InTransfer bool
 }
+
+var transferCall = regexp.MustCompile(`(^vfs_|sys_p?)(read|write)(v2?|64)?$|sendfile|copy_file_range`)
 
 // imposed reports whether the thread had work to do and was kept from it.
 // The other waits are also how a thread with nothing to do passes its time.
