@@ -1,6 +1,7 @@
 package analyze
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -61,7 +62,19 @@ func (s *side) findings() []Finding {
 	if s.imported() {
 		return findingsOf(append(profilerOverhead(s, nil), scatter(s)...))
 	}
-	return findingsOf(append(detect(slices.Concat(explainers, flatterers, caveats), s, nil), scatter(s)...))
+	return findingsOf(slices.Concat(weightiestFirst(detect(explainers, s, nil), s.share), detect(flatterers, s, nil), detect(caveats, s, nil), scatter(s)))
+}
+
+// weightiestFirst orders clues by the largest of the causes that each explains.
+func weightiestFirst(clues []clue, weight func(...cause.Cause) float64) []clue {
+	largest := func(found clue) (most float64) {
+		for _, c := range found.explains {
+			most = max(most, weight(c))
+		}
+		return most
+	}
+	slices.SortStableFunc(clues, func(a, b clue) int { return cmp.Compare(largest(b), largest(a)) })
+	return clues
 }
 
 func (c *comparison) findings() []Finding {
@@ -88,7 +101,7 @@ func (c *comparison) explanations() []clue {
 		return cgroupLimits(c.next, nil)
 	}
 	fast, slow := c.ordered()
-	clues := slices.DeleteFunc(detect(explainers, slow, fast), func(found clue) bool { return c.shareOf(found.explains...) < 1.5*noticeable })
+	clues := slices.DeleteFunc(weightiestFirst(detect(explainers, slow, fast), c.shareOf), func(found clue) bool { return c.shareOf(found.explains...) < 1.5*noticeable })
 	if c.Verdict == Faster {
 		for i := range clues {
 			clues[i].Try = "" // it is mended already

@@ -58,7 +58,7 @@ func (s *side) serves(party ledger.Party) bool {
 }
 
 func cpuNeighbours(s, _ *side) []clue {
-	const try = "Move them to other CPUs (taskset), or lower their priority (nice, cpu.weight)."
+	const try = "Move the other programs to other CPUs (taskset), or lower their priority (nice, cpu.weight)."
 	// One brief task can fill a tenth of a very short run.
 	const least = 0.02
 	names, behind := s.aheadOf(func(p ledger.Party) bool { return isStranger(p) && !s.serves(p) })
@@ -85,13 +85,13 @@ func crowdedCPU(s, _ *side) (clues []clue) {
 	}
 	if names, behind := s.aheadOf(func(p ledger.Party) bool { return p.Kernel || isStranger(p) && s.serves(p) }); behind >= 2*noticeable*s.wall {
 		clues = append(clues, found("bottleneck", "It waits for a CPU behind kernel threads or its own servers: "+leaders(names, s.wall)+".",
-			"Let it run on another CPU than they do.", cause.RunQueue)...)
+			"Give it a CPU of its own (taskset), away from those that work for it.", cause.RunQueue)...)
 	}
 	return clues
 }
 
 func diskNeighbours(s, _ *side) []clue {
-	const try = "Stop or move them, or limit them (io.max, ionice)."
+	const try = "Stop or move the disk's other users, or limit them (io.max, ionice)."
 	main := s.mainDisk()
 	if main == nil || s.share(diskCauses...) < noticeable {
 		return nil
@@ -131,7 +131,7 @@ func diskNeighbours(s, _ *side) []clue {
 var wakerAdvice = map[cause.Cause]string{
 	cause.Lock: "Have %s hold the lock for less time, or less often.",
 	cause.FUSE: "Make larger requests, let the kernel cache them, or record %s itself (lull attach --pid).",
-	cause.Sync: "Sync less often, or put the journal of %s on a faster device.",
+	cause.Sync: "If it must sync so often, give %s a faster device for its journal.",
 }
 
 // outsideWakers names the processes outside the workload that its waits lead to.
