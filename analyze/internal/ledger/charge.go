@@ -60,13 +60,13 @@ func charge(sheets []*sheet, from, to time.Duration, turns *[]turn) (vacant floa
 }
 
 // spread splits a worker's charge as its own time was. The time that it gave up
-// to other workers is first of all its wait for children, since they are those workers.
+// to other workers is first of all the waits that yield, since those were waits for them.
 func (s *sheet) spread(charge float64) {
 	if s.charge = charge; charge <= 0 {
 		return
 	}
 	total := s.total()
-	displaced := min(s.forChild, max(0, total-charge))
+	displaced := min(s.yields, max(0, total-charge))
 	if total-displaced < total*1e-9 {
 		displaced = 0
 	}
@@ -74,7 +74,7 @@ func (s *sheet) spread(charge float64) {
 	for c := range s.factor {
 		s.factor[c] = factor
 	}
-	if s.forChild > 0 {
-		s.childFactor = -factor * displaced / s.forChild
+	if s.yields > 0 {
+		s.yieldFactor = -factor * displaced / s.yields
 	}
 }

@@ -50,8 +50,8 @@ func (b *builder) linkWaits() []*edge {
 
 // amount returns the wall time that an item stands for.
 func (s *sheet) amount(it *item) float64 {
-	if it.forChild {
-		return it.seconds * max(0, s.factor[it.class]+s.childFactor)
+	if it.yields {
+		return it.seconds * max(0, s.factor[it.class]+s.yieldFactor)
 	}
 	return it.seconds * s.factor[it.class]
 }

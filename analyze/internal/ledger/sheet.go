@@ -22,11 +22,12 @@ const (
 
 // An item is a thread's own time under one cause.
 type item struct {
-	class         class
-	cause         cause.Cause
-	stack         recording.StackID
-	peer          recording.ThreadID
-	forChild      bool
+	class class
+	cause cause.Cause
+	stack recording.StackID
+	peer  recording.ThreadID
+	// yields marks a wait for a child, or on a pipe that cannot be followed. See spread.
+	yields        bool
 	seconds, busy float64 // busy is the part in which the peer was not blocked
 	edge          *edge
 }
@@ -40,14 +41,14 @@ type sheet struct {
 	items      []item
 	samples    []recording.Sample
 	seconds    [classes]float64
-	forChild   float64
+	yields     float64
 
 	// charge is the thread's part of the slice, as a worker.
 	charge float64
 	// factor is the wall time that each second of a class stands for.
 	factor [classes]float64
-	// childFactor corrects it, downwards, for the waits for children that were displaced.
-	childFactor float64
+	// yieldFactor corrects it, downwards, for the waits that yielded.
+	yieldFactor float64
 	inflow      float64
 }
 
@@ -57,8 +58,8 @@ func (s *sheet) add(it item) {
 	}
 	s.items = append(s.items, it)
 	s.seconds[it.class] += it.seconds
-	if it.forChild {
-		s.forChild += it.seconds
+	if it.yields {
+		s.yields += it.seconds
 	}
 }
 
@@ -111,7 +112,8 @@ func (b *builder) enter(s *sheet, t *recording.Time) {
 
 func (b *builder) enterWait(s *sheet, t *recording.Time, it item) {
 	wait := b.Wait(t)
-	it.class, it.cause, it.stack, it.forChild = waiting, wait.Cause, t.Stack, wait.Kind == classify.Child
+	it.class, it.cause, it.stack = waiting, wait.Cause, t.Stack
+	it.yields = wait.Kind == classify.Child || wait.Cause == cause.Pipe && !b.grain.Wakers
 	if b.grain.Wakers {
 		it.peer = t.Peer
 	}
