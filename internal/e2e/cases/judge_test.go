@@ -1,0 +1,188 @@
+//go:build linux
+
+package cases
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"math"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"lull/analyze"
+	"lull/analyze/cause"
+	"lull/internal/lab"
+	"lull/internal/lab/need"
+)
+
+// A slowdown is a workload with a fault that can be turned on, and what Lull must say of it.
+type slowdown struct {
+	name string
+	// stage sets one side up from nothing, and returns its command.
+	stage func(t *testing.T, slow bool) []string
+	// tier is ebpf unless it is set, and work is passed as --work.
+	tier, work string
+	// top lists the causes of which one must come first.
+	top []cause.Cause
+	// says lists what the summary, the findings with their ids, the keys of changed settings or the confirmed checks must hold.
+	says []string
+	// never lists what they must not.
+	never []string
+	// twice also compares the healthy side with a second one.
+	twice bool
+}
+
+func anyOf(causes ...cause.Cause) []cause.Cause { return causes }
+
+func words(texts ...string) []string { return texts }
+
+func judge(t *testing.T, table []slowdown) {
+	need.Root(t)
+	for _, c := range table {
+		t.Run(c.name, func(t *testing.T) {
+			dir := t.ArtifactDir()
+			good, bad := c.record(t, dir, "good", false), c.record(t, dir, "bad", true)
+			c.convict(t, compare(t, good, bad))
+			if c.twice {
+				acquit(t, compare(t, good, c.record(t, dir, "again", false)))
+			}
+		})
+	}
+}
+
+// record runs one side in a test of its own, so that its disks and neighbours are gone before the next.
+func (c slowdown) record(t *testing.T, dir, side string, slow bool) string {
+	path := filepath.Join(dir, side+".lull")
+	flags := words("--tier", cmp.Or(c.tier, "ebpf"))
+	if c.work != "" {
+		flags = append(flags, "--work", c.work)
+	}
+	recorded := false
+	passed := t.Run(side, func(t *testing.T) {
+		record(t, path, flags, c.stage(t, slow))
+		recorded = true
+	})
+	if !passed {
+		t.FailNow()
+	} else if !recorded {
+		t.SkipNow()
+	}
+	return path
+}
+
+// record returns what the command printed.
+func record(t *testing.T, path string, flags, command []string) string {
+	t.Helper()
+	return lab.Run(t, urgently(slices.Concat(words(lab.Binary(t), "run", "--quiet", "-o", path), flags, words("--"), command)...)...)
+}
+
+// urgently keeps whatever else the machine runs from becoming the main cause.
+func urgently(command ...string) []string { return append(words("nice", "-n", "-20"), command...) }
+
+func decode[T any](t *testing.T, arguments ...string) *T {
+	t.Helper()
+	value := new(T)
+	if err := json.Unmarshal([]byte(lab.Run(t, append(words(lab.Binary(t)), arguments...)...)), value); err != nil {
+		t.Fatal(err)
+	}
+	return value
+}
+
+func compare(t *testing.T, base, next string) *analyze.Diff {
+	t.Helper()
+	t.Log("\n" + lab.Run(t, lab.Binary(t), "diff", base, next))
+	diff := decode[analyze.Diff](t, "diff", "--json", base, next)
+	checkSum(t, diff.Base)
+	checkSum(t, diff.New)
+	return diff
+}
+
+func checkSum(t *testing.T, report *analyze.Report) {
+	t.Helper()
+	var sum float64
+	for _, entry := range report.Ledger {
+		sum += entry.Seconds
+	}
+	near(t, "the ledger's sum", sum, report.WallSeconds, 0.005*report.WallSeconds)
+}
+
+func near(t *testing.T, what string, got, want, tolerance float64) {
+	t.Helper()
+	if !(math.Abs(got-want) <= tolerance) {
+		t.Errorf("%s is %.4g, want %.4g within %.2g", what, got, want, tolerance)
+	}
+}
+
+func (c slowdown) convict(t *testing.T, diff *analyze.Diff) {
+	t.Helper()
+	if diff.Verdict != analyze.Slower {
+		t.Fatalf("the verdict is %s", diff.Verdict)
+	}
+	if top := diff.Causes[0].Cause; !slices.Contains(c.top, top) {
+		t.Errorf("the top cause is %s, want one of %s", top, c.top)
+	}
+	var sum float64
+	for _, row := range diff.Causes {
+		sum += row.Share
+	}
+	near(t, "the sum of the shares", sum, 1, 1e-6)
+	said := claims(diff)
+	for _, text := range c.says {
+		if !strings.Contains(said, text) {
+			t.Errorf("it does not say %q", text)
+		}
+	}
+	for _, text := range c.never {
+		if strings.Contains(said, text) {
+			t.Errorf("it says %q", text)
+		}
+	}
+}
+
+// claims leaves the commands out, since they hold the names of most culprits.
+func claims(diff *analyze.Diff) string {
+	lines := slices.Clone(diff.Summary)
+	for _, finding := range diff.Findings {
+		lines = append(lines, fmt.Sprintf("%s: %s", finding.ID, finding.Text))
+	}
+	for _, change := range diff.Changes {
+		lines = append(lines, "changed: "+change.Key)
+	}
+	for _, check := range diff.Checks {
+		if check.Verdict == analyze.Confirmed {
+			lines = append(lines, "confirmed: "+check.ID)
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+// acquit lets a neighbour pass only if others really had the CPU, as they may on a shared machine.
+func acquit(t *testing.T, diff *analyze.Diff) {
+	t.Helper()
+	for _, change := range diff.Changes {
+		if change.Key != "command" {
+			t.Errorf("between healthy runs, it says that %s changed", change.Key)
+		}
+	}
+	alarms := words("limit", "confounded", "cache-thrash", "concurrency", "lost-samples")
+	if max(share(diff.Base, cause.RunQueue), share(diff.New, cause.RunQueue)) < 0.1 {
+		alarms = append(alarms, "neighbour")
+	}
+	for _, finding := range slices.Concat(diff.Findings, diff.Base.Findings, diff.New.Findings) {
+		if slices.Contains(alarms, finding.ID) {
+			t.Errorf("false alarm in a healthy run: %s: %s", finding.ID, finding.Text)
+		}
+	}
+}
+
+func share(report *analyze.Report, causes ...cause.Cause) (sum float64) {
+	for _, entry := range report.Ledger {
+		if slices.Contains(causes, entry.Cause) {
+			sum += entry.Share
+		}
+	}
+	return sum
+}

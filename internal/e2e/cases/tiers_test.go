@@ -1,0 +1,24 @@
+//go:build linux
+
+package cases
+
+import (
+	"testing"
+
+	"lull/analyze/cause"
+)
+
+func TestLowerTiers(t *testing.T) {
+	judge(t, []slowdown{
+		{name: "proc-readahead", tier: "proc", stage: cksumWithoutReadahead, top: anyOf(cause.Read), says: words("read_ahead_kb"), twice: true},
+		{name: "proc-sqlite3", tier: "proc", stage: sqliteCommits("ext4"), top: commit},
+		{name: "proc-tar-gzip", tier: "proc", stage: tarThroughGzip, top: anyOf(cause.User), says: words("gzip")},
+		{name: "proc-io-limit", tier: "proc", stage: limitedDirectReads, top: anyOf(cause.IOLimit), says: words("limit:")},
+		{name: "proc-quota", tier: "proc", stage: gzipAtAQuota, top: anyOf(cause.Quota), says: words("limit:")},
+		{name: "proc-sigstop", tier: "proc", stage: stoppedNowAndThen, top: anyOf(cause.Stopped)},
+		{name: "perf-copy", tier: "perf", stage: readWhereAMappingDid, work: "4GiB", top: anyOf(cause.Copy)},
+		{name: "perf-mmap", tier: "perf", stage: mappedAtRandom, top: anyOf(cause.Read), twice: true},
+		{name: "perf-xargs-sync", tier: "perf", stage: childrenThatSync, top: commit},
+		{name: "perf-rsync-bwlimit", tier: "perf", stage: rsyncAtItsOwnLimit, top: anyOf(cause.Sleep)},
+	})
+}
