@@ -76,11 +76,16 @@ func (c slowdown) record(t *testing.T, dir, side string, slow bool) string {
 // record returns what the command printed.
 func record(t *testing.T, path string, flags, command []string) string {
 	t.Helper()
-	return lab.Run(t, urgently(slices.Concat(words(lab.Binary(t), "run", "--quiet", "-o", path), flags, words("--"), command)...)...)
+	run := slices.Concat(words(lab.Binary(t), "run", "--quiet", "-o", path), flags, words("--"), command)
+	return lab.Run(t, append(words("setsid", "--wait"), urgently(run...)...)...)
 }
 
 // urgently keeps whatever else the machine runs from becoming the main cause.
-func urgently(command ...string) []string { return append(words("nice", "-n", "-20"), command...) }
+// The command must lead a new session, since a kernel with autogroups shares the CPU by session first.
+func urgently(command ...string) []string {
+	const script = `[ ! -e /proc/self/autogroup ] || echo -20 >/proc/self/autogroup; exec nice -n -20 "$@"`
+	return append(words("sh", "-c", script, "sh"), command...)
+}
 
 func decode[T any](t *testing.T, arguments ...string) *T {
 	t.Helper()

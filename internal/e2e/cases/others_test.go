@@ -63,7 +63,7 @@ func askingASlowServer(t *testing.T, slow bool) []string {
 func writingToASlowReader(t *testing.T, slow bool) []string {
 	file, pipe := cached(t, 16*mib), filepath.Join(lab.Dir(t), "pipe")
 	lab.Run(t, "mkfifo", pipe)
-	lab.Neighbour(t, "nice", urgently(shell("exec %s <%s >/dev/null", lab.Named(t, "squeezer", pick(slow, "cat", "gzip")), pipe)...)...)
+	lab.Neighbour(t, "sh", urgently(shell("exec %s <%s >/dev/null", lab.Named(t, "squeezer", pick(slow, "cat", "gzip")), pipe)...)...)
 	return command(t, "dd if=%s of=%s bs=64k", file, pipe)
 }
 
@@ -71,9 +71,10 @@ func throughFUSE(t *testing.T, slow bool) []string {
 	file := cached(t, 32*mib)
 	if slow {
 		mount := lab.Dir(t)
-		lab.Run(t, urgently(command(t, "bindfs -o direct_io %s %s", filepath.Dir(file), mount)...)...)
-		t.Cleanup(func() { lab.Run(t, "umount", mount) })
+		t.Cleanup(func() { lab.Run(t, "umount", mount) }) // after the daemon is killed
+		neighbour(t, "bindfs", command(t, "bindfs -f -o direct_io %s %s", filepath.Dir(file), mount)...)
 		file = filepath.Join(mount, filepath.Base(file))
+		awaitFile(t, file)
 	}
 	return command(t, "dd if=%s of=/dev/null bs=4k", file)
 }

@@ -75,7 +75,7 @@ func remount(t *testing.T, disk *lab.Volume) {
 // neighbour starts a program under another name, with the priority of the workload.
 func neighbour(t *testing.T, name string, argv ...string) (pid int) {
 	t.Helper()
-	pid = lab.Neighbour(t, "nice", urgently(append(words(lab.Named(t, name, argv[0])), argv[1:]...)...)...)
+	pid = lab.Neighbour(t, "sh", urgently(append(words(lab.Named(t, name, argv[0])), argv[1:]...)...)...)
 	await(t, name, func() bool {
 		comm, _ := os.ReadFile(fmt.Sprintf("/proc/%d/comm", pid)) // if it has ended, the wait runs out
 		return string(comm) == name+"\n"
