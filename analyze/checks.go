@@ -173,7 +173,8 @@ func (t trial) diskBound() (before, after *disk, verdict, figures string) {
 	if share < noticeable && t.weight(cause.Unknown, cause.Lock, cause.FUSE, cause.Block) < noticeable {
 		return nil, nil, RuledOut, "disk waits are " + t.part(share)
 	}
-	if before, after = busyDisk(t.other), busyDisk(t.s); t.other == nil {
+	main := t.s.mainDisk()
+	if before, after = busyDisk(t.other, main), busyDisk(t.s, main); t.other == nil {
 		return nil, nil, Unknown, "it takes two runs that differ"
 	} else if before == nil || after == nil {
 		return nil, nil, Unknown, "a side made too few requests to compare"

@@ -119,6 +119,8 @@ const (
 	loneNoise = 0.15
 	// loneJitter, in seconds, is what starting a process can vary by.
 	loneJitter = 0.005
+	// loneHiccup, in seconds, is what one turn of another task can add. It may double a short run.
+	loneHiccup = 0.025
 )
 
 func (c *comparison) judge(phases int) {
@@ -129,12 +131,20 @@ func (c *comparison) judge(phases int) {
 		c.Verdict = c.judgeWithoutInterval()
 	}
 	switch {
+	case c.movedMoreButTookLonger():
+		c.Verdict = Unclear
 	case c.Verdict == Same && c.next.work.Source == sourceRun && !c.Paired:
 		// Each may have run for a fixed time. Whoever interleaves two commands means them as one job.
 		c.Verdict = Unclear
 	case c.Verdict == Unclear:
 		c.RunsNeeded = max(stats.RunsNeeded(before, after, c.Paired, phases, c.Margin), stats.MinPairs)
 	}
+}
+
+// movedMoreButTookLonger finds a gain that is a loss if the extra bytes are overhead, as a database's journal is.
+func (c *comparison) movedMoreButTookLonger() bool {
+	return c.ThroughputChange > 0 && c.next.wall > 1.5*c.base.wall && c.next.work.Source != sourceDeclared &&
+		!c.next.imported() && len(c.next.run.Command) > 0 && !c.next.repeats[0].clipped && !c.base.repeats[0].clipped
 }
 
 func (c *comparison) judgeWithoutInterval() string {
@@ -147,7 +157,7 @@ func (c *comparison) judgeWithoutInterval() string {
 		return Unclear
 	case size <= c.Margin && noise == max(loneNoise, c.Margin):
 		return Same
-	case size < noise || gap < loneJitter && !c.next.imported():
+	case size < noise || !c.next.imported() && (gap < loneJitter || gap < loneHiccup && alike(1+c.ThroughputChange, 1, 2)):
 		return Unclear
 	case c.ThroughputChange < 0:
 		return Slower
@@ -170,7 +180,11 @@ func (c *comparison) splitChange() {
 		}
 		c.Causes = append(c.Causes, row)
 	}
-	c.HasShares = c.Verdict != Same && math.Abs(c.ThroughputChange) >= min(c.Margin, DefaultMargin)
+	least := min(c.Margin, DefaultMargin)
+	if c.Verdict == Unclear {
+		least = loneNoise // shares of mere noise run to hundreds of percent
+	}
+	c.HasShares = c.Verdict != Same && math.Abs(c.ThroughputChange) >= least
 	if c.HasShares {
 		for i := range c.Causes {
 			row := &c.Causes[i]

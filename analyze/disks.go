@@ -4,6 +4,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 
 	"lull/recording"
 )
@@ -66,7 +67,23 @@ func (s *side) mainDisk() *disk {
 	if !s.usesDisk() {
 		return nil
 	}
-	at := slices.IndexFunc(s.run.Devices, func(d recording.Device) bool { return d.Role == "disk" })
+	// Roles follow the command, not the traffic: a copy's source comes first even if it is cached.
+	const clearLead = 3
+	main := s.diskInRole("disk")
+	for _, device := range s.run.Devices {
+		if device.Role == "disk" || strings.Contains(device.Role, "/") {
+			continue
+		}
+		if d := s.disk(device); s.usedTime(d) > clearLead*s.usedTime(main) {
+			main = d
+		}
+	}
+	return main
+}
+
+// diskInRole returns nil unless there is such a disk and it did something.
+func (s *side) diskInRole(role string) *disk {
+	at := slices.IndexFunc(s.run.Devices, func(d recording.Device) bool { return d.Role == role })
 	if at < 0 {
 		return nil
 	}
@@ -74,6 +91,20 @@ func (s *side) mainDisk() *disk {
 		return d
 	}
 	return nil
+}
+
+// usedTime returns the time of a disk's requests, as far as the workload moved enough to have caused them.
+func (s *side) usedTime(d *disk) float64 {
+	if d == nil {
+		return 0
+	}
+	part := func(own float64, all requestSum) float64 {
+		if own < leastBytes || all.bytes < own/10 {
+			return 0
+		}
+		return all.seconds * min(1, quotient(own, all.bytes))
+	}
+	return part(s.activity.diskRead, d.reads) + part(s.activity.diskWritten, d.writes)
 }
 
 // tracedBeneath returns d, or else the first device beneath it whose requests

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"lull/analyze/cause"
 	"lull/analyze/stats"
@@ -34,7 +35,7 @@ type detector func(s, other *side) []clue
 var explainers = []detector{
 	cgroupLimits, dirtyLimit, memoryLimit, cacheThrash, cpuNeighbours, diskNeighbours,
 	outsideWakers, insideBottleneck, crowdedCPU,
-	smallCalls, smallRequests, shallowQueue, noOverlap, amplification, singleCore,
+	frequentSyncs, smallCalls, smallRequests, shallowQueue, noOverlap, amplification, singleCore,
 }
 
 // flatterers say why a side's figure is better than the disk's.
@@ -81,7 +82,7 @@ func (c *comparison) findings() []Finding {
 	var clues []clue
 	if !c.base.imported() && !c.next.imported() {
 		clues = c.explanations()
-		clues = append(clues, c.unfairness(clues)...)
+		clues = append(c.unfairness(clues), clues...)
 		clues = append(clues, c.concurrency()...)
 	}
 	clues = append(clues, c.confounded()...)
@@ -107,6 +108,13 @@ func (c *comparison) explanations() []clue {
 			clues[i].Try = "" // it is mended already
 		}
 		return onSide("base", clues)
+	}
+	for _, change := range c.Changes {
+		for i := range clues {
+			if change.Relevant && change.Try != "" && strings.Contains(clues[i].Try, change.Key[strings.LastIndexByte(change.Key, ' ')+1:]) {
+				clues[i].Try = change.Try // the command says it better
+			}
+		}
 	}
 	return clues
 }
@@ -139,7 +147,7 @@ func onSide(name string, clues []clue) []clue {
 
 func (c *comparison) concurrency() []clue {
 	before, after := c.base.workers, c.next.workers
-	if !c.changed() || alike(before, after, 1.5) || max(before, after) < 1.8 {
+	if !c.changed() || alike(before, after, 1.5) || max(before, after) < 1.8 || sameStages(c.base, c.next) {
 		return nil
 	}
 	text := fmt.Sprintf("The number of working threads went from %.1f to %.1f, which scales every cause alike.", before, after)
@@ -147,6 +155,24 @@ func (c *comparison) concurrency() []clue {
 		text = fmt.Sprintf("The number of working threads went from %.1f to %.1f, and the side with more is the slower.", before, after)
 	}
 	return found("concurrency", text, "Run both sides with as many threads.")
+}
+
+// sameStages reports whether both sides are about as many processes of one thread each.
+// Fewer of those work when one stage of a pipeline holds the rest up, which is an effect and no cause.
+func sameStages(base, next *side) bool {
+	var alive [2]float64
+	for i, s := range []*side{base, next} {
+		book := s.repeats[0].book
+		for _, thread := range book.Threads {
+			if thread.TID != thread.PID {
+				return false
+			}
+			for _, part := range thread.Own {
+				alive[i] += part.Seconds / book.Wall
+			}
+		}
+	}
+	return alike(alive[0], alive[1], 1.4)
 }
 
 func scatter(s *side) []clue {
@@ -184,7 +210,7 @@ func lostSamples(s, _ *side) []clue {
 	matters := map[string]bool{
 		"threads": true, "intervals": unplaced, "stacks": unplaced,
 		"samples":  s.count(recording.Lost, "samples") > worthSaying*s.samples,
-		"requests": s.count(recording.Lost, "requests") > worthSaying*requests,
+		"requests": s.count(recording.Lost, "requests") > max(worthSaying*requests, fewRequests),
 	}
 	var losses []string
 	for _, kind := range []string{"threads", "intervals", "stacks", "samples", "requests"} {
@@ -194,6 +220,9 @@ func lostSamples(s, _ *side) []clue {
 	}
 	if len(losses) == 0 {
 		return nil
+	}
+	if len(losses) == 1 && matters["requests"] {
+		return found("lost-samples", "Lull missed "+losses[0]+". The ledger is whole, but the disks' figures leave them out.", "")
 	}
 	return found("lost-samples", "Lull had no room for "+list(losses)+". The ledger sums, but leaves their time out or calls it unknown.",
 		"Record with a shorter --interval, or watch a part of the workload.")

@@ -31,7 +31,17 @@ func servedFromCache(s, _ *side) []clue {
 
 // cacheGap finds a comparison of a warm cache with a cold one.
 func cacheGap(fast, slow *side, name string) []clue {
-	if min(fast.activity.read, slow.activity.diskRead) < leastBytes || slow.share(cause.Read) < noticeable || slow.fromDisk()-fast.fromDisk() < 0.5 {
+	if slow.activity.diskRead < leastBytes || slow.share(cause.Read) < noticeable {
+		return nil
+	}
+	if fast.activity.read < slow.activity.diskRead/10 && fast.activity.diskRead < slow.activity.diskRead/100 &&
+		len(fast.run.Command) > 0 && withoutPaths(subject(fast.run)) == withoutPaths(subject(slow.run)) && fast.share(cause.Read) < noticeable {
+		// No counter shows cached reads of folders or of mapped files.
+		return found("served-from-cache", fmt.Sprintf("The comparison is unfair to the disk: %s read %s from one, against %s on the other side.", name,
+			units.Amount(fast.activity.diskRead, recording.UnitBytes), units.Amount(slow.activity.diskRead, recording.UnitBytes)),
+			"Start both sides with the same caches: run each twice, or mount the file system afresh.")
+	}
+	if fast.activity.read < leastBytes || slow.fromDisk()-fast.fromDisk() < 0.5 {
 		return nil
 	}
 	return found("served-from-cache", fmt.Sprintf("The comparison is unfair to the disk: %s of the bytes that %s read came from one, against %s on the other side.",

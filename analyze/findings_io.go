@@ -39,12 +39,12 @@ func (s *side) waitedDisk() *disk {
 	return d
 }
 
-// busyDisk returns the main disk of the other side, if there is one and it did enough to compare with.
-func busyDisk(other *side) *disk {
-	if other == nil {
+// busyDisk returns a side's disk in the role of like, if there is one and it did enough to compare with.
+func busyDisk(s *side, like *disk) *disk {
+	if s == nil || like == nil {
 		return nil
 	}
-	if d := other.mainDisk(); d != nil && d.transfers().bytes >= leastBytes {
+	if d := s.diskInRole(like.Role); d != nil && d.transfers().bytes >= leastBytes {
 		return d
 	}
 	return nil
@@ -82,9 +82,35 @@ func (s *side) advise(otherwise string) string {
 	case advice != "":
 		return advice
 	case s.commitsOften():
-		return "Sync less often: put more writes into each commit."
+		return syncAdvice
+	case s.secondsIn(cause.Read, "filemap_fault") > s.share(diskCauses...)*s.wall/2:
+		return "It reads through page faults: fetch ahead with MADV_WILLNEED, or drop MADV_RANDOM if it reads in order."
 	}
 	return otherwise
+}
+
+const syncAdvice = "Sync less often, with more writes in each commit, or use a device that flushes faster."
+
+func frequentSyncs(s, other *side) []clue {
+	d := s.mainDisk()
+	if d == nil || s.share(cause.Sync) < large {
+		return nil
+	}
+	flushes := s.tracedBeneath(d).flushes
+	if flushes < fewRequests {
+		return nil
+	}
+	perFlush := func(s *side) string {
+		if d := s.mainDisk(); d != nil && s.tracedBeneath(d).flushes > 0 {
+			return units.Size(s.activity.diskWritten / s.tracedBeneath(d).flushes)
+		}
+		return ""
+	}
+	if other != nil && other.mainDisk() != nil && flushes/s.work.Amount < 2*other.tracedBeneath(other.mainDisk()).flushes/other.work.Amount {
+		return nil
+	}
+	return found("frequent-syncs", fmt.Sprintf("%s is flushed %s times a second, once for each %s written%s.",
+		d.Name, units.Number(flushes/s.wall), perFlush(s), was(other, perFlush)), syncAdvice, cause.Sync, cause.Write)
 }
 
 func smallRequests(s, other *side) []clue {
@@ -95,7 +121,7 @@ func smallRequests(s, other *side) []clue {
 	}
 	size := d.transfers().meanBytes()
 	text := fmt.Sprintf("Requests to %s are small: %s on average.", d.Name, units.Size(size))
-	if before := busyDisk(other); before != nil {
+	if before := busyDisk(other, d); before != nil {
 		if size*2 > before.transfers().meanBytes() {
 			return nil
 		}
@@ -117,7 +143,7 @@ func shallowQueue(s, other *side) []clue {
 	}
 	depth := d.depth()
 	text := fmt.Sprintf("%s has only %.1f requests in flight while it is busy.", d.Name, depth)
-	if before := busyDisk(other); before != nil {
+	if before := busyDisk(other, d); before != nil {
 		if depth*2 > before.depth() {
 			return nil
 		}
@@ -156,7 +182,7 @@ func amplification(s, other *side) []clue {
 	verb, try, excess := "read", "Lower read_ahead_kb, advise random access, or read whole blocks.", (*side).readExcess
 	moved := s.activity.diskRead
 	if s.share(cause.Write, cause.Sync) > s.share(cause.Read) {
-		verb, try, excess = "wrote", "Write whole blocks, and sync less often.", (*side).writeExcess
+		verb, try, excess = "wrote", s.advise("Write whole blocks."), (*side).writeExcess
 		moved = s.ownWrites()
 	}
 	if moved < sizeable || excess(s) < factor || other != nil && excess(s) < 2*excess(other) {

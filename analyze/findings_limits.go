@@ -48,7 +48,11 @@ func cgroupLimits(s, _ *side) (clues []clue) {
 
 // setting returns the first setting of a name, which for a device is that of the one most used.
 func (s *side) setting(name string) (setting recording.Setting, ok bool) {
-	for _, scope := range []string{"disk", "files", ""} {
+	role := "disk"
+	if d := s.mainDisk(); d != nil {
+		role = d.Role
+	}
+	for _, scope := range []string{role, "files", ""} {
 		at := slices.IndexFunc(s.run.Settings, func(s recording.Setting) bool { return s.Scope == scope && s.Name == name })
 		if at >= 0 {
 			return s.run.Settings[at], true

@@ -25,14 +25,27 @@ func leaders(parts map[string]float64, whole float64) string {
 
 // aheadOf sums the time spent behind the processes that match.
 func (s *side) aheadOf(match func(ledger.Party) bool) (byName map[string]float64, sum float64) {
+	// A wait is recorded under whoever had the CPU last. Time under a thread that
+	// only ever runs for a moment belongs to the rest.
+	var all, brief float64
+	for party, seconds := range s.ahead {
+		if all += seconds; runsBriefly(party) {
+			brief += seconds
+		}
+	}
 	byName = map[string]float64{}
 	for party, seconds := range s.ahead {
-		if match(party) {
+		if match(party) && !runsBriefly(party) {
+			seconds *= min(quotient(all, all-brief), 10)
 			byName[kernelName(party)] += seconds
 			sum += seconds
 		}
 	}
 	return byName, sum
+}
+
+func runsBriefly(party ledger.Party) bool {
+	return party.Kernel && (strings.HasPrefix(party.Name, "rcu_") || strings.HasPrefix(party.Name, "migration/"))
 }
 
 // kernelName merges the kernel's workers, whose numbers mean nothing.
@@ -63,7 +76,8 @@ func cpuNeighbours(s, _ *side) []clue {
 	const least = 0.02
 	names, behind := s.aheadOf(func(p ledger.Party) bool { return isStranger(p) && !s.serves(p) })
 	if behind >= max(noticeable*s.wall, least) {
-		return found("neighbour", "Other programs had its CPU while it was ready to run: "+leaders(names, s.wall)+".", try, cause.RunQueue)
+		return found("neighbour", fmt.Sprintf("It waits for a CPU behind other programs for %s of the time, led by %s.",
+			units.Percent(behind/s.wall), leaders(names, s.wall)), try, cause.RunQueue)
 	}
 	queued := s.seconds(cause.RunQueue)
 	others := (s.sum(recording.CPUUser)+s.sum(recording.CPUSystem)-s.sum(recording.ProfilerCPU))*nanosecond - s.running
@@ -98,7 +112,7 @@ func diskNeighbours(s, _ *side) []clue {
 	}
 	for _, device := range s.run.Devices {
 		d := s.disk(device)
-		if !strings.HasPrefix(d.Role+"/", "disk/") {
+		if !strings.HasPrefix(d.Role+"/", main.Role+"/") {
 			continue
 		}
 		// Writeback is nobody's in particular, so it is a neighbour's only if the workload wrote far less.
@@ -131,7 +145,7 @@ func diskNeighbours(s, _ *side) []clue {
 var wakerAdvice = map[cause.Cause]string{
 	cause.Lock: "Have %s hold the lock for less time, or less often.",
 	cause.FUSE: "Make larger requests, let the kernel cache them, or record %s itself (lull attach --pid).",
-	cause.Sync: "If it must sync so often, give %s a faster device for its journal.",
+	cause.Sync: syncAdvice,
 }
 
 // outsideWakers names the processes outside the workload that its waits lead to.
@@ -156,7 +170,7 @@ func outsideWakers(s, _ *side) (clues []clue) {
 		}
 		clues = append(clues, found("bottleneck",
 			fmt.Sprintf("It waits for %s, outside the workload, for %s of the time (%s).", link.Waker.Name, units.Percent(share), link.Cause),
-			fmt.Sprintf(try, link.Waker.Name), link.Cause, cause.Wakeup)...)
+			strings.ReplaceAll(try, "%s", link.Waker.Name), link.Cause, cause.Wakeup)...)
 	}
 	return clues
 }
@@ -183,9 +197,12 @@ func insideBottleneck(s, _ *side) []clue {
 	}
 	top := ranked(own, asString)[0]
 	names := ranked(waiters, asString)
+	try := "" // what holds it off the CPU has a finding of its own
+	if top.Group() == cause.GroupCPU {
+		try = "Speed up " + name + ", or run several of it: the others have time to spare."
+	}
 	return found("bottleneck", fmt.Sprintf("The waits of %s lead to %s, which has %s of the time, mostly %s.",
-		list(names[:min(3, len(names))]), name, units.Percent(seconds[name]/s.wall), top.Meaning()),
-		"Speed up "+name+", or run several of it: the other stages have time to spare.", top)
+		list(names[:min(3, len(names))]), name, units.Percent(seconds[name]/s.wall), top.Meaning()), try, top)
 }
 
 func singleCore(s, other *side) []clue {

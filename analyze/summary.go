@@ -130,6 +130,8 @@ func percentChange(change float64) string {
 func (c *comparison) whyUnclear() string {
 	runs := min(len(c.base.repeats), len(c.next.repeats))
 	switch {
+	case c.movedMoreButTookLonger():
+		return fmt.Sprintf("The new side moved more bytes, but took %s times as long. Give the work with --work.", units.Number(c.next.wall/c.base.wall))
 	case c.RunsNeeded == 0:
 		return "The runs are equally long and have no work to count, so either may have done more. Give the work with --work."
 	case c.Interval != nil:
@@ -168,7 +170,7 @@ func (s *side) notes() (notes []string) {
 			notes = appendNew(notes, fmt.Sprintf("The command ended with status %d, so it may not have done all its work.", *status))
 		}
 	}
-	if unknown := s.share(cause.Unknown); unknown > 0.2 && s.run.Tier == recording.TierEBPF {
+	if unknown := s.share(cause.Unknown); unknown > 0.2 && s.seconds(cause.Unknown) > loneJitter && s.run.Tier == recording.TierEBPF {
 		notes = append(notes, "The stacks of the unknown waits are in the flat table (--flat) and the exports.")
 	}
 	return notes

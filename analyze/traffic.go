@@ -48,6 +48,8 @@ func (r requestSum) plus(more requestSum, weight float64) requestSum {
 
 type processBytes struct {
 	read, written float64
+	// matched is the part of both that is taken to have come from or gone to a partner.
+	matched float64
 	// joined leads towards the process that stands for the pipeline that this one is in.
 	joined *processBytes
 	// partners are the processes that it passed data to or from.
@@ -111,8 +113,12 @@ func (t *traffic) countActivity(run *ledger.Run, slice *recording.Slice) {
 func (t *traffic) countRequests(run *ledger.Run, slice *recording.Slice) {
 	for _, r := range slice.Requests {
 		count := uint64(max(r.Count, 1))
+		issuer := r.Issuer
+		if run.Threads[issuer].Profiler {
+			issuer = 0 // the recording's own writes are no neighbour's
+		}
 		kind := requestKind{
-			run.Series[r.Device].Of, run.Party(r.Issuer), r.Op,
+			run.Series[r.Device].Of, run.Party(issuer), r.Op,
 			bits.Len64(r.Bytes/count) - 1, bits.Len64(uint64(r.Latency)/count) - 1,
 		}
 		t.requests[kind] = t.requests[kind].plus(requestSum{float64(r.Count), float64(r.Bytes), r.Latency.Seconds()}, 1)

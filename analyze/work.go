@@ -95,17 +95,26 @@ func (r *repeat) askedBytes() float64 {
 		for _, partner := range p.partners {
 			if a, b := p.pipeline(), partner.pipeline(); a != b {
 				a.joined = b
-				sum -= min(p.moved(), partner.moved())
+				sum -= p.match(partner)
 			}
 		}
 		if p.piped > r.book.Wall/10 {
-			piped = max(piped, p.moved())
+			piped += p.moved()
 		}
 	}
-	if piped > most/10 {
+	if piped > sum/10 {
 		return most // the stages cannot be matched up without wakers
 	}
 	return max(sum, most)
+}
+
+// match returns the most that can have passed between two processes. No byte is matched
+// twice, or a parent that hears a word from each of many children would cancel all their work.
+func (p *processBytes) match(other *processBytes) float64 {
+	passed := min(p.moved(), other.moved(), p.read+p.written-p.matched, other.read+other.written-other.matched)
+	p.matched += passed
+	other.matched += passed
+	return passed
 }
 
 func (p *processBytes) pipeline() *processBytes {

@@ -179,8 +179,13 @@ func (r *Run) throttleShares(limit recording.Limit, held func(cause.Cause) bool)
 	moved, _ := r.counter(limitCounters[limit.Resource], limit.Group+"@"+limit.Device, 1)
 	waiting := r.seconds(func(t *recording.Time) bool { return t.State == recording.Blocked && held(r.Wait(t).Cause) })
 	busy, length := r.diskBusy(limit.Device), r.lengths()
+	// Version 1 counts I/O when it is submitted, so a burst keeps the limit in use until it has drained.
+	var backlog float64
 	for i := range waiting {
 		waiting[i] = min(waiting[i], length[i])
+		backlog += moved[i]
+		moved[i] = min(backlog, limit.Amount*length[i])
+		backlog -= moved[i]
 	}
 	return r.columnOf(func(i int) float64 {
 		use := moved.near(i) / length.near(i)

@@ -151,7 +151,7 @@ func (b *builder) enterHandoff(s *sheet, t *recording.Time, it item) {
 }
 
 func (b *builder) enterReady(s *sheet, t *recording.Time, it item) {
-	it.cause, it.peer = cause.RunQueue, t.Peer
+	it.cause, it.peer, it.stack = cause.RunQueue, t.Peer, t.Stack
 	switch {
 	case !b.grain.Wakers:
 	case t.State == recording.Waking:
