@@ -131,7 +131,7 @@ func (c *comparison) judge(phases int) {
 		c.Verdict = c.judgeWithoutInterval()
 	}
 	switch {
-	case c.movedMoreButTookLonger():
+	case c.movedMoreButTookLonger(), c.watchedWithoutWork():
 		c.Verdict = Unclear
 	case c.Verdict == Same && c.next.work.Source == sourceRun && !c.Paired:
 		// Each may have run for a fixed time. Whoever interleaves two commands means them as one job.
@@ -145,6 +145,12 @@ func (c *comparison) judge(phases int) {
 func (c *comparison) movedMoreButTookLonger() bool {
 	return c.ThroughputChange > 0 && c.next.wall > 1.5*c.base.wall && c.next.work.Source != sourceDeclared &&
 		!c.next.imported() && len(c.next.run.Command) > 0 && !c.next.repeats[0].clipped && !c.base.repeats[0].clipped
+}
+
+// watchedWithoutWork reports whether the only measure is how long Lull was attached, which says nothing of speed.
+func (c *comparison) watchedWithoutWork() bool {
+	watched := func(s *side) bool { return !s.imported() && len(s.run.Command) == 0 && s.run.Target != "" }
+	return c.next.work.Source == sourceRun && (watched(c.base) || watched(c.next))
 }
 
 func (c *comparison) judgeWithoutInterval() string {
@@ -184,7 +190,7 @@ func (c *comparison) splitChange() {
 	if c.Verdict == Unclear {
 		least = loneNoise // shares of mere noise run to hundreds of percent
 	}
-	c.HasShares = c.Verdict != Same && math.Abs(c.ThroughputChange) >= least
+	c.HasShares = c.Verdict != Same && !c.watchedWithoutWork() && math.Abs(c.ThroughputChange) >= least
 	if c.HasShares {
 		for i := range c.Causes {
 			row := &c.Causes[i]

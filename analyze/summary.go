@@ -84,6 +84,9 @@ func (s *side) mainProcess(c cause.Cause) (name string, share float64) {
 }
 
 func (c *comparison) summary() []string {
+	if c.watchedWithoutWork() {
+		return []string{"Unclear: a side has too little work to count, and how long it was watched says nothing of its speed.", "Give the work with --work, or report on each side alone."}
+	}
 	figures := c.base.rate(c.base.throughput()) + " -> " + c.next.rate(c.next.throughput())
 	if c.next.work.Source == sourceRun {
 		figures = "a run took " + units.Seconds(c.base.wall) + " -> " + units.Seconds(c.next.wall)

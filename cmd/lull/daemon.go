@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/rs/zerolog"
@@ -49,6 +50,9 @@ It logs JSON to standard error, reloads on SIGHUP and stops on SIGTERM.`,
 			reload := make(chan os.Signal, 1)
 			signal.Notify(reload, syscall.SIGHUP)
 			defer signal.Stop(reload)
+			if os.Getenv("GOGC") == "" {
+				debug.SetGCPercent(50) // it allocates little, and its memory is in plain sight all day
+			}
 			level := min(con.log.GetLevel(), zerolog.InfoLevel)
 			options.Log = zerolog.New(zerolog.SyncWriter(con.err)).Level(level).With().Timestamp().Logger()
 			options.StateDir, options.Socket, options.Reload = r.stateDir, r.socketPath(), reload

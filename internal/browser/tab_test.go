@@ -33,6 +33,8 @@ func TestMain(m *testing.M) {
 type tab struct {
 	testing.TB
 	ctx context.Context
+	// expected is part of a complaint that does not fail the test.
+	expected string
 }
 
 // newTab opens an empty tab. Its test fails if a page logs an error, opens a
@@ -51,6 +53,7 @@ func newTab(t testing.TB, allowed string) *tab {
 		t.Fatal(err)
 	}
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
+	opened := &tab{TB: t, ctx: ctx}
 	t.Cleanup(func() {
 		cancel()
 		requests, problems := log.Read()
@@ -60,10 +63,11 @@ func newTab(t testing.TB, allowed string) *tab {
 			}
 		}
 		for _, problem := range problems {
-			t.Errorf("in the browser: %s", problem)
+			if opened.expected == "" || !strings.Contains(problem, opened.expected) {
+				t.Errorf("in the browser: %s", problem)
+			}
 		}
 	})
-	opened := &tab{t, ctx}
 	opened.do(chromedp.EmulateViewport(1200, 900))
 	return opened
 }

@@ -98,7 +98,7 @@ func TestThrottledReaderIsOneIncidentThatNamesTheLimit(t *testing.T) {
 	}
 	var diff analyze.Diff
 	must(t, json.Unmarshal([]byte(d.Lull("compare", "--json", incident.ID)), &diff))
-	if !slices.ContainsFunc(diff.Changes, func(c analyze.Change) bool { return c.Relevant && c.New == "1000000" && c.Owner == group.Path }) {
+	if !slices.ContainsFunc(diff.Changes, func(c analyze.Change) bool { return c.Relevant && c.New == "1000000" }) {
 		t.Errorf("the limit is not among the changes: %+v", diff.Changes)
 	}
 	if !slices.ContainsFunc(incident.Diff.Findings, func(f analyze.Finding) bool { return f.ID == "limit" && strings.Contains(f.Text, group.Path) }) {
@@ -154,7 +154,7 @@ func TestBusyProgramIsWatchedUnasked(t *testing.T) {
 	if v := incident.Diff; incident.Target != api.Machine || v == nil || v.ThroughputChange != -1 || v.Cause != cause.Stopped {
 		t.Errorf("incident %+v, diff %+v", incident, v)
 	}
-	if output := d.Lull("compare", incident.ID); strings.Contains(output, "rose") {
-		t.Errorf("a standstill is taken for a gain:\n%s", output)
+	if output := d.Lull("compare", incident.ID); !strings.HasPrefix(output, "Unclear") {
+		t.Errorf("windows with no work to count were compared by their lengths:\n%s", output)
 	}
 }

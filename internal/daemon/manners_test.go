@@ -90,10 +90,12 @@ func TestTheUnitsCapabilitiesSuffice(t *testing.T) {
 	}
 	d := daemontest.New(t, "watch: {tier: ebpf, step: 1s}\nincidents: {programs: 0}")
 	d.Wrapper = []string{"setpriv", "--no-new-privs", "--inh-caps=-all", "--bounding-set=" + bounds}
-	job := d.Start().Finish("--user", "nobody", "--timeout", "1500ms", "sh", "-c", "dd if=/dev/zero of=/dev/null bs=64 count=200000; sleep 1000")
-	if job.State != api.TimedOut {
-		t.Fatalf("%+v", job)
-	}
+	must(t, os.Chown(d.Dir, 65534, 0))
+	d.State = lab.Dir(t)
+	id := d.Start().Lull("submit", "--user", "nobody", "sh", "-c", "dd if=/dev/zero of=/dev/null bs=64 count=200000; touch done; sleep 1000")
+	d.Await("the job's work", func() bool { return syscall.Access(d.Dir+"/done", 0) == nil })
+	d.Lull("cancel", id)
+	job := daemontest.Get[api.Job](d, "jobs", id)
 	// The kernel's functions and another user's programs have their names.
 	wantText(t, parseProfile(t, read(t, d, api.Prefix+"/recordings/"+job.Recording+"/pprof")).String(), "do_syscall_64", "libc.so")
 }

@@ -1,0 +1,121 @@
+package detect
+
+import (
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"lull/analyze"
+	"lull/analyze/cause"
+	"lull/recording"
+)
+
+const step = 5 * time.Second
+
+var epoch = time.Unix(1e9, 0)
+
+// steps repeats a sample of so many megabytes a second, with a held share and a number of engaged threads.
+func steps(count int, megabytes, held, engaged float64) []Sample {
+	return slices.Repeat([]Sample{{Rate: megabytes * 1e6, Held: held, Engaged: engaged}}, count)
+}
+
+// play returns the events of a run, and its episodes.
+func play(wary bool, parts ...[]Sample) (string, []Episode) {
+	d := Detector{Rules: Rules{Drop: 0.3, Hold: 10 * time.Second, MinRate: 1e5, Wary: wary}}
+	var events []string
+	var episodes []Episode
+	for i, s := range slices.Concat(parts...) {
+		s.From = epoch.Add(time.Duration(i) * step)
+		s.To = s.From.Add(step)
+		if episode, outcome := d.Observe(s); episode != nil {
+			events, episodes = append(events, "opened"), append(episodes, *episode)
+		} else if outcome != "" {
+			events = append(events, outcome)
+		}
+	}
+	return strings.Join(events, " "), episodes
+}
+
+func TestEpisodes(t *testing.T) {
+	busy, throttled, idle := steps(6, 100, 1, 1), steps(6, 10, 1, 1), steps(20, 0, 0, 0)
+	computing := slices.Repeat([]Sample{{Held: 1, OwnCode: 1, Engaged: 1}}, 6)
+	swinging := slices.Repeat(slices.Concat(steps(1, 100, 1, 1), steps(1, 40, 1, 1)), 4)
+	for _, c := range []struct {
+		name  string
+		wary  bool
+		parts [][]Sample
+		want  string
+	}{
+		{"throttled", false, [][]Sample{busy, throttled, throttled}, "opened"},
+		{"twice", false, [][]Sample{busy, throttled, busy, throttled}, "opened recovered opened"},
+		{"wavering", false, [][]Sample{busy, throttled, busy[:1], throttled, steps(20, 75, 1, 1), throttled}, "opened"},
+		{"throttled with pauses", false, [][]Sample{busy, throttled, idle[:6], throttled}, "opened"},
+		{"throttled until it has finished", false, [][]Sample{busy, throttled, idle}, "opened idle"},
+		{"for good", false, [][]Sample{busy, steps(1000, 10, 1, 1)}, "opened lasting"},
+		{"stuck on a lock", false, [][]Sample{busy, steps(6, 0, 1, 0)}, "opened"},
+		{"a paced reader is throttled", false, [][]Sample{steps(6, 10, 0.1, 0.1), steps(6, 2, 0.82, 0.82)}, "opened"},
+		{"after a quiet time", false, [][]Sample{idle, busy[:3], throttled}, "opened"},
+		{"a service's own code slows", false, [][]Sample{busy, computing}, "opened"},
+		{"a swinging program falls far", true, [][]Sample{swinging, steps(6, 2, 1, 1)}, "opened"},
+
+		{"a blip", false, [][]Sample{busy, throttled[:1], busy}, ""},
+		{"a small fall", false, [][]Sample{busy, steps(20, 75, 1, 1)}, ""},
+		{"no baseline yet", false, [][]Sample{busy[:1], throttled}, ""},
+		{"fewer requests", false, [][]Sample{busy, steps(20, 10, 0.1, 0.1), idle}, ""},
+		{"fewer requests beside steady chores", false, [][]Sample{steps(6, 100, 0.6, 0.6), steps(20, 5, 0.22, 0.22)}, ""},
+		{"fewer requests, each colder", false, [][]Sample{busy, steps(20, 10, 0.3, 0.3)}, ""},
+		{"fewer clients that never pause", false, [][]Sample{steps(6, 800, 1, 8), steps(20, 210, 1, 2)}, ""},
+		{"a program turns to computing", true, [][]Sample{busy, computing}, ""},
+		{"a swinging program falls a little", true, [][]Sample{swinging, steps(6, 20, 1, 1)}, ""},
+	} {
+		if got, _ := play(c.wary, c.parts...); got != c.want {
+			t.Errorf("%s: got %q, want %q", c.name, got, c.want)
+		}
+	}
+}
+
+func TestWindowsLeaveOutTheOnset(t *testing.T) {
+	_, episodes := play(false, steps(1, 30, 1, 1), steps(4, 100, 1, 1), steps(1, 90, 1, 1), steps(1, 50, 1, 1), steps(3, 10, 1, 1))
+	at := func(steps time.Duration) time.Time { return epoch.Add(steps * step) }
+	want := Episode{Began: at(6), Good: Span{at(1), at(5)}, Bad: Span{at(7), at(8)}, Baseline: 90e6, Throughput: 10e6}
+	if len(episodes) != 1 || episodes[0] != want {
+		t.Errorf("got %+v\nwant %+v", episodes, want)
+	}
+}
+
+func TestADayOfNoiseRaisesNothing(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	day := steps(24*60*12, 0, 1, 1)
+	for i := range day {
+		day[i].Rate = 100e6 * (1 + 0.08*random.NormFloat64())
+	}
+	if got, _ := play(false, day); got != "" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestWhichWaitsAreHeld(t *testing.T) {
+	window := &recording.Run{Slices: []recording.Slice{{End: 2 * time.Second, Times: []recording.Time{
+		{State: recording.Running, Duration: time.Second},
+		{State: recording.Blocked, Wake: recording.WakeDiskRead, Duration: 2 * time.Second},
+		{State: recording.Blocked, Wake: recording.WakeTimer, Duration: 2 * time.Second},
+	}}}}
+	for _, c := range []struct {
+		cause    cause.Cause
+		function string
+		held     float64
+	}{
+		{cause.Read, "io_schedule", 1}, {cause.Quota, "schedule", 1}, {cause.Stopped, "get_signal", 1},
+		{cause.Lock, "locks_lock_inode_wait", 1}, {cause.Network, "rpc_wait_bit_killable", 1},
+		{cause.Lock, "futex_wait", 0}, {cause.Network, "ep_poll", 0}, {cause.Sleep, "do_nanosleep", 0},
+		{cause.Pipe, "pipe_read", 0}, {cause.Unknown, "do_wait", 0},
+	} {
+		stack := analyze.StackTime{Cause: c.cause, Seconds: 2, Frames: []recording.Frame{{Function: c.function, Kernel: true}}}
+		got := Measure(window, &analyze.Report{Work: analyze.Work{Amount: 10}, Profile: []analyze.StackTime{stack}})
+		if got.Held != c.held || got.Rate != 5 || got.Engaged != 1.5 {
+			t.Errorf("%s in %s: %+v", c.cause, c.function, got)
+		}
+	}
+}
