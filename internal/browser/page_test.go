@@ -182,7 +182,7 @@ func TestLogSeesRequestsAndErrors(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	(&tab{t, ctx}).do(chromedp.Navigate(url))
+	(&tab{TB: t, ctx: ctx}).do(chromedp.Navigate(url))
 	requests, problems := log.Read()
 	for _, want := range []string{"absent.png", "TypeError", "Content Security Policy"} {
 		if seen := strings.Join(append(requests, problems...), "\n"); !strings.Contains(seen, want) {

@@ -96,7 +96,7 @@ func TestFailedWriteIsLeftOutOrTriedAgain(t *testing.T) {
 		t.Errorf("a failed recording left a file, or gave the error %v", err)
 	}
 	must(0, s.folder.Remove("jobs"))
-	put, kept := s.Jobs.Put(api.Job{ID: "put"}), s.Jobs.Keep(api.Job{ID: "kept"})
+	put, kept := s.Jobs.Put(api.Job{ID: "put"}), s.Jobs.Keep(api.Job{ID: "kept", State: api.Running})
 	if jobs := s.Jobs.List(); put == nil || kept == nil || len(jobs) != 1 || jobs[0].ID != "kept" {
 		t.Errorf("errors %v and %v, jobs %+v", put, kept, jobs)
 	}
