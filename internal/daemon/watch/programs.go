@@ -35,7 +35,7 @@ func (w *Watcher) followPrograms(machine *recording.Run) {
 			w.drop(t)
 		}
 	}
-	if w.config.Incidents.Programs == 0 || w.hooks.Busy() {
+	if w.config.Incidents.Programs == 0 || w.sawJob {
 		return
 	}
 	rates := w.programRates(machine)

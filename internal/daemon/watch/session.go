@@ -57,6 +57,7 @@ func (s *session) take(run *recording.Run, slice *recording.Slice) {
 		s.firstSize = size
 		debug.FreeOSMemory() // loading a tier takes more than running it
 	}
+	s.sawJob = s.sawJob || s.hooks.Busy()
 	for _, t := range s.targets {
 		t.take(run, slice)
 	}

@@ -16,6 +16,7 @@ import (
 // step takes the machine's last few seconds.
 func (w *Watcher) step(machine *recording.Run) {
 	w.followPrograms(machine)
+	w.sawJob = false
 	for _, t := range w.targets {
 		window := t.pick(machine)
 		t.endStep()

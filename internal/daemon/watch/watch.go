@@ -56,6 +56,8 @@ type Watcher struct {
 	config  config.Config
 	targets []*target
 	ready   chan struct{}
+	// sawJob is true if a job ran at some slice of this step.
+	sawJob bool
 
 	mu      sync.Mutex
 	wanted  *config.Config
