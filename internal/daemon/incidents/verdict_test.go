@@ -1,0 +1,40 @@
+//go:build linux
+
+package incidents
+
+import (
+	"math"
+	"testing"
+	"time"
+
+	"lull/analyze"
+	"lull/analyze/cause"
+	"lull/recording"
+)
+
+// window is so many seconds in which a reader waits for its disk, and gets some bytes in the first.
+func window(seconds time.Duration, bytes uint64) *recording.Run {
+	b := recording.NewBuilder(recording.Info{Tier: recording.TierEBPF, Target: "process reader", CPUs: 1})
+	reader := b.Thread(recording.Thread{PID: 1, TID: 1, Process: "reader"})
+	for second := range seconds {
+		b.Run.Slices = append(b.Run.Slices, recording.Slice{Start: second * time.Second, End: (second + 1) * time.Second, Times: []recording.Time{{
+			Thread: reader, State: recording.Blocked, Wake: recording.WakeDiskRead, Flags: recording.Uninterruptible | recording.IOWait, Count: 1, Duration: time.Second,
+		}}})
+	}
+	b.Run.Slices[0].Activity = []recording.Activity{{Thread: reader, ReadBytes: bytes}}
+	return b.Run
+}
+
+func TestShortBadWindowIsSlowerHoweverLittleItMoved(t *testing.T) {
+	for bytes, want := range map[uint64]float64{5e6: -0.9, 5e3: -0.9999, 0: -1} {
+		good, bad := window(20, 200e6), window(5, bytes)
+		verdict, err := judge(good, bad)
+		if err != nil || verdict.Verdict != analyze.Slower || math.Abs(verdict.ThroughputChange-want) > 1e-9 || verdict.Cause != cause.Read {
+			t.Errorf("%d bytes: %+v, %v", bytes, verdict, err)
+		}
+		wantStored := map[bool]string{true: analyze.Slower, false: analyze.Unclear}[bytes > 0]
+		if stored, err := analyze.Compare(alone(good), alone(bad), analyze.Options{}); err != nil || stored.Verdict != wantStored {
+			t.Errorf("%d bytes: the stored windows give %q, %v", bytes, stored.Summary, err)
+		}
+	}
+}
