@@ -15,6 +15,7 @@ import (
 	"lull/analyze"
 	"lull/analyze/cause"
 	"lull/internal/lab"
+	"lull/internal/lab/guest"
 	"lull/internal/lab/need"
 )
 
@@ -23,6 +24,8 @@ type slowdown struct {
 	name string
 	// stage sets one side up from nothing, and returns its command.
 	stage func(t *testing.T, slow bool) []string
+	// attach says that stage returns the flags of lull attach instead.
+	attach bool
 	// tier is ebpf unless it is set, and work is passed as --work.
 	tier, work string
 	// top lists the causes of which one must come first.
@@ -56,9 +59,12 @@ func judge(t *testing.T, table []slowdown) {
 // record runs one side in a test of its own, so that its disks and neighbours are gone before the next.
 func (c slowdown) record(t *testing.T, dir, side string, slow bool) string {
 	path := filepath.Join(dir, side+".lull")
-	flags := words("--tier", cmp.Or(c.tier, "ebpf"))
+	flags := words(pick(c.attach, "run", "attach"), "--tier", cmp.Or(c.tier, "ebpf"))
 	if c.work != "" {
 		flags = append(flags, "--work", c.work)
+	}
+	if !c.attach {
+		flags = append(flags, "--")
 	}
 	recorded := false
 	passed := t.Run(side, func(t *testing.T) {
@@ -73,11 +79,14 @@ func (c slowdown) record(t *testing.T, dir, side string, slow bool) string {
 	return path
 }
 
-// record returns what the command printed.
+// record runs lull with flags that begin with its subcommand, and returns what the workload printed.
 func record(t *testing.T, path string, flags, command []string) string {
 	t.Helper()
-	run := slices.Concat(words(lab.Binary(t), "run", "--quiet", "-o", path), flags, words("--"), command)
-	return lab.Run(t, append(words("setsid", "--wait"), urgently(run...)...)...)
+	run := slices.Concat(words(lab.Binary(t), flags[0], "--quiet", "-o", path), flags[1:], command)
+	if !guest.Inside() {
+		run = append(words("setsid", "--wait"), urgently(run...)...)
+	}
+	return lab.Run(t, run...)
 }
 
 // urgently keeps whatever else the machine runs from becoming the main cause.

@@ -16,9 +16,9 @@ func TestLimits(t *testing.T) {
 		{name: "read-bytes-buffered", stage: limitedCksum, top: io, says: words("limit:", "16777216")},
 		{name: "read-iops", stage: tarAtAnIOPSLimit, top: io, says: words("limit:", "300 requests/s")},
 		{name: "write-bytes", stage: limitedWrites, top: io, says: words("limit:", "16777216")},
-		{name: "write-iops", stage: commitsAtAnIOPSLimit, top: io, says: words("limit:", "200 requests/s")},
-		{name: "cpu", stage: gzipAtAQuota, top: quota, says: words("limit:", "0.2 CPUs"), never: words("neighbour")},
-		{name: "cpu-ancestor", stage: pipelineBelowAQuota, top: quota, says: words("limit:", "0.2 CPUs"), never: words("neighbour")},
+		{name: "write-iops", stage: commitsAtAnIOPSLimit, top: io, says: words("limit:", "100 requests/s")},
+		{name: "cpu", stage: gzipAtAQuota, top: quota, says: words("limit:", "0.20 CPUs"), never: words("neighbour")},
+		{name: "cpu-ancestor", stage: pipelineBelowAQuota, top: quota, says: words("limit:", "0.20 CPUs"), never: words("neighbour")},
 		{name: "memory-ancestor", stage: rereadsBelowAMemoryLimit, top: anyOf(cause.Read, cause.Reclaim, cause.GetPages, cause.Memory), says: words("limit:", "cache-thrash:")},
 	})
 }
@@ -53,7 +53,7 @@ func limitedWrites(t *testing.T, slow bool) []string {
 
 func commitsAtAnIOPSLimit(t *testing.T, slow bool) []string {
 	disk := lab.Disk(t, "xfs")
-	return limited(t, slow, disk, "wiops", 200, command(t, "dd if=/dev/zero of=%s conv=notrunc oflag=dsync bs=16k count=200", disk.File("log", 4*mib)))
+	return limited(t, slow, disk, "wiops", 100, command(t, "dd if=/dev/zero of=%s conv=notrunc oflag=dsync bs=16k count=50", disk.File("log", 4*mib)))
 }
 
 func quota(t *testing.T, slow bool) *lab.Group {

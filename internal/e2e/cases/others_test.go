@@ -12,7 +12,7 @@ import (
 
 func TestOtherPrograms(t *testing.T) {
 	judge(t, []slowdown{
-		{name: "cpu-neighbour", stage: besideSpinners, top: anyOf(cause.RunQueue), says: words("neighbour:", "cruncher")},
+		{name: "cpu-neighbour", stage: besideSpinners, top: anyOf(cause.RunQueue), says: words("neighbour:", "cruncher"), never: words("rcu_")},
 		{name: "disk-reader", stage: besideADiskUser("read"), top: anyOf(cause.Read, cause.Queue), says: words("neighbour:", "backup")},
 		{name: "disk-writer", stage: besideADiskUser("write"), top: anyOf(cause.Read, cause.Queue), says: words("neighbour:", "backup")},
 		{name: "file-lock", stage: behindALock, top: anyOf(cause.Lock), says: words("bottleneck:", "keeper")},
@@ -35,10 +35,10 @@ func besideSpinners(t *testing.T, slow bool) []string {
 func besideADiskUser(direction string) func(*testing.T, bool) []string {
 	return func(t *testing.T, slow bool) []string {
 		disk := lab.Disk(t, "ext4")
-		file, theirs := disk.File("data", 8*mib), disk.File("theirs", 64*mib)
+		file, theirs := disk.File("data", 2*mib), disk.File("theirs", 64*mib)
 		if slow {
 			started := filepath.Join(lab.Dir(t), "started")
-			neighbour(t, "backup", fio(t, theirs, "--thread --rw=%s --direct=1 --bs=1M --ioengine=libaio --iodepth=8 --time_based --runtime=60 --write_iolog=%s", direction, started)...)
+			neighbour(t, "backup", fio(t, theirs, "--rw=%s --direct=1 --bs=1M --ioengine=libaio --iodepth=8 --time_based --runtime=60 --write_iolog=%s", direction, started)...)
 			awaitFile(t, started)
 		}
 		return command(t, "dd if=%s of=/dev/null iflag=direct bs=32k", file)

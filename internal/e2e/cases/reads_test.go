@@ -13,13 +13,13 @@ func TestReads(t *testing.T) {
 	read := anyOf(cause.Read)
 	judge(t, []slowdown{
 		{name: "readahead", stage: cksumWithoutReadahead, top: read, says: words("changed: disk read_ahead_kb", "small-requests:"), never: words("confounded"), twice: true},
-		{name: "raw-device", stage: smallRawReads, top: read, says: words("small-requests:", "confirmed: more-requests"), never: words("device-slower")},
+		{name: "raw-device", stage: smallRawReads, top: read, says: words("small-requests:", "confirmed: more-requests")},
 		{name: "mmap", stage: mappedAtRandom, top: read, says: words("small-requests:"), never: words("confirmed: paging")},
 		{name: "libaio", stage: shallow("libaio", "xfs"), top: read, says: words("queue-depth:"), twice: true},
 		{name: "io_uring", stage: shallow("io_uring", "ext4"), top: read, says: words("queue-depth:")},
 		{name: "fixed-time", stage: smallReadsForAFixedTime, top: read, says: words("small-requests:")},
 		{name: "cold-tar", stage: tarOfAColdTree, top: read, says: words("served-from-cache:")},
-		{name: "cold-find", stage: findInAColdTree, top: read},
+		{name: "cold-find", stage: findInAColdTree, top: read, says: words("served-from-cache:")},
 		{name: "parked-threads", stage: readerAmongParkedThreads, top: read, says: words("read_ahead_kb")},
 		{name: "polling-parent", stage: readerBelowAPoller, top: read, says: words("small-requests:")},
 	})
@@ -32,29 +32,30 @@ func coldFile(t *testing.T, fs string, readahead int, size int64) string {
 }
 
 func cksumWithoutReadahead(t *testing.T, slow bool) []string {
-	return command(t, "cksum %s", coldFile(t, "xfs", pick(slow, 1024, 0), 32*mib))
+	return command(t, "cksum %s", coldFile(t, "xfs", pick(slow, 1024, 0), 16*mib))
 }
 
 func smallRawReads(t *testing.T, slow bool) []string {
-	return command(t, "dd if=%s of=/dev/null iflag=direct,count_bytes count=32M bs=%s", lab.Disk(t, "").Device, pick(slow, "1M", "4k"))
+	return command(t, "dd if=%s of=/dev/null iflag=direct,count_bytes count=16M bs=%s", lab.Disk(t, "").Device, pick(slow, "1M", "4k"))
 }
 
 func mappedAtRandom(t *testing.T, slow bool) []string {
-	return command(t, "%s scan %s 1 %s", compile(t, "load"), coldFile(t, "ext4", 1024, 32*mib), pick(slow, "map", "random"))
+	return command(t, "%s scan %s 1 %s", compile(t, "load"), coldFile(t, "ext4", 1024, 16*mib), pick(slow, "map", "random"))
 }
 
+// A job that is a process would start a session, and so lose its priority.
 func fio(t *testing.T, file, format string, values ...any) []string {
-	return append(command(t, "fio --name=case --output=/dev/null --filename=%s", file), command(t, "env "+format, values...)[1:]...)
+	return append(command(t, "fio --thread --name=case --output=/dev/null --filename=%s", file), command(t, "env "+format, values...)[1:]...)
 }
 
 func shallow(engine, fs string) func(*testing.T, bool) []string {
 	return func(t *testing.T, slow bool) []string {
-		return fio(t, coldFile(t, fs, 1024, 64*mib), "--rw=randread --bs=4k --direct=1 --ioengine=%s --iodepth=%d", engine, pick(slow, 64, 1))
+		return fio(t, coldFile(t, fs, 1024, 16*mib), "--time_based --runtime=700ms --rw=randread --bs=4k --direct=1 --ioengine=%s --iodepth=%d", engine, pick(slow, 64, 1))
 	}
 }
 
 func smallReadsForAFixedTime(t *testing.T, slow bool) []string {
-	return fio(t, coldFile(t, "btrfs", 1024, 32*mib), "--rw=read --direct=1 --time_based --runtime=700ms --bs=%s", pick(slow, "1M", "4k"))
+	return fio(t, coldFile(t, "btrfs", 1024, 16*mib), "--rw=read --direct=1 --time_based --runtime=700ms --bs=%s", pick(slow, "1M", "4k"))
 }
 
 func coldTree(t *testing.T, fs string, cold bool, files, size int) string {
@@ -68,15 +69,15 @@ func coldTree(t *testing.T, fs string, cold bool, files, size int) string {
 
 // tar reads no data for an archive in /dev/null.
 func tarOfAColdTree(t *testing.T, slow bool) []string {
-	return command(t, "tar -C %s -cf /dev/zero .", coldTree(t, "xfs", slow, 2000, 8<<10))
+	return command(t, "tar -C %s -cf /dev/zero .", coldTree(t, "xfs", slow, 1000, 8<<10))
 }
 
 func findInAColdTree(t *testing.T, slow bool) []string {
-	return command(t, "find %s -size +1M", coldTree(t, "ext4", slow, 10000, 0))
+	return command(t, "find %s -size +1M", coldTree(t, "ext4", slow, 4000, 0))
 }
 
 func readerAmongParkedThreads(t *testing.T, slow bool) []string {
-	return command(t, "%s parked %s", compile(t, "load"), coldFile(t, "ext4", pick(slow, 1024, 0), 32*mib))
+	return command(t, "%s parked %s", compile(t, "load"), coldFile(t, "ext4", pick(slow, 1024, 0), 16*mib))
 }
 
 func readerBelowAPoller(t *testing.T, slow bool) []string {

@@ -40,7 +40,7 @@ func shell(format string, values ...any) []string {
 func compile(t *testing.T, name string) string {
 	t.Helper()
 	path := filepath.Join(lab.Dir(t), name)
-	lab.Run(t, "gcc", "-O1", "-pthread", "-o", path, "testdata/"+name+".c")
+	lab.Run(t, "gcc", "-O0", "-fno-omit-frame-pointer", "-pthread", "-o", path, "testdata/"+name+".c")
 	return path
 }
 

@@ -12,7 +12,7 @@ func TestLowerTiers(t *testing.T) {
 	judge(t, []slowdown{
 		{name: "proc-readahead", tier: "proc", stage: cksumWithoutReadahead, top: anyOf(cause.Read), says: words("read_ahead_kb"), twice: true},
 		{name: "proc-sqlite3", tier: "proc", stage: sqliteCommits("ext4"), top: commit},
-		{name: "proc-tar-gzip", tier: "proc", stage: tarThroughGzip, top: anyOf(cause.User), says: words("gzip")},
+		{name: "proc-tar-gzip", tier: "proc", stage: tarThroughGzip, top: anyOf(cause.User), says: words("gzip"), never: words("concurrency")},
 		{name: "proc-io-limit", tier: "proc", stage: limitedDirectReads, top: anyOf(cause.IOLimit), says: words("limit:")},
 		{name: "proc-quota", tier: "proc", stage: gzipAtAQuota, top: anyOf(cause.Quota), says: words("limit:")},
 		{name: "proc-sigstop", tier: "proc", stage: stoppedNowAndThen, top: anyOf(cause.Stopped)},

@@ -18,13 +18,13 @@ func TestWrites(t *testing.T) {
 	judge(t, []slowdown{
 		{name: "dsync", stage: syncEachWrite, top: commit},
 		{name: "sqlite3-ext4", stage: sqliteCommits("ext4"), top: commit, twice: true},
-		{name: "sqlite3-xfs", stage: sqliteCommits("xfs"), top: commit},
+		{name: "sqlite3-xfs", stage: sqliteCommits("xfs"), top: commit, says: words("frequent-syncs:")},
 		{name: "sqlite3-btrfs", stage: sqliteCommits("btrfs"), top: commit},
-		{name: "sqlite3-no-transaction", stage: sqliteWithoutATransaction, top: commit},
+		{name: "sqlite3-no-transaction", stage: sqliteWithoutATransaction, work: "60ops", top: commit},
 		{name: "rsync-fsync", stage: rsyncWithFsync, top: commit},
 		{name: "sync-mount", stage: cpToASyncMount, top: commit, says: words("mount_options")},
 		{name: "direct", stage: smallDirectWrites, top: anyOf(cause.Write), says: words("small-requests:")},
-		{name: "dirty-limit", stage: cpAtADirtyLimit, top: anyOf(cause.DirtyLimit), says: words("limit:", "max_bytes"), never: words("confounded")},
+		{name: "dirty-limit", stage: cpAtADirtyLimit, top: anyOf(cause.DirtyLimit), says: words("limit:", "max_bytes is 1048576"), never: words("confounded")},
 	})
 }
 
@@ -34,7 +34,7 @@ func syncEachWrite(t *testing.T, slow bool) []string {
 
 func sqlite(t *testing.T, fs, before, after string) []string {
 	script := write(t, filepath.Join(lab.Dir(t), "script.sql"),
-		"create table t(b);\n"+before+strings.Repeat("insert into t values (randomblob(2000));\n", 150)+after)
+		"create table t(b);\n"+before+strings.Repeat("insert into t values (randomblob(2000));\n", 60)+after)
 	return append(command(t, "sqlite3 %s/db", lab.Disk(t, fs).Mount), ".read "+script)
 }
 
@@ -51,7 +51,7 @@ func sqliteWithoutATransaction(t *testing.T, slow bool) []string {
 
 func rsyncWithFsync(t *testing.T, slow bool) []string {
 	disk := lab.Disk(t, "ext4")
-	return command(t, "rsync -a %s %s %s/copy", pick(slow, "", "--fsync"), tree(t, disk, 500, 16<<10), disk.Mount)
+	return command(t, "rsync -a %s %s %s/copy", pick(slow, "", "--fsync"), tree(t, disk, 200, 16<<10), disk.Mount)
 }
 
 func cpToASyncMount(t *testing.T, slow bool) []string {
@@ -62,7 +62,7 @@ func cpToASyncMount(t *testing.T, slow bool) []string {
 }
 
 func smallDirectWrites(t *testing.T, slow bool) []string {
-	return command(t, "dd if=/dev/zero of=%s oflag=direct iflag=count_bytes count=16M bs=%s", lab.Disk(t, "").Device, pick(slow, "1M", "4k"))
+	return command(t, "dd if=/dev/zero of=%s oflag=direct iflag=count_bytes count=8M bs=%s", lab.Disk(t, "").Device, pick(slow, "1M", "4k"))
 }
 
 func cpAtADirtyLimit(t *testing.T, slow bool) []string {

@@ -54,13 +54,33 @@ static void *work(void *file) {
 	return 0;
 }
 
-// pool FILE THREADS JOBS locked|free: each job reads a page, and then waits 2 ms.
-static void pool(void) {
+static void *read_pages(void *file) {
+	for (long job; (job = __atomic_fetch_sub(&jobs, 1, __ATOMIC_RELAXED)) > 0;)
+		MUST(pread((long)file, buffer, PAGE, job * 2 * PAGE));
+	return 0;
+}
+
+static void share_jobs(void *(*worker)(void *), int flags) {
 	pthread_t threads[number(1)];
-	long file = MUST(open(args[0], O_RDONLY));
+	long file = MUST(open(args[0], O_RDONLY | flags));
 	jobs = number(2);
-	for (int i = 0; i < number(1); i++) pthread_create(&threads[i], 0, work, (void *)file);
+	for (int i = 0; i < number(1); i++) pthread_create(&threads[i], 0, worker, (void *)file);
 	for (int i = 0; i < number(1); i++) pthread_join(threads[i], 0);
+}
+
+// pool FILE THREADS JOBS locked|free: each job reads a page, and then waits 2 ms.
+static void pool(void) { share_jobs(work, 0); }
+
+// fetch FILE THREADS JOBS: each job reads a page from the disk.
+static void fetch(void) { share_jobs(read_pages, O_DIRECT); }
+
+// touch KIB PASSES: writes to each page of fresh memory.
+static void touch(void) {
+	long size = number(0) << 10;
+	volatile char *memory = (char *)MUST(mmap(0, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+	madvise((void *)memory, size, MADV_NOHUGEPAGE);
+	for (long pass = number(1); pass > 0; pass--)
+		for (long at = 0; at < size; at += PAGE) memory[at] = pass;
 }
 
 static void *wait_for_mutex(void *unused) {
@@ -146,7 +166,7 @@ int main(int argc, char **argv) {
 		const char *name;
 		void (*run)(void);
 	} modes[] = {
-		{"scan", scan}, {"pool", pool}, {"parked", parked}, {"poll", poll_child},
+		{"scan", scan}, {"pool", pool}, {"fetch", fetch}, {"touch", touch}, {"parked", parked}, {"poll", poll_child},
 		{"stop", stop_child}, {"lock", lock}, {"serve", serve}, {"ask", ask},
 	};
 	args = argv + 2;

@@ -1,0 +1,92 @@
+//go:build linux
+
+package cases
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"lull/analyze/cause"
+	"lull/internal/lab"
+	"lull/internal/lab/need"
+)
+
+func TestPostgreSQL(t *testing.T) {
+	pg := newPostgres(t)
+	judge(t, []slowdown{
+		{name: "client", stage: pg.clientAlone, top: anyOf(cause.Network), says: words("bottleneck:", "postgres")},
+		{name: "client-and-server", stage: pg.clientAndServer, work: "1ops", top: commit},
+		{name: "attached", stage: pg.attached, attach: true, top: commit},
+	})
+}
+
+// A postgres is a cluster to copy from. Its servers listen on a socket in their own folder, and nowhere else.
+type postgres struct{ bin, template, insert string }
+
+const nobody = 65534
+
+// asNobody is needed since the server refuses to run as root.
+var asNobody = fmt.Sprintf("env -C / setpriv --reuid=%d --regid=%[1]d --clear-groups", nobody)
+
+func newPostgres(t *testing.T) *postgres {
+	need.Root(t)
+	found, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb") // the pattern is valid
+	if len(found) == 0 {
+		need.Missing(t, "needs Debian's postgresql")
+	}
+	dir := lab.Dir(t)
+	must(t, os.Chown(dir, nobody, nobody))
+	pg := &postgres{bin: filepath.Dir(found[0]), template: filepath.Join(dir, "data")}
+	lab.Run(t, command(t, "%s %s/initdb --no-sync --no-locale --wal-segsize=4 -A trust -U lull %s", asNobody, pg.bin, pg.template)...)
+	create := write(t, filepath.Join(dir, "create.sql"), "create table t(n int, s text);\n")
+	lab.Run(t, shell("%s %s/postgres --single -F -D %s postgres <%s", asNobody, pg.bin, pg.template, create)...)
+	pg.insert = write(t, filepath.Join(dir, "insert.sql"), "insert into t values (1, repeat('x', 1000));\n")
+	return pg
+}
+
+// server makes a cluster on a disk of its own. The slow one flushes each commit.
+func (pg *postgres) server(t *testing.T, slow bool) (dir, start string) {
+	dir = filepath.Join(lab.Disk(t, "xfs").Mount, "data")
+	lab.Run(t, "cp", "-a", pg.template, dir)
+	lab.Run(t, "sync", "-f", dir)
+	return dir, fmt.Sprintf("%s %s/postgres -D %s -k %[3]s -c listen_addresses= -c shared_buffers=16MB -c shared_memory_type=mmap "+
+		"-c dynamic_shared_memory_type=mmap -c log_min_messages=panic -c synchronous_commit=%s", asNobody, pg.bin, dir, pick(slow, "off", "on"))
+}
+
+func (pg *postgres) ready(dir string) string {
+	return fmt.Sprintf("%s/pg_isready -q -h %s -U lull -d postgres", pg.bin, dir)
+}
+
+func (pg *postgres) bench(dir, length string) string {
+	return fmt.Sprintf("%s/pgbench -n -h %s -U lull -f %s %s postgres", pg.bin, dir, pg.insert, length)
+}
+
+func (pg *postgres) serve(t *testing.T, slow bool) (dir string, pid int) {
+	dir, start := pg.server(t, slow)
+	pid = lab.Neighbour(t, "sh", urgently(strings.Fields(start)...)...)
+	// Its children lead sessions of their own, so it must end them itself.
+	t.Cleanup(func() { lab.Run(t, command(t, "%s %s/pg_ctl stop -D %s -m immediate", asNobody, pg.bin, dir)...) })
+	ready := strings.Fields(pg.ready(dir))
+	await(t, "postgres", func() bool { return exec.Command(ready[0], ready[1:]...).Run() == nil })
+	return dir, pid
+}
+
+func (pg *postgres) clientAlone(t *testing.T, slow bool) []string {
+	dir, _ := pg.serve(t, slow)
+	return strings.Fields(pg.bench(dir, "-t 2000"))
+}
+
+func (pg *postgres) clientAndServer(t *testing.T, slow bool) []string {
+	dir, start := pg.server(t, slow)
+	return shell(`%s & trap "kill -QUIT $!; wait" EXIT; timeout 60 sh -c 'until %s; do sleep 0.02; done'; %s`, start, pg.ready(dir), pg.bench(dir, "-t 3000"))
+}
+
+func (pg *postgres) attached(t *testing.T, slow bool) []string {
+	dir, pid := pg.serve(t, slow)
+	neighbour(t, "pgbench", strings.Fields(pg.bench(dir, "-T 60"))...)
+	return words("--pid", fmt.Sprint(pid), "--duration", "1s")
+}
