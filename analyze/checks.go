@@ -42,7 +42,13 @@ func (c *comparison) checks() []Check {
 		return c.next.checks()
 	}
 	fast, slow := c.ordered()
-	return trial{slow, fast, c.shareOf, "the change"}.run()
+	checks := trial{slow, fast, c.shareOf, "the change"}.run()
+	for i := range checks {
+		if slow == c.base && checks[i].Verdict == Confirmed {
+			checks[i].Text = "In base: " + checks[i].Text
+		}
+	}
+	return checks
 }
 
 func (t trial) run() (checks []Check) {
@@ -192,7 +198,7 @@ func deviceSlower(t trial) (verdict, figures string) {
 		kind, old, now = "write", before.writes, after.writes
 	}
 	figures = fmt.Sprintf("a %s takes %s -> %s", kind, units.Seconds(old.meanLatency()), units.Seconds(now.meanLatency()))
-	const similar, noise = 1.5, 1.15
+	const similar, clear, noise = 1.5, 1.3, 1.15
 	lighter := now.meanBytes()*similar < old.meanBytes() || after.depth()*similar < before.depth()
 	heavier := now.meanBytes() > old.meanBytes()*similar || after.depth() > before.depth()*similar
 	slower := now.meanLatency() > old.meanLatency()*noise
@@ -203,6 +209,8 @@ func deviceSlower(t trial) (verdict, figures string) {
 		return RuledOut, figures
 	case !slower || heavier:
 		return Unknown, figures + ", but their size or depth changed too"
+	case now.meanLatency() < old.meanLatency()*similar && (lighter || now.meanLatency() < old.meanLatency()*clear):
+		return Unknown, figures // one run's disk differs from the next by so much
 	}
 	extra := (now.meanLatency() - old.meanLatency()) * now.count / after.depth()
 	return byWeight(t.shareOfSeconds(extra)), figures

@@ -34,7 +34,7 @@ type detector func(s, other *side) []clue
 // explainers say what holds a side back, the most decisive first.
 var explainers = []detector{
 	cgroupLimits, dirtyLimit, memoryLimit, cacheThrash, cpuNeighbours, diskNeighbours,
-	outsideWakers, insideBottleneck, crowdedCPU,
+	outsideWakers, insideBottleneck, lockConvoy, crowdedCPU,
 	frequentSyncs, smallCalls, smallRequests, shallowQueue, noOverlap, amplification, singleCore,
 }
 
@@ -82,7 +82,8 @@ func (c *comparison) findings() []Finding {
 	var clues []clue
 	if !c.base.imported() && !c.next.imported() {
 		clues = c.explanations()
-		clues = append(c.unfairness(clues), clues...)
+		gap, flattery := c.unfairness(clues)
+		clues = slices.Concat(gap, clues, flattery)
 		clues = append(clues, c.concurrency()...)
 	}
 	clues = append(clues, c.confounded()...)
@@ -120,7 +121,8 @@ func (c *comparison) explanations() []clue {
 }
 
 // unfairness returns the ways in which the faster side's figure flatters and the slower one's does not.
-func (c *comparison) unfairness(explained []clue) (clues []clue) {
+// A gap between the caches explains the change, and the rest only qualify it.
+func (c *comparison) unfairness(explained []clue) (gap, clues []clue) {
 	fast, slow := c.ordered()
 	name := "base"
 	if fast == c.next {
@@ -128,14 +130,14 @@ func (c *comparison) unfairness(explained []clue) (clues []clue) {
 	}
 	thrashes := slices.ContainsFunc(explained, func(found clue) bool { return found.ID == "cache-thrash" })
 	if c.changed() && !thrashes {
-		clues = cacheGap(fast, slow, name)
+		gap = cacheGap(fast, slow, name)
 	}
 	for _, d := range []detector{unflushed, writeCache} {
 		if c.changed() && len(d(slow, nil)) == 0 {
 			clues = append(clues, onSide(name, d(fast, nil))...)
 		}
 	}
-	return clues
+	return gap, clues
 }
 
 func onSide(name string, clues []clue) []clue {
@@ -143,36 +145,6 @@ func onSide(name string, clues []clue) []clue {
 		clues[i].Text = "In " + name + ": " + clues[i].Text
 	}
 	return clues
-}
-
-func (c *comparison) concurrency() []clue {
-	before, after := c.base.workers, c.next.workers
-	if !c.changed() || alike(before, after, 1.5) || max(before, after) < 1.8 || sameStages(c.base, c.next) {
-		return nil
-	}
-	text := fmt.Sprintf("The number of working threads went from %.1f to %.1f, which scales every cause alike.", before, after)
-	if (after < before) != (c.Verdict == Slower) {
-		text = fmt.Sprintf("The number of working threads went from %.1f to %.1f, and the side with more is the slower.", before, after)
-	}
-	return found("concurrency", text, "Run both sides with as many threads.")
-}
-
-// sameStages reports whether both sides are about as many processes of one thread each.
-// Fewer of those work when one stage of a pipeline holds the rest up, which is an effect and no cause.
-func sameStages(base, next *side) bool {
-	var alive [2]float64
-	for i, s := range []*side{base, next} {
-		book := s.repeats[0].book
-		for _, thread := range book.Threads {
-			if thread.TID != thread.PID {
-				return false
-			}
-			for _, part := range thread.Own {
-				alive[i] += part.Seconds / book.Wall
-			}
-		}
-	}
-	return alike(alive[0], alive[1], 1.4)
 }
 
 func scatter(s *side) []clue {

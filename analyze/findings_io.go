@@ -102,7 +102,7 @@ func frequentSyncs(s, other *side) []clue {
 	}
 	perFlush := func(s *side) string {
 		if d := s.mainDisk(); d != nil && s.tracedBeneath(d).flushes > 0 {
-			return units.Size(s.activity.diskWritten / s.tracedBeneath(d).flushes)
+			return units.Size(min(s.activity.diskWritten, d.writes.bytes) / s.tracedBeneath(d).flushes)
 		}
 		return ""
 	}
@@ -157,7 +157,7 @@ func shallowQueue(s, other *side) []clue {
 func noOverlap(s, other *side) []clue {
 	takesTurns := func(o *Overlap) bool { return o != nil && min(o.CPUOnly, o.DiskOnly) >= max(0.15, o.Both) }
 	o := s.overlap()
-	if !takesTurns(o) || s.share(diskCauses...) < noticeable || other != nil && takesTurns(other.overlap()) {
+	if !takesTurns(o) || s.commitsOften() || s.share(diskCauses...) < noticeable || other != nil && takesTurns(other.overlap()) {
 		return nil
 	}
 	reach := ""

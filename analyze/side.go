@@ -40,6 +40,9 @@ type repeat struct {
 	// preferred is the counter that tells this stretch's work, or sourceRun.
 	preferred string
 	work      float64
+	// largestStage is the most that one process moved. It is the work of a pipeline whose stages are unmatched.
+	largestStage float64
+	unmatched    bool
 }
 
 // An analysis holds what several groups of one call share.

@@ -52,7 +52,7 @@ func (s *side) describe(c cause.Cause) string {
 		return "CPU time; the input does not show what ran"
 	case c == cause.CPUOther && !s.grain.KernelStacks:
 		return "CPU time in the kernel, which this recording cannot split"
-	case c == cause.User:
+	case c == cause.User || c == cause.Sleep || c == cause.Stopped:
 		if name, share := s.mainProcess(c); share > 0.5 && name != "" {
 			return text + " in " + name
 		}

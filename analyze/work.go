@@ -102,7 +102,7 @@ func (r *repeat) askedBytes() float64 {
 			piped += p.moved()
 		}
 	}
-	if piped > sum/10 {
+	if r.largestStage, r.unmatched = most, piped > sum/10; r.unmatched {
 		return most // the stages cannot be matched up without wakers
 	}
 	return max(sum, most)
@@ -132,6 +132,14 @@ func chooseWork(sides ...*side) {
 	var repeats []*repeat
 	for _, s := range sides {
 		repeats = append(repeats, s.repeats...)
+	}
+	// A brief run may show too few waits to be known as a pipeline, and must still be counted as the others are.
+	if slices.ContainsFunc(repeats, func(r *repeat) bool { return r.unmatched }) {
+		for _, r := range repeats {
+			if r.largestStage > 0 {
+				r.works[sourceSyscalls] = Work{r.largestStage, recording.UnitBytes, sourceSyscalls}
+			}
+		}
 	}
 	source := sourceRun
 	for _, candidate := range []string{sourceDeclared, sourceSyscalls, sourceDevice} {

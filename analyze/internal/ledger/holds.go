@@ -14,6 +14,8 @@ type holds struct {
 	quota       column // of ready time
 	read, write column // of waits for the disk
 	steal       column // of running time
+	// arrival is no share, but the seconds of each wait for a CPU that went into switching to the thread.
+	arrival column
 	// limits lists the limits that held the workload, with the share that each took.
 	limits []heldBy
 }
@@ -99,6 +101,7 @@ const nanosecond = 1e-9
 
 func (r *Run) findHolds() {
 	r.findSteal()
+	r.findArrivals()
 	for _, limit := range r.Limits {
 		var shares column
 		switch limit.Resource {
@@ -122,6 +125,16 @@ func onCPU(t *recording.Time) bool {
 	return t.State == recording.Running || t.State == recording.Interrupted || t.State == recording.Sampling
 }
 
+// granted returns the threads' CPU time by the scheduler's own account.
+func (r *Run) granted() column {
+	return r.columnOf(func(i int) (sum float64) {
+		for _, a := range r.Slices[i].Activity {
+			sum += a.CPU.Seconds()
+		}
+		return sum
+	})
+}
+
 // findSteal takes the gap between time on a CPU and the scheduler's account of
 // it, as far as the machine reports stolen time.
 func (r *Run) findSteal() {
@@ -129,13 +142,7 @@ func (r *Run) findSteal() {
 	if !measured || r.Tier == recording.TierProc {
 		return
 	}
-	running := r.seconds(onCPU)
-	granted := r.columnOf(func(i int) (sum float64) {
-		for _, a := range r.Slices[i].Activity {
-			sum += a.CPU.Seconds()
-		}
-		return sum
-	})
+	running, granted := r.seconds(onCPU), r.granted()
 	r.holds.steal = r.columnOf(func(i int) float64 {
 		return ratio(min(running.near(i)-granted.near(i), stolen.near(i)), running.near(i))
 	})

@@ -15,8 +15,9 @@ type pool struct {
 	causes Thread // for its Own
 	count  float64
 	// user and system are CPU time as the kernel splits it, in tiers with no kernel samples.
-	user, system float64
-	unsampled    float64
+	user, system    float64
+	running, sleeps float64
+	unsampled       float64
 }
 
 // A cpuSplit has a pool for each process name.
@@ -34,6 +35,14 @@ func (b *builder) poolSamples(first, last int) cpuSplit {
 			p.causes.addOwn(b.coarsen(b.runningCause(sample.Stack)), float64(sample.Count))
 			p.count += float64(sample.Count)
 			b.result.Samples += float64(sample.Count)
+		}
+		for n := range b.Slices[i].Times {
+			t := &b.Slices[i].Times[n]
+			if p := &pools[b.process[t.Thread]]; t.State == recording.Running {
+				p.running += t.Duration.Seconds()
+			} else if t.State == recording.Blocked {
+				p.sleeps += float64(t.Count)
+			}
 		}
 		for _, a := range b.Slices[i].Activity {
 			p := &pools[b.process[a.Thread]]
@@ -61,6 +70,8 @@ func (b *builder) bookRunning(s *sheet, it *item, thread *Thread) {
 		user := own * ratio(p.user, p.user+p.system)
 		put(cause.CPUOther, 0, own-user)
 		own, rest = user, cause.User
+	} else {
+		own -= s.bookDepartures(own*p.unseenShare(b.SamplePeriod), put)
 	}
 	var count float64
 	for _, sample := range s.samples {

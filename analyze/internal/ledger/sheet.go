@@ -29,6 +29,7 @@ type item struct {
 	// yields marks a wait for a child, or on a pipe that cannot be followed. See spread.
 	yields        bool
 	seconds, busy float64 // busy is the part in which the peer was not blocked
+	sleeps        float64 // the number of waits that ended
 	edge          *edge
 }
 
@@ -102,6 +103,7 @@ func (b *builder) enter(s *sheet, t *recording.Time) {
 		it.cause = cause.Profiler
 		s.add(it)
 	case recording.Blocked:
+		it.sleeps = float64(t.Count)
 		b.enterWait(s, t, it)
 	case recording.Handoff:
 		b.enterHandoff(s, t, it)
@@ -158,6 +160,11 @@ func (b *builder) enterReady(s *sheet, t *recording.Time, it item) {
 		it.cause = cause.Wakeup
 	case b.Threads[t.Peer].Profiler:
 		it.cause, it.peer = cause.Profiler, 0
+	}
+	if arrives(t) {
+		switching := min(it.seconds, b.holds.arrival.at(b.slice)*float64(t.Count))
+		s.add(item{class: active, cause: cause.Sched, stack: t.Stack, seconds: switching})
+		it.seconds -= switching
 	}
 	share := 0.0
 	if mayBeThrottled(t) {

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	"lull/analyze"
@@ -65,8 +66,16 @@ func TestSharesMatchTheProgramsOwnClock(t *testing.T) {
 	}
 }
 
-func holds(stack analyze.StackTime, function string) bool {
-	return slices.ContainsFunc(stack.Frames, func(f recording.Frame) bool { return !f.Kernel && f.Function == function })
+// A long wait that sampling passed over has only its kernel stack.
+var kernelFunctions = map[string]string{"nap": "nanosleep", "doze": "ppoll", "fetch": "pread"}
+
+func holds(stack analyze.StackTime, step string) bool {
+	return slices.ContainsFunc(stack.Frames, func(f recording.Frame) bool {
+		if f.Kernel {
+			return kernelFunctions[step] != "" && strings.Contains(f.Function, kernelFunctions[step])
+		}
+		return f.Function == step
+	})
 }
 
 // byStep sums the profile by function. Interrupts, steal and preemption have no stack, and are shared as the CPU time is.
@@ -111,6 +120,7 @@ func TestCPUTimeMatchesRusage(t *testing.T) {
 	}{
 		{"pipeline", shell("cat %s | gzip | md5sum", file)},
 		{"children", shell("seq 40 | xargs -P 4 -I {} md5sum %s", file)},
+		{"direct-reads", command(t, "dd if=%s of=/dev/null iflag=direct bs=4k", file)},
 		{"switches", command(t, "%s %s 1 100 10 10 1 0", compile(t, "selftimed"), file)},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -122,6 +132,14 @@ func TestCPUTimeMatchesRusage(t *testing.T) {
 				for _, entry := range thread.Ledger {
 					if entry.Cause.Group() == cause.GroupCPU && entry.Cause != cause.Steal {
 						seconds += entry.Seconds
+					}
+				}
+			}
+			// The ledger calls a wait behind Lull's own threads cpu.profiler.
+			for _, slice := range run.Slices {
+				for _, time := range slice.Times {
+					if (time.State == recording.Queued || time.State == recording.Handoff) && run.Threads[time.Peer].Profiler {
+						seconds -= time.Duration.Seconds()
 					}
 				}
 			}

@@ -21,13 +21,13 @@ func TestInGuests(t *testing.T) {
 			{name: "memory.high", stage: growthPastMemoryHigh, top: anyOf(cause.Memory), says: words("limit:", "memory.high")},
 			{name: "swap", stage: swapping, top: anyOf(cause.Paging), says: words("limit:", "memory.max", "confirmed: paging"), never: words("cache-thrash")},
 			{name: "dm-delay", stage: readsFromASlowDevice, top: anyOf(cause.Read), says: words("confirmed: device-slower"), never: words("more-requests")},
-			{name: "scsi-queueing", stage: readsWithoutQueueing, top: anyOf(cause.Read, cause.Queue), says: words("queue-depth:", "queue_depth"), never: words("device-slower")},
+			{name: "scsi-queueing", stage: readsWithoutQueueing, top: anyOf(cause.Read, cause.Queue), says: words("queue-depth:", "queue_depth"), never: words("device-slower", "concurrency")},
 		})
 		return
 	}
 	options := guest.Options{
 		Programs: words(lab.Binary(t), compile(t, "load"), "dmsetup"), DiskMiB: 64,
-		Modules: words("dm_delay", "sd_mod", "scsi_debug dev_size_mb=8 delay=5"),
+		Modules: words("dm_delay", "sd_mod", "scsi_debug dev_size_mb=8 delay=10"),
 	}
 	for _, kernel := range guest.Kernels {
 		t.Run("linux-"+string(kernel), func(t *testing.T) {
@@ -50,7 +50,7 @@ func below(t *testing.T, slow bool, file string, value any, load string) []strin
 func readsBelowIOMax(t *testing.T, slow bool) []string {
 	number, err := os.ReadFile("/sys/block/vda/dev")
 	must(t, err)
-	return below(t, slow, "io.max", strings.TrimSpace(string(number))+" riops=40", "fetch "+guest.ScratchDisk+" 1 80")
+	return below(t, slow, "io.max", strings.TrimSpace(string(number))+" riops=10", "fetch "+guest.ScratchDisk+" 1 30")
 }
 
 func scanBelowCPUMax(t *testing.T, slow bool) []string {
@@ -79,11 +79,11 @@ func swapping(t *testing.T, slow bool) []string {
 }
 
 func readsFromASlowDevice(t *testing.T, slow bool) []string {
-	return command(t, "load fetch %s 1 60", delayed(t, pick(slow, 0, 25)))
+	return command(t, "load fetch %s 1 60", delayed(t, pick(slow, 0, 40)))
 }
 
 func readsWithoutQueueing(t *testing.T, slow bool) []string {
 	awaitFile(t, "/dev/sda")
 	write(t, "/sys/block/sda/device/queue_depth", pick(slow, "32", "1"))
-	return command(t, "load fetch /dev/sda 8 80")
+	return command(t, "load fetch /dev/sda 8 64")
 }

@@ -20,7 +20,7 @@ func TestPostgreSQL(t *testing.T) {
 	judge(t, []slowdown{
 		{name: "client", stage: pg.clientAlone, top: anyOf(cause.Network), says: words("bottleneck:", "postgres")},
 		{name: "client-and-server", stage: pg.clientAndServer, work: "1ops", top: commit},
-		{name: "attached", stage: pg.attached, attach: true, top: commit},
+		{name: "attached", stage: pg.attached, attach: true, top: anyOf(cause.IOLimit), says: words("limit:")},
 	})
 }
 
@@ -48,13 +48,13 @@ func newPostgres(t *testing.T) *postgres {
 	return pg
 }
 
-// server makes a cluster on a disk of its own. The slow one flushes each commit.
-func (pg *postgres) server(t *testing.T, slow bool) (dir, start string) {
-	dir = filepath.Join(lab.Disk(t, "xfs").Mount, "data")
+// server makes a cluster, and returns the command that serves it. The slow one flushes each commit.
+func (pg *postgres) server(t *testing.T, disk *lab.Volume, slow bool) (dir, start string) {
+	dir = filepath.Join(disk.Mount, "data")
 	lab.Run(t, "cp", "-a", pg.template, dir)
 	lab.Run(t, "sync", "-f", dir)
 	return dir, fmt.Sprintf("%s %s/postgres -D %s -k %[3]s -c listen_addresses= -c shared_buffers=16MB -c shared_memory_type=mmap "+
-		"-c dynamic_shared_memory_type=mmap -c log_min_messages=panic -c synchronous_commit=%s", asNobody, pg.bin, dir, pick(slow, "off", "on"))
+		"-c dynamic_shared_memory_type=mmap -c log_min_messages=panic -c wal_sync_method=fsync -c synchronous_commit=%s", asNobody, pg.bin, dir, pick(slow, "off", "on"))
 }
 
 func (pg *postgres) ready(dir string) string {
@@ -65,8 +65,8 @@ func (pg *postgres) bench(dir, length string) string {
 	return fmt.Sprintf("%s/pgbench -n -h %s -U lull -f %s %s postgres", pg.bin, dir, pg.insert, length)
 }
 
-func (pg *postgres) serve(t *testing.T, slow bool) (dir string, pid int) {
-	dir, start := pg.server(t, slow)
+func (pg *postgres) serve(t *testing.T, disk *lab.Volume, slow bool) (dir string, pid int) {
+	dir, start := pg.server(t, disk, slow)
 	pid = lab.Neighbour(t, "sh", urgently(strings.Fields(start)...)...)
 	// Its children lead sessions of their own, so it must end them itself.
 	t.Cleanup(func() { lab.Run(t, command(t, "%s %s/pg_ctl stop -D %s -m immediate", asNobody, pg.bin, dir)...) })
@@ -76,17 +76,20 @@ func (pg *postgres) serve(t *testing.T, slow bool) (dir string, pid int) {
 }
 
 func (pg *postgres) clientAlone(t *testing.T, slow bool) []string {
-	dir, _ := pg.serve(t, slow)
+	dir, _ := pg.serve(t, lab.Disk(t, "ext4"), slow)
 	return strings.Fields(pg.bench(dir, "-t 2000"))
 }
 
 func (pg *postgres) clientAndServer(t *testing.T, slow bool) []string {
-	dir, start := pg.server(t, slow)
+	dir, start := pg.server(t, lab.Disk(t, "ext4"), slow)
 	return shell(`%s & trap "kill -QUIT $!; wait" EXIT; timeout 60 sh -c 'until %s; do sleep 0.02; done'; %s`, start, pg.ready(dir), pg.bench(dir, "-t 3000"))
 }
 
 func (pg *postgres) attached(t *testing.T, slow bool) []string {
-	dir, pid := pg.serve(t, slow)
+	disk := lab.Disk(t, "xfs")
+	group := lab.Cgroup(t, "io").LimitIO(disk.Number, "wiops", pick[int64](slow, 1e6, 100))
+	dir, pid := pg.serve(t, disk, true)
+	group.Set("cgroup.procs", pid) // and with it the backends to come
 	neighbour(t, "pgbench", strings.Fields(pg.bench(dir, "-T 60"))...)
 	return words("--pid", fmt.Sprint(pid), "--duration", "1s")
 }

@@ -16,7 +16,7 @@ func TestThreadsAndChildren(t *testing.T) {
 	judge(t, []slowdown{
 		{name: "think-time", stage: thinkingFio, top: sleep},
 		{name: "rsync-bwlimit", stage: rsyncAtItsOwnLimit, top: sleep, says: words("rsync")},
-		{name: "mutex", stage: poolBehindAMutex, top: sleep, says: words("lock"), twice: true},
+		{name: "mutex", stage: poolBehindAMutex, top: sleep, says: words("on a lock"), twice: true},
 		{name: "fewer-threads", stage: smallerPool, top: sleep, says: words("concurrency:")},
 		{name: "fewer-jobs", stage: fewerFioJobs, top: anyOf(cause.Read), says: words("concurrency:")},
 		{name: "xargs-sync", stage: childrenThatSync, top: commit},

@@ -59,8 +59,11 @@ func (s *sheet) ready(t *thread, key *kernelCycleKey, stack recording.StackID) r
 	entry := s.blocked(t, key, 0)
 	// A thread that is still waiting has no kind of readiness yet.
 	entry.State = cmp.Or(recording.State(key.Ready), recording.Queued)
+	if preempted(key) {
+		stack = 0
+	}
 	if entry.State != recording.Handoff {
-		return recording.Time{Thread: t.id, State: entry.State, Flags: entry.Flags & recording.Preempted, Peer: s.roster.peer(key.Ahead)}
+		return recording.Time{Thread: t.id, State: entry.State, Flags: entry.Flags & recording.Preempted, Stack: stack, Peer: s.roster.peer(key.Ahead)}
 	}
 	entry.Stack, entry.Peer = stack, cmp.Or(entry.Peer, s.roster.peer(key.Ahead))
 	return entry

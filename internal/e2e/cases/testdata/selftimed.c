@@ -3,6 +3,7 @@
 #define _GNU_SOURCE
 #include <err.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
@@ -23,6 +24,11 @@ static void pause_for(long microseconds) {
 	clock_nanosleep(CLOCK_MONOTONIC, 0, &(struct timespec){0, microseconds * 1000}, 0);
 }
 
+// A call of its own tells this wait from the naps even where only its kernel stack was taken.
+static void poll_for(long microseconds) {
+	ppoll(0, 0, &(struct timespec){0, microseconds * 1000}, 0);
+}
+
 static void read_page(void) {
 	if (pread(file, page, sizeof page, 0) != sizeof page) err(1, "read");
 }
@@ -33,7 +39,7 @@ static void compute(long microseconds) {
 }
 
 static void nap(long microseconds) { pause_for(microseconds); }
-static void doze(long microseconds) { pause_for(microseconds); }
+static void doze(long microseconds) { poll_for(microseconds); }
 static void fetch(long unused) { read_page(); }
 
 int main(int argc, char **argv) {

@@ -1,0 +1,68 @@
+package ledger
+
+import (
+	"math"
+	"time"
+
+	"lull/analyze/cause"
+	"lull/recording"
+)
+
+// The most CPU time that coming onto a CPU and leaving it are taken to cost, in seconds.
+const (
+	longestArrival   = 10e-6
+	longestDeparture = 25e-6
+)
+
+// arrives reports whether a time is the wait for a CPU after a wake-up.
+func arrives(t *recording.Time) bool {
+	return (t.State == recording.Waking || t.State == recording.Queued) && t.Flags&recording.Preempted == 0
+}
+
+// findArrivals measures the work of waking a thread and switching to it. The
+// scheduler counts that as the thread's CPU time, though it comes before the switch.
+func (r *Run) findArrivals() {
+	if r.Tier == recording.TierProc {
+		return
+	}
+	running, granted := r.seconds(onCPU), r.granted()
+	arrivals := r.columnOf(func(i int) (count float64) {
+		for n := range r.Slices[i].Times {
+			if t := &r.Slices[i].Times[n]; arrives(t) {
+				count += float64(t.Count)
+			}
+		}
+		return count
+	})
+	r.holds.arrival = r.columnOf(func(i int) float64 {
+		return longestArrival * ratio(granted.near(i)-running.near(i), longestArrival*arrivals.near(i))
+	})
+}
+
+// unseenShare returns the part of a pool's running time that samples missed. A sample that falls due
+// while a thread goes to sleep, with interrupts off, is taken only after it has gone.
+func (p *pool) unseenShare(period time.Duration) float64 {
+	if period <= 0 {
+		return 0
+	}
+	expected := p.running / period.Seconds()
+	if missing := expected - p.count; missing > 3*math.Sqrt(expected) {
+		return ratio(min(missing*period.Seconds(), p.sleeps*longestDeparture), p.running)
+	}
+	return 0
+}
+
+// bookDepartures puts some running time at the stacks where the thread went to sleep, and returns how much it placed.
+func (s *sheet) bookDepartures(seconds float64, put func(cause.Cause, recording.StackID, float64)) float64 {
+	var sleeps float64
+	for i := range s.items {
+		sleeps += s.items[i].sleeps
+	}
+	if seconds <= 0 || sleeps == 0 {
+		return 0
+	}
+	for i := range s.items {
+		put(cause.Sched, s.items[i].stack, seconds*s.items[i].sleeps/sleeps)
+	}
+	return seconds
+}
