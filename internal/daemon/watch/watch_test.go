@@ -34,8 +34,9 @@ func TestUnitIsFoundInAnySlice(t *testing.T) {
 		}
 	}
 	for unit, want := range map[string][]int{`db@15\x2dmain.service`: {11, 12}, "org.web": {21}, "absent": nil} {
-		if list := unitMembers([]string{root + "/none", root}, unit); !slices.Equal(list(), want) || !slices.Equal(list(), want) {
-			t.Errorf("%s has %v, want %v", unit, list(), want)
+		list := unitMembers([]string{root + "/none", root}, unit)
+		if searched, remembered := list(), list(); !slices.Equal(searched, want) || !slices.Equal(remembered, want) {
+			t.Errorf("%s has %v and then %v, want %v", unit, searched, remembered, want)
 		}
 	}
 }
