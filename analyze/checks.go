@@ -176,7 +176,11 @@ func paging(t trial) (verdict, figures string) {
 func (t trial) diskBound() (before, after *disk, verdict, figures string) {
 	// A slow device also shows as slow writeback, and as waits that cannot be placed.
 	share := t.weight(cause.Read, cause.Write, cause.Sync, cause.Queue, cause.DirtyLimit, cause.Paging, cause.Memory)
-	if share < noticeable && t.weight(cause.Unknown, cause.Lock, cause.FUSE, cause.Block) < noticeable {
+	unsure := t.weight(cause.Unknown, cause.Lock, cause.FUSE, cause.Block)
+	if d := t.s.mainDisk(); d != nil && d.transfers().count >= fewRequests && share >= noticeable/2 {
+		unsure += t.weight(cause.RunQueue, cause.Wakeup) // each request ends in a wait for a CPU
+	}
+	if share < noticeable && unsure < noticeable {
 		return nil, nil, RuledOut, "disk waits are " + t.part(share)
 	}
 	main := t.s.mainDisk()

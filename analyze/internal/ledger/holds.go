@@ -14,6 +14,7 @@ type holds struct {
 	quota       column // of ready time
 	read, write column // of waits for the disk
 	steal       column // of running time
+	recorder    column // of the time behind Lull's own threads
 	// arrival is no share, but the seconds of each wait for a CPU that went into switching to the thread.
 	arrival column
 	// limits lists the limits that held the workload, with the share that each took.
@@ -102,6 +103,7 @@ const nanosecond = 1e-9
 func (r *Run) findHolds() {
 	r.findSteal()
 	r.findArrivals()
+	r.findRecorder()
 	for _, limit := range r.Limits {
 		var shares column
 		switch limit.Resource {

@@ -28,8 +28,9 @@ type item struct {
 	peer  recording.ThreadID
 	// yields marks a wait for a child, or on a pipe that cannot be followed. See spread.
 	yields        bool
-	seconds, busy float64 // busy is the part in which the peer was not blocked
-	sleeps        float64 // the number of waits that ended
+	seconds, busy float64     // busy is the part in which the peer was not blocked
+	sleeps        float64     // the number of waits that ended
+	own           cause.Cause // replaces cause in the thread's own ledger, if it is set
 	edge          *edge
 }
 
@@ -159,7 +160,9 @@ func (b *builder) enterReady(s *sheet, t *recording.Time, it item) {
 	case t.State == recording.Waking:
 		it.cause = cause.Wakeup
 	case b.Threads[t.Peer].Profiler:
-		it.cause, it.peer = cause.Profiler, 0
+		ours := it.seconds * b.holds.recorder.at(b.slice)
+		s.add(item{class: active, cause: cause.Profiler, own: cause.RunQueue, stack: t.Stack, seconds: ours})
+		it.seconds, it.peer = it.seconds-ours, 0
 	}
 	if arrives(t) {
 		switching := min(it.seconds, b.holds.arrival.at(b.slice)*float64(t.Count))

@@ -39,6 +39,21 @@ func (r *Run) findArrivals() {
 	})
 }
 
+// findRecorder keeps the time behind Lull within what Lull ran. A wait is recorded
+// under whoever had the CPU last, which on a crowded one is seldom who had it longest.
+func (r *Run) findRecorder() {
+	ran, measured := r.counter(recording.ProfilerCPU, "", nanosecond)
+	behind := r.seconds(func(t *recording.Time) bool {
+		return (t.State == recording.Queued || t.State == recording.Handoff) && r.Threads[t.Peer].Profiler
+	})
+	r.holds.recorder = r.columnOf(func(i int) float64 {
+		if !measured {
+			return 1
+		}
+		return ratio(ran.near(i), behind.near(i))
+	})
+}
+
 // unseenShare returns the part of a pool's running time that samples missed. A sample that falls due
 // while a thread goes to sleep, with interrupts off, is taken only after it has gone.
 func (p *pool) unseenShare(period time.Duration) float64 {

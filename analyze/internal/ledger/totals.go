@@ -1,6 +1,8 @@
 package ledger
 
 import (
+	"cmp"
+
 	"lull/analyze/cause"
 	"lull/recording"
 )
@@ -101,7 +103,7 @@ func (b *builder) bookSlice(slice *recording.Slice) {
 				continue
 			}
 			if !s.parked {
-				thread.addOwn(b.coarsen(it.cause), it.seconds)
+				thread.addOwn(b.coarsen(cmp.Or(it.own, it.cause)), it.seconds)
 			}
 			b.bookItem(s, it)
 		}

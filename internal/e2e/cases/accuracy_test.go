@@ -135,14 +135,6 @@ func TestCPUTimeMatchesRusage(t *testing.T) {
 					}
 				}
 			}
-			// The ledger calls a wait behind Lull's own threads cpu.profiler.
-			for _, slice := range run.Slices {
-				for _, time := range slice.Times {
-					if (time.State == recording.Queued || time.State == recording.Handoff) && run.Threads[time.Peer].Profiler {
-						seconds -= time.Duration.Seconds()
-					}
-				}
-			}
 			usage := run.Usage.Total().Seconds()
 			t.Logf("%.3f s, and %.3f s by rusage", seconds, usage)
 			near(t, "the threads' CPU time", seconds, usage, 0.03*usage)

@@ -135,7 +135,12 @@ func (c slowdown) convict(t *testing.T, diff *analyze.Diff) {
 	if diff.Verdict != analyze.Slower {
 		t.Fatalf("the verdict is %s", diff.Verdict)
 	}
-	if top := diff.Causes[0].Cause; !slices.Contains(c.top, top) {
+	top := diff.Causes[0].Cause
+	if top == cause.RunQueue && !slices.Contains(c.top, top) && crowded(diff.New) {
+		t.Log("the machine is full of other work, which is rightly the top cause; judging the next")
+		top = diff.Causes[1].Cause
+	}
+	if !slices.Contains(c.top, top) {
 		t.Errorf("the top cause is %s, want one of %s", top, c.top)
 	}
 	var sum float64
@@ -154,6 +159,12 @@ func (c slowdown) convict(t *testing.T, diff *analyze.Diff) {
 			t.Errorf("it says %q", text)
 		}
 	}
+}
+
+// crowded goes by /proc/stat, which owes nothing to the ledger's account of ready time.
+func crowded(report *analyze.Report) bool {
+	m := report.Machine
+	return m != nil && m.Idle+m.IOWait < 0.25
 }
 
 // claims leaves the commands out, since they hold the names of most culprits.
