@@ -132,10 +132,19 @@ func withoutPaths(command string) string {
 	return program[strings.LastIndexByte(program, '/')+1:] + " " + folders.ReplaceAllString(arguments, "/")
 }
 
+// onlyWrapperChanged reports whether the commands differ just in a leading taskset, nice or the like.
+func (c *comparison) onlyWrapperChanged() bool {
+	bare := func(s *side) string { return withoutPaths(wrappers.ReplaceAllString(subject(s.run), "")) }
+	return bare(c.base) == bare(c.next)
+}
+
+var wrappers = regexp.MustCompile(`^((\S*/)?(taskset|nice|ionice|chrt)( (-\S+|(0x)?[0-9][0-9a-f,-]*))* )+`)
+
 func (c *comparison) confounded() []clue {
 	var suspects []string
 	for _, d := range c.differences() {
-		if d.Relevant {
+		// The command comes last. A change in it may be just how a setting was changed.
+		if d.Relevant && (d.Key != "command" || len(suspects) == 0 || !c.onlyWrapperChanged()) {
 			suspects = appendNew(suspects, d.family)
 		}
 	}

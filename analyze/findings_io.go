@@ -83,7 +83,7 @@ func (s *side) advise(otherwise string) string {
 		return advice
 	case s.commitsOften():
 		return syncAdvice
-	case s.secondsIn(cause.Read, "filemap_fault") > s.share(diskCauses...)*s.wall/2:
+	case s.secondsIn(cause.Read, "filemap_fault") > s.seconds(diskCauses...)/2 && s.activity.diskRead < leastBytes*s.activity.majorFaults:
 		return "It reads through page faults: fetch ahead with MADV_WILLNEED, or drop MADV_RANDOM if it reads in order."
 	}
 	return otherwise
@@ -176,14 +176,25 @@ func noOverlap(s, other *side) []clue {
 func amplification(s, other *side) []clue {
 	const factor = 3
 	d := s.waitedDisk()
-	if d == nil || s.repeats[0].preferred == sourceDevice || s.uncountedWait > s.countedWait {
+	if d == nil {
 		return nil
 	}
 	verb, try, excess := "read", "Lower read_ahead_kb, advise random access, or read whole blocks.", (*side).readExcess
-	moved := s.activity.diskRead
+	traffic, calls := func(s *side) float64 { return s.activity.diskRead }, s.activity.readCalls
 	if s.share(cause.Write, cause.Sync) > s.share(cause.Read) {
 		verb, try, excess = "wrote", s.advise("Write whole blocks."), (*side).writeExcess
-		moved = s.ownWrites()
+		traffic, calls = (*side).ownWrites, s.activity.writeCalls
+	}
+	moved := traffic(s)
+	const mostRequestsPerCall = 20
+	if s.repeats[0].preferred == sourceDevice || s.uncountedWait > s.countedWait || calls*mostRequestsPerCall < d.transfers().count {
+		// No counter shows what mapped files and rings asked for, but the other side did the same job.
+		if other == nil || moved < sizeable || traffic(other) < leastBytes || moved/s.work.Amount < factor*traffic(other)/other.work.Amount ||
+			s.work.Source != sourceDeclared && s.work.Source != sourceRun {
+			return nil
+		}
+		return found("amplification", fmt.Sprintf("%s %s %s times as much for the same work.",
+			d.Name, verb, units.Number(moved/s.work.Amount/traffic(other)*other.work.Amount)), try, requestCauses...)
 	}
 	if moved < sizeable || excess(s) < factor || other != nil && excess(s) < 2*excess(other) {
 		return nil

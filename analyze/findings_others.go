@@ -143,9 +143,10 @@ func diskNeighbours(s, _ *side) []clue {
 }
 
 var wakerAdvice = map[cause.Cause]string{
-	cause.Lock: "Have %s hold the lock for less time, or less often.",
-	cause.FUSE: "Make larger requests, let the kernel cache them, or record %s itself (lull attach --pid).",
-	cause.Sync: syncAdvice,
+	cause.Lock:    "Have %s hold the lock for less time, or less often.",
+	cause.FUSE:    "Make larger requests, let the kernel cache them, or record %s itself (lull attach --pid).",
+	cause.Sync:    syncAdvice,
+	cause.Stopped: "Find out why %s stops it.",
 }
 
 // outsideWakers names the processes outside the workload that its waits lead to.

@@ -10,7 +10,7 @@ import (
 	"lull/internal/units"
 )
 
-const lockAdvice = "Hold the lock for less time, and never across I/O; or split it."
+const lockAdvice = "Speed up the step that the others wait for. If it holds a lock, shorten that or split the lock."
 
 func (c *comparison) concurrency() []clue {
 	before, after := c.base.workers, c.next.workers

@@ -43,6 +43,7 @@ type Run struct {
 	// lifetime totals each thread's counters over the run.
 	lifetime []recording.Activity
 	channels []channels
+	parents  []recording.ThreadID // by the first thread of a process
 	// open holds, by slice, the waits that go on at its end, with what later slices learnt of them.
 	open  []map[recording.ThreadID]recording.Time
 	parks []park
@@ -64,6 +65,7 @@ func Index(run *recording.Run, classifier *classify.Classifier) *Run {
 	r.numberProcesses()
 	r.survey()
 	r.joinOpenWaits()
+	r.findParents()
 	r.weigh()
 	r.findHolds()
 	return r

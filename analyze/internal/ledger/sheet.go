@@ -123,7 +123,7 @@ func (b *builder) enterWait(s *sheet, t *recording.Time, it item) {
 	switch {
 	case wait.OnPeer && b.grain.Wakers:
 		it.class, it.busy = onPeer, min(t.PeerBusy, t.Duration).Seconds()
-		s.add(it)
+		b.addOnPeer(s, it)
 	case heldByReadLimit(it.cause):
 		s.addSplit(it, b.holds.read.at(b.slice), cause.IOLimit)
 	case heldByWriteLimit(it.cause):

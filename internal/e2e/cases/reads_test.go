@@ -15,6 +15,7 @@ func TestReads(t *testing.T) {
 		{name: "readahead", stage: cksumWithoutReadahead, top: read, says: words("changed: disk read_ahead_kb", "small-requests:"), never: words("confounded"), twice: true},
 		{name: "raw-device", stage: smallRawReads, top: read, says: words("small-requests:", "confirmed: more-requests")},
 		{name: "mmap", stage: mappedAtRandom, top: read, says: words("small-requests:"), never: words("confirmed: paging")},
+		{name: "too-much-readahead", stage: sparseFaults, top: anyOf(cause.Read, cause.GetPages), says: words("amplification:", "read_ahead_kb"), never: words("served-from-cache")},
 		{name: "libaio", stage: shallow("libaio", "xfs"), top: read, says: words("queue-depth:"), twice: true},
 		{name: "io_uring", stage: shallow("io_uring", "ext4"), top: read, says: words("queue-depth:")},
 		{name: "fixed-time", stage: smallReadsForAFixedTime, top: read, says: words("small-requests:")},
@@ -41,6 +42,10 @@ func smallRawReads(t *testing.T, slow bool) []string {
 
 func mappedAtRandom(t *testing.T, slow bool) []string {
 	return command(t, "%s scan %s 1 %s", compile(t, "load"), coldFile(t, "ext4", 1024, 16*mib), pick(slow, "map", "random"))
+}
+
+func sparseFaults(t *testing.T, slow bool) []string {
+	return command(t, "%s scan %s 1 sparse", compile(t, "load"), coldFile(t, "ext4", pick(slow, 4, 4096), 192*mib))
 }
 
 // A job that is a process would start a session, and so lose its priority.

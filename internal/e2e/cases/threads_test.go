@@ -22,6 +22,7 @@ func TestThreadsAndChildren(t *testing.T) {
 		{name: "xargs-sync", stage: childrenThatSync, top: commit},
 		{name: "make-slow-step", stage: makeWithASlowStep, top: anyOf(cause.User), says: words("gzip"), twice: true},
 		{name: "make-serial", stage: makeOneAtATime, top: sleep, says: words("concurrency:")},
+		{name: "slow-script", stage: scriptThatFeedsAPipe, top: sleep},
 		{name: "sigstop", stage: stoppedNowAndThen, top: anyOf(cause.Stopped)},
 	})
 }
@@ -63,6 +64,10 @@ func makeWithASlowStep(t *testing.T, slow bool) []string {
 
 func makeOneAtATime(t *testing.T, slow bool) []string {
 	return makeAll(t, pick(slow, 6, 1), "sleep 0.06; touch $@")
+}
+
+func scriptThatFeedsAPipe(t *testing.T, slow bool) []string {
+	return shell("for i in $(seq 15); do cat %s; sleep %s; done | gzip -1 | wc -c", cached(t, mib/8), pick(slow, "0", "0.04"))
 }
 
 func stoppedNowAndThen(t *testing.T, slow bool) []string {

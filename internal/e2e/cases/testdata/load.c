@@ -26,18 +26,19 @@ static volatile char sink;
 static long number(int n) { return atol(args[n]); }
 static int is(int n, const char *word) { return strcmp(args[n], word) == 0; }
 
-// scan FILE PASSES read|map|remap|random
+// scan FILE PASSES read|map|remap|random|sparse
 static void scan(void) {
 	int file = MUST(open(args[0], O_RDONLY));
 	long size = MUST(lseek(file, 0, SEEK_END));
 	char *view = (char *)MUST(mmap(0, size, PROT_READ, MAP_SHARED, file, 0));
+	long step = is(2, "sparse") ? 4 << 20 : PAGE;
 	if (is(2, "random")) MUST(madvise(view, size, MADV_RANDOM));
 	for (long pass = number(1); pass > 0; pass--) {
 		if (is(2, "remap")) MUST(mmap(view, size, PROT_READ, MAP_SHARED | MAP_FIXED, file, 0));
 		if (is(2, "read"))
 			for (long at = 0; at < size; at += PIECE) MUST(pread(file, buffer, PIECE, at));
 		else
-			for (long at = 0; at < size; at += PAGE) sink = view[at];
+			for (long at = 0; at < size; at += step) sink = view[at];
 	}
 }
 
