@@ -38,7 +38,10 @@ func parseProfile(t *testing.T, data string) *profile.Profile {
 func TestPrometheusScrapesWithTheShippedFiles(t *testing.T) {
 	t.Parallel()
 	server, promtool := need.Program(t, "prometheus"), need.Program(t, "promtool")
-	d := daemontest.New(t, daemontest.Quick+`jobs: [{name: nap, every: 1s, command: [sleep, "0.2"], work: 1ops}]`).Start()
+	d := daemontest.New(t, "")
+	// Each run but the first is far slower, so that the job has a verdict.
+	d.Configure(daemontest.Quick + `jobs: [{name: nap, every: 1s, command: [sh, -c, "mkdir ran || sleep 2"], work: 1ops, dir: ` + d.Dir + `}]`)
+	d.Start()
 	config := strings.NewReplacer("127.0.0.1:9655", strings.TrimPrefix(d.URL, "http://"), "15s", "1s").Replace(example(t, "prometheus.yml"))
 	for name, text := range map[string]string{"prometheus.yml": config, "alerts.yml": example(t, "alerts.yml"), "lull.token": d.Token + "\n"} {
 		must(t, os.WriteFile(d.Dir+"/"+name, []byte(text), 0o600))

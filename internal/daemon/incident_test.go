@@ -21,6 +21,7 @@ import (
 	"lull/internal/daemon/api"
 	"lull/internal/daemon/daemontest"
 	"lull/internal/lab"
+	"lull/recording"
 )
 
 const secret = "hunter2-do-not-leak"
@@ -106,6 +107,7 @@ func TestThrottledReaderIsOneIncidentThatNamesTheLimit(t *testing.T) {
 	}
 
 	awaitSteps(d, 4)
+	checkGroupCounters(t, d)
 	metrics, message := read(t, d, "/metrics"), <-messages
 	wantText(t, metrics, `lull_incidents_total{target="reader"} 1 `, `lull_open_incidents{target="reader"} 1 `, `cause="idle.io-limit",target="reader"`)
 	wantText(t, message, `"event":"incident.opened"`, incident.ID, "idle.io-limit")
@@ -116,6 +118,27 @@ func TestThrottledReaderIsOneIncidentThatNamesTheLimit(t *testing.T) {
 	}
 	if all := incidentsOf(d, "reader"); len(all) != 1 || len(messages) != 0 {
 		t.Errorf("one episode gave %d incidents and %d further messages", len(all), len(messages))
+	}
+}
+
+// checkGroupCounters wants the cgroup's own count of the bytes, which shows that a limit bites, to miss no slice.
+func checkGroupCounters(t *testing.T, d *daemontest.Daemon) {
+	d.Lull("save", "--target", "reader", "--last", "4s", "-o", "held.lull")
+	rec, err := recording.ReadFile(d.Dir + "/held.lull")
+	must(t, err)
+	var byGroup, byReader float64
+	for _, slice := range rec.Runs[0].Slices {
+		for _, count := range slice.Counts {
+			if rec.Runs[0].Series[count.Series].Name == recording.GroupReadBytes {
+				byGroup += float64(count.Value)
+			}
+		}
+		for _, activity := range slice.Activity {
+			byReader += float64(activity.ReadBytes)
+		}
+	}
+	if byGroup < 0.75*byReader || byReader == 0 {
+		t.Errorf("the cgroup counted %.0f bytes, and the reader %.0f", byGroup, byReader)
 	}
 }
 

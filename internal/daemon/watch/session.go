@@ -70,6 +70,9 @@ func (s *session) take(run *recording.Run, slice *recording.Slice) {
 			s.over = true
 			s.end()
 		}
+		for _, t := range s.targets {
+			t.look(run, slice) // now, or the cgroups' counters would miss the next slice
+		}
 		s.publish()
 	}
 	s.noteSlice(run.Tier)

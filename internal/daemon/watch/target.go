@@ -44,11 +44,15 @@ func (t *target) take(run *recording.Run, slice *recording.Slice) {
 		return
 	}
 	t.selector.take(run, slice)
-	if t.surroundings == nil {
-		t.surroundings = surround(busiest(run, slice, t.selector.has))
-	}
-	if t.surroundings != nil {
+	if t.look(run, slice); t.surroundings != nil {
 		t.surroundings.cut(run, slice, t.selector.has)
+	}
+}
+
+// look finds the surroundings, unless they are known. Their counters start now.
+func (t *target) look(run *recording.Run, latest *recording.Slice) {
+	if t.selector != nil && t.surroundings == nil {
+		t.surroundings = surround(busiest(run, latest, t.selector.has))
 	}
 }
 

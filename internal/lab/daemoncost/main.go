@@ -22,7 +22,8 @@ import (
 const (
 	mostCPU = 0.005
 	mostRSS = 60e6
-	// The last quarter of the churn may peak this much above the quarter before it.
+	// The mean of the churn's last quarter may be this much above that of the quarter before.
+	// Peaks would not do, since memory rises and falls with each run of the collector.
 	mostGrowth = 0.10
 	settling   = 10 * time.Second
 )
@@ -79,11 +80,11 @@ func measureChurn(ctx context.Context, d *daemon, length time.Duration) error {
 	summarize("churn", readings)
 	quarters := slices.Collect(slices.Chunk(readings[1:], (len(readings)-1)/4))
 	for i, quarter := range quarters {
-		fmt.Printf("  quarter %d: peak %.1f MB, %.0f descriptors, %.1f MB in the flight recorder\n", i+1,
-			peak(quarter, resident)/1e6, peak(quarter, descriptors), peak(quarter, flight)/1e6)
+		fmt.Printf("  quarter %d: mean %.1f MB, peak %.1f MB, %.0f descriptors, %.1f MB in the flight recorder\n", i+1,
+			mean(quarter, resident)/1e6, peak(quarter, resident)/1e6, peak(quarter, descriptors), peak(quarter, flight)/1e6)
 	}
 	for _, name := range []string{resident, descriptors} {
-		if growth := peak(quarters[3], name)/peak(quarters[2], name) - 1; growth > mostGrowth {
+		if growth := mean(quarters[3], name)/mean(quarters[2], name) - 1; growth > mostGrowth {
 			err = errors.Join(err, fmt.Errorf("%s grew by %.0f%% in the last quarter", name, 100*growth))
 		}
 	}
@@ -97,6 +98,13 @@ func summarize(phase string, readings []reading) float64 {
 	fmt.Printf("%s: %.2f%% of a core, plus %.2f%% in hooks; peak %.1f MB resident, plus %.1f MB in kernel maps; %.0f new processes a second; %.1f%% of the time recorded\n",
 		phase, 100*rate(ownCPU), 100*rate(hookCPU), peak(readings, resident)/1e6, peak(readings, kernelMaps)/1e6, rate(forks), 100*rate(recorded))
 	return rate(ownCPU) + rate(hookCPU)
+}
+
+func mean(readings []reading, name string) (sum float64) {
+	for _, r := range readings {
+		sum += r[name]
+	}
+	return sum / float64(len(readings))
 }
 
 func peak(readings []reading, name string) (most float64) {
