@@ -69,15 +69,24 @@ func (p *pool) unseenShare(period time.Duration) float64 {
 
 // bookDepartures puts some running time at the stacks where the thread went to sleep, and returns how much it placed.
 func (s *sheet) bookDepartures(seconds float64, put func(cause.Cause, recording.StackID, float64)) float64 {
-	var sleeps float64
+	var sleeps, timed float64
 	for i := range s.items {
-		sleeps += s.items[i].sleeps
+		if sleeps += s.items[i].sleeps; s.items[i].cause == cause.Sleep {
+			timed += s.items[i].sleeps
+		}
 	}
 	if seconds <= 0 || sleeps == 0 {
 		return 0
 	}
+	// Setting a timer is what keeps interrupts off for long, above all on a virtual machine.
+	onlyTimed := timed > sleeps/2
+	if onlyTimed {
+		sleeps = timed
+	}
 	for i := range s.items {
-		put(cause.Sched, s.items[i].stack, seconds*s.items[i].sleeps/sleeps)
+		if it := &s.items[i]; !onlyTimed || it.cause == cause.Sleep {
+			put(cause.Sched, it.stack, seconds*it.sleeps/sleeps)
+		}
 	}
 	return seconds
 }

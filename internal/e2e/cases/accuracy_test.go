@@ -74,7 +74,7 @@ func holds(stack analyze.StackTime, step string) bool {
 		if f.Kernel {
 			return kernelFunctions[step] != "" && strings.Contains(f.Function, kernelFunctions[step])
 		}
-		return f.Function == step
+		return f.Function == step || step == "compute" && f.Function == "now" // the clock hides the caller of now
 	})
 }
 

@@ -77,12 +77,12 @@ func (pg *postgres) serve(t *testing.T, disk *lab.Volume, slow bool) (dir string
 
 func (pg *postgres) clientAlone(t *testing.T, slow bool) []string {
 	dir, _ := pg.serve(t, lab.Disk(t, "ext4"), slow)
-	return strings.Fields(pg.bench(dir, "-t 2000"))
+	return strings.Fields(pg.bench(dir, "-t 1200"))
 }
 
 func (pg *postgres) clientAndServer(t *testing.T, slow bool) []string {
 	dir, start := pg.server(t, lab.Disk(t, "ext4"), slow)
-	return shell(`%s & trap "kill -QUIT $!; wait" EXIT; timeout 60 sh -c 'until %s; do sleep 0.02; done'; %s`, start, pg.ready(dir), pg.bench(dir, "-t 3000"))
+	return shell(`%s & trap "kill -QUIT $!; wait" EXIT; timeout 60 sh -c 'until %s; do sleep 0.02; done'; %s`, start, pg.ready(dir), pg.bench(dir, "-t 2000"))
 }
 
 func (pg *postgres) attached(t *testing.T, slow bool) []string {

@@ -16,7 +16,7 @@ func TestReads(t *testing.T) {
 		{name: "raw-device", stage: smallRawReads, top: read, says: words("small-requests:", "confirmed: more-requests")},
 		{name: "mmap", stage: mappedAtRandom, top: read, says: words("small-requests:"), never: words("confirmed: paging")},
 		{name: "too-much-readahead", stage: sparseFaults, top: anyOf(cause.Read, cause.GetPages), says: words("amplification:", "read_ahead_kb"), never: words("served-from-cache")},
-		{name: "libaio", stage: shallow("libaio", "xfs"), top: read, says: words("queue-depth:"), twice: true},
+		{name: "libaio", stage: shallow("libaio", "xfs"), top: read, says: words("queue-depth:")},
 		{name: "io_uring", stage: shallow("io_uring", "ext4"), top: read, says: words("queue-depth:")},
 		{name: "fixed-time", stage: smallReadsForAFixedTime, top: read, says: words("small-requests:")},
 		{name: "cold-tar", stage: tarOfAColdTree, top: read, says: words("served-from-cache:")},

@@ -14,7 +14,7 @@ import (
 func TestThreadsAndChildren(t *testing.T) {
 	sleep := anyOf(cause.Sleep)
 	judge(t, []slowdown{
-		{name: "think-time", stage: thinkingFio, top: sleep},
+		{name: "think-time", stage: pausesBetweenReads, top: sleep},
 		{name: "rsync-bwlimit", stage: rsyncAtItsOwnLimit, top: sleep, says: words("rsync")},
 		{name: "mutex", stage: poolBehindAMutex, top: sleep, says: words("on a lock"), twice: true},
 		{name: "fewer-threads", stage: smallerPool, top: sleep, says: words("concurrency:")},
@@ -27,8 +27,9 @@ func TestThreadsAndChildren(t *testing.T) {
 	})
 }
 
-func thinkingFio(t *testing.T, slow bool) []string {
-	return fio(t, cached(t, 32*mib), "--rw=read --bs=64k --invalidate=0 --thinktime=%d", pick(slow, 0, 2000))
+// fio would not do: it spins through its think time if it found the timers slow when it started.
+func pausesBetweenReads(t *testing.T, slow bool) []string {
+	return command(t, "%s lock %s 400 0 %d", compile(t, "load"), cached(t, mib), pick(slow, 0, 1000))
 }
 
 func rsyncAtItsOwnLimit(t *testing.T, slow bool) []string {

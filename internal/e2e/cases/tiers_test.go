@@ -19,6 +19,6 @@ func TestLowerTiers(t *testing.T) {
 		{name: "perf-copy", tier: "perf", stage: readWhereAMappingDid, work: "4GiB", top: anyOf(cause.Copy)},
 		{name: "perf-mmap", tier: "perf", stage: mappedAtRandom, top: anyOf(cause.Read), twice: true},
 		{name: "perf-xargs-sync", tier: "perf", stage: childrenThatSync, top: commit},
-		{name: "perf-think-time", tier: "perf", stage: thinkingFio, top: anyOf(cause.Sleep)},
+		{name: "perf-think-time", tier: "perf", stage: pausesBetweenReads, top: anyOf(cause.Sleep)},
 	})
 }
