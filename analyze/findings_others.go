@@ -115,8 +115,7 @@ func diskNeighbours(s, _ *side) []clue {
 		if !strings.HasPrefix(d.Role+"/", main.Role+"/") {
 			continue
 		}
-		// Writeback is nobody's in particular, so it is a neighbour's only if the workload wrote far less.
-		foreignWriteback := d.Name == s.tracedBeneath(main).Name && d.writes.bytes > sizeable+10*max(s.activity.diskWritten, s.activity.written) && s.share(cause.Sync) < noticeable
+		foreignWriteback := d.Name == s.tracedBeneath(main).Name && s.othersWrote(d)
 		names, total := map[string]float64{}, 0.0
 		for kind, sum := range s.requests {
 			if kind.device != d.Name {
@@ -139,7 +138,16 @@ func diskNeighbours(s, _ *side) []clue {
 		return found("neighbour", fmt.Sprintf("Others read %s from %s meanwhile. This tier cannot name them.",
 			units.Amount(foreign, recording.UnitBytes), main.Name), try, diskCauses...)
 	}
+	if s.run.Tier != recording.TierEBPF && s.othersWrote(main) {
+		return found("neighbour", fmt.Sprintf("Others wrote about %s to %s meanwhile. This tier cannot name them.",
+			units.Amount(main.writes.bytes, recording.UnitBytes), main.Name), try, diskCauses...)
+	}
 	return nil
+}
+
+// othersWrote judges writes whose owner is not known. They are a neighbour's only if the workload wrote far less.
+func (s *side) othersWrote(d *disk) bool {
+	return d.writes.bytes > sizeable+10*max(s.activity.diskWritten, s.activity.written) && s.share(cause.Sync) < noticeable
 }
 
 var wakerAdvice = map[cause.Cause]string{
