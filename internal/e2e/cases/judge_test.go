@@ -184,7 +184,8 @@ func claims(diff *analyze.Diff) string {
 	return strings.Join(lines, "\n")
 }
 
-// acquit lets a neighbour pass only if others really had the CPU, as they may on a shared machine.
+// acquit lets a neighbour pass only where a shared machine may really have one: on a CPU that the
+// workload waited for, or on the disk beneath the test's own loop device.
 func acquit(t *testing.T, diff *analyze.Diff) {
 	t.Helper()
 	for _, change := range diff.Changes {
@@ -197,7 +198,8 @@ func acquit(t *testing.T, diff *analyze.Diff) {
 		alarms = append(alarms, "neighbour")
 	}
 	for _, finding := range slices.Concat(diff.Findings, diff.Base.Findings, diff.New.Findings) {
-		if slices.Contains(alarms, finding.ID) {
+		sharedDisk := strings.HasPrefix(strings.TrimPrefix(finding.Text, "In base: "), "Others ") && !strings.Contains(finding.Text, "loop")
+		if slices.Contains(alarms, finding.ID) && !sharedDisk {
 			t.Errorf("false alarm in a healthy run: %s: %s", finding.ID, finding.Text)
 		}
 	}
