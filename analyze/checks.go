@@ -230,10 +230,12 @@ func moreRequests(t trial) (verdict, figures string) {
 	old := before.transfers().count + before.flushes
 	now := (after.transfers().count + after.flushes) * t.other.work.Amount / t.s.work.Amount
 	figures = fmt.Sprintf("%s -> %s", units.Number(old), units.Number(now))
+	// A neighbour on a lower disk adds nothing to these counts.
+	shared := len(diskNeighbours(t.s, nil)) > 0 && (!after.traced || t.s.othersWrote(after) || t.s.strangers(after).count > 0)
 	switch {
 	case now <= old*noise:
 		return RuledOut, figures
-	case now < old*clear || len(diskNeighbours(t.s, nil)) > 0:
+	case now < old*clear || shared:
 		return Unknown, figures
 	}
 	return Confirmed, figures

@@ -130,6 +130,10 @@ func diskNeighbours(s, _ *side) []clue {
 			}
 			total += sum.seconds
 		}
+		// Others on a lower disk delay only what reaches it, and the upper one may answer from a cache or a hole.
+		if d.Name != s.tracedBeneath(main).Name && d.transfers().seconds-s.strangers(d).seconds < noticeable*s.wall {
+			continue
+		}
 		if all := d.transfers().seconds; total >= large*all && total >= noticeable*s.wall {
 			return found("neighbour", fmt.Sprintf("Others use %s too. Of its requests' time, these have: %s.", d.Name, leaders(names, max(all, total))), try, diskCauses...)
 		}
@@ -143,6 +147,16 @@ func diskNeighbours(s, _ *side) []clue {
 			units.Amount(main.writes.bytes, recording.UnitBytes), main.Name), try, diskCauses...)
 	}
 	return nil
+}
+
+// strangers sums the reads and writes that other programs are known to have issued to a disk.
+func (s *side) strangers(d *disk) (total requestSum) {
+	for kind, sum := range s.requests {
+		if kind.device == d.Name && kind.op <= recording.OpWrite && isStranger(kind.issuer) && !s.serves(kind.issuer) {
+			total = total.plus(sum, 1)
+		}
+	}
+	return total
 }
 
 // othersWrote judges writes whose owner is not known. They are a neighbour's only if the workload wrote far less.

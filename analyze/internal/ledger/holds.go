@@ -15,8 +15,7 @@ type holds struct {
 	read, write column // of waits for the disk
 	steal       column // of running time
 	recorder    column // of the time behind Lull's own threads
-	// arrival is no share, but the seconds of each wait for a CPU that went into switching to the thread.
-	arrival column
+	arrival     column // of arrivalRoom
 	// limits lists the limits that held the workload, with the share that each took.
 	limits []heldBy
 }

@@ -164,8 +164,7 @@ func (b *builder) enterReady(s *sheet, t *recording.Time, it item) {
 		s.add(item{class: active, cause: cause.Profiler, own: cause.RunQueue, stack: t.Stack, seconds: ours})
 		it.seconds, it.peer = it.seconds-ours, 0
 	}
-	if arrives(t) {
-		switching := min(it.seconds, b.holds.arrival.at(b.slice)*float64(t.Count))
+	if switching := min(it.seconds, b.holds.arrival.at(b.slice)*arrivalRoom(t)); switching > 0 {
 		s.add(item{class: active, cause: cause.Sched, stack: t.Stack, seconds: switching})
 		it.seconds -= switching
 	}

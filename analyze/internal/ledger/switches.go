@@ -8,15 +8,15 @@ import (
 	"lull/recording"
 )
 
-// The most CPU time that coming onto a CPU and leaving it are taken to cost, in seconds.
-const (
-	longestArrival   = 10e-6
-	longestDeparture = 25e-6
-)
+// longestSwitch is the most CPU time that coming onto a CPU, or leaving it, is taken to cost, in seconds.
+const longestSwitch = 25e-6
 
-// arrives reports whether a time is the wait for a CPU after a wake-up.
-func arrives(t *recording.Time) bool {
-	return (t.State == recording.Waking || t.State == recording.Queued) && t.Flags&recording.Preempted == 0
+// arrivalRoom returns how many seconds of a time can have gone into switching to a woken thread.
+func arrivalRoom(t *recording.Time) float64 {
+	if t.State != recording.Waking && t.State != recording.Queued || t.Flags&recording.Preempted != 0 {
+		return 0
+	}
+	return min(t.Duration.Seconds(), longestSwitch*float64(t.Count))
 }
 
 // findArrivals measures the work of waking a thread and switching to it. The
@@ -26,17 +26,13 @@ func (r *Run) findArrivals() {
 		return
 	}
 	running, granted := r.seconds(onCPU), r.granted()
-	arrivals := r.columnOf(func(i int) (count float64) {
+	room := r.columnOf(func(i int) (sum float64) {
 		for n := range r.Slices[i].Times {
-			if t := &r.Slices[i].Times[n]; arrives(t) {
-				count += float64(t.Count)
-			}
+			sum += arrivalRoom(&r.Slices[i].Times[n])
 		}
-		return count
+		return sum
 	})
-	r.holds.arrival = r.columnOf(func(i int) float64 {
-		return longestArrival * ratio(granted.near(i)-running.near(i), longestArrival*arrivals.near(i))
-	})
+	r.holds.arrival = r.columnOf(func(i int) float64 { return ratio(granted.near(i)-running.near(i), room.near(i)) })
 }
 
 // findRecorder keeps the time behind Lull within what Lull ran. A wait is recorded
@@ -62,7 +58,7 @@ func (p *pool) unseenShare(period time.Duration) float64 {
 	}
 	expected := p.running / period.Seconds()
 	if missing := expected - p.count; missing > 3*math.Sqrt(expected) {
-		return ratio(min(missing*period.Seconds(), p.sleeps*longestDeparture), p.running)
+		return ratio(min(missing*period.Seconds(), p.sleeps*longestSwitch), p.running)
 	}
 	return 0
 }

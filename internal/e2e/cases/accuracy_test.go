@@ -120,7 +120,7 @@ func TestCPUTimeMatchesRusage(t *testing.T) {
 	}{
 		{"pipeline", shell("cat %s | gzip | md5sum", file)},
 		{"children", shell("seq 40 | xargs -P 4 -I {} md5sum %s", file)},
-		{"direct-reads", command(t, "dd if=%s of=/dev/null iflag=direct bs=4k", file)},
+		{"direct-reads", shell("for pass in 1 2 3; do dd if=%s of=/dev/null iflag=direct bs=4k; done", file)},
 		{"switches", command(t, "%s %s 1 100 10 10 1 0", compile(t, "selftimed"), file)},
 	} {
 		t.Run(c.name, func(t *testing.T) {
