@@ -116,8 +116,19 @@ func (s *sheet) addSleep(t *thread, cycle *kernelCycle, stack recording.StackID)
 	s.add(entry)
 }
 
+// settle mends a total that went below zero, and keeps its sum. A wake-up on
+// another CPU can move a cycle's instants while the kernel adds them up.
+func settle(total *kernelCycleTotal) {
+	var debt int64
+	for _, part := range []*uint64{&total.Ready, &total.Blocked, &total.Running, &total.Ready} {
+		value := int64(*part) + debt
+		*part, debt = uint64(max(value, 0)), min(value, 0)
+	}
+}
+
 // addTotal adds cycles that the kernel has summed, and divides them among their likely stacks.
 func (s *sheet) addTotal(t *thread, key *kernelCycleKey, total *kernelCycleTotal) {
+	settle(total)
 	s.running[t] += time.Duration(total.Running)
 	stacks, left := t.sleeps.likely(key), 0.0
 	for _, candidate := range stacks {

@@ -1,0 +1,19 @@
+//go:build linux
+
+package ebpf
+
+import "testing"
+
+func TestTotalBelowZeroIsSettled(t *testing.T) {
+	for _, c := range []struct{ given, want [3]int64 }{
+		{[3]int64{10, 100, 5}, [3]int64{10, 100, 5}},
+		{[3]int64{10, 100, -30}, [3]int64{10, 70, 0}},
+		{[3]int64{10, -30, 100}, [3]int64{0, 0, 80}},
+	} {
+		total := kernelCycleTotal{Running: uint64(c.given[0]), Blocked: uint64(c.given[1]), Ready: uint64(c.given[2])}
+		settle(&total)
+		if got := [3]int64{int64(total.Running), int64(total.Blocked), int64(total.Ready)}; got != c.want {
+			t.Errorf("running, blocked and ready of %v became %v, want %v", c.given, got, c.want)
+		}
+	}
+}
