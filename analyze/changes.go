@@ -107,7 +107,10 @@ func (c *comparison) differences() (all []difference) {
 		all = appendNew(all, d)
 	}
 	if before, after := subject(c.base.run), subject(c.next.run); before != after && len(c.base.run.Command) > 0 && len(c.next.run.Command) > 0 {
-		all = append(all, difference{Change{Key: "command", Base: before, New: after, Relevant: c.changed() && withoutPaths(before) != withoutPaths(after)}, "the command"})
+		all = append(all, difference{Change{
+			Key: "command", Base: before, New: after, Relevant: c.changed() && withoutPaths(before) != withoutPaths(after),
+			FoldersOnly: folders.ReplaceAllString(before, "/") == folders.ReplaceAllString(after, "/"),
+		}, "the command"})
 	}
 	slices.SortStableFunc(all, func(a, b difference) int { return cmp.Compare(rank[b.Relevant], rank[a.Relevant]) })
 	return all
@@ -124,12 +127,15 @@ func restorable(setting recording.Setting) bool {
 	return !slices.Contains([]string{"max", "unlimited"}, setting.Value) && !strings.HasPrefix(setting.Name, "io.max") && !strings.HasPrefix(setting.Name, "blkio.")
 }
 
-var folders = regexp.MustCompile(`/[^\s'"=;|&<>]*`)
+var (
+	paths   = regexp.MustCompile(`/[^\s'"=;|&<>]*`)
+	folders = regexp.MustCompile(`/[^\s'"=;|&<>]*/`)
+)
 
 // withoutPaths blanks a command's paths, since runs often differ in their scratch folders alone.
 func withoutPaths(command string) string {
 	program, arguments, _ := strings.Cut(command, " ")
-	return program[strings.LastIndexByte(program, '/')+1:] + " " + folders.ReplaceAllString(arguments, "/")
+	return program[strings.LastIndexByte(program, '/')+1:] + " " + paths.ReplaceAllString(arguments, "/")
 }
 
 // onlyWrapperChanged reports whether the commands differ just in a leading taskset, nice or the like.

@@ -165,10 +165,25 @@ func (c *comparison) judgeWithoutInterval() string {
 		return Same
 	case size < noise || !c.next.imported() && (gap < loneJitter || gap < loneHiccup && alike(1+c.ThroughputChange, 1, 2)):
 		return Unclear
+	case c.looksLikeClockSpeed():
+		return Unclear
 	case c.ThroughputChange < 0:
 		return Slower
 	}
 	return Faster
+}
+
+// looksLikeClockSpeed reports whether the same command, on a CPU nearly all the time, only did all
+// that it does a little faster or slower. A CPU's clock, its caches and a shared host do that to any run.
+func (c *comparison) looksLikeClockSpeed() bool {
+	const drift, busy, sameMix = 1.4, 0.85, 0.08
+	var moved float64
+	for _, name := range cause.All() {
+		moved += math.Abs(c.next.share(name)-c.base.share(name)) / 2
+	}
+	return !c.base.imported() && !c.next.imported() && alike(1+c.ThroughputChange, 1, drift) && moved < sameMix &&
+		min(c.base.groupShare(cause.GroupCPU), c.next.groupShare(cause.GroupCPU)) > busy && len(c.next.run.Command) > 0 &&
+		!slices.ContainsFunc(c.differences(), func(d difference) bool { return !d.FoldersOnly })
 }
 
 // splitChange gives each cause its part in the change of the cost of a unit of work.

@@ -35,15 +35,17 @@ func TestVerdicts(t *testing.T) {
 		base, next []*scene
 		want       string
 	}{
-		"one run, equal":            {paced(100), paced(101), analyze.Same},
-		"one run, a small change":   {paced(100), paced(91), analyze.Unclear},
-		"one run, a large gain":     {paced(100), paced(150), analyze.Faster},
-		"one run against scatter":   {paced(70, 100, 130), paced(75), analyze.Unclear},
-		"repeats, a small change":   {paced(100, 101, 100), paced(91, 92, 91), analyze.Slower},
-		"repeats that scatter":      {paced(60, 100, 140), paced(50, 70, 120), analyze.Unclear},
-		"nothing to count, as long": {[]*scene{idler(10)}, []*scene{idler(10)}, analyze.Unclear},
-		"nothing to count, longer":  {[]*scene{idler(10)}, []*scene{idler(20)}, analyze.Slower},
-		"fixed time, repeated":      {[]*scene{idler(10), idler(10)}, []*scene{idler(10), idler(10)}, analyze.Unclear},
+		"one run, equal":              {paced(100), paced(101), analyze.Same},
+		"one run, a small change":     {paced(100), paced(91), analyze.Unclear},
+		"one run, all a fifth slower": {paced(100), paced(80), analyze.Unclear},
+		"one run, a fifth in waits":   {paced(100), []*scene{reader{bytes: 80 * mib, wait: 20 * ms}.scene()}, analyze.Slower},
+		"one run, a large gain":       {paced(100), paced(150), analyze.Faster},
+		"one run against scatter":     {paced(70, 100, 130), paced(75), analyze.Unclear},
+		"repeats, a small change":     {paced(100, 101, 100), paced(91, 92, 91), analyze.Slower},
+		"repeats that scatter":        {paced(60, 100, 140), paced(50, 70, 120), analyze.Unclear},
+		"nothing to count, as long":   {[]*scene{idler(10)}, []*scene{idler(10)}, analyze.Unclear},
+		"nothing to count, longer":    {[]*scene{idler(10)}, []*scene{idler(20)}, analyze.Slower},
+		"fixed time, repeated":        {[]*scene{idler(10), idler(10)}, []*scene{idler(10), idler(10)}, analyze.Unclear},
 	} {
 		diff, err := analyze.Compare(recordingOf(c.base...), recordingOf(c.next...), analyze.Options{})
 		if err != nil || diff.Verdict != c.want {
@@ -107,7 +109,7 @@ func TestChangesPutTheRelevantFirst(t *testing.T) {
 		{Key: "disk read_ahead_kb", Base: "128", New: "0", Owner: "sda", Relevant: true, Try: "echo 128 > /sys/read_ahead_kb"},
 		{Key: "nice", Base: "0", New: "5", Try: "echo 0 > /sys/nice"},
 		{Key: "cpu.max", Base: "unlimited", New: "25000 100000"},
-		{Key: "command", Base: "dd if=/tmp/a/data", New: "dd if=/tmp/b/data"},
+		{Key: "command", Base: "dd if=/tmp/a/data", New: "dd if=/tmp/b/data", FoldersOnly: true},
 	}
 	if got := compare(t, base, next).Changes; !reflect.DeepEqual(got, want) {
 		t.Errorf("got  %+v\nwant %+v", got, want)

@@ -78,6 +78,8 @@ type Change struct {
 	Owner string `json:"owner,omitempty"`
 	// Relevant is true if the setting bears on the top cause.
 	Relevant bool `json:"relevant"`
+	// FoldersOnly is true for a command that differs in nothing but the folders of its paths.
+	FoldersOnly bool `json:"folders_only,omitempty"`
 	// Try is a command that undoes the change.
 	Try string `json:"try,omitempty"`
 }

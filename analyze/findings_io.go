@@ -157,7 +157,12 @@ func shallowQueue(s, other *side) []clue {
 func noOverlap(s, other *side) []clue {
 	takesTurns := func(o *Overlap) bool { return o != nil && min(o.CPUOnly, o.DiskOnly) >= max(0.15, o.Both) }
 	o := s.overlap()
-	if !takesTurns(o) || s.commitsOften() || s.share(diskCauses...) < noticeable || other != nil && takesTurns(other.overlap()) {
+	matters := takesTurns(o)
+	if other != nil {
+		before := other.overlap()
+		matters = matters && !takesTurns(before) || o != nil && before != nil && before.Both >= max(0.2, 2*o.Both) && min(o.CPUOnly, o.DiskOnly) >= o.Both/2
+	}
+	if !matters || s.commitsOften() || s.share(diskCauses...) < noticeable {
 		return nil
 	}
 	reach := ""

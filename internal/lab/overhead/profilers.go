@@ -20,8 +20,11 @@ type profiler struct {
 }
 
 var (
-	bare       = profiler{name: "none"}
-	lull       = profiler{name: "lull", wrap: func(b *bench) []string { return []string{b.lull, "run", "--tier", "ebpf", "-o", b.output(), "--"} }}
+	bare      = profiler{name: "none"}
+	lull      = profiler{name: "lull", wrap: func(b *bench) []string { return []string{b.lull, "run", "--tier", "ebpf", "-o", b.output(), "--"} }}
+	lullLight = profiler{name: "lull, 1 s slices at 49 Hz", wrap: func(b *bench) []string {
+		return []string{b.lull, "run", "--tier", "ebpf", "--interval", "1s", "--sample-rate", "49", "-o", b.output(), "--"}
+	}}
 	offcputime = profiler{name: "offcputime", tracer: "offcputime"}
 	perfCPU    = perfRecord("perf record, CPU", "-F", "999", "-e", "cpu-clock")
 	perfSwitch = perfRecord("perf record, switches", "-c", "1", "-e", "context-switches")

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/cilium/ebpf"
+	"github.com/cilium/ebpf/asm"
+	"github.com/cilium/ebpf/link"
 	"golang.org/x/sys/unix"
 
 	"lull/recording"
@@ -105,13 +107,13 @@ func (b *bench) reads(title, goal string, options []string) error {
 		return err
 	}
 	defer stats.Close()
-	for _, p := range b.inTurn(lull, offcputime) {
+	for _, p := range b.inTurn(lull, lullLight, offcputime) {
 		t, err := b.try(p, job, nil)
 		if err != nil {
 			return err
 		}
 		var sampling time.Duration
-		if p.name == lull.name {
+		if p.name != offcputime.name {
 			if sampling, err = samplingTime(b.output()); err != nil {
 				return err
 			}
@@ -171,14 +173,40 @@ func (b *bench) perSwitch() error {
 			return err
 		}
 		switching, switches := t.after.bpfSince(t.before, "switch")
-		waking, _ := t.after.bpfSince(t.before, "waking")
+		waking, wakings := t.after.bpfSince(t.before, "waking")
 		if switches == 0 {
 			return fmt.Errorf("%s has no program that counted switches", c.name)
 		}
 		m := measure{"BPF time per switch and wake-up: " + c.thread, c.goal, "%.0f ns", 1}
 		b.results.add(m, c.name, float64(switching+waking)/float64(switches))
+		b.results.add(measure{"BPF calls per switch: " + c.thread, "", "%.2f", 1}, c.name, float64(switches+wakings)/float64(switches))
 	}
-	return nil
+	return b.emptyProgram(outside)
+}
+
+// emptyProgram measures the floor of the figures above: what the kernel reports for a call that does nothing.
+func (b *bench) emptyProgram(workload func() error) error {
+	program, err := ebpf.NewProgram(&ebpf.ProgramSpec{
+		Type: ebpf.Tracing, AttachType: ebpf.AttachTraceRawTp, AttachTo: "sched_switch", License: "Dual MIT/GPL",
+		Instructions: asm.Instructions{asm.Mov.Imm(asm.R0, 0), asm.Return()},
+	})
+	if err != nil {
+		return err
+	}
+	defer program.Close()
+	attached, err := link.AttachTracing(link.TracingOptions{Program: program})
+	if err != nil {
+		return err
+	}
+	defer attached.Close()
+	if err := workload(); err != nil {
+		return err
+	}
+	stats, err := program.Stats()
+	if err == nil {
+		b.results.add(measure{"BPF time per call of an empty program", "", "%.0f ns", 1}, bare.name, float64(stats.Runtime)/float64(stats.RunCount))
+	}
+	return err
 }
 
 func (b *bench) startUp() error {

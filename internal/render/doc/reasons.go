@@ -93,6 +93,9 @@ func describeChange(change analyze.Change, detail Detail) string {
 		name = change.Owner + " " + name
 	}
 	base, next := change.Base, change.New
+	if !detail.All && change.FoldersOnly {
+		return name + ", only in the folders that it names"
+	}
 	if !detail.All && max(len(base), len(next)) > maxValue {
 		base, next = differingWords(base, next)
 	}
@@ -158,8 +161,10 @@ func Recorder(report *analyze.Report) string {
 		text += " and " + units.Percent(cost.InlineSeconds/report.WallSeconds) + " of the workload's time"
 	}
 	for _, kind := range slices.Sorted(maps.Keys(cost.Lost)) {
-		if cost.Lost[kind] > 0 {
-			text += "; missed " + units.Number(math.Ceil(cost.Lost[kind])) + " " + kind
+		if count := math.Ceil(cost.Lost[kind]); count == 1 {
+			text += "; missed 1 " + strings.TrimSuffix(kind, "s")
+		} else if count > 1 {
+			text += "; missed " + units.Number(count) + " " + kind
 		}
 	}
 	return text

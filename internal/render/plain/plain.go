@@ -97,6 +97,8 @@ func Wrap(text string, columns int) []string {
 				space = before
 			}
 			head, rest = text[:space], text[space+1:]
+		} else if slash := strings.LastIndexByte(head, '/'); slash > len(head)/2 {
+			head, rest = text[:slash+1], text[slash+1:]
 		}
 		lines, text = append(lines, head), rest
 	}

@@ -135,7 +135,8 @@ func TestWakersAndStacks(t *testing.T) {
 	var timer, pipe bool
 	for _, slice := range run.Slices {
 		for _, entry := range slice.Times {
-			if entry.Flags&recording.Resumed == 0 {
+			// In a guest, the first cut may wait for the kernel's symbols until the sleep is over.
+			if entry.State != recording.Blocked || entry.Flags&recording.Resumed == 0 && !guest.Inside() {
 				continue
 			}
 			stack := names(run, entry.Stack)
