@@ -8,6 +8,8 @@ const (
 	// A process is looked at again after firstRest, then twice that, and so on.
 	firstRest   = 50 * time.Millisecond
 	longestRest = 2 * time.Second
+	// A look at its files costs as much as several cuts, and seldom finds anything new.
+	longestFilesRest = 15 * time.Second
 )
 
 // A backoff spaces out looks at one thing.
@@ -16,8 +18,8 @@ type backoff struct {
 	turns int
 }
 
-func (b *backoff) postpone(now time.Duration) {
-	b.due = now + min(firstRest<<min(b.turns, 16), longestRest)
+func (b *backoff) postpone(now, longest time.Duration) {
+	b.due = now + min(firstRest<<min(b.turns, 16), longest)
 	b.turns++
 }
 

@@ -134,10 +134,10 @@ func (s *Sampler) observeThread(id recording.ThreadID, now time.Duration) (looke
 	if alive && now >= p.cgroups.due && all.atCuts.cgroups.take() {
 		looked = true
 		s.mounts.Refresh()
-		p.cgroups.postpone(now)
+		p.cgroups.postpone(now, longestRest)
 		if s.lookAtCgroups(thread.PID, p) && now >= p.files.due && all.atCuts.files.take() {
 			s.storage.Look(s.folderOf(thread.PID), p.files.turns)
-			p.files.postpone(now)
+			p.files.postpone(now, longestFilesRest)
 		}
 	}
 	if thread.Cgroup == "" {
