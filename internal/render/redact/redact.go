@@ -6,6 +6,7 @@ package redact
 
 import (
 	"path"
+	"regexp"
 	"strings"
 
 	"lull/recording"
@@ -83,11 +84,28 @@ func (s *scrubber) command(words []string) []string {
 		if dir, program := path.Split(word); i == 0 && !strings.ContainsAny(word, " \t\n=") {
 			out = append(out, s.path(dir)+s.text(program))
 		} else {
-			// A shell would need brackets quoted.
-			out = append(out, strings.Trim(s.alias("ARG", word), "[]"))
+			out = append(out, s.argument(word))
 		}
 	}
 	return out
+}
+
+var pathInArgument = regexp.MustCompile(`/[^\s'"=;|&<>]*`)
+
+// argument gives paths stand-ins of their own, so that a diff still knows when nothing else changed.
+func (s *scrubber) argument(word string) string {
+	// A shell would need brackets quoted.
+	alias := func(kind, value string) string { return strings.Trim(s.alias(kind, value), "[]") }
+	text := alias("ARG", pathInArgument.ReplaceAllString(word, "/"))
+	var folders, files string
+	for _, found := range pathInArgument.FindAllString(word, -1) {
+		folder, file := path.Split(found)
+		folders, files = folders+folder, files+"/"+file
+	}
+	if folders == "" {
+		return text
+	}
+	return text + "/" + alias("DIR", folders) + "/" + alias("FILE", files)
 }
 
 func (s *scrubber) tables(run *recording.Run) {

@@ -77,3 +77,16 @@ func TestImportedNames(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestCommandsThatDifferInAFolderStillDoSoAlone(t *testing.T) {
+	rec := &recording.Recording{}
+	for _, folder := range []string{"monday", "tuesday"} {
+		rec.Runs = append(rec.Runs, recording.NewBuilder(recording.Info{Command: []string{"dd", "if=/srv/" + folder + "/data", "bs=4k"}}).Run)
+	}
+	Recordings(rec)
+	for i, want := range []string{"dd ARG1/DIR1/FILE1 ARG2", "dd ARG1/DIR2/FILE1 ARG2"} {
+		if got := strings.Join(rec.Runs[i].Command, " "); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
