@@ -74,7 +74,7 @@ install: bin/lull bin/share
 package: bin/share
 	for arch in amd64 arm64; do \
 		GOOS=linux GOARCH=$$arch $(GO) build $(BUILDFLAGS) -o bin/linux-$$arch/lull ./cmd/lull && \
-		GO='$(GO)' packaging/package.sh bin/linux-$$arch/lull bin/share $$arch '$(VERSION)' || exit; \
+		packaging/package.sh bin/linux-$$arch/lull bin/share $$arch '$(VERSION)' || exit; \
 	done
 
 clean:

@@ -27,6 +27,7 @@ func TestContainersAndHiddenSymbols(t *testing.T) {
 		for i, kernel := range guest.Kernels {
 			t.Run("linux-"+string(kernel), func(t *testing.T) {
 				options := guest.Options{Programs: []string{lab.Binary(t), "dd"}, Env: []string{fmt.Sprint("HIDE_INSIDE=", i == 0)}}
+				t.Parallel()
 				guest.TestsOn(t, kernel, options, "TestContainersAndHiddenSymbols")
 			})
 		}

@@ -54,9 +54,12 @@ func TestSharesMatchTheProgramsOwnClock(t *testing.T) {
 			near(t, "the wall time", report.WallSeconds, wall, 0.02*wall)
 			t.Logf("%.0f waits a second", own.Waits/wall)
 			measured := byStep(report, own.Steps)
+			// The program's clock runs on while the host has its CPU, and nothing tells in which step that was.
+			stolen := report.Machine.Steal * float64(report.Machine.CPUs)
+			t.Logf("the host took %.1f%% of a CPU", 100*stolen)
 			for step, seconds := range own.Steps {
 				t.Logf("%s: %.1f%%, and %.1f%% by its own clock", step, 100*measured[step]/report.WallSeconds, 100*seconds/wall)
-				near(t, "the share of "+step, measured[step]/report.WallSeconds, seconds/wall, 0.02)
+				near(t, "the share of "+step, measured[step]/report.WallSeconds, seconds/wall, 0.02+stolen)
 			}
 			// What a step waits for must be named as well.
 			for step, want := range map[string]cause.Cause{"nap": cause.Sleep, "doze": cause.Sleep, "fetch": cause.Read} {

@@ -41,7 +41,10 @@ func Tests(t *testing.T, options Options, names ...string) {
 		return
 	}
 	for _, kernel := range Kernels {
-		t.Run("linux-"+string(kernel), func(t *testing.T) { TestsOn(t, kernel, options, names...) })
+		t.Run("linux-"+string(kernel), func(t *testing.T) {
+			t.Parallel() // a guest uses one core
+			TestsOn(t, kernel, options, names...)
+		})
 	}
 }
 
