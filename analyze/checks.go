@@ -137,6 +137,9 @@ func interruptLatency(t trial) (verdict, figures string) {
 		return RuledOut, figures
 	case verdict == Confirmed && (delay < late || excess < delay/2):
 		return Unknown, figures
+	case delay*t.s.wakeups > max(t.s.workers, 1)*t.s.wall-t.s.running:
+		// The waits were too short to hold such delays, so a few stalls have raised the mean.
+		return Unknown, figures
 	}
 	return verdict, figures
 }

@@ -43,6 +43,7 @@ func TestChecks(t *testing.T) {
 	}{
 		{"interrupt-latency", confirmed, nil, woken(ebpf, 10*mib, 350*us)},
 		{"interrupt-latency", ruledOut, nil, woken(ebpf, 10*mib, 5*us)},
+		{"interrupt-latency", unknown, nil, woken(ebpf, 10*mib, 2*ms)},
 		{"interrupt-latency", unknown, nil, woken(proc, 10*mib, 5*us)},
 		{"interrupt-latency", unknown, nil, reader{}.scene()},
 		{"interrupt-latency", confirmed, woken(ebpf, 100*mib, 5*us), woken(ebpf, 10*mib, 350*us)},

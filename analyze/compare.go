@@ -147,9 +147,11 @@ func (c *comparison) movedMoreButTookLonger() bool {
 		!c.next.imported() && len(c.next.run.Command) > 0 && !c.next.repeats[0].clipped && !c.base.repeats[0].clipped
 }
 
-// watchedWithoutWork reports whether the only measure is how long Lull was attached, which says nothing of speed.
+// watchedWithoutWork reports whether the only measure is how long Lull was attached or a window is, which says nothing of speed.
 func (c *comparison) watchedWithoutWork() bool {
-	watched := func(s *side) bool { return !s.imported() && len(s.run.Command) == 0 && s.run.Target != "" }
+	watched := func(s *side) bool {
+		return s.repeats[0].clipped || !s.imported() && len(s.run.Command) == 0 && s.run.Target != ""
+	}
 	return c.next.work.Source == sourceRun && (watched(c.base) || watched(c.next))
 }
 

@@ -173,3 +173,11 @@ func TestFailedRepeatIsLeftOut(t *testing.T) {
 		t.Errorf("got %d runs at %v, with notes %q", report.Runs, report.Throughput, report.Notes)
 	}
 }
+
+func TestLengthOfAWindowIsNoSpeed(t *testing.T) {
+	rec := recordingOf(idler(10))
+	diff, err := analyze.Compare(rec, rec, analyze.Options{Base: analyze.Selection{To: 200 * ms}, New: analyze.Selection{From: 200 * ms}})
+	if err != nil || diff.Verdict != analyze.Unclear {
+		t.Errorf("got %v, %v", diff.Summary, err)
+	}
+}

@@ -216,3 +216,13 @@ func TestStealNeedsTheMachineToConfirmIt(t *testing.T) {
 	wantShares(t, explain(t, robbed(50*ms)), shares{cause.Copy: 0.6, cause.Steal: 0.4})
 	wantShares(t, explain(t, robbed(0)), shares{cause.Copy: 1})
 }
+
+func TestWaitForTheRecorderIsTheProfilersTime(t *testing.T) {
+	s := newScene(recording.TierEBPF)
+	job, recorder := s.thread("job"), s.outsider("lull")
+	s.Run.Threads[recorder.id].Profiler = true
+	s.play(2, func() {
+		job.runs(70*ms, inUser).waitsFor(recorder, 30*ms, "__schedule unix_stream_read_generic sock_recvmsg")
+	})
+	wantShares(t, explain(t, s), shares{cause.User: 0.7, cause.Profiler: 0.3})
+}

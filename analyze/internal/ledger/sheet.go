@@ -117,7 +117,7 @@ func (b *builder) enterWait(s *sheet, t *recording.Time, it item) {
 	wait := b.Wait(t)
 	it.class, it.cause, it.stack = waiting, wait.Cause, t.Stack
 	it.yields = wait.Kind == classify.Child || wait.Cause == cause.Pipe && !b.grain.Wakers
-	if b.grain.Wakers {
+	if b.grain.Wakers && it.cause != cause.Profiler {
 		it.peer = t.Peer
 	}
 	switch {

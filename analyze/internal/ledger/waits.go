@@ -60,6 +60,8 @@ func (r *Run) Wait(t *recording.Time) Wait {
 	switch {
 	case t.Flags&recording.Stopped != 0:
 		w.Cause = cause.Stopped
+	case w.Cause == cause.Network && t.Wake == recording.WakeTask && r.Threads[t.Peer].Profiler:
+		w.Cause = cause.Profiler // it waited for Lull to take a mark
 	case w.Kind == classify.Futex && byWake == cause.Sleep:
 		w.Cause = cause.Sleep // a timed wait that ran out
 	case w.Kind == classify.Completion || w.Cause == cause.Unknown && w.Kind != classify.Child:

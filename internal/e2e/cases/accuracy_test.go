@@ -51,19 +51,19 @@ func TestSharesMatchTheProgramsOwnClock(t *testing.T) {
 				wall += seconds
 			}
 			_, report := explain(t, path)
-			near(t, "the wall time", report.WallSeconds, wall, 0.02*wall)
+			// The program's clock runs on while the host has its CPU, and nothing tells in which step that was.
+			tolerance := 0.02 + stolen(report)
+			t.Logf("the host took %.1f%% of a CPU", 100*stolen(report))
+			near(t, "the wall time", report.WallSeconds, wall, tolerance*wall)
 			t.Logf("%.0f waits a second", own.Waits/wall)
 			measured := byStep(report, own.Steps)
-			// The program's clock runs on while the host has its CPU, and nothing tells in which step that was.
-			stolen := report.Machine.Steal * float64(report.Machine.CPUs)
-			t.Logf("the host took %.1f%% of a CPU", 100*stolen)
 			for step, seconds := range own.Steps {
 				t.Logf("%s: %.1f%%, and %.1f%% by its own clock", step, 100*measured[step]/report.WallSeconds, 100*seconds/wall)
-				near(t, "the share of "+step, measured[step]/report.WallSeconds, seconds/wall, 0.02+stolen)
+				near(t, "the share of "+step, measured[step]/report.WallSeconds, seconds/wall, tolerance)
 			}
 			// What a step waits for must be named as well.
 			for step, want := range map[string]cause.Cause{"nap": cause.Sleep, "doze": cause.Sleep, "fetch": cause.Read} {
-				near(t, "the share of other waits in "+step, idleIn(report, step, want)/wall, 0, 0.02)
+				near(t, "the share of other waits in "+step, idleIn(report, step, want)/wall, 0, tolerance)
 			}
 		})
 	}
@@ -140,7 +140,8 @@ func TestCPUTimeMatchesRusage(t *testing.T) {
 			}
 			usage := run.Usage.Total().Seconds()
 			t.Logf("%.3f s, and %.3f s by rusage", seconds, usage)
-			near(t, "the threads' CPU time", seconds, usage, 0.03*usage)
+			// Stolen time is known only in ticks, and for the machine as a whole.
+			near(t, "the threads' CPU time", seconds, usage, 0.03*usage+stolen(report)*report.WallSeconds/2)
 		})
 	}
 }

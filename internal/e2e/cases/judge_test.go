@@ -132,6 +132,21 @@ func near(t *testing.T, what string, got, want, tolerance float64) {
 
 func (c slowdown) convict(t *testing.T, diff *analyze.Diff) {
 	t.Helper()
+	var sum float64
+	for _, row := range diff.Causes {
+		sum += row.Share
+	}
+	if diff.HasShares {
+		near(t, "the sum of the shares", sum, 1, 1e-6)
+	}
+	if robbed(diff.Base) || robbed(diff.New) {
+		// The fault is then one of two causes, of unknown sizes.
+		t.Log("the host took much of the machine's time; asking only that the fault shows in the ledger")
+		if share(diff.New, c.top...) < 0.02 {
+			t.Errorf("the ledger lacks %s: %v", c.top, diff.New.Ledger)
+		}
+		return
+	}
 	if diff.Verdict != analyze.Slower {
 		t.Fatalf("the verdict is %s", diff.Verdict)
 	}
@@ -143,11 +158,6 @@ func (c slowdown) convict(t *testing.T, diff *analyze.Diff) {
 	if !slices.Contains(c.top, top) {
 		t.Errorf("the top cause is %s, want one of %s", top, c.top)
 	}
-	var sum float64
-	for _, row := range diff.Causes {
-		sum += row.Share
-	}
-	near(t, "the sum of the shares", sum, 1, 1e-6)
 	said := claims(diff)
 	for _, text := range c.says {
 		if !strings.Contains(said, text) {
@@ -159,6 +169,19 @@ func (c slowdown) convict(t *testing.T, diff *analyze.Diff) {
 			t.Errorf("it says %q", text)
 		}
 	}
+}
+
+// stolen returns the CPUs' worth of time that the host took, by /proc/stat.
+func stolen(report *analyze.Report) float64 {
+	if report.Machine == nil {
+		return 0
+	}
+	return report.Machine.Steal * float64(report.Machine.CPUs)
+}
+
+func robbed(report *analyze.Report) bool {
+	const tick = 0.01
+	return stolen(report) > 0.12 && stolen(report)*report.WallSeconds > 1.5*tick
 }
 
 // crowded goes by /proc/stat, which owes nothing to the ledger's account of ready time.
@@ -193,7 +216,10 @@ func acquit(t *testing.T, diff *analyze.Diff) {
 			t.Errorf("between healthy runs, it says that %s changed", change.Key)
 		}
 	}
-	alarms := words("limit", "confounded", "cache-thrash", "concurrency", "lost-samples")
+	alarms := words("limit", "confounded", "cache-thrash")
+	if !robbed(diff.Base) && !robbed(diff.New) {
+		alarms = append(alarms, "concurrency", "lost-samples")
+	}
 	if max(share(diff.Base, cause.RunQueue), share(diff.New, cause.RunQueue)) < 0.1 {
 		alarms = append(alarms, "neighbour")
 	}
