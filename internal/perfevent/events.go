@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strconv"
 	"strings"
 	"time"
 	"unsafe"
@@ -179,6 +180,10 @@ func (e *Events) explain(err error) error {
 		needed = 1
 	}
 	level, _ := os.ReadFile("/proc/sys/kernel/perf_event_paranoid")
-	return fmt.Errorf("perf_event_open: %w: kernel stacks need CAP_PERFMON or sysctl kernel.perf_event_paranoid=%d (it is %s)",
-		err, needed, strings.TrimSpace(string(level)))
+	setting, capability := strings.TrimSpace(string(level)), "CAP_PERFMON"
+	if number, _ := strconv.Atoi(setting); number >= 3 { // Debian's own level
+		capability = "CAP_SYS_ADMIN"
+	}
+	return fmt.Errorf("perf_event_open: %w: kernel stacks need %s or sysctl kernel.perf_event_paranoid=%d (it is %s)",
+		err, capability, needed, setting)
 }
