@@ -53,7 +53,7 @@ func TestContainersAndHiddenSymbols(t *testing.T) {
 func record(t *testing.T, name recording.Tier, inside bool) tiertest.Session {
 	file := filepath.Join(t.TempDir(), "run.lull")
 	lull := []string{lab.Binary(t), "run", "--tier", string(name), "-o", file, "--"}
-	workload := []string{"sh", "-c", "/bin/sleep 0.3; /usr/bin/dd if=/dev/zero of=/dev/null bs=64k count=5000 status=none; true"}
+	workload := []string{"sh", "-c", "/bin/sleep 0.8; /usr/bin/dd if=/dev/zero of=/dev/null bs=64k count=5000 status=none; true"}
 	if inside {
 		lab.Run(t, slices.Concat(container, lull, workload)...)
 	} else {
@@ -67,13 +67,14 @@ func record(t *testing.T, name recording.Tier, inside bool) tiertest.Session {
 }
 
 func check(t *testing.T, s tiertest.Session, inside, hidden bool) {
-	if got := s.Written(""); got != 5000<<16 || !slices.Contains(s.Names(), "dd") {
+	// The proc tier counts the bytes of a process that lives between two polls, but has no name for it.
+	if got := s.Written(""); got != 5000<<16 || !slices.Contains(s.Names(), "dd") && s.Tier != recording.TierProc {
 		t.Errorf("%q wrote %d bytes", s.Names(), got)
 	}
 	for _, thread := range s.Threads {
 		// Ids are the recorder's, and the guest's kernel threads have used up the low ones.
-		if thread.Name == "dd" && !thread.Outside && (thread.PID == 0 || inside != (thread.PID < 50)) {
-			t.Errorf("dd has process id %d", thread.PID)
+		if (thread.Name == "dd" || thread.Name == "sleep") && !thread.Outside && (thread.PID == 0 || inside != (thread.PID < 50)) {
+			t.Errorf("%s has process id %d", thread.Name, thread.PID)
 		}
 	}
 	unnamed := hidden && s.Tier != recording.TierProc // which needs no addresses
