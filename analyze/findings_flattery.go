@@ -34,7 +34,7 @@ func cacheGap(fast, slow *side, name string) []clue {
 	if slow.activity.diskRead < leastBytes || slow.share(cause.Read) < noticeable {
 		return nil
 	}
-	if fast.activity.read < slow.activity.diskRead/10 && fast.activity.diskRead < min(leastBytes, slow.activity.diskRead/100) &&
+	if fast.activity.read < slow.activity.diskRead/10 && fast.activity.diskRead < slow.activity.diskRead/10 &&
 		len(fast.run.Command) > 0 && withoutPaths(subject(fast.run)) == withoutPaths(subject(slow.run)) && fast.share(cause.Read) < noticeable {
 		// No counter shows cached reads of folders or of mapped files.
 		return found("served-from-cache", fmt.Sprintf("The comparison is unfair to the disk: %s read %s from one, against %s on the other side.", name,

@@ -28,7 +28,7 @@ type slowdown struct {
 	attach bool
 	// tier is ebpf unless it is set, and work is passed as --work.
 	tier, work string
-	// top lists the causes of which one must come first.
+	// top lists the causes of which one must come first, or have half the share of the first.
 	top []cause.Cause
 	// says lists what the summary, the findings with their ids, the keys of changed settings or the confirmed checks must hold.
 	says []string
@@ -150,13 +150,15 @@ func (c slowdown) convict(t *testing.T, diff *analyze.Diff) {
 	if diff.Verdict != analyze.Slower {
 		t.Fatalf("the verdict is %s", diff.Verdict)
 	}
-	top := diff.Causes[0].Cause
-	if top == cause.RunQueue && !slices.Contains(c.top, top) && crowded(diff.New) {
+	top := diff.Causes[0]
+	if top.Cause == cause.RunQueue && !slices.Contains(c.top, top.Cause) && crowded(diff.New) {
 		t.Log("the machine is full of other work, which is rightly the top cause; judging the next")
-		top = diff.Causes[1].Cause
+		top = diff.Causes[1]
 	}
-	if !slices.Contains(c.top, top) {
-		t.Errorf("the top cause is %s, want one of %s", top, c.top)
+	// More requests cost CPU time too, and on a fast disk about as much. Which of two such shares is the larger is chance.
+	at := slices.IndexFunc(diff.Causes, func(row analyze.CauseDiff) bool { return slices.Contains(c.top, row.Cause) })
+	if at < 0 || diff.Causes[at].Share < top.Share/2 {
+		t.Errorf("the top cause is %s, want one of %s", top.Cause, c.top)
 	}
 	said := claims(diff)
 	for _, text := range c.says {

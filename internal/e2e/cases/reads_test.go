@@ -78,7 +78,7 @@ func tarOfAColdTree(t *testing.T, slow bool) []string {
 }
 
 func findInAColdTree(t *testing.T, slow bool) []string {
-	return command(t, "find %s -size +1M", coldTree(t, "ext4", slow, 4000, 0))
+	return command(t, "find %s -size +1M", coldTree(t, "ext4", slow, 12000, 0))
 }
 
 func readerAmongParkedThreads(t *testing.T, slow bool) []string {
