@@ -239,5 +239,5 @@ func singleCore(s, other *side) []clue {
 	}
 	m := s.machine()
 	return found("single-core", fmt.Sprintf("One core is full, though the machine's %d CPUs are %s idle.", m.CPUs, units.Percent(m.Idle+m.IOWait)),
-		"Spread the work over more threads, or do less for each byte.", causesOf(cause.GroupCPU)...)
+		"Spread the work over more threads, or do less for each byte.", cpuCauses...)
 }

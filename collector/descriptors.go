@@ -6,6 +6,8 @@ import (
 	"cmp"
 
 	"golang.org/x/sys/unix"
+
+	"lull/internal/tier"
 )
 
 // closed is how ForkExec is told to close a descriptor.
@@ -25,7 +27,7 @@ func (l *launch) descriptors() (files []uintptr, marksFD int) {
 		files[fd] = to
 	}
 	// Every inherited one is listed, since ForkExec uses those beyond the list as scratch space.
-	for _, fd := range numbered("/proc/self/fd") {
+	for _, fd := range tier.Numbered("/proc/self/fd") {
 		if flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0); err != nil || flags&unix.FD_CLOEXEC != 0 || fd < 3 {
 			continue
 		}

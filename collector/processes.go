@@ -8,31 +8,12 @@ import (
 	"strings"
 
 	"github.com/prometheus/procfs"
+
+	"lull/internal/tier"
 )
 
 // kernelThread is PF_KTHREAD among a task's flags.
 const kernelThread = 0x00200000
-
-// numbered lists the entries of a folder whose names are numbers.
-func numbered(dir string) []int {
-	folder, err := os.Open(dir)
-	if err != nil {
-		return nil
-	}
-	defer folder.Close()
-	names, _ := folder.Readdirnames(-1)
-	return numbers(names)
-}
-
-func numbers(words []string) []int {
-	var ids []int
-	for _, word := range words {
-		if id, err := strconv.Atoi(word); err == nil && id > 0 {
-			ids = append(ids, id)
-		}
-	}
-	return ids
-}
 
 func readStat(pid int) (procfs.ProcStat, error) {
 	process, err := procfs.NewProc(pid)
@@ -60,7 +41,7 @@ func family(pid int) []int {
 	for i := 0; i < len(pids) && len(pids) < most; i++ {
 		id := strconv.Itoa(pids[i])
 		children, _ := os.ReadFile("/proc/" + id + "/task/" + id + "/children")
-		pids = append(pids, numbers(strings.Fields(string(children)))...)
+		pids = append(pids, tier.Numbers(strings.Fields(string(children)))...)
 	}
 	return pids
 }
@@ -68,7 +49,7 @@ func family(pid int) []int {
 // tree returns a process and all its descendants, parents first. It leaves out Lull and what Lull started.
 func tree(root int) []int {
 	children := map[int][]int{}
-	for _, pid := range numbered("/proc") {
+	for _, pid := range tier.Numbered("/proc") {
 		if stat, err := readStat(pid); err == nil && pid != os.Getpid() && pid != root {
 			children[stat.PPID] = append(children[stat.PPID], pid)
 		}

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/prometheus/procfs"
+
+	"lull/internal/tier"
 )
 
 // A Target is what to attach to. Exactly one of PID, Cgroup, All and Find is
@@ -62,7 +64,7 @@ func (t Target) resolve() (*watch, error) {
 	case t.Cgroup != "":
 		return watchCgroup(t.Cgroup)
 	case t.All:
-		return &watch{name: "the whole machine", every: time.Second, list: func() []int { return numbered("/proc") }}, nil
+		return &watch{name: "the whole machine", every: time.Second, list: func() []int { return tier.Numbered("/proc") }}, nil
 	}
 	return &watch{name: t.Name, every: time.Second, list: t.Find}, nil
 }
@@ -124,7 +126,7 @@ func CgroupMembers(path string) ([]int, error) {
 // members lists the processes of a cgroup and of those below it. One that has been removed has none, until it is made again.
 func members(folder string) []int {
 	text, _ := os.ReadFile(filepath.Join(folder, "cgroup.procs"))
-	pids := numbers(strings.Fields(string(text)))
+	pids := tier.Numbers(strings.Fields(string(text)))
 	entries, _ := os.ReadDir(folder)
 	for _, entry := range entries {
 		if entry.IsDir() {

@@ -4,8 +4,6 @@ package proc
 
 import (
 	"errors"
-	"os"
-	"strconv"
 
 	"golang.org/x/sys/unix"
 )
@@ -79,20 +77,3 @@ func (r *reader) close(files ...*file) {
 
 // vanished tells a task that is gone from one that could not be read just now.
 func vanished(err error) bool { return errors.Is(err, unix.ESRCH) || errors.Is(err, unix.ENOENT) }
-
-// numbered lists the entries of a folder whose names are numbers.
-func numbered(dir string) []int {
-	folder, err := os.Open(dir)
-	if err != nil {
-		return nil
-	}
-	defer folder.Close()
-	names, _ := folder.Readdirnames(-1)
-	var ids []int
-	for _, name := range names {
-		if id, err := strconv.Atoi(name); err == nil {
-			ids = append(ids, id)
-		}
-	}
-	return ids
-}

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"lull/internal/tier"
 	"lull/internal/tier/tally"
 	"lull/recording"
 )
@@ -80,7 +81,7 @@ func (s *source) follow(pid int, from origin) *process {
 
 func (s *source) listThreads(p *process, from origin) {
 	p.relist = false
-	for _, tid := range numbered(p.dir + "task") {
+	for _, tid := range tier.Numbered(p.dir + "task") {
 		if p.byTID[tid] != nil {
 			continue
 		}
@@ -110,7 +111,7 @@ func (s *source) followChildren(t *thread, from origin) {
 // searchForChildren stands in for the children files on a kernel built without them.
 func (s *source) searchForChildren(from origin) {
 	strangers := map[int]bool{}
-	for _, pid := range numbered("/proc") {
+	for _, pid := range tier.Numbered("/proc") {
 		if s.byPID[pid] != nil {
 			continue
 		}
