@@ -35,7 +35,9 @@ func TestFullMapsCountTheirLosses(t *testing.T) {
 	}
 	// With no cut meanwhile, nothing empties the maps.
 	trial := begin(t)
-	pid := trial.launch("for i in 1 2 3 4 5 6; do dd if=" + device + " bs=4096 count=100 iflag=direct 2>/dev/null | cat >/dev/null & done; wait")
+	readers := "for i in 1 2 3 4 5 6; do dd if=" + device + " bs=4096 count=100 iflag=direct 2>/dev/null | cat >/dev/null & done; wait"
+	// Only the first stack of a site is owed, so the shell sleeps at a new one once the ring is full.
+	pid := trial.launch(readers + "; nothing=$(sleep 0.2)")
 	if _, err := unix.Wait4(pid, nil, 0, nil); err != nil {
 		t.Fatal(err)
 	}
