@@ -3,6 +3,7 @@
 #pragma once
 
 #include "threads.h"
+#include "totals.h"
 
 #define DISKS 256
 #define FLIGHTS (1 << 14)
@@ -181,7 +182,13 @@ int on_request_complete(u64 *args)
 
 	if (flight->request != request || !flight->issued || (u32)args[2] < left)
 		return 0;
-	u64 now = bpf_ktime_get_ns(), latency = now - flight->issued;
+	// The requests that one interrupt completes share its reading of the clock.
+	u64 now = cpu->irq_wake ? cpu->irq_since : cpu->softirq_wake ? cpu->softirq_since : 0;
+	bool timed = is_timed(flight->issued);
+
+	if (timed || now <= flight->issued)
+		now = bpf_ktime_get_ns();
+	u64 latency = now - flight->issued;
 	struct request_key key = {
 		.device = disks[flight->disk % DISKS].device,
 		.issuer = flight->issuer,
@@ -189,7 +196,7 @@ int on_request_complete(u64 *args)
 		.size_class = log2_of(flight->bytes),
 		.latency_class = log2_of(latency),
 	};
-	struct request_total *sum = cut & 1 ? total(&requests_odd, &key) : total(&requests_even, &key);
+	struct request_total *sum = requests_total(cut, &key);
 
 	if (sum) {
 		__sync_fetch_and_add(&sum->count, 1);
@@ -200,5 +207,7 @@ int on_request_complete(u64 *args)
 	}
 	flight->request = flight->issued = 0;
 	change_depth(flight->disk, -1, now);
-	return tally(cpu, now);
+	if (timed)
+		count_hook_time(cpu, now);
+	return 0;
 }

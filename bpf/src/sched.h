@@ -4,6 +4,7 @@
 
 #include "stacks.h"
 #include "threads.h"
+#include "totals.h"
 
 // The class of a sleep's length grows by one for each factor of 8. The Go side has its twin.
 static __always_inline u8 length_class(u64 ns)
@@ -18,7 +19,7 @@ static __always_inline void retire(struct cpu *cpu, struct thread *thread, u64 t
 	__builtin_memcpy(event.name, thread->name, sizeof(event.name));
 	if (!send(&event, sizeof(event)))
 		cpu->totals.lost[LOST_INTERVALS]++;
-	bpf_map_delete_elem(&threads, &task);
+	evict(task);
 }
 
 static __always_inline void charge(struct cpu *cpu, struct cycle *cycle, u64 now)
@@ -27,7 +28,7 @@ static __always_inline void charge(struct cpu *cpu, struct cycle *cycle, u64 now
 
 	// Go splits the cycles that cross a cut, and joins the sampled ones to their stacks.
 	if (cycle->on >= slice && !cycle->odds) {
-		struct cycle_total *sum = slice & 1 ? total(&cycles_odd, &cycle->key) : total(&cycles_even, &cycle->key);
+		struct cycle_total *sum = cycles_total(slice, &cycle->key);
 
 		if (sum) { // no other CPU adds under this thread's keys
 			sum->running += cycle->off - cycle->on;
@@ -68,14 +69,15 @@ static __always_inline void arrive(struct cpu *cpu, struct thread *thread, struc
 {
 	struct cycle *cycle = &thread->cycle;
 	u32 before_id = before->pid;
+	bool woke_it = address(before) == thread->woken_on;
 
 	if (!before_id) {
 		cycle->key.ready = READY_WAKING;
-	} else if (before_id == thread->woken_on && cycle->key.wake == WAKE_TASK) {
+	} else if (woke_it && cycle->key.wake == WAKE_TASK) {
 		cycle->key.ready = READY_HANDOFF;
 	} else {
 		// A kernel thread that completed the request is no bystander, though it is no waker.
-		bool completer = before_id == thread->woken_on && cycle->key.wake >= WAKE_DISK_READ && before->flags & PF_KTHREAD;
+		bool completer = woke_it && cycle->key.wake >= WAKE_DISK_READ && before->flags & PF_KTHREAD;
 
 		cycle->key.ready = completer ? READY_HANDOFF : READY_QUEUED;
 		cycle->key.ahead = before_watched ? PEER_PROCESS | before->tgid : outsider(address(before), before_id);
@@ -158,26 +160,28 @@ int on_waking(u64 *args)
 	if (!cpu)
 		return 0;
 	u64 now = bpf_ktime_get_ns();
-	u32 current_id = bpf_get_current_pid_tgid();
+	u64 current = bpf_get_current_task();
 	u8 wake = cpu->irq_wake ?: cpu->softirq_wake ?: cpu->task_wake ?: WAKE_TASK;
 
-	if (wake == WAKE_TASK && !current_id)
-		wake = WAKE_INTERRUPT;
 	cycle->woken = thread->busy_since = now;
 	cycle->peer_busy = cycle->key.waker = 0;
 	cycle->key.wake = wake;
-	thread->woken_on = current_id;
+	thread->woken_on = current;
 	if (wake != WAKE_TASK)
 		return tally(cpu, now);
-	u64 current = bpf_get_current_task();
 	struct thread *waker = watched(current);
 
 	if (waker) {
 		cycle->key.waker = waker->cycle.key.thread;
 		cycle->peer_busy = now - waker->busy_since;
-	} else {
-		cycle->key.waker = outsider(current, current_id);
+		return tally(cpu, now);
 	}
+	u32 current_id = bpf_get_current_pid_tgid();
+
+	if (current_id)
+		cycle->key.waker = outsider(current, current_id);
+	else
+		cycle->key.wake = WAKE_INTERRUPT; // an idle CPU wakes nobody of itself
 	return tally(cpu, now);
 }
 

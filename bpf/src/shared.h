@@ -50,8 +50,7 @@ struct thread {
 	u8 name[16];
 	u64 busy_since; // its last wake-up
 	u64 code_fault; // address of its last fault on an instruction
-	u32 woken_on;   // global id of the task that was current at its wake-up
-	u32 unused;
+	u64 woken_on;   // the task that was current at its wake-up
 };
 
 // A birth introduces a watched thread, or an outsider.
@@ -134,22 +133,15 @@ volatile u32 launcher;
 		__type(value, value_type);         \
 	} name SEC(".maps")
 
-#define PER_CPU(name, value_type)                        \
+#define PER_CPU(name, value_type, size)                  \
 	struct {                                         \
 		__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY); \
-		__uint(max_entries, 1);                  \
+		__uint(max_entries, size);               \
 		__type(key, u32);                        \
 		__type(value, value_type);               \
 	} name SEC(".maps")
 
-// Keyed by the task's address, which neither exec nor the reuse of ids disturbs.
-TABLE(threads, u64, struct thread, 16384);
-TABLE(wanted, u32, u8, 1024);
-TABLE(cycles_even, struct cycle_key, struct cycle_total, 4096);
-TABLE(cycles_odd, struct cycle_key, struct cycle_total, 4096);
-TABLE(requests_even, struct request_key, struct request_total, 2048);
-TABLE(requests_odd, struct request_key, struct request_total, 2048);
-PER_CPU(cpus, struct cpu);
+PER_CPU(cpus, struct cpu, 1);
 
 #define RING_BYTES (4 << 20)
 
@@ -171,29 +163,26 @@ static __always_inline bool send(void *event, u64 size)
 	return bpf_ringbuf_output(&events, event, size, BPF_RB_NO_WAKEUP) == 0;
 }
 
-// total finds an entry of a table, and adds it if need be. It is NULL if the table is full.
-static __always_inline void *total(void *table, void *key)
-{
-	void *found = bpf_map_lookup_elem(table, key);
-
-	if (found)
-		return found;
-	struct cycle_total zero = {}; // the largest kind of total
-
-	bpf_map_update_elem(table, key, &zero, BPF_NOEXIST);
-	return bpf_map_lookup_elem(table, key);
-}
-
 // spread hashes a value to a number of bits.
 static __always_inline u64 spread(u64 value, int bits)
 {
 	return value * 0x9e3779b97f4a7c15ULL >> (64 - bits);
 }
 
-// tally estimates the time in the busiest hooks, by timing one call in 64.
+// The time in the busiest hooks is estimated by timing one call in 64, chosen by a reading of the clock.
+static __always_inline bool is_timed(u64 reading)
+{
+	return !spread(reading, 6);
+}
+
+static __always_inline void count_hook_time(struct cpu *cpu, u64 since)
+{
+	cpu->totals.hooks += (bpf_ktime_get_ns() - since) << 6;
+}
+
 static __always_inline int tally(struct cpu *cpu, u64 since)
 {
-	if (!spread(since, 6))
-		cpu->totals.hooks += (bpf_ktime_get_ns() - since) << 6;
+	if (is_timed(since))
+		count_hook_time(cpu, since);
 	return 0;
 }

@@ -18,7 +18,7 @@ struct stack_scratch {
 	u64 addresses[KERNEL_FRAMES + USER_FRAMES];
 };
 
-PER_CPU(scratches, struct stack_scratch);
+PER_CPU(scratches, struct stack_scratch, 1);
 
 static __always_inline bool send_stack(void *context, struct stack_scratch *scratch, struct cycle *cycle)
 {
@@ -54,8 +54,10 @@ static __always_inline void sample_stack(void *context, struct cpu *cpu, struct 
 		site->sleeps = 0;
 	}
 	u32 sleeps = ++site->sleeps;
+	// The clock's nanoseconds serve as dice. They are mixed twice, so that evenly spaced sleeps form no pattern.
+	u64 dice = spread(cycle->off ^ spread(cycle->off, 32), 32);
 
-	if (sleeps > STACKS_FREE && (u64)bpf_get_prandom_u32() * sleeps >> 32 >= STACKS_FREE)
+	if (dice * sleeps >> 32 >= STACKS_FREE)
 		return;
 	if (cpu->stacks_cut != slice) {
 		cpu->stacks_cut = slice;

@@ -2,10 +2,9 @@
 // Which tasks are watched, and who the others are.
 #pragma once
 
-#include "shared.h"
+#include "homes.h"
 
-// A byte is set once a watched task's address hashes to it, so that other tasks cost no lookup.
-u8 maybe_watched[1 << 16];
+TABLE(wanted, u32, u8, 1024);
 // A digest of each outsider that Go has been told of.
 u64 introduced[1 << 12];
 
@@ -16,13 +15,6 @@ static __always_inline u64 address(void *pointer)
 
 	asm volatile("%0 = -%0" : "+r"(number));
 	return -number;
-}
-
-static __always_inline struct thread *watched(u64 task)
-{
-	if (!maybe_watched[spread(task, 16)])
-		return NULL;
-	return bpf_map_lookup_elem(&threads, &task);
 }
 
 // local_id returns a task's id in the recorder's PID namespace, or 0.
@@ -122,10 +114,10 @@ static __always_inline void watch(struct task_struct *task, struct thread *threa
 	thread->cycle.key.thread = id;
 	thread->busy_since = thread->cycle.on;
 	refresh(thread, task);
-	maybe_watched[spread(at, 16)] = 1;
-	if (bpf_map_update_elem(&threads, &at, thread, BPF_ANY) == 0 && introduce(at, EVENT_BIRTH, id, thread->cycle.on))
+	evict(at); // a dead task at this address, whose exit was missed
+	if (lodge(at, thread) && introduce(at, EVENT_BIRTH, id, thread->cycle.on))
 		return;
-	bpf_map_delete_elem(&threads, &at);
+	evict(at);
 	cpu->totals.lost[LOST_THREADS]++;
 }
 
@@ -141,7 +133,7 @@ int on_new_task(u64 *args)
 	u64 now = bpf_ktime_get_ns();
 	struct thread thread = {
 		.cycle = {.on = now, .off = now, .woken = now, .key = {.wake = WAKE_TASK, .waker = from ? from->cycle.key.thread : 0}},
-		.woken_on = bpf_get_current_pid_tgid(),
+		.woken_on = parent,
 	};
 
 	watch(child, &thread);

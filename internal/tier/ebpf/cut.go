@@ -8,7 +8,6 @@ import (
 	"slices"
 	"unsafe"
 
-	"github.com/cilium/ebpf"
 	"golang.org/x/sys/unix"
 
 	"lull/internal/perfevent"
@@ -19,16 +18,16 @@ import (
 // Cut ends a slice. The order matters: after the flip, a cycle that spans the
 // cut is either still open in the copy of the threads, or is in the ring.
 func (s *source) Cut(slice *recording.Slice) error {
-	if err := errors.Join(s.begin(), s.flip()); err != nil {
+	if err := s.begin(); err != nil {
+		return err
+	}
+	ended := s.cut
+	if err := s.flip(); err != nil {
 		return err
 	}
 	slice.End = s.Clock.At(s.cut)
 	s.sheet.from, s.sheet.to = s.Clock.Monotonic(slice.Start), s.cut
-	if err := errors.Join(
-		s.threads.fill(s.hooks.Maps[kernelMapThreads].BatchLookup),
-		s.inbox.receive(),
-		s.cycles.fill(s.filled(kernelMapCyclesEven, kernelMapCyclesOdd).BatchLookupAndDelete),
-	); err != nil {
+	if err := errors.Join(s.threads.take(), s.inbox.receive(), s.totals.collect(s.hooks, ended)); err != nil {
 		return err
 	}
 	s.inbox.each(s.takeIntroduction)
@@ -51,19 +50,9 @@ func (s *source) flip() error {
 	return errors.Join(s.hooks.Variables[kernelVarCut].Set(s.cut), s.machine.readDisks())
 }
 
-// filled returns the half of a table that the programs have stopped adding to.
-func (s *source) filled(even, odd string) *ebpf.Map {
-	if s.cut&1 == 1 {
-		return s.hooks.Maps[even]
-	}
-	return s.hooks.Maps[odd]
-}
-
 func (s *source) cutMachine(slice *recording.Slice) error {
-	if err := s.machine.requests.fill(s.filled(kernelMapRequestsEven, kernelMapRequestsOdd).BatchLookupAndDelete); err != nil {
-		return err
-	}
-	s.machine.cutDisks(slice, s.cut, &s.roster)
+	s.machine.cutDisks(slice, s.cut)
+	s.machine.addRequests(slice, &s.totals.requests, &s.roster)
 	lost := s.lostIntervals
 	s.lostIntervals = 0
 	return s.machine.cutCPUs(slice, lost)
@@ -204,15 +193,16 @@ func (s *source) takeTotals() {
 		}
 		return t != nil
 	}
-	for key, total := range s.unborn {
-		if !take(&key, &total) {
-			s.lostIntervals += total.Count
+	for i := range s.unborn.keys {
+		if !take(&s.unborn.keys[i], &s.unborn.values[i]) {
+			s.lostIntervals += s.unborn.values[i].Count
 		}
 	}
-	s.unborn = map[kernelCycleKey]kernelCycleTotal{}
-	for i, key := range s.cycles.keys {
-		if !take(&s.cycles.keys[i], &s.cycles.values[i]) {
-			s.unborn[key] = s.cycles.values[i]
+	s.unborn.reset()
+	cycles := &s.totals.cycles
+	for i := range cycles.keys {
+		if !take(&cycles.keys[i], &cycles.values[i]) {
+			s.unborn.add(cycles.keys[i], cycles.values[i])
 		}
 	}
 }
@@ -256,6 +246,6 @@ func (s *source) takeOpenCycles(slice *recording.Slice) {
 }
 
 func (s *source) stillAsleep(task, since uint64) bool {
-	var now kernelThread
-	return s.hooks.Maps[kernelMapThreads].Lookup(task, &now) == nil && now.Cycle.Off == since && now.Cycle.Woken < since
+	now := s.threads.again(task)
+	return now.Cycle.Off == since && now.Cycle.Woken < since
 }

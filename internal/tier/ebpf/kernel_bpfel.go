@@ -119,6 +119,13 @@ type kernelDisk struct {
 	BusySamples uint64
 }
 
+type kernelDoor struct {
+	_      structs.HostLayout
+	Task   uint64
+	Tenant uint32
+	Claims uint32
+}
+
 type kernelEventKind uint32
 
 const (
@@ -173,6 +180,24 @@ type kernelRequestTotal struct {
 	Latency uint64
 }
 
+type kernelShelf struct {
+	_      structs.HostLayout
+	Cycles [32]struct {
+		_      structs.HostLayout
+		Slice  uint64
+		Key    kernelCycleKey
+		Unused uint32
+		Total  kernelCycleTotal
+	}
+	Requests [32]struct {
+		_      structs.HostLayout
+		Slice  uint64
+		Key    kernelRequestKey
+		Unused uint32
+		Total  kernelRequestTotal
+	}
+}
+
 type kernelStackHeader struct {
 	_           structs.HostLayout
 	Kind        uint32
@@ -200,8 +225,7 @@ type kernelThread struct {
 	Name      [16]uint8
 	BusySince uint64
 	CodeFault uint64
-	WokenOn   uint32
-	Unused    uint32
+	WokenOn   uint64
 }
 
 type kernelWaitFlag uint32
@@ -222,10 +246,12 @@ const (
 	kernelMapCyclesEven         = "cycles_even"
 	kernelMapCyclesOdd          = "cycles_odd"
 	kernelMapEvents             = "events"
+	kernelMapHomeless           = "homeless"
+	kernelMapHomes              = "homes"
 	kernelMapRequestsEven       = "requests_even"
 	kernelMapRequestsOdd        = "requests_odd"
 	kernelMapScratches          = "scratches"
-	kernelMapThreads            = "threads"
+	kernelMapShelves            = "shelves"
 	kernelMapWanted             = "wanted"
 	kernelProgAdopt             = "adopt"
 	kernelProgOnFault           = "on_fault"
@@ -245,20 +271,24 @@ const (
 	kernelProgOnTimerEntry      = "on_timer_entry"
 	kernelProgOnTimerExit       = "on_timer_exit"
 	kernelProgOnWaking          = "on_waking"
+	kernelVarAnyHomeless        = "any_homeless"
 	kernelVarBirthType          = "birth_type"
 	kernelVarCpuCount           = "cpu_count"
 	kernelVarCut                = "cut"
 	kernelVarCycleEventType     = "cycle_event_type"
 	kernelVarDisks              = "disks"
+	kernelVarDoors              = "doors"
 	kernelVarEventKindType      = "event_kind_type"
 	kernelVarFlights            = "flights"
+	kernelVarHomeMask           = "home_mask"
 	kernelVarIntroduced         = "introduced"
 	kernelVarLauncher           = "launcher"
 	kernelVarLossType           = "loss_type"
-	kernelVarMaybeWatched       = "maybe_watched"
+	kernelVarMaybeHomeless      = "maybe_homeless"
 	kernelVarPeerKindType       = "peer_kind_type"
 	kernelVarPidNamespace       = "pid_namespace"
 	kernelVarRequestArgument    = "request_argument"
+	kernelVarShelfMask          = "shelf_mask"
 	kernelVarWaitFlagType       = "wait_flag_type"
 )
 
@@ -332,10 +362,12 @@ type kernelMapSpecs struct {
 	CyclesEven   *ebpf.MapSpec `ebpf:"cycles_even"`
 	CyclesOdd    *ebpf.MapSpec `ebpf:"cycles_odd"`
 	Events       *ebpf.MapSpec `ebpf:"events"`
+	Homeless     *ebpf.MapSpec `ebpf:"homeless"`
+	Homes        *ebpf.MapSpec `ebpf:"homes"`
 	RequestsEven *ebpf.MapSpec `ebpf:"requests_even"`
 	RequestsOdd  *ebpf.MapSpec `ebpf:"requests_odd"`
 	Scratches    *ebpf.MapSpec `ebpf:"scratches"`
-	Threads      *ebpf.MapSpec `ebpf:"threads"`
+	Shelves      *ebpf.MapSpec `ebpf:"shelves"`
 	Wanted       *ebpf.MapSpec `ebpf:"wanted"`
 }
 
@@ -343,20 +375,24 @@ type kernelMapSpecs struct {
 //
 // It can be passed ebpf.CollectionSpec.Assign.
 type kernelVariableSpecs struct {
+	AnyHomeless     *ebpf.VariableSpec `ebpf:"any_homeless"`
 	BirthType       *ebpf.VariableSpec `ebpf:"birth_type"`
 	CpuCount        *ebpf.VariableSpec `ebpf:"cpu_count"`
 	Cut             *ebpf.VariableSpec `ebpf:"cut"`
 	CycleEventType  *ebpf.VariableSpec `ebpf:"cycle_event_type"`
 	Disks           *ebpf.VariableSpec `ebpf:"disks"`
+	Doors           *ebpf.VariableSpec `ebpf:"doors"`
 	EventKindType   *ebpf.VariableSpec `ebpf:"event_kind_type"`
 	Flights         *ebpf.VariableSpec `ebpf:"flights"`
+	HomeMask        *ebpf.VariableSpec `ebpf:"home_mask"`
 	Introduced      *ebpf.VariableSpec `ebpf:"introduced"`
 	Launcher        *ebpf.VariableSpec `ebpf:"launcher"`
 	LossType        *ebpf.VariableSpec `ebpf:"loss_type"`
-	MaybeWatched    *ebpf.VariableSpec `ebpf:"maybe_watched"`
+	MaybeHomeless   *ebpf.VariableSpec `ebpf:"maybe_homeless"`
 	PeerKindType    *ebpf.VariableSpec `ebpf:"peer_kind_type"`
 	PidNamespace    *ebpf.VariableSpec `ebpf:"pid_namespace"`
 	RequestArgument *ebpf.VariableSpec `ebpf:"request_argument"`
+	ShelfMask       *ebpf.VariableSpec `ebpf:"shelf_mask"`
 	WaitFlagType    *ebpf.VariableSpec `ebpf:"wait_flag_type"`
 }
 
@@ -384,10 +420,12 @@ type kernelMaps struct {
 	CyclesEven   *ebpf.Map `ebpf:"cycles_even"`
 	CyclesOdd    *ebpf.Map `ebpf:"cycles_odd"`
 	Events       *ebpf.Map `ebpf:"events"`
+	Homeless     *ebpf.Map `ebpf:"homeless"`
+	Homes        *ebpf.Map `ebpf:"homes"`
 	RequestsEven *ebpf.Map `ebpf:"requests_even"`
 	RequestsOdd  *ebpf.Map `ebpf:"requests_odd"`
 	Scratches    *ebpf.Map `ebpf:"scratches"`
-	Threads      *ebpf.Map `ebpf:"threads"`
+	Shelves      *ebpf.Map `ebpf:"shelves"`
 	Wanted       *ebpf.Map `ebpf:"wanted"`
 }
 
@@ -397,10 +435,12 @@ func (m *kernelMaps) Close() error {
 		m.CyclesEven,
 		m.CyclesOdd,
 		m.Events,
+		m.Homeless,
+		m.Homes,
 		m.RequestsEven,
 		m.RequestsOdd,
 		m.Scratches,
-		m.Threads,
+		m.Shelves,
 		m.Wanted,
 	)
 }
@@ -409,20 +449,24 @@ func (m *kernelMaps) Close() error {
 //
 // It can be passed to loadKernelObjects or ebpf.CollectionSpec.LoadAndAssign.
 type kernelVariables struct {
+	AnyHomeless     *ebpf.Variable `ebpf:"any_homeless"`
 	BirthType       *ebpf.Variable `ebpf:"birth_type"`
 	CpuCount        *ebpf.Variable `ebpf:"cpu_count"`
 	Cut             *ebpf.Variable `ebpf:"cut"`
 	CycleEventType  *ebpf.Variable `ebpf:"cycle_event_type"`
 	Disks           *ebpf.Variable `ebpf:"disks"`
+	Doors           *ebpf.Variable `ebpf:"doors"`
 	EventKindType   *ebpf.Variable `ebpf:"event_kind_type"`
 	Flights         *ebpf.Variable `ebpf:"flights"`
+	HomeMask        *ebpf.Variable `ebpf:"home_mask"`
 	Introduced      *ebpf.Variable `ebpf:"introduced"`
 	Launcher        *ebpf.Variable `ebpf:"launcher"`
 	LossType        *ebpf.Variable `ebpf:"loss_type"`
-	MaybeWatched    *ebpf.Variable `ebpf:"maybe_watched"`
+	MaybeHomeless   *ebpf.Variable `ebpf:"maybe_homeless"`
 	PeerKindType    *ebpf.Variable `ebpf:"peer_kind_type"`
 	PidNamespace    *ebpf.Variable `ebpf:"pid_namespace"`
 	RequestArgument *ebpf.Variable `ebpf:"request_argument"`
+	ShelfMask       *ebpf.Variable `ebpf:"shelf_mask"`
 	WaitFlagType    *ebpf.Variable `ebpf:"wait_flag_type"`
 }
 

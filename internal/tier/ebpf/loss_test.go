@@ -3,6 +3,7 @@
 package ebpf
 
 import (
+	"errors"
 	"io"
 	"os"
 	"testing"
@@ -15,6 +16,24 @@ import (
 	"lull/recording"
 )
 
+// leaveOnePlace leaves one home, and one entry on each shelf.
+func leaveOnePlace(spec *ebpf.CollectionSpec) error {
+	return errors.Join(spec.Variables[kernelVarHomeMask].Set(uint32(0)), spec.Variables[kernelVarShelfMask].Set(uint32(0)))
+}
+
+func TestTablesTakeWhatFindsNoPlace(t *testing.T) {
+	t.Cleanup(func() { loadSpec = loadKernel })
+	loadSpec = func() (*ebpf.CollectionSpec, error) {
+		spec, err := loadKernel()
+		if err != nil {
+			return nil, err
+		}
+		return spec, leaveOnePlace(spec)
+	}
+	t.Run("times", TestEveryInstantIsAccountedFor)
+	t.Run("requests", TestDiskRequests)
+}
+
 func TestFullMapsCountTheirLosses(t *testing.T) {
 	t.Cleanup(func() { loadSpec = loadKernel })
 	loadSpec = func() (*ebpf.CollectionSpec, error) {
@@ -25,9 +44,9 @@ func TestFullMapsCountTheirLosses(t *testing.T) {
 		for _, name := range []string{kernelMapCyclesEven, kernelMapCyclesOdd, kernelMapRequestsEven, kernelMapRequestsOdd} {
 			spec.Maps[name].MaxEntries = 1
 		}
-		spec.Maps[kernelMapThreads].MaxEntries = 4
+		spec.Maps[kernelMapHomeless].MaxEntries = 3
 		spec.Maps[kernelMapEvents].MaxEntries = uint32(os.Getpagesize())
-		return spec, nil
+		return spec, leaveOnePlace(spec)
 	}
 	device := guest.ScratchDisk
 	if !guest.Inside() {
@@ -61,10 +80,10 @@ func TestFullMapsCountTheirLosses(t *testing.T) {
 func TestTotalsWaitOneCutForTheirThread(t *testing.T) {
 	s := &source{roster: newRoster(recording.NewBuilder(recording.Info{}))}
 	s.sheet = newSheet(&s.roster)
-	s.cycles.keys = []kernelCycleKey{{Thread: 1}, {Thread: 2}}
-	s.cycles.values = []kernelCycleTotal{{Running: 700, Count: 3}, {Running: 900, Count: 5}}
+	s.totals.cycles.keys = []kernelCycleKey{{Thread: 1}, {Thread: 2}}
+	s.totals.cycles.values = []kernelCycleTotal{{Running: 700, Count: 3}, {Running: 900, Count: 5}}
 	s.takeTotals()
-	s.cycles.keys = nil
+	s.totals.cycles.reset()
 	s.roster.addWatched(&kernelBirth{Id: 1}, 0)
 	s.takeTotals()
 	if running := s.sheet.running[s.roster.watched[1]]; running != 700 || s.lostIntervals != 5 {

@@ -22,7 +22,6 @@ type machine struct {
 	disks    [256]kernelDisk
 	lastDisk [256]kernelDisk
 	names    map[uint32]string
-	requests table[kernelRequestKey, kernelRequestTotal]
 }
 
 func newMachine(h *hooks, builder *recording.Builder) *machine {
@@ -68,7 +67,7 @@ func (m *machine) readDisks() error {
 	return m.hooks.Variables[kernelVarDisks].Get(&m.disks)
 }
 
-func (m *machine) cutDisks(slice *recording.Slice, cut uint64, peers *roster) {
+func (m *machine) cutDisks(slice *recording.Slice, cut uint64) {
 	for slot := range m.disks {
 		disk, last := &m.disks[slot], &m.lastDisk[slot]
 		if disk.Device == 0 {
@@ -81,13 +80,25 @@ func (m *machine) cutDisks(slice *recording.Slice, cut uint64, peers *roster) {
 		m.builder.Count(slice, recording.DiskBusy, name, min(advance(&last.Busy, disk.Busy), uint64(slice.Length())))
 		m.builder.Count(slice, recording.DiskBusySamples, name, advance(&last.BusySamples, disk.BusySamples))
 	}
-	for i, key := range m.requests.keys {
-		total := &m.requests.values[i]
-		slice.Requests = append(slice.Requests, recording.Requests{
-			Device: m.builder.Series(recording.DiskBusy, m.diskName(key.Device)),
-			Issuer: peers.peer(key.Issuer), Op: recording.Op(key.Op),
-			Count: uint32(total.Count), Bytes: total.Bytes, Latency: time.Duration(total.Latency),
-		})
+}
+
+// addRequests gives each key one entry, however many CPUs completed its requests.
+func (m *machine) addRequests(slice *recording.Slice, requests *table[kernelRequestKey, kernelRequestTotal], peers *roster) {
+	places := map[kernelRequestKey]int{}
+	for i, key := range requests.keys {
+		at, known := places[key]
+		if !known {
+			at = len(slice.Requests)
+			places[key] = at
+			slice.Requests = append(slice.Requests, recording.Requests{
+				Device: m.builder.Series(recording.DiskBusy, m.diskName(key.Device)),
+				Issuer: peers.peer(key.Issuer), Op: recording.Op(key.Op),
+			})
+		}
+		sum, total := &slice.Requests[at], &requests.values[i]
+		sum.Count += uint32(total.Count)
+		sum.Bytes += total.Bytes
+		sum.Latency += time.Duration(total.Latency)
 	}
 }
 

@@ -28,9 +28,9 @@ type source struct {
 	inbox    inbox
 	roster   roster
 	sheet    sheet
-	threads  table[uint64, kernelThread]
-	cycles   table[kernelCycleKey, kernelCycleTotal]
-	unborn   map[kernelCycleKey]kernelCycleTotal
+	threads  *census
+	totals   totals
+	unborn   table[kernelCycleKey, kernelCycleTotal]
 	samples  []sample
 	// cut is the kernel's variable of that name.
 	cut           uint64
@@ -59,6 +59,9 @@ func (s *source) open() (err error) {
 		return err
 	}
 	s.nameHooks()
+	if s.threads, err = newCensus(s.hooks); err != nil {
+		return err
+	}
 	if s.inbox.ring, err = ringbuf.NewReader(s.hooks.Maps[kernelMapEvents]); err != nil {
 		return fmt.Errorf("opening the BPF ring: %w", err)
 	}
@@ -92,7 +95,7 @@ func (s *source) begin() error {
 		return nil
 	}
 	var discarded recording.Slice
-	if err := s.flip(); err != nil {
+	if err := errors.Join(s.flip(), s.totals.collect(s.hooks, 0)); err != nil {
 		return err
 	}
 	return s.cutMachine(&discarded)

@@ -20,11 +20,17 @@ type table[K, V any] struct {
 	values []V
 }
 
+func (t *table[K, V]) reset() { t.keys, t.values = t.keys[:0], t.values[:0] }
+
+func (t *table[K, V]) add(key K, value V) {
+	t.keys, t.values = append(t.keys, key), append(t.values, value)
+}
+
 type batchRead func(cursor *ebpf.MapBatchCursor, keys, values any, options *ebpf.BatchOptions) (int, error)
 
 func (t *table[K, V]) fill(read batchRead) error {
 	const batch = 512
-	t.keys, t.values = t.keys[:0], t.values[:0]
+	t.reset()
 	var cursor ebpf.MapBatchCursor
 	for {
 		have := len(t.keys)
