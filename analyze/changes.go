@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"lull/analyze/cause"
+	"lull/internal/shell"
 	"lull/recording"
 )
 
@@ -102,14 +103,14 @@ func (c *comparison) differences() (all []difference) {
 		}
 		d.Relevant = c.changed() && (f.causes == nil || slices.Contains(f.causes, c.Causes[0].Cause))
 		if after.Path != "" && before.Name != "" && c.Verdict == Slower && restorable(before) {
-			d.Try = "echo " + shellWord(before.Value) + " > " + shellWord(after.Path)
+			d.Try = "echo " + shell.Quote(before.Value) + " > " + shell.Quote(after.Path)
 		}
 		all = appendNew(all, d)
 	}
 	if before, after := subject(c.base.run), subject(c.next.run); before != after && len(c.base.run.Command) > 0 && len(c.next.run.Command) > 0 {
 		all = append(all, difference{Change{
 			Key: "command", Base: before, New: after, Relevant: c.changed() && withoutPaths(before) != withoutPaths(after),
-			FoldersOnly: folders.ReplaceAllString(before, "/") == folders.ReplaceAllString(after, "/"),
+			FoldersOnly: shell.Folder.ReplaceAllString(before, "/") == shell.Folder.ReplaceAllString(after, "/"),
 		}, "the command"})
 	}
 	slices.SortStableFunc(all, func(a, b difference) int { return cmp.Compare(rank[b.Relevant], rank[a.Relevant]) })
@@ -127,15 +128,10 @@ func restorable(setting recording.Setting) bool {
 	return !slices.Contains([]string{"max", "unlimited"}, setting.Value) && !strings.HasPrefix(setting.Name, "io.max") && !strings.HasPrefix(setting.Name, "blkio.")
 }
 
-var (
-	paths   = regexp.MustCompile(`/[^\s'"=;|&<>]*`)
-	folders = regexp.MustCompile(`/[^\s'"=;|&<>]*/`)
-)
-
 // withoutPaths blanks a command's paths, since runs often differ in their scratch folders alone.
 func withoutPaths(command string) string {
 	program, arguments, _ := strings.Cut(command, " ")
-	return program[strings.LastIndexByte(program, '/')+1:] + " " + paths.ReplaceAllString(arguments, "/")
+	return program[strings.LastIndexByte(program, '/')+1:] + " " + shell.Path.ReplaceAllString(arguments, "/")
 }
 
 // onlyWrapperChanged reports whether the commands differ just in a leading taskset, nice or the like.

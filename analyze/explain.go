@@ -8,6 +8,7 @@ import (
 
 	"lull/analyze/cause"
 	"lull/analyze/internal/ledger"
+	"lull/internal/shell"
 	"lull/recording"
 )
 
@@ -71,17 +72,9 @@ func (s *side) each(figure func(*repeat) float64) []float64 {
 func subject(run *recording.Run) string {
 	words := slices.Clone(run.Command)
 	for i, word := range words {
-		words[i] = shellWord(word)
+		words[i] = shell.Quote(word)
 	}
 	return cmp.Or(strings.Join(words, " "), run.Target)
-}
-
-func shellWord(word string) string {
-	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=/.,:@%"
-	if word != "" && strings.Trim(word, plain) == "" {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }
 
 func entries(seconds map[cause.Cause]float64, total float64) []Entry {

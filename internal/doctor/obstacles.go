@@ -4,10 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"regexp"
 	"strconv"
 	"strings"
 	"syscall"
+
+	"lull/internal/shell"
 )
 
 func ebpfObstacles(m Machine, failure error) []Obstacle {
@@ -91,7 +92,7 @@ func rebuild(id, lack string, options ...string) Obstacle {
 
 func (m Machine) mountProc() Obstacle {
 	return Obstacle{"foreign-proc", "Lull needs a /proc that lists the processes of its own PID namespace.",
-		[]string{"sudo unshare --mount-proc " + shellWord(m.Program) + " run -- COMMAND"}}
+		[]string{"sudo unshare --mount-proc " + shell.Quote(m.Program) + " run -- COMMAND"}}
 }
 
 func (m Machine) paranoidAtLeast(level int) bool {
@@ -121,7 +122,7 @@ func (m Machine) privilege(lack string) Obstacle {
 	case m.noNewPrivileges:
 		return Obstacle{ID: "privilege", Text: lack + " It has no_new_privs set, so neither sudo nor setcap can help: start Lull from outside this sandbox."}
 	}
-	grant := "sudo setcap " + tracingCapabilities + "=ep " + shellWord(m.Program)
+	grant := "sudo setcap " + tracingCapabilities + "=ep " + shell.Quote(m.Program)
 	if m.paranoidAtLeast(3) {
 		grant += " && " + sysctl("perf_event_paranoid", 2)
 	}
@@ -134,17 +135,8 @@ const tracingCapabilities = "cap_bpf,cap_perfmon,cap_syslog"
 func (m Machine) sudoHelps() bool { return !m.root && !m.userNamespace && !m.noNewPrivileges }
 
 // The path is spelled out, since sudo has a PATH of its own.
-func (m Machine) sudo() string { return "sudo " + shellWord(m.Program) + " run -- COMMAND" }
+func (m Machine) sudo() string { return "sudo " + shell.Quote(m.Program) + " run -- COMMAND" }
 
 func sysctl(name string, value int) string {
 	return fmt.Sprintf("sudo sysctl kernel.%s=%d", name, value)
-}
-
-var plainWord = regexp.MustCompile(`^[\w./+-]+$`)
-
-func shellWord(word string) string {
-	if plainWord.MatchString(word) {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }

@@ -106,12 +106,12 @@ func distinguish(measurements []*measurement) []*measurement {
 // origin merges the origins of a run's parts.
 func (r run) origin() (files, formats []string, merged origin) {
 	add := func(o origin) {
-		files, formats = appendNew(files, o.file), appendNew(formats, o.format)
+		files, formats = appendRemark(files, o.file), appendRemark(formats, o.format)
 		for _, note := range o.notes {
 			merged.note(note)
 		}
 		for _, setting := range o.settings {
-			merged.settings = appendNew(merged.settings, setting)
+			merged.settings = appendRemark(merged.settings, setting)
 		}
 	}
 	for _, m := range r.measurements {

@@ -32,15 +32,15 @@ type origin struct {
 	settings     []recording.Setting
 }
 
-func (o *origin) note(sentence string) { o.notes = appendNew(o.notes, sentence) }
+func (o *origin) note(sentence string) { o.notes = appendRemark(o.notes, sentence) }
 
 func (o *origin) set(name, value string) {
 	if value != "" {
-		o.settings = appendNew(o.settings, recording.Setting{Name: name, Value: printable(value)})
+		o.settings = appendRemark(o.settings, recording.Setting{Name: name, Value: printable(value)})
 	}
 }
 
-func appendNew[T comparable](list []T, item T) []T {
+func appendRemark[T comparable](list []T, item T) []T {
 	if len(list) >= maxRemarks || slices.Contains(list, item) {
 		return list
 	}
@@ -109,7 +109,7 @@ func (d *document) last(format string) *measurement {
 
 // warn records a doubt about a line of the current input.
 func (d *document) warn(line int, format string, args ...any) {
-	d.warnings = appendNew(d.warnings, fmt.Sprintf("%s:%d: %s", d.file, line, fmt.Sprintf(format, args...)))
+	d.warnings = appendRemark(d.warnings, fmt.Sprintf("%s:%d: %s", d.file, line, fmt.Sprintf(format, args...)))
 }
 
 // leaveOut skips a damaged result with a warning, since a mail often holds a

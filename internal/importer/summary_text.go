@@ -24,7 +24,7 @@ func (s Summary) WriteText(w io.Writer) error {
 		}
 		run.writeText(table)
 		for _, note := range run.Notes {
-			notes = appendNew(notes, note)
+			notes = appendRemark(notes, note)
 		}
 	}
 	if len(notes)+len(s.Warnings) > 0 {

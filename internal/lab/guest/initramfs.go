@@ -12,6 +12,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"lull/internal/shell"
 )
 
 //go:embed init.sh
@@ -63,18 +65,16 @@ func (o *Options) preamble() string {
 	for _, program := range o.Programs {
 		name := filepath.Base(program)
 		// Busybox's shell would prefer its own applet to the program on PATH.
-		fmt.Fprintf(&script, "alias %s\n", quote(name+"=/usr/bin/"+name))
+		fmt.Fprintf(&script, "alias %s\n", shell.Quote(name+"=/usr/bin/"+name))
 		if name == "lull" {
 			script.WriteString("export LULL_BINARY=/usr/bin/lull\n")
 		}
 	}
 	for _, pair := range o.Env {
-		fmt.Fprintf(&script, "export %s\n", quote(pair))
+		fmt.Fprintf(&script, "export %s\n", shell.Quote(pair))
 	}
 	return script.String()
 }
-
-func quote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }
 
 var libraryPath = regexp.MustCompile(`(?m)(/\S+) \(0x[0-9a-f]+\)$`)
 

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"lull/internal/lab/need"
+	"lull/internal/shell"
 )
 
 // Inside reports whether this process runs in a guest, where global settings are safe to change.
@@ -75,7 +76,7 @@ func TestsOn(t testing.TB, kernel Kernel, options Options, names ...string) {
 	maps.Copy(files, options.Files)
 	options.Files = files
 	options.Script = fmt.Sprintf("set -e\n%s\n%s -test.v -test.run %s",
-		options.Script, quote("/usr/bin/"+filepath.Base(binary)), quote("^("+strings.Join(names, "|")+")$"))
+		options.Script, shell.Quote("/usr/bin/"+filepath.Base(binary)), shell.Quote("^("+strings.Join(names, "|")+")$"))
 
 	output := Run(t, kernel, options)
 	t.Log("\n" + indent(output))

@@ -30,7 +30,7 @@ func AboutPhases(report *analyze.Report, detail Detail) []Section {
 
 func appendAllNew(items, more []string) []string {
 	for _, item := range more {
-		items = appendNew(slices.Clip(items), item)
+		items = appendText(slices.Clip(items), item)
 	}
 	return items
 }

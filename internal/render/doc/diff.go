@@ -31,7 +31,7 @@ func AboutDiff(diff *analyze.Diff) []Section {
 	}
 	return filled([]Section{
 		{Note, notes},
-		{"Phase", appendNew(nil, diff.Name)},
+		{"Phase", appendText(nil, diff.Name)},
 		{Range, spread},
 		{"Work", bothSides(Work(diff.Base), Work(diff.New))},
 		{"Tier", bothSides(Recorder(diff.Base), Recorder(diff.New))},

@@ -25,7 +25,7 @@ func Evidence(report *analyze.Report) []Section {
 	return filled([]Section{
 		{"Machine", describeMachine(report.Machine)},
 		{"Disk", disks},
-		{"Latency", appendNew(nil, strings.Join(latency, ", "))},
+		{"Latency", appendText(nil, strings.Join(latency, ", "))},
 	})
 }
 

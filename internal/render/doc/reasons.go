@@ -25,19 +25,19 @@ func Reasons(findings []analyze.Finding, checks []analyze.Check, changes []analy
 	changed := Changes(changes, detail, "(--all lists them)")
 	for _, change := range changes {
 		if change.Relevant {
-			try = appendNew(try, change.Try)
+			try = appendText(try, change.Try)
 		}
 	}
 	for _, finding := range findings {
-		why = appendNew(why, finding.Text)
+		why = appendText(why, finding.Text)
 		if !slices.ContainsFunc(changes, func(change analyze.Change) bool { return undoes(change, finding.Try) }) {
-			try = appendNew(try, finding.Try)
+			try = appendText(try, finding.Try)
 		}
 	}
 	for _, check := range checks {
 		switch {
 		case check.Verdict == analyze.Confirmed:
-			why = appendNew(why, check.Text)
+			why = appendText(why, check.Text)
 		case check.Verdict == analyze.RuledOut:
 			ruledOut = append(ruledOut, check.Text)
 		case detail.All:
@@ -48,7 +48,7 @@ func Reasons(findings []analyze.Finding, checks []analyze.Check, changes []analy
 		}
 	}
 	if !detail.All {
-		ruledOut, unknown = appendNew(nil, strings.Join(ruledOut, "; ")), appendNew(nil, strings.Join(unknown, "; "))
+		ruledOut, unknown = appendText(nil, strings.Join(ruledOut, "; ")), appendText(nil, strings.Join(unknown, "; "))
 	}
 	return filled([]Section{{Why, why}, {Changed, changed}, {"Not it", ruledOut}, {"Unsure", unknown}, {Try, try}})
 }
@@ -76,7 +76,7 @@ func Changes(changes []analyze.Change, detail Detail, rest string) (lines []stri
 	return lines
 }
 
-func appendNew(items []string, item string) []string {
+func appendText(items []string, item string) []string {
 	if item == "" || slices.Contains(items, item) {
 		return items
 	}

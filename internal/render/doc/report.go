@@ -49,8 +49,8 @@ func AboutReport(report *analyze.Report, detail Detail) []Section {
 	}
 	return filled([]Section{
 		{Note, report.Notes},
-		{"Subject", appendNew(nil, subject)},
-		{"Phase", appendNew(nil, report.Name)},
+		{"Subject", appendText(nil, subject)},
+		{"Phase", appendText(nil, report.Name)},
 		{"Work", []string{Work(report)}},
 		{"Tier", []string{Recorder(report)}},
 	})

@@ -6,9 +6,9 @@ package redact
 
 import (
 	"path"
-	"regexp"
 	"strings"
 
+	"lull/internal/shell"
 	"lull/recording"
 )
 
@@ -90,15 +90,13 @@ func (s *scrubber) command(words []string) []string {
 	return out
 }
 
-var pathInArgument = regexp.MustCompile(`/[^\s'"=;|&<>]*`)
-
 // argument gives paths stand-ins of their own, so that a diff still knows when nothing else changed.
 func (s *scrubber) argument(word string) string {
 	// A shell would need brackets quoted.
 	alias := func(kind, value string) string { return strings.Trim(s.alias(kind, value), "[]") }
-	text := alias("ARG", pathInArgument.ReplaceAllString(word, "/"))
+	text := alias("ARG", shell.Path.ReplaceAllString(word, "/"))
 	var folders, files string
-	for _, found := range pathInArgument.FindAllString(word, -1) {
+	for _, found := range shell.Path.FindAllString(word, -1) {
 		folder, file := path.Split(found)
 		folders, files = folders+folder, files+"/"+file
 	}
