@@ -59,16 +59,23 @@ func (q *aio) add(slot int, block []byte, offset int64) {
 	q.staged = append(q.staged, request)
 }
 
-func (q *aio) wait() ([]completion, error) {
+func (q *aio) submit() error {
 	for rest := q.staged; len(rest) > 0; {
 		n, _, errno := unix.RawSyscall(unix.SYS_IO_SUBMIT, q.context, uintptr(len(rest)), uintptr(unsafe.Pointer(&rest[0])))
 		if errno == 0 {
 			rest = rest[n:]
 		} else if errno != unix.EINTR {
-			return nil, errno
+			return errno
 		}
 	}
 	q.staged = q.staged[:0]
+	return nil
+}
+
+func (q *aio) wait() ([]completion, error) {
+	if err := q.submit(); err != nil {
+		return nil, err
+	}
 	for {
 		n, _, errno := unix.RawSyscall6(unix.SYS_IO_GETEVENTS, q.context, 1, uintptr(len(q.events)), uintptr(unsafe.Pointer(&q.events[0])), 0, 0)
 		if errno == unix.EINTR {

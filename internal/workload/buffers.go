@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"encoding/binary"
 	"fmt"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 
@@ -19,7 +20,8 @@ const compressionWindow = 1 << 20
 // from a ring of random bytes, so that they do not compress, and each 4 KiB
 // carries a new serial number, so that they do not deduplicate.
 type buffers struct {
-	memory    []byte
+	mapping   []byte
+	memory    []byte // the part of the mapping that is used
 	blockSize int64
 	forWrites bool
 	// turns holds, for each slot of the queue, which of its blocks is next.
@@ -35,8 +37,7 @@ func newBuffers(blockSize int64, slots int, forWrites bool) (*buffers, error) {
 	}
 	size := blockSize * b.ring * int64(slots)
 	var err error
-	b.memory, err = unix.Mmap(-1, 0, int(size), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS|unix.MAP_POPULATE)
-	if err != nil {
+	if b.mapping, b.memory, err = allocate(int(size)); err != nil {
 		return nil, fmt.Errorf("cannot get %s for buffers: %w", units.Size(float64(size)), err)
 	}
 	if forWrites {
@@ -46,7 +47,28 @@ func newBuffers(blockSize int64, slots int, forWrites bool) (*buffers, error) {
 	return b, nil
 }
 
-func (b *buffers) free() { _ = unix.Munmap(b.memory) }
+// allocate returns resident memory, in huge pages if it is large and the kernel has them. Otherwise
+// the luck of where its pages lie decides into how many segments and requests a direct transfer is split.
+func allocate(size int) (mapping, memory []byte, err error) {
+	const hugePage, worthIt = 2 << 20, 256 << 10
+	slack := 0
+	if size >= worthIt {
+		slack = 2 * hugePage // to align both ends
+	}
+	mapping, err = unix.Mmap(-1, 0, size+slack, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS)
+	if err != nil {
+		return nil, nil, err
+	}
+	memory = mapping
+	if slack > 0 {
+		_ = unix.Madvise(mapping, unix.MADV_HUGEPAGE) // small pages work too
+		memory = mapping[-uintptr(unsafe.Pointer(&mapping[0]))%hugePage:]
+	}
+	clear(memory[:size])
+	return mapping, memory[:size], nil
+}
+
+func (b *buffers) free() { _ = unix.Munmap(b.mapping) }
 
 // next returns a block for a slot whose last request has finished.
 func (b *buffers) next(slot int, length int64) []byte {

@@ -13,6 +13,8 @@ import (
 type queue interface {
 	// add stages a request in a free slot.
 	add(slot int, block []byte, offset int64)
+	// submit starts what is staged.
+	submit() error
 	// wait submits what is staged, and returns at least one completion. They are valid until the next call.
 	wait() ([]completion, error)
 	close()
@@ -64,6 +66,8 @@ func chooseEngine(o Options) (string, error) {
 
 // moveQueued refills each slot as it frees. After a failure it lets the rest land, since they use the buffers.
 func (w *worker) moveQueued() (failure error) {
+	// Requests that complete together go back a quarter of the queue at a time, or the device would idle until all were made.
+	batch := max(1, len(w.flights)/4)
 	flying := 0
 	for slot := range w.flights {
 		flying += w.launch(slot)
@@ -74,13 +78,18 @@ func (w *worker) moveQueued() (failure error) {
 			return err
 		}
 		w.now = time.Since(w.started)
-		for _, c := range completions {
+		for i, c := range completions {
 			flying--
 			if failure == nil {
 				failure = w.land(c)
 			}
 			if failure == nil {
 				flying += w.launch(c.slot)
+			}
+			if (i+1)%batch == 0 && i+1 < len(completions) {
+				if err := w.queue.submit(); err != nil {
+					return err
+				}
 			}
 		}
 	}

@@ -105,16 +105,26 @@ func (q *uring) add(slot int, block []byte, offset int64) {
 	q.tail++
 }
 
-func (q *uring) wait() ([]completion, error) {
+func (q *uring) submit() error { return q.enter(0) }
+
+// enter submits what is staged, and goes on until there are 0 or 1 completions to reap.
+func (q *uring) enter(completions uint32) error {
 	q.submitTail.Store(q.tail)
-	head := q.reapHead.Load()
-	for q.submitHead.Load() != q.tail || q.reapTail.Load() == head {
+	for q.submitHead.Load() != q.tail || q.reapTail.Load()-q.reapHead.Load() < completions {
 		staged := q.tail - q.submitHead.Load()
-		_, _, errno := unix.RawSyscall6(unix.SYS_IO_URING_ENTER, uintptr(q.fd), uintptr(staged), 1, uringEnterGetEvents, 0, 0)
+		_, _, errno := unix.RawSyscall6(unix.SYS_IO_URING_ENTER, uintptr(q.fd), uintptr(staged), uintptr(completions), uringEnterGetEvents, 0, 0)
 		if errno != 0 && errno != unix.EINTR {
-			return nil, errno
+			return errno
 		}
 	}
+	return nil
+}
+
+func (q *uring) wait() ([]completion, error) {
+	if err := q.enter(1); err != nil {
+		return nil, err
+	}
+	head := q.reapHead.Load()
 	q.completions = q.completions[:0]
 	for tail := q.reapTail.Load(); head != tail; head++ {
 		result := &q.results[int(head)&(len(q.results)-1)]
