@@ -40,8 +40,12 @@ static __always_inline struct thread *watched(u64 task)
 {
 	u32 home = home_of(task);
 
-	if (doors[home].task == task)
-		return bpf_map_lookup_elem(&homes, &home);
+	if (doors[home].task == task) {
+		struct thread *thread = bpf_map_lookup_elem(&homes, &home);
+
+		barrier_var(thread); // or the compiler makes one call of both lookups, which the kernel cannot inline
+		return thread;
+	}
 	if (!maybe_homeless[spread(task, 16)])
 		return NULL;
 	return bpf_map_lookup_elem(&homeless, &task);

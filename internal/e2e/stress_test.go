@@ -3,7 +3,9 @@
 package e2e
 
 import (
+	"encoding/base64"
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -11,6 +13,7 @@ import (
 	"testing"
 
 	"lull/analyze/cause"
+	"lull/internal/daemon/daemontest"
 	"lull/internal/lab"
 	"lull/internal/lab/guest"
 	"lull/internal/lab/need"
@@ -28,7 +31,7 @@ func stressLoad(t testing.TB, name string, size int, more ...string) []string {
 func TestStressThreads(t *testing.T)   { manyThreads(t, 2_000) }
 func TestStressProcesses(t *testing.T) { manyProcesses(t, 5_000) }
 
-// BenchmarkStress makes the same checks at full size, at a tenth of it,, and in the guests. Run it with -benchtime 1x.
+// BenchmarkStress makes the same checks at full size, at a tenth of it, and in the guests. Run it with -benchtime 1x.
 func BenchmarkStress(b *testing.B) {
 	for _, tenth := range []int{1, 10} {
 		b.Run(fmt.Sprint("threads-", 1_000*tenth), func(b *testing.B) { manyThreads(b, 1_000*tenth) })
@@ -38,6 +41,7 @@ func BenchmarkStress(b *testing.B) {
 		b.Run("reused-ids-linux-"+string(kernel), func(b *testing.B) {
 			guest.TestsOn(b, kernel, guest.Options{Programs: []string{lab.Binary(b)}}, "TestStressReusedIDs")
 		})
+		b.Run("disks-linux-"+string(kernel), func(b *testing.B) { manyDisks(b, kernel) })
 	}
 }
 
@@ -62,6 +66,30 @@ func manyProcesses(t testing.TB, count int) {
 	}
 	if unknown := a.share(cause.Unknown); unknown > 0.1 {
 		t.Errorf("%.0f%% of the time is unknown", 100*unknown)
+	}
+}
+
+// manyDisks reads once from each of more disks than there is room for. Such devices are global, so they are a guest's.
+func manyDisks(t testing.TB, kernel guest.Kernel) {
+	const disks, room = 300, 256
+	output := guest.Run(t, kernel, guest.Options{
+		Programs: []string{lab.Binary(t)},
+		Modules:  []string{fmt.Sprint("null_blk gb=1 hw_queue_depth=4 nr_devices=", disks)},
+		Script: `lull run -q --tier ebpf --sample-rate 19 -o disks.lull -- sh -c \
+			'for disk in /dev/nullb*; do dd if=$disk of=/dev/null bs=4096 count=1 iflag=direct 2>/dev/null; done' && base64 disks.lull`,
+	})
+	file, err := base64.StdEncoding.DecodeString(output)
+	if err != nil {
+		t.Fatalf("%v: %s", err, output)
+	}
+	path := newOutput(t)
+	if err := os.WriteFile(path, file, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	a := auditOf(t, path)
+	a.wantShown("requests")
+	if a.requests > room || a.requests+a.lost["requests"] != disks {
+		t.Errorf("%d requests were seen and %d lost, of %d", a.requests, a.lost["requests"], disks)
 	}
 }
 
@@ -115,8 +143,9 @@ func TestStressFullTables(t *testing.T) {
 	}
 }
 
-func TestStressSeveralLulls(t *testing.T) {
+func TestStressSeveralLullsBesideTheDaemon(t *testing.T) {
 	need.Root(t)
+	daemon := daemontest.New(t, "watch: {tier: ebpf, step: 500ms}\nincidents: {programs: 0}").Start()
 	var outputs []string
 	var running []*process
 	for n := 1; n <= 3; n++ {
@@ -138,4 +167,12 @@ func TestStressSeveralLulls(t *testing.T) {
 			t.Errorf("Lull %d saw %d bytes written, and %+v", i+1, written, a.report.Ledger)
 		}
 	}
+	daemon.Await("the daemon to have seen the three shells", func() bool {
+		if _, status := daemon.Try("save", "-o", "all.lull"); status != 0 {
+			return false
+		}
+		return auditOf(t, daemon.Dir+"/all.lull").threadsThat(func(thread recording.Thread, moved recording.Activity) bool {
+			return thread.Process == "sh" && slices.Contains([]uint64{1000, 2000, 3000}, moved.WriteBytes)
+		}) >= 3
+	})
 }

@@ -46,7 +46,11 @@ func measureAll() (err error) {
 	parent := flag.String("dir", "/var/tmp", "a `folder` on a disk that allows direct reads")
 	flag.StringVar(&b.lull, "lull", cmp.Or(os.Getenv("LULL_BINARY"), "bin/lull"), "the `binary` to measure")
 	flag.DurationVar(&b.runtime, "runtime", 3*time.Second, "the length of each fio job")
+	onlyFloor := flag.Bool(floorFlag, false, "act as the profiler that does nothing, until a signal")
 	flag.Parse()
+	if *onlyFloor {
+		return beFloor()
+	}
 	wanted := strings.Split(*chosen, ",")
 	for _, name := range wanted {
 		if !slices.Contains(names, name) {

@@ -16,7 +16,7 @@ type profiler struct {
 	name string
 	// wrap returns the words that come before the workload's. Without it, tracer runs beside the workload.
 	wrap   func(b *bench) []string
-	tracer string
+	tracer []string
 }
 
 var (
@@ -25,7 +25,8 @@ var (
 	lullLight = profiler{name: "lull, 1 s slices at 49 Hz", wrap: func(b *bench) []string {
 		return []string{b.lull, "run", "--tier", "ebpf", "--interval", "1s", "--sample-rate", "49", "-o", b.output(), "--"}
 	}}
-	offcputime = profiler{name: "offcputime", tracer: "offcputime"}
+	offcputime = profiler{name: "offcputime", tracer: []string{"offcputime"}}
+	floor      = profiler{name: "floor", tracer: []string{"/proc/self/exe", "-" + floorFlag}}
 	perfCPU    = perfRecord("perf record, CPU", "-F", "999", "-e", "cpu-clock")
 	perfSwitch = perfRecord("perf record, switches", "-c", "1", "-e", "context-switches")
 )

@@ -11,8 +11,6 @@ import (
 	"time"
 
 	"github.com/cilium/ebpf"
-	"github.com/cilium/ebpf/asm"
-	"github.com/cilium/ebpf/link"
 	"golang.org/x/sys/unix"
 
 	"lull/recording"
@@ -67,7 +65,7 @@ func (b *bench) slowdowns(m measure, workload []string, rate *regexp.Regexp, pro
 }
 
 func (b *bench) pipe() error {
-	profilers := []profiler{lull, offcputime, perfCPU, perfSwitch}
+	profilers := []profiler{lull, floor, offcputime, perfCPU, perfSwitch}
 	trials, err := b.slowdowns(percent("pipe: slowdown", "20%, and a sixth of offcputime's"), pingPong, pingPongRate, profilers...)
 	if err != nil {
 		return err
@@ -98,7 +96,7 @@ func (b *bench) reads(title, goal string, options []string) error {
 	if err != nil {
 		return err
 	}
-	if _, err := b.slowdowns(percent(title+": slowdown", ""), job, fioRate, lull, offcputime, perfCPU); err != nil {
+	if _, err := b.slowdowns(percent(title+": slowdown", ""), job, fioRate, lull, floor, offcputime, perfCPU); err != nil {
 		return err
 	}
 	// Statistics slow every program down, so they are off for the trials above.
@@ -107,13 +105,13 @@ func (b *bench) reads(title, goal string, options []string) error {
 		return err
 	}
 	defer stats.Close()
-	for _, p := range b.inTurn(lull, lullLight, offcputime) {
+	for _, p := range b.inTurn(lull, lullLight, floor, offcputime) {
 		t, err := b.try(p, job, nil)
 		if err != nil {
 			return err
 		}
 		var sampling time.Duration
-		if p.name != offcputime.name {
+		if p.tracer == nil {
 			if sampling, err = samplingTime(b.output()); err != nil {
 				return err
 			}
@@ -165,8 +163,10 @@ func (b *bench) perSwitch() error {
 		meanwhile func() error
 	}{
 		{"a watched thread", "250 ns", lull, pingPong, nil},
+		{"a watched thread", "250 ns", floor, pingPong, nil},
 		{"a watched thread", "250 ns", offcputime, pingPong, nil},
 		{"any other thread", "50 ns", lull, []string{"true"}, outside},
+		{"any other thread", "50 ns", floor, []string{"true"}, outside},
 	} {
 		t, err := b.try(c.profiler, c.workload, c.meanwhile)
 		if err != nil {
@@ -181,32 +181,7 @@ func (b *bench) perSwitch() error {
 		b.results.add(m, c.name, float64(switching+waking)/float64(switches))
 		b.results.add(measure{"BPF calls per switch: " + c.thread, "", "%.2f", 1}, c.name, float64(switches+wakings)/float64(switches))
 	}
-	return b.emptyProgram(outside)
-}
-
-// emptyProgram measures the floor of the figures above: what the kernel reports for a call that does nothing.
-func (b *bench) emptyProgram(workload func() error) error {
-	program, err := ebpf.NewProgram(&ebpf.ProgramSpec{
-		Type: ebpf.Tracing, AttachType: ebpf.AttachTraceRawTp, AttachTo: "sched_switch", License: "Dual MIT/GPL",
-		Instructions: asm.Instructions{asm.Mov.Imm(asm.R0, 0), asm.Return()},
-	})
-	if err != nil {
-		return err
-	}
-	defer program.Close()
-	attached, err := link.AttachTracing(link.TracingOptions{Program: program})
-	if err != nil {
-		return err
-	}
-	defer attached.Close()
-	if err := workload(); err != nil {
-		return err
-	}
-	stats, err := program.Stats()
-	if err == nil {
-		b.results.add(measure{"BPF time per call of an empty program", "", "%.0f ns", 1}, bare.name, float64(stats.Runtime)/float64(stats.RunCount))
-	}
-	return err
+	return nil
 }
 
 func (b *bench) startUp() error {

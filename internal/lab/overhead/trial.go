@@ -52,8 +52,8 @@ func (b *bench) try(p profiler, workload []string, meanwhile func() error) (t tr
 		}
 	}()
 	observed := cmd.Process
-	if p.tracer != "" {
-		tracer := b.command(p.tracer)
+	if p.tracer != nil {
+		tracer := b.command(p.tracer...)
 		if err := tracer.Start(); err != nil {
 			return t, err
 		}
@@ -73,7 +73,7 @@ func (b *bench) try(p profiler, workload []string, meanwhile func() error) (t tr
 	if err != nil {
 		return t, err
 	}
-	if p.tracer != "" && len(t.before.programs) == 0 {
+	if p.tracer != nil && len(t.before.programs) == 0 {
 		return t, fmt.Errorf("it had loaded no program after %v", settle)
 	}
 	fmt.Fprintln(input)
@@ -84,7 +84,7 @@ func (b *bench) try(p profiler, workload []string, meanwhile func() error) (t tr
 	t.after, err = takeSnapshot(observed.Pid)
 	t.workloadCPU, cpuErr = childrenCPU(shell)
 	fmt.Fprintln(input)
-	if p.tracer != "" {
+	if p.tracer != nil {
 		_ = observed.Signal(os.Interrupt) // it now prints its stacks
 	}
 	t.peakMemory = peakMemory(observed.Pid)

@@ -30,6 +30,18 @@ var attachOrder = []string{
 	kernelProgOnSwitch, kernelProgOnWaking, kernelProgOnTaskExit, kernelProgOnNewTask, kernelProgOnFault,
 }
 
+// Tracepoints names those that the programs attach to. A kernel may lack some.
+func Tracepoints() (names []string, err error) {
+	spec, err := loadSpec()
+	if err != nil {
+		return nil, err
+	}
+	for _, program := range attachOrder {
+		names = append(names, spec.Programs[program].AttachTo)
+	}
+	return names, nil
+}
+
 // checkAccess fails fast, and with the reason, where loading cannot work.
 func checkAccess() error {
 	header := unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}
