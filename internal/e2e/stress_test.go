@@ -71,7 +71,7 @@ func manyProcesses(t testing.TB, count int) {
 
 // manyDisks reads once from each of more disks than there is room for. Such devices are global, so they are a guest's.
 func manyDisks(t testing.TB, kernel guest.Kernel) {
-	const disks, room = 300, 256
+	const disks, room = 320, 256
 	output := guest.Run(t, kernel, guest.Options{
 		Programs: []string{lab.Binary(t)},
 		Modules:  []string{fmt.Sprint("null_blk gb=1 hw_queue_depth=4 nr_devices=", disks)},
