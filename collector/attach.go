@@ -58,7 +58,7 @@ func (c *collector) watch(ctx context.Context, w *watch, duration time.Duration)
 		case <-timeUp:
 			return
 		case <-c.due.C:
-			c.tick()
+			c.wake()
 		case <-search.C:
 			if w.rootGone() && len(c.survivors()) == 0 && c.cuts > 0 {
 				return

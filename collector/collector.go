@@ -17,6 +17,7 @@ import (
 
 const (
 	writeEvery    = time.Second
+	drainEvery    = time.Second
 	describeEvery = 5 * time.Second
 )
 
@@ -30,8 +31,9 @@ type collector struct {
 	machine *sampler.Sampler
 	phases  *phases
 
-	// due fires when the next slice should be cut.
+	// due fires at nextCut, and every drainEvery until then.
 	due     *time.Timer
+	nextCut time.Duration
 	lastCut time.Duration
 	// cutCosts are the latest cuts' wall times, of which the least is taken since any may have been delayed.
 	cutCosts [4]time.Duration
@@ -61,9 +63,10 @@ func open(options Options, info recording.Info) (*collector, error) {
 func (c *collector) start() {
 	c.machine.Start()
 	c.ownCPU = ownCPU()
-	c.due = time.NewTimer(c.options.interval(0, 0, 0))
 	c.run.Started = time.Now()
 	c.clock.Start()
+	c.nextCut = c.options.interval(0, 0, 0)
+	c.due = time.NewTimer(min(c.nextCut, drainEvery))
 }
 
 // abandon releases a collector whose workload never started.
@@ -86,7 +89,20 @@ func (c *collector) tick() {
 		c.write()
 		c.nextWrite = c.lastCut + writeEvery
 	}
-	c.due.Reset(c.lastCut + c.options.interval(c.lastCut, slices.Min(c.cutCosts[:]), c.entries) - c.clock.Now())
+	c.nextCut = c.lastCut + c.options.interval(c.lastCut, slices.Min(c.cutCosts[:]), c.entries)
+	c.due.Reset(min(c.nextCut-c.clock.Now(), drainEvery))
+}
+
+// wake does what the timer was set for.
+func (c *collector) wake() {
+	if c.clock.Now() >= c.nextCut {
+		c.tick()
+		return
+	}
+	if source, ok := c.source.(tier.Drainer); ok {
+		source.Drain()
+	}
+	c.due.Reset(min(c.nextCut-c.clock.Now(), drainEvery))
 }
 
 // cut ends the current slice.

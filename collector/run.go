@@ -113,7 +113,7 @@ func (c *collector) supervise(ctx context.Context, command Command, pid int, mar
 		case <-exited:
 			return
 		case <-c.due.C:
-			c.tick()
+			c.wake()
 		case batch, open := <-batches:
 			if !open {
 				batches = nil

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"lull/analyze/cause"
 	"lull/internal/daemon/daemontest"
@@ -131,15 +132,27 @@ func TestStressDeepStacks(t *testing.T) {
 	}
 }
 
-// In a single slice, more threads than there is room for fill the tables of
+// While Lull is stopped, more threads than there is room for fill the tables of
 // threads, cycles and requests, and then the ring and the budget of stacks.
 func TestStressFullTables(t *testing.T) {
 	const count = 17_000
 	device := lab.SizedDisk(t, "", lab.MiB).Device
-	a := stress(t, append([]string{"--interval", "1m"}, stressLoad(t, "crowd", count, device)...)...)
+	a := stress(t, append([]string{"sh", "-c", `kill -STOP $PPID; "$@"; kill -CONT $PPID`, "sh"}, stressLoad(t, "crowd", count, device)...)...)
 	a.wantShown("threads", "intervals", "stacks", "requests")
 	if known := len(a.watched) + int(a.lost["threads"]); known < count {
 		t.Errorf("%d threads were followed or counted as lost, of %d", known, count)
+	}
+}
+
+// A ring holds about one second of such stacks, of the four that are taken.
+func TestStressLongSliceKeepsItsSamples(t *testing.T) {
+	a := stress(t, append([]string{"--interval", "1m", "taskset", "-c", "0"}, stressLoad(t, "spin", 1000)...)...)
+	var sampled time.Duration
+	for _, sample := range a.run.Slices[0].Samples {
+		sampled += time.Duration(sample.Count) * a.run.SamplePeriod
+	}
+	if sampled < 2*time.Second {
+		t.Errorf("the samples stand for %v; lost %v", sampled, a.lost)
 	}
 }
 

@@ -29,6 +29,12 @@ type Source interface {
 	Close() error
 }
 
+// A Drainer is a Source whose buffers in the kernel may not last for a long slice.
+type Drainer interface {
+	// Drain empties them, and keeps what they held for the next Cut.
+	Drain()
+}
+
 // Config is what every source is opened with.
 type Config struct {
 	Builder *recording.Builder

@@ -2,6 +2,7 @@
 //
 //   stress crowd THREADS PATH   all threads are alive at once, and each reads 4 blocks of 4 KiB
 //   stress dive DEPTH           computes and sleeps at the bottom of a deep stack
+//   stress spin DEPTH           computes there for 4 s of CPU time
 #define _GNU_SOURCE
 #include <err.h>
 #include <errno.h>
@@ -61,12 +62,25 @@ static void dive(int depth)
 	}
 }
 
+static void spin(int depth)
+{
+	if (depth > 0) {
+		spin(depth - 1);
+		return;
+	}
+	while (clock() < 4 * CLOCKS_PER_SEC)
+		for (volatile int turn = 0; turn < 2000000; turn++)
+			;
+}
+
 int main(int argc, char **argv)
 {
 	if (argc == 4 && !strcmp(argv[1], "crowd"))
 		crowd(atoi(argv[2]), argv[3]);
 	else if (argc == 3 && !strcmp(argv[1], "dive"))
 		dive(atoi(argv[2]));
+	else if (argc == 3 && !strcmp(argv[1], "spin"))
+		spin(atoi(argv[2]));
 	else
 		errx(2, "bad usage");
 }

@@ -3,14 +3,9 @@
 package ebpf
 
 import (
-	"cmp"
 	"errors"
-	"slices"
 	"unsafe"
 
-	"golang.org/x/sys/unix"
-
-	"lull/internal/perfevent"
 	"lull/internal/tier"
 	"lull/recording"
 )
@@ -73,38 +68,6 @@ func (s *source) takeIntroduction(e event) (keep bool) {
 		s.roster.watched[birth.Id].seenAt = s.cut
 	}
 	return false
-}
-
-// A sample waits for its slice if it was taken after the cut.
-type sample struct {
-	tid   int
-	time  uint64
-	stack recording.StackID
-}
-
-func (s *source) takeSamples(slice *recording.Slice) {
-	lost := s.sampling.Drain(s.resolver, func(taken perfevent.Sample) {
-		stack := s.resolver.Stack(taken.PID, taken.Time, taken.Kernel, taken.User)
-		if s.depth(stack) >= unix.PERF_MAX_STACK_DEPTH {
-			s.Builder.Note(deepStacks)
-		}
-		s.samples = append(s.samples, sample{taken.TID, taken.Time, stack})
-	})
-	s.Builder.Count(slice, recording.Lost, "samples", lost)
-	counts := map[recording.Sample]uint32{}
-	s.samples = slices.DeleteFunc(s.samples, func(taken sample) bool {
-		if t := s.roster.byTID[taken.tid]; t != nil && taken.time <= s.cut {
-			counts[recording.Sample{Thread: t.id, Stack: taken.stack}]++
-		}
-		return taken.time <= s.cut
-	})
-	for entry, count := range counts {
-		entry.Count = count
-		slice.Samples = append(slice.Samples, entry)
-	}
-	slices.SortFunc(slice.Samples, func(a, b recording.Sample) int {
-		return cmp.Or(cmp.Compare(a.Thread, b.Thread), cmp.Compare(a.Stack, b.Stack))
-	})
 }
 
 // These are KERNEL_FRAMES and USER_FRAMES of the BPF side.

@@ -33,8 +33,8 @@ type source struct {
 	unborn   table[kernelCycleKey, kernelCycleTotal]
 	samples  []sample
 	// cut is the kernel's variable of that name.
-	cut           uint64
-	lostIntervals uint64
+	cut                        uint64
+	lostIntervals, lostSamples uint64
 }
 
 // Open loads the programs. Its error says what is lacking if the tier cannot work.
@@ -125,6 +125,16 @@ func (s *source) Adopt(pids []int) error {
 		s.resolver.Adopt(pid)
 	}
 	return nil
+}
+
+func (s *source) Drain() {
+	s.drainSamples()
+	// Past this, the ring is left to fill, and the kernel counts what it loses.
+	const mostHeld = 200_000
+	if len(s.inbox.events) < mostHeld {
+		_ = s.inbox.receive() // the next Cut meets the same error
+		s.inbox.holdOver()
+	}
 }
 
 // Exited has nothing to do: the programs have the last counters already.

@@ -1,0 +1,50 @@
+//go:build linux
+
+package ebpf
+
+import (
+	"cmp"
+	"slices"
+
+	"golang.org/x/sys/unix"
+
+	"lull/internal/perfevent"
+	"lull/recording"
+)
+
+// A sample waits for its slice if it was taken after the cut.
+type sample struct {
+	tid   int
+	time  uint64
+	stack recording.StackID
+}
+
+func (s *source) drainSamples() {
+	s.lostSamples += s.sampling.Drain(s.resolver, func(taken perfevent.Sample) {
+		stack := s.resolver.Stack(taken.PID, taken.Time, taken.Kernel, taken.User)
+		if s.depth(stack) >= unix.PERF_MAX_STACK_DEPTH {
+			s.Builder.Note(deepStacks)
+		}
+		s.samples = append(s.samples, sample{taken.TID, taken.Time, stack})
+	})
+}
+
+func (s *source) takeSamples(slice *recording.Slice) {
+	s.drainSamples()
+	s.Builder.Count(slice, recording.Lost, "samples", s.lostSamples)
+	s.lostSamples = 0
+	counts := map[recording.Sample]uint32{}
+	s.samples = slices.DeleteFunc(s.samples, func(taken sample) bool {
+		if t := s.roster.byTID[taken.tid]; t != nil && taken.time <= s.cut {
+			counts[recording.Sample{Thread: t.id, Stack: taken.stack}]++
+		}
+		return taken.time <= s.cut
+	})
+	for entry, count := range counts {
+		entry.Count = count
+		slice.Samples = append(slice.Samples, entry)
+	}
+	slices.SortFunc(slice.Samples, func(a, b recording.Sample) int {
+		return cmp.Or(cmp.Compare(a.Thread, b.Thread), cmp.Compare(a.Stack, b.Stack))
+	})
+}
