@@ -1,6 +1,7 @@
 package analyze
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -11,6 +12,9 @@ import (
 
 // requestCauses grow with the number of requests that are waited for one by one.
 var requestCauses = []cause.Cause{cause.Read, cause.Write, cause.Sync, cause.Queue, cause.Wakeup, cause.Block}
+
+// fillCauses grow with the bytes that are read into the cache. On a fast disk, the pages can cost more than the requests.
+var fillCauses = append([]cause.Cause{cause.GetPages}, requestCauses...)
 
 // fewRequests is the number below which means say little.
 const fewRequests = 50
@@ -34,6 +38,15 @@ func smallCalls(s, other *side) []clue {
 func (s *side) waitedDisk() *disk {
 	d := s.mainDisk()
 	if d == nil || d.transfers().count < fewRequests || s.share(requestCauses...) < large || s.share(diskCauses...) < noticeable {
+		return nil
+	}
+	return d
+}
+
+// fillingDisk returns the main disk if the workload spends much time filling the cache from it.
+func (s *side) fillingDisk() *disk {
+	d := s.mainDisk()
+	if d == nil || d.transfers().count < fewRequests || s.share(fillCauses...) < large || s.activity.diskRead < s.activity.written {
 		return nil
 	}
 	return d
@@ -180,7 +193,7 @@ func noOverlap(s, other *side) []clue {
 
 func amplification(s, other *side) []clue {
 	const factor = 3
-	d := s.waitedDisk()
+	d := cmp.Or(s.waitedDisk(), s.fillingDisk())
 	if d == nil {
 		return nil
 	}
@@ -199,13 +212,13 @@ func amplification(s, other *side) []clue {
 			return nil
 		}
 		return found("amplification", fmt.Sprintf("%s %s %s times as much for the same work.",
-			d.Name, verb, units.Number(moved/s.work.Amount/traffic(other)*other.work.Amount)), try, requestCauses...)
+			d.Name, verb, units.Number(moved/s.work.Amount/traffic(other)*other.work.Amount)), try, fillCauses...)
 	}
 	if moved < sizeable || excess(s) < factor || other != nil && excess(s) < 2*excess(other) {
 		return nil
 	}
 	return found("amplification", fmt.Sprintf("%s %s %s, which is %s times what the program asked for.",
-		d.Name, verb, units.Amount(moved, recording.UnitBytes), units.Number(excess(s))), try, requestCauses...)
+		d.Name, verb, units.Amount(moved, recording.UnitBytes), units.Number(excess(s))), try, fillCauses...)
 }
 
 func (s *side) readExcess() float64 { return quotient(s.activity.diskRead, s.activity.read) }

@@ -129,7 +129,8 @@ func wantFinding(t *testing.T, findings []analyze.Finding, id, says string) {
 
 func TestFindingsOfOneRun(t *testing.T) {
 	const ebpf, proc = recording.TierEBPF, recording.TierProc
-	overRead := diskReader(100, 1).and(func(a actor) { a.did(recording.Activity{DiskRead: 36 * mib}) })
+	readMore := func(a actor) { a.did(recording.Activity{DiskRead: 36 * mib}) }
+	allocator := reader{bytes: 4 * mib, wait: 5 * ms, requests: 100, cpu: inAllocator}
 	for _, c := range []struct {
 		id, says     string
 		fires, quiet *scene
@@ -151,7 +152,8 @@ func TestFindingsOfOneRun(t *testing.T) {
 		{"neighbour", "backup (80%)", sharingDisk("backup"), sharingDisk("kworker/0:1")},
 		{"single-core", "2 CPUs are 50% idle", onMachine(100 * ms), onMachine(0)},
 		{"cache-thrash", "31.5 MB of the 41.9 MB", evicting(10).scene(), evicting(0).scene()},
-		{"amplification", "10 times", overRead.scene(), diskReader(100, 1).scene()},
+		{"amplification", "10 times", diskReader(100, 1).and(readMore).scene(), diskReader(100, 1).scene()},
+		{"amplification", "sda read 419 MB", allocator.and(readMore).scene(), allocator.and(func(a actor) { a.did(recording.Activity{DiskRead: 36 * mib, WriteBytes: 90 * mib}) }).scene()},
 		{"served-from-cache", "only 0%", reader{}.scene(), reader{cpu: inZeroCopy}.scene()},
 		{"unflushed", "419 MB of the 524 MB", writer(onWrite, 10*mib, 0), writer(onWrite, 50*mib, 0)},
 		{"write-cache", "sda took 524 MB", writer(onWrite, 50*mib, 0), writer(onWrite, 50*mib, 1)},

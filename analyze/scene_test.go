@@ -23,6 +23,7 @@ const (
 	inUser       = "user:main"
 	inCopy       = "rep_movs_alternative _copy_to_iter filemap_read vfs_read __x64_sys_read"
 	inZeroCopy   = "rep_stos_alternative read_zero vfs_read __x64_sys_read"
+	inAllocator  = "clear_page_erms __alloc_pages filemap_alloc_folio page_cache_ra_unbounded filemap_read vfs_read __x64_sys_read"
 	inEntry      = "entry_SYSCALL_64"
 	inHook       = "bpf_prog_0123456789abcdef_probe bpf_trace_run2 vfs_read"
 	onRead       = "__schedule io_schedule folio_wait_bit_common filemap_read vfs_read __x64_sys_read"
