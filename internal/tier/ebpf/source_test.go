@@ -67,16 +67,18 @@ func (t *trial) launch(script string) (pid int) {
 	return pid
 }
 
-func record(t *testing.T, script string) *recording.Run {
+// record returns the kernel's own account of the script too.
+func record(t *testing.T, script string) (*recording.Run, unix.Rusage) {
+	var usage unix.Rusage
 	trial := begin(t)
 	pid := trial.launch(script)
 	for done := 0; done == 0; trial.cut() {
 		time.Sleep(30 * time.Millisecond)
-		done, _ = unix.Wait4(pid, nil, unix.WNOHANG, nil)
+		done, _ = unix.Wait4(pid, nil, unix.WNOHANG, &usage)
 	}
 	time.Sleep(30 * time.Millisecond)
 	trial.cut()
-	return trial.run
+	return trial.run, usage
 }
 
 func names(run *recording.Run, stack recording.StackID) string {
@@ -88,7 +90,7 @@ func names(run *recording.Run, stack recording.StackID) string {
 }
 
 func TestEveryInstantIsAccountedFor(t *testing.T) {
-	run := record(t, "dd if=/dev/zero bs=512 count=20000 2>/dev/null | cat | cat >/dev/null; sleep 0.2")
+	run, _ := record(t, "dd if=/dev/zero bs=512 count=20000 2>/dev/null | cat | cat >/dev/null; sleep 0.2")
 	total, open := map[recording.ThreadID]time.Duration{}, map[recording.ThreadID]bool{}
 	var read uint64
 	for _, slice := range run.Slices {
@@ -131,7 +133,7 @@ func TestEveryInstantIsAccountedFor(t *testing.T) {
 }
 
 func TestWakersAndStacks(t *testing.T) {
-	run := record(t, "(sleep 0.2; echo late) | cat >/dev/null")
+	run, _ := record(t, "(sleep 0.2; echo late) | cat >/dev/null")
 	var timer, pipe bool
 	for _, slice := range run.Slices {
 		for _, entry := range slice.Times {
@@ -184,7 +186,7 @@ func TestDiskRequests(t *testing.T) {
 	if !guest.Inside() {
 		device = lab.Disk(t, "ext4").Device
 	}
-	run := record(t, "exec dd if="+device+" of=/dev/null bs=65536 count=200 iflag=direct 2>/dev/null")
+	run, usage := record(t, "exec dd if="+device+" of=/dev/null bs=65536 count=200 iflag=direct 2>/dev/null")
 	var sum recording.Requests
 	var wakes uint32
 	for _, slice := range run.Slices {
@@ -199,7 +201,12 @@ func TestDiskRequests(t *testing.T) {
 			}
 		}
 	}
-	if sum.Count < 190 || sum.Count > 200 || sum.Bytes != uint64(sum.Count)<<16 || sum.Latency == 0 || wakes < 20 {
-		t.Errorf("got %+v, and %d wake-ups by the disk", sum, wakes)
+	if sum.Count < 190 || sum.Count > 200 || sum.Bytes != uint64(sum.Count)<<16 || sum.Latency == 0 {
+		t.Errorf("got %+v", sum)
+	}
+	// A fast disk often answers before dd can fall asleep, so the kernel tells how many sleeps there were.
+	const whileStarting = 10
+	if int64(wakes) > usage.Nvcsw || int64(wakes) < usage.Nvcsw*3/4-whileStarting {
+		t.Errorf("the disk ended %d of %d sleeps", wakes, usage.Nvcsw)
 	}
 }
