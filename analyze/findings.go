@@ -184,10 +184,12 @@ func lostSamples(s, _ *side) []clue {
 		"samples":  s.count(recording.Lost, "samples") > worthSaying*s.samples,
 		"requests": s.count(recording.Lost, "requests") > max(worthSaying*requests, fewRequests),
 	}
+	// The kernel gives one count for a full ring, which carries forks, exits and mappings too.
+	names := map[string]string{"samples": "samples or process events"}
 	var losses []string
 	for _, kind := range []string{"threads", "intervals", "stacks", "samples", "requests"} {
 		if count := s.count(recording.Lost, kind); count > 0 && matters[kind] {
-			losses = append(losses, units.Number(count)+" "+kind)
+			losses = append(losses, units.Number(count)+" "+cmp.Or(names[kind], kind))
 		}
 	}
 	if len(losses) == 0 {

@@ -159,6 +159,7 @@ func TestFindingsOfOneRun(t *testing.T) {
 		{"write-cache", "sda took 524 MB", writer(onWrite, 50*mib, 0), writer(onWrite, 50*mib, 1)},
 		{"profiler-overhead", "about 20%", reader{spare: 20 * ms, also: func(a actor) { a.runs(20*ms, inHook) }}.scene(), reader{}.scene()},
 		{"lost-samples", "10 threads", losing("threads"), losing("samples")},
+		{"lost-samples", "5,000 samples or process events", reader{also: func(a actor) { a.count(recording.Lost, "samples", 500) }}.scene(), losing("samples")},
 	} {
 		t.Run(c.id+" "+c.says, func(t *testing.T) {
 			wantFinding(t, explain(t, c.fires).Findings, c.id, c.says)
