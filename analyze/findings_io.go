@@ -1,7 +1,6 @@
 package analyze
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -34,22 +33,21 @@ func smallCalls(s, other *side) []clue {
 		cause.Syscall, cause.FS, cause.User, cause.CPUOther, cause.Sched, cause.GetPages, cause.FUSE, cause.Wakeup)
 }
 
-// waitedDisk returns the main disk if the workload spends much time on its requests.
-func (s *side) waitedDisk() *disk {
+// costlyDisk returns the main disk if it took enough requests to judge, and the causes have much of the time.
+func (s *side) costlyDisk(causes []cause.Cause) *disk {
 	d := s.mainDisk()
-	if d == nil || d.transfers().count < fewRequests || s.share(requestCauses...) < large || s.share(diskCauses...) < noticeable {
+	if d == nil || d.transfers().count < fewRequests || s.share(causes...) < large {
 		return nil
 	}
 	return d
 }
 
-// fillingDisk returns the main disk if the workload spends much time filling the cache from it.
-func (s *side) fillingDisk() *disk {
-	d := s.mainDisk()
-	if d == nil || d.transfers().count < fewRequests || s.share(fillCauses...) < large || s.activity.diskRead < s.activity.written {
+// waitedDisk returns the main disk if the workload spends much time on its requests.
+func (s *side) waitedDisk() *disk {
+	if s.share(diskCauses...) < noticeable {
 		return nil
 	}
-	return d
+	return s.costlyDisk(requestCauses)
 }
 
 // busyDisk returns a side's disk in the role of like, if there is one and it did enough to compare with.
@@ -193,7 +191,10 @@ func noOverlap(s, other *side) []clue {
 
 func amplification(s, other *side) []clue {
 	const factor = 3
-	d := cmp.Or(s.waitedDisk(), s.fillingDisk())
+	d := s.waitedDisk()
+	if d == nil && s.activity.diskRead >= s.activity.written { // a writer's pages are for its own data
+		d = s.costlyDisk(fillCauses)
+	}
 	if d == nil {
 		return nil
 	}

@@ -77,8 +77,8 @@ func onMachine(idle time.Duration) *scene {
 	}}.scene()
 }
 
-func losing(kind string) *scene {
-	return reader{also: func(a actor) { a.count(recording.Lost, kind, 1) }}.scene()
+func losing(kind string, count float64) *scene {
+	return reader{also: func(a actor) { a.count(recording.Lost, kind, count) }}.scene()
 }
 
 func workers(count int) *scene {
@@ -158,8 +158,8 @@ func TestFindingsOfOneRun(t *testing.T) {
 		{"unflushed", "419 MB of the 524 MB", writer(onWrite, 10*mib, 0), writer(onWrite, 50*mib, 0)},
 		{"write-cache", "sda took 524 MB", writer(onWrite, 50*mib, 0), writer(onWrite, 50*mib, 1)},
 		{"profiler-overhead", "about 20%", reader{spare: 20 * ms, also: func(a actor) { a.runs(20*ms, inHook) }}.scene(), reader{}.scene()},
-		{"lost-samples", "10 threads", losing("threads"), losing("samples")},
-		{"lost-samples", "5,000 samples or process events", reader{also: func(a actor) { a.count(recording.Lost, "samples", 500) }}.scene(), losing("samples")},
+		{"lost-samples", "10 threads", losing("threads", 1), losing("samples", 1)},
+		{"lost-samples", "5,000 samples or process events", losing("samples", 500), losing("samples", 1)},
 	} {
 		t.Run(c.id+" "+c.says, func(t *testing.T) {
 			wantFinding(t, explain(t, c.fires).Findings, c.id, c.says)
