@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"lull/analyze/cause"
@@ -102,7 +103,7 @@ func (c *comparison) differences() (all []difference) {
 			d.Owner = "" // findings name the cgroup, whose path would crowd the line
 		}
 		d.Relevant = c.changed() && (f.causes == nil || slices.Contains(f.causes, c.Causes[0].Cause))
-		if after.Path != "" && before.Name != "" && c.Verdict == Slower && restorable(before) {
+		if after.Path != "" && before.Name != "" && c.Verdict == Slower && safeToRestore(before, after) && c.sameModel(setting.Scope) {
 			d.Try = "echo " + shell.Quote(before.Value) + " > " + shell.Quote(after.Path)
 		}
 		all = appendNew(all, d)
@@ -123,9 +124,47 @@ func isLimit(name string) bool {
 	return !slices.Contains([]string{"cpu.shares", "cpu.weight", "io.weight", "cpu.cfs_period_us"}, name)
 }
 
-// restorable reports whether writing a value back to its file restores it.
-func restorable(setting recording.Setting) bool {
-	return !slices.Contains([]string{"max", "unlimited"}, setting.Value) && !strings.HasPrefix(setting.Name, "io.max") && !strings.HasPrefix(setting.Name, "blkio.")
+// safeSettings can be written without risk to data or to a process, each if its test of the two values holds.
+// What is not listed is never advised: write_cache, for one, only stops the kernel's flushes.
+var safeSettings = map[string]func(proposed, present string) bool{
+	"read_ahead_kb": always, "scheduler": always, "nr_requests": always, "max_sectors_kb": always,
+	"wbt_lat_usec": always, "nomerges": always, "rq_affinity": always,
+	"max_ratio": positive, "max_bytes": positive, "strict_limit": always,
+	"cpu.cfs_quota_us": always, "cpu.cfs_period_us": always, "cpu.max": always,
+	"cpu.shares": always, "cpu.weight": always, "io.weight": always,
+	"transparent_hugepage/enabled": always, "transparent_hugepage/defrag": always, "vm.swappiness": always,
+	// A lower memory limit can get a process killed.
+	"memory.limit_in_bytes": higher, "memory.max": higher, "memory.high": higher,
+	// Of each pair, the one that is not in use reads 0. Writing that is refused, or throttles every writer.
+	"vm.dirty_ratio": positive, "vm.dirty_bytes": positive, "vm.dirty_background_ratio": positive, "vm.dirty_background_bytes": positive,
+}
+
+func always(_, _ string) bool { return true }
+
+func positive(proposed, _ string) bool { return higher(proposed, "0") }
+
+func higher(proposed, present string) bool {
+	to, toErr := strconv.ParseUint(proposed, 10, 64)
+	from, fromErr := strconv.ParseUint(present, 10, 64)
+	return toErr == nil && fromErr == nil && to > from
+}
+
+func safeToRestore(before, after recording.Setting) bool {
+	safe, listed := safeSettings[before.Name]
+	return listed && safe(before.Value, after.Value)
+}
+
+// sameModel reports whether a scope is one kind of device on both sides. What suits one model may harm another.
+func (c *comparison) sameModel(scope string) bool {
+	model := func(s *side) (values []string) {
+		for _, setting := range s.run.Settings {
+			if setting.Scope == scope && (setting.Name == "model" || setting.Name == "driver") {
+				values = append(values, setting.Value)
+			}
+		}
+		return values
+	}
+	return slices.Equal(model(c.base), model(c.next))
 }
 
 // withoutPaths blanks a command's paths, since runs often differ in their scratch folders alone.

@@ -107,7 +107,7 @@ func TestChangesPutTheRelevantFirst(t *testing.T) {
 	base.Run.Command, next.Run.Command = []string{"dd", "if=/tmp/a/data"}, []string{"dd", "if=/tmp/b/data"}
 	want := []analyze.Change{
 		{Key: "disk read_ahead_kb", Base: "128", New: "0", Owner: "sda", Relevant: true, Try: "echo 128 > /sys/read_ahead_kb"},
-		{Key: "nice", Base: "0", New: "5", Try: "echo 0 > /sys/nice"},
+		{Key: "nice", Base: "0", New: "5"},
 		{Key: "cpu.max", Base: "unlimited", New: "25000 100000"},
 		{Key: "command", Base: "dd if=/tmp/a/data", New: "dd if=/tmp/b/data", FoldersOnly: true},
 	}
@@ -179,5 +179,29 @@ func TestLengthOfAWindowIsNoSpeed(t *testing.T) {
 	diff, err := analyze.Compare(rec, rec, analyze.Options{Base: analyze.Selection{To: 200 * ms}, New: analyze.Selection{From: 200 * ms}})
 	if err != nil || diff.Verdict != analyze.Unclear {
 		t.Errorf("got %v, %v", diff.Summary, err)
+	}
+}
+
+func TestOnlySafeSettingsAreAdvised(t *testing.T) {
+	for _, c := range []struct{ scope, name, base, next, model, want string }{
+		{"disk", "read_ahead_kb", "128", "0", "A", "echo 128 > /sys/read_ahead_kb"},
+		{"disk", "read_ahead_kb", "128", "0", "B", ""},
+		{"disk", "write_cache", "write through", "write back", "A", ""},
+		{"disk", "nvme_core.io_timeout", "1", "30", "A", ""},
+		{"", "vm.dirty_bytes", "0", "8192", "A", ""},
+		{"", "vm.dirty_ratio", "0", "20", "A", ""},
+		{"", "vm.dirty_ratio", "20", "0", "B", "echo 20 > /sys/vm.dirty_ratio"},
+		{"cgroup", "memory.max", "4096", "8192", "A", ""},
+		{"cgroup", "memory.max", "8192", "4096", "A", "echo 8192 > /sys/memory.max"},
+	} {
+		base := reader{}.scene().set(c.scope, c.name, c.base).set("disk", "model", "A")
+		next := reader{bytes: 20 * mib, wait: 80 * ms}.scene().set(c.scope, c.name, c.next).set("disk", "model", c.model)
+		var got string
+		for _, change := range compare(t, base, next).Changes {
+			got += change.Try
+		}
+		if got != c.want {
+			t.Errorf("%+v: advised %q", c, got)
+		}
 	}
 }
