@@ -69,7 +69,7 @@ static __always_inline void arrive(struct cpu *cpu, struct thread *thread, struc
 {
 	struct cycle *cycle = &thread->cycle;
 	u32 before_id = before->pid;
-	bool woke_it = address(before) == thread->woken_on;
+	bool woke_it = address_irqs_off(cpu, before) == thread->woken_on;
 
 	if (!before_id) {
 		cycle->key.ready = READY_WAKING;
@@ -80,7 +80,7 @@ static __always_inline void arrive(struct cpu *cpu, struct thread *thread, struc
 		bool completer = woke_it && cycle->key.wake >= WAKE_DISK_READ && before->flags & PF_KTHREAD;
 
 		cycle->key.ready = completer ? READY_HANDOFF : READY_QUEUED;
-		cycle->key.ahead = before_watched ? PEER_PROCESS | before->tgid : outsider(address(before), before_id);
+		cycle->key.ahead = before_watched ? PEER_PROCESS | before->tgid : outsider(address_irqs_off(cpu, before), before_id);
 	}
 	end_cycle(cpu, cycle, now);
 }
@@ -100,7 +100,7 @@ static __always_inline void leave(void *context, struct cpu *cpu, struct thread 
 	}
 	refresh(thread, task);
 	if (state & TASK_DEAD) {
-		retire(cpu, thread, address(task), now);
+		retire(cpu, thread, address_irqs_off(cpu, task), now);
 		return;
 	}
 	cycle->off = now;
@@ -125,11 +125,12 @@ SEC("tp_btf/sched_switch")
 int on_switch(u64 *args)
 {
 	struct task_struct *before = (void *)args[1];
-	struct thread *leaving = watched(address(before)), *arriving = watched(address((void *)args[2]));
 	struct cpu *cpu = this_cpu();
 
 	if (!cpu)
 		return 0;
+	struct thread *leaving = watched(address_irqs_off(cpu, before)), *arriving = watched(address_irqs_off(cpu, (void *)args[2]));
+
 	// Clearing all levels also mends an exit hook that was missed.
 	cpu->irq_wake = cpu->softirq_wake = cpu->task_wake = cpu->loopback = 0;
 	if (!leaving) {
@@ -150,15 +151,15 @@ int on_switch(u64 *args)
 SEC("tp_btf/sched_waking")
 int on_waking(u64 *args)
 {
-	struct thread *thread = watched(address((void *)args[0]));
-
-	if (!thread || thread->cycle.key.flags & WAIT_PREEMPTED)
-		return 0;
 	struct cpu *cpu = this_cpu();
-	struct cycle *cycle = &thread->cycle;
 
 	if (!cpu)
 		return 0;
+	struct thread *thread = watched(address_irqs_off(cpu, (void *)args[0]));
+
+	if (!thread || thread->cycle.key.flags & WAIT_PREEMPTED)
+		return 0;
+	struct cycle *cycle = &thread->cycle;
 	u64 now = bpf_ktime_get_ns();
 	u64 current = bpf_get_current_task();
 	u8 wake = cpu->irq_wake ?: cpu->softirq_wake ?: cpu->task_wake ?: WAKE_TASK;

@@ -105,6 +105,7 @@ struct cpu_totals {
 struct cpu {
 	struct cpu_totals totals;
 	u64 irq_since, softirq_since;
+	u64 address; // scratch space of address_irqs_off
 	u64 stacks_cut; // the cut since which stacks are counted
 	u32 stacks;
 	u32 serial;

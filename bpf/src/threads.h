@@ -8,13 +8,20 @@ TABLE(wanted, u32, u8, 1024);
 // A digest of each outsider that Go has been told of.
 u64 introduced[1 << 12];
 
-// address turns a pointer into a number, on which the verifier allows arithmetic.
+// address turns a pointer into a number, on which the verifier allows arithmetic. What a helper copies is plain bytes.
 static __always_inline u64 address(void *pointer)
 {
-	u64 number = (u64)pointer;
+	u64 number;
+	bpf_probe_read_kernel(&number, sizeof(number), &pointer);
+	return number;
+}
 
-	asm volatile("%0 = -%0" : "+r"(number));
-	return -number;
+// address_irqs_off saves the helper's call, since what is read from a map is a number too.
+// Interrupts must be off, as they are in the scheduler, or another hook could overwrite it.
+static __always_inline u64 address_irqs_off(struct cpu *cpu, void *pointer)
+{
+	*(volatile u64 *)&cpu->address = (u64)pointer;
+	return *(volatile u64 *)&cpu->address;
 }
 
 // local_id returns a task's id in the recorder's PID namespace, or 0.

@@ -47,6 +47,7 @@ type kernelCpu struct {
 	Totals       kernelCpuTotals
 	IrqSince     uint64
 	SoftirqSince uint64
+	Address      uint64
 	StacksCut    uint64
 	Stacks       uint32
 	Serial       uint32
