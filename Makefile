@@ -35,12 +35,12 @@ bin/share: $(SOURCES) LICENSE packaging/share.sh $(wildcard packaging/examples/*
 test: build
 	@$(GO) list -buildvcs=false -export -deps -test ./... >/dev/null
 	LULL_BINARY='$(CURDIR)/bin/lull' $(GO) test -buildvcs=false -p 1 $(TESTFLAGS) ./...
-	LULL_BINARY='$(CURDIR)/bin/lull' $(GO) -C internal/browser test -buildvcs=false $(TESTFLAGS) ./...
+	LULL_BINARY='$(CURDIR)/bin/lull' $(GO) -C test/browser test -buildvcs=false $(TESTFLAGS) ./...
 
 lint: $(PAGE)/node_modules
 	$(GO) vet -tags manuals ./...
 	golangci-lint run --build-tags manuals ./...
-	cd internal/browser && golangci-lint run ./...
+	cd test/browser && golangci-lint run ./...
 	cd $(PAGE) && npm run --silent lint
 
 $(PAGE)/node_modules: $(PAGE)/package-lock.json
@@ -48,7 +48,7 @@ $(PAGE)/node_modules: $(PAGE)/package-lock.json
 	touch $@
 
 bpf:
-	$(GO) generate ./bpf
+	$(GO) generate ./internal/tier/ebpf
 
 guest-kernels:
 	scripts/guest-kernels.sh
@@ -57,16 +57,16 @@ demo: build
 	@scripts/demo.sh bin/lull
 
 bench: build
-	LULL_BINARY='$(CURDIR)/bin/lull' $(GO) run ./internal/lab/overhead $(BENCHFLAGS)
+	LULL_BINARY='$(CURDIR)/bin/lull' $(GO) run ./test/bench/overhead $(BENCHFLAGS)
 
 bench-fio: build
-	$(GO) run ./internal/lab/versusfio -lull bin/lull $(BENCHFLAGS)
+	$(GO) run ./test/bench/versusfio -lull bin/lull $(BENCHFLAGS)
 
 bench-ab: build
-	$(GO) run ./internal/lab/abrates -lull bin/lull $(BENCHFLAGS)
+	$(GO) run ./test/bench/abrates -lull bin/lull $(BENCHFLAGS)
 
 bench-daemon: build
-	LULL_BINARY='$(CURDIR)/bin/lull' $(GO) run ./internal/lab/daemoncost $(BENCHFLAGS)
+	LULL_BINARY='$(CURDIR)/bin/lull' $(GO) run ./test/bench/daemoncost $(BENCHFLAGS)
 
 install: bin/lull bin/share
 	packaging/install.sh bin/lull bin/share '$(DESTDIR)' '$(PREFIX)'

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"lull/analyze/cause"
-	"lull/internal/shell"
+	"lull/internal/text/shell"
 	"lull/recording"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"lull/analyze/cause"
 	"lull/analyze/internal/ledger"
-	"lull/internal/shell"
+	"lull/internal/text/shell"
 	"lull/recording"
 )
 

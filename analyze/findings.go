@@ -8,7 +8,7 @@ import (
 
 	"lull/analyze/cause"
 	"lull/analyze/stats"
-	"lull/internal/units"
+	"lull/internal/text/units"
 	"lull/recording"
 )
 

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"lull/analyze/cause"
-	"lull/internal/units"
+	"lull/internal/text/units"
 	"lull/recording"
 )
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"lull/analyze/cause"
-	"lull/internal/units"
+	"lull/internal/text/units"
 	"lull/recording"
 )
 

@@ -6,7 +6,7 @@ import (
 
 	"lull/analyze/cause"
 	"lull/analyze/internal/ledger"
-	"lull/internal/units"
+	"lull/internal/text/units"
 	"lull/recording"
 )
 

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"lull/analyze/cause"
-	"lull/internal/units"
+	"lull/internal/text/units"
 )
 
 const lockAdvice = "Speed up the step that the others wait for. If it holds a lock, shorten that or split the lock."

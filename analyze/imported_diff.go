@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"lull/analyze/cause"
-	"lull/internal/units"
+	"lull/internal/text/units"
 )
 
 // explainImported adjusts a diff to what imported figures can and cannot show.

@@ -5,7 +5,7 @@ import (
 	"math"
 
 	"lull/analyze/cause"
-	"lull/internal/units"
+	"lull/internal/text/units"
 )
 
 // markBounds finds the causes that one profile lists and the other may hide among its cut rows.

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"lull/analyze/cause"
-	"lull/internal/units"
+	"lull/internal/text/units"
 )
 
 // profileOnly reports whether a side's time is the total of a profile, which need not be wall time.

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"lull/analyze/cause"
-	"lull/internal/units"
+	"lull/internal/text/units"
 	"lull/recording"
 )
 

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"lull/internal/units"
+	"lull/internal/text/units"
 	"lull/recording"
 )
 

@@ -7,10 +7,10 @@ import (
 	"strings"
 	"testing"
 
-	"lull/internal/lab"
-	"lull/internal/lab/guest"
 	"lull/recording"
 	"lull/sampler/internal/fixture"
+	"lull/test/lab"
+	"lull/test/lab/guest"
 )
 
 // The guest's disk is SCSI, with a partition under device-mapper under ext4.

@@ -14,10 +14,10 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"lull/internal/lab"
-	"lull/internal/lab/need"
 	"lull/recording"
 	"lull/sampler/internal/fixture"
+	"lull/test/lab"
+	"lull/test/lab/need"
 )
 
 // record runs a command as the collector would. Without a hint, only observing can tell anything.

@@ -12,4 +12,4 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 "$root/bin/lull" export --redact -o "$scratch/diff.html" "$1" "$2"
 mkdir -p "$(dirname "$out")"
-go -C "$root/internal/browser" run -buildvcs=false ./screenshot -scale 1.5 -until "${UNTIL:-.answer}" "$scratch/diff.html" "$out"
+go -C "$root/test/browser" run -buildvcs=false ./screenshot -scale 1.5 -until "${UNTIL:-.answer}" "$scratch/diff.html" "$out"

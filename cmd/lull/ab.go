@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"lull/analyze/stats"
-	"lull/internal/ab"
+	"lull/internal/experiment/ab"
 )
 
 func init() { commands = append(commands, newAB) }

@@ -11,8 +11,8 @@ import (
 	"slices"
 
 	"lull/analyze"
-	"lull/internal/ab"
-	"lull/internal/recorder"
+	"lull/internal/experiment/ab"
+	"lull/internal/experiment/recorder"
 	"lull/internal/render"
 	"lull/internal/render/doc"
 )

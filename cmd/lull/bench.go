@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"lull/internal/render/plain"
-	"lull/internal/units"
-	"lull/internal/workload"
+	"lull/internal/experiment/workload"
+	"lull/internal/text/plain"
+	"lull/internal/text/units"
 )
 
 func init() { commands = append(commands, newBench) }

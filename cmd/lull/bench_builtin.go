@@ -17,8 +17,8 @@ import (
 
 	"lull/analyze"
 	"lull/collector"
-	"lull/internal/recorder"
-	"lull/internal/workload"
+	"lull/internal/experiment/recorder"
+	"lull/internal/experiment/workload"
 	"lull/recording"
 )
 

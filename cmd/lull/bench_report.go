@@ -5,10 +5,10 @@ import (
 	"slices"
 
 	"lull/analyze"
-	"lull/internal/probe"
+	"lull/internal/experiment/probe"
+	"lull/internal/experiment/workload"
 	"lull/internal/render"
 	"lull/internal/render/doc"
-	"lull/internal/workload"
 	"lull/recording"
 )
 

@@ -17,7 +17,7 @@ import (
 	"lull/internal/daemon/api"
 	"lull/internal/daemon/client"
 	"lull/internal/render"
-	"lull/internal/render/plain"
+	"lull/internal/text/plain"
 )
 
 func (r *remote) submit() *cobra.Command {

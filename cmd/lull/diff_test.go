@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"lull/analyze"
-	"lull/internal/render/rendertest"
 	"lull/recording"
+	"lull/test/rendertest"
 )
 
 func TestDiffFindsItsTwoSides(t *testing.T) {

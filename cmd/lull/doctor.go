@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"lull/cmd/lull/internal/doctor"
 	"lull/collector"
-	"lull/internal/doctor"
 	"lull/internal/render"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"lull/internal/doctor"
+	"lull/cmd/lull/internal/doctor"
 )
 
 func TestDoctorSaysTheSameInTextAndJSON(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"lull/analyze"
-	"lull/internal/render/plain"
+	"lull/internal/text/plain"
 )
 
 // The statuses under --fail-if-slower, as git bisect run reads them.

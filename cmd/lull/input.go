@@ -17,9 +17,9 @@ import (
 
 	"lull/analyze"
 	"lull/internal/importer"
-	"lull/internal/render/plain"
-	"lull/internal/render/redact"
-	"lull/internal/units"
+	"lull/internal/redact"
+	"lull/internal/text/plain"
+	"lull/internal/text/units"
 	"lull/recording"
 )
 

@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
-	"lull/internal/probe"
-	"lull/internal/workload"
+	"lull/internal/experiment/probe"
+	"lull/internal/experiment/workload"
 	"lull/recording"
 )
 

@@ -11,10 +11,10 @@ import (
 
 	"lull/analyze"
 	"lull/collector"
-	"lull/internal/recorder"
+	"lull/internal/experiment/recorder"
 	"lull/internal/render"
-	"lull/internal/render/plain"
-	"lull/internal/units"
+	"lull/internal/text/plain"
+	"lull/internal/text/units"
 	"lull/recording"
 )
 

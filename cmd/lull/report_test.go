@@ -10,9 +10,9 @@ import (
 	"testing"
 
 	"lull/analyze"
-	"lull/internal/render/plain"
-	"lull/internal/render/rendertest"
+	"lull/internal/text/plain"
 	"lull/recording"
+	"lull/test/rendertest"
 )
 
 // The quick stretch reads 900 MB/s, and the stalled one 200 MB/s.

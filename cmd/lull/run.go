@@ -13,7 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"lull/internal/recorder"
+	"lull/internal/experiment/recorder"
 )
 
 func init() { commands = append(commands, newRun) }

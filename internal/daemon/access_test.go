@@ -20,9 +20,9 @@ import (
 
 	"lull/internal/daemon/api"
 	"lull/internal/daemon/client"
-	"lull/internal/daemon/daemontest"
-	"lull/internal/lab"
-	"lull/internal/lab/need"
+	"lull/test/daemontest"
+	"lull/test/lab"
+	"lull/test/lab/need"
 )
 
 func TestSocketIsForTheOwnerAlone(t *testing.T) {

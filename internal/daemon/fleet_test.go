@@ -16,9 +16,9 @@ import (
 
 	"github.com/google/pprof/profile"
 
-	"lull/internal/daemon/daemontest"
-	"lull/internal/lab"
-	"lull/internal/lab/need"
+	"lull/test/daemontest"
+	"lull/test/lab"
+	"lull/test/lab/need"
 )
 
 func example(t *testing.T, name string) string {

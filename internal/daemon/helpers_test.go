@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"lull/internal/daemon/api"
-	"lull/internal/daemon/daemontest"
+	"lull/test/daemontest"
 )
 
 // The tests mostly wait, so more of them can run at once than there are cores.

@@ -19,9 +19,9 @@ import (
 	"lull/analyze"
 	"lull/analyze/cause"
 	"lull/internal/daemon/api"
-	"lull/internal/daemon/daemontest"
-	"lull/internal/lab"
 	"lull/recording"
+	"lull/test/daemontest"
+	"lull/test/lab"
 )
 
 const secret = "hunter2-do-not-leak"

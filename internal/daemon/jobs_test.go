@@ -12,8 +12,8 @@ import (
 	"lull/analyze"
 	"lull/analyze/cause"
 	"lull/internal/daemon/api"
-	"lull/internal/daemon/daemontest"
 	"lull/recording"
+	"lull/test/daemontest"
 )
 
 func TestJobsAreComparedWithTheirBaseline(t *testing.T) {

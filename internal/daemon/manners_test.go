@@ -15,10 +15,10 @@ import (
 	"time"
 
 	"lull/internal/daemon/api"
-	"lull/internal/daemon/daemontest"
-	"lull/internal/lab"
-	"lull/internal/lab/need"
 	"lull/recording"
+	"lull/test/daemontest"
+	"lull/test/lab"
+	"lull/test/lab/need"
 )
 
 func TestReadinessWatchdogReloadAndStop(t *testing.T) {

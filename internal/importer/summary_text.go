@@ -9,7 +9,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"lull/internal/units"
+	"lull/internal/text/units"
 )
 
 const shownFunctions = 10

@@ -6,7 +6,7 @@ import (
 	"unicode"
 
 	"lull/analyze"
-	"lull/internal/render/plain"
+	"lull/internal/text/plain"
 	"lull/recording"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"lull/analyze"
-	"lull/internal/render/plain"
+	"lull/internal/text/plain"
 )
 
 // WriteJSON writes a value as indented JSON that is safe on a terminal. Names keep their exact text.

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"lull/internal/render/doc"
-	"lull/internal/render/plain"
+	"lull/internal/text/plain"
 )
 
 const markdownBarWidth = 12

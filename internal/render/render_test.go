@@ -14,8 +14,8 @@ import (
 
 	"lull/analyze"
 	"lull/internal/render/doc"
-	"lull/internal/render/plain"
-	"lull/internal/render/rendertest"
+	"lull/internal/text/plain"
+	"lull/test/rendertest"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")

@@ -7,7 +7,7 @@ import (
 
 	"lull/analyze/cause"
 	"lull/internal/render/doc"
-	"lull/internal/render/plain"
+	"lull/internal/text/plain"
 )
 
 // Widths, in columns.

@@ -10,8 +10,8 @@ import (
 
 	"lull/analyze"
 	"lull/analyze/cause"
-	"lull/internal/lab"
 	"lull/recording"
+	"lull/test/lab"
 )
 
 func dd(from, to string, options ...string) []string {

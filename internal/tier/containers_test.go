@@ -12,10 +12,10 @@ import (
 	"strings"
 	"testing"
 
-	"lull/internal/lab"
-	"lull/internal/lab/guest"
-	"lull/internal/tier/tiertest"
 	"lull/recording"
+	"lull/test/lab"
+	"lull/test/lab/guest"
+	"lull/test/tiertest"
 )
 
 var container = []string{"unshare", "--pid", "--fork", "--mount-proc"}

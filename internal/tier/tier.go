@@ -7,8 +7,7 @@ package tier
 import (
 	"time"
 
-	"golang.org/x/sys/unix"
-
+	"lull/internal/tier/monotonic"
 	"lull/recording"
 )
 
@@ -47,21 +46,14 @@ type Config struct {
 // A Clock places CLOCK_MONOTONIC, which BPF and perf events use, in a run.
 type Clock struct{ origin uint64 }
 
-// Monotonic returns CLOCK_MONOTONIC in nanoseconds.
-func Monotonic() uint64 {
-	var now unix.Timespec
-	_ = unix.ClockGettime(unix.CLOCK_MONOTONIC, &now) // cannot fail for this clock
-	return uint64(now.Nano())
-}
-
 // Start makes the present the start of the run.
-func (c *Clock) Start() { c.origin = Monotonic() }
+func (c *Clock) Start() { c.origin = monotonic.Now() }
 
 // Now returns the time since the start of the run.
-func (c *Clock) Now() time.Duration { return c.At(Monotonic()) }
+func (c *Clock) Now() time.Duration { return c.At(monotonic.Now()) }
 
 // At converts a monotonic time. The result is negative before the start of the run.
-func (c *Clock) At(monotonic uint64) time.Duration { return time.Duration(monotonic - c.origin) }
+func (c *Clock) At(instant uint64) time.Duration { return time.Duration(instant - c.origin) }
 
 // Monotonic is the inverse of At.
 func (c *Clock) Monotonic(at time.Duration) uint64 { return c.origin + uint64(at) }

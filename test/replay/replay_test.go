@@ -15,7 +15,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"lull/internal/lab"
+	"lull/test/lab"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")

@@ -7,7 +7,7 @@ import (
 	"regexp"
 	"time"
 
-	"lull/internal/units"
+	"lull/internal/text/units"
 )
 
 // The states of a Job.

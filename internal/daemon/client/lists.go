@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"lull/internal/daemon/api"
-	"lull/internal/render/plain"
-	"lull/internal/units"
+	"lull/internal/text/plain"
+	"lull/internal/text/units"
 	"lull/recording"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"lull/internal/units"
+	"lull/internal/text/units"
 )
 
 const day = 24 * time.Hour

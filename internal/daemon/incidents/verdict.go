@@ -8,7 +8,7 @@ import (
 	"lull/analyze"
 	"lull/internal/daemon/api"
 	"lull/internal/daemon/watch"
-	"lull/internal/units"
+	"lull/internal/text/units"
 	"lull/recording"
 )
 

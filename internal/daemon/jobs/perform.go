@@ -15,7 +15,7 @@ import (
 	"lull/analyze"
 	"lull/collector"
 	"lull/internal/daemon/api"
-	"lull/internal/units"
+	"lull/internal/text/units"
 	"lull/recording"
 )
 

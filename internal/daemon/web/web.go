@@ -16,8 +16,8 @@ import (
 	"lull/analyze"
 	"lull/internal/daemon/api"
 	"lull/internal/render/html"
-	"lull/internal/render/plain"
-	"lull/internal/units"
+	"lull/internal/text/plain"
+	"lull/internal/text/units"
 	"lull/recording"
 )
 

@@ -6,7 +6,7 @@ import (
 
 	"lull/analyze"
 	"lull/internal/daemon/api"
-	"lull/internal/render/rendertest"
+	"lull/test/rendertest"
 )
 
 func TestNamesStayText(t *testing.T) {

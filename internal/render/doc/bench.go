@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"lull/analyze"
-	"lull/internal/units"
+	"lull/internal/text/units"
 )
 
 // OfBench writes up a run of the built-in workload, where only the phases count.

@@ -6,7 +6,7 @@ import (
 
 	"lull/analyze"
 	"lull/analyze/cause"
-	"lull/internal/units"
+	"lull/internal/text/units"
 )
 
 // OfDiff writes up a comparison. Of detail, only All applies.

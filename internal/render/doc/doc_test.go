@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"lull/analyze"
-	"lull/internal/render/rendertest"
+	"lull/test/rendertest"
 )
 
 func TestCostsGetAReadableUnit(t *testing.T) {

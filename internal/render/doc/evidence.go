@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"lull/analyze"
-	"lull/internal/units"
+	"lull/internal/text/units"
 	"lull/recording"
 )
 

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"lull/analyze"
-	"lull/internal/render/plain"
-	"lull/internal/units"
+	"lull/internal/text/plain"
+	"lull/internal/text/units"
 )
 
 const (

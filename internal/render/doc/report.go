@@ -7,8 +7,8 @@ import (
 
 	"lull/analyze"
 	"lull/analyze/cause"
-	"lull/internal/render/plain"
-	"lull/internal/units"
+	"lull/internal/text/plain"
+	"lull/internal/text/units"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"lull/analyze"
 	"lull/analyze/cause"
 	"lull/internal/render/doc"
-	"lull/internal/units"
+	"lull/internal/text/units"
 )
 
 // minLedgerShare is the share of the wall time under which causes are folded into one row.

@@ -14,7 +14,7 @@ import (
 	"sync"
 
 	"lull/internal/render/doc"
-	"lull/internal/render/plain"
+	"lull/internal/text/plain"
 )
 
 //go:embed assets

@@ -10,7 +10,7 @@ import (
 	"lull/analyze"
 	"lull/analyze/stats"
 	"lull/internal/render/doc"
-	"lull/internal/units"
+	"lull/internal/text/units"
 	"lull/recording"
 )
 

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"lull/analyze"
-	"lull/internal/render/plain"
 	"lull/internal/render/profile"
+	"lull/internal/text/plain"
 )
 
 // A flame is a tree of stacks in preorder, as parallel lists. Under the root

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"lull/analyze"
-	"lull/internal/render/rendertest"
+	"lull/test/rendertest"
 )
 
 // folded spells a flame out as its paths and their own seconds on each side.

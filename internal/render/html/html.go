@@ -10,7 +10,7 @@ import (
 	"slices"
 
 	"lull/analyze"
-	"lull/internal/probe"
+	"lull/internal/experiment/probe"
 	"lull/recording"
 )
 

@@ -2,9 +2,9 @@ package html
 
 import (
 	"lull/analyze"
-	"lull/internal/probe"
+	"lull/internal/experiment/probe"
 	"lull/internal/render/doc"
-	"lull/internal/units"
+	"lull/internal/text/units"
 	"lull/recording"
 )
 

@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"lull/analyze"
-	"lull/internal/render/rendertest"
 	"lull/recording"
+	"lull/test/rendertest"
 )
 
 func TestProbeOpensOnItsLadder(t *testing.T) {

@@ -11,9 +11,9 @@ import (
 	"testing"
 
 	"lull/analyze"
-	"lull/internal/render/plain"
-	"lull/internal/render/rendertest"
+	"lull/internal/text/plain"
 	"lull/recording"
+	"lull/test/rendertest"
 )
 
 func written(t *testing.T, p *page) string {

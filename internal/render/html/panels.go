@@ -6,7 +6,7 @@ import (
 	"sort"
 	"strings"
 
-	"lull/internal/render/plain"
+	"lull/internal/text/plain"
 	"lull/recording"
 )
 

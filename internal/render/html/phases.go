@@ -3,7 +3,7 @@ package html
 import (
 	"lull/analyze"
 	"lull/internal/render/doc"
-	"lull/internal/units"
+	"lull/internal/text/units"
 )
 
 // phaseChart shows each phase's ledger. Phases may count unlike work, so the bars have one length.

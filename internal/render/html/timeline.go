@@ -7,7 +7,7 @@ import (
 
 	"lull/analyze"
 	"lull/analyze/cause"
-	"lull/internal/render/plain"
+	"lull/internal/text/plain"
 	"lull/recording"
 )
 

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"lull/analyze"
-	"lull/internal/render/plain"
+	"lull/internal/text/plain"
 )
 
 // Folded writes a line for each stack: cause;process;outermost;...;leaf nanoseconds.

@@ -11,8 +11,8 @@ import (
 
 	"lull/analyze"
 	"lull/analyze/cause"
-	"lull/internal/render/plain"
-	"lull/internal/units"
+	"lull/internal/text/plain"
+	"lull/internal/text/units"
 	"lull/recording"
 )
 

@@ -15,9 +15,9 @@ import (
 
 	"lull/analyze"
 	"lull/analyze/cause"
-	"lull/internal/lab/need"
-	"lull/internal/render/plain"
-	"lull/internal/render/rendertest"
+	"lull/internal/text/plain"
+	"lull/test/lab/need"
+	"lull/test/rendertest"
 )
 
 func parsed(t rapid.TB, report *analyze.Report, options Options) *pprof.Profile {

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"unsafe"
 
-	"lull/internal/tier"
+	"lull/internal/tier/monotonic"
 	"lull/recording"
 )
 
@@ -40,7 +40,7 @@ func (s *source) Cut(slice *recording.Slice) error {
 
 // flip starts a slice, and has the programs fill the other half of their tables.
 func (s *source) flip() error {
-	now := tier.Monotonic()
+	now := monotonic.Now()
 	s.cut = now + (now^s.cut^1)&1
 	return errors.Join(s.hooks.Variables[kernelVarCut].Set(s.cut), s.machine.readDisks())
 }

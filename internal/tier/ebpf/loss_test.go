@@ -11,9 +11,9 @@ import (
 	"github.com/cilium/ebpf"
 	"golang.org/x/sys/unix"
 
-	"lull/internal/lab"
-	"lull/internal/lab/guest"
 	"lull/recording"
+	"lull/test/lab"
+	"lull/test/lab/guest"
 )
 
 // leaveOnePlace leaves one home, and one entry on each shelf.

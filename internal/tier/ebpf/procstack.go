@@ -3,7 +3,7 @@
 package ebpf
 
 import (
-	"lull/internal/symbols"
+	"lull/internal/tier/symbols"
 	"lull/recording"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"lull/internal/perfevent"
+	"lull/internal/tier/perfevent"
 	"lull/recording"
 )
 

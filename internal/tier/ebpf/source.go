@@ -13,9 +13,9 @@ import (
 	"github.com/cilium/ebpf/ringbuf"
 	"golang.org/x/sys/unix"
 
-	"lull/internal/perfevent"
-	"lull/internal/symbols"
 	"lull/internal/tier"
+	"lull/internal/tier/perfevent"
+	"lull/internal/tier/symbols"
 	"lull/recording"
 )
 

@@ -13,11 +13,11 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"lull/internal/lab"
-	"lull/internal/lab/guest"
-	"lull/internal/lab/need"
 	"lull/internal/tier"
 	"lull/recording"
+	"lull/test/lab"
+	"lull/test/lab/guest"
+	"lull/test/lab/need"
 )
 
 func TestInGuests(t *testing.T) {

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"lull/internal/lab/guest"
-	"lull/internal/tier/tiertest"
 	"lull/recording"
+	"lull/test/lab/guest"
+	"lull/test/tiertest"
 )
 
 func setting(t *testing.T, name string) string {

@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"lull/internal/tier"
+	"lull/internal/tier/monotonic"
 	"lull/recording"
 )
 
@@ -74,7 +74,7 @@ func (s *source) adoptProcess(pid, parent int, attach bool) error {
 			}
 		}
 		// Whatever it does after this instant is on record, and corrects the reading.
-		now := tier.Monotonic()
+		now := monotonic.Now()
 		if r, err := readThread(pid, task); err == nil && r.state != "Z" && r.state != "X" {
 			s.adoptThread(p, task.PID, now, r)
 		}

@@ -3,8 +3,8 @@
 package perf
 
 import (
-	"lull/internal/symbols"
-	"lull/internal/tier"
+	"lull/internal/tier/monotonic"
+	"lull/internal/tier/symbols"
 	"lull/recording"
 )
 
@@ -21,7 +21,7 @@ func (s *source) askNames() {
 		}
 	}
 	for _, t := range asked {
-		before := tier.Monotonic()
+		before := monotonic.Now()
 		frames := symbols.Sleeping(t.pid, t.tid)
 		s.drain()
 		if sleptThrough := t.waitHash() != 0 && t.since <= before; sleptThrough && frames != nil && len(s.waitNames) < maxKnownWaits {

@@ -20,9 +20,10 @@ import (
 	"github.com/prometheus/procfs"
 	"golang.org/x/sys/unix"
 
-	"lull/internal/perfevent"
-	"lull/internal/symbols"
 	"lull/internal/tier"
+	"lull/internal/tier/monotonic"
+	"lull/internal/tier/perfevent"
+	"lull/internal/tier/symbols"
 	"lull/recording"
 )
 
@@ -172,7 +173,7 @@ func (s *source) Close() error {
 
 // drain brings the tracker up to the present, which it returns.
 func (s *source) drain() uint64 {
-	now := tier.Monotonic()
+	now := monotonic.Now()
 	s.events.Read(now, s.tracker.observe)
 	return now
 }

@@ -10,11 +10,11 @@ import (
 	"testing"
 	"time"
 
-	"lull/internal/lab"
-	"lull/internal/lab/need"
 	"lull/internal/tier"
-	"lull/internal/tier/tiertest"
 	"lull/recording"
+	"lull/test/lab"
+	"lull/test/lab/need"
+	"lull/test/tiertest"
 )
 
 func inBothModes(t *testing.T, test func(*testing.T, tiertest.Session)) {

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"lull/internal/perfevent"
-	"lull/internal/symbols"
+	"lull/internal/tier/perfevent"
+	"lull/internal/tier/symbols"
 	"lull/recording"
 )
 

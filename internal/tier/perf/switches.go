@@ -5,7 +5,7 @@ package perf
 import (
 	"time"
 
-	"lull/internal/perfevent"
+	"lull/internal/tier/perfevent"
 	"lull/recording"
 )
 

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"lull/internal/perfevent"
+	"lull/internal/tier/perfevent"
 	"lull/recording"
 )
 

@@ -12,11 +12,11 @@ import (
 	"testing"
 	"time"
 
-	"lull/internal/lab"
-	"lull/internal/lab/need"
 	"lull/internal/tier"
-	"lull/internal/tier/tiertest"
 	"lull/recording"
+	"lull/test/lab"
+	"lull/test/lab/need"
+	"lull/test/tiertest"
 )
 
 func TestMain(m *testing.M) { tiertest.Main(m) }

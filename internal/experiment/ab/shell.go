@@ -1,0 +1,125 @@
+//go:build linux
+
+package ab
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"lull/collector"
+	"lull/internal/experiment/recorder"
+	"lull/internal/text/plain"
+	"lull/recording"
+)
+
+const (
+	shellPath = "/bin/sh"
+	// tailBytes is how much of a failed command's output is shown.
+	tailBytes = 2000
+)
+
+// A Script is a line for the shell, and the flag that gave it. An empty one does nothing.
+type Script struct{ Flag, Line string }
+
+// A ScriptError says that a script ran and failed.
+type ScriptError struct {
+	Script
+	Status int
+	// Tail is the end of what it wrote, made safe to print.
+	Tail string
+}
+
+func (e *ScriptError) Error() string {
+	text := fmt.Sprintf("%s failed with status %d", e.Flag, e.Status)
+	if e.Tail != "" {
+		text += ":\n" + e.Tail
+	}
+	return text
+}
+
+// A Shell runs scripts with no input.
+type Shell struct {
+	Recorder *recorder.Recorder
+	// Output gets what the scripts write. If it is nil, that is shown only on failure.
+	Output *os.File
+}
+
+// Side records a script, after untimed ones that prepare for it.
+func (s Shell) Side(timed Script, prepare ...Script) Side {
+	return func(ctx context.Context) (run *recording.Run, err error) {
+		for _, script := range prepare {
+			if err := s.Untimed(ctx, script); err != nil {
+				return nil, err
+			}
+		}
+		err = s.capture(ctx, timed, func(output *os.File) (int, error) {
+			// Standard output may be the data that the script moves, so it is not kept.
+			command := collector.Command{Args: []string{shellPath, "-c", timed.Line}, Stdout: s.Output, Stderr: output, ProcessGroup: true}
+			if run, err = s.Recorder.Hold(ctx, "lull: "+timed.Flag, command); err != nil {
+				return 0, err
+			}
+			return *run.ExitStatus, nil
+		})
+		return run, err
+	}
+}
+
+// Untimed runs a script unrecorded. It keeps the terminal, where sudo may want a password.
+func (s Shell) Untimed(ctx context.Context, script Script) error {
+	if script.Line == "" {
+		return nil
+	}
+	return s.capture(ctx, script, func(output *os.File) (int, error) {
+		cmd := exec.CommandContext(ctx, shellPath, "-c", script.Line)
+		cmd.Stdout, cmd.Stderr = output, output
+		cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(unix.SIGTERM) }, 5*time.Second
+		if err := cmd.Run(); cmd.ProcessState == nil {
+			return 0, err
+		}
+		if how := cmd.ProcessState.Sys().(syscall.WaitStatus); how.Signaled() {
+			return 128 + int(how.Signal()), nil
+		}
+		return cmd.ProcessState.ExitCode(), nil
+	})
+}
+
+// capture keeps output in memory: a file would load the disk, and a pipe would add waits to the ledger.
+func (s Shell) capture(ctx context.Context, script Script, run func(output *os.File) (status int, err error)) error {
+	output := s.Output
+	if output == nil {
+		fd, err := unix.MemfdCreate("output", unix.MFD_CLOEXEC)
+		if err != nil {
+			return err
+		}
+		output = os.NewFile(uintptr(fd), "output")
+		defer output.Close()
+	}
+	status, err := run(output)
+	switch {
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case err != nil || status == 0:
+		return err
+	case s.Output != nil:
+		return &ScriptError{script, status, ""}
+	}
+	return &ScriptError{script, status, tail(output)}
+}
+
+func tail(file *os.File) string {
+	size, _ := file.Seek(0, io.SeekEnd) // a file in memory has no faults
+	text, _ := io.ReadAll(io.NewSectionReader(file, max(0, size-tailBytes), tailBytes))
+	var lines []string
+	for line := range strings.Lines(strings.TrimSpace(string(text))) {
+		lines = append(lines, "  "+plain.Text(strings.TrimRight(line, "\r\n")))
+	}
+	return strings.Join(lines, "\n")
+}

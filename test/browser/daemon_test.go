@@ -1,0 +1,46 @@
+//go:build linux
+
+package browser
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+
+	"lull/test/daemontest"
+)
+
+// follow clicks a link or a button, and waits for an element of the page that it leads to.
+func (t *tab) follow(selector, arrival string) {
+	t.Helper()
+	if err := chromedp.Do(t.ctx, chromedp.Click(chromedp.CSS(selector)), chromedp.WaitVisible(chromedp.CSS(arrival))); err != nil {
+		t.Fatalf("from %s to %s: %v", selector, arrival, err)
+	}
+}
+
+func TestSignInToTheDaemonAndCompareTwoRecordings(t *testing.T) {
+	d := daemontest.New(t, daemontest.Quick).Start()
+	base := d.Finish("--work", "1ops", "sleep", "0.05").Recording
+	next := d.Finish("--work", "1ops", "sleep", "1.5").Recording
+	page := newTab(t, d.URL)
+	page.expected = "status of 401" // the form comes with that status
+
+	page.do(chromedp.Navigate(d.URL))
+	page.press("#token", d.Token)
+	page.follow("button.primary", "#targets rect")
+	page.wantText("#jobs", "succeeded")
+	if seen := evaluate[string](page, "location.href + document.cookie + document.documentElement.outerHTML"); strings.Contains(seen, d.Token) {
+		t.Error("the token can be read from the page")
+	}
+
+	page.follow(`nav a[href="/recordings"]`, "#compare")
+	page.click(`[name=base][value="` + base + `"]`)
+	page.click(`[name=new][value="` + next + `"]`)
+	page.follow("#compare", ".verdict.slower")
+	page.wantText("h1", "Throughput fell")
+	page.wantText("nav", "Download new", "pprof")
+
+	page.follow(`nav a[href="/"]`, "#targets")
+	page.follow("header button", "#token")
+}
