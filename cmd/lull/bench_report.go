@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"lull/analyze"
-	"lull/internal/experiment/probe"
 	"lull/internal/experiment/workload"
+	"lull/internal/ladder"
 	"lull/internal/render"
 	"lull/internal/render/doc"
 	"lull/recording"
@@ -25,8 +25,8 @@ func writeReport(w io.Writer, rec *recording.Recording, options analyze.Options,
 	if options.Base != (analyze.Selection{}) || form.Format == render.Benchstat || form.Flat || form.Threads {
 		return render.Report(w, report, form)
 	}
-	if ladder, isProbe := probe.Read(rec); isProbe {
-		return ladder.Write(w, report, form)
+	if steps, isProbe := ladder.Read(rec); isProbe {
+		return render.Ladder(w, steps, report, form)
 	}
 	if form.Format != render.JSON && isBench(report) {
 		return render.Document(w, doc.OfBench(report, form.Detail), form)

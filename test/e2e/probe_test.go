@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"lull/analyze"
-	"lull/internal/experiment/probe"
+	"lull/internal/ladder"
 	"lull/test/lab"
 )
 
@@ -29,20 +29,20 @@ func TestProbeFindsTheStepThatLosesAndDiffsStepByStep(t *testing.T) {
 	if again := lull(t, "report", bad).want(0).stdout; again != shown || !strings.Contains(shown, "Throughput is lost at ") {
 		t.Errorf("the probe said\n%s\nand the report\n%s", shown, again)
 	}
-	ladder := decodeOutput[struct{ Ladder probe.Ladder }](lull(t, "report", "--json", bad).want(0)).Ladder
-	for _, step := range ladder.Steps {
+	climbed := decodeOutput[struct{ Ladder ladder.Ladder }](lull(t, "report", "--json", bad).want(0)).Ladder
+	for _, step := range climbed.Steps {
 		if !(step.Throughput > 0) {
 			t.Errorf("%s was not measured: %s", step.Name, step.Unmeasured)
 		}
 	}
 	// The page cache may cost the writes even more than it costs these reads.
-	step := ladder.Steps[slices.IndexFunc(ladder.Steps, func(s *probe.Step) bool { return s.Name == "buffered-read" })]
-	if step.Change.Verdict != analyze.Slower || step.Change.Cause == "" || ladder.Loss.Change.ThroughputChange > step.Change.ThroughputChange {
+	step := climbed.Steps[slices.IndexFunc(climbed.Steps, func(s *ladder.Step) bool { return s.Name == "buffered-read" })]
+	if step.Change.Verdict != analyze.Slower || step.Change.Cause == "" || climbed.Loss.Change.ThroughputChange > step.Change.ThroughputChange {
 		t.Errorf("with no readahead, the probe said\n%s", shown)
 	}
 	diff := decodeOutput[analyze.Diff](lull(t, "diff", "--json", good, bad).want(0))
 	at := slices.IndexFunc(diff.Phases, func(d *analyze.Diff) bool { return d.Name == "buffered-read" })
-	if len(diff.Phases) != len(ladder.Steps) || at < 0 || diff.Phases[at].ThroughputChange > -0.5 {
+	if len(diff.Phases) != len(climbed.Steps) || at < 0 || diff.Phases[at].ThroughputChange > -0.5 {
 		t.Errorf("the diff is\n%s", lull(t, "diff", good, bad).stdout)
 	}
 }

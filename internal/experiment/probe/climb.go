@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"lull/internal/experiment/workload"
+	"lull/internal/ladder"
 	"lull/recording"
 )
 
@@ -46,7 +47,7 @@ type site struct {
 	why    error
 }
 
-type sites map[place]*site
+type sites map[ladder.Place]*site
 
 func (s sites) close() {
 	for _, site := range s {
@@ -74,25 +75,25 @@ func (p Probe) Run(ctx context.Context, reporter *workload.Reporter) error {
 	if err := p.fill(ctx, opened); err != nil {
 		return err
 	}
-	obstacles := make([]error, len(rungs))
+	obstacles := make([]error, len(ladder.Rungs))
 	left := 0
-	for i, r := range rungs {
-		if obstacles[i] = opened[r.place].obstacle(r); obstacles[i] == nil {
+	for i, r := range ladder.Rungs {
+		if obstacles[i] = opened[r.Place].obstacle(r); obstacles[i] == nil {
 			left += Rounds
 		}
 	}
 	fair := time.Until(deadline) / time.Duration(max(left, 1))
 	for round := range Rounds {
-		for i, r := range rungs {
+		for i, r := range ladder.Rungs {
 			var err error
 			if obstacles[i] == nil {
 				// Flushes and set-up take what they take, and the steps that follow make up for it.
 				length := max(min(time.Until(deadline)/time.Duration(left), fair*3/2), fair/2, time.Millisecond)
-				site := opened[r.place]
-				err = site.target.Run(ctx, reporter, r.step(site.size, length))
+				site := opened[r.Place]
+				err = site.target.Run(ctx, reporter, stepOf(r, site.size, length))
 				left--
 			} else if round == 0 {
-				err = reporter.Unmeasured(r.name, obstacles[i].Error())
+				err = reporter.Unmeasured(r.Name, obstacles[i].Error())
 			}
 			if err != nil {
 				return err
@@ -102,70 +103,87 @@ func (p Probe) Run(ctx context.Context, reporter *workload.Reporter) error {
 	return nil
 }
 
-// step makes one phase of the rung, which goes round the data only where that changes nothing.
-func (r rung) step(size int64, length time.Duration) workload.Step {
-	step := workload.Step{Name: r.name, Phase: r.phase, Options: r.options}
+// stepOf makes one phase of a rung, which goes round the data only where that changes nothing.
+func stepOf(r ladder.Rung, size int64, length time.Duration) workload.Step {
+	step := workload.Step{Name: r.Name, Phase: phaseOf(r), Options: workload.Options{
+		BlockSize: r.BlockSize, Depth: r.Depth, Direct: r.Direct, LockMemory: r.LockMemory,
+	}}
 	step.Size, step.Limit = size, length
-	if r.place != writeFile && (r.options.Direct || r.cached()) {
+	if r.Cached {
+		step.Cache = workload.Warm
+	}
+	if repeatable := r.Direct || r.Cached; repeatable && r.Place != ladder.WriteFile {
 		step.Duration = length
 	}
 	return step
 }
 
-func (s *site) obstacle(r rung) error {
+func phaseOf(r ladder.Rung) workload.Phase {
+	switch {
+	case r.Place == ladder.WriteFile:
+		return workload.Write
+	case r.Place == ladder.ScratchDevice:
+		return workload.Rewrite
+	case r.Random:
+		return workload.RandomRead
+	}
+	return workload.Read
+}
+
+func (s *site) obstacle(r ladder.Rung) error {
 	switch {
 	case s.why != nil:
 		return s.why
-	case s.target.InMemory() && !r.cached():
+	case s.target.InMemory() && !r.Cached:
 		return errors.New("the file system is kept in memory, so there is no disk to reach")
 	}
-	return s.target.Check(r.step(s.size, 0))
+	return s.target.Check(stepOf(r, s.size, 0))
 }
 
 func (p Probe) open(opened sites) error {
-	add := func(at place, path string, overwrite bool) error {
+	add := func(at ladder.Place, path string, overwrite bool) error {
 		target, err := workload.Open(path, overwrite)
 		if err != nil {
 			return err
 		}
-		opened[at] = &site{target: target, size: target.Room(p.Size) / large * large}
+		opened[at] = &site{target: target, size: target.Room(p.Size) / ladder.Large * ladder.Large}
 		if opened[at].size == 0 {
 			return fmt.Errorf("a probe needs at least 1 MiB at %s", path)
 		}
 		return nil
 	}
-	opened[scratchDevice] = &site{why: errors.New("no --scratch device was named")}
-	opened[writeFile] = &site{why: errors.New("an existing file or device is only read")}
+	opened[ladder.ScratchDevice] = &site{why: errors.New("no --scratch device was named")}
+	opened[ladder.WriteFile] = &site{why: errors.New("an existing file or device is only read")}
 	if p.Scratch != "" {
 		if !workload.IsDevice(p.Scratch) {
 			return fmt.Errorf("--scratch: %s is not a block device", p.Scratch)
 		}
-		if err := add(scratchDevice, p.Scratch, true); err != nil {
+		if err := add(ladder.ScratchDevice, p.Scratch, true); err != nil {
 			return fmt.Errorf("--scratch: %w", err)
 		}
 	}
-	if err := add(readFile, p.Path, false); err != nil {
+	if err := add(ladder.ReadFile, p.Path, false); err != nil {
 		return err
 	}
-	if read := opened[readFile]; !read.target.IsOwn() && read.target.HasHoles(read.size) {
+	if read := opened[ladder.ReadFile]; !read.target.IsOwn() && read.target.HasHoles(read.size) {
 		return fmt.Errorf("%s has holes, which are read without the disk: probe its folder", p.Path)
 	} else if !read.target.IsOwn() {
 		return nil
 	}
-	return add(writeFile, p.Path, false)
+	return add(ladder.WriteFile, p.Path, false)
 }
 
 // fill writes the file that is read, as large as a twentieth of the time allows, and finds its device.
 func (p Probe) fill(ctx context.Context, opened sites) (err error) {
-	read, raw := opened[readFile], &site{}
+	read, raw := opened[ladder.ReadFile], &site{}
 	if read.target.IsOwn() {
 		// Each of the two files was offered half of the free space.
-		read.size = min(read.size, max(large, read.target.Room(1<<62)*2/3/large*large))
+		read.size = min(read.size, max(ladder.Large, read.target.Room(1<<62)*2/3/ladder.Large*ladder.Large))
 	}
 	if read.size, err = read.target.Fill(ctx, read.size, max(p.Duration/20, 1)); err != nil {
 		return err
 	}
-	opened[writeFile].size, opened[deviceBeneath] = read.size, raw
+	opened[ladder.WriteFile].size, opened[ladder.DeviceBeneath] = read.size, raw
 	if workload.IsDevice(p.Path) {
 		raw.why = errors.New("the target is itself a device, so the direct steps are raw")
 	} else if raw.target, raw.why = read.target.Beneath(); raw.why == nil {

@@ -10,7 +10,7 @@ import (
 	"slices"
 
 	"lull/analyze"
-	"lull/internal/experiment/probe"
+	"lull/internal/ladder"
 	"lull/recording"
 )
 
@@ -71,8 +71,8 @@ func explain(rec *recording.Recording, options analyze.Options) (*page, error) {
 	}
 	p := reportPage(report)
 	if options.Base == (analyze.Selection{}) {
-		if ladder, isProbe := probe.Read(rec); isProbe {
-			p.showLadder(ladder)
+		if steps, isProbe := ladder.Read(rec); isProbe {
+			p.showLadder(steps)
 		}
 	}
 	p.addTimeline("", rec, options.Base, report)

@@ -1,4 +1,4 @@
-package probe
+package ladder
 
 import (
 	"slices"
@@ -36,7 +36,7 @@ type Step struct {
 	// Change is nil unless both steps were measured.
 	Change *Change `json:"change,omitempty"`
 
-	rung     rung
+	rung     Rung
 	findings []analyze.Finding
 }
 
@@ -59,17 +59,17 @@ func Read(rec *recording.Recording) (*Ladder, bool) {
 	}
 	ladder := &Ladder{Schema: analyze.Schema}
 	steps := map[string]*Step{}
-	for _, r := range rungs {
+	for _, r := range Rungs {
 		step := measure(rec, r)
 		if from := steps[r.from]; from != nil && from.Unmeasured == "" && step.Unmeasured == "" {
 			step.Change = compare(rec, r)
 		}
-		steps[r.name] = step
+		steps[r.Name] = step
 		ladder.Steps = append(ladder.Steps, step)
 	}
 	throughput := func(s *Step) float64 { return s.Throughput }
-	ladder.Ceiling = ladder.best(throughput, func(s *Step) bool { return !s.rung.writes() && !s.rung.cached() })
-	ladder.WriteCeiling = ladder.best(throughput, func(s *Step) bool { return s.rung.place == writeFile })
+	ladder.Ceiling = ladder.best(throughput, func(s *Step) bool { return !s.rung.writes() && !s.rung.Cached })
+	ladder.WriteCeiling = ladder.best(throughput, func(s *Step) bool { return s.rung.Place == WriteFile })
 	ladder.Loss = ladder.best(fall, func(s *Step) bool { return s.rung.layer && s.is(analyze.Slower) })
 	ladder.Summary = ladder.summarize()
 	return ladder, true
@@ -78,11 +78,11 @@ func Read(rec *recording.Recording) (*Ladder, bool) {
 // isProbe wants every run to start on the first rung, and to have no other phases than rungs.
 func isProbe(rec *recording.Recording) bool {
 	for _, run := range rec.Runs {
-		if len(run.Phases) < 2 || run.Phases[0].Name != rungs[0].name {
+		if len(run.Phases) < 2 || run.Phases[0].Name != Rungs[0].Name {
 			return false
 		}
 		for _, phase := range run.Phases {
-			if !slices.ContainsFunc(rungs, func(r rung) bool { return r.name == phase.Name }) {
+			if !slices.ContainsFunc(Rungs, func(r Rung) bool { return r.Name == phase.Name }) {
 				return false
 			}
 		}
@@ -90,12 +90,12 @@ func isProbe(rec *recording.Recording) bool {
 	return len(rec.Runs) > 0
 }
 
-func measure(rec *recording.Recording, r rung) *Step {
-	step := &Step{Name: r.name, From: r.from, By: r.by, rung: r, Unmeasured: whyUnmeasured(rec, r.name)}
+func measure(rec *recording.Recording, r Rung) *Step {
+	step := &Step{Name: r.Name, From: r.from, By: r.by, rung: r, Unmeasured: whyUnmeasured(rec, r.Name)}
 	if step.Unmeasured != "" {
 		return step
 	}
-	report, err := analyze.Explain(rec, analyze.Options{Base: analyze.Selection{Phase: r.name}})
+	report, err := analyze.Explain(rec, analyze.Options{Base: analyze.Selection{Phase: r.Name}})
 	if err != nil {
 		step.Unmeasured = err.Error()
 		return step
@@ -124,8 +124,8 @@ func whyUnmeasured(rec *recording.Recording, name string) string {
 	return why
 }
 
-func compare(rec *recording.Recording, r rung) *Change {
-	diff, err := analyze.Compare(rec, rec, analyze.Options{Base: analyze.Selection{Phase: r.from}, New: analyze.Selection{Phase: r.name}})
+func compare(rec *recording.Recording, r Rung) *Change {
+	diff, err := analyze.Compare(rec, rec, analyze.Options{Base: analyze.Selection{Phase: r.from}, New: analyze.Selection{Phase: r.Name}})
 	if err != nil {
 		return nil // the steps still show their own figures
 	}

@@ -1,4 +1,4 @@
-package probe
+package ladder
 
 import (
 	"fmt"
@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"lull/analyze"
-	"lull/internal/render/doc"
 	"lull/internal/text/units"
 	"lull/recording"
 )
@@ -53,41 +52,8 @@ func (l *Ladder) describe(step *Step) string {
 	return text
 }
 
-// Document writes the ladder up, for any of the renderers.
-func (l *Ladder) Document() *doc.Document {
-	table := &doc.Table{Columns: []doc.Column{
-		{Heading: "step", Text: true}, {Heading: "differs by", Text: true}, {Heading: "throughput"},
-		{Heading: "change"}, {Heading: "verdict", Text: true},
-	}}
-	for _, step := range l.Steps {
-		if step.Unmeasured != "" {
-			continue
-		}
-		cells := []string{step.Name, "", rate(step), "", ""}
-		if c := step.Change; c != nil {
-			cells[1], cells[3], cells[4] = step.By, doc.Change(c.ThroughputChange), c.Verdict
-			if c.Cause != "" {
-				cells[4] += ": " + string(c.Cause)
-			}
-		}
-		table.Rows = append(table.Rows, doc.Row{Cells: cells})
-	}
-	document := &doc.Document{Summary: l.Summary}
-	if len(table.Rows) > 0 {
-		document.Blocks = append(document.Blocks, doc.Block{Table: table})
-	}
-	sections := doc.Reasons(l.findings(), nil, nil, doc.Detail{})
-	if skipped := l.skipped(); len(skipped) > 0 {
-		sections = append(sections, doc.Section{Label: "Skipped", Items: skipped})
-	}
-	if sections = slices.DeleteFunc(sections, func(s doc.Section) bool { return len(s.Items) == 0 }); len(sections) > 0 {
-		document.Blocks = append(document.Blocks, doc.Block{Sections: sections})
-	}
-	return document
-}
-
-// findings explain the loss, and anything outside the disk that holds the ceiling down.
-func (l *Ladder) findings() (findings []analyze.Finding) {
+// Findings explain the loss, and anything outside the disk that holds the ceiling down.
+func (l *Ladder) Findings() (findings []analyze.Finding) {
 	if l.Loss != nil {
 		findings = slices.Clone(l.Loss.Change.Findings)
 	}
@@ -106,8 +72,8 @@ func (l *Ladder) findings() (findings []analyze.Finding) {
 	return findings
 }
 
-// skipped lists the unmeasured steps by reason.
-func (l *Ladder) skipped() (items []string) {
+// Skipped lists the unmeasured steps by reason.
+func (l *Ladder) Skipped() (items []string) {
 	names := map[string][]string{}
 	for _, step := range l.Steps {
 		if step.Unmeasured != "" {

@@ -1,4 +1,4 @@
-package probe
+package ladder
 
 import (
 	"cmp"
@@ -7,8 +7,6 @@ import (
 	"testing"
 	"time"
 
-	"lull/analyze"
-	"lull/internal/render"
 	"lull/recording"
 )
 
@@ -16,13 +14,13 @@ import (
 func climbed(speeds map[string][]float64, unmeasured ...string) *recording.Recording {
 	run := recording.NewBuilder(recording.Info{Tier: recording.TierImported}).Run
 	for round := range 4 {
-		for _, r := range rungs {
-			phase := recording.Phase{Name: r.name, Start: run.End(), End: run.End() + time.Second}
+		for _, r := range Rungs {
+			phase := recording.Phase{Name: r.Name, Start: run.End(), End: run.End() + time.Second}
 			speed := 100.0
-			if own := speeds[r.name]; own != nil {
+			if own := speeds[r.Name]; own != nil {
 				speed = own[round%len(own)]
 			}
-			if slices.Contains(unmeasured, r.name) {
+			if slices.Contains(unmeasured, r.Name) {
 				phase.Unmeasured = "no permission"
 			} else {
 				phase.Work = &recording.Work{Amount: speed*1e6 + float64(round), Unit: recording.UnitBytes}
@@ -64,25 +62,12 @@ func TestStepsWithoutFiguresSayWhy(t *testing.T) {
 	rec := climbed(nil, "raw-read", "raw-read-4k")
 	rec.Runs[0].Phases = rec.Runs[0].Phases[:3]
 	ladder, _ := Read(rec)
-	skipped := ladder.skipped()
+	skipped := ladder.Skipped()
 	if len(skipped) != 2 || skipped[0] != "raw-read, raw-read-4k: no permission" || !strings.HasSuffix(skipped[1], "ended before this step") {
 		t.Errorf("got %q", skipped)
 	}
 	if !strings.HasPrefix(ladder.Summary[0], "Too few steps") || ladder.Steps[2].Change != nil {
 		t.Errorf("got %q and %+v", ladder.Summary, ladder.Steps[2])
-	}
-}
-
-func TestEachReasonIsWrittenOnce(t *testing.T) {
-	rec := climbed(nil, "raw-read", "raw-read-4k")
-	ladder, _ := Read(rec)
-	report, err := analyze.Explain(rec, analyze.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	var text strings.Builder
-	if err := ladder.Write(&text, report, render.Options{}); err != nil || strings.Count(text.String(), "no permission") != 1 {
-		t.Errorf("%v in\n%s", err, &text)
 	}
 }
 
@@ -97,17 +82,16 @@ func TestOtherRecordingsAreNoProbes(t *testing.T) {
 }
 
 func TestEachStepChangesOneThing(t *testing.T) {
-	for i, r := range rungs {
-		at := slices.IndexFunc(rungs[:i], func(earlier rung) bool { return earlier.name == r.from })
+	for i, r := range Rungs {
+		at := slices.IndexFunc(Rungs[:i], func(earlier Rung) bool { return earlier.Name == r.from })
 		if r.from == "" {
 			continue
 		}
-		from := rungs[at]
-		a, b := from.options, r.options
-		changes := []bool{from.place != r.place, from.phase != r.phase, a.BlockSize != b.BlockSize,
-			a.Direct != b.Direct, a.Depth != b.Depth, a.Cache != b.Cache, a.LockMemory != b.LockMemory}
+		from := Rungs[at]
+		changes := []bool{from.Place != r.Place, from.Random != r.Random, from.BlockSize != r.BlockSize,
+			from.Direct != r.Direct, from.Depth != r.Depth, from.Cached != r.Cached, from.LockMemory != r.LockMemory}
 		if changes = slices.DeleteFunc(changes, func(changed bool) bool { return !changed }); len(changes) != 1 {
-			t.Errorf("%s differs from %s by %d things", r.name, r.from, len(changes))
+			t.Errorf("%s differs from %s by %d things", r.Name, r.from, len(changes))
 		}
 	}
 }
