@@ -1,4 +1,4 @@
-package importer
+package importer_test
 
 import (
 	"math"
@@ -10,6 +10,7 @@ import (
 
 	"lull/analyze"
 	"lull/analyze/cause"
+	"lull/internal/importer/importertest"
 	"lull/recording"
 )
 
@@ -21,7 +22,7 @@ func historical(t *testing.T, name string) *recording.Recording {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return mustRead(t, string(text)).Recording()
+	return importertest.MustRead(t, string(text)).Recording()
 }
 
 type outcome struct {
@@ -49,7 +50,7 @@ func (o outcome) phase(name, verdict string, change float64) outcome {
 		o.Fatalf("no phase %q", name)
 	}
 	o.Diff = o.Phases[at]
-	equal(o.T, verdict, o.Verdict)
+	importertest.Equal(o.T, verdict, o.Verdict)
 	o.about(name, change, o.ThroughputChange)
 	return o
 }
@@ -84,7 +85,7 @@ func (o outcome) says(parts ...string) {
 		said = append(said, finding.ID+": "+finding.Text)
 	}
 	for _, part := range parts {
-		if !mentions(said, part) {
+		if !importertest.Mentions(said, part) {
 			o.Errorf("no %q in %q", part, said)
 		}
 	}
@@ -93,7 +94,7 @@ func (o outcome) says(parts ...string) {
 func TestPmaxProfiles(t *testing.T) {
 	o := compared(t, "pmax-1.5-gprof", "pmax-current-gprof")
 	o.about("the growth in all", 18.73, o.growth(""))
-	equal(t, cause.Unknown, o.Causes[0].Cause)
+	importertest.Equal(t, cause.Unknown, o.Causes[0].Cause)
 	o.about("idle's growth", 16.46, o.growth(cause.Unknown))
 	o.about("idle's share", 0.88, o.Causes[0].Share)
 	o.about("copying's growth", -6.30, o.growth(cause.Copy))
@@ -101,7 +102,7 @@ func TestPmaxProfiles(t *testing.T) {
 	o.about("the base's cut rows", 7.35, o.sum(cause.Unlisted).BaseCost)
 	o.about("the new cut rows", 13.65, o.sum(cause.Unlisted).NewCost)
 	for _, row := range o.Causes {
-		equal(t, row.Cause == cause.GetPages, row.UpperBound)
+		importertest.Equal(t, row.Cause == cause.GetPages, row.UpperBound)
 	}
 	o.says("18.73 s more", "copying data fell by 6.30 s", "profiler-overhead: ", "16% of the new profile",
 		"wait-length: There are about as many waits", "(1,959 and 2,010), each 3.0 times as long")
@@ -119,7 +120,7 @@ func TestPmaxBenchmarks(t *testing.T) {
 
 func TestSoftUpdates(t *testing.T) {
 	o := compared(t, "softdep-before", "softdep-after")
-	equal(t, "per-char write", o.Name)
+	importertest.Equal(t, "per-char write", o.Name)
 	o.about("idle's share", 0.90, o.phase("per-char write", analyze.Slower, -0.75).sum("idle").Share)
 	o.phase("block write", analyze.Same, -0.01)
 	if slices.ContainsFunc(o.Phases, func(d *analyze.Diff) bool { return d.Name == "block read" }) {
@@ -129,7 +130,7 @@ func TestSoftUpdates(t *testing.T) {
 
 func TestPARISC(t *testing.T) {
 	o := compared(t, "parisc-bonnie", "parisc-bonnie", "pa32", "pa61")
-	equal(t, []any{"block write", 3, 3}, []any{o.Name, o.Base.Runs, o.New.Runs})
+	importertest.Equal(t, []any{"block write", 3, 3}, []any{o.Name, o.Base.Runs, o.New.Runs})
 	o.about("idle's share", 1.04, o.phase("block write", analyze.Slower, -0.22).sum("idle").Share)
 	o.says("The repeats do not overlap", "CPU time for the same work is about the same")
 

@@ -10,30 +10,25 @@ import (
 	"io"
 	"slices"
 
+	"lull/internal/importer/format"
+	"lull/internal/importer/format/benchmark"
+	"lull/internal/importer/format/bonnie"
+	"lull/internal/importer/format/fio"
+	"lull/internal/importer/format/iozone"
+	"lull/internal/importer/format/profiler"
+	"lull/internal/importer/paste"
+	"lull/internal/importer/result"
+	"lull/internal/importer/scan"
 	"lull/recording"
 )
 
-// ErrUnknownFormat is wrapped by the error for an input in which nothing was recognised.
-var ErrUnknownFormat = errors.New("found no output of dd, time, fio, iozone, bonnie, bonnie++, gprof or perf script, no folded stacks and no pprof profile")
-
-// A format recognises one tool's output among the lines of one input.
-type format interface {
-	// read reports whether the current line is the format's. If it is, read
-	// may go on through the lines that belong to it.
-	read(in *lines, doc *document) (bool, error)
-}
-
-// A finisher is a format that holds results back until the input ends.
-type finisher interface {
-	finish(doc *document) error
-}
-
 // newFormats lists the formats, those with the loosest syntax last.
-func newFormats() []format {
-	return []format{
-		&perfScript{}, fioJSON{}, &fioText{}, fioTerse{}, &gprof{},
-		&iozone{}, bonnieCSV{}, &bonnieTable{}, &dd{}, timeOutput{}, &folded{},
-	}
+func newFormats() []format.Format {
+	return slices.Concat(
+		[]format.Format{&profiler.PerfScript{}},
+		fio.Formats(),
+		[]format.Format{&profiler.Gprof{}, &iozone.Output{}, bonnie.CSV{}, &bonnie.Table{}, &benchmark.DD{}, benchmark.Time{}, &profiler.Folded{}},
+	)
 }
 
 // Read recognises an input by its content. The name appears in errors and in Run.Target.
@@ -47,78 +42,78 @@ func Read(name string, r io.Reader) (*recording.Recording, error) {
 
 // A Set combines inputs that describe one experiment. The zero value is empty.
 type Set struct {
-	doc document
+	doc result.Document
 }
 
 // Add reads one more input. After an error the set is of no further use.
 func (s *Set) Add(name string, r io.Reader) error {
-	s.doc.begin(printable(name))
+	s.doc.Begin(paste.Printable(name))
 	if err := s.add(r); err != nil {
-		var at lineError
+		var at paste.LineError
 		if errors.As(err, &at) {
-			return fmt.Errorf("%s:%d: %w", s.doc.file, at.line, at.cause)
+			return fmt.Errorf("%s:%d: %w", s.doc.File, at.Line, at.Cause)
 		}
-		return fmt.Errorf("%s: %w", s.doc.file, err)
+		return fmt.Errorf("%s: %w", s.doc.File, err)
 	}
 	return nil
 }
 
 func (s *Set) add(r io.Reader) error {
-	content, err := unpack(r)
+	content, err := paste.Unpack(r)
 	if err != nil {
 		return err
 	}
-	if looksLikePprof(content) {
-		return readPprof(content, &s.doc)
+	if profiler.LooksLikePprof(content) {
+		return profiler.ReadPprof(content, &s.doc)
 	}
 	if err := readText(content, &s.doc); err != nil {
 		return err
 	}
-	if s.doc.size() == s.doc.sizeAtBegin {
-		return cmp.Or(s.doc.firstLeftOut, ErrUnknownFormat)
+	if s.doc.Size() == s.doc.SizeAtBegin {
+		return cmp.Or(s.doc.FirstLeftOut, paste.ErrUnknownFormat)
 	}
 	return nil
 }
 
-func readText(content *bufio.Reader, doc *document) error {
-	text, err := decode(content)
+func readText(content *bufio.Reader, doc *result.Document) error {
+	text, err := paste.Decode(content)
 	if err != nil {
 		return err
 	}
-	in, formats := newLines(text), newFormats()
-	var skipped allowance
-	for in.next() {
+	in, formats := paste.NewLines(text), newFormats()
+	var skipped paste.Allowance
+	for in.Next() {
 		taken, err := offer(formats, in, doc)
 		if err == nil && !taken {
-			doc.observe(in.text)
-			err = skipped.spend(len(in.text))
+			doc.Observe(in.Text)
+			err = skipped.Spend(len(in.Text))
 		}
 		if err == nil {
-			err = doc.checkSize()
+			err = doc.CheckSize()
 		}
-		if err != nil && in.err == nil {
-			return in.locate(err)
+		if err != nil && in.Err == nil {
+			return in.Locate(err)
 		}
 	}
-	if in.err != nil {
-		return in.err
+	if in.Err != nil {
+		return in.Err
 	}
 	for _, f := range formats {
-		if f, ok := f.(finisher); ok {
-			if err := f.finish(doc); err != nil {
+		if f, ok := f.(format.Finisher); ok {
+			if err := f.Finish(doc); err != nil {
 				return err
 			}
 		}
 	}
-	return doc.check()
+	return doc.Check()
 }
 
-func offer(formats []format, in *lines, doc *document) (bool, error) {
-	if isBlank(in.text) {
+func offer(formats []format.Format, in *paste.Lines, doc *result.Document) (bool, error) {
+	if scan.IsBlank(in.Text) {
 		return false, nil
 	}
 	for _, f := range formats {
-		if taken, err := f.read(in, doc); taken || err != nil {
+		if taken, err := f.Read(in, doc); taken || err != nil {
 			return taken, err
 		}
 	}
@@ -127,9 +122,9 @@ func offer(formats []format, in *lines, doc *document) (bool, error) {
 
 // Recording returns all that was read.
 func (s *Set) Recording() *recording.Recording {
-	rec := &recording.Recording{Warnings: slices.Clone(s.doc.warnings)}
-	for _, run := range s.doc.assemble() {
-		rec.Runs = append(rec.Runs, run.record())
+	rec := &recording.Recording{Warnings: slices.Clone(s.doc.Warnings)}
+	for _, run := range assemble(&s.doc) {
+		rec.Runs = append(rec.Runs, run.Record())
 	}
 	return rec
 }

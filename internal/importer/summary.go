@@ -3,8 +3,9 @@ package importer
 import (
 	"cmp"
 	"slices"
-	"strconv"
 
+	"lull/internal/importer/result"
+	"lull/internal/importer/scan"
 	"lull/recording"
 )
 
@@ -72,18 +73,18 @@ type FunctionSummary struct {
 
 // Summary describes what Recording returns.
 func (s *Set) Summary() Summary {
-	summary := Summary{Schema: 1, Warnings: slices.Clone(s.doc.warnings)}
-	for _, run := range s.doc.assemble() {
-		info := run.info()
+	summary := Summary{Schema: 1, Warnings: slices.Clone(s.doc.Warnings)}
+	for _, run := range assemble(&s.doc) {
+		info := run.Info()
 		described := RunSummary{Label: info.Label, Source: info.Target, ExitStatus: info.ExitStatus, Notes: info.Notes, Settings: map[string]string{}}
 		for _, setting := range info.Settings {
 			described.Settings[setting.Name] = setting.Value
 		}
 		for i, phase := range info.Phases {
-			described.Phases = append(described.Phases, summarizePhase(phase, run.measurements[i]))
+			described.Phases = append(described.Phases, summarizePhase(phase, run.Measurements[i]))
 		}
-		if run.profile != nil {
-			described.Profile = run.profile.summary()
+		if run.Profile != nil {
+			described.Profile = summarizeProfile(run.Profile)
 		}
 		summary.Runs = append(summary.Runs, described)
 	}
@@ -91,35 +92,35 @@ func (s *Set) Summary() Summary {
 }
 
 // summarizePhase takes times from the measurement, which is not rounded to nanoseconds.
-func summarizePhase(phase recording.Phase, m *measurement) PhaseSummary {
+func summarizePhase(phase recording.Phase, m *result.Measurement) PhaseSummary {
 	summary := PhaseSummary{Name: phase.Name, Work: phase.Work, Facts: phase.Facts, Unmeasured: phase.Unmeasured}
-	if m.unmeasured == "" {
-		summary.Seconds = new(tidy(m.seconds))
+	if m.Unmeasured == "" {
+		summary.Seconds = new(scan.Tidy(m.Seconds))
 	}
 	if work := phase.Work; work != nil && work.Unit == recording.UnitBytes {
-		summary.BytesPerSecond = new(tidy(work.Amount / m.seconds))
+		summary.BytesPerSecond = new(scan.Tidy(work.Amount / m.Seconds))
 	} else if work != nil {
-		summary.OpsPerSecond = new(tidy(work.Amount / m.seconds))
+		summary.OpsPerSecond = new(scan.Tidy(work.Amount / m.Seconds))
 	}
-	if usage := m.usage; usage != nil {
-		summary.CPUSeconds = new(tidy(usage.Total().Seconds()))
+	if usage := m.Usage; usage != nil {
+		summary.CPUSeconds = new(scan.Tidy(usage.Total().Seconds()))
 		if usage.Unsplit == 0 {
-			summary.UserSeconds, summary.SystemSeconds = new(tidy(usage.User.Seconds())), new(tidy(usage.System.Seconds()))
+			summary.UserSeconds, summary.SystemSeconds = new(scan.Tidy(usage.User.Seconds())), new(scan.Tidy(usage.System.Seconds()))
 		}
 	}
 	for _, point := range phase.Latency {
-		summary.Latency = append(summary.Latency, LatencySummary{point.Percent, tidy(point.Value.Seconds())})
+		summary.Latency = append(summary.Latency, LatencySummary{point.Percent, scan.Tidy(point.Value.Seconds())})
 	}
 	return summary
 }
 
-func (p *profile) summary() *ProfileSummary {
-	summary := &ProfileSummary{Seconds: tidy(p.seconds()), Nominal: p.nominal, Weight: tidy(p.weight), Unit: p.unit, Stacks: len(p.entries), Functions: []FunctionSummary{}}
+func summarizeProfile(p *result.Profile) *ProfileSummary {
+	summary := &ProfileSummary{Seconds: scan.Tidy(p.Seconds()), Nominal: p.Nominal, Weight: scan.Tidy(p.Weight), Unit: p.Unit, Stacks: len(p.Entries), Functions: []FunctionSummary{}}
 	index := map[string]int{}
-	for _, e := range p.entries {
+	for _, e := range p.Entries {
 		name := recording.UnknownFunction
-		if stack := p.tables.Run.Stacks[e.stack]; len(stack) > 0 {
-			name = p.tables.Run.Frames[stack[0]].Function
+		if stack := p.Tables.Run.Stacks[e.Stack]; len(stack) > 0 {
+			name = p.Tables.Run.Frames[stack[0]].Function
 		}
 		i, known := index[name]
 		if !known {
@@ -128,20 +129,14 @@ func (p *profile) summary() *ProfileSummary {
 			summary.Functions = append(summary.Functions, FunctionSummary{Name: name})
 		}
 		function := &summary.Functions[i]
-		function.Weight += e.weight
-		function.Calls += e.calls
-		function.Records += e.samples
-		summary.Records += e.samples
+		function.Weight += e.Weight
+		function.Calls += e.Calls
+		function.Records += e.Samples
+		summary.Records += e.Samples
 	}
 	for i, function := range summary.Functions {
-		summary.Functions[i].Seconds = tidy(function.Weight * p.period)
+		summary.Functions[i].Seconds = scan.Tidy(function.Weight * p.Period)
 	}
 	slices.SortStableFunc(summary.Functions, func(a, b FunctionSummary) int { return cmp.Compare(b.Weight, a.Weight) })
 	return summary
-}
-
-// tidy drops the noise that arithmetic leaves in a figure's last digits.
-func tidy(value float64) float64 {
-	value, _ = strconv.ParseFloat(strconv.FormatFloat(value, 'g', 14, 64), 64)
-	return value
 }

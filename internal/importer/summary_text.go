@@ -9,6 +9,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"lull/internal/importer/result"
 	"lull/internal/text/units"
 )
 
@@ -24,7 +25,7 @@ func (s Summary) WriteText(w io.Writer) error {
 		}
 		run.writeText(table)
 		for _, note := range run.Notes {
-			notes = appendRemark(notes, note)
+			notes = result.AppendRemark(notes, note)
 		}
 	}
 	if len(notes)+len(s.Warnings) > 0 {

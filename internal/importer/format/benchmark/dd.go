@@ -1,0 +1,142 @@
+// Package benchmark reads the tools that time a job and print a few lines about it.
+package benchmark
+
+import (
+	"cmp"
+	"math"
+	"regexp"
+	"strings"
+
+	"lull/internal/importer/paste"
+	"lull/internal/importer/result"
+	"lull/internal/importer/scan"
+	"lull/recording"
+)
+
+const FormatDD = "dd"
+
+// DD reads the summary of GNU dd in any language, and of BSD's and busybox's.
+// It goes by the line's shape, since every word of it may be translated.
+type DD struct {
+	records      float64 // whole records that were just reported; 0 if some were partial
+	recordsLine  int
+	inProgress   bool // the last summary looked like that of a copy still under way
+	signalsAsked bool // the log shows that dd was asked for its progress
+}
+
+const ddSeconds = `(` + scan.Decimal + `(?:e-\d+)?)`
+
+var (
+	ddRecords = regexp.MustCompile(`^\D{0,40}(\d+)\+(\d+)\D{1,60}$`)
+	ddGNU     = regexp.MustCompile(`(?:^|[^\d.,])(\d+) ?[^\d\s.,()][^\d()（]{0,40}(?:[(（]\d[^()（）]{1,40}[)）][^\d]{0,40})?[,，、،] ?\D{0,12}?` +
+		ddSeconds + ` ?[^\d\s.,，、]{1,12}\.?[,，、،] ?(?:(` + scan.Decimal + `)|Infinity|inf) ?(\pL{1,6})/\pL`)
+	ddBSD = regexp.MustCompile(`(\d+) bytes (?:\([^()]*\) )?transferred in ` + ddSeconds + ` ?s(?:ec)?`)
+	// ddStart matches a summary that lacks its end.
+	ddStart = regexp.MustCompile(`^\s*\d+ \pL+ (?:\(\d[^()]*B\) \pL+,|transferred in)`)
+)
+
+func (d *DD) Read(in *paste.Lines, doc *result.Document) (bool, error) {
+	if len(in.Text) > scan.MaxRowBytes {
+		return false, nil
+	}
+	if strings.Contains(in.Text, "USR1") || strings.HasPrefix(in.Text, "load: ") {
+		d.signalsAsked = true
+	}
+	if strings.Contains(in.Text, "+") {
+		if m := ddRecords.FindStringSubmatch(in.Text); m != nil {
+			whole, partial := scan.Number(m[1]), scan.Number(m[2])
+			if d.records, d.recordsLine = whole, in.Number; partial > 0 {
+				d.records = 0
+			}
+			if doc.Records = whole; partial > whole/1000 {
+				doc.Records = 0 // too many of unknown size
+			}
+			return true, nil
+		}
+	}
+	if !strings.Contains(in.Text, "/") && !ddStart.MatchString(in.Text) {
+		return false, nil
+	}
+	caption := paste.InlineCaption(in.Text)
+	m := matchDD(in.Text)
+	if m == nil && ddStart.MatchString(in.Text) {
+		if m = matchDD(in.Text + " " + in.Peek()); m == nil {
+			doc.LeaveOut(in.Number, "dd's summary is cut short: it needs the bytes, the seconds and the rate")
+			return true, nil
+		}
+		in.Next()
+	}
+	if m == nil || !d.plausible(m, in, doc) {
+		return false, nil
+	}
+	added := d.add(scan.Number(m[1]), scan.Number(m[2]), in.Number, doc)
+	added.Heading = cmp.Or(caption, added.Heading)
+	d.inProgress = d.inProgress && !ddBSD.MatchString(m[0]) // old BSD counts whole seconds
+	return true, nil
+}
+
+func matchDD(line string) []string {
+	line = scan.Squeeze(line)
+	if m := ddBSD.FindStringSubmatch(line); m != nil {
+		return m
+	}
+	return ddGNU.FindStringSubmatch(line)
+}
+
+// plausible checks the printed rate against the bytes and seconds, so that
+// neither prose of the same shape nor a mangled number is taken for a result.
+func (d *DD) plausible(m []string, in *paste.Lines, doc *result.Document) bool {
+	if len(m) < 5 || m[3] == "" || scan.Number(m[2]) == 0 {
+		return true
+	}
+	rate, printed := scan.Number(m[1])/scan.Number(m[2]), scan.Number(m[3])
+	for power := range 6 { // the unit may be translated too
+		for _, base := range []float64{1000, scan.KiB} {
+			if exact := rate / math.Pow(base, float64(power)); math.Abs(exact-printed) <= 0.06+0.06*printed+exact*wholeSecondError(m[2]) {
+				return true
+			}
+		}
+	}
+	doc.LeaveOut(in.Number, "this line is like dd's, but %s bytes in %s seconds is not %s %s/s", m[1], m[2], m[3], m[4])
+	return false
+}
+
+func wholeSecondError(seconds string) float64 {
+	if scan.IsInteger(seconds) {
+		return 0.5 / scan.Number(seconds)
+	}
+	return 0
+}
+
+func (d *DD) add(bytes, seconds float64, line int, doc *result.Document) *result.Measurement {
+	hasRecords := d.recordsLine > 0 && line-d.recordsLine <= 2
+	if last := doc.Last(FormatDD); last != nil && seconds >= last.Seconds {
+		grew := bytes > last.Work.Amount
+		if d.inProgress && (grew || hasRecords && bytes == last.Work.Amount) || d.signalsAsked && grew {
+			doc.Measurements = doc.Measurements[:len(doc.Measurements)-1]
+		}
+	}
+	// status=progress reports on the second, with no records.
+	d.inProgress = !hasRecords && seconds >= 1 && math.Abs(seconds-math.Round(seconds)) < 0.01
+
+	m := doc.Measure(FormatDD, "dd")
+	m.Seconds, m.Work = seconds, &recording.Work{Amount: bytes, Unit: recording.UnitBytes}
+	m.Fact("bytes", bytes)
+	var blockSize float64
+	if hasRecords && d.records > 0 && math.Mod(bytes, d.records) == 0 {
+		blockSize = bytes / d.records
+	}
+	d.recordsLine, doc.Records = 0, 0
+	switch text := doc.Command.Text; {
+	case ddWord.MatchString(text):
+		describeDD(m, text, blockSize)
+	case doc.Command.Timed:
+		m.Name = text // another program that reports as dd does
+	case blockSize > 0:
+		m.Name, m.Details = "dd "+scan.ExactSize(blockSize), []string{scan.ExactSize(bytes)}
+		m.Set("bs", scan.ExactSize(blockSize))
+	default:
+		m.Details = []string{scan.ExactSize(bytes)}
+	}
+	return m
+}

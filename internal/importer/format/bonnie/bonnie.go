@@ -1,0 +1,189 @@
+// Package bonnie reads the tables and CSV lines of bonnie and bonnie++.
+package bonnie
+
+import (
+	"cmp"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"lull/internal/importer/result"
+	"lull/internal/importer/scan"
+	"lull/recording"
+)
+
+// bonnieTests are the columns of bonnie, followed by those that bonnie++ adds.
+var bonnieTests = [...]string{
+	"per-char write", "block write", "rewrite", "per-char read", "block read", "random seeks",
+	"sequential create", "sequential stat", "sequential delete", "random create", "random stat", "random delete",
+}
+
+const (
+	bonnieGroup = 6 // tests in one table
+	bonnieSeeks = 5 // the first test that counts operations
+	// bonnieNominalOps stands in for a number of operations that the output does not give.
+	bonnieNominalOps = 8192
+)
+
+// A bonnieRow is one run of bonnie or bonnie++.
+type bonnieRow struct {
+	result.Origin
+	machine, size, files string
+	fromCSV              bool
+	cells                [len(bonnieTests)]bonnieCell
+}
+
+// A bonnieCell holds a test's figures as printed. A test that was skipped has none.
+type bonnieCell struct{ rate, cpu, latency string }
+
+func tooFast(cell string) bool { return cell != "" && strings.Trim(cell, "+") == "" }
+
+func isBonnieCell(text string) bool {
+	return tooFast(text) || scan.IsNumber(strings.TrimRight(text, "kmg")) || text == "nan" || text == "inf" || text == "-nan"
+}
+
+// fill stores pairs of rate and CPU percentage, from the test at index first on.
+func (r *bonnieRow) fill(first int, cells []string) {
+	for i := range bonnieGroup {
+		r.cells[first+i].rate, r.cells[first+i].cpu = cells[2*i], cells[2*i+1]
+	}
+}
+
+// rate is in bytes or operations per second; 0 if there is none.
+func (r *bonnieRow) rate(test int) float64 {
+	text := r.cells[test].rate
+	rate, _ := scan.Scaled(text, scan.KiB)
+	if test < bonnieSeeks && scan.IsNumber(text) {
+		rate *= scan.KiB
+	}
+	return rate
+}
+
+// bytes reads sizes such as "100" and "2*1024" in MiB, "300M" and "64G:4k".
+func (r *bonnieRow) bytes() float64 {
+	size, _, _ := strings.Cut(r.size, ":")
+	volumes := 1.0
+	if count, each, ok := strings.Cut(size, "*"); ok {
+		volumes, size = scan.Number(count), each
+	}
+	bytes, _ := scan.Scaled(size, scan.KiB)
+	if scan.IsNumber(size) {
+		bytes *= scan.MiB
+	}
+	return volumes * bytes
+}
+
+var bonnieLatency = regexp.MustCompile(`^(\d+)(us|ms|s)$`)
+
+func (r *bonnieRow) Measurements() []*result.Measurement {
+	var found []*result.Measurement
+	for test, cell := range r.cells {
+		if cell.rate == "" {
+			continue
+		}
+		m := &result.Measurement{Origin: r.Origin, Name: bonnieTests[test]}
+		m.Settings = slices.Clone(m.Settings)
+		m.Note("bonnie prints rates, not times: each phase's length is worked out from its rate and the size of the test, or a nominal amount.")
+		amount, unit := cmp.Or(r.bytes(), scan.MiB), recording.UnitBytes
+		if r.bytes() > 0 {
+			m.Set("size", scan.ExactSize(amount))
+		}
+		if test >= bonnieSeeks {
+			amount, unit = bonnieNominalOps, recording.UnitOps
+		}
+		if files, _, _ := strings.Cut(r.files, ":"); test > bonnieSeeks && scan.Number(files) > 0 {
+			amount = scan.Number(files) * scan.KiB
+			m.Set("files", r.files)
+		}
+		if m.AtRate(amount, unit, r.rate(test)); tooFast(cell.rate) {
+			m.Unmeasured = "too fast to measure"
+		}
+		if percent, ok := scan.ParseNumber(cell.cpu); ok && m.Work != nil {
+			m.Usage = &recording.Usage{Unsplit: result.Duration(m.Seconds * percent / 100)}
+		}
+		if worst := bonnieLatency.FindStringSubmatch(cell.latency); worst != nil {
+			m.Latency = []recording.Percentile{{Percent: 100, Value: result.Duration(scan.Number(worst[1]) * scan.SecondsIn[worst[2]])}}
+		}
+		found = append(found, m)
+	}
+	return found
+}
+
+// repeatsTable reports whether a CSV row holds the run of a table's row, which
+// rounds its figures and may cut or leave out the name.
+func (r *bonnieRow) repeatsTable(table *bonnieRow) bool {
+	if !r.fromCSV || table.fromCSV || !strings.HasPrefix(r.machine, table.machine) {
+		return false
+	}
+	for test, cell := range table.cells {
+		// "1.1g" has two digits.
+		if cell.rate != "" && (math.Abs(r.rate(test)-table.rate(test)) > 1+0.06*r.rate(test) || r.cells[test].cpu != cell.cpu) {
+			return false
+		}
+	}
+	return true
+}
+
+var repeatSuffix = regexp.MustCompile(`^(.+)_(\d{1,4})$`)
+
+// Runs labels each row with its machine. Names numbered from 1 without a
+// gap, as in "a_1" and "a_2", are repeats; "raid_0" and "raid_5" are not.
+func Runs(read []result.Row) []result.Run {
+	rows := withoutRepeatedTables(ownRows(read))
+	numbers := map[string][]int{}
+	for _, row := range rows {
+		if m := repeatSuffix.FindStringSubmatch(row.machine); m != nil {
+			n, _ := strconv.Atoi(m[2])
+			numbers[m[1]] = append(numbers[m[1]], n)
+		}
+	}
+	repeated := map[string]bool{}
+	for stem, list := range numbers {
+		slices.Sort(list)
+		list = slices.Compact(list)
+		repeated[stem] = len(list) > 1 && list[0] == 1 && list[len(list)-1] == len(list)
+	}
+	labels := make([]*result.Measurement, len(rows))
+	for i, row := range rows {
+		labels[i] = &result.Measurement{Origin: row.Origin, Name: row.machine, Details: []string{scan.ExactSize(row.bytes())}}
+		if m := repeatSuffix.FindStringSubmatch(row.machine); m != nil && repeated[m[1]] {
+			labels[i].Name = m[1]
+		}
+	}
+	var runs []result.Run
+	for i, label := range result.Distinguish(labels) {
+		if rows[i].machine == "" {
+			label.Name = strings.Trim(label.Name, " ()")
+		}
+		runs = append(runs, result.Run{Label: label.Name, Measurements: rows[i].Measurements()})
+	}
+	return runs
+}
+
+func withoutRepeatedTables(rows []*bonnieRow) []*bonnieRow {
+	var kept []*bonnieRow
+	for i := 0; i < len(rows); i++ {
+		row := rows[i]
+		if i+1 < len(rows) && rows[i+1].repeatsTable(row) {
+			merged := *rows[i+1]
+			merged.Origin = row.Origin
+			row = &merged
+			i++
+		} else if i+1 < len(rows) && row.repeatsTable(rows[i+1]) {
+			i++
+		}
+		kept = append(kept, row)
+	}
+	return kept
+}
+
+func ownRows(read []result.Row) (rows []*bonnieRow) {
+	for _, r := range read {
+		if own, ok := r.(*bonnieRow); ok {
+			rows = append(rows, own)
+		}
+	}
+	return rows
+}

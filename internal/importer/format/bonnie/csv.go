@@ -1,0 +1,69 @@
+package bonnie
+
+import (
+	"regexp"
+	"strings"
+
+	"lull/internal/importer/paste"
+	"lull/internal/importer/result"
+	"lull/internal/importer/scan"
+)
+
+// CSV reads the last line of bonnie++'s output.
+type CSV struct{}
+
+// A bonnieLayout gives the indexes of a CSV line's fields.
+type bonnieLayout struct{ fields, machine, size, io, files, creates, latencies int }
+
+var (
+	bonnieLayout103 = bonnieLayout{27, 0, 1, 2, 14, 15, 0}
+	bonnieLayout196 = bonnieLayout{48, 2, 5, 7, 19, 24, 36}
+	bonnieLayout198 = bonnieLayout{50, 2, 5, 9, 21, 26, 38}
+
+	bonnieOldCSV = regexp.MustCompile(`^[^,]*,(?:\d+[MG](?::\w+)?,(?:[\d.+]*,){6}|,{13}\d)`)
+	bonnieNewCSV = regexp.MustCompile(`^(1\.9\d)[a-z]?,\d\.\d\d[\w.+]*,[^,]*,\d+,`)
+)
+
+func (CSV) Read(in *paste.Lines, doc *result.Document) (bool, error) {
+	if len(in.Text) > scan.MaxRowBytes || strings.Count(in.Text, ",") < 6 {
+		return false, nil
+	}
+	line, layout := strings.TrimSpace(in.Text), bonnieLayout103
+	if m := bonnieNewCSV.FindStringSubmatch(line); m != nil {
+		if layout = bonnieLayout196; m[1] >= "1.98" {
+			layout = bonnieLayout198
+		}
+	} else if !bonnieOldCSV.MatchString(line) {
+		return false, nil
+	}
+	for strings.Count(line, ",") < layout.fields-1 && strings.Contains(in.Peek(), ",") && !strings.Contains(strings.TrimSpace(in.Peek()), " ") {
+		in.Next() // wrapped
+		line += strings.TrimSpace(in.Text)
+	}
+	fields := strings.Split(line, ",")
+	if len(fields) != layout.fields {
+		doc.LeaveOut(in.Number, "this bonnie++ CSV line has %d fields, not %d", len(fields), layout.fields)
+		return true, nil
+	}
+	row := &bonnieRow{
+		Origin: doc.Origin("bonnie++"), fromCSV: true,
+		machine: fields[layout.machine], size: fields[layout.size], files: fields[layout.files],
+	}
+	row.fill(0, fields[layout.io:])
+	row.fill(bonnieGroup, fields[layout.creates:])
+	for test := range row.cells {
+		cell := &row.cells[test]
+		if cell.rate != "" && !isBonnieCell(cell.rate) {
+			doc.LeaveOut(in.Number, "bonnie++'s %s rate %q is not a number", bonnieTests[test], cell.rate)
+			return true, nil
+		}
+		if layout.latencies > 0 {
+			cell.latency = fields[layout.latencies+test]
+		}
+	}
+	if layout != bonnieLayout103 {
+		row.Set("bonnie++ version", fields[1])
+	}
+	doc.Rows = append(doc.Rows, row)
+	return true, nil
+}

@@ -1,0 +1,110 @@
+package fio
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"lull/internal/importer/paste"
+	"lull/internal/importer/result"
+	"lull/internal/importer/scan"
+)
+
+// fioTerse reads fio's terse output, versions 2 to 5.
+type fioTerse struct{ last *fioExecution }
+
+var fioTerseStart = regexp.MustCompile(`^\s*(?:2|[3-9];fio-[^;]*);[^;]*;\d+;\d+;\d+;\d+;`)
+
+// The lengths of one direction's fields, and where its parts begin.
+const (
+	terseOldFlow     = 20 // before fio printed IOPS and percentiles
+	terseFlow        = 41
+	terseV5Flow      = 47
+	terseMeanLatency = 10
+	tersePercentiles = 12
+	// terseDisks is where the disks' figures begin, counted from the CPU's.
+	terseDisks = 34
+)
+
+func (f fioTerse) Read(in *paste.Lines, doc *result.Document) (bool, error) {
+	if !strings.Contains(in.Text, ";") || !fioTerseStart.MatchString(in.Text) {
+		return false, nil
+	}
+	// Nothing marks the end of an execution, but all its lines end in the same figures for the disks.
+	var jobs []*fioJob
+	var lastDisks string
+	for {
+		job, disks, err := readTerseLine(in)
+		if err != nil {
+			f.last.add(jobs, doc)
+			doc.LeaveOut(in.Number, "%w", err)
+			return true, nil
+		}
+		if disks != lastDisks || disks == "" && slices.ContainsFunc(jobs, func(j *fioJob) bool { return j.name == job.name && j.group == job.group }) {
+			if disks == lastDisks {
+				doc.Warn(in.Number, "job %q comes again and is read as a repeat; if numjobs made the copies, run fio with --group_reporting", job.name)
+			}
+			f.last.add(jobs, doc)
+			jobs = nil
+		}
+		jobs, lastDisks = append(jobs, job), disks
+		if !fioTerseStart.MatchString(in.Peek()) || len(jobs) >= MaxJSONJobs || doc.CheckSize() != nil {
+			f.last.add(jobs, doc)
+			return true, nil
+		}
+		in.Next()
+	}
+}
+
+func readTerseLine(in *paste.Lines) (job *fioJob, disks string, err error) {
+	line := strings.TrimSpace(in.Text)
+	for next := in.Peek(); len(line) < 16*scan.MaxRowBytes && strings.Contains(next, ";") && !strings.Contains(strings.TrimSpace(next), " ") && !fioTerseStart.MatchString(next); next = in.Peek() {
+		in.Next() // wrapped
+		line += strings.TrimSpace(next)
+	}
+	fields := strings.Split(line, ";")
+	version := fields[0]
+	job = &fioJob{threads: 1, hasCPU: true, form: fioFormTerse}
+	if version != "2" {
+		job.version, fields = fields[1], fields[1:]
+	}
+	job.name, job.group, job.errno = fields[1], int(scan.Number(fields[2])), int(scan.Number(fields[3]))
+	fields = fields[4:]
+
+	length := terseFlow
+	switch {
+	case version > "5":
+		return nil, "", fmt.Errorf("fio's terse version %s is unknown; use --output-format=json", version)
+	case version == "5":
+		length = terseV5Flow
+	case version == "2" && len(fields) > tersePercentiles && !strings.Contains(fields[tersePercentiles], "="):
+		length = terseOldFlow
+	}
+	for i := 0; len(fields) > length && !strings.HasSuffix(fields[0], "%") && i < len(job.flows); i++ {
+		if !scan.All(fields[:4], scan.IsNumber) {
+			break
+		}
+		job.flows[i], fields = terseFlowOf(fields[:length]), fields[length:]
+	}
+	if len(fields) < 2 || !strings.HasSuffix(fields[0], "%") || !strings.HasSuffix(fields[1], "%") {
+		return nil, "", fmt.Errorf("this line of fio's terse version %s is cut short or has fields out of place", version)
+	}
+	job.user, job.system = scan.Number(strings.TrimSuffix(fields[0], "%")), scan.Number(strings.TrimSuffix(fields[1], "%"))
+	return job, strings.Join(fields[min(terseDisks, len(fields)):], ";"), nil
+}
+
+func terseFlowOf(fields []string) fioFlow {
+	flow := fioFlow{rate: scan.Number(fields[1]) * scan.KiB}
+	if len(fields) == terseOldFlow {
+		flow.seconds, flow.meanLatency = scan.Number(fields[2])/1e3, scan.Number(fields[terseMeanLatency-1])/1e6
+		return flow
+	}
+	flow.iops, flow.seconds, flow.meanLatency = scan.Number(fields[2]), scan.Number(fields[3])/1e3, scan.Number(fields[terseMeanLatency])/1e6
+	for _, field := range fields[tersePercentiles:] {
+		if percent, micros, ok := strings.Cut(field, "%="); ok {
+			flow.addPercentile(scan.Number(percent), scan.Number(micros)/1e6)
+		}
+	}
+	return flow
+}

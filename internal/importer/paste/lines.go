@@ -1,0 +1,159 @@
+// Package paste turns an input into the lines that a tool printed, and keeps
+// what the text around them says. It undoes compression, encodings, quoting,
+// markup and log prefixes once, so that no format has to know of them.
+package paste
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/charmap"
+
+	"lull/internal/importer/scan"
+)
+
+// Lines yields an input's lines as the tool printed them: without mail
+// quoting, colours or control characters, and in UTF-8.
+type Lines struct {
+	Text   string // the current line
+	Number int
+	Err    error
+
+	scanner *bufio.Scanner
+	ahead   string
+	peeked  bool
+}
+
+func NewLines(r io.Reader) *Lines {
+	scanner := bufio.NewScanner(r)
+	scanner.Buffer(make([]byte, bufferSize), MaxLineBytes)
+	scanner.Split(splitLines)
+	return &Lines{scanner: scanner}
+}
+
+// Peek returns the line after the current one, or "" at the end.
+func (in *Lines) Peek() string {
+	if in.peeked {
+		return in.ahead
+	}
+	if in.Err != nil {
+		return ""
+	}
+	if !in.scanner.Scan() {
+		if in.Err = in.scanner.Err(); errors.Is(in.Err, bufio.ErrTooLong) {
+			in.Err = LineError{in.Number + 1, TooLarge(MaxLineBytes>>20, "MiB in one line")}
+		}
+		return ""
+	}
+	in.ahead, in.peeked = unquote(Printable(in.scanner.Text())), true
+	return in.ahead
+}
+
+func (in *Lines) Next() bool {
+	in.Text = in.Peek()
+	if !in.peeked {
+		return false
+	}
+	in.peeked = false
+	in.Number++
+	return true
+}
+
+// splitLines ends a line at LF, CRLF, or the lone CR of a progress display.
+func splitLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	// Searching a window at a time keeps an input with only one kind of ending linear.
+	const window = 256
+	for start := 0; start < len(data); start += window {
+		part := data[start:min(start+window, len(data))]
+		feed := bytes.IndexByte(part, '\n')
+		if feed >= 0 {
+			part = part[:feed]
+		}
+		if at := bytes.IndexByte(part, '\r'); at >= 0 {
+			rest := bytes.TrimLeft(data[start+at:], "\r")
+			if len(rest) == 0 && !atEOF {
+				return 0, nil, nil
+			}
+			return len(data) - len(bytes.TrimPrefix(rest, []byte("\n"))), data[:start+at], nil
+		}
+		if feed >= 0 {
+			return start + feed + 1, data[:start+feed], nil
+		}
+	}
+	if atEOF && len(data) > 0 {
+		return len(data), data, nil
+	}
+	return 0, nil, nil
+}
+
+var escapeSequence = regexp.MustCompile(`\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)|[()][0-9A-Z])`)
+
+// Printable makes text safe for a terminal. Text that is not UTF-8 is taken for Latin-1.
+func Printable(text string) string {
+	if isPlain(text) {
+		return text
+	}
+	if !utf8.ValidString(text) {
+		text, _ = charmap.Windows1252.NewDecoder().String(text) // every byte has a meaning
+	}
+	if strings.Contains(text, "\x1b") {
+		text = escapeSequence.ReplaceAllString(text, "")
+	}
+	return strings.Map(func(r rune) rune {
+		switch {
+		case r == '\t':
+			return r
+		case unicode.IsSpace(r):
+			return ' '
+		case unicode.IsControl(r), unicode.Is(unicode.Cf, r):
+			return -1
+		}
+		return r
+	}, text)
+}
+
+func isPlain(text string) bool {
+	for i := range len(text) {
+		if c := text[i]; c-' ' > '~'-' ' && c != '\t' {
+			return false
+		}
+	}
+	return true
+}
+
+// unquote removes a mail's quote marks and keeps the indentation after them.
+func unquote(text string) string {
+	for {
+		rest, quoted := strings.CutPrefix(scan.TrimIndent(text), ">")
+		if !quoted {
+			rest, quoted = strings.CutPrefix(rest, "&gt;") // from a web archive
+		}
+		if !quoted {
+			return text
+		}
+		text = strings.TrimPrefix(rest, " ")
+	}
+}
+
+type LineError struct {
+	Line  int
+	Cause error
+}
+
+func (e LineError) Error() string { return fmt.Sprintf("line %d: %v", e.Line, e.Cause) }
+func (e LineError) Unwrap() error { return e.Cause }
+
+// Locate ties an error to the current line, unless it names one already.
+func (in *Lines) Locate(err error) error {
+	if errors.As(err, &LineError{}) {
+		return err
+	}
+	return LineError{in.Number, err}
+}

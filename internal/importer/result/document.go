@@ -1,0 +1,111 @@
+// Package result holds what the formats find, and makes runs of it.
+package result
+
+import (
+	"fmt"
+	"slices"
+
+	"lull/internal/importer/paste"
+)
+
+// A Document gathers what the formats find in one or more inputs.
+type Document struct {
+	File string
+	paste.Context
+
+	Measurements []*Measurement
+	Rows         []Row
+	Profiles     []*Profile
+	Warnings     []string
+	tableBytes   int // estimated memory of the profiles
+
+	// Of the current input:
+	SizeAtBegin  int
+	FirstLeftOut error
+}
+
+func (d *Document) Begin(file string) {
+	d.File, d.SizeAtBegin, d.FirstLeftOut = file, d.Size(), nil
+	d.Context = paste.Context{Command: paste.Command{Serial: d.Command.Serial + 1}}
+}
+
+func (d *Document) Origin(format string) Origin {
+	return Origin{File: d.File, Format: format, Heading: d.Heading}
+}
+
+// Measure adds a measurement for the caller to fill in.
+func (d *Document) Measure(format, name string) *Measurement {
+	m := &Measurement{Origin: d.Origin(format), Name: name, Command: d.Command}
+	d.Measurements = append(d.Measurements, m)
+	return m
+}
+
+// Last returns the latest measurement if it has the format and follows the current command.
+func (d *Document) Last(format string) *Measurement {
+	if n := len(d.Measurements); n > 0 {
+		if m := d.Measurements[n-1]; m.Format == format && m.Command.Serial == d.Command.Serial {
+			return m
+		}
+	}
+	return nil
+}
+
+// Warn records a doubt about a line of the current input.
+func (d *Document) Warn(line int, format string, args ...any) {
+	d.Warnings = AppendRemark(d.Warnings, fmt.Sprintf("%s:%d: %s", d.File, line, fmt.Sprintf(format, args...)))
+}
+
+// LeaveOut skips a damaged result with a warning, since a mail often holds a
+// mangled quotation beside sound results. It is an error if nothing else is read.
+func (d *Document) LeaveOut(line int, format string, args ...any) {
+	cause := fmt.Errorf(format, args...)
+	d.Warn(line, "left out: %v", cause)
+	if d.FirstLeftOut == nil {
+		d.FirstLeftOut = paste.LineError{Line: line, Cause: cause}
+	}
+}
+
+func (d *Document) Size() int { return len(d.Measurements) + len(d.Rows) + len(d.Profiles) }
+
+func (d *Document) CheckSize() error {
+	if len(d.Measurements)+len(d.Rows)*maxRowMeasurements > maxMeasurements {
+		return paste.TooLarge(maxMeasurements, "measurements")
+	}
+	if len(d.Profiles) > MaxProfiles {
+		return paste.TooLarge(MaxProfiles, "profiles")
+	}
+	return nil
+}
+
+// Check refuses figures that a recording cannot hold. Its tests are written so that NaN fails them.
+func (d *Document) Check() error {
+	measurements := slices.Clone(d.Measurements)
+	for _, r := range d.Rows {
+		measurements = append(measurements, r.Measurements()...)
+	}
+	var total float64
+	for _, m := range measurements {
+		total += m.Seconds + m.Facts[FactElapsed]
+		sound := total < maxSeconds && m.Seconds >= 0 && (m.Work == nil || m.Work.Amount < maxFigure)
+		for _, value := range m.Facts {
+			sound = sound && value < maxFigure
+		}
+		if !sound {
+			return fmt.Errorf("the figures of %q are out of range", m.Name)
+		}
+	}
+	for _, p := range d.Profiles {
+		if sound := p.Seconds() < maxSeconds && p.Weight < maxFigure; !sound {
+			return fmt.Errorf("the %s profile's total is out of range", p.Format)
+		}
+	}
+	return d.CheckSize()
+}
+
+// A Row is a line of a table that stands for a whole run, and may be completed by later lines.
+type Row interface {
+	Measurements() []*Measurement
+}
+
+// maxRowMeasurements is the most that a row gives.
+const maxRowMeasurements = 12

@@ -1,0 +1,75 @@
+package result
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"lull/internal/importer/paste"
+	"lull/recording"
+)
+
+// An Origin says where a result came from, and what the reader should know about it.
+type Origin struct {
+	File, Format string
+	Heading      string
+	Notes        []string
+	Settings     []recording.Setting
+}
+
+func (o *Origin) Note(sentence string) { o.Notes = AppendRemark(o.Notes, sentence) }
+
+func (o *Origin) Set(name, value string) {
+	if value != "" {
+		o.Settings = AppendRemark(o.Settings, recording.Setting{Name: name, Value: paste.Printable(value)})
+	}
+}
+
+func AppendRemark[T comparable](list []T, item T) []T {
+	if len(list) >= MaxRemarks || slices.Contains(list, item) {
+		return list
+	}
+	return append(list, item)
+}
+
+// A Measurement becomes a phase.
+type Measurement struct {
+	Origin
+	Name string
+	// Details are added to the name if they tell it from another of that name.
+	Details []string
+	Command paste.Command
+	Timed   *Measurement // the `time` result that was merged into this one
+
+	Seconds    float64
+	Work       *recording.Work
+	Usage      *recording.Usage
+	Latency    []recording.Percentile
+	Facts      map[string]float64
+	Unmeasured string
+	ExitStatus *int
+}
+
+func (m *Measurement) Fact(name string, value float64) {
+	if m.Facts == nil {
+		m.Facts = map[string]float64{}
+	}
+	m.Facts[name] = value
+}
+
+// AtRate sets the work, and the time that it takes at a rate per second.
+func (m *Measurement) AtRate(amount float64, unit string, rate float64) {
+	if rate <= 0 || amount <= 0 {
+		m.Unmeasured = "the rate was printed as 0"
+		return
+	}
+	m.Work, m.Seconds = &recording.Work{Amount: amount, Unit: unit}, amount/rate
+}
+
+// FactElapsed is the elapsed time as `time` printed it.
+const FactElapsed = "elapsed_seconds"
+
+// Duration converts seconds, which it cuts to what a recording holds.
+func Duration(seconds float64) time.Duration {
+	return time.Duration(math.Round(min(seconds, maxSeconds) * 1e9))
+}
