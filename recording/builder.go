@@ -8,20 +8,22 @@ import (
 // A Builder fills a run's tables, giving equal entries one ID. It is not safe
 // for concurrent use.
 type Builder struct {
-	Run    *Run
-	frames map[Frame]FrameID
-	stacks map[string]StackID
-	series map[Series]SeriesID
-	key    []byte
+	Run     *Run
+	frames  map[Frame]FrameID
+	stacks  map[string]StackID
+	series  map[Series]SeriesID
+	objects map[Object]ObjectID
+	key     []byte
 }
 
 // NewBuilder starts a run.
 func NewBuilder(info Info) *Builder {
 	return &Builder{
-		Run:    &Run{Info: info, Stacks: []Stack{nil}, Threads: []Thread{{Outside: true}}},
-		frames: map[Frame]FrameID{},
-		stacks: map[string]StackID{"": 0},
-		series: map[Series]SeriesID{},
+		Run:     &Run{Info: info, Stacks: []Stack{nil}, Threads: []Thread{{Outside: true}}},
+		frames:  map[Frame]FrameID{},
+		stacks:  map[string]StackID{"": 0},
+		series:  map[Series]SeriesID{},
+		objects: map[Object]ObjectID{},
 	}
 }
 
@@ -33,6 +35,14 @@ func (b *Builder) Frame(frame Frame) FrameID {
 // Series returns the ID of a series, and thereby marks it as measured.
 func (b *Builder) Series(name, of string) SeriesID {
 	return intern(b.series, &b.Run.Series, Series{name, of})
+}
+
+// Object returns the ID of an object, which is 0 for the zero Object.
+func (b *Builder) Object(object Object) ObjectID {
+	if object == (Object{}) {
+		return 0
+	}
+	return intern(b.objects, &b.Run.Objects, object) + 1
 }
 
 // Stack returns the ID of a stack. It keeps no reference to its argument.

@@ -12,7 +12,7 @@ import (
 // The layout is described in docs/format.md.
 const (
 	magic           = "\x89LULL\r\n\x1a"
-	version         = 1
+	version         = 2
 	fileHeaderSize  = len(magic) + 2
 	chunkHeaderSize = 17
 )
@@ -25,6 +25,7 @@ const (
 	kindStacks  = 'K'
 	kindThreads = 'T'
 	kindSeries  = 'N'
+	kindObjects = 'O'
 	kindSlices  = 'S'
 	kindPadding = 'P'
 	kindEnd     = 'E'
@@ -43,27 +44,27 @@ func Is(head []byte) bool { return bytes.HasPrefix(head, []byte(magic)) }
 
 func fileHeader() []byte { return binary.LittleEndian.AppendUint16([]byte(magic), version) }
 
-func readFileHeader(in io.Reader) error {
+// readFileHeader returns the format's number.
+func readFileHeader(in io.Reader) (uint16, error) {
 	var header [fileHeaderSize]byte
 	n, err := io.ReadFull(in, header[:])
 	err = cutIfEOF(err)
+	format := binary.LittleEndian.Uint16(header[len(magic):])
 	switch {
 	case err != nil && !errors.Is(err, errCut):
-		return err
+		return 0, err
 	case n == 0:
-		return fmt.Errorf("%w: it is empty", ErrForeign)
+		return 0, fmt.Errorf("%w: it is empty", ErrForeign)
 	case !Is(header[:n]):
-		return ErrForeign
+		return 0, ErrForeign
 	case err != nil:
-		return fmt.Errorf("%w inside its header", errCut)
+		return 0, fmt.Errorf("%w inside its header", errCut)
+	case format == 0:
+		return 0, errors.New("the header names format 0, so the file is damaged")
+	case format > version:
+		return 0, fmt.Errorf("the recording has format %d and this Lull reads up to format %d: use a newer Lull", format, version)
 	}
-	switch found := binary.LittleEndian.Uint16(header[len(magic):]); {
-	case found == 0:
-		return errors.New("the header names format 0, so the file is damaged")
-	case found > version:
-		return fmt.Errorf("the recording has format %d and this Lull reads up to format %d: use a newer Lull", found, version)
-	}
-	return nil
+	return format, nil
 }
 
 // A chunk is the unit of writing and of checking.

@@ -24,7 +24,9 @@ type chunkWriter struct {
 func writeRecords[T any](w *chunkWriter, kind byte, records []T, encode func(*encoder, T)) {
 	e := &w.encoder
 	for i, record := range records {
+		start := len(e.data)
 		encode(e, record)
+		e.prefixLength(start)
 		if len(e.data) >= chunkTarget || i == len(records)-1 {
 			w.write(kind, e.data, e.cost)
 			*e = encoder{data: e.data[:0]}

@@ -28,6 +28,14 @@ type Device struct {
 	VolatileCache bool `json:"volatile_cache,omitempty"`
 }
 
+// An Outsider is the surroundings of a process outside the workload. Its devices have roles of their own.
+type Outsider struct {
+	PID      int       `json:"pid"`
+	Settings []Setting `json:"settings,omitempty"`
+	Devices  []Device  `json:"devices,omitempty"`
+	Limits   []Limit   `json:"limits,omitempty"`
+}
+
 // A Resource is what a Limit bounds. It fixes the unit of the limit's amount.
 type Resource string
 

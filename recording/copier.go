@@ -22,13 +22,19 @@ func newCopier(source *Run) *copier {
 func (c *copier) slice(s Slice) Slice {
 	s.Times, s.Samples, s.Activity = slices.Clone(s.Times), slices.Clone(s.Samples), slices.Clone(s.Activity)
 	s.Requests, s.Counts = slices.Clone(s.Requests), slices.Clone(s.Counts)
+	s.Spans, s.OutsideSamples = slices.Clone(s.Spans), slices.Clone(s.OutsideSamples)
 	for i := range s.Times {
 		t := &s.Times[i]
-		t.Thread, t.Peer, t.Stack = c.thread(t.Thread), c.thread(t.Peer), c.stack(t.Stack)
+		t.Thread, t.Peer, t.Stack, t.Object = c.thread(t.Thread), c.thread(t.Peer), c.stack(t.Stack), c.object(t.Object)
 	}
-	for i := range s.Samples {
-		sample := &s.Samples[i]
-		sample.Thread, sample.Stack = c.thread(sample.Thread), c.stack(sample.Stack)
+	for i := range s.Spans {
+		p := &s.Spans[i]
+		p.Thread, p.Peer, p.Stack, p.Object = c.thread(p.Thread), c.thread(p.Peer), c.stack(p.Stack), c.object(p.Object)
+	}
+	for _, samples := range [][]Sample{s.Samples, s.OutsideSamples} {
+		for i, sample := range samples {
+			samples[i].Thread, samples[i].Stack = c.thread(sample.Thread), c.stack(sample.Stack)
+		}
 	}
 	for i := range s.Activity {
 		s.Activity[i].Thread = c.thread(s.Activity[i].Thread)
@@ -38,6 +44,8 @@ func (c *copier) slice(s Slice) Slice {
 	}
 	return s
 }
+
+func (c *copier) object(old ObjectID) ObjectID { return c.builder.Object(c.source.Object(old)) }
 
 func (c *copier) stack(old StackID) StackID {
 	id, known := c.stacks[old]
@@ -68,9 +76,9 @@ func (info Info) clone() Info {
 	info.Command, info.Notes = slices.Clone(info.Command), slices.Clone(info.Notes)
 	info.Settings, info.Limits = slices.Clone(info.Settings), slices.Clone(info.Limits)
 	info.Work, info.Usage, info.ExitStatus = clonePointer(info.Work), clonePointer(info.Usage), clonePointer(info.ExitStatus)
-	info.Devices, info.Phases = slices.Clone(info.Devices), slices.Clone(info.Phases)
-	for i := range info.Devices {
-		info.Devices[i].Lower = slices.Clone(info.Devices[i].Lower)
+	info.Devices, info.Phases, info.Outsiders = cloneDevices(info.Devices), slices.Clone(info.Phases), slices.Clone(info.Outsiders)
+	for i, o := range info.Outsiders {
+		info.Outsiders[i] = Outsider{o.PID, slices.Clone(o.Settings), cloneDevices(o.Devices), slices.Clone(o.Limits)}
 	}
 	for i := range info.Phases {
 		phase := &info.Phases[i]
@@ -78,6 +86,14 @@ func (info Info) clone() Info {
 		phase.Latency, phase.Facts = slices.Clone(phase.Latency), maps.Clone(phase.Facts)
 	}
 	return info
+}
+
+func cloneDevices(devices []Device) []Device {
+	devices = slices.Clone(devices)
+	for i := range devices {
+		devices[i].Lower = slices.Clone(devices[i].Lower)
+	}
+	return devices
 }
 
 func clonePointer[T any](pointer *T) *T {

@@ -132,7 +132,7 @@ func TestForeignInputIsRefused(t *testing.T) {
 func TestANewerFormatAsksForANewerLull(t *testing.T) {
 	file := encoded(t, exampleRun(2))
 	file[len(magic)]++
-	assertRefused(t, file, "has format 2 and this Lull reads up to format 1")
+	assertRefused(t, file, "has format 3 and this Lull reads up to format 2")
 }
 
 func TestUnknownChunksAreSkipped(t *testing.T) {

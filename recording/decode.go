@@ -14,6 +14,7 @@ var errMalformed = errors.New("a record is malformed")
 type decoder struct {
 	data   []byte
 	at     int
+	format uint16
 	budget *budget
 	err    error
 }
@@ -24,6 +25,19 @@ func (d *decoder) more() bool { return d.at < len(d.data) }
 func (d *decoder) fail(err error) {
 	if err != nil && d.err == nil {
 		d.err, d.at = err, len(d.data)
+	}
+}
+
+// record reads one record. From format 2 on it has a size, and fields that lie beyond those that read knows are skipped.
+func (d *decoder) record(read func()) {
+	if d.format == 1 {
+		read()
+		return
+	}
+	size, whole := d.length(), d.data
+	d.data = d.data[:d.at+size]
+	if read(); d.err == nil {
+		d.at, d.data = len(d.data), whole
 	}
 }
 
@@ -41,10 +55,9 @@ func (d *decoder) number() uint64 {
 	return value
 }
 
-func (d *decoder) signed() int64 {
-	zigzag := d.number()
-	return int64(zigzag>>1) ^ -int64(zigzag&1)
-}
+func unzigzag(value uint64) int64 { return int64(value>>1) ^ -int64(value&1) }
+
+func (d *decoder) signed() int64 { return unzigzag(d.number()) }
 
 func (d *decoder) duration() time.Duration { return time.Duration(d.number()) }
 
@@ -55,11 +68,10 @@ func narrow[T ~uint8 | ~uint32](d *decoder, value uint64) T {
 	return T(value)
 }
 
-func (d *decoder) uint8() uint8   { return narrow[uint8](d, d.number()) }
 func (d *decoder) uint32() uint32 { return narrow[uint32](d, d.number()) }
 
-func (d *decoder) step(previous *uint32) uint32 {
-	*previous = narrow[uint32](d, uint64(int64(*previous)+d.signed()))
+func stepped[ID ~uint32](d *decoder, previous *ID, distance uint64) ID {
+	*previous = narrow[ID](d, uint64(int64(*previous)+unzigzag(distance)))
 	return *previous
 }
 
@@ -123,50 +135,7 @@ func (d *decoder) thread() (id ThreadID, t Thread) {
 	return id, t
 }
 
-func (d *decoder) slice() (s Slice) {
-	d.spend(costOf[Slice](1))
-	s.Start = d.duration()
-	s.End = s.Start + d.duration()
-
-	var previous uint32
-	s.Times = decodeList[Time](d)
-	for i := range s.Times {
-		s.Times[i] = Time{
-			Thread: ThreadID(d.step(&previous)), State: State(d.uint8()), Wake: Wake(d.uint8()), Flags: Flags(d.uint8()),
-			Stack: StackID(d.uint32()), Peer: ThreadID(d.uint32()), Count: d.uint32(),
-			Duration: d.duration(), PeerBusy: d.duration(),
-		}
-	}
-
-	previous = 0
-	s.Samples = decodeList[Sample](d)
-	for i := range s.Samples {
-		s.Samples[i] = Sample{Thread: ThreadID(d.step(&previous)), Stack: StackID(d.uint32()), Count: d.uint32()}
-	}
-
-	previous = 0
-	s.Activity = decodeList[Activity](d)
-	for i := range s.Activity {
-		s.Activity[i] = Activity{
-			Thread:    ThreadID(d.step(&previous)),
-			ReadBytes: d.number(), WriteBytes: d.number(), ReadCalls: d.number(), WriteCalls: d.number(),
-			DiskRead: d.number(), DiskWritten: d.number(), MinorFaults: d.number(), MajorFaults: d.number(),
-			CPU: d.duration(), User: d.duration(), System: d.duration(),
-		}
-	}
-
-	s.Requests = decodeList[Requests](d)
-	for i := range s.Requests {
-		s.Requests[i] = Requests{
-			Device: SeriesID(d.uint32()), Issuer: ThreadID(d.uint32()), Op: Op(d.uint8()),
-			Count: d.uint32(), Bytes: d.number(), Latency: d.duration(),
-		}
-	}
-
-	previous = 0
-	s.Counts = decodeList[Count](d)
-	for i := range s.Counts {
-		s.Counts[i] = Count{Series: SeriesID(d.step(&previous)), Value: d.number()}
-	}
-	return s
+func (d *decoder) object() Object {
+	d.spend(costOf[Object](1))
+	return Object{Kind: narrow[ObjectKind](d, d.number()), Name: Name(d.text())}
 }

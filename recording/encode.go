@@ -2,6 +2,7 @@ package recording
 
 import (
 	"encoding/binary"
+	"slices"
 	"time"
 )
 
@@ -17,6 +18,11 @@ func (e *encoder) numbers(values ...uint64) {
 	}
 }
 
+// prefixLength puts before a record its size, by which a reader skips the fields that it does not know.
+func (e *encoder) prefixLength(start int) {
+	e.data = slices.Insert(e.data, start, binary.AppendUvarint(nil, uint64(len(e.data)-start))...)
+}
+
 func (e *encoder) signed(value int64) { e.data = binary.AppendVarint(e.data, value) }
 
 func (e *encoder) text(value string) {
@@ -24,11 +30,14 @@ func (e *encoder) text(value string) {
 	e.data = append(e.data, value...)
 }
 
-// step writes an ID as its distance from the one before, since lists are
+func zigzag(value int64) uint64 { return uint64(value<<1) ^ uint64(value>>63) }
+
+// step returns an ID's distance from the one before, since lists are
 // mostly in order and equal steps compress well.
-func (e *encoder) step(previous *uint32, id uint32) {
-	e.signed(int64(id) - int64(*previous))
+func step[ID ~uint32](previous *ID, id ID) uint64 {
+	distance := int64(id) - int64(*previous)
 	*previous = id
+	return zigzag(distance)
 }
 
 func encodeLength[T any](e *encoder, list []T) {
@@ -90,43 +99,59 @@ func (e *encoder) durations(values ...time.Duration) {
 	}
 }
 
+func (e *encoder) object(object Object) {
+	e.cost += costOf[Object](1)
+	e.numbers(uint64(object.Kind))
+	e.text(string(object.Name))
+}
+
+// A row is the fields of one item of a slice's list. Those that a file lacks are 0.
+type row [12]uint64
+
+// encodeRows writes a list whose items have width fields.
+func encodeRows[T any](e *encoder, list []T, width int, fields func(previous *ThreadID, item *T) row) {
+	if encodeLength(e, list); len(list) == 0 {
+		return
+	}
+	e.numbers(uint64(width))
+	var previous ThreadID
+	for i := range list {
+		r := fields(&previous, &list[i])
+		e.numbers(r[:width]...)
+	}
+}
+
 func (e *encoder) slice(s Slice) {
+	type n = uint64
 	e.cost += costOf[Slice](1)
 	e.durations(s.Start, s.Length())
+	encodeRows(e, s.Times, 10, func(previous *ThreadID, t *Time) row {
+		return row{step(previous, t.Thread), n(t.State), n(t.Wake), n(t.Flags), n(t.Stack), n(t.Peer), n(t.Count), n(t.Duration), n(t.PeerBusy), n(t.Object)}
+	})
+	sample := func(previous *ThreadID, s *Sample) row { return row{step(previous, s.Thread), n(s.Stack), n(s.Count)} }
+	encodeRows(e, s.Samples, 3, sample)
+	encodeRows(e, s.Activity, 12, func(previous *ThreadID, a *Activity) row {
+		return row{
+			step(previous, a.Thread), a.ReadBytes, a.WriteBytes, a.ReadCalls, a.WriteCalls, a.DiskRead, a.DiskWritten,
+			a.MinorFaults, a.MajorFaults, n(a.CPU), n(a.User), n(a.System),
+		}
+	})
+	encodeRows(e, s.Requests, 6, func(_ *ThreadID, r *Requests) row {
+		return row{n(r.Device), n(r.Issuer), n(r.Op), n(r.Count), r.Bytes, n(r.Latency)}
+	})
+	var series SeriesID
+	encodeRows(e, s.Counts, 2, func(_ *ThreadID, c *Count) row { return row{step(&series, c.Series), c.Value} })
 
-	var previous uint32
-	encodeLength(e, s.Times)
-	for _, t := range s.Times {
-		e.step(&previous, uint32(t.Thread))
-		e.numbers(uint64(t.State), uint64(t.Wake), uint64(t.Flags), uint64(t.Stack), uint64(t.Peer), uint64(t.Count))
-		e.durations(t.Duration, t.PeerBusy)
-	}
-
-	previous = 0
-	encodeLength(e, s.Samples)
-	for _, sample := range s.Samples {
-		e.step(&previous, uint32(sample.Thread))
-		e.numbers(uint64(sample.Stack), uint64(sample.Count))
-	}
-
-	previous = 0
-	encodeLength(e, s.Activity)
-	for _, a := range s.Activity {
-		e.step(&previous, uint32(a.Thread))
-		e.numbers(a.ReadBytes, a.WriteBytes, a.ReadCalls, a.WriteCalls, a.DiskRead, a.DiskWritten, a.MinorFaults, a.MajorFaults)
-		e.durations(a.CPU, a.User, a.System)
-	}
-
-	encodeLength(e, s.Requests)
-	for _, r := range s.Requests {
-		e.numbers(uint64(r.Device), uint64(r.Issuer), uint64(r.Op), uint64(r.Count), r.Bytes)
-		e.durations(r.Latency)
-	}
-
-	previous = 0
-	encodeLength(e, s.Counts)
-	for _, count := range s.Counts {
-		e.step(&previous, uint32(count.Series))
-		e.numbers(count.Value)
-	}
+	e.signed(int64(s.Ticks.First - s.Start))
+	e.numbers(n(s.Ticks.Step))
+	var end int64 // of the span before, at which a thread's next one mostly begins
+	encodeRows(e, s.Spans, 11, func(previous *ThreadID, p *Span) row {
+		gap := int64(p.From) - end
+		end = int64(p.To)
+		return row{
+			step(previous, p.Thread), zigzag(gap), n(end - int64(p.From)), n(p.State), n(p.Wake), n(p.Flags),
+			n(p.Stack), n(p.Peer), n(p.Object), n(p.Via), n(p.Length),
+		}
+	})
+	encodeRows(e, s.OutsideSamples, 3, sample)
 }

@@ -34,30 +34,35 @@ func FuzzRead(f *testing.F) {
 	f.Fuzz(checkRead)
 }
 
+func payload[T any](records []T, encode func(*encoder, T)) []byte {
+	var e encoder
+	for _, record := range records {
+		start := len(e.data)
+		encode(&e, record)
+		e.prefixLength(start)
+	}
+	return e.data
+}
+
 // FuzzPayloads reaches the decoders, which checksums hide from FuzzRead.
 func FuzzPayloads(f *testing.F) {
 	run := exampleRun(4)
-	var frames, stacks, series, threads, times encoder
-	for _, frame := range run.Frames {
-		frames.frame(frame)
-	}
-	for _, stack := range run.Stacks {
-		stacks.stack(stack)
-	}
-	series.series(run.Series[0])
-	for id, thread := range run.Threads {
-		threads.thread(ThreadID(id), thread)
-	}
-	for _, slice := range run.Slices {
-		times.slice(slice)
-	}
+	frames, stacks := payload(run.Frames, (*encoder).frame), payload(run.Stacks, (*encoder).stack)
+	series, times := payload(run.Series, (*encoder).series), payload(run.Slices, (*encoder).slice)
+	var next ThreadID
+	threads := payload(run.Threads, func(e *encoder, thread Thread) {
+		e.thread(next, thread)
+		next++
+	})
 	info := []byte(`{"tier":"ebpf","started":"2026-01-02T03:04:05Z","phases":[{"name":"a","end":5,"work":{"amount":1}}]}`)
-	f.Add(info, frames.data, stacks.data, series.data, threads.data, times.data)
+	f.Add(info, frames, stacks, series, threads, times)
 	f.Fuzz(func(t *testing.T, info, frames, stacks, series, threads, times []byte) {
 		chunks := []chunk{
 			packed(kindRun, info), packed(kindFrames, frames), packed(kindStacks, stacks),
 			packed(kindSeries, series), packed(kindThreads, threads), packed(kindSlices, times),
 		}
-		checkRead(t, forged(slices.DeleteFunc(chunks, func(c chunk) bool { return c.rawSize == 0 })...))
+		chunks = slices.DeleteFunc(chunks, func(c chunk) bool { return c.rawSize == 0 })
+		checkRead(t, forgedAs(1, chunks...))
+		checkRead(t, forgedAs(2, chunks...))
 	})
 }

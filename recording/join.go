@@ -56,6 +56,14 @@ func (j *Joiner) Add(window *Run) {
 	}
 	for _, slice := range window.Slices {
 		slice = c.renumber(c.slice(slice))
+		if slice.Ticks.Step > 0 {
+			// A wait must not reach back across the seam, where the ticks are another window's.
+			earliest := int32((window.Start() - slice.Ticks.First) / TickUnit)
+			for i, span := range slice.Spans {
+				slice.Spans[i].From = min(max(span.From, earliest), span.To)
+			}
+			slice.Ticks.First += shift
+		}
 		slice.Start, slice.End = slice.Start+shift, slice.End+shift
 		run.Slices = append(run.Slices, slice)
 	}
@@ -105,6 +113,9 @@ func (j *Joiner) addContext(info Info) {
 	}
 	for _, limit := range info.Limits {
 		run.Limits = append(slices.DeleteFunc(run.Limits, func(old Limit) bool { return old == limit }), limit)
+	}
+	for _, outsider := range info.Outsiders {
+		run.Outsiders = append(slices.DeleteFunc(run.Outsiders, func(old Outsider) bool { return old.PID == outsider.PID }), outsider)
 	}
 	for _, note := range info.Notes {
 		j.builder.Note(note)

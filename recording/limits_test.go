@@ -21,9 +21,12 @@ func packed(kind byte, payload []byte) chunk {
 	return chunk{kind, len(payload), packer().EncodeAll(payload, nil)}
 }
 
-// forged returns a file with good checksums around any chunks.
-func forged(chunks ...chunk) []byte {
+// forged returns a file of format 1 with good checksums around any chunks.
+func forged(chunks ...chunk) []byte { return forgedAs(1, chunks...) }
+
+func forgedAs(format byte, chunks ...chunk) []byte {
 	file := fileHeader()
+	file[len(magic)] = format
 	for _, c := range chunks {
 		file = c.appendTo(file)
 	}
@@ -97,6 +100,22 @@ func TestInvalidContentIsRefused(t *testing.T) {
 		"record is malformed":         {run, packed(kindSlices, numbers(0, 5, 0))},
 	} {
 		assertRefused(t, forged(chunks...), want)
+	}
+}
+
+func TestInvalidRecordsOfFormat2AreRefused(t *testing.T) {
+	slice := func(end uint64, rest ...uint64) chunk {
+		e := encoder{data: append(numbers(0, end, 0, 0, 0, 0, 0), numbers(rest...)...)}
+		e.prefixLength(0)
+		return packed(kindSlices, e.data)
+	}
+	for want, c := range map[string]chunk{
+		"record is malformed":           packed(kindFrames, numbers(9, 0, 0, 0)),
+		"expands":                       packed(kindSlices, bytes.Repeat(numbers(11, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0), 1<<20)),
+		"out of range: recording.Ticks": slice(1<<50, 0, 1, 0, 0),
+		"out of range: recording.Span":  slice(5, 0, 0, 1, 9, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0),
+	} {
+		assertRefused(t, forgedAs(2, description("{}"), c), want)
 	}
 }
 

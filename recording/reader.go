@@ -22,7 +22,8 @@ import (
 // work is finite.
 func Read(in io.Reader) (*Recording, error) {
 	buffered := bufio.NewReaderSize(in, 64<<10)
-	if err := readFileHeader(buffered); err != nil {
+	format, err := readFileHeader(buffered)
+	if err != nil {
 		return nil, err
 	}
 	unpacker, err := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderLowmem(true),
@@ -32,7 +33,7 @@ func Read(in io.Reader) (*Recording, error) {
 	}
 	defer unpacker.Close()
 
-	r := reader{zstd: unpacker, budget: budget{fileSize: int64(fileHeaderSize)}}
+	r := reader{format: format, zstd: unpacker, budget: budget{fileSize: int64(fileHeaderSize)}}
 	err = r.readChunks(buffered)
 	cut := errors.Is(err, errCut)
 	switch {
@@ -59,6 +60,7 @@ func Read(in io.Reader) (*Recording, error) {
 
 type reader struct {
 	Recording
+	format uint16
 	zstd   *zstd.Decoder
 	budget budget
 	raw    []byte
@@ -88,6 +90,7 @@ var chunkReaders = map[byte]func(*decoder, *Run){
 	kindInfo:    readInfo,
 	kindFrames:  func(d *decoder, run *Run) { run.Frames = append(run.Frames, d.frame()) },
 	kindSeries:  func(d *decoder, run *Run) { run.Series = append(run.Series, d.series()) },
+	kindObjects: func(d *decoder, run *Run) { run.Objects = append(run.Objects, d.object()) },
 	kindStacks:  readStack,
 	kindThreads: readThread,
 	kindSlices:  readSlice,
@@ -107,9 +110,12 @@ func (r *reader) apply(c chunk) error {
 	if err := r.unpack(c); err != nil {
 		return err
 	}
-	d := decoder{data: r.raw, budget: &r.budget}
+	d, run := decoder{data: r.raw, format: r.format, budget: &r.budget}, r.Runs[len(r.Runs)-1]
+	if c.kind == kindRun || c.kind == kindInfo {
+		read(&d, run)
+	}
 	for d.more() {
-		read(&d, r.Runs[len(r.Runs)-1])
+		d.record(func() { read(&d, run) })
 	}
 	return d.err
 }

@@ -62,6 +62,7 @@ func grow(t *rapid.T, b *Builder) {
 	thread := func() ThreadID { return drawID[ThreadID](t, run.Threads) }
 	stack := func() StackID { return drawID[StackID](t, run.Stacks) }
 
+	object := b.Object(rapid.Make[Object]().Draw(t, "object"))
 	b.Series(anyName.Draw(t, "series"), anyName.Draw(t, "of"))
 	var frames []FrameID
 	drawList(t, func(f *Frame) { frames = append(frames, b.Frame(*f)) })
@@ -80,9 +81,15 @@ func grow(t *rapid.T, b *Builder) {
 		Start: run.End(), End: run.End() + 1 + duration()%time.Hour,
 		Times: drawList(t, func(e *Time) {
 			e.Thread, e.Peer, e.Stack, e.Duration, e.PeerBusy = thread(), thread(), stack(), duration(), duration()
-			e.State, e.Wake = e.State%(Sampling+1), e.Wake%(WakeDiskFlush+1)
+			e.State, e.Wake, e.Object = e.State%(Sampling+1), e.Wake%(WakeDiskFlush+1), object
 		}),
-		Samples: drawList(t, func(e *Sample) { e.Thread, e.Stack = thread(), stack() }),
+		Ticks: Ticks{First: run.End() + duration()%time.Second, Step: rapid.Uint32Min(1<<12).Draw(t, "step")},
+		Spans: drawList(t, func(e *Span) {
+			e.Thread, e.Peer, e.Stack, e.Object, e.From, e.To = thread(), thread(), stack(), object, min(e.From, e.To), max(e.From, e.To)
+			e.State, e.Wake = e.State%(Blocked+1), e.Wake%(WakeDiskFlush+1)
+		}),
+		OutsideSamples: drawList(t, func(e *Sample) { e.Thread, e.Stack = thread(), stack() }),
+		Samples:        drawList(t, func(e *Sample) { e.Thread, e.Stack = thread(), stack() }),
 		Activity: drawList(t, func(e *Activity) {
 			e.Thread, e.CPU, e.User, e.System = thread(), duration(), duration(), duration()
 		}),

@@ -35,6 +35,7 @@ type Run struct {
 	Stacks  []Stack
 	Threads []Thread
 	Series  []Series
+	Objects []Object
 	Slices  []Slice // in order, each starting where the one before ends
 }
 
@@ -63,6 +64,8 @@ type Info struct {
 	Settings []Setting `json:"settings,omitempty"`
 	Devices  []Device  `json:"devices,omitempty"`
 	Limits   []Limit   `json:"limits,omitempty"`
+	// Outsiders describes the programs outside the workload that its waits led to.
+	Outsiders []Outsider `json:"outsiders,omitempty"`
 	// Notes are sentences on what the recorder could not see, and why.
 	Notes []string `json:"notes,omitempty"`
 

@@ -3,18 +3,21 @@ package recording
 import "slices"
 
 // Select returns a copy of r whose workload is the threads for which keep is
-// true. The others become outsiders, and stay only as peers and as issuers of
-// requests. keep is given each thread's leader. The copy has only the series for
+// true. The others become outsiders, and stay only as peers, as issuers of
+// requests, and with their spans and samples if the workload's waits lead to them.
+// keep is given each thread's leader. The copy has only the series for
 // which series is true, since some describe the workload that r had.
 func (r *Run) Select(keep func(leader *Thread) bool, series func(Series) bool) *Run {
 	kept := make([]bool, len(r.Threads))
 	for id, thread := range r.Threads {
 		kept[id] = !thread.Outside && keep(&r.Threads[thread.Leader])
 	}
-	c := newCopier(r)
+	c, awaited := newCopier(r), r.awaitedBy(kept)
 	run := c.builder.Run
 	run.Series = nil
 	for _, slice := range r.Slices {
+		slice.Spans = slices.DeleteFunc(slices.Clone(slice.Spans), func(s Span) bool { return !awaited[s.Thread] })
+		slice.OutsideSamples = slices.DeleteFunc(slices.Concat(slice.Samples, slice.OutsideSamples), func(s Sample) bool { return kept[s.Thread] || !awaited[s.Thread] })
 		slice.Times = slices.DeleteFunc(slices.Clone(slice.Times), func(t Time) bool { return !kept[t.Thread] })
 		slice.Samples = slices.DeleteFunc(slices.Clone(slice.Samples), func(s Sample) bool { return !kept[s.Thread] })
 		slice.Activity = slices.DeleteFunc(slices.Clone(slice.Activity), func(a Activity) bool { return !kept[a.Thread] })
@@ -30,6 +33,31 @@ func (r *Run) Select(keep func(leader *Thread) bool, series func(Series) bool) *
 		run.Threads[id].Outside = old == 0 || !kept[old]
 	}
 	return run
+}
+
+// awaitedBy adds to a set of threads all that its waits lead to.
+func (r *Run) awaitedBy(threads []bool) []bool {
+	wakers := map[ThreadID][]ThreadID{}
+	for _, slice := range r.Slices {
+		for _, span := range slice.Spans {
+			if span.State == Blocked && span.Peer != 0 {
+				wakers[span.Thread] = append(wakers[span.Thread], span.Peer)
+			}
+		}
+	}
+	awaited := make([]bool, len(threads))
+	var pending []ThreadID
+	for id, member := range threads {
+		if member {
+			pending = append(pending, ThreadID(id))
+		}
+	}
+	for i := 0; i < len(pending); i++ {
+		if id := pending[i]; !awaited[id] {
+			awaited[id], pending = true, append(pending, wakers[id]...)
+		}
+	}
+	return awaited
 }
 
 // renumber moves a copied slice's series to the builder's table.

@@ -13,6 +13,11 @@ type Slice struct {
 	Activity   []Activity
 	Requests   []Requests
 	Counts     []Count
+
+	Ticks Ticks
+	Spans []Span
+	// OutsideSamples are those of outsiders that were watched because a wait led to them.
+	OutsideSamples []Sample
 }
 
 // Length returns the wall time that the slice covers.
@@ -94,6 +99,8 @@ type Time struct {
 	Duration time.Duration
 	// PeerBusy is the part of a wait during which Peer is known not to have been blocked.
 	PeerBusy time.Duration
+	// Object is what a wait was about, if that is known.
+	Object ObjectID
 }
 
 // A Sample counts how often the CPU timer found a thread at one stack.

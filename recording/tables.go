@@ -12,6 +12,8 @@ type (
 	ThreadID uint32
 	// SeriesID indexes Run.Series.
 	SeriesID uint32
+	// ObjectID indexes Run.Objects, counting from 1. 0 is none.
+	ObjectID uint32
 )
 
 // A Frame is a function. It holds no address.
@@ -42,6 +44,7 @@ type Thread struct {
 	// Name is the thread's last name, and Process that of its process.
 	Name, Process string
 	// Leader is the first thread of the same process: the thread itself for most.
+	// It is the process's identity, which neither a name nor a reused id is.
 	Leader ThreadID
 	// Cgroup is the process's path in the unified hierarchy, or else in systemd's.
 	Cgroup string
@@ -50,6 +53,57 @@ type Thread struct {
 	Outside    bool // no part of the workload
 	Kernel     bool // a kernel thread
 	Profiler   bool // one of Lull's own
+}
+
+// A Role is a thread's relation to the workload.
+type Role uint8
+
+// The roles.
+const (
+	RoleWorkload Role = iota
+	RoleOutsider      // of another program
+	RoleKernel        // of the kernel, and not asked for as the workload
+	RoleProfiler      // of Lull
+)
+
+// Role sums up the thread's flags.
+func (t *Thread) Role() Role {
+	switch {
+	case !t.Outside:
+		return RoleWorkload
+	case t.Profiler:
+		return RoleProfiler
+	case t.Kernel:
+		return RoleKernel
+	}
+	return RoleOutsider
+}
+
+// A Name is text from the user's machine, such as a file's name. Redaction replaces
+// every Name, wherever it is, so any such text that the model gains must have this type.
+type Name string
+
+// An ObjectKind says what an Object is. A reader must allow for kinds that it does not know.
+type ObjectKind uint8
+
+// The kinds of object. Their values are part of the file format.
+const (
+	ObjectFile ObjectKind = iota + 1
+)
+
+// An Object is a thing that a wait or a system call is about.
+type Object struct {
+	Kind ObjectKind
+	// Name is, for a file, the last part of its path.
+	Name Name
+}
+
+// Object returns the zero Object for the ID 0.
+func (r *Run) Object(id ObjectID) Object {
+	if id == 0 {
+		return Object{}
+	}
+	return r.Objects[id-1]
 }
 
 // A Series is one counter or gauge over time.

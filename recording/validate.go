@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 )
 
@@ -79,6 +80,13 @@ func within[ID ~uint32, T any](id ID, table []T) bool { return uint64(id) < uint
 func (r *Run) hasThread(id ThreadID) bool { return id == 0 || within(id, r.Threads) }
 func (r *Run) hasStack(id StackID) bool   { return id == 0 || within(id, r.Stacks) }
 
+func (r *Run) hasObject(id ObjectID) bool { return id == 0 || within(id-1, r.Objects) }
+
+// valid bounds the number of ticks, since each costs a reader time.
+func (t Ticks) valid(s *Slice) bool {
+	return t.First >= s.Start && t.First <= maxTime && (s.End-t.First)/TickUnit/time.Duration(t.Step) < MaxTicks
+}
+
 // checkSlice checks a slice that follows one which ended at previousEnd.
 func (r *Run) checkSlice(s *Slice, previousEnd time.Duration) error {
 	if !validTimes(s.Start, s.End) || s.Start < previousEnd || s.End < s.Start {
@@ -88,12 +96,21 @@ func (r *Run) checkSlice(s *Slice, previousEnd time.Duration) error {
 		return fmt.Errorf("the slice at %v has an entry out of range: %T%+v", s.Start, entry, entry)
 	}
 	for _, t := range s.Times {
-		if !r.hasThread(t.Thread) || !r.hasThread(t.Peer) || !r.hasStack(t.Stack) ||
+		if !r.hasThread(t.Thread) || !r.hasThread(t.Peer) || !r.hasStack(t.Stack) || !r.hasObject(t.Object) ||
 			t.State > Sampling || t.Wake > WakeDiskFlush || !validTimes(t.Duration, t.PeerBusy) {
 			return bad(t)
 		}
 	}
-	for _, sample := range s.Samples {
+	if s.Ticks.Step > 0 && !s.Ticks.valid(s) {
+		return bad(s.Ticks)
+	}
+	for _, p := range s.Spans {
+		if !r.hasThread(p.Thread) || !r.hasThread(p.Peer) || !r.hasStack(p.Stack) || !r.hasObject(p.Object) ||
+			p.State > Blocked || p.Wake > WakeDiskFlush || p.To < p.From {
+			return bad(p)
+		}
+	}
+	for _, sample := range slices.Concat(s.Samples, s.OutsideSamples) {
 		if !r.hasThread(sample.Thread) || !r.hasStack(sample.Stack) {
 			return bad(sample)
 		}

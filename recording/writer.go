@@ -20,11 +20,11 @@ type Writer struct {
 
 // written is how much of the current run the file holds.
 type written struct {
-	run                    *Run
-	info                   []byte
-	frames, stacks, series int
-	threads                []uint64 // hashes, which take a fifteenth of the memory of copies
-	end                    time.Duration
+	run                             *Run
+	info                            []byte
+	frames, stacks, series, objects int
+	threads                         []uint64 // hashes, which take a fifteenth of the memory of copies
+	end                             time.Duration
 }
 
 // NewWriter returns a Writer that writes nothing until the first Append.
@@ -61,13 +61,14 @@ func (w *Writer) Append(run *Run, slices []Slice) error {
 	writeRecords(&w.out, kindFrames, run.Frames[had.frames:], (*encoder).frame)
 	writeRecords(&w.out, kindStacks, run.Stacks[had.stacks:], (*encoder).stack)
 	writeRecords(&w.out, kindSeries, run.Series[had.series:], (*encoder).series)
+	writeRecords(&w.out, kindObjects, run.Objects[had.objects:], (*encoder).object)
 	writeRecords(&w.out, kindThreads, had.updateThreads(w.seed), func(e *encoder, id ThreadID) {
 		e.thread(id, run.Threads[id])
 	})
 	writeRecords(&w.out, kindSlices, slices, (*encoder).slice)
 
 	had.info, had.frames, had.stacks, had.series = info, len(run.Frames), len(run.Stacks), len(run.Series)
-	if len(slices) > 0 {
+	if had.objects = len(run.Objects); len(slices) > 0 {
 		had.end = slices[len(slices)-1].End
 	}
 	w.written = had
@@ -90,7 +91,7 @@ func (w *Writer) Close() error {
 func (had *written) checkAdditions(slices []Slice) error {
 	run := had.run
 	if len(run.Frames) < had.frames || len(run.Stacks) < had.stacks ||
-		len(run.Series) < had.series || len(run.Threads) < len(had.threads) {
+		len(run.Series) < had.series || len(run.Objects) < had.objects || len(run.Threads) < len(had.threads) {
 		return errors.New("a table has shrunk")
 	}
 	err := run.check()

@@ -6,6 +6,7 @@ package redact
 
 import (
 	"path"
+	"reflect"
 	"strings"
 
 	"lull/internal/text/shell"
@@ -29,7 +30,9 @@ func Recordings(recordings ...*recording.Recording) (rename func(string) string)
 	renamed := map[string]string{}
 	for _, run := range runs {
 		s.info(&run.Info, renamed)
+		s.hideOutsiders(run)
 		s.tables(run)
+		s.everyName(reflect.ValueOf(run))
 	}
 	return func(name string) string {
 		if to, known := renamed[name]; known {
@@ -63,8 +66,20 @@ func (s *scrubber) info(info *recording.Info, renamed map[string]string) {
 	for i, note := range info.Notes {
 		info.Notes[i] = s.sentence(note)
 	}
-	for i := range info.Settings {
-		setting := &info.Settings[i]
+	s.surroundings(info.Settings, info.Limits)
+	for _, outsider := range info.Outsiders {
+		for i, setting := range outsider.Settings {
+			if setting.Scope == "process" {
+				outsider.Settings[i].Owner = s.alias("task", setting.Owner)
+			}
+		}
+		s.surroundings(outsider.Settings, outsider.Limits)
+	}
+}
+
+func (s *scrubber) surroundings(settings []recording.Setting, limits []recording.Limit) {
+	for i := range settings {
+		setting := &settings[i]
 		setting.Value, setting.Owner = s.text(setting.Value), s.text(setting.Owner)
 		if dir, file := path.Split(setting.Path); file == setting.Name && !public(setting.Path) {
 			setting.Path = s.path(dir) + file
@@ -72,8 +87,8 @@ func (s *scrubber) info(info *recording.Info, renamed map[string]string) {
 			setting.Path = s.path(setting.Path)
 		}
 	}
-	for i := range info.Limits {
-		info.Limits[i].Group = s.path(info.Limits[i].Group)
+	for i := range limits {
+		limits[i].Group = s.path(limits[i].Group)
 	}
 }
 

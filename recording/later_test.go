@@ -1,0 +1,35 @@
+package recording
+
+import (
+	"bytes"
+	"testing"
+)
+
+// A later release may add fields to a record, fields to the items of a list, lists and kinds of chunk.
+func TestWhatALaterReleaseAddsIsSkipped(t *testing.T) {
+	var file bytes.Buffer
+	w := NewWriter(&file)
+	run := NewBuilder(Info{Tier: TierEBPF}).Run
+	if err := w.Append(run, nil); err != nil {
+		t.Fatal(err)
+	}
+	frames := []Frame{{Function: "first"}, {Function: "second", Kernel: true}}
+	writeRecords(&w.out, kindFrames, frames, func(e *encoder, frame Frame) {
+		e.frame(frame)
+		e.text("a source line")
+	})
+	writeRecords(&w.out, 'Z', frames, (*encoder).frame)
+	writeRecords(&w.out, kindSlices, []uint64{0, 10}, func(e *encoder, start uint64) {
+		e.numbers(start, 10)
+		e.numbers(1, 14, 0, uint64(Blocked), 0, 0, 0, 0, 3, 7, 0, 0, 91, 92, 93, 94) // a time with four more fields
+		e.numbers(0, 0, 0, 0, 0, 0, 0, 0)                                            // the other lists, and no ticks
+		e.numbers(1, 2, 95, 96)                                                      // a new list
+	})
+	if err := w.Close(); err != nil {
+		t.Fatal(err)
+	}
+	got := decoded(t, file.Bytes()).Runs[0]
+	assertEqual(t, frames, got.Frames)
+	assertEqual(t, 2, len(got.Slices))
+	assertEqual(t, []Time{{State: Blocked, Count: 3, Duration: 7}}, got.Slices[1].Times)
+}
