@@ -139,6 +139,7 @@ func start(part func(context.Context)) (stop func()) {
 func (d *daemon) status() api.Status {
 	status := d.watcher.Status()
 	status.Version, status.Started, status.Listen, status.StoreBytes = d.Version, d.started, d.Listen, d.store.Bytes()
+	status.StoreProblem = d.store.Problem()
 	status.Host, _ = os.Hostname()
 	return status
 }

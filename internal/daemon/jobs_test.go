@@ -111,12 +111,13 @@ func TestScheduleOutlivesARestart(t *testing.T) {
 	}
 }
 
-func TestEndOfTheDaemonInterruptsJobsAndLosesNothing(t *testing.T) {
+func TestEndOfTheDaemonInterruptsOnlyTheRunningJob(t *testing.T) {
 	t.Parallel()
 	d := daemontest.New(t, daemontest.Quick).Start()
 	for _, signal := range []syscall.Signal{syscall.SIGKILL, syscall.SIGTERM} {
 		saved, pidFile := d.Lull("save"), d.Dir+"/pid"+strconv.Itoa(int(signal))
-		running, queued := d.Lull("submit", "sh", "-c", `echo $$ >"$0"; exec sleep 1000`, pidFile), d.Lull("submit", "true")
+		running := d.Lull("submit", "sh", "-c", `echo $$ >"$0"; exec sleep 1000`, pidFile)
+		first, second := d.Lull("submit", "true"), d.Lull("submit", "true")
 		var pid []byte
 		d.Await("the job to start", func() bool { pid, _ = os.ReadFile(pidFile); return len(pid) > 0 })
 		if status := d.Stop(signal); signal == syscall.SIGTERM && status != 0 {
@@ -127,10 +128,11 @@ func TestEndOfTheDaemonInterruptsJobsAndLosesNothing(t *testing.T) {
 			stat, err := os.ReadFile("/proc/" + strings.TrimSpace(string(pid)) + "/stat")
 			return err != nil || strings.Contains(string(stat), ") Z")
 		})
-		for _, id := range []string{running, queued} {
-			if job := daemontest.Get[api.Job](d, "jobs", id); job.State != api.Interrupted {
-				t.Errorf("after %v: %+v", signal, job)
-			}
+		d.Lull("wait", second)
+		jobs := daemontest.Get[[]api.Job](d, "jobs")
+		inOrder := jobs[1].ID == first && jobs[1].State == api.Succeeded && jobs[1].Ended.Before(jobs[0].Started)
+		if !inOrder || jobs[2].ID != running || jobs[2].State != api.Interrupted {
+			t.Errorf("after %v: %+v", signal, jobs)
 		}
 		wantText(t, d.Lull("recordings"), saved+" window machine")
 		for _, r := range daemontest.Get[[]api.Recording](d, "recordings") {

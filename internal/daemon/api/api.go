@@ -25,9 +25,11 @@ type Status struct {
 	// Listen is the TCP address, if there is one.
 	Listen string `json:"listen,omitempty"`
 	// Problem says why nothing is being recorded, if that is so.
-	Problem     string `json:"problem,omitempty"`
-	FlightBytes int64  `json:"flight_bytes"`
-	StoreBytes  int64  `json:"store_bytes"`
+	Problem string `json:"problem,omitempty"`
+	// StoreProblem says why nothing can be stored, if that is so.
+	StoreProblem string `json:"store_problem,omitempty"`
+	FlightBytes  int64  `json:"flight_bytes"`
+	StoreBytes   int64  `json:"store_bytes"`
 }
 
 // The states of a Target.

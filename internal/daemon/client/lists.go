@@ -49,7 +49,8 @@ func verdict(diff *api.Verdict, otherwise string) string {
 // WriteStatus writes the status for a terminal, as the other Write functions do their lists.
 func WriteStatus(w io.Writer, status api.Status) error {
 	return table(w, "VERSION STARTED TIER LISTEN FLIGHT STORE PROBLEM", []api.Status{status}, func(s api.Status) []string {
-		return []string{s.Version, when(s.Started), string(s.Tier), s.Listen, units.Size(float64(s.FlightBytes)), units.Size(float64(s.StoreBytes)), s.Problem}
+		problems := strings.Trim(s.Problem+"; "+s.StoreProblem, "; ")
+		return []string{s.Version, when(s.Started), string(s.Tier), s.Listen, units.Size(float64(s.FlightBytes)), units.Size(float64(s.StoreBytes)), problems}
 	})
 }
 

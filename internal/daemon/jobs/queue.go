@@ -42,12 +42,14 @@ type Queue struct {
 	stopped bool
 }
 
-// New returns a queue that is yet to be run.
+// New returns a queue that is yet to be run. It holds the jobs that the last daemon left waiting.
 func New(s *store.Store, tier func() recording.Tier, finished func(api.Job), log zerolog.Logger) *Queue {
-	return &Queue{store: s, log: log, tier: tier, finished: finished, wake: make(chan struct{}, 1)}
+	waiting := slices.DeleteFunc(s.Jobs.List(), func(job api.Job) bool { return job.State != api.Queued })
+	slices.Reverse(waiting)
+	return &Queue{store: s, log: log, tier: tier, finished: finished, wake: make(chan struct{}, 1), waiting: waiting}
 }
 
-// Submit queues a job. Once it has returned, the job outlives a crash at least as interrupted.
+// Submit queues a job. Once it has returned, the job outlives a crash.
 func (q *Queue) Submit(spec api.JobSpec) (api.Job, error) {
 	err := spec.Check()
 	if err == nil {
@@ -91,9 +93,12 @@ func (q *Queue) Cancel(id string) (api.Job, error) {
 	case q.running == id:
 		q.cancel(errCancelled)
 	default:
-		q.waiting = slices.DeleteFunc(q.waiting, func(j api.Job) bool { return j.ID == id })
+		// A job whose file still says that it is queued would run after a restart.
 		job.State = api.Cancelled
-		job = q.finish(job)
+		if err = q.store.Jobs.Put(job); err == nil {
+			q.waiting = slices.DeleteFunc(q.waiting, func(j api.Job) bool { return j.ID == id })
+			job = q.finish(job)
+		}
 	}
 	return job, err
 }
@@ -108,7 +113,7 @@ func (q *Queue) Busy() bool {
 	return q.running != ""
 }
 
-// Run works through the queue until ctx is done, and then interrupts what is left.
+// Run works through the queue until ctx is done, and leaves the rest to the next daemon.
 func (q *Queue) Run(ctx context.Context) {
 	for ctx.Err() == nil {
 		if !q.runNext(ctx) {
@@ -120,11 +125,7 @@ func (q *Queue) Run(ctx context.Context) {
 	}
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	for _, job := range q.waiting {
-		job.State, job.Error = api.Interrupted, "the daemon stopped before the job's turn"
-		q.finish(job)
-	}
-	q.waiting, q.stopped = nil, true
+	q.stopped = true
 }
 
 func (q *Queue) runNext(ctx context.Context) bool {
@@ -140,9 +141,13 @@ func (q *Queue) runNext(ctx context.Context) bool {
 	q.mu.Unlock()
 
 	job.State, job.Started = api.Running, time.Now()
-	q.keep(job)
-	q.log.Info().Str("job", job.ID).Str("name", job.Spec.Name).Msg("job started")
-	q.perform(ctx, &job)
+	// Unless its file says that it began, a restart would run it a second time.
+	if err := q.store.Jobs.Put(job); err != nil {
+		job.State, job.Error = api.Failed, "it was not started: "+err.Error()
+	} else {
+		q.log.Info().Str("job", job.ID).Str("name", job.Spec.Name).Msg("job started")
+		q.perform(ctx, &job)
+	}
 
 	q.mu.Lock()
 	defer q.mu.Unlock()
@@ -154,13 +159,9 @@ func (q *Queue) runNext(ctx context.Context) bool {
 func (q *Queue) finish(job api.Job) api.Job {
 	job.Ended = time.Now()
 	q.finished(job)
-	q.keep(job)
-	q.log.Info().Str("job", job.ID).Str("name", job.Spec.Name).Str("state", job.State).Interface("diff", job.Diff).Msg("job ended")
-	return job
-}
-
-func (q *Queue) keep(job api.Job) {
 	if err := q.store.Jobs.Keep(job); err != nil {
 		q.log.Error().Err(err).Str("job", job.ID).Msg("cannot store the job's state yet")
 	}
+	q.log.Info().Str("job", job.ID).Str("name", job.Spec.Name).Str("state", job.State).Interface("diff", job.Diff).Msg("job ended")
+	return job
 }

@@ -30,7 +30,7 @@ func (s *Store) matchFiles() error {
 	for _, id := range ids {
 		info, err := s.folder.Stat(fileOf(id))
 		if _, unknown := s.recordings.Get(id); unknown != nil && err == nil && api.CheckName(id) == nil {
-			_ = s.recordings.Keep(api.Recording{ID: id, Kind: api.Found, Created: time.Now(), Bytes: info.Size()})
+			s.recordings.adopt(api.Recording{ID: id, Kind: api.Found, Created: time.Now(), Bytes: info.Size()})
 		}
 	}
 	slices.Sort(ids)

@@ -30,7 +30,7 @@ type Store struct {
 }
 
 // Open takes a state folder for this process alone, and makes it if need be.
-// Jobs and incidents that the last daemon left open become interrupted.
+// The job and the incidents that the last daemon left open become interrupted.
 func Open(dir string, log zerolog.Logger) (*Store, error) {
 	f, err := openFolder(dir)
 	if err != nil {
@@ -57,8 +57,8 @@ func (s *Store) load(log zerolog.Logger) error {
 	}
 	// A full disk must not keep the daemon from starting, since retention may be what frees it.
 	for _, job := range s.Jobs.List() {
-		if !job.Done() {
-			job.State, job.Error = api.Interrupted, "the daemon ended while the job was "+job.State
+		if job.State == api.Running {
+			job.State, job.Error = api.Interrupted, "the daemon ended while the job was running"
 			_ = s.Jobs.Keep(job)
 		}
 	}

@@ -95,9 +95,10 @@ func TestFailedWriteIsLeftOutOrTriedAgain(t *testing.T) {
 	if _, err := s.Add(api.Recording{}, func(io.Writer) error { return io.ErrShortWrite }); err == nil || len(must(os.ReadDir(s.folder.Name()+"/recordings"))) > 0 {
 		t.Errorf("a failed recording left a file, or gave the error %v", err)
 	}
-	must(0, s.folder.Remove("jobs"))
+	must(0, s.Jobs.Put(api.Job{ID: "kept", State: api.Queued}))
+	must(0, s.folder.RemoveAll("jobs"))
 	put, kept := s.Jobs.Put(api.Job{ID: "put"}), s.Jobs.Keep(api.Job{ID: "kept", State: api.Running})
-	if jobs := s.Jobs.List(); put == nil || kept == nil || len(jobs) != 1 || jobs[0].ID != "kept" {
+	if jobs := s.Jobs.List(); put == nil || kept == nil || len(jobs) != 1 || jobs[0].State != api.Running {
 		t.Errorf("errors %v and %v, jobs %+v", put, kept, jobs)
 	}
 	must(0, s.folder.Mkdir("jobs", 0o700))

@@ -29,12 +29,13 @@ type Table[T any] struct {
 	writing sync.Mutex
 	mu      sync.Mutex
 	records map[string]T
-	// unsaved holds the records whose files are out of date.
-	unsaved map[string]bool
+	// unsaved holds the records whose files are missing or out of date, and failure is why the last write failed.
+	unsaved map[string]T
+	failure error
 }
 
 func openTable[T any](f folder, noun string, key func(T) (string, time.Time), log zerolog.Logger) (*Table[T], error) {
-	t := &Table[T]{folder: f, noun: noun, key: key, records: map[string]T{}, unsaved: map[string]bool{}}
+	t := &Table[T]{folder: f, noun: noun, key: key, records: map[string]T{}, unsaved: map[string]T{}}
 	ids, err := f.stems(noun+"s", ".json")
 	for _, id := range ids {
 		var record T
@@ -76,44 +77,71 @@ func (t *Table[T]) List() []T {
 }
 
 // Put stores a record. After an error the table is as it was.
-func (t *Table[T]) Put(record T) error { return t.put(record, false) }
-
-// Keep is Put for a fact that holds even if the disk is full. After an error the
-// record is in memory, and [Store.Trim] tries to write it again.
-func (t *Table[T]) Keep(record T) error { return t.put(record, true) }
-
-func (t *Table[T]) put(record T, regardless bool) error {
+func (t *Table[T]) Put(record T) error {
 	t.writing.Lock()
 	defer t.writing.Unlock()
-	id, err := t.write(record)
-	if err == nil || regardless {
-		t.mu.Lock()
-		defer t.mu.Unlock()
+	return t.write(record)
+}
+
+// Keep is Put for a fact that holds even if the disk is full: after an error, [Store.Trim] tries again.
+// Meanwhile a listed record shows the change. A new one is not listed, since a restart would forget it.
+func (t *Table[T]) Keep(record T) error {
+	t.writing.Lock()
+	defer t.writing.Unlock()
+	err := t.write(record)
+	if err == nil {
+		return nil
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	id, _ := t.key(record)
+	_, listed := t.records[id]
+	if listed {
 		t.records[id] = record
 	}
-	if err != nil && regardless {
-		t.unsaved[id] = true
+	if _, waiting := t.unsaved[id]; listed || waiting || len(t.unsaved) < maxRecords {
+		t.unsaved[id] = record
 	}
 	return err
 }
 
-func (t *Table[T]) write(record T) (id string, err error) {
-	id, _ = t.key(record)
-	err = t.folder.replace(t.file(id), func(w io.Writer) error { return json.NewEncoder(w).Encode(record) })
-	if err == nil {
-		delete(t.unsaved, id)
+// adopt is Keep for a record that the next start would make again, and so lists it in any case.
+func (t *Table[T]) adopt(record T) {
+	id, _ := t.key(record)
+	t.mu.Lock()
+	t.records[id] = record
+	t.mu.Unlock()
+	_ = t.Keep(record)
+}
+
+func (t *Table[T]) write(record T) error {
+	id, _ := t.key(record)
+	err := t.folder.replace(t.file(id), func(w io.Writer) error { return json.NewEncoder(w).Encode(record) })
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if err != nil {
+		t.failure = err
+		return err
 	}
-	return id, err
+	t.records[id] = record
+	delete(t.unsaved, id)
+	return nil
 }
 
 func (t *Table[T]) retry() (err error) {
 	t.writing.Lock()
 	defer t.writing.Unlock()
-	for id := range t.unsaved {
-		_, failure := t.write(t.records[id])
-		err = cmp.Or(err, failure)
+	for _, record := range t.unsaved {
+		err = cmp.Or(err, t.write(record))
 	}
 	return err
+}
+
+// backlog returns how many records wait to be written, and why.
+func (t *Table[T]) backlog() (int, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return len(t.unsaved), t.failure
 }
 
 func (t *Table[T]) remove(id string) error {
@@ -122,9 +150,9 @@ func (t *Table[T]) remove(id string) error {
 	if err := t.folder.Remove(t.file(id)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	delete(t.unsaved, id)
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	delete(t.unsaved, id)
 	delete(t.records, id)
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync"
 	"time"
 
 	"lull/internal/daemon/api"
@@ -20,7 +21,8 @@ const (
 	attempts = 5
 )
 
-type message struct {
+// A Message is the body of a post.
+type Message struct {
 	url string
 	// Event is "incident.opened" or "incident.ended". Text is for chat services, which show that field.
 	Event    string       `json:"event"`
@@ -28,12 +30,14 @@ type message struct {
 	Incident api.Incident `json:"incident"`
 }
 
-// A Sender delivers messages in order.
+// A Sender delivers each incident's messages in order, and those of different incidents side by side.
 type Sender struct {
 	client http.Client
 	// pause is the wait before the second attempt, and then triples.
 	pause time.Duration
-	queue chan message
+	queue chan Message
+	// slots has an element for each message that is queued or being delivered.
+	slots chan struct{}
 	done  func(incident string, err error)
 }
 
@@ -45,13 +49,13 @@ func New(done func(incident string, err error)) *Sender {
 			Timeout:       10 * time.Second,
 			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		},
-		pause: time.Second, queue: make(chan message, backlog), done: done,
+		pause: time.Second, queue: make(chan Message, backlog), slots: make(chan struct{}, backlog), done: done,
 	}
 }
 
 // Send queues a message without waiting.
 func (s *Sender) Send(to string, incident api.Incident) {
-	m := message{url: to, Event: "incident.opened", Incident: incident}
+	m := Message{url: to, Event: "incident.opened", Incident: incident}
 	said := []string{"Throughput fell."}
 	if incident.Outcome != "" {
 		m.Event, said = "incident.ended", []string{"The incident ended: " + incident.Outcome + "."}
@@ -60,7 +64,8 @@ func (s *Sender) Send(to string, incident api.Incident) {
 	}
 	m.Text = chatEscaper.Replace(fmt.Sprintf("%s on %s: %s", incident.Subject(), incident.Host, strings.Join(said, " ")))
 	select {
-	case s.queue <- m:
+	case s.slots <- struct{}{}:
+		s.queue <- m
 	default:
 		s.done(incident.ID, errors.New("too many messages are waiting"))
 	}
@@ -71,17 +76,32 @@ var chatEscaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
 
 // Run delivers until ctx is done.
 func (s *Sender) Run(ctx context.Context) {
+	var deliveries sync.WaitGroup
+	defer deliveries.Wait()
+	// latest maps an incident to a channel that is closed when its latest message is done with.
+	var latest sync.Map
 	for {
 		select {
 		case m := <-s.queue:
-			s.done(m.Incident.ID, s.deliver(ctx, m))
+			finished := make(chan struct{})
+			earlier, _ := latest.Swap(m.Incident.ID, finished)
+			deliveries.Go(func() {
+				if earlier != nil {
+					<-earlier.(chan struct{})
+				}
+				err := s.deliver(ctx, m)
+				latest.CompareAndDelete(m.Incident.ID, finished)
+				close(finished)
+				<-s.slots
+				s.done(m.Incident.ID, err)
+			})
 		case <-ctx.Done():
 			return
 		}
 	}
 }
 
-func (s *Sender) deliver(ctx context.Context, m message) error {
+func (s *Sender) deliver(ctx context.Context, m Message) error {
 	body, err := json.Marshal(m)
 	if err != nil {
 		return err

@@ -26,7 +26,7 @@ func TestDelivery(t *testing.T) {
 	} {
 		var calls atomic.Int32
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			var m message
+			var m Message
 			if err := json.NewDecoder(r.Body).Decode(&m); err != nil || m.Text != "program &lt;!here&gt; on db1: The incident ended: recovered." || m.Event != "incident.ended" {
 				t.Errorf("%+v, %v", m, err)
 			}
@@ -48,4 +48,39 @@ func TestDelivery(t *testing.T) {
 			t.Errorf("answers %v: %d calls, and the error %v", c.answers, calls.Load(), err)
 		}
 	}
+}
+
+func TestAHangingMessageHoldsUpOnlyItsOwnIncident(t *testing.T) {
+	arrived, release := make(chan string, 3), make(chan struct{})
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		var m Message
+		_ = json.NewDecoder(r.Body).Decode(&m) // an empty message fails the test
+		name := m.Incident.ID + " " + m.Event
+		if arrived <- name; name == "first incident.opened" {
+			<-release
+		}
+	}))
+	defer server.Close()
+	defer close(release)
+	expect := func(want string) {
+		t.Helper()
+		select {
+		case got := <-arrived:
+			if got != want {
+				t.Fatalf("got %q, want %q", got, want)
+			}
+		case <-time.After(30 * time.Second):
+			t.Fatalf("%q is held up", want)
+		}
+	}
+	sender := New(func(string, error) {})
+	sender.client.Timeout = 0
+	go sender.Run(t.Context())
+	sender.Send(server.URL, api.Incident{ID: "first"})
+	expect("first incident.opened")
+	sender.Send(server.URL, api.Incident{ID: "first", Outcome: api.Recovered})
+	sender.Send(server.URL, api.Incident{ID: "second"})
+	expect("second incident.opened")
+	release <- struct{}{}
+	expect("first incident.ended")
 }
