@@ -32,10 +32,14 @@ bin/share: $(SOURCES) LICENSE packaging/share.sh $(wildcard packaging/examples/*
 
 # One package at a time, because the tests measure real effects and would be each other's neighbours.
 # The first line compiles on every core, which -p 1 would not.
+# Without -v, go test is silent about a skip, so the tests that noise kept from judging are listed at the end.
+test: export LULL_UNJUDGED := $(CURDIR)/bin/unjudged
 test: build
+	@: >'$(LULL_UNJUDGED)'
 	@$(GO) list -buildvcs=false -export -deps -test ./... >/dev/null
 	LULL_BINARY='$(CURDIR)/bin/lull' $(GO) test -buildvcs=false -p 1 $(TESTFLAGS) ./...
 	LULL_BINARY='$(CURDIR)/bin/lull' $(GO) -C test/browser test -buildvcs=false $(TESTFLAGS) ./...
+	@cat '$(LULL_UNJUDGED)'
 
 lint: $(PAGE)/node_modules
 	$(GO) vet -tags manuals ./...

@@ -14,6 +14,7 @@ func TestCPU(t *testing.T) {
 	judge(t, []slowdown{
 		{name: "copy", stage: readWhereAMappingDid, work: "4GiB", top: anyOf(cause.Copy)},
 		{name: "getpages", stage: mapOnEachPass, work: "4GiB", top: anyOf(cause.GetPages)},
+		// What a call costs most, its entry, its wrapper or its checks of the file, follows the CPU's mitigations.
 		{name: "tiny-calls", stage: tinyCalls, top: anyOf(cause.Syscall, cause.User, cause.FS), says: words("small-requests:")},
 		{name: "tar-gzip", stage: tarThroughGzip, top: user, says: words("bottleneck:", "gzip"), twice: true},
 		{name: "rsync-compress", stage: rsyncCompressing, top: user, says: words("rsync")},

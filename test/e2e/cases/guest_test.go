@@ -21,6 +21,7 @@ func TestInGuests(t *testing.T) {
 			{name: "memory.high", stage: growthPastMemoryHigh, top: anyOf(cause.Memory), says: words("limit:", "memory.high")},
 			{name: "swap", stage: swapping, top: anyOf(cause.Paging), says: words("limit:", "memory.max", "confirmed: paging"), never: words("cache-thrash")},
 			{name: "dm-delay", stage: readsFromASlowDevice, top: anyOf(cause.Read), says: words("confirmed: device-slower"), never: words("more-requests")},
+			// With one slot, a read waits for the slot or for the read before it.
 			{name: "scsi-queueing", stage: readsWithoutQueueing, top: anyOf(cause.Read, cause.Queue), says: words("queue-depth:", "queue_depth"), never: words("device-slower", "concurrency")},
 		})
 		return

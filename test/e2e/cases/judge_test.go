@@ -28,7 +28,7 @@ type slowdown struct {
 	attach bool
 	// tier is ebpf unless it is set, and work is passed as --work.
 	tier, work string
-	// top lists the causes of which one must come first, or have half the share of the first.
+	// top lists the causes of which one must come first. Where there are several, a comment says why.
 	top []cause.Cause
 	// says lists what the summary, the findings with their ids, the keys of changed settings or the confirmed checks must hold.
 	says []string
@@ -48,9 +48,9 @@ func judge(t *testing.T, table []slowdown) {
 		t.Run(c.name, func(t *testing.T) {
 			dir := t.ArtifactDir()
 			good, bad := c.record(t, dir, "good", false), c.record(t, dir, "bad", true)
-			c.convict(t, compare(t, good, bad))
+			c.checkDiagnosis(t, compare(t, good, bad))
 			if c.twice {
-				acquit(t, compare(t, good, c.record(t, dir, "again", false)))
+				checkNoAlarm(t, compare(t, good, c.record(t, dir, "again", false)))
 			}
 		})
 	}
@@ -123,14 +123,14 @@ func checkSum(t *testing.T, report *analyze.Report) {
 	near(t, "the ledger's sum", sum, report.WallSeconds, 0.005*report.WallSeconds)
 }
 
-func near(t *testing.T, what string, got, want, tolerance float64) {
+func near(t testing.TB, what string, got, want, tolerance float64) {
 	t.Helper()
 	if !(math.Abs(got-want) <= tolerance) {
 		t.Errorf("%s is %.4g, want %.4g within %.2g", what, got, want, tolerance)
 	}
 }
 
-func (c slowdown) convict(t *testing.T, diff *analyze.Diff) {
+func (c slowdown) checkDiagnosis(t testing.TB, diff *analyze.Diff) {
 	t.Helper()
 	var sum float64
 	for _, row := range diff.Causes {
@@ -139,26 +139,15 @@ func (c slowdown) convict(t *testing.T, diff *analyze.Diff) {
 	if diff.HasShares {
 		near(t, "the sum of the shares", sum, 1, 1e-6)
 	}
-	if robbed(diff.Base) || robbed(diff.New) {
-		// The fault is then one of two causes, of unknown sizes.
-		t.Log("the host took much of the machine's time; asking only that the fault shows in the ledger")
-		if share(diff.New, c.top...) < 0.02 {
-			t.Errorf("the ledger lacks %s: %v", c.top, diff.New.Ledger)
-		}
-		return
-	}
+	skipIfStolen(t, diff)
 	if diff.Verdict != analyze.Slower {
 		t.Fatalf("the verdict is %s", diff.Verdict)
 	}
-	top := diff.Causes[0]
-	if top.Cause == cause.RunQueue && !slices.Contains(c.top, top.Cause) && crowded(diff.New) {
-		t.Log("the machine is full of other work, which is rightly the top cause; judging the next")
-		top = diff.Causes[1]
-	}
-	// More requests cost CPU time too, and on a fast disk about as much. Which of two such shares is the larger is chance.
-	at := slices.IndexFunc(diff.Causes, func(row analyze.CauseDiff) bool { return slices.Contains(c.top, row.Cause) })
-	if at < 0 || diff.Causes[at].Share < top.Share/2 {
-		t.Errorf("the top cause is %s, want one of %s", top.Cause, c.top)
+	if top := diff.Causes[0].Cause; !slices.Contains(c.top, top) {
+		if top == cause.RunQueue && crowded(diff.New) {
+			need.Noisy(t, "every CPU was full, so ready.runqueue may rightly come first")
+		}
+		t.Errorf("the top cause is %s, want one of %s", top, c.top)
 	}
 	said := claims(diff)
 	for _, text := range c.says {
@@ -181,9 +170,18 @@ func stolen(report *analyze.Report) float64 {
 	return report.Machine.Steal * float64(report.Machine.CPUs)
 }
 
-func robbed(report *analyze.Report) bool {
-	const tick = 0.01
-	return stolen(report) > 0.12 && stolen(report)*report.WallSeconds > 1.5*tick
+// skipIfStolen gives up where the host took so much time that the fault is one of two causes, of unknown sizes.
+func skipIfStolen(t testing.TB, diff *analyze.Diff) {
+	t.Helper()
+	const (
+		mostSteal = 0.12 // CPUs
+		tick      = 0.01 // seconds; /proc/stat counts in these, and a single one proves little
+	)
+	for _, side := range []*analyze.Report{diff.Base, diff.New} {
+		if stolen(side) > mostSteal && stolen(side)*side.WallSeconds > 1.5*tick {
+			need.Noisy(t, fmt.Sprintf("the host took %.0f%% of a CPU", 100*stolen(side)))
+		}
+	}
 }
 
 // crowded goes by /proc/stat, which owes nothing to the ledger's account of ready time.
@@ -209,19 +207,17 @@ func claims(diff *analyze.Diff) string {
 	return strings.Join(lines, "\n")
 }
 
-// acquit lets a neighbour pass only where a shared machine may really have one: on a CPU that the
+// checkNoAlarm lets a neighbour pass only where a shared machine may really have one: on a CPU that the
 // workload waited for, or on the disk beneath the test's own loop device.
-func acquit(t *testing.T, diff *analyze.Diff) {
+func checkNoAlarm(t *testing.T, diff *analyze.Diff) {
 	t.Helper()
 	for _, change := range diff.Changes {
 		if change.Key != "command" {
 			t.Errorf("between healthy runs, it says that %s changed", change.Key)
 		}
 	}
-	alarms := words("limit", "confounded", "cache-thrash")
-	if !robbed(diff.Base) && !robbed(diff.New) {
-		alarms = append(alarms, "concurrency", "lost-samples")
-	}
+	skipIfStolen(t, diff)
+	alarms := words("limit", "confounded", "cache-thrash", "concurrency", "lost-samples")
 	if max(share(diff.Base, cause.RunQueue), share(diff.New, cause.RunQueue)) < 0.1 {
 		alarms = append(alarms, "neighbour")
 	}

@@ -19,6 +19,7 @@ func TestLimits(t *testing.T) {
 		{name: "write-iops", stage: commitsAtAnIOPSLimit, top: io, says: words("limit:", "100 requests/s")},
 		{name: "cpu", stage: gzipAtAQuota, top: quota, says: words("limit:", "0.20 CPUs"), never: words("neighbour")},
 		{name: "cpu-ancestor", stage: pipelineBelowAQuota, top: quota, says: words("limit:", "0.20 CPUs"), never: words("neighbour")},
+		// Each evicted page is reclaimed, allocated and read again, and the disk's speed decides which costs most.
 		{name: "memory-ancestor", stage: rereadsBelowAMemoryLimit, top: anyOf(cause.Read, cause.Reclaim, cause.GetPages, cause.Memory), says: words("limit:", "cache-thrash:")},
 	})
 }

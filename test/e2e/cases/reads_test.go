@@ -15,6 +15,7 @@ func TestReads(t *testing.T) {
 		{name: "readahead", stage: cksumWithoutReadahead, top: read, says: words("changed: disk read_ahead_kb", "small-requests:"), never: words("confounded"), twice: true},
 		{name: "raw-device", stage: smallRawReads, top: read, says: words("small-requests:", "confirmed: more-requests")},
 		{name: "mmap", stage: mappedAtRandom, top: read, says: words("small-requests:"), never: words("confirmed: paging")},
+		// Each page that is read in vain is also allocated and cleared, which costs more than a fast disk does.
 		{name: "too-much-readahead", stage: sparseFaults, top: anyOf(cause.Read, cause.GetPages), says: words("amplification:", "read_ahead_kb"), never: words("served-from-cache")},
 		{name: "libaio", stage: shallow("libaio", "xfs"), top: read, says: words("queue-depth:")},
 		{name: "io_uring", stage: shallow("io_uring", "ext4"), top: read, says: words("queue-depth:")},

@@ -15,6 +15,7 @@ func TestLowerTiers(t *testing.T) {
 		{name: "proc-tar-gzip", tier: "proc", stage: tarThroughGzip, top: anyOf(cause.User), says: words("gzip"), never: words("concurrency")},
 		{name: "proc-io-limit", tier: "proc", stage: limitedDirectReads, top: anyOf(cause.IOLimit), says: words("limit:")},
 		{name: "proc-quota", tier: "proc", stage: gzipAtAQuota, top: anyOf(cause.Quota), says: words("limit:")},
+		// The writer may fill the queue's slots, or only lengthen the queue.
 		{name: "proc-disk-writer", tier: "proc", stage: besideADiskUser("write"), top: anyOf(cause.Read, cause.Queue), says: words("neighbour:"), never: words("more-requests")},
 		{name: "proc-sigstop", tier: "proc", stage: stoppedNowAndThen, top: anyOf(cause.Stopped)},
 		{name: "perf-copy", tier: "perf", stage: readWhereAMappingDid, work: "4GiB", top: anyOf(cause.Copy)},

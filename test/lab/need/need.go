@@ -2,6 +2,7 @@
 package need
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"testing"
@@ -12,6 +13,17 @@ func Missing(t testing.TB, reason string) {
 	t.Helper()
 	if os.Getenv("CI") != "" {
 		t.Fatalf("CI may not skip: %s", reason)
+	}
+	t.Skip(reason)
+}
+
+// Noisy skips a test that the state of the machine keeps from judging, under CI too.
+// It adds the reason to the file that LULL_UNJUDGED names, which make test prints.
+func Noisy(t testing.TB, reason string) {
+	t.Helper()
+	if list, err := os.OpenFile(os.Getenv("LULL_UNJUDGED"), os.O_WRONLY|os.O_APPEND, 0); err == nil {
+		fmt.Fprintf(list, "SKIP %s: %s\n", t.Name(), reason)
+		list.Close()
 	}
 	t.Skip(reason)
 }
