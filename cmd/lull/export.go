@@ -19,6 +19,7 @@ import (
 	"lull/analyze"
 	"lull/internal/render/html"
 	"lull/internal/render/profile"
+	"lull/internal/sudo"
 	"lull/recording"
 )
 
@@ -75,7 +76,11 @@ func (f *exportFlags) run(con *console, paths []string) error {
 		_, err = content.WriteTo(con.out)
 		return err
 	}
-	if err = writeWhole(f.out, content.Bytes(), 0o666); err == nil {
+	mode := fs.FileMode(0o600) // it holds the names that make a recording private
+	if f.redact {
+		mode = 0o666
+	}
+	if err = writeWhole(f.out, content.Bytes(), mode); err == nil {
 		return nil
 	}
 	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
@@ -182,13 +187,14 @@ func writeWhole(path string, content []byte, mode fs.FileMode) error {
 			return err
 		}
 	}
-	// Unlike os.CreateTemp, this leaves the mode to the umask: an export is for passing on.
+	// Unlike os.CreateTemp, this leaves the mode to the caller and the umask.
 	temporary := filepath.Join(filepath.Dir(path), ".lull-"+rand.Text())
 	file, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return err
 	}
 	defer os.Remove(temporary)
+	sudo.HandOver(file)
 	_, err = file.Write(content)
 	if err = cmp.Or(err, file.Sync(), file.Close()); err != nil {
 		return err

@@ -1,10 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/google/pprof/profile"
@@ -61,4 +63,23 @@ func TestExportDestroysNothing(t *testing.T) {
 		t.Errorf("a failed export left %.30q", content)
 	}
 	ask(t, "", "diff", other, path).want(0, "78%")
+}
+
+func TestExportsArePrivateUnlessRedacted(t *testing.T) {
+	defer syscall.Umask(syscall.Umask(0o022))
+	t.Setenv("SUDO_UID", "1234")
+	owner := cmp.Or(os.Geteuid(), 1234)
+	path, out := savedStretches(t, stalledStretch), filepath.Join(t.TempDir(), "out")
+	for _, format := range []string{"pprof", "folded", "html"} {
+		for redact, mode := range map[string]os.FileMode{"--redact=false": 0o600, "--redact": 0o644} {
+			ask(t, "", "export", "--format", format, redact, "-o", out, path).want(0)
+			info, err := os.Stat(out)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if uid := int(info.Sys().(*syscall.Stat_t).Uid); info.Mode() != mode || uid != owner {
+				t.Errorf("%s with %s has mode %v and owner %d", format, redact, info.Mode(), uid)
+			}
+		}
+	}
 }

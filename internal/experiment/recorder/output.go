@@ -12,7 +12,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"sync"
 	"sync/atomic"
 
@@ -22,21 +21,16 @@ import (
 	"lull/recording"
 )
 
-const (
-	// backlog is how many writes may wait for a slow disk: a few minutes' worth.
-	backlog = 1024
-	// firstPiece is the room, in bytes, without which recording does not begin.
-	firstPiece = 8 << 10
-)
+// backlog is how many writes may wait for a slow disk: a few minutes' worth.
+const backlog = 1024
 
 // An output is the file being recorded to. It is written in the background,
 // since the disk may be the very one that the workload keeps busy.
 type output struct {
-	path    string // as the user gave it
-	file    *os.File
-	regular bool
-	// A regular file is called draft until its first piece is written, and then target.
-	draft, target string
+	path string // as the user gave it
+	file *os.File
+	// draft is nil unless the file is a regular one, which gets its name with its first piece.
+	draft *draft
 
 	queue   chan []byte
 	pending sync.WaitGroup
@@ -88,37 +82,13 @@ func (o *output) open() error {
 }
 
 func (o *output) openDraft(target string) (err error) {
-	if o.file, err = os.CreateTemp(filepath.Dir(target), ".lull-*"); err != nil {
-		return err
-	}
-	o.regular, o.draft, o.target = true, o.file.Name(), target
-	// Some file systems have no owners or modes, and the recording is still worth having.
-	_ = o.file.Chmod(0o600)
-	if uid, gid, ok := sudoUser(); ok {
-		_ = o.file.Chown(uid, gid)
-	}
-	// A disk that is already full still lets an empty file be made.
-	if _, err = o.file.WriteAt(make([]byte, firstPiece), 0); err == nil {
-		err = o.file.Truncate(0)
-	}
-	if err != nil {
-		o.file.Close()
-		os.Remove(o.draft)
+	if o.draft, err = openDraft(target); err == nil {
+		o.file = o.draft.file
 	}
 	return err
 }
 
-// sudoUser returns who ran sudo, so that they can read what they recorded.
-func sudoUser() (uid, gid int, ok bool) {
-	uid, err := strconv.Atoi(os.Getenv("SUDO_UID"))
-	if err != nil || os.Geteuid() != 0 {
-		return 0, 0, false
-	}
-	if gid, err = strconv.Atoi(os.Getenv("SUDO_GID")); err != nil {
-		gid = -1
-	}
-	return uid, gid, true
-}
+func (o *output) regular() bool { return o.draft != nil }
 
 // Write queues a piece. Its error is that of an earlier piece.
 func (o *output) Write(piece []byte) (int, error) {
@@ -135,10 +105,8 @@ func (o *output) store(piece []byte) {
 		return
 	}
 	_, err := o.file.Write(piece)
-	if err == nil && o.draft != "" {
-		if err = os.Rename(o.draft, o.target); err == nil {
-			o.draft = ""
-		}
+	if err == nil && o.regular() {
+		err = o.draft.publish()
 	}
 	if err != nil {
 		o.err.Store(new(o.failure(err)))
@@ -166,8 +134,8 @@ func (o *output) readBack() (*recording.Recording, error) {
 func (o *output) close() error {
 	err := o.flush()
 	close(o.queue)
-	if o.draft != "" {
-		os.Remove(o.draft)
+	if o.regular() {
+		defer o.draft.release()
 	}
 	if closeErr := o.file.Close(); closeErr != nil {
 		err = cmp.Or(err, o.failure(closeErr))

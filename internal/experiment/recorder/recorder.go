@@ -117,7 +117,7 @@ func (r *Recorder) Reraise() {
 func (r *Recorder) options(title string) collector.Options {
 	options := r.Options
 	options.Writer = r.writer
-	options.KeepSlices = options.KeepSlices || !r.output.regular
+	options.KeepSlices = options.KeepSlices || !r.output.regular()
 	options.OnSlice = func(run *recording.Run, slice *recording.Slice) {
 		r.progress.update(title, run, slice)
 		if r.Options.OnSlice != nil {
@@ -162,7 +162,7 @@ func (r *Recorder) close(load bool) (whole *recording.Recording, err error) {
 	}
 	if load && r.err == nil && len(r.runs) > 0 {
 		whole = &recording.Recording{Runs: r.runs}
-		if out.regular {
+		if out.regular() {
 			whole, r.err = out.readBack()
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"golang.org/x/sys/unix"
@@ -53,5 +54,43 @@ func TestSignalBeforeTheStartLeavesNothing(t *testing.T) {
 	whole, err := rec.Finish()
 	if left, _ := os.ReadDir(dir); whole != nil || err != nil || len(left) > 0 {
 		t.Errorf("got %v, %v, and the files %v", whole, err, left)
+	}
+}
+
+func TestASecondRecorderOfOneFileIsRefused(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.Symlink(dir, dir+"/again"); err != nil {
+		t.Fatal(err)
+	}
+	try := func(name string) error {
+		second, err := Open(Config{Path: dir + "/" + name, Options: collector.Options{Tier: recording.TierProc}})
+		if err != nil {
+			return err
+		}
+		return second.Close()
+	}
+	first := openIn(t, dir)
+	for _, when := range []string{"before the first run", "after it"} {
+		if err := try("again/out"); err == nil || !strings.Contains(err.Error(), "another lull is recording to it") {
+			t.Errorf("%s: got %v", when, err)
+		}
+		if _, err := first.Run(t.Context(), "", collector.Command{Args: []string{"true"}}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if err := errors.Join(try("other"), first.Close(), try("out")); err != nil {
+		t.Errorf("another file, or the same one later: %v", err)
+	}
+	if whole, err := recording.ReadFile(dir + "/out"); err != nil || len(whole.Runs) != 2 {
+		t.Errorf("got %+v, %v", whole, err)
+	}
+}
+
+// What the folder holds now is what a kill would leave.
+func TestNoFileIsVisibleBeforeTheFirstPiece(t *testing.T) {
+	dir := t.TempDir()
+	openIn(t, dir)
+	if left, _ := os.ReadDir(dir); len(left) > 0 {
+		t.Errorf("the folder holds %v", left)
 	}
 }
