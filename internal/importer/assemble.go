@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"lull/internal/fact"
 	"lull/internal/importer/format/bonnie"
 	"lull/internal/importer/result"
 )
@@ -24,7 +25,7 @@ func assemble(d *result.Document) []result.Run {
 			runs = append(runs, result.Run{Label: loose[0].Format, Measurements: loose})
 		}
 	}
-	if len(runs) == 1 && len(d.Profiles) == 1 && len(runs[0].Measurements) == 1 {
+	if len(runs) == 1 && len(d.Profiles) == 1 && len(runs[0].Measurements) == 1 && canSplit(d.Profiles[0], runs[0].Measurements[0]) {
 		runs[0].Profile = d.Profiles[0]
 		return runs
 	}
@@ -35,6 +36,11 @@ func assemble(d *result.Document) []result.Run {
 		runs = append(runs, result.Run{Label: label, Profile: d.Profiles[i]})
 	}
 	return runs
+}
+
+// canSplit reports whether a profile may say where a measurement's time went. A dump is of one instant, and a monitor times no job.
+func canSplit(p *result.Profile, m *result.Measurement) bool {
+	return p.Unit != fact.CountsBlocked && m.Facts[fact.Samples] == 0
 }
 
 // profileLabels gives each profile a label of its own: two profiles are never taken for repeats.

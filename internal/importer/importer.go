@@ -15,6 +15,7 @@ import (
 	"lull/internal/importer/format/bonnie"
 	"lull/internal/importer/format/fio"
 	"lull/internal/importer/format/iozone"
+	"lull/internal/importer/format/monitor"
 	"lull/internal/importer/format/profiler"
 	"lull/internal/importer/paste"
 	"lull/internal/importer/result"
@@ -25,9 +26,15 @@ import (
 // newFormats lists the formats, those with the loosest syntax last.
 func newFormats() []format.Format {
 	return slices.Concat(
-		[]format.Format{&profiler.PerfScript{}},
+		[]format.Format{&profiler.PerfScript{}, &benchmark.Sysbench{}},
 		fio.Formats(),
-		[]format.Format{&profiler.Gprof{}, &iozone.Output{}, bonnie.CSV{}, &bonnie.Table{}, &benchmark.DD{}, benchmark.Time{}, &profiler.Folded{}},
+		[]format.Format{
+			&profiler.TaskDump{}, profiler.Strace{}, &profiler.Gprof{},
+			&monitor.Iostat{}, &monitor.Vmstat{}, &monitor.Top{},
+			&benchmark.Hdparm{}, &benchmark.YABS{}, &benchmark.PGTestFsync{}, &benchmark.Rsync{},
+			&iozone.Output{}, bonnie.CSV{}, &bonnie.Table{}, &benchmark.DD{}, benchmark.Time{},
+			&profiler.PerfReport{}, &profiler.Folded{},
+		},
 	)
 }
 
@@ -82,10 +89,14 @@ func readText(content *bufio.Reader, doc *result.Document) error {
 	}
 	in, formats := paste.NewLines(text), newFormats()
 	var skipped paste.Allowance
+	var unknown unread
 	for in.Next() {
+		doc.Source = in.Source
 		taken, err := offer(formats, in, doc)
-		if err == nil && !taken {
-			doc.Observe(in.Text)
+		if taken {
+			doc.ObserveResult()
+		} else if err == nil {
+			unknown.observe(in, doc.Observe(in.Text))
 			err = skipped.Spend(len(in.Text))
 		}
 		if err == nil {
@@ -105,6 +116,7 @@ func readText(content *bufio.Reader, doc *result.Document) error {
 			}
 		}
 	}
+	unknown.warn(doc)
 	return doc.Check()
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"lull/internal/fact"
 	"lull/internal/importer/format/benchmark"
 	"lull/internal/importer/result"
 )
@@ -54,6 +55,7 @@ func join(copied, timed *result.Measurement, alone bool) *result.Measurement {
 	case math.Abs(extra) <= slack:
 	case extra > 0 && alone && sameCommand && copied.Command.Timed && strings.Contains(copied.Command.Text, "sync"):
 		both.Seconds = timed.Seconds
+		delete(both.Facts, fact.Unflushed)
 		both.Facts["dd_seconds"] = copied.Seconds
 		both.Note("The timed command went on after dd's summary to flush the data, so the rate is taken over the whole command and is below dd's own.")
 	default:

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"strings"
 	"testing"
 
@@ -36,7 +37,7 @@ func TestLimits(t *testing.T) {
 		{"measurements", "kB reclen" + strings.Repeat(" read", 500) + "\n" + strings.Repeat("8 4"+strings.Repeat(" 1", 500)+"\n", 201), "measurements"},
 		{"JSON nesting", start + strings.Repeat("[", 1000), "levels of JSON"},
 		{"JSON jobs", start + "[" + strings.Repeat("{},", fio.MaxJSONJobs+1) + "{}]}", "jobs, disks and options"},
-		{"pprof entries", importertest.CpuProfile + strings.Repeat("\x12\x00", profiler.MaxPprofEntries), "entries in a pprof profile"},
+		{"pprof entries", importertest.CPUProfile + strings.Repeat("\x12\x00", profiler.MaxPprofEntries), "entries in a pprof profile"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			if _, err := importer.Read("in", strings.NewReader(c.input)); !errors.Is(err, paste.ErrTooLarge) || !strings.Contains(err.Error(), c.want) {
@@ -64,7 +65,7 @@ func TestDecompressionBombs(t *testing.T) {
 		{"one line", "", "x"},
 		{"valid samples", "dd 1 5.0: cycles:\n", "\t10 " + strings.Repeat("f", scan.MiB/2) + " (a)\n\ndd 1 5.0: cycles:\n"},
 		{"JSON", "{\"fio version\":\n", strings.Repeat(" ", scan.MiB/2) + "\n"},
-		{"pprof", importertest.CpuProfile, "\x12\x00"},
+		{"pprof", importertest.CPUProfile, "\x12\x00"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			bomb := &endless{text: importertest.Gzipped(strings.Repeat(c.filling, 2*scan.MiB/len(c.filling)))}
@@ -76,5 +77,17 @@ func TestDecompressionBombs(t *testing.T) {
 				t.Errorf("read %d bytes of the bomb", bomb.taken)
 			}
 		})
+	}
+}
+
+func TestRandomBytesAreRefusedAtOnce(t *testing.T) {
+	for seed := range byte(50) {
+		for _, start := range []string{"", "main;work 1\n"} {
+			source := &io.LimitedReader{R: rand.NewChaCha8([32]byte{seed}), N: scan.MiB}
+			_, err := importer.Read("in", io.MultiReader(strings.NewReader(start), source))
+			if readAll := source.N == 0; err == nil || readAll && !strings.Contains(err.Error(), "pprof") {
+				t.Errorf("seed %d: got %v, with %d bytes unread", seed, err, source.N)
+			}
+		}
 	}
 }

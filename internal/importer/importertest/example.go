@@ -4,6 +4,7 @@ package importertest
 import (
 	"bytes"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -145,5 +146,29 @@ func Equal(t *testing.T, want, got any) {
 	t.Helper()
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("-want +got:\n%s", diff)
+	}
+}
+
+// Facts returns those of the first run's phase of that name.
+func Facts(t *testing.T, input, phase string) map[string]float64 {
+	t.Helper()
+	summary := MustRead(t, input).Summary()
+	for _, p := range summary.Runs[0].Phases {
+		if p.Name == phase {
+			return p.Facts
+		}
+	}
+	t.Fatalf("no phase is named %q in %q", phase, Describe(summary))
+	return nil
+}
+
+// HasFacts checks some of a phase's facts, to a thousandth. A fact that must be absent is given as 0.
+func HasFacts(t *testing.T, input, phase string, want map[string]float64) {
+	t.Helper()
+	got := Facts(t, input, phase)
+	for name, value := range want {
+		if math.Abs(got[name]-value) > value/1000 {
+			t.Errorf("%s of %q is %g, want %g", name, phase, got[name], value)
+		}
 	}
 }

@@ -3,6 +3,7 @@ package importertest
 import (
 	"bytes"
 	"compress/gzip"
+	"html"
 	"mime/quotedprintable"
 	"strings"
 
@@ -46,6 +47,12 @@ var Pastings = map[string]func(string) string{
 	"trailing spaces":  func(text string) string { return eachLine(text, "", "  ") },
 	"quoted twice":     func(text string) string { return eachLine(text, "> > ", "") },
 	"quoted in HTML":   func(text string) string { return eachLine(text, "&gt; ", "") },
+	"in a CI log":      func(text string) string { return eachLine(text, "2025-01-02T03:04:05.678Z ", "") },
+	"in the journal":   func(text string) string { return eachLine(text, "Jan 02 03:04:05 host job.sh[77]: ", "") },
+	"from a container": func(text string) string { return eachLine(text, "bench-1  | [03:04:05] ", "") },
+	"in a code fence":  func(text string) string { return "```console\n" + text + "\n```\n" },
+	"in a forum":       func(text string) string { return "[CODE]" + strings.TrimSuffix(text, "\n") + "[/CODE]\n" },
+	"in a web page":    func(text string) string { return "<pre><code>" + html.EscapeString(text) + "</code></pre>\n" },
 	"coloured":         func(text string) string { return eachLine(text, "\x1b[1;32m", "\x1b[0m") },
 	"UTF-16":           utf16(unicode.LittleEndian, unicode.UseBOM),
 	"UTF-16BE, bare":   utf16(unicode.BigEndian, unicode.IgnoreBOM),
@@ -75,4 +82,4 @@ func PprofOf(values []int64, types ...string) string {
 	return file.String()
 }
 
-var CpuProfile = PprofOf([]int64{3, 30}, "samples/count", "cpu/milliseconds")
+var CPUProfile = PprofOf([]int64{3, 30}, "samples/count", "cpu/milliseconds")

@@ -3,6 +3,7 @@ package paste
 import (
 	"regexp"
 	"strings"
+	"unicode"
 
 	"lull/internal/importer/scan"
 )
@@ -10,73 +11,131 @@ import (
 // Context is what the text around the results says about those that follow.
 type Context struct {
 	Command Command
-	// Heading is a caption such as "with the patch", or the last change to a setting.
+	// Source is the machine or container that a log names before the current line.
+	Source string
+	// Heading is the last caption.
 	Heading string
+	// Remarks only grows, so a copy of it holds what came before that point.
+	Remarks []Remark
+	// Passages counts the remarks that a person wrote.
+	Passages int
+	// CacheDrops counts the commands that emptied the page cache.
+	CacheDrops int
 
 	// Records are those of a dd that has printed no summary.
 	Records float64
-
-	// GNU time prints these ahead of its figures.
+	// TimedCommand and Failure are what GNU time prints ahead of its figures.
 	TimedCommand string
 	Failure      *int
+
+	inOutput bool // no blank line or result has come since the command
+	inProse  bool // the last line was prose that did not end its sentence
 }
 
-// A Command is a line typed at a shell.
-type Command struct {
-	Text   string // without the prompt, sudo and time
-	Timed  bool
-	Serial int // tells two uses of one command apart
+// A Remark is text between results, which may say how they differ.
+type Remark struct {
+	Text   string
+	Kind   Kind
+	Serial int // of a Step's command
 }
+
+// A Kind says how much a line tells about the results after it. The more telling come later.
+type Kind int
+
+// The kinds of line that belong to no format.
+const (
+	Filler  Kind = iota
+	Output       // of some program
+	Step         // a command
+	Prose        // a sentence or a phrase
+	Caption      // a title, or a change to a setting
+)
 
 var (
-	prompt       = regexp.MustCompile(`^(?:(?:\S+ ){0,3}?(?:\S*[^\s\d-])?[#$%>❯] |\S*[@:]\S*[#$%>] ?|[A-Za-z][\w.-]*[#$%>] |➜ +\S+ )\s*([\w./(~{].*)$`)
-	bareCommand  = regexp.MustCompile(`(?:^|[\s"'(:` + "`" + `])((?:time )?dd (?:if|of|bs|count)=[^"` + "`" + `]*)|^((?:sudo |/usr/bin/)?time .*[-/=].*|(?:\./)?iozone -.*)`)
-	timeWord     = regexp.MustCompile(`(?:^|[\s;(/\\])time\s`)
-	wrappers     = regexp.MustCompile(`^(?:(?:sudo|env|command|LC_\w+=\S+|LANG=\S+|\S*\btime(?: -[pvl]+)*) )+`)
-	changesState = regexp.MustCompile(`^(?:echo .*(?:>|tee) ?/(?:sys|proc)/|sysctl .*=|mount .*-o|hdparm -[aAWdcmu] ?\d|blockdev --set|modprobe |tuned-adm profile )`)
-	caption      = regexp.MustCompile(`^[\W_]*(\pL.{0,70}?)\s*:$|^(?:[=*#-]{2,} *)(\pL.{0,70}?) *[=*#-]*$|(?i)^\W*((?:before|after|without|with|unpatched|patched|vanilla|baseline)\b[\w .+-]{0,30})\W*$`)
-	// notCaption matches the numbers of repeats, a mail's attribution and the tools' own captions.
-	notCaption = regexp.MustCompile(`(?i)^(?:(?:run|try|pass|test|round|iteration|attempt) *#?\d+|(?:first|second|third|\d\w\w) (?:run|try|pass))$|wrote$|^(?:Run status|Disk stats|flat profile|Excel output|Sequential )`)
+	caption = regexp.MustCompile(`^[\W_]*(?:\d+[.)] )?(\pL.{0,70}?)\s*:$|^(?:[=*#-]{2,} *|# ?|#?\d+[.)] |// )(\pL.{0,70}?) *[=*#-]*$|` +
+		`(?i)^\W*((?:before|after|without|with|unpatched|patched|vanilla|baseline)\b[\w .+-]{0,30})\W*$`)
+	// filler matches the numbers of repeats, dates, a mail's attribution, dd's messages and the tools' own captions.
+	filler = regexp.MustCompile(`(?i)^\W*(?:(?:run|try|pass|test|round|iteration|attempt) *#?\d+(?: ?(?:/|of) ?\d+)?|(?:first|second|third|\d\w\w) (?:run|try|pass)|(?:and )?(?:again|once more))\W*$|` +
+		`wrote:?$|^(?:Run status|Disk stats|flat profile|Excel output|Sequential (?:In|Out)put|dd: )|^\w{3},? .*\d\d:\d\d:\d\d.{0,12}$|^[^\pL\d]*$`)
+	leadingCaption = regexp.MustCompile(`^[\s#/*-]*(\pL[^:]{0,40}?) ?:\s+\d`)
 )
 
 // Observe takes note of a line that belongs to no format.
-func (s *Context) Observe(line string) {
-	if len(line) > scan.MaxRowBytes || scan.IsBlank(line) {
-		return
+func (c *Context) Observe(line string) Kind {
+	continues := c.inProse
+	if c.inProse = false; len(line) > scan.MaxRowBytes || scan.IsBlank(line) {
+		c.inOutput = false
+		return Filler
 	}
 	line = scan.Squeeze(line)
-	if typed := typedCommand(line); typed != "" {
-		s.Command = Command{wrappers.ReplaceAllString(typed, ""), timeWord.MatchString(typed), s.Command.Serial + 1}
-		s.Records = 0
-		if changesState.MatchString(s.Command.Text) && !strings.Contains(typed, "drop_caches") {
-			s.Heading = "after " + s.Command.Text
-		}
-	} else if m := caption.FindStringSubmatch(line); m != nil {
-		if text := m[1] + m[2] + m[3]; !notCaption.MatchString(text) {
-			s.Heading = text
-		}
+	if typed := parseCommand(line); typed.Text != "" {
+		c.observeCommand(typed)
+		return Step
+	}
+	if filler.MatchString(line) || c.inOutput && strings.Contains(c.Command.Text, "drop_caches") && scan.IsInteger(line) {
+		return Filler
+	}
+	if m := caption.FindStringSubmatch(line); m != nil && !continues {
+		c.remark(m[1]+m[2]+m[3], Caption)
+		return Caption
+	}
+	if c.inOutput || !isProse(line) {
+		c.remark(line, Output)
+		return Output
+	}
+	// A mail wraps near column 72, and the start of a sentence says more than its end.
+	const wrapped = 56
+	if !continues {
+		c.remark(strings.Trim(line, " .:#*-"), Prose)
+	}
+	c.inProse = len(line) > wrapped && !strings.ContainsAny(line[len(line)-1:], ".:!?")
+	return Prose
+}
+
+// ObserveResult takes note of a line that a format read.
+func (c *Context) ObserveResult() { c.inOutput, c.inProse = false, false }
+
+func (c *Context) observeCommand(typed Command) {
+	typed.Serial = c.Command.Serial + 1
+	c.Command, c.Records, c.inOutput = typed, 0, true
+	if strings.Contains(typed.Text, "drop_caches") || strings.Contains(typed.Text, "umount ") {
+		c.CacheDrops++
+	}
+	switch {
+	case strings.Contains(typed.Text, "drop_caches"):
+	case changesState.MatchString(typed.Text):
+		c.remark("after "+typed.Text, Caption)
+	case !harmless.MatchString(typed.Text):
+		c.remark("after "+typed.Text, Step)
 	}
 }
 
-var leadingCaption = regexp.MustCompile(`^[\s#/*-]*(\pL[^:]{0,40}?) ?:\s+\d`)
+func (c *Context) remark(text string, kind Kind) {
+	c.Remarks = append(c.Remarks, Remark{text, kind, c.Command.Serial})
+	if kind >= Prose {
+		c.Passages++
+	}
+	if kind == Caption {
+		c.Heading = text
+	}
+}
+
+// isProse reports whether a line is mostly words.
+func isProse(line string) bool {
+	fields := strings.Fields(line)
+	words := 0
+	for _, field := range fields {
+		if first := []rune(strings.TrimLeft(field, `("'`) + " ")[0]; unicode.IsLetter(first) && !strings.Contains(field, "=") {
+			words++
+		}
+	}
+	return 3*words >= 2*len(fields)
+}
 
 // InlineCaption returns the "ext4" of "ext4: 1024 bytes copied", or "".
 func InlineCaption(line string) string {
-	if m := leadingCaption.FindStringSubmatch(line); m != nil && !notCaption.MatchString(m[1]) {
+	if m := leadingCaption.FindStringSubmatch(line); m != nil && !filler.MatchString(m[1]) {
 		return scan.Squeeze(m[1])
-	}
-	return ""
-}
-
-func typedCommand(line string) string {
-	if m := prompt.FindStringSubmatch(line); m != nil && !strings.HasPrefix(line, "dd ") && !strings.HasPrefix(line, "time ") && !strings.HasPrefix(line, "##") {
-		return m[1]
-	}
-	if changesState.MatchString(line) {
-		return line
-	}
-	if m := bareCommand.FindStringSubmatch(line); m != nil {
-		return m[1] + m[2]
 	}
 	return ""
 }

@@ -15,20 +15,22 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/charmap"
-
-	"lull/internal/importer/scan"
 )
 
 // Lines yields an input's lines as the tool printed them: without mail
-// quoting, colours or control characters, and in UTF-8.
+// quoting, markup, log prefixes, colours or control characters, and in UTF-8.
 type Lines struct {
 	Text   string // the current line
 	Number int
+	// Source is the machine or container that a log named before the line.
+	Source string
 	Err    error
 
-	scanner *bufio.Scanner
-	ahead   string
-	peeked  bool
+	scanner     *bufio.Scanner
+	ahead       string
+	aheadSource string
+	peeked      bool
+	binary      binaryCount
 }
 
 func NewLines(r io.Reader) *Lines {
@@ -52,7 +54,16 @@ func (in *Lines) Peek() string {
 		}
 		return ""
 	}
-	in.ahead, in.peeked = unquote(Printable(in.scanner.Text())), true
+	text := in.scanner.Text()
+	if !isPlain(text) {
+		if in.Err = in.binary.add(text); in.Err != nil {
+			return ""
+		}
+		text = Printable(text)
+	}
+	in.binary.read += len(in.scanner.Bytes())
+	in.ahead, in.aheadSource = unprefix(unquote(unmark(text)))
+	in.peeked = true
 	return in.ahead
 }
 
@@ -61,7 +72,7 @@ func (in *Lines) Next() bool {
 	if !in.peeked {
 		return false
 	}
-	in.peeked = false
+	in.peeked, in.Source = false, in.aheadSource
 	in.Number++
 	return true
 }
@@ -126,20 +137,6 @@ func isPlain(text string) bool {
 		}
 	}
 	return true
-}
-
-// unquote removes a mail's quote marks and keeps the indentation after them.
-func unquote(text string) string {
-	for {
-		rest, quoted := strings.CutPrefix(scan.TrimIndent(text), ">")
-		if !quoted {
-			rest, quoted = strings.CutPrefix(rest, "&gt;") // from a web archive
-		}
-		if !quoted {
-			return text
-		}
-		text = strings.TrimPrefix(rest, " ")
-	}
 }
 
 type LineError struct {

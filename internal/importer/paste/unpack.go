@@ -103,4 +103,4 @@ func Decode(content *bufio.Reader) (io.Reader, error) {
 }
 
 // ErrUnknownFormat is wrapped by the error for an input in which nothing was recognised.
-var ErrUnknownFormat = errors.New("found no output of dd, time, fio, iozone, bonnie, bonnie++, gprof or perf script, no folded stacks and no pprof profile")
+var ErrUnknownFormat = errors.New("found no output of dd, time, fio, iostat, perf or another tool that Lull knows; `lull import --help` lists them")

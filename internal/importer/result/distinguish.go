@@ -1,32 +1,162 @@
 package result
 
-// Distinguish renames measurements that share a name but differ in a detail
-// or a heading, which would otherwise count as repeats.
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// A labeller gives each measurement of one name a label. Those whose labels differ are no repeats.
+type labeller func(group []*Measurement) []string
+
+// Distinguish renames the measurements that share a name without being
+// repeats, since repeats are averaged. Captions and the formats' details always
+// show in a name. The weaker signs show only where nothing else parts two results.
 func Distinguish(measurements []*Measurement) []*Measurement {
-	type key struct {
-		name  string
-		index int
-	}
-	first, differs := map[key]string{}, map[key]bool{}
-	details := func(m *Measurement) []string { return append([]string{m.Heading}, m.Details...) }
-	for _, m := range measurements {
-		for i, detail := range details(m) {
-			if other, seen := first[key{m.Name, i}]; !seen {
-				first[key{m.Name, i}] = detail
-			} else if other != detail {
-				differs[key{m.Name, i}] = true
-			}
-		}
-	}
 	renamed := make([]*Measurement, len(measurements))
-	for n, m := range measurements {
-		named := *m
-		for i, detail := range details(m) {
-			if differs[key{m.Name, i}] && detail != "" {
-				named.Name += " (" + detail + ")"
-			}
+	measuring := map[int]bool{}
+	for i, m := range measurements {
+		renamed[i], measuring[m.Command.Serial] = new(*m), true
+	}
+	for _, group := range byName(renamed) {
+		if labels, captioned := remarkLabels(group, true, measuring); captioned {
+			rename(group, labels)
 		}
-		renamed[n] = &named
+		for i := range len(slices.MaxFunc(group, func(a, b *Measurement) int { return cmp.Compare(len(a.Details), len(b.Details)) }).Details) {
+			rename(group, each(group, func(m *Measurement) string { return m.detail(i) }))
+		}
+	}
+	remarks := func(written bool) labeller {
+		return func(group []*Measurement) []string {
+			labels, _ := remarkLabels(group, written, measuring)
+			return labels
+		}
+	}
+	for _, label := range []labeller{sourceLabels, placeLabels, commandLabels, loopLabels, remarks(true), remarks(false), scatterLabels} {
+		for _, group := range byName(renamed) {
+			rename(group, label(group))
+		}
 	}
 	return renamed
 }
+
+func (m *Measurement) detail(i int) string {
+	if i < len(m.Details) {
+		return m.Details[i]
+	}
+	return ""
+}
+
+// byName returns the groups of two or more that share a name.
+func byName(measurements []*Measurement) (groups [][]*Measurement) {
+	index := map[string]int{}
+	for _, m := range measurements {
+		if _, seen := index[m.Name]; !seen {
+			index[m.Name], groups = len(groups), append(groups, nil)
+		}
+		groups[index[m.Name]] = append(groups[index[m.Name]], m)
+	}
+	return slices.DeleteFunc(groups, func(group []*Measurement) bool { return len(group) < 2 })
+}
+
+func each(group []*Measurement, label func(*Measurement) string) []string {
+	labels := make([]string, len(group))
+	for i, m := range group {
+		labels[i] = label(m)
+	}
+	return labels
+}
+
+func rename(group []*Measurement, labels []string) {
+	if !slices.ContainsFunc(labels, func(label string) bool { return label != labels[0] }) {
+		return
+	}
+	for i, m := range group {
+		if labels[i] != "" {
+			m.Name += " (" + labels[i] + ")"
+		}
+	}
+}
+
+func placeLabels(group []*Measurement) []string {
+	return ownWords(each(group, func(m *Measurement) string { return m.Command.Place }))
+}
+
+func sourceLabels(group []*Measurement) []string {
+	return ownWords(each(group, func(m *Measurement) string { return m.Source }))
+}
+
+// incidental matches the words in which repeats of a command may differ: the
+// number of a file, and operands that a phase's name or figures already show.
+var incidental = regexp.MustCompile(`\b(?:bs|status)=\S+|(\b(?:of|output)=\S*?)[-_.]?\d+((?:\.\w+)?(?:\s|$))`)
+
+func commandLabels(group []*Measurement) []string {
+	return ownWords(each(group, func(m *Measurement) string { return incidental.ReplaceAllString(m.Command.Text, "$1$2") }))
+}
+
+// ownWords leaves of each text the words that some other lacks. An empty text
+// takes after the first that is not, since a paste often starts after the prompt.
+func ownWords(texts []string) []string {
+	holders, known := map[string]int{}, map[string]string{}
+	for _, text := range texts {
+		if _, seen := known[text]; !seen && strings.TrimSpace(text) != "" {
+			known[text] = ""
+			for _, word := range slices.Compact(slices.Sorted(strings.FieldsSeq(text))) {
+				holders[word]++
+			}
+		}
+	}
+	for text := range known {
+		known[text] = strings.Join(slices.DeleteFunc(strings.Fields(text), func(word string) bool { return holders[word] == len(known) }), " ")
+	}
+	first := max(0, slices.IndexFunc(texts, func(text string) bool { return strings.TrimSpace(text) != "" }))
+	labels := make([]string, len(texts))
+	for i, text := range texts {
+		if strings.TrimSpace(text) == "" {
+			text = texts[first]
+		}
+		labels[i] = known[text]
+	}
+	return labels
+}
+
+// loopLabels names the results of a shell loop by its values, or by number if they do not match up.
+func loopLabels(group []*Measurement) []string {
+	labels := make([]string, len(group))
+	for start, end := 0, 0; start < len(group); start = end {
+		for end < len(group) && group[end].Command.Serial == group[start].Command.Serial {
+			end++
+		}
+		values := group[start].Command.LoopValues()
+		for i := start; i < end && values != nil; i++ {
+			if labels[i] = ordinal(i - start); len(values) == end-start {
+				labels[i] = values[i-start]
+			}
+		}
+	}
+	return labels
+}
+
+// scatterLabels parts results that are far apart, where no command shows that they were meant as repeats.
+func scatterLabels(group []*Measurement) []string {
+	const widest = 3
+	labels, paces := make([]string, len(group)), make([]float64, len(group))
+	for i, m := range group {
+		if m.Command.Text != "" || m.Seconds == 0 {
+			return labels
+		}
+		if paces[i] = m.Seconds; m.Work != nil && m.Work.Amount > 0 {
+			paces[i] /= m.Work.Amount
+		}
+	}
+	if slices.Max(paces) > widest*slices.Min(paces) {
+		for i := range labels {
+			labels[i] = ordinal(i)
+		}
+	}
+	return labels
+}
+
+func ordinal(index int) string { return fmt.Sprintf("#%d", index+1) }

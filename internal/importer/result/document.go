@@ -30,12 +30,12 @@ func (d *Document) Begin(file string) {
 }
 
 func (d *Document) Origin(format string) Origin {
-	return Origin{File: d.File, Format: format, Heading: d.Heading}
+	return Origin{File: d.File, Format: format, Heading: d.Heading, Source: d.Source, Command: d.Command, Remarks: d.Remarks}
 }
 
 // Measure adds a measurement for the caller to fill in.
 func (d *Document) Measure(format, name string) *Measurement {
-	m := &Measurement{Origin: d.Origin(format), Name: name, Command: d.Command}
+	m := &Measurement{Origin: d.Origin(format), Name: name}
 	d.Measurements = append(d.Measurements, m)
 	return m
 }
@@ -53,6 +53,20 @@ func (d *Document) Last(format string) *Measurement {
 // Warn records a doubt about a line of the current input.
 func (d *Document) Warn(line int, format string, args ...any) {
 	d.Warnings = AppendRemark(d.Warnings, fmt.Sprintf("%s:%d: %s", d.File, line, fmt.Sprintf(format, args...)))
+}
+
+// NoteAll adds a note to the results of the current input.
+func (d *Document) NoteAll(sentence string) {
+	for _, m := range d.Measurements {
+		if m.File == d.File {
+			m.Note(sentence)
+		}
+	}
+	for _, p := range d.Profiles {
+		if p.File == d.File {
+			p.Note(sentence)
+		}
+	}
 }
 
 // LeaveOut skips a damaged result with a warning, since a mail often holds a

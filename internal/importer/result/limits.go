@@ -11,5 +11,6 @@ const (
 	MaxStackDepth = 16_384
 	MaxStacks     = 2_000_000
 	// maxTableBytes bounds the estimated memory of all profiles' frames and stacks.
-	maxTableBytes = 512 << 20
+	// With its garbage, that much fits in the heap that 2 GB of address space leave.
+	maxTableBytes = 320 << 20
 )

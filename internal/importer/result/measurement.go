@@ -12,9 +12,13 @@ import (
 // An Origin says where a result came from, and what the reader should know about it.
 type Origin struct {
 	File, Format string
-	Heading      string
-	Notes        []string
-	Settings     []recording.Setting
+	// Heading is the last caption above the result, and Caption one on its own line.
+	Heading, Caption string
+	Source           string
+	Command          paste.Command
+	Remarks          []paste.Remark
+	Notes            []string
+	Settings         []recording.Setting
 }
 
 func (o *Origin) Note(sentence string) { o.Notes = AppendRemark(o.Notes, sentence) }
@@ -38,8 +42,10 @@ type Measurement struct {
 	Name string
 	// Details are added to the name if they tell it from another of that name.
 	Details []string
-	Command paste.Command
 	Timed   *Measurement // the `time` result that was merged into this one
+
+	// Concurrent says that it ran at the same time as the measurement before it.
+	Concurrent bool
 
 	Seconds    float64
 	Work       *recording.Work
@@ -55,6 +61,20 @@ func (m *Measurement) Fact(name string, value float64) {
 		m.Facts = map[string]float64{}
 	}
 	m.Facts[name] = value
+}
+
+// Figure keeps a fact that is 0 where the input does not give it.
+func (m *Measurement) Figure(name string, value float64) {
+	if value > 0 {
+		m.Fact(name, value)
+	}
+}
+
+// Flag keeps a fact that holds or is not known to.
+func (m *Measurement) Flag(name string, holds bool) {
+	if holds {
+		m.Fact(name, 1)
+	}
 }
 
 // AtRate sets the work, and the time that it takes at a rate per second.

@@ -68,7 +68,9 @@ func (p *Profile) Frame(frame recording.Frame) recording.FrameID {
 	if !known {
 		// A substring would keep its whole line alive.
 		frame.Function, frame.Module = strings.Clone(frame.Function), strings.Clone(frame.Module)
-		id = p.Tables.Frame(frame)
+		// The builder would index the frames a second time.
+		run := p.Tables.Run
+		id, run.Frames = recording.FrameID(len(run.Frames)), append(run.Frames, frame)
 		p.frames[frame] = id
 		*p.used += bytesPerName + len(frame.Function) + len(frame.Module)
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"lull/internal/fact"
 	"lull/recording"
 )
 
@@ -33,7 +34,9 @@ func (r Run) origin() (files, formats []string, merged Origin) {
 		if add(m.Origin); m.Timed != nil {
 			add(m.Timed.Origin)
 		}
-		if m.Usage == nil && m.Unmeasured == "" && r.Profile == nil {
+		if m.Facts[fact.Samples] > 0 {
+			merged.Note("The figures of " + m.Format + " are of the whole machine, so they cannot show which program waited, or for how long.")
+		} else if m.Usage == nil && m.Unmeasured == "" && r.Profile == nil {
 			merged.Note("The figures of " + m.Format + " come with no CPU time of their own, so their time on a CPU cannot be told from idle time.")
 		} else if m.Usage != nil && r.Profile == nil {
 			merged.Note("The input gives CPU time but no stacks, so it cannot show what the CPU ran or what was waited for. Time spent ready to run counts as idle.")
@@ -65,8 +68,11 @@ func (r Run) Info() recording.Info {
 		Tier: recording.TierImported, Label: r.Label, Notes: origin.Notes, Settings: origin.Settings,
 		Target: fmt.Sprintf("%s (%s)", strings.Join(files, ", "), strings.Join(formats, ", ")),
 	}
-	var at time.Duration
+	var at, latest time.Duration
 	for _, m := range r.Measurements {
+		if !m.Concurrent {
+			at = latest
+		}
 		end := at + Duration(m.Seconds)
 		phase := recording.Phase{
 			Name: m.Name, Start: at, End: end, Work: m.Work, Usage: m.Usage,
@@ -80,7 +86,7 @@ func (r Run) Info() recording.Info {
 		if info.ExitStatus == nil || *info.ExitStatus == 0 {
 			info.ExitStatus = cmp.Or(m.ExitStatus, info.ExitStatus)
 		}
-		at = end
+		latest = max(latest, end)
 	}
 	return info
 }

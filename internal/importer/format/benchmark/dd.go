@@ -2,11 +2,11 @@
 package benchmark
 
 import (
-	"cmp"
 	"math"
 	"regexp"
 	"strings"
 
+	"lull/internal/fact"
 	"lull/internal/importer/paste"
 	"lull/internal/importer/result"
 	"lull/internal/importer/scan"
@@ -20,8 +20,10 @@ const FormatDD = "dd"
 type DD struct {
 	records      float64 // whole records that were just reported; 0 if some were partial
 	recordsLine  int
-	inProgress   bool // the last summary looked like that of a copy still under way
-	signalsAsked bool // the log shows that dd was asked for its progress
+	inProgress   bool               // the last summary looked like that of a copy still under way
+	rounded      bool               // its seconds were whole, as those of status=progress are
+	places       map[string]lastUse // the files and devices that may be cached
+	signalsAsked bool               // the log shows that dd was asked for its progress
 }
 
 const ddSeconds = `(` + scan.Decimal + `(?:e-\d+)?)`
@@ -30,7 +32,8 @@ var (
 	ddRecords = regexp.MustCompile(`^\D{0,40}(\d+)\+(\d+)\D{1,60}$`)
 	ddGNU     = regexp.MustCompile(`(?:^|[^\d.,])(\d+) ?[^\d\s.,()][^\d()（]{0,40}(?:[(（]\d[^()（）]{1,40}[)）][^\d]{0,40})?[,，、،] ?\D{0,12}?` +
 		ddSeconds + ` ?[^\d\s.,，、]{1,12}\.?[,，、،] ?(?:(` + scan.Decimal + `)|Infinity|inf) ?(\pL{1,6})/\pL`)
-	ddBSD = regexp.MustCompile(`(\d+) bytes (?:\([^()]*\) )?transferred in ` + ddSeconds + ` ?s(?:ec)?`)
+	ddBSD   = regexp.MustCompile(`(\d+) bytes (?:\([^()]*\) )?transferred in ` + ddSeconds + ` ?s(?:ec)?`)
+	ddGlued = regexp.MustCompile(`(\pL/\pL) *(\d+ \pL)`)
 	// ddStart matches a summary that lacks its end.
 	ddStart = regexp.MustCompile(`^\s*\d+ \pL+ (?:\(\d[^()]*B\) \pL+,|transferred in)`)
 )
@@ -58,7 +61,14 @@ func (d *DD) Read(in *paste.Lines, doc *result.Document) (bool, error) {
 		return false, nil
 	}
 	caption := paste.InlineCaption(in.Text)
-	m := matchDD(in.Text)
+	// Progress lines run together where their carriage returns were lost.
+	parts := strings.Split(ddGlued.ReplaceAllString(in.Text, "$1\n$2"), "\n")
+	for _, part := range parts[:len(parts)-1] {
+		if m := matchDD(part); m != nil && d.plausible(m, in, doc) {
+			d.add(m, in.Number, doc)
+		}
+	}
+	m := matchDD(parts[len(parts)-1])
 	if m == nil && ddStart.MatchString(in.Text) {
 		if m = matchDD(in.Text + " " + in.Peek()); m == nil {
 			doc.LeaveOut(in.Number, "dd's summary is cut short: it needs the bytes, the seconds and the rate")
@@ -69,9 +79,7 @@ func (d *DD) Read(in *paste.Lines, doc *result.Document) (bool, error) {
 	if m == nil || !d.plausible(m, in, doc) {
 		return false, nil
 	}
-	added := d.add(scan.Number(m[1]), scan.Number(m[2]), in.Number, doc)
-	added.Heading = cmp.Or(caption, added.Heading)
-	d.inProgress = d.inProgress && !ddBSD.MatchString(m[0]) // old BSD counts whole seconds
+	d.add(m, in.Number, doc).Caption = caption
 	return true, nil
 }
 
@@ -108,16 +116,32 @@ func wholeSecondError(seconds string) float64 {
 	return 0
 }
 
-func (d *DD) add(bytes, seconds float64, line int, doc *result.Document) *result.Measurement {
-	hasRecords := d.recordsLine > 0 && line-d.recordsLine <= 2
-	if last := doc.Last(FormatDD); last != nil && seconds >= last.Seconds {
-		grew := bytes > last.Work.Amount
-		if d.inProgress && (grew || hasRecords && bytes == last.Work.Amount) || d.signalsAsked && grew {
-			doc.Measurements = doc.Measurements[:len(doc.Measurements)-1]
-		}
+// supersedes reports whether a summary is a later one of the copy that last reported.
+func (d *DD) supersedes(last *result.Measurement, bytes, seconds float64, final bool) bool {
+	earliest := last.Seconds
+	if d.rounded {
+		earliest--
 	}
-	// status=progress reports on the second, with no records.
-	d.inProgress = !hasRecords && seconds >= 1 && math.Abs(seconds-math.Round(seconds)) < 0.01
+	if seconds < earliest {
+		return false
+	}
+	if bytes > last.Work.Amount {
+		return d.inProgress || d.signalsAsked
+	}
+	return bytes == last.Work.Amount && d.inProgress && final
+}
+
+func (d *DD) add(summary []string, line int, doc *result.Document) *result.Measurement {
+	bytes, seconds := scan.Number(summary[1]), scan.Number(summary[2])
+	hasRecords := d.recordsLine > 0 && line-d.recordsLine <= 2
+	whole := scan.IsInteger(summary[2])
+	if last := doc.Last(FormatDD); last != nil && d.supersedes(last, bytes, seconds, hasRecords || d.rounded && !whole) {
+		doc.Measurements = doc.Measurements[:len(doc.Measurements)-1]
+	}
+	// status=progress reports on the second, with no records. Old BSD counts whole seconds too.
+	onTheSecond := seconds >= 1 && math.Abs(seconds-math.Round(seconds)) < 0.01
+	d.inProgress = !hasRecords && onTheSecond && !ddBSD.MatchString(summary[0])
+	d.rounded = d.inProgress && whole
 
 	m := doc.Measure(FormatDD, "dd")
 	m.Seconds, m.Work = seconds, &recording.Work{Amount: bytes, Unit: recording.UnitBytes}
@@ -129,12 +153,14 @@ func (d *DD) add(bytes, seconds float64, line int, doc *result.Document) *result
 	d.recordsLine, doc.Records = 0, 0
 	switch text := doc.Command.Text; {
 	case ddWord.MatchString(text):
-		describeDD(m, text, blockSize)
+		describeDD(m, ownCommand(text, doc), blockSize)
+		d.markReread(m, ddOperands(ownCommand(text, doc)), doc)
 	case doc.Command.Timed:
 		m.Name = text // another program that reports as dd does
 	case blockSize > 0:
 		m.Name, m.Details = "dd "+scan.ExactSize(blockSize), []string{scan.ExactSize(bytes)}
 		m.Set("bs", scan.ExactSize(blockSize))
+		m.Fact(fact.BlockBytes, blockSize)
 	default:
 		m.Details = []string{scan.ExactSize(bytes)}
 	}

@@ -2,17 +2,20 @@ package benchmark
 
 import (
 	"cmp"
+	"fmt"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
+	"lull/internal/fact"
 	"lull/internal/importer/result"
 	"lull/internal/importer/scan"
 	"lull/recording"
 )
 
 var (
-	ddOperand = regexp.MustCompile(`\b(if|of|bs|ibs|obs|count|iflag|oflag|conv)=([^\s;&|)"']+)`)
+	ddOperand = regexp.MustCompile(`\b(if|of|bs|ibs|obs|count|skip|iflag|oflag|conv)=([^\s;&|)"']+)`)
 	ddWord    = regexp.MustCompile(`(?:^|[\s/("'])g?dd `)
 )
 
@@ -54,7 +57,7 @@ func countRecords(timed *result.Measurement, doc *result.Document) {
 // describeDD names a copy by what its command line shows.
 func describeDD(m *result.Measurement, commandLine string, blockSize float64) {
 	if len(ddWord.FindAllString(commandLine, 2)) > 1 {
-		m.Details = []string{scan.ExactSize(m.Work.Amount)}
+		m.Details = []string{scan.ExactSize(m.Work.Amount), fmt.Sprintf("%g s", m.Seconds)}
 		m.Note("One command line ran dd several times, so its results cannot be matched to their operands.")
 		return
 	}
@@ -75,6 +78,7 @@ func describeDD(m *result.Measurement, commandLine string, blockSize float64) {
 	if blockSize > 0 {
 		m.Name += " " + scan.ExactSize(blockSize)
 		m.Set("bs", scan.ExactSize(blockSize))
+		m.Fact(fact.BlockBytes, blockSize)
 	}
 	var flags []string
 	for _, name := range []string{"iflag", "oflag", "conv"} {
@@ -91,8 +95,75 @@ func describeDD(m *result.Measurement, commandLine string, blockSize float64) {
 		source = operands["if"]
 	}
 	m.Details = []string{place, source, strings.Join(flags, " "), count}
-	if to == "file" && !strings.Contains(commandLine, "sync") && !strings.Contains(commandLine, "direct") {
+	has := func(operand string, flags ...string) bool {
+		return slices.ContainsFunc(strings.Split(operands[operand], ","), func(flag string) bool { return slices.Contains(flags, flag) })
+	}
+	m.Flag(fact.Direct, has("iflag", "direct") || has("oflag", "direct"))
+	m.Flag(fact.Synchronous, to != "" && has("oflag", "sync", "dsync"))
+	m.Flag(fact.RandomSource, strings.HasSuffix(operands["if"], "random") && from == "")
+	m.Flag(fact.InMemory, operands["if"] == "/dev/zero" && operands["of"] == "/dev/null" || strings.HasPrefix(operands["of"], "/dev/shm/") && from == "")
+	// conv=sync pads blocks, and flushes nothing.
+	flushed := has("oflag", "sync", "dsync", "direct") || has("conv", "fsync", "fdatasync")
+	m.Flag(fact.Unflushed, to == "file" && !flushed)
+	if to == "file" && !flushed && !syncCommand.MatchString(commandLine) {
 		m.Note("dd wrote to a file without a flush, so its rate may be that of the page cache.")
+	}
+}
+
+var (
+	commandBreak = regexp.MustCompile(`;|&&`)
+	syncCommand  = regexp.MustCompile(`[;&] ?sync\b`)
+)
+
+// ownCommand picks, from a line that runs dd several times in turn, the one that printed the latest summary.
+func ownCommand(commandLine string, doc *result.Document) string {
+	copies := slices.DeleteFunc(commandBreak.Split(commandLine, -1), func(part string) bool { return !ddWord.MatchString(part) })
+	if len(copies) < 2 || strings.Contains(commandLine, "& ") && !strings.Contains(commandLine, "&& ") {
+		return commandLine
+	}
+	printed := 0
+	for _, m := range slices.Backward(doc.Measurements) {
+		if m.Command.Serial != doc.Command.Serial || printed > len(copies)*result.MaxRemarks {
+			break
+		}
+		if m.Format == FormatDD {
+			printed++
+		}
+	}
+	return copies[(printed-1)%len(copies)]
+}
+
+// A lastUse is a buffered read or write of a file or device.
+type lastUse struct {
+	by         *result.Measurement
+	cacheDrops int
+}
+
+// markReread flags a buffered read of what an earlier command left in the page cache.
+func (d *DD) markReread(m *result.Measurement, operands map[string]string, doc *result.Document) {
+	if d.places == nil {
+		d.places = map[string]lastUse{}
+	}
+	if m.Facts[fact.Direct] > 0 || d.inProgress || d.signalsAsked {
+		return
+	}
+	if use, known := d.places[operands["if"]]; known && use.cacheDrops == doc.CacheDrops && operands["skip"] == "" {
+		const faster = 2
+		fromCache := m.Work.Amount*use.by.Seconds > faster*use.by.Work.Amount*m.Seconds
+		switch readBefore := use.by.Name == m.Name; {
+		case !readBefore:
+			m.Flag(fact.Reread, true)
+		case fromCache || use.by.Facts[fact.Reread] > 0:
+			m.Flag(fact.Reread, true)
+			if use.by.Facts[fact.Reread] == 0 || slices.Contains(use.by.Details, "reread") {
+				m.Details = append(m.Details, "reread")
+			}
+		}
+	}
+	for _, name := range []string{operands["if"], operands["of"]} {
+		if ddEnd(name) != "" {
+			d.places[name] = lastUse{m, doc.CacheDrops}
+		}
 	}
 }
 

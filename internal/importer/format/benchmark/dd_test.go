@@ -3,6 +3,7 @@ package benchmark_test
 import (
 	"testing"
 
+	"lull/internal/fact"
 	"lull/internal/importer"
 	"lull/internal/importer/importertest"
 )
@@ -98,6 +99,22 @@ var ddExamples = []importertest.Example{
 		Name: "a mangled quotation beside a result", Input: "> 104857600 bytes (105 MB) copied,\n\n" + hundredMB,
 		Want: []string{"dd 1 MiB: 41943040 B/s"}, Warning: "in:1: left out: dd's summary is cut short",
 	},
+	ddLine("bold in Markdown", "104857600 bytes (105 MB) copied, 2.5 s, **41.9 MB/s**"),
+	ddLine("italic", "104857600 bytes (105 MB) copied, 2.5 s, *41.9 MB/s*"),
+	ddLine("bold in HTML", "104857600 bytes (105 MB) copied, 2.5 s, <strong>41.9 MB/s</strong>"),
+	ddLine("bold in a forum", "104857600 bytes (105 MB) copied, 2.5 s, [b]41.9[/b] MB/s"),
+	{
+		Name: "progress rounded up, run together", Input: "52428800 bytes (52 MB) copied, 1 s, 52.4 MB/s104857600 bytes (105 MB) copied, 3 s, 41.9 MB/s\n" + hundredMB,
+		Want: []string{"dd 1 MiB: 41943040 B/s"},
+	},
+	{
+		Name: "two on one command line", Input: "$ dd if=/dev/zero of=a bs=1M; dd if=a of=/dev/null bs=1M\n" + hundredMB + hundredMB,
+		Want: []string{"file write 1 MiB: 41943040 B/s", "file read 1 MiB: 41943040 B/s"},
+	},
+	{
+		Name: "a reread is no repeat", Input: "$ dd if=a of=/dev/null bs=1M\n" + hundredMB + "$ dd if=a of=/dev/null bs=1M\n" + records + "104857600 bytes copied, 0.1 s, 1.0 GB/s\n",
+		Want: []string{"file read 1 MiB: 41943040 B/s", "file read 1 MiB (reread): 1048576000 B/s"},
+	},
 }
 
 func TestDD(t *testing.T) { importertest.CheckExamples(t, ddExamples) }
@@ -112,3 +129,15 @@ func TestFilesCombineInAnyOrder(t *testing.T) {
 }
 
 func FuzzDD(f *testing.F) { importertest.Fuzz(f, ddExamples) }
+
+func TestDDFlags(t *testing.T) {
+	importertest.HasFacts(t, "$ dd if=/dev/zero of=a bs=1M conv=sync\n"+hundredMB, "file write 1 MiB", map[string]float64{
+		fact.Unflushed: 1, fact.Synchronous: 0,
+	})
+	importertest.HasFacts(t, "$ dd if=/dev/zero of=a bs=1M conv=notrunc,fsync\n"+hundredMB, "file write 1 MiB", map[string]float64{
+		fact.Unflushed: 0,
+	})
+	importertest.HasFacts(t, "$ dd if=/dev/zero of=a bs=1M oflag=dsync\n"+hundredMB, "file write 1 MiB", map[string]float64{
+		fact.Unflushed: 0, fact.Synchronous: 1,
+	})
+}

@@ -32,7 +32,7 @@ var (
 	timeLabelled = regexp.MustCompile(`^(?:\^C)?([Rr][eé][ae]l|[Uu]ser|utilisateur|[Ss]ys(?:tem)?|User time \(seconds\)|System time \(seconds\)|Elapsed \(wall clock\) time \(.*\)):? (` + clock + `)$`)
 	timeStatus   = regexp.MustCompile(`^Command (?:exited with non-zero status (\d{1,3})|terminated by signal (\d{1,2}))$`)
 	timeBSDRSS   = regexp.MustCompile(`^(\d+) maximum resident set size`)
-	timeHint     = regexp.MustCompile(`\du\s|[Uu]ser|[Rr][eé][ae]l|Command `)
+	timeHint     = regexp.MustCompile(`(?i)\du\s|use?r|r[eé][ae]l|Command |elapsed|wall|Executed in`)
 	clockPart    = regexp.MustCompile(`(` + scan.Decimal + `)([:hms]?)`)
 )
 
@@ -82,6 +82,9 @@ func (Time) Read(in *paste.Lines, doc *result.Document) (bool, error) {
 	if parts == nil {
 		first := in.Number
 		if parts = readLabelledTimes(in); len(parts) == 0 {
+			parts = readNamedTimes(in)
+		}
+		if len(parts) == 0 {
 			return false, nil
 		}
 		if parts["real"] == "" {
@@ -93,8 +96,8 @@ func (Time) Read(in *paste.Lines, doc *result.Document) (bool, error) {
 		}
 	}
 	m := addTime(parts, doc)
-	if !timeLabelled.MatchString(line) {
-		m.Heading = cmp.Or(paste.InlineCaption(line), m.Heading)
+	if at := namedTime.FindStringIndex(line); !timeLabelled.MatchString(line) && (at == nil || at[0] > strings.IndexByte(line, ':')) {
+		m.Caption = paste.InlineCaption(line)
 	}
 	for addTimeFacts(m, line); timeTail.MatchString(scan.Squeeze(in.Peek())); {
 		in.Next()
@@ -128,6 +131,8 @@ func readLabelledTimes(in *paste.Lines) map[string]string {
 		next := scan.Squeeze(in.Peek())
 		if m := timeLabelled.FindStringSubmatch(next); m != nil && parts[keys[m[1][0]]] == "" {
 			parts[keys[m[1][0]]] = m[2]
+		} else if m == nil && addNamedTimes(parts, next) {
+			continue
 		} else if next == "" || strings.HasPrefix(next, "Percent of CPU") {
 			skipped++
 		} else {

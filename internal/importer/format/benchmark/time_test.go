@@ -44,6 +44,17 @@ var timeExamples = []importertest.Example{
 	{Name: "system time missing", Input: "real 80.0\nuser 5.0\n", Want: []string{"time: 80 s"}, Warning: "in:1: only one of the user and system times"},
 	{Name: "no elapsed time", Input: "user 5.0\nsys 15.0\n", Failure: "in:1: these CPU times have no elapsed time"},
 	{Name: "longer than a recording holds", Input: "real 99999999999.0\n", Failure: "out of range"},
+	timed("fish", `Executed in   80.00 secs    fish   external
+   usr time  5.00 secs  9.00 micros  5.00 secs
+   sys time  0.25 mins  1.00 millis  15.00 secs
+`),
+	timed("named fields", "sys=15.00 user=5.00 elapsed=80.00\n"),
+	timed("named with colons", "Wall: 1:20.00, User: 5.00 s, System: 15.00 s\n"),
+	timed("named on lines", `Elapsed time: 80 s
+User time: 5 s
+Kernel time: 15000 ms
+`),
+	{Name: "an elapsed time in a log", Input: "elapsed=80\n", Failure: "found no output"},
 }
 
 func TestTime(t *testing.T) { importertest.CheckExamples(t, timeExamples) }

@@ -25,6 +25,8 @@ const (
 	bonnieSeeks = 5 // the first test that counts operations
 	// bonnieNominalOps stands in for a number of operations that the output does not give.
 	bonnieNominalOps = 8192
+	// perCharBytes is what the per-character tests of bonnie++ 2.00 move. Since 1.90 they do not cover the file.
+	perCharBytes = 3 * scan.MiB
 )
 
 // A bonnieRow is one run of bonnie or bonnie++.
@@ -75,6 +77,14 @@ func (r *bonnieRow) bytes() float64 {
 	return volumes * bytes
 }
 
+// isModern reports whether the row is of bonnie++ 1.90 or later, which alone print latencies.
+func (r *bonnieRow) isModern() bool {
+	return slices.ContainsFunc(r.Settings, func(s recording.Setting) bool { return s.Name == versionSetting && s.Value >= "1.9" }) ||
+		slices.ContainsFunc(r.cells[:], func(c bonnieCell) bool { return c.latency != "" })
+}
+
+const versionSetting = "bonnie++ version"
+
 var bonnieLatency = regexp.MustCompile(`^(\d+)(us|ms|s)$`)
 
 func (r *bonnieRow) Measurements() []*result.Measurement {
@@ -89,6 +99,9 @@ func (r *bonnieRow) Measurements() []*result.Measurement {
 		amount, unit := cmp.Or(r.bytes(), scan.MiB), recording.UnitBytes
 		if r.bytes() > 0 {
 			m.Set("size", scan.ExactSize(amount))
+		}
+		if strings.HasPrefix(m.Name, "per-char") && r.isModern() {
+			amount = min(amount, perCharBytes)
 		}
 		if test >= bonnieSeeks {
 			amount, unit = bonnieNominalOps, recording.UnitOps

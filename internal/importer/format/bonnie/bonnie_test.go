@@ -111,3 +111,16 @@ func TestBonnieLatencyIsTheWorst(t *testing.T) {
 func FuzzBonnieTable(f *testing.F) { importertest.Fuzz(f, bonnieTableExamples) }
 
 func FuzzBonnieCSV(f *testing.F) { importertest.Fuzz(f, bonnieCSVExamples) }
+
+func TestBonnieFromASpreadsheet(t *testing.T) {
+	const printed = "1.97,1.97,box,1,1,1G,,1024,99,2048,9,,,,,,,100.5,3,,,,,,,,,,,,,,,,,,,,,,,,,,,,,"
+	want := importertest.MustRead(t, printed).Summary().Runs[0].Phases
+	importertest.Equal(t, []float64{3, 512}, []float64{*want[0].Seconds, *want[1].Seconds}) // per-char covers 3 MiB, not the file
+	for _, saved := range []string{
+		strings.NewReplacer(",", ";", ".", ",", "box", `"box"`).Replace(printed) + ";;",
+		strings.ReplaceAll(printed, ",", "\t"),
+		`"` + strings.ReplaceAll(printed, ",", `","`) + `"`,
+	} {
+		importertest.Equal(t, want, importertest.MustRead(t, saved).Summary().Runs[0].Phases)
+	}
+}

@@ -1,6 +1,7 @@
 package bonnie
 
 import (
+	"encoding/csv"
 	"regexp"
 	"strings"
 
@@ -21,14 +22,17 @@ var (
 	bonnieLayout198 = bonnieLayout{50, 2, 5, 9, 21, 26, 38}
 
 	bonnieOldCSV = regexp.MustCompile(`^[^,]*,(?:\d+[MG](?::\w+)?,(?:[\d.+]*,){6}|,{13}\d)`)
-	bonnieNewCSV = regexp.MustCompile(`^(1\.9\d)[a-z]?,\d\.\d\d[\w.+]*,[^,]*,\d+,`)
+	bonnieNewCSV = regexp.MustCompile(`^(1\.9\d)[a-z]?,\d(?:\.\d[\w.+]*)?,[^,]*,\d+,`)
 )
 
 func (CSV) Read(in *paste.Lines, doc *result.Document) (bool, error) {
-	if len(in.Text) > scan.MaxRowBytes || strings.Count(in.Text, ",") < 6 {
+	if len(in.Text) > scan.MaxRowBytes {
 		return false, nil
 	}
-	line, layout := strings.TrimSpace(in.Text), bonnieLayout103
+	line, layout := asPrinted(in.Text), bonnieLayout103
+	if strings.Count(line, ",") < 6 {
+		return false, nil
+	}
 	if m := bonnieNewCSV.FindStringSubmatch(line); m != nil {
 		if layout = bonnieLayout196; m[1] >= "1.98" {
 			layout = bonnieLayout198
@@ -41,6 +45,9 @@ func (CSV) Read(in *paste.Lines, doc *result.Document) (bool, error) {
 		line += strings.TrimSpace(in.Text)
 	}
 	fields := strings.Split(line, ",")
+	for len(fields) > layout.fields && fields[len(fields)-1] == "" { // a spreadsheet pads its rows
+		fields = fields[:len(fields)-1]
+	}
 	if len(fields) != layout.fields {
 		doc.LeaveOut(in.Number, "this bonnie++ CSV line has %d fields, not %d", len(fields), layout.fields)
 		return true, nil
@@ -62,8 +69,29 @@ func (CSV) Read(in *paste.Lines, doc *result.Document) (bool, error) {
 		}
 	}
 	if layout != bonnieLayout103 {
-		row.Set("bonnie++ version", fields[1])
+		row.Set(versionSetting, fields[1])
 	}
 	doc.Rows = append(doc.Rows, row)
 	return true, nil
+}
+
+// asPrinted undoes what a spreadsheet does to the line: quotes, another separator and decimal commas.
+func asPrinted(line string) string {
+	const fewestSeparators = 26
+	for _, separator := range ";\t," {
+		if strings.Count(line, string(separator)) < fewestSeparators {
+			continue
+		}
+		reader := csv.NewReader(strings.NewReader(strings.Trim(line, " ")))
+		reader.Comma = separator
+		fields, err := reader.Read()
+		if err != nil {
+			break
+		}
+		for i, field := range fields {
+			fields[i] = strings.ReplaceAll(strings.TrimSpace(field), ",", ".")
+		}
+		return strings.Join(fields, ",")
+	}
+	return strings.TrimSpace(line)
 }

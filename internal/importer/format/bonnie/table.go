@@ -132,7 +132,7 @@ func (b *Table) store(machine, size string, cells []string, doc *result.Document
 	}
 	if b.row == nil {
 		b.row = &bonnieRow{Origin: doc.Origin(b.format), machine: machine}
-		b.row.Set("bonnie++ version", b.version)
+		b.row.Set(versionSetting, b.version)
 		doc.Rows = append(doc.Rows, b.row)
 	}
 	if b.first > 0 {

@@ -21,6 +21,7 @@ const (
 type fioExecution struct {
 	jobs       []*fioJob
 	start, end int
+	disks      int
 }
 
 // makeWay drops the execution's measurements if jobs report it better, and reports whether to add them.

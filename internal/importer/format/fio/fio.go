@@ -4,8 +4,10 @@ package fio
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
+	"lull/internal/fact"
 	"lull/internal/importer/format"
 	"lull/internal/importer/paste"
 	"lull/internal/importer/result"
@@ -21,8 +23,13 @@ func Formats() []format.Format {
 
 var fioDirections = [...]string{"read", "write", "trim", "mixed"}
 
+const mixed = len(fioDirections) - 1
+
 // fioOptions are the options of a job that are kept as settings.
 var fioOptions = []string{"rw", "bs", "ioengine", "iodepth", "numjobs", "direct"}
+
+// flushOptions say whether a job waited for its writes.
+var flushOptions = []string{"sync", "fsync", "fdatasync", "end_fsync", "fsync_on_close", "buffered"}
 
 // fioAllClients is the entry in which a client sums up its servers' jobs.
 const fioAllClients = "All clients"
@@ -36,6 +43,7 @@ type fioJob struct {
 	hasCPU        bool
 	user, system  float64 // percentages, averaged over the threads
 	flows         [len(fioDirections)]fioFlow
+	syncs         fioSyncs
 
 	form    fioForm
 	bare    bool    // the job's first line was not pasted
@@ -55,7 +63,17 @@ func (j *fioJob) seconds() float64 {
 type fioFlow struct {
 	rate, iops, seconds float64
 	meanLatency         float64 // of completion, in seconds
+	totalLatency        float64 // with submission
+	spread              float64 // as fact.Spread
 	latency             []recording.Percentile
+}
+
+// setSpread keeps a rate that never varied apart from one whose spread is unknown.
+func (f *fioFlow) setSpread(deviation, mean float64) {
+	const least, fewestSeconds = 1e-6, 5
+	if mean > 0 && f.seconds >= fewestSeconds {
+		f.spread = max(deviation/mean, least)
+	}
 }
 
 // add adds the jobs of one execution of fio. Clones ran side by side, so they add up and are not repeats.
@@ -71,13 +89,12 @@ func (e *fioExecution) add(jobs []*fioJob, doc *result.Document) {
 		group int
 	}
 	var merged []*fioJob
-	clones, inGroup := map[key]*fioJob{}, map[int]int{}
+	clones := map[key]*fioJob{}
 	for _, job := range jobs {
 		if first := clones[key{job.name, job.group}]; first != nil {
 			first.absorb(job)
 		} else if job.name != fioAllClients || len(jobs) == 1 {
 			clones[key{job.name, job.group}] = job
-			inGroup[job.group]++
 			merged = append(merged, job)
 		}
 	}
@@ -85,10 +102,10 @@ func (e *fioExecution) add(jobs []*fioJob, doc *result.Document) {
 		return
 	}
 	start := len(doc.Measurements)
-	for _, job := range merged {
-		job.measure(inGroup[job.group] > 1, doc)
+	for i, job := range merged {
+		job.measure(i > 0 && merged[i-1].group == job.group, doc)
 	}
-	*e = fioExecution{merged, start, len(doc.Measurements)}
+	*e = fioExecution{jobs: merged, start: start, end: len(doc.Measurements)}
 }
 
 func (j *fioJob) absorb(clone *fioJob) {
@@ -96,19 +113,27 @@ func (j *fioJob) absorb(clone *fioJob) {
 	j.user = (j.user*j.threads + clone.user*clone.threads) / threads
 	j.system = (j.system*j.threads + clone.system*clone.threads) / threads
 	j.threads, j.errno = threads, cmp.Or(j.errno, clone.errno)
+	if count := j.syncs.count + clone.syncs.count; count > 0 {
+		j.syncs = fioSyncs{count: count, mean: (j.syncs.mean*j.syncs.count + clone.syncs.mean*clone.syncs.count) / count}
+	}
 	for i, b := range clone.flows {
 		a := j.flows[i]
 		if seconds := max(a.seconds, b.seconds); seconds > 0 {
 			aOps, bOps := a.iops*a.seconds, b.iops*b.seconds
 			j.flows[i] = fioFlow{ // percentiles cannot be added
 				rate: (a.rate*a.seconds + b.rate*b.seconds) / seconds, iops: (aOps + bOps) / seconds, seconds: seconds,
-				meanLatency: (a.meanLatency*aOps + b.meanLatency*bOps) / max(aOps+bOps, 1),
+				meanLatency:  (a.meanLatency*aOps + b.meanLatency*bOps) / max(aOps+bOps, 1),
+				totalLatency: (a.totalLatency*aOps + b.totalLatency*bOps) / max(aOps+bOps, 1),
 			}
 		}
 	}
 }
 
-func (j *fioJob) measure(hasCompany bool, doc *result.Document) {
+// measure adds a job's directions. Joins says that it ran beside the job before it.
+func (j *fioJob) measure(joins bool, doc *result.Document) {
+	if slices.ContainsFunc(j.flows[:mixed], func(f fioFlow) bool { return f.rate > 0 }) {
+		j.flows[mixed] = fioFlow{} // their total, under unified_rw_reporting=both
+	}
 	j.name = cmp.Or(j.name, "fio")
 	var made []*result.Measurement
 	for i, flow := range j.flows {
@@ -118,12 +143,10 @@ func (j *fioJob) measure(hasCompany bool, doc *result.Document) {
 		m := doc.Measure("fio", paste.Printable(j.name)+" "+fioDirections[i])
 		m.AtRate(scan.Tidy(flow.rate*flow.seconds), recording.UnitBytes, flow.rate)
 		m.Latency = flow.latency
-		if flow.iops > 0 {
-			m.Fact("iops", flow.iops)
-		}
-		if flow.meanLatency > 0 {
-			m.Fact("clat_mean_seconds", scan.Tidy(flow.meanLatency))
-		}
+		j.addFacts(m, i)
+		// Lines that were cut from their jobs may be of two executions.
+		sameJob := len(made) > 0 && (!j.bare || math.Abs(made[0].Seconds-m.Seconds) < 0.01*m.Seconds)
+		m.Concurrent = joins || sameJob
 		if j.hasCPU {
 			m.Usage = &recording.Usage{User: result.Duration(m.Seconds * j.user / 100), System: result.Duration(m.Seconds * j.system / 100)}
 		}
@@ -136,11 +159,8 @@ func (j *fioJob) measure(hasCompany bool, doc *result.Document) {
 	}
 	for _, m := range made {
 		j.describe(m)
-		if len(made) > 1 {
-			m.Note("A fio job's reads and writes ran at the same time. Each direction is shown with the whole job's time and CPU time.")
-		}
-		if hasCompany {
-			m.Note("The jobs of one fio group ran at the same time, though they are listed one after another.")
+		if m.Concurrent {
+			m.Note("A fio job's reads and writes, and the jobs of one group, ran at the same time. Each is shown with its job's whole time and CPU time.")
 		}
 	}
 }
@@ -157,7 +177,7 @@ func (j *fioJob) describe(m *result.Measurement) {
 	}
 	m.Details = append(m.Details, fmt.Sprintf("group %d", j.group))
 	if j.threads > 1 {
-		m.Fact("jobs", j.threads)
+		m.Fact(fact.Jobs, j.threads)
 		m.Note("Where fio ran several copies of a job, the rate is their sum and the CPU time is that of an average copy.")
 	}
 	if j.errno != 0 {

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"lull/internal/fact"
 	"lull/internal/importer"
 	"lull/internal/importer/importertest"
 )
@@ -110,6 +111,27 @@ var fioTerseExamples = []importertest.Example{
 	{Name: "copies or repeats", Input: strings.Repeat(terse("3;fio-3.33", v3Fields), 2), Want: []string{fromExact, fromExact}, Warning: "in:2: job \"seq\" comes again"},
 	{Name: "cut short", Input: terse("3;fio-3.33", v3Fields)[:90], Failure: "in:1: this line of fio's terse version 3 is cut short"},
 	{Name: "unknown version", Input: terse("6;fio-9.0", v3Fields), Failure: "version 6 is unknown"},
+	{
+		Name: "unified", Input: terseOf([2]int{30, 5}),
+		Want: []string{"j mixed: 30720 B/s, 0% CPU"},
+	},
+	{
+		Name: "with their total", Input: terseOf([2]int{10, 5}, [2]int{10, 15}, [2]int{20, 10}),
+		Want: []string{"j read: 10240 B/s, 0% CPU", "j write: 10240 B/s, 0% CPU"},
+	},
+	{
+		Name: "trims as many as writes", Input: terseOf([2]int{}, [2]int{10, 15}, [2]int{10, 90}),
+		Want: []string{"j write: 10240 B/s, 0% CPU", "j trim: 10240 B/s, 0% CPU"},
+	},
+}
+
+// terseOf is a line of version 3 with a rate in KiB/s and a mean latency for each direction.
+func terseOf(flows ...[2]int) string {
+	line := "3;fio-3.33;j;0;0"
+	for _, flow := range flows {
+		line += fmt.Sprintf(";%d;%[1]d;%[1]d;1000;0;0;0;0;0;0;%d", flow[0], flow[1]) + strings.Repeat(";0", v3Fields-11)
+	}
+	return line + ";0%;0%;9;0;9\n"
 }
 
 func TestFioText(t *testing.T)  { importertest.CheckExamples(t, fioTextExamples) }
@@ -120,7 +142,8 @@ func TestFioLatencyIsInSeconds(t *testing.T) {
 	for _, input := range []string{fio3("seq", 7, 10, 10000), fio3JSON(38500, 10000)} {
 		phase := importertest.MustRead(t, input).Summary().Runs[0].Phases[0]
 		importertest.Equal(t, []importer.LatencySummary{{Percent: 50, Seconds: 37e-6}, {Percent: 99, Seconds: 80e-6}}, phase.Latency)
-		importertest.Equal(t, map[string]float64{"iops": 25600, "clat_mean_seconds": 38.5e-6}, phase.Facts)
+		delete(phase.Facts, fact.BlockBytes) // which only the JSON gives
+		importertest.Equal(t, map[string]float64{"iops": 25600, "clat_mean_seconds": 38.5e-6, "lat_mean_seconds": 38.5e-6, "depth_reached": 0.9856}, phase.Facts)
 	}
 }
 

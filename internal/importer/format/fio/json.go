@@ -31,30 +31,44 @@ type fioJSONOutput struct {
 	Options map[string]any `json:"global options"`
 	Jobs    []fioJSONJob   `json:"jobs"`
 	Clients []fioJSONJob   `json:"client_stats"`
+	Disks   []fioJSONDisk  `json:"disk_util"`
+}
+
+type fioJSONDisk struct {
+	Name       string  `json:"name"`
+	Reads      float64 `json:"read_ios"`
+	Writes     float64 `json:"write_ios"`
+	ReadTicks  float64 `json:"read_ticks"`
+	WriteTicks float64 `json:"write_ticks"`
+	Busy       float64 `json:"util"`
 }
 
 type fioJSONJob struct {
-	Name                     string         `json:"jobname"`
-	Group                    float64        `json:"groupid"`
-	Error                    float64        `json:"error"`
-	Options                  map[string]any `json:"job options"`
-	User                     *float64       `json:"usr_cpu"`
-	System                   float64        `json:"sys_cpu"`
-	Runtime                  float64        `json:"job_runtime"` // ms, summed over the threads
-	Read, Write, Trim, Mixed *fioJSONFlow
+	Name                           string         `json:"jobname"`
+	Group                          float64        `json:"groupid"`
+	Error                          float64        `json:"error"`
+	Options                        map[string]any `json:"job options"`
+	User                           *float64       `json:"usr_cpu"`
+	System                         float64        `json:"sys_cpu"`
+	Runtime                        float64        `json:"job_runtime"` // ms, summed over the threads
+	Read, Write, Trim, Mixed, Sync *fioJSONFlow
 }
 
 type fioJSONFlow struct {
-	Rate    float64         `json:"bw_bytes"`
-	RateKiB float64         `json:"bw"`
-	IOPS    float64         `json:"iops"`
-	Runtime float64         `json:"runtime"` // ms
-	Nanos   *fioJSONLatency `json:"clat_ns"`
-	Micros  *fioJSONLatency `json:"clat"`
+	Rate         float64         `json:"bw_bytes"`
+	RateKiB      float64         `json:"bw"`
+	IOPS         float64         `json:"iops"`
+	Runtime      float64         `json:"runtime"` // ms
+	Nanos        *fioJSONLatency `json:"clat_ns"`
+	Micros       *fioJSONLatency `json:"clat"`
+	Total        *fioJSONLatency `json:"lat_ns"`
+	MeanKiB      float64         `json:"bw_mean"`
+	DeviationKiB float64         `json:"bw_dev"`
 }
 
 type fioJSONLatency struct {
 	Mean       float64            `json:"mean"`
+	Count      float64            `json:"N"`
 	Percentile map[string]float64 `json:"percentile"`
 }
 
@@ -95,6 +109,9 @@ func (f fioJSON) Read(in *paste.Lines, doc *result.Document) (bool, error) {
 		doc.LeaveOut(first, "fio's JSON lists no jobs")
 	}
 	f.last.add(jobs, doc)
+	for _, d := range output.Disks {
+		f.last.addDisk(fioDisk{d.Name, [2]float64{d.Reads, d.Writes}, [2]float64{d.ReadTicks, d.WriteTicks}, d.Busy}, doc)
+	}
 	return true, nil
 }
 
@@ -150,7 +167,7 @@ func readJSONObject(in *paste.Lines, opening string) ([]byte, error) {
 func (e fioJSONJob) job(output *fioJSONOutput) *fioJob {
 	job := &fioJob{name: e.Name, version: output.Version, group: int(e.Group), errno: int(e.Error), threads: 1, options: map[string]string{}}
 	job.form, job.printed = fioFormJSON, output.Printed/1e3
-	for _, name := range fioOptions {
+	for _, name := range slices.Concat(fioOptions, flushOptions) {
 		for _, options := range []map[string]any{output.Options, e.Options} {
 			if value, ok := options[name].(string); ok {
 				job.options[name] = value
@@ -159,6 +176,9 @@ func (e fioJSONJob) job(output *fioJSONOutput) *fioJob {
 	}
 	if e.User != nil && *e.User >= 0 && e.System >= 0 {
 		job.hasCPU, job.user, job.system = true, *e.User, e.System
+	}
+	if e.Sync != nil && e.Sync.Total != nil {
+		job.syncs = fioSyncs{e.Sync.Total.Count, e.Sync.Total.Mean / 1e9, e.Sync.Total.Percentile["99.000000"] / 1e9}
 	}
 	var longest float64
 	for i, flow := range []*fioJSONFlow{e.Read, e.Write, e.Trim, e.Mixed} {
@@ -175,6 +195,9 @@ func (e fioJSONJob) job(output *fioJSONOutput) *fioJob {
 
 func (f fioJSONFlow) flow() fioFlow {
 	flow := fioFlow{rate: cmp.Or(f.Rate, f.RateKiB*scan.KiB), iops: f.IOPS, seconds: f.Runtime / 1e3}
+	if flow.setSpread(f.DeviationKiB, f.MeanKiB); f.Total != nil {
+		flow.totalLatency = f.Total.Mean / 1e9
+	}
 	latency, unit := f.Nanos, scan.SecondsIn["ns"]
 	if latency == nil {
 		latency, unit = f.Micros, scan.SecondsIn["us"]

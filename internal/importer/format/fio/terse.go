@@ -2,6 +2,7 @@ package fio
 
 import (
 	"fmt"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -81,17 +82,42 @@ func readTerseLine(in *paste.Lines) (job *fioJob, disks string, err error) {
 	case version == "2" && len(fields) > tersePercentiles && !strings.Contains(fields[tersePercentiles], "="):
 		length = terseOldFlow
 	}
-	for i := 0; len(fields) > length && !strings.HasSuffix(fields[0], "%") && i < len(job.flows); i++ {
+	var flows []fioFlow
+	for len(fields) > length && !strings.HasSuffix(fields[0], "%") && len(flows) < len(job.flows) {
 		if !scan.All(fields[:4], scan.IsNumber) {
 			break
 		}
-		job.flows[i], fields = terseFlowOf(fields[:length]), fields[length:]
+		flows, fields = append(flows, terseFlowOf(fields[:length])), fields[length:]
 	}
+	job.placeFlows(flows)
 	if len(fields) < 2 || !strings.HasSuffix(fields[0], "%") || !strings.HasSuffix(fields[1], "%") {
 		return nil, "", fmt.Errorf("this line of fio's terse version %s is cut short or has fields out of place", version)
 	}
 	job.user, job.system = scan.Number(strings.TrimSuffix(fields[0], "%")), scan.Number(strings.TrimSuffix(fields[1], "%"))
 	return job, strings.Join(fields[min(terseDisks, len(fields)):], ";"), nil
+}
+
+// placeFlows names the directions, which the line gives by position alone.
+// Under unified_rw_reporting their total stands alone, or follows them.
+func (j *fioJob) placeFlows(flows []fioFlow) {
+	switch last := len(flows) - 1; {
+	case last == 0:
+		j.flows[mixed] = flows[0]
+	case last > 1 && isTotal(flows[last], flows[:last]):
+		copy(j.flows[:], flows[:last])
+	default:
+		copy(j.flows[:], flows)
+	}
+}
+
+// isTotal looks at the latency too, since a job that trims what it writes has equal rates.
+func isTotal(total fioFlow, parts []fioFlow) bool {
+	var bytes, calls, waited float64
+	for _, part := range parts {
+		bytes, calls, waited = bytes+part.rate*part.seconds, calls+part.iops*part.seconds, waited+part.iops*part.seconds*part.meanLatency
+	}
+	near := func(a, b float64) bool { return math.Abs(a-b) <= 0.02*b }
+	return bytes > 0 && near(total.rate*total.seconds, bytes) && near(total.meanLatency*calls, waited)
 }
 
 func terseFlowOf(fields []string) fioFlow {

@@ -22,6 +22,8 @@ type fioText struct {
 	flow    *fioFlow
 	// percentileUnit is in seconds; 0 outside a list of completion latencies.
 	percentileUnit float64
+	listsSyncs     bool
+	summaryLine    int  // of the last group total that was used
 	summed         bool // the jobs were added, so a summary would count them twice
 	// around is the document's state at the first job, since the jobs are added later.
 	around paste.Context
@@ -33,15 +35,10 @@ var (
 	fioOption     = regexp.MustCompile(`(\w+)=(?:\(R\) )?([^\s,/]+)`)
 	fioJobLine    = regexp.MustCompile(`^(?:.*\])?(.+?): \(groupid=(\d+), jobs=(\d+)\): err= ?(\d+)(?:.*pid=(\d+)(?:: (.*))?)?`)
 	fioFlowStart  = regexp.MustCompile(`^(.*?)\b(read|write|trim|mixed) ?: (?:IOPS|io)=`)
-	fioLatency    = regexp.MustCompile(`^clat \((\w+)\):.* avg= ?(` + scan.Decimal + `)`)
-	fioListStart  = regexp.MustCompile(`^(\w+) percentiles \((\w+)\)`)
-	fioPercentile = regexp.MustCompile(`(` + scan.Decimal + `)th=\[ ?(\d+)\]`)
-	fioCPU        = regexp.MustCompile(`^cpu : usr=(` + scan.Decimal + `)%, sys=(` + scan.Decimal + `)%`)
-	fioOther      = regexp.MustCompile(`^(?:(?:[sc]?lat|bw|iops) ?(?:\([^)]*\))? ?:|IO depths|(?:submit|complete|issued(?: \S+)?|latency) ?:|Jobs: \d|fsync/|sync \()`)
 )
 
 func (f *fioText) Read(in *paste.Lines, doc *result.Document) (bool, error) {
-	if len(in.Text) > scan.MaxRowBytes || !strings.Contains(in.Text, "=") && !strings.Contains(in.Text, "fio") && f.jobs == nil {
+	if len(in.Text) > scan.MaxRowBytes || f.jobs == nil && !mayBeFios(in.Text) {
 		return false, nil
 	}
 	line := scan.Squeeze(in.Text)
@@ -52,7 +49,7 @@ func (f *fioText) Read(in *paste.Lines, doc *result.Document) (bool, error) {
 		f.flush(doc)
 		f.define(m[1], m[2])
 	} else if m := fioJobLine.FindStringSubmatch(line); m != nil {
-		if f.pids[m[5]] || doc.Command.Serial != f.around.Command.Serial || doc.Heading != f.around.Heading {
+		if f.pids[m[5]] || doc.Command.Serial != f.around.Command.Serial || doc.Passages != f.around.Passages {
 			f.flush(doc)
 		}
 		job := f.start(m[1], doc)
@@ -65,13 +62,19 @@ func (f *fioText) Read(in *paste.Lines, doc *result.Document) (bool, error) {
 		f.readFlow(m[1], slices.Index(fioDirections[:], m[2]), in, doc)
 	} else if m := fioSummary.FindStringSubmatch(line); m != nil {
 		f.readSummary(m[1], in, doc)
+	} else if m := fioDiskLine.FindStringSubmatch(line); m != nil {
+		f.readDisk(m, doc)
 	} else {
-		return f.jobs != nil && f.readDetail(line), nil
+		return f.jobs != nil && f.readDetail(line) || fioMessage.MatchString(line), nil
 	}
 	if len(f.jobs)+len(f.options) > MaxJSONJobs {
 		return false, paste.TooLarge(MaxJSONJobs, "jobs in one execution of fio")
 	}
 	return true, nil
+}
+
+func mayBeFios(line string) bool {
+	return strings.Contains(line, "=") || strings.Contains(line, "fio") || strings.Contains(line, "Starting ") || strings.Contains(line, "Laying out")
 }
 
 func (f *fioText) define(job, text string) {
@@ -100,6 +103,10 @@ func (f *fioText) start(name string, doc *result.Document) *fioJob {
 // readFlow reads a direction's first line. People paste these without the
 // job's first, and then each is a result of its own, named by the words before it.
 func (f *fioText) readFlow(caption string, direction int, in *paste.Lines, doc *result.Document) {
+	if n := len(f.jobs); direction == mixed && n > 0 && !f.jobs[n-1].bare && f.jobs[n-1].seconds() > 0 && !f.jobs[n-1].hasCPU {
+		f.flow = nil // the total of the directions above it
+		return
+	}
 	flow, ok := parseFioFlow(in.Text)
 	if !ok {
 		flow, ok = parseFioFlow(in.Text + " " + in.Peek())
@@ -111,7 +118,7 @@ func (f *fioText) readFlow(caption string, direction int, in *paste.Lines, doc *
 		in.Next()
 	}
 	name := cmp.Or(strings.Trim(caption, " \t#/*|:-()[]`"), "fio")
-	if n := len(f.jobs); n == 0 || f.jobs[n-1].flows[direction].seconds > 0 || f.jobs[n-1].hasCPU || doc.Heading != f.around.Heading ||
+	if n := len(f.jobs); n == 0 || f.jobs[n-1].flows[direction].seconds > 0 || f.jobs[n-1].hasCPU || doc.Passages != f.around.Passages ||
 		f.jobs[n-1].bare && f.jobs[n-1].name != name {
 		f.flush(doc)
 		f.start(name, doc).bare = true
@@ -120,34 +127,16 @@ func (f *fioText) readFlow(caption string, direction int, in *paste.Lines, doc *
 	*f.flow = flow
 }
 
-func (f *fioText) readDetail(line string) bool {
-	if m := fioCPU.FindStringSubmatch(line); m != nil {
-		job := f.jobs[len(f.jobs)-1]
-		job.hasCPU, job.user, job.system, f.flow = true, scan.Number(m[1]), scan.Number(m[2]), nil
-	} else if m := fioLatency.FindStringSubmatch(line); m != nil && f.flow != nil {
-		f.flow.meanLatency = scan.Number(m[2]) * scan.SecondsIn[m[1]]
-	} else if m := fioListStart.FindStringSubmatch(line); m != nil {
-		if f.percentileUnit = 0; f.flow != nil && f.flow.latency == nil && (m[1] == "clat" || m[1] == "lat") {
-			f.percentileUnit = scan.SecondsIn[m[2]]
-		}
-	} else if list := fioPercentile.FindAllStringSubmatch(line, -1); list != nil {
-		for _, m := range list {
-			if f.percentileUnit > 0 && f.flow != nil {
-				f.flow.addPercentile(scan.Number(m[1]), scan.Number(m[2])*f.percentileUnit)
-			}
-		}
-	} else {
-		return fioOther.MatchString(line)
-	}
-	return true
-}
-
 // readSummary uses a group's totals only where the jobs' own lines were not pasted.
 func (f *fioText) readSummary(direction string, in *paste.Lines, doc *result.Document) {
-	if f.flush(doc); f.summed && doc.Last("fio") != nil && doc.Heading == f.around.Heading {
+	if f.flush(doc); f.summed && doc.Last("fio") != nil && doc.Passages == f.around.Passages {
 		return
 	}
 	f.summed = false
+	sameGroup := f.summaryLine > 0 && f.summaryLine == in.Number-1
+	if sameGroup && direction == "MIXED" {
+		return
+	}
 	flow := parseFioSummary(in.Text)
 	if next := scan.Squeeze(in.Peek()); flow.seconds == 0 && !fioSummary.MatchString(next) {
 		flow = parseFioSummary(in.Text + " " + next) // wrapped
@@ -159,6 +148,9 @@ func (f *fioText) readSummary(direction string, in *paste.Lines, doc *result.Doc
 	job := &fioJob{name: "fio", version: f.version, threads: 1}
 	job.flows[slices.Index(fioDirections[:], strings.ToLower(direction))] = flow
 	f.last.add([]*fioJob{job}, doc)
+	if m := doc.Last("fio"); m != nil {
+		m.Concurrent, f.summaryLine = sameGroup, in.Number
+	}
 }
 
 func (f *fioText) flush(doc *result.Document) {

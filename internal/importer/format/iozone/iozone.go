@@ -38,6 +38,7 @@ var (
 	iozoneTotal    = regexp.MustCompile(`^" ?([A-Z][\w -]+?) ?" (` + scan.Decimal + `)( \d)?`)
 	iozoneFirst    = regexp.MustCompile(`^(\d+) bytes/second for (writ|read)ing the file`)
 	iozoneCPU      = regexp.MustCompile(`^CPU [Uu]tilization: Wall time (` + scan.Decimal + `) CPU time (` + scan.Decimal + `)`)
+	iozoneDetail   = regexp.MustCompile(`^(?:(?:Min|Max|Avg) throughput per|Min xfer)`)
 	iozoneReport   = regexp.MustCompile(`^"?([A-Z][\w -]{3,30}?) report"?$`)
 )
 
@@ -96,7 +97,7 @@ func (z *Output) Read(in *paste.Lines, doc *result.Document) (bool, error) {
 	} else if m := iozoneReport.FindStringSubmatch(line); m != nil {
 		return z.readReport(m[1], in, doc)
 	} else {
-		return false, nil
+		return iozoneDetail.MatchString(line), nil
 	}
 	return true, nil
 }

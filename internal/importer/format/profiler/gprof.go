@@ -32,6 +32,8 @@ var (
 	gprofPeriod     = regexp.MustCompile(`Each sample counts as (` + scan.Decimal + `) seconds`)
 	gprofLine       = regexp.MustCompile(`^\s*(\d+[.,]\d+)\s+(\d+[.,]\d+)\s+(\d+[.,]\d+)(?:\s+(\d+)(?:\+\d+)?(?:\s+\d+[.,]\d+){0,2})?(?:\s+(.*?))?\s*$`)
 	gprofIndex      = regexp.MustCompile(`(?:\s+<cycle \d+>)?(?:\s+(?:\[\d+\]|\(\d+\)))?$`)
+	// gprofGraph matches a line of the call graph, which splits the same time again.
+	gprofGraph = regexp.MustCompile(`^\s*(?:\[\d+\]\s+\d|[\d.,\s]+\d/\d+\s)`)
 	// gprofFiller matches what may stand between rows: an elision, a mark under a figure or the header's end.
 	gprofFiller = regexp.MustCompile(`(?i)^(?:[\s.…:\[\]<>()^*-]|snip\w*|cut|deleted|name|K|\w+/call)*$`)
 	// kernelFunction matches names that mark a profile as a kernel's.
@@ -48,7 +50,7 @@ func (g *Gprof) Read(in *paste.Lines, doc *result.Document) (bool, error) {
 	}
 	unit := gprofUnit(in)
 	if unit == "" {
-		return false, nil
+		return strings.HasSuffix(strings.TrimSpace(in.Text), "]") && gprofGraph.MatchString(in.Text), nil
 	}
 	p := doc.NewProfile("gprof", "")
 	switch {

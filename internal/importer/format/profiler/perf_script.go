@@ -5,8 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
+	"lull/internal/fact"
 	"lull/internal/importer/paste"
 	"lull/internal/importer/result"
 	"lull/internal/importer/scan"
@@ -68,7 +68,7 @@ func (s *PerfScript) Read(in *paste.Lines, doc *result.Document) (bool, error) {
 	if scan.IsBlank(in.Peek()) {
 		in.Next()
 	}
-	if p.Unit == "samples" {
+	if p.Unit == "samples" || p.Unit == fact.CountsEvents && header.period == 0 {
 		header.period = 1
 	}
 	return true, p.Add(header.process, s.stack, header.period, 0)
@@ -115,26 +115,7 @@ func (s *PerfScript) profile(header perfHeader, doc *result.Document) *result.Pr
 	}
 	event := strings.Clone(header.event)
 	p := doc.NewProfile("perf script", event)
-	p.Set("event", event)
-	clock := strings.Contains(event, "cpu-clock") || strings.Contains(event, "task-clock")
-	offCPU := strings.Contains(event, "offcpu-time") || strings.Contains(event, "sched_stat_")
-	p.Waits = offCPU || strings.Contains(event, "sched_switch") || strings.HasPrefix(event, "context-switches")
-	cycles := strings.Contains(event, "cycles")
-	switch {
-	case header.period == 0:
-		p.WeighNominally("samples", "sample", result.NominalPeriod)
-	case clock || offCPU:
-		p.WeighIn("nanoseconds")
-	case cycles:
-		p.WeighNominally("cycles", "cycle", time.Nanosecond)
-	default:
-		p.WeighNominally("events", "event", time.Microsecond)
-	}
-	if clock || cycles {
-		p.Note("perf sampled the CPU only, so the time that threads spent waiting is missing.")
-	} else if !offCPU && event != "" {
-		p.Note("The event " + event + " does not measure time: the profile shows where it happened, not where the time went.")
-	}
+	weighEvent(p, event, header.period > 0)
 	if s.events == nil {
 		s.events = map[string]*result.Profile{}
 	}

@@ -24,7 +24,7 @@ var perfExamples = []importertest.Example{
 	perfSample("no time", "dd 12 cycles: ", "1 samples: rep_movs=1"),
 	perfSample("mode", "dd 12 K 5.000001: 250000 cpu-clock: ", "250000 nanoseconds: rep_movs=250000"),
 	perfSample("side-band records", "dd 12 5.000000: PERF_RECORD_COMM exec: dd:12/12\ndd 12 5.000001: 9 cycles: ", "9 cycles: rep_movs=9"),
-	{Name: "tracepoint", Input: "dd 12 [001] 5.000001: block:block_rq_issue: 8,0 R 4096\n" + perfFrames, Want: []string{"1 samples: rep_movs=1"}, Note: "does not measure time"},
+	{Name: "tracepoint", Input: "dd 12 [001] 5.000001: block:block_rq_issue: 8,0 R 4096\n" + perfFrames, Want: []string{"1 events: rep_movs=1"}, Note: "does not measure time"},
 	{Name: "no call chain", Input: "   dd 12 5.000001: 9 cycles:  ffffffff81000010 rep_movs+0x10 ([kernel.kallsyms])\n", Want: []string{"9 cycles: rep_movs=9"}, Note: "perf record -g"},
 	{
 		Name:  "events stay apart",

@@ -1,0 +1,83 @@
+// Package fact names the entries of recording.Phase.Facts that importers
+// write and findings read. Figures are in seconds, bytes and ratios. A flag is
+// 1 where the input shows it, and absent otherwise.
+package fact
+
+import "strings"
+
+// How a benchmark did its I/O.
+const (
+	BlockBytes = "block_bytes"
+	// Depth is the number of requests that were to be in flight, over all threads.
+	Depth = "depth"
+	Jobs  = "jobs"
+
+	Direct = "direct"
+	// Synchronous flags writes that each waited to be durable.
+	Synchronous = "synchronous"
+	// Unflushed flags buffered writes that the timing did not wait for.
+	Unflushed = "unflushed"
+	// Reread flags buffered reads of data that was just read or written.
+	Reread = "reread"
+	// InMemory flags a test that involves no storage by design.
+	InMemory = "in_memory"
+	// RandomSource flags data that came from the kernel's random generator.
+	RandomSource = "random_source"
+	// SerialEngine flags a fio engine that has one request in flight, whatever it is asked.
+	SerialEngine = "serial_engine"
+)
+
+// What a benchmark measured.
+const (
+	IOPS        = "iops"
+	LatencyMean = "lat_mean_seconds"
+	// DepthReached is the mean number of a job's requests in flight: by Little's law, their rate times their latency.
+	DepthReached = "depth_reached"
+	// Spread is the standard deviation of the rate over time, as a share of its mean.
+	Spread = "rate_spread"
+
+	SyncsPerSecond = "syncs_per_second"
+	SyncMean       = "sync_mean_seconds"
+	SyncP99        = "sync_p99_seconds"
+)
+
+// What a disk did. [OfDisk] adds its name, unless the phase is named after it.
+const (
+	DiskBusy       = "disk_busy"
+	DiskQueue      = "disk_queue"
+	DiskReads      = "disk_reads_per_second"
+	DiskWrites     = "disk_writes_per_second"
+	DiskReadBytes  = "disk_read_bytes_per_second"
+	DiskWriteBytes = "disk_write_bytes_per_second"
+	DiskReadWait   = "disk_read_seconds"
+	DiskWriteWait  = "disk_write_seconds"
+	// DiskWait is the mean time of a request, where the input does not tell reads from writes.
+	DiskWait = "disk_request_seconds"
+)
+
+// What a monitor saw of the whole machine. Shares are of all CPUs' time.
+const (
+	// Samples counts the reports that were averaged. Every monitor's phase has it.
+	Samples = "samples"
+	// SinceBoot flags figures that are means since the machine started.
+	SinceBoot = "since_boot"
+
+	CPUBusy = "cpu_busy"
+	IOWait  = "iowait"
+	Steal   = "steal"
+	// Blocked is the mean number of tasks in uninterruptible sleep.
+	Blocked   = "blocked_tasks"
+	SwapBytes = "swap_bytes_per_second"
+)
+
+// OfDisk names a disk's figure in a phase that may have several disks.
+func OfDisk(name, disk string) string { return name + ":" + disk }
+
+// Disk returns the disk of a key that is OfDisk(name, disk).
+func Disk(key, name string) (disk string, ok bool) { return strings.CutPrefix(key, name+":") }
+
+// The values of recording.Info.ProfileCounts that are not samples of running code.
+const (
+	CountsEvents  = "events"
+	CountsBlocked = "blocked tasks"
+)

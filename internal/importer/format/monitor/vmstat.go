@@ -1,0 +1,95 @@
+package monitor
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"lull/internal/fact"
+	"lull/internal/importer/paste"
+	"lull/internal/importer/result"
+	"lull/internal/importer/scan"
+)
+
+// Vmstat reads the default and wide tables of procps's and busybox's vmstat.
+type Vmstat struct {
+	*session
+	columns []string
+}
+
+var vmstatBanner = regexp.MustCompile(`^[\s-]*procs[\s-]+memory`)
+
+// Read implements format.Format.
+func (v *Vmstat) Read(in *paste.Lines, doc *result.Document) (bool, error) {
+	if len(in.Text) > scan.MaxRowBytes {
+		return false, nil
+	}
+	if strings.Contains(in.Text, "procs") && vmstatBanner.MatchString(in.Text) {
+		return true, nil
+	}
+	if strings.Contains(in.Text, "swpd") {
+		if fields := strings.Fields(in.Text); fields[0] == "r" && slices.Contains(fields, "id") {
+			// A time zone may follow, above the dates.
+			v.columns = slices.DeleteFunc(fields, func(name string) bool { return name != strings.ToLower(name) || !unicode.IsLetter(rune(name[0])) })
+			if v.ended(doc) {
+				v.begin(doc)
+				v.startsAtBoot = !skipsBoot.MatchString(doc.Command.Text)
+			}
+			return true, nil
+		}
+	}
+	if v.columns == nil || !scan.IsDigit(scan.TrimIndent(in.Text)[0]) {
+		return false, nil
+	}
+	const dateAndTime = 2
+	fields := strings.Fields(in.Text)
+	extra := len(fields) - len(v.columns)
+	if extra != 0 && extra != dateAndTime || !scan.All(fields[:len(v.columns)], scan.IsInteger) {
+		return false, nil
+	}
+	if v.ended(doc) { // later rows, pasted under words of their own
+		v.begin(doc)
+	}
+	v.addRow(fields)
+	return true, nil
+}
+
+func (v *Vmstat) begin(doc *result.Document) {
+	v.end(doc)
+	v.session = newSession("vmstat", doc)
+}
+
+func (v *Vmstat) addRow(fields []string) {
+	row := map[string]float64{}
+	for i, name := range v.columns {
+		row[name] = scan.Number(fields[i])
+	}
+	v.reports++
+	v.addCPU(row, v.atBoot())
+	v.machine.add(fact.Blocked, row["b"], v.atBoot())
+	v.machine.add(fact.DiskReadBytes, row["bi"]*scan.KiB, v.atBoot())
+	v.machine.add(fact.DiskWriteBytes, row["bo"]*scan.KiB, v.atBoot())
+	v.machine.add(fact.SwapBytes, (row["si"]+row["so"])*v.swapUnit(), v.atBoot())
+}
+
+// swapUnit follows -S, which leaves bi and bo in KiB.
+func (v *Vmstat) swapUnit() float64 {
+	if strings.Contains(strings.ToUpper(strings.ReplaceAll(v.origin.Command.Text, " ", "")), "SM") {
+		return scan.MiB
+	}
+	return scan.KiB
+}
+
+func (v *Vmstat) end(doc *result.Document) {
+	if v.session != nil && v.reports > 0 {
+		means := v.machine.means(v.atBoot())
+		v.measure("machine", means[fact.DiskReadBytes]+means[fact.DiskWriteBytes], doc)
+	}
+}
+
+// Finish implements format.Finisher.
+func (v *Vmstat) Finish(doc *result.Document) error {
+	v.end(doc)
+	return nil
+}

@@ -1,0 +1,122 @@
+package profiler
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"lull/internal/fact"
+	"lull/internal/importer/paste"
+	"lull/internal/importer/result"
+	"lull/internal/importer/scan"
+	"lull/recording"
+)
+
+// TaskDump reads the kernel's stacks of blocked tasks: its reports of hung
+// tasks, those of SysRq-W and SysRq-T, and /proc/PID/stack. Each stack counts once.
+type TaskDump struct {
+	profile *result.Profile
+	// task and state are of the last header, until its stack has been read.
+	task, state string
+	longest     float64 // seconds for which a task was reported hung
+}
+
+var (
+	dumpHung = regexp.MustCompile(`\btask (.+):\d+ blocked (?:in I/O wait )?for more than (\d+) seconds`)
+	dumpTask = regexp.MustCompile(`^\s*(?:task:(.+?)\s+state:([A-Z])|(\S.{0,15}?)\s+([DRSI])(?:\s+running task)?(?:\s+[0-9a-f]{8,16})?\s*\d+\s+\d+\s+\d+ 0x[0-9a-f]{8}\s*$)`)
+	// dumpFrame matches a frame of x86, arm64 and powerpc, or the callee in one of 32-bit Arm.
+	dumpFrame = regexp.MustCompile(`^\s*(?:\[<?[0-9a-f]+>?\] )*(\? )?(?:\(?([\w.$]+)(?:\+0x[0-9a-f]+/0x[0-9a-f]+)?(?: \[(\w+)\])?\)? from \[?<?[\w.]+|([\w.$]+)\+0x[0-9a-f]+/0x[0-9a-f]+(?: \[(\w+)[^\]]*\])?)`)
+	dumpOther = regexp.MustCompile(`^\s*(?:Call [Tt]race:|</?(?:TASK|IRQ|EOI)>|(?:Not tainted|Tainted:) |"echo 0 > |(?:[RE][A-Z]{2}|R\d\d|Code|Workqueue): |(?i:sysrq ?:)|task\s+PC stack)`)
+	// dumpRoot matches the outermost frames, which part stacks that follow one another directly.
+	dumpRoot = regexp.MustCompile(`^(?:entry_SYSCALL|system_call_fastpath|ret_from_fork_asm|el0t_64_sync$|ret_fast_syscall)`)
+)
+
+// Read implements format.Format.
+func (d *TaskDump) Read(in *paste.Lines, doc *result.Document) (bool, error) {
+	if len(in.Text) > scan.MaxRowBytes {
+		return false, nil
+	}
+	if isDumpFrame(in.Text) {
+		return true, d.readStack(in, doc)
+	}
+	if strings.Contains(in.Text, " blocked ") {
+		if m := dumpHung.FindStringSubmatch(in.Text); m != nil {
+			d.task, d.state, d.longest = m[1], "D", max(d.longest, scan.Number(m[2]))
+			return true, nil
+		}
+	}
+	if strings.Contains(in.Text, "state:") || strings.Contains(in.Text, " 0x") {
+		if m := dumpTask.FindStringSubmatch(in.Text); m != nil {
+			d.task, d.state = m[1]+m[3], m[2]+m[4]
+			return true, nil
+		}
+	}
+	return (d.profile != nil || d.state != "") && dumpOther.MatchString(in.Text), nil
+}
+
+func isDumpFrame(line string) bool {
+	return len(line) < scan.MaxRowBytes && strings.Contains(line, "/0x") && !strings.Contains(line, ";") && dumpFrame.MatchString(line)
+}
+
+func (d *TaskDump) readStack(in *paste.Lines, doc *result.Document) error {
+	first, task, state := in.Number, d.task, d.state
+	d.task, d.state = "", ""
+	fromProc := state == "" && (strings.Contains(in.Text, "[<0>]") || strings.Contains(doc.Command.Text, "/stack"))
+	frames, err := readDumpFrames(in)
+	if err != nil {
+		return err
+	}
+	const nearTop = 4
+	switched := slices.ContainsFunc(frames[:min(len(frames), nearTop)], func(f recording.Frame) bool { return isSwitch(f.Function) })
+	switch {
+	case state != "" && state != "D":
+		return nil // SysRq-T lists the running and the idle too
+	case len(frames) == 0:
+		doc.LeaveOut(first, "the kernel marks every frame of this stack as unreliable")
+		return nil
+	case !switched && !fromProc && state == "":
+		doc.LeaveOut(first, "this kernel backtrace is not that of a blocked task")
+		return nil
+	case !switched: // /proc leaves the scheduler's frames out
+		frames = slices.Insert(frames, 0, recording.Frame{Function: "schedule", Kernel: true})
+	}
+	if d.profile == nil {
+		d.profile = doc.NewProfile("task dump", fact.CountsBlocked)
+		d.profile.Waits = true
+		d.profile.WeighNominally(fact.CountsBlocked, "stack", result.NominalPeriod)
+	}
+	stack := make([]recording.FrameID, len(frames))
+	for i, frame := range frames {
+		stack[i] = d.profile.Frame(frame)
+	}
+	return d.profile.Add(task, stack, 1, 0)
+}
+
+// readDumpFrames skips the frames marked "?", which are stale addresses that the unwinder found on the stack.
+func readDumpFrames(in *paste.Lines) (frames []recording.Frame, err error) {
+	for {
+		m := dumpFrame.FindStringSubmatch(in.Text)
+		function := m[2] + m[4]
+		if m[1] == "" {
+			frames = append(frames, recording.Frame{Function: function, Module: m[3] + m[5], Kernel: true})
+		}
+		if len(frames) > result.MaxStackDepth {
+			return nil, paste.TooLarge(result.MaxStackDepth, "frames in one stack")
+		}
+		isRoot := m[1] == "" && dumpRoot.MatchString(function)
+		if !isDumpFrame(in.Peek()) || isRoot && !strings.Contains(in.Peek(), "? ") {
+			return frames, nil
+		}
+		in.Next()
+	}
+}
+
+// Finish implements format.Finisher.
+func (d *TaskDump) Finish(*result.Document) error {
+	if d.profile != nil && d.longest > 0 {
+		d.profile.Set("blocked for", fmt.Sprintf("more than %g s", d.longest))
+		d.profile.Note(fmt.Sprintf("The kernel reports that a task had been blocked for more than %g s.", d.longest))
+	}
+	return nil
+}
