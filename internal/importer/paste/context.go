@@ -54,9 +54,9 @@ const (
 var (
 	caption = regexp.MustCompile(`^[\W_]*(?:\d+[.)] )?(\pL.{0,70}?)\s*:$|^(?:[=*#-]{2,} *|# ?|#?\d+[.)] |// )(\pL.{0,70}?) *[=*#-]*$|` +
 		`(?i)^\W*((?:before|after|without|with|unpatched|patched|vanilla|baseline)\b[\w .+-]{0,30})\W*$`)
-	// filler matches the numbers of repeats, dates, a mail's attribution, dd's messages and the tools' own captions.
+	// filler matches the numbers of repeats, dates, a mail's headers and attribution, dd's messages and the tools' own captions.
 	filler = regexp.MustCompile(`(?i)^\W*(?:(?:run|try|pass|test|round|iteration|attempt) *#?\d+(?: ?(?:/|of) ?\d+)?|(?:first|second|third|\d\w\w) (?:run|try|pass)|(?:and )?(?:again|once more))\W*$|` +
-		`wrote:?$|^(?:Run status|Disk stats|flat profile|Excel output|Sequential (?:In|Out)put|dd: )|^\w{3},? .*\d\d:\d\d:\d\d.{0,12}$|^[^\pL\d]*$`)
+		`wrote:?$|^(?:Run status|Disk stats|flat profile|Excel output|Sequential (?:In|Out)put|dd: |(?:From|To|Cc|Date|Message-ID|MIME-Version|Content-[\w-]+): )|^\w{3},? .*\d\d:\d\d:\d\d.{0,12}$|^[^\pL\d]*$`)
 	leadingCaption = regexp.MustCompile(`^[\s#/*-]*(\pL[^:]{0,40}?) ?:\s+\d`)
 )
 
@@ -129,7 +129,7 @@ func isProse(line string) bool {
 			words++
 		}
 	}
-	return 3*words >= 2*len(fields)
+	return 3*words >= 2*len(fields) || fields[0] == "Subject:"
 }
 
 // InlineCaption returns the "ext4" of "ext4: 1024 bytes copied", or "".
