@@ -74,7 +74,7 @@ func TestTCPNeedsTheTokenAndOnlyReads(t *testing.T) {
 		status(401, "GET", path, "")
 		status(401, "GET", path, "", "Authorization", "Bearer "+d.Token[1:])
 		status(401, "GET", path, "", "Authorization", "Bearer ")
-		status(401, "GET", path, "", "Cookie", "lull_session=99999999999."+d.Token)
+		status(401, "GET", path, "", "Cookie", "lull_session"+d.URL[strings.LastIndex(d.URL, ":")+1:]+"="+d.Token)
 		status(200, "GET", path, "", bearer...)
 	}
 	status(401, "GET", "/metrics?token="+d.Token, "")

@@ -44,3 +44,26 @@ func TestSignInToTheDaemonAndCompareTwoRecordings(t *testing.T) {
 	page.follow(`nav a[href="/"]`, "#targets")
 	page.follow("header button", "#token")
 }
+
+func TestSignInLeadsToTheLinkAndUpdatesKeepTheFocus(t *testing.T) {
+	d := daemontest.New(t, daemontest.Quick).Start()
+	link := "/recordings/" + d.Finish("true").Recording
+	page := newTab(t, d.URL)
+	page.expected = "status of 401"
+	page.do(chromedp.Navigate(d.URL + link))
+	page.press("#token", d.Token)
+	page.follow("button.primary", "nav a")
+	if path := evaluate[string](page, "location.pathname"); path != link {
+		t.Errorf("signing in led to %s", path)
+	}
+
+	page.follow(`nav a[href="/"]`, "#targets")
+	page.press(`#jobs a`, "")
+	d.Finish("--name", "later", "true")
+	if err := chromedp.Do(page.ctx, chromedp.WaitVisible(chromedp.CSS("#jobs .item + .item"))); err != nil {
+		t.Fatal(err)
+	}
+	if focused := evaluate[string](page, `String(document.activeElement.getAttribute("href"))`); focused != link {
+		t.Errorf("after an update the focus is on %s", focused)
+	}
+}

@@ -9,7 +9,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 
 	"lull/test/lab/need"
 )
@@ -124,9 +126,22 @@ func (t *tab) click(selector string) {
 	t.do(chromedp.MouseClickXY(box.X+box.Width/2, box.Y+box.Height/2))
 }
 
-// press focuses an element and types keys.
+// press focuses an element and types keys. As on a keyboard, a character comes with its key, so a handler can swallow it.
 func (t *tab) press(selector, keys string) {
 	t.Helper()
 	evaluate[bool](t, "(document.querySelector(%q).focus(), true)", selector)
-	t.do(chromedp.KeyEvent(keys))
+	for _, key := range keys {
+		down := input.DispatchKeyEventParams{Type: "keyDown", Key: string(key), Text: string(key)}
+		if known := kb.Keys[key]; known != nil {
+			down.Key, down.Code, down.Text, down.WindowsVirtualKeyCode = known.Key, known.Code, known.Text, known.Windows
+		}
+		up := down
+		up.Type, up.Text = "keyUp", ""
+		for _, event := range []input.DispatchKeyEventParams{down, up} {
+			if _, err := chromedp.Call(t.ctx, input.DispatchKeyEvent, event); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+	t.do()
 }

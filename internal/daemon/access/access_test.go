@@ -6,21 +6,27 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
-	"strings"
 	"testing"
 	"time"
 )
 
 func TestSessionsExpireAndFollowTheToken(t *testing.T) {
-	now := time.Now().Unix()
-	_, expiredMAC, _ := strings.Cut(session("token", now-1), ".")
-	for cookie, want := range map[string]bool{
-		session("token", now+600): true, session("token", now-1): false, session("older", now+600): false,
-		"99999999999." + expiredMAC: false, "token": false, "": false,
-	} {
+	var browsers sessions
+	signIn := func(token string) string {
+		w := httptest.NewRecorder()
+		browsers.begin(w, httptest.NewRequest("POST", "/", nil), token)
+		return w.Result().Cookies()[0].Value
+	}
+	oldest := signIn("token")
+	for range maxSessions {
+		signIn("token")
+	}
+	fresh, older, expired := signIn("token"), signIn("older"), signIn("token")
+	browsers.open[maxSessions-1].expiry = time.Now().Add(-time.Second)
+	for cookie, want := range map[string]bool{fresh: true, expired: false, older: false, oldest: false, "token": false, "": false} {
 		r := httptest.NewRequest("GET", "/", nil)
-		r.AddCookie(&http.Cookie{Name: cookieName, Value: cookie})
-		if got := authorized(r, "token"); got != want {
+		r.AddCookie(&http.Cookie{Name: cookieName(r), Value: cookie})
+		if got := authorized(r, &browsers, "token"); got != want {
 			t.Errorf("the cookie %q is accepted: %v", cookie, got)
 		}
 	}

@@ -4,44 +4,40 @@ package access
 
 import (
 	"crypto/hmac"
-	"crypto/sha256"
-	"encoding/hex"
 	"net/http"
-	"strconv"
+	"regexp"
 	"strings"
-	"time"
 
 	"lull/internal/daemon/api"
 	"lull/internal/daemon/web"
 )
 
-const (
-	cookieName    = "lull_session"
-	sessionLength = 12 * time.Hour
-)
-
 // TCPServer lets whoever has the token read, and nobody change anything.
 func TCPServer(next http.Handler, token func() string) *http.Server {
+	var browsers sessions
 	return bounded(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		reads := r.Method == http.MethodGet || r.Method == http.MethodHead
-		switch {
-		case reads && r.URL.Path == "/healthz":
+		reads, posts := r.Method == http.MethodGet || r.Method == http.MethodHead, r.Method == http.MethodPost
+		switch path := r.URL.Path; {
+		case reads && path == "/healthz":
 			next.ServeHTTP(w, r)
-		case r.Method == http.MethodPost && r.URL.Path == web.SignInPath:
-			signIn(w, r, token())
-		case !authorized(r, token()):
-			refuse(w, r, "")
-		case r.Method == http.MethodPost && r.URL.Path == web.SignOutPath:
-			setSession(w, r, "", -1)
+		case posts && path == web.SignInPath:
+			signIn(w, r, &browsers, token())
+		case posts && path == web.SignOutPath:
+			browsers.end(w, r, token())
+			http.Redirect(w, r, "/", http.StatusSeeOther)
+		case !authorized(r, &browsers, token()):
+			refuse(w, r, "", r.URL.RequestURI())
 		case !reads:
 			api.WriteError(w, api.Errorf(http.StatusForbidden, "TCP is read-only: use the daemon's Unix socket"))
+		case path == web.SignInPath || path == web.SignOutPath:
+			http.Redirect(w, r, "/", http.StatusSeeOther)
 		default:
 			next.ServeHTTP(w, r)
 		}
 	}))
 }
 
-func authorized(r *http.Request, token string) bool {
+func authorized(r *http.Request, browsers *sessions, token string) bool {
 	if scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
 		return same(strings.TrimSpace(given), token)
 	}
@@ -49,45 +45,34 @@ func authorized(r *http.Request, token string) bool {
 	if _, password, given := r.BasicAuth(); given {
 		return same(password, token)
 	}
-	cookie, err := r.Cookie(cookieName)
-	if err != nil {
-		return false
-	}
-	text, _, _ := strings.Cut(cookie.Value, ".")
-	expiry, err := strconv.ParseInt(text, 10, 64)
-	return err == nil && time.Now().Unix() < expiry && same(cookie.Value, session(token, expiry))
+	return browsers.has(r, token)
 }
 
 func same(given, wanted string) bool {
 	return wanted != "" && hmac.Equal([]byte(given), []byte(wanted))
 }
 
-// session does not reveal the token, since a browser sends cookies to every port of a host.
-func session(token string, expiry int64) string {
-	text, mac := strconv.FormatInt(expiry, 10), hmac.New(sha256.New, []byte(token))
-	mac.Write([]byte(text))
-	return text + "." + hex.EncodeToString(mac.Sum(nil))
-}
+// ownLink matches the links that cannot lead to another site. Browsers read a backslash as a slash, and drop tabs.
+var ownLink = regexp.MustCompile(`^/\w[^\\\s]*$|^/\?\w+$`)
 
-func signIn(w http.ResponseWriter, r *http.Request, token string) {
-	if r.ParseForm() != nil || !same(strings.TrimSpace(r.PostForm.Get("token")), token) {
-		refuse(w, r, "That is not the daemon's token.")
+func signIn(w http.ResponseWriter, r *http.Request, browsers *sessions, token string) {
+	link := r.PostFormValue("next")
+	if !ownLink.MatchString(link) {
+		link = "/"
+	}
+	if !same(strings.TrimSpace(r.PostFormValue("token")), token) {
+		refuse(w, r, "That is not the daemon's token.", link)
 		return
 	}
-	setSession(w, r, session(token, time.Now().Add(sessionLength).Unix()), int(sessionLength.Seconds()))
+	browsers.begin(w, r, token)
+	http.Redirect(w, r, link, http.StatusSeeOther)
 }
 
-func setSession(w http.ResponseWriter, r *http.Request, value string, seconds int) {
-	http.SetCookie(w, &http.Cookie{
-		Name: cookieName, Value: value, Path: "/", MaxAge: seconds, HttpOnly: true, Secure: r.TLS != nil, SameSite: http.SameSiteStrictMode,
-	})
-	http.Redirect(w, r, "/", http.StatusSeeOther)
-}
-
-func refuse(w http.ResponseWriter, r *http.Request, complaint string) {
+// refuse gives a browser the form for the token, which then leads to a link.
+func refuse(w http.ResponseWriter, r *http.Request, complaint, link string) {
 	w.Header().Set("WWW-Authenticate", `Bearer realm="lull"`)
 	if web.Wanted(r) {
-		web.SignIn(w, complaint)
+		web.SignIn(w, complaint, link)
 		return
 	}
 	api.WriteError(w, api.Errorf(http.StatusUnauthorized, "send the token from the daemon's state folder, as in: Authorization: Bearer TOKEN"))

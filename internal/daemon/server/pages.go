@@ -28,7 +28,7 @@ func (s *server) addPages(mux *http.ServeMux) {
 func (s *server) overview(out *reply, r *http.Request) error {
 	return web.WriteOverview(out, web.Overview{
 		Status: s.Status(), Targets: s.Watcher.Targets(), Incidents: s.Store.Incidents.List(), Jobs: s.Store.Jobs.List(),
-		Paused: r.URL.Query().Has("paused"),
+		Recordings: s.Store.Recordings(), Paused: r.URL.Query().Has("paused"),
 	})
 }
 

@@ -1,4 +1,4 @@
-// Package web writes the daemon's own pages, which have no scripts. Reports and diffs are package html's.
+// Package web writes the daemon's own pages, which also work without scripts. Reports and diffs are package html's.
 package web
 
 import (
@@ -9,6 +9,7 @@ import (
 	"html/template"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -17,6 +18,7 @@ import (
 	"lull/internal/daemon/api"
 	"lull/internal/render/html"
 	"lull/internal/text/plain"
+	"lull/internal/text/shell"
 	"lull/internal/text/units"
 	"lull/recording"
 )
@@ -28,8 +30,12 @@ const (
 	ContentType = "text/html; charset=utf-8"
 )
 
-// mostRows is how many incidents and jobs the overview lists.
-const mostRows = 30
+const (
+	// mostRows is how many incidents and jobs the overview lists.
+	mostRows = 30
+	// mostLines is how much of a job's output it shows.
+	mostLines = 8
+)
 
 //go:embed assets/pages.html
 var files embed.FS
@@ -37,20 +43,31 @@ var files embed.FS
 //go:embed assets/pages.css
 var ownStyle string
 
+//go:embed assets/update.js
+var script string
+
+// hashOf names an inline style or script in a security policy.
+func hashOf(content string) string {
+	sum := sha256.Sum256([]byte(content))
+	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
+}
+
 var pages = sync.OnceValue(func() *template.Template {
 	style := html.Theme() + ownStyle
-	hash := sha256.Sum256([]byte(style))
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"style": func() template.CSS { return template.CSS(style) },
 		"policy": func() string {
-			return fmt.Sprintf("default-src 'none'; style-src 'sha256-%s'; img-src data:; base-uri 'none'; form-action 'self'", base64.StdEncoding.EncodeToString(hash[:]))
+			return fmt.Sprintf("default-src 'none'; style-src %s; script-src %s; connect-src 'self'; img-src data:; base-uri 'none'; form-action 'self'", hashOf(style), hashOf(script))
 		},
-		"text":     func(text string) string { return strings.ReplaceAll(plain.Text(text), " -> ", "\u00a0→ ") },
-		"rate":     func(bytes float64) string { return units.Rate(bytes, recording.UnitBytes) },
-		"size":     func(bytes int64) string { return units.Size(float64(bytes)) },
-		"percent":  units.Percent,
-		"when":     func(t time.Time) string { return t.Local().Format("Jan 2 15:04:05 MST") },
-		"segments": segments,
+		"text":      func(text string) string { return strings.ReplaceAll(plain.Text(text), " -> ", "\u00a0→ ") },
+		"rate":      func(bytes float64) string { return units.Rate(bytes, recording.UnitBytes) },
+		"size":      func(bytes int64) string { return units.Size(float64(bytes)) },
+		"percent":   units.Percent,
+		"when":      func(t time.Time) string { return t.Local().Format("Jan 2 15:04:05 MST") },
+		"segments":  segments,
+		"script":    func() template.JS { return template.JS(script) },
+		"command":   commandLine,
+		"lastLines": lastLines,
 	}).ParseFS(files, "assets/pages.html"))
 })
 
@@ -71,6 +88,28 @@ func segments(ledger []analyze.Entry) (all []segment) {
 	return all
 }
 
+// commandLine gives a job's command as it could be typed.
+func commandLine(spec api.JobSpec) string {
+	words := slices.Clone(spec.Command)
+	if len(spec.Bench) > 0 {
+		words = append([]string{"lull", "bench"}, spec.Bench...)
+	}
+	for i, word := range words {
+		words[i] = shell.Quote(word)
+	}
+	return plain.Text(strings.Join(words, " "))
+}
+
+// lastLines gives the end of a job's output, with no control character but the line breaks.
+func lastLines(output string) string {
+	lines := strings.Split(strings.TrimRight(output, "\n"), "\n")
+	lines = lines[max(0, len(lines)-mostLines):]
+	for i, line := range lines {
+		lines[i] = plain.Text(line)
+	}
+	return strings.Join(lines, "\n")
+}
+
 // A page is what every template gets.
 type page struct {
 	Title   string
@@ -85,8 +124,15 @@ type Overview struct {
 	Targets   []api.Target
 	Incidents []api.Incident
 	Jobs      []api.Job
-	// Paused keeps the page from reloading itself.
+	// Recordings are those that are still stored.
+	Recordings []api.Recording
+	// Paused keeps the page from updating itself.
 	Paused bool
+}
+
+// Stored reports whether a recording can be linked to.
+func (o Overview) Stored(id string) bool {
+	return slices.ContainsFunc(o.Recordings, func(r api.Recording) bool { return r.ID == id })
 }
 
 // WriteOverview writes the targets with their ledgers, and the latest incidents and jobs.
@@ -103,9 +149,9 @@ func WriteRecordings(w io.Writer, status api.Status, recordings []api.Recording)
 // Wanted reports whether a request comes from a browser's window.
 func Wanted(r *http.Request) bool { return strings.Contains(r.Header.Get("Accept"), "text/html") }
 
-// SignIn refuses a request with the form for the token.
-func SignIn(w http.ResponseWriter, complaint string) {
-	refuse(w, http.StatusUnauthorized, "sign-in", page{Title: "Sign in", Content: complaint})
+// SignIn refuses a request with the form for the token, which then leads to a link.
+func SignIn(w http.ResponseWriter, complaint, link string) {
+	refuse(w, http.StatusUnauthorized, "sign-in", page{Title: "Sign in", Content: struct{ Complaint, Link string }{complaint, link}})
 }
 
 // Failure answers with an error.

@@ -13,6 +13,8 @@ import (
 // maxLines bounds the interrupt sources and the disks that have a line of their own.
 const maxLines = 5
 
+const nanosecond = 1e-9
+
 // A panel is one chart of the machine under the timeline.
 type panel struct {
 	Title string `json:"title"`
@@ -69,10 +71,28 @@ func (r rates) lines(label func(of string) string, scale float64, names ...strin
 	return lines
 }
 
-func machinePanels(run *recording.Run, edges []float64) []panel {
-	const nanosecond = 1e-9
-	r := newRates(run, edges)
+// cpuShares gives each CPU's share of time in some states. The counters move in ticks, and are read a little
+// before a run and after it, so the whole is the time that they counted and not the length of the slice.
+func (r rates) cpuShares(states ...string) []line {
 	cpu := func(of string) string { return "CPU " + of }
+	wholes := map[string][]figure{}
+	for _, l := range r.lines(cpu, nanosecond, recording.CPUUser, recording.CPUSystem, recording.CPUIdle, recording.CPUIOWait,
+		recording.CPUIRQ, recording.CPUSoftIRQ, recording.CPUSteal) {
+		wholes[l.Name] = l.Values
+	}
+	lines := r.lines(cpu, nanosecond, states...)
+	for _, l := range lines {
+		for at, whole := range wholes[l.Name] {
+			if whole > 0 {
+				l.Values[at] /= whole
+			}
+		}
+	}
+	return lines
+}
+
+func machinePanels(run *recording.Run, edges []float64) []panel {
+	r := newRates(run, edges)
 	source := func(of string) string {
 		if at := strings.LastIndexByte(of, '@'); at >= 0 {
 			return of[:at]
@@ -89,10 +109,15 @@ func machinePanels(run *recording.Run, edges []float64) []panel {
 	if len(busy) == 0 {
 		busy = r.lines(disk, nanosecond, recording.DiskTicks)
 	}
+	for _, l := range busy {
+		for at, share := range l.Values {
+			l.Values[at] = min(share, 1) // the kernel counts in ticks
+		}
+	}
 	const unmeasured, noDisk = "it was not recorded.", "the workload was not seen to use a disk."
 	return []panel{
-		{"CPU idle, with iowait", "share", r.lines(cpu, nanosecond, recording.CPUIdle, recording.CPUIOWait), unmeasured},
-		{"CPU system", "share", r.lines(cpu, nanosecond, recording.CPUSystem), unmeasured},
+		{"CPU idle, with iowait", "share", r.cpuShares(recording.CPUIdle, recording.CPUIOWait), unmeasured},
+		{"CPU system", "share", r.cpuShares(recording.CPUSystem), unmeasured},
 		{"Interrupts", "rate", busiest(r.lines(source, 1, recording.Interrupts)), unmeasured},
 		{"Disk busy", "share", busy, noDisk},
 		{"Disk requests in flight", "number", r.lines(disk, nanosecond, recording.DiskReadTime, recording.DiskWriteTime), noDisk},

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"math"
+	"path/filepath"
 	"slices"
 	"testing"
 
@@ -74,5 +75,33 @@ func TestTenSecondsFitInAMegabyte(t *testing.T) {
 			t.Errorf("the page has %d bytes", out.Len())
 		}
 		wantParts(t, out.String(), `"main.step0_250"`, `"nvme0q1"`)
+	}
+}
+
+// The counters are read a little before a run and after it, and in ticks of 10 ms, so a short slice may hold more than its length.
+func TestNoShareOfARealRunPassesTheWhole(t *testing.T) {
+	paths, _ := filepath.Glob("../../../test/replay/testdata/format1/*.lull")
+	checked := 0
+	for _, path := range paths {
+		rec, err := recording.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		p, err := explain(rec, analyze.Options{Timeline: true})
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, timeline := range p.Data.Timelines {
+			for _, chart := range append(timeline.Panels, panel{Title: "Ledger", Kind: "share", Lines: timeline.Ledger}) {
+				for _, l := range chart.Lines {
+					if checked++; chart.Kind == "share" && slices.Max(l.Values) > 1.001 {
+						t.Errorf("%s: %s of %s reaches %.2f", filepath.Base(path), chart.Title, l.Name, slices.Max(l.Values))
+					}
+				}
+			}
+		}
+	}
+	if checked == 0 {
+		t.Error("no timeline was checked")
 	}
 }

@@ -31,8 +31,14 @@ export class FlameGraph {
     this.reset.onclick = () => this.zoom(0);
     this.modes.onchange = () => this.zoom(this.zoomed);
     this.query.oninput = () => this.draw();
-    this.query.onkeydown = (event) => event.key === "Enter" && this.zoomToMatch();
+    this.query.onkeydown = (event) => {
+      if (event.key === "Enter") this.zoomToMatch();
+    };
     onWidth(this.section, () => this.draw());
+  }
+
+  get wanted() {
+    return this.query.value.trim();
   }
 
   get mode() {
@@ -68,7 +74,7 @@ export class FlameGraph {
 
   zoomToMatch() {
     const widths = this.tree[this.mode];
-    const { outermost } = this.tree.search(this.query.value);
+    const { outermost } = this.tree.search(this.wanted);
     if (outermost.length > 0) this.zoom(outermost.reduce((a, b) => (widths[b] > widths[a] ? b : a)));
   }
 
@@ -157,8 +163,8 @@ export class FlameGraph {
     pen.textBaseline = "middle";
 
     const ink = themeColor("ink");
-    const found = tree.search(this.query.value);
-    for (const box of this.boxes) this.paint(pen, box, ink, this.query.value !== "" && !found.has(box.node));
+    const found = tree.search(this.wanted);
+    for (const box of this.boxes) this.paint(pen, box, ink, this.wanted !== "" && !found.has(box.node));
     const cursor = this.boxes.find((box) => box.node === this.cursor);
     if (cursor && this.cursor > 0) {
       pen.globalAlpha = 1;
@@ -169,7 +175,7 @@ export class FlameGraph {
     const side = mode === "base" ? "base" : "new";
     const matched = found.outermost.reduce((sum, node) => sum + tree[side][node], 0) / tree[side][0];
     const verdict = found.outermost.length > 0 ? `Matches hold ${formatPercent(matched)} of the ${tree.flame.base ? `${side} ` : ""}wall time.` : "Nothing matches.";
-    find("#flame-matches", HTMLElement).textContent = this.query.value && verdict;
+    find("#flame-matches", HTMLElement).textContent = this.wanted && verdict;
     find("#flame-key", HTMLElement).textContent = mode === "change" ? "The solid part of a box is time added; an underlined part is time saved." : "";
     this.describe(this.cursor);
   }

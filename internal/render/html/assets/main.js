@@ -3,6 +3,10 @@ import { find } from "./dom.js";
 import { FlameGraph } from "./flame.js";
 import { showTimelines } from "./timeline.js";
 
+const themeKey = "lull-theme";
+const chosenTheme = storage()?.getItem(themeKey);
+if (chosenTheme) document.documentElement.dataset.theme = chosenTheme;
+
 const drawTimelines = showTimelines(data.timelines ?? []);
 const flameGraph = new FlameGraph();
 const viewMenu = document.querySelector("select#view");
@@ -16,19 +20,41 @@ function showView(index) {
   flameGraph.show(data.flames[Number(index)]);
 }
 
+/** Shows the view that the address names, so that Back, a reload and a link keep it. */
+function showAddressedView() {
+  const index = Number(/^#view-(\d+)$/.exec(location.hash)?.[1] ?? 0);
+  showView(String(index < data.flames.length ? index : 0));
+}
+
+/** @param {string} index */
+function chooseView(index) {
+  location.hash = `view-${index}`;
+  showView(index);
+}
+
+/** A browser may refuse storage, and the page then forgets its theme. */
+function storage() {
+  try {
+    return localStorage;
+  } catch {
+    return null;
+  }
+}
+
 function drawCanvases() {
   drawTimelines();
   flameGraph.draw();
 }
 
-if (viewMenu instanceof HTMLSelectElement) viewMenu.onchange = () => showView(viewMenu.value);
+if (viewMenu instanceof HTMLSelectElement) viewMenu.onchange = () => chooseView(viewMenu.value);
+addEventListener("hashchange", showAddressedView);
 
 document.addEventListener("click", ({ target }) => {
   if (!(target instanceof Element)) return;
   const view = target.closest("[data-show]")?.getAttribute("data-show");
   const cause = target.closest("[data-stacks]")?.getAttribute("data-stacks") ?? target.closest(".whole rect")?.getAttribute("data-cause");
   if (view) {
-    showView(view);
+    chooseView(view);
     scrollTo(0, 0);
     find("article:not([hidden]) h1", HTMLElement).focus();
   } else if (cause) {
@@ -39,9 +65,10 @@ document.addEventListener("click", ({ target }) => {
 find("#theme", HTMLButtonElement).onclick = () => {
   const { dataset } = document.documentElement;
   dataset.theme = (dataset.theme ? dataset.theme === "dark" : systemIsDark.matches) ? "light" : "dark";
+  storage()?.setItem(themeKey, dataset.theme);
   drawCanvases();
 };
 systemIsDark.onchange = drawCanvases;
 
-showView("0");
+showAddressedView();
 document.body.dataset.ready = "";

@@ -10,11 +10,15 @@ const lineColors = ["#14967f", "#858d99", "#7fb33a", "#4fc3b0", "#b3b9c2"];
 const lineDashes = [[], [5, 2], [2, 2], [8, 3], []];
 const longestLegend = 6;
 const narrowestName = 28;
+// In pixels. A finger moves a little as it taps or starts to scroll.
+const shortestDrag = 16;
 
 /** One chart of a timeline, with a legend that follows the cursor. */
 export class Plot {
   legend = make("div", { class: "legend" });
   element = make("div", { class: "plot" }, this.legend);
+  /** @type {[number, number] | null} */
+  window = null;
 
   /**
    * @param {Timeline} timeline
@@ -56,7 +60,24 @@ export class Plot {
       [edges, ...columns.map((values) => [...values, values[values.length - 1]])],
       this.element,
     );
+    this.selectByTouch(onSelect);
     this.showLegend(-1);
+  }
+
+  /**
+   * uPlot follows only the mouse.
+   * @param {(from: number, to: number) => void} onSelect
+   */
+  selectByTouch(onSelect) {
+    const { over } = this.chart;
+    let start = 0;
+    over.onpointerdown = (event) => {
+      start = event.offsetX;
+    };
+    over.onpointermove = ({ pointerType, offsetX }) => {
+      if (pointerType !== "touch" || Math.abs(offsetX - start) < shortestDrag) return;
+      onSelect(this.chart.posToVal(Math.min(start, offsetX), "x"), this.chart.posToVal(Math.max(start, offsetX), "x"));
+    };
   }
 
   /** @param {number} at */
@@ -88,14 +109,14 @@ export class Plot {
   }
 
   /**
-   * Shows the values under the cursor, or else the means.
+   * Shows the values under the cursor, or else the means of the window.
    * @param {number} left the cursor's place, or less than 0
    */
   showLegend(left) {
     const { edges } = this.timeline;
     const time = left < 0 ? NaN : this.chart.posToVal(left, "x");
     const point = edges.findIndex((edge) => edge > time) - 1;
-    const [from, to] = point < 0 ? [0, edges.length - 1] : [point, point + 1];
+    const [from, to] = point < 0 ? (this.window?.map((edge) => edges.indexOf(edge)) ?? [0, edges.length - 1]) : [point, point + 1];
     const entries = this.panel.lines.map((line, at) => ({ at, name: line.name, value: integrate(line.values, edges, from, to) / (edges[to] - edges[from]) }));
     if (entries.length > longestLegend || this.panel.kind === "ledger") entries.sort((a, b) => b.value - a.value);
     const items = entries.slice(0, longestLegend).map(({ at, name, value }) => {
@@ -114,6 +135,8 @@ export class Plot {
 
   /** @param {[number, number] | null} window */
   highlight(window) {
+    this.window = window;
+    this.showLegend(this.chart.cursor.left ?? -1);
     const [left, right] = window ? window.map((time) => this.chart.valToPos(time, "x")) : [0, 0];
     this.chart.setSelect({ left, width: right - left, top: 0, height: window ? this.chart.over.clientHeight : 0 }, false);
   }
