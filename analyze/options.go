@@ -3,6 +3,7 @@ package analyze
 import (
 	"time"
 
+	"lull/analyze/internal/threshold"
 	"lull/recording"
 )
 
@@ -32,4 +33,4 @@ type Options struct {
 }
 
 // DefaultMargin is the Margin of zero Options.
-const DefaultMargin = 0.05
+const DefaultMargin = threshold.DefaultMargin

@@ -2,7 +2,6 @@ package analyze_test
 
 import (
 	"encoding/json"
-	"math"
 	"reflect"
 	"testing"
 	"time"
@@ -10,51 +9,50 @@ import (
 	"pgregory.net/rapid"
 
 	"lull/analyze"
+	"lull/analyze/internal/scene"
 	"lull/recording"
 )
 
-var anyStack = rapid.SampledFrom([]string{"", inUser, inCopy, onRead, onRing, onPipe, onFutex, onChild, onPoll, onSleep, onCommit})
+var anyStack = rapid.SampledFrom([]string{"", scene.InUser, scene.InCopy, scene.OnRead, scene.OnRing, scene.OnPipe, scene.OnFutex, scene.OnChild, scene.OnPoll, scene.OnSleep, scene.OnCommit})
 
 // anyScene draws a run whose entries need not agree with each other, as after losses.
-func anyScene(t *rapid.T) *scene {
-	s := newScene(rapid.SampledFrom([]recording.Tier{recording.TierEBPF, recording.TierPerf, recording.TierProc}).Draw(t, "tier"))
-	s.under(readLimit).under(cpuLimit)
+func anyScene(t *rapid.T) *scene.Scene {
+	s := scene.New(rapid.SampledFrom([]recording.Tier{recording.TierEBPF, recording.TierPerf, recording.TierProc}).Draw(t, "tier"))
+	s.Under(scene.ReadLimit).Under(scene.CPULimit)
 	slices := rapid.IntRange(1, 6).Draw(t, "slices")
 	duration := func(most time.Duration) time.Duration {
 		return time.Duration(rapid.Int64Range(0, int64(most)).Draw(t, "duration"))
 	}
-	var actors []actor
+	var actors []scene.Actor
 	for range rapid.IntRange(1, 6).Draw(t, "threads") {
-		a := s.thread(rapid.SampledFrom([]string{"a", "b", "c"}).Draw(t, "name"))
-		if thread := &s.Run.Threads[a.id]; rapid.Bool().Draw(t, "brief") {
-			thread.Start = duration(time.Duration(slices) * 100 * ms)
-			thread.End = thread.Start + duration(300*ms)
+		a := s.Thread(rapid.SampledFrom([]string{"a", "b", "c"}).Draw(t, "name"))
+		if thread := &s.Run.Threads[a.ID]; rapid.Bool().Draw(t, "brief") {
+			thread.Start = duration(time.Duration(slices) * 100 * scene.Ms)
+			thread.End = thread.Start + duration(300*scene.Ms)
 		}
 		actors = append(actors, a)
 	}
-	peers := append([]actor{{}, s.outsider("hog")}, actors...)
-	return s.play(slices, func() {
+	peers := append([]scene.Actor{{}, s.Outsider("hog")}, actors...)
+	return s.Play(slices, func() {
 		for range rapid.IntRange(0, 20).Draw(t, "entries") {
 			a := rapid.SampledFrom(actors).Draw(t, "thread")
-			a.add(recording.Time{
+			a.Add(recording.Time{
 				State: rapid.SampledFrom([]recording.State{0, 1, 2, 3, 4, 5, 5, 5, 5, 7}).Draw(t, "state"),
 				Wake:  rapid.SampledFrom([]recording.Wake{0, 1, 1, 1, 2, 3, 4, 5, 6, 7}).Draw(t, "wake"),
-				Flags: recording.Flags(rapid.IntRange(0, 127).Draw(t, "flags")), Stack: s.stack(anyStack.Draw(t, "stack")),
-				Peer: rapid.SampledFrom(peers).Draw(t, "peer").id, Count: uint32(rapid.IntRange(0, 1000).Draw(t, "count")),
-				Duration: duration(100 * ms), PeerBusy: duration(100 * ms),
+				Flags: recording.Flags(rapid.IntRange(0, 127).Draw(t, "flags")), Stack: s.Stack(anyStack.Draw(t, "stack")),
+				Peer: rapid.SampledFrom(peers).Draw(t, "peer").ID, Count: uint32(rapid.IntRange(0, 1000).Draw(t, "count")),
+				Duration: duration(100 * scene.Ms), PeerBusy: duration(100 * scene.Ms),
 			})
 			if rapid.Bool().Draw(t, "works") {
-				a.runs(duration(5*ms), anyStack.Draw(t, "sample")).reads(rapid.Uint64Range(0, 1<<34).Draw(t, "bytes"))
-				a.issues(recording.OpRead, 100, 4096, duration(50*ms), 2)
+				a.Runs(duration(5*scene.Ms), anyStack.Draw(t, "sample")).Reads(rapid.Uint64Range(0, 1<<34).Draw(t, "bytes"))
+				a.Issues(recording.OpRead, 100, 4096, duration(50*scene.Ms), 2)
 			}
 		}
-		s.count(recording.CPUSteal, "0", float64(duration(50*ms)))
-		s.count(recording.GroupThrottledTime, "/g", float64(duration(100*ms)))
-		s.count(recording.GroupReadBytes, "/g@sda", rapid.Float64Range(0, 20*mib).Draw(t, "moved"))
+		s.Count(recording.CPUSteal, "0", float64(duration(50*scene.Ms)))
+		s.Count(recording.GroupThrottledTime, "/g", float64(duration(100*scene.Ms)))
+		s.Count(recording.GroupReadBytes, "/g@sda", rapid.Float64Range(0, 20*scene.MiB).Draw(t, "moved"))
 	})
 }
-
-func near(a, b float64) bool { return math.Abs(a-b) <= 1e-6*max(math.Abs(a), math.Abs(b)) }
 
 func sumOf[T any](t *rapid.T, rows []T, seconds func(T) float64) (sum float64) {
 	for _, row := range rows {
@@ -69,9 +67,9 @@ func sumOf[T any](t *rapid.T, rows []T, seconds func(T) float64) (sum float64) {
 func TestLedgerSumsToWallTime(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		s := anyScene(t)
-		from := time.Duration(rapid.IntRange(0, len(s.Run.Slices)-1).Draw(t, "from")) * 100 * ms
+		from := time.Duration(rapid.IntRange(0, len(s.Run.Slices)-1).Draw(t, "from")) * 100 * scene.Ms
 		options := analyze.Options{Timeline: true, Base: analyze.Selection{From: from}}
-		report, err := analyze.Explain(recordingOf(s), options)
+		report, err := analyze.Explain(scene.RecordingOf(s), options)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -82,14 +80,14 @@ func TestLedgerSumsToWallTime(t *testing.T) {
 			"profile":   sumOf(t, report.Profile, func(s analyze.StackTime) float64 { return s.Seconds }),
 			"timeline":  sumOf(t, report.Timeline, func(p analyze.Point) float64 { return sumOf(t, p.Ledger, entry) }),
 		} {
-			if want := (s.Run.End() - from).Seconds(); !near(sum, want) {
+			if want := (s.Run.End() - from).Seconds(); !scene.Near(sum, want) {
 				t.Errorf("the %s is %v s, want %v", name, sum, want)
 			}
 		}
 		if _, err := json.Marshal(report); err != nil {
 			t.Error(err)
 		}
-		if again, _ := analyze.Explain(recordingOf(s), options); !reflect.DeepEqual(again.Ledger, report.Ledger) {
+		if again, _ := analyze.Explain(scene.RecordingOf(s), options); !reflect.DeepEqual(again.Ledger, report.Ledger) {
 			t.Errorf("the ledger was %v, and then %v", report.Ledger, again.Ledger)
 		}
 	})
@@ -97,7 +95,7 @@ func TestLedgerSumsToWallTime(t *testing.T) {
 
 func TestDiffSumsToTheLoss(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		base, next := recordingOf(anyScene(t)), recordingOf(anyScene(t))
+		base, next := scene.RecordingOf(anyScene(t)), scene.RecordingOf(anyScene(t))
 		if rapid.Bool().Draw(t, "repeats") {
 			base.Runs, next.Runs = append(base.Runs, anyScene(t).Run), append(next.Runs, anyScene(t).Run)
 		}
@@ -110,10 +108,10 @@ func TestDiffSumsToTheLoss(t *testing.T) {
 			total.BaseCost, total.NewCost = total.BaseCost+row.BaseCost, total.NewCost+row.NewCost
 			total.Share, total.LostThroughput = total.Share+row.Share, total.LostThroughput+row.LostThroughput
 		}
-		if !near(total.BaseCost, 1/diff.Base.Throughput) || !near(total.NewCost, 1/diff.New.Throughput) {
+		if !scene.Near(total.BaseCost, 1/diff.Base.Throughput) || !scene.Near(total.NewCost, 1/diff.New.Throughput) {
 			t.Errorf("costs sum to %v, but throughputs are %v and %v", total, diff.Base.Throughput, diff.New.Throughput)
 		}
-		if diff.HasShares && (!near(total.Share, 1) || !near(total.LostThroughput, diff.Base.Throughput-diff.New.Throughput)) {
+		if diff.HasShares && (!scene.Near(total.Share, 1) || !scene.Near(total.LostThroughput, diff.Base.Throughput-diff.New.Throughput)) {
 			t.Errorf("shares sum to %v", total)
 		}
 		if diff.Base.Work.Source != diff.New.Work.Source {

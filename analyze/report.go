@@ -1,11 +1,9 @@
-// Package analyze explains recordings. Its functions are pure: they read
-// nothing but their arguments, and change none of them.
-//
-// Figures are in seconds, bytes and ratios.
 package analyze
 
 import (
+	"lull/analyze/action"
 	"lull/analyze/cause"
+	"lull/analyze/internal/checks"
 	"lull/recording"
 )
 
@@ -74,14 +72,41 @@ type Entry struct {
 type Finding struct {
 	ID   string `json:"id"`
 	Text string `json:"text"`
-	Try  string `json:"try,omitempty"`
+	// Try is the first action: its command if that undoes a change, and otherwise its text.
+	Try string `json:"try,omitempty"`
+	// Details is never nil in what Explain and Compare return. It is in a finding that was stored without any.
+	*Details
+}
+
+// Details is a Finding as data.
+type Details struct {
+	// Subject names the device, process or setting that it is about, if there is one.
+	Subject string   `json:"subject,omitempty"`
+	Figures []Figure `json:"figures,omitempty"`
+	// Causes lists the rows of the ledger that it explains.
+	Causes []cause.Cause `json:"causes,omitempty"`
+	// Actions has the best first.
+	Actions []action.Action `json:"actions,omitempty"`
+}
+
+// A Figure is a number that a Finding rests on.
+type Figure struct {
+	Name  string  `json:"name"`
+	Value float64 `json:"value"`
+	// Unit is "ratio", "bytes", "seconds", "count" or "per_second".
+	Unit string `json:"unit"`
+}
+
+// TryIsCommand reports whether Try can be pasted into a shell.
+func (f Finding) TryIsCommand() bool {
+	return f.Try != "" && f.Details != nil && len(f.Actions) > 0 && f.Actions[0].Command == f.Try
 }
 
 // The verdicts of a Check.
 const (
-	Confirmed = "confirmed"
-	RuledOut  = "ruled-out"
-	Unknown   = "unknown"
+	Confirmed = checks.Confirmed
+	RuledOut  = checks.RuledOut
+	Unknown   = checks.Unknown
 )
 
 // A Check is the test of a usual suspect.

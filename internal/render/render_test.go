@@ -179,7 +179,8 @@ func TestColourNeedsAWillingTerminal(t *testing.T) {
 
 func TestLongCommandCanBePasted(t *testing.T) {
 	path := "/sys/fs/cgroup/system.slice/database.service/io.max"
-	got := sectionLines(doc.Section{Label: doc.Try, Items: []string{"echo '259:0 rbps=max wbps=max' > " + path}}, false)
+	commands := []string{"echo '259:0 rbps=max wbps=max' > " + path}
+	got := sectionLines(doc.Section{Label: doc.Try, Items: commands, Commands: commands}, false)
 	if want := []string{`Try     echo '259:0 rbps=max wbps=max' \`, "        > " + path}; !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}

@@ -58,11 +58,12 @@ func sectionLines(section doc.Section, p pen) []string {
 	const room = screenWidth - labelWidth
 	var lines []string
 	for _, item := range section.Items {
+		command := section.HasCommand(item)
 		item = plain.Text(item)
 		switch {
 		case plain.Width(item) <= room:
 			lines = append(lines, item)
-		case section.Label == doc.Try && strings.Contains(item, " > /") && doc.IsCommand(item):
+		case command:
 			lines = append(lines, continued(item, room)...)
 		default:
 			first := plain.Wrap(item, room)[0]

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"lull/analyze"
+	"lull/analyze/action"
 	"lull/analyze/cause"
 	"lull/recording"
 )
@@ -61,9 +62,10 @@ func report(gigabytes float64, costs ...float64) *analyze.Report {
 func Report() *analyze.Report {
 	r := report(1.0/3, 3.49, 0.60, 0.62, 0.64, 0.05, 0.03)
 	r.Summary = []string{"184 MB/s: 333 MB in 1.81 s.", "64% of the time is idle, waiting for reads from nvme0n1."}
+	const undo = "echo 1024 > /sys/block/nvme0n1/queue/read_ahead_kb"
 	r.Findings = []analyze.Finding{
 		{ID: "no-overlap", Text: "The CPU and the disk take turns: both were busy 3% of the time, and full overlap would give 290 MB/s."},
-		{ID: "small-requests", Text: "Requests are 4 KiB.", Try: "echo 1024 > /sys/block/nvme0n1/queue/read_ahead_kb"},
+		{ID: "small-requests", Text: "Requests are 4 KiB.", Try: undo, Details: &analyze.Details{Actions: []action.Action{{Command: undo}}}},
 	}
 	r.Checks = []analyze.Check{
 		{ID: "more-requests", Verdict: analyze.Confirmed, Text: "The disk served 128 times as many requests."},

@@ -1,22 +1,31 @@
 package ledger
 
 import (
-	"cmp"
+	"maps"
+	"slices"
 
 	"lull/analyze/cause"
+	"lull/analyze/internal/attribute"
+	"lull/analyze/internal/capability"
+	"lull/analyze/internal/index"
+	"lull/analyze/internal/oncpu"
 	"lull/recording"
 )
 
-// totals gathers the slices of a Book.
+// totals is a Ledger in the making.
 type totals struct {
-	result  *Book
+	*Ledger
+	run   *index.Run
+	level capability.Capabilities
+	cpu   *oncpu.Splitter
+	// point is the slice's entry in the timeline, or nil.
 	point   map[cause.Cause]float64
-	places  map[place]int // into sums
-	sums    []placed
+	places  map[place]int // into Stacks
+	frames  map[recording.StackID][]recording.Frame
 	threads []*Thread
-	cpu     cpuSplit
-	// evenness sums each worker's charge times its share while it lived.
-	evenness float64
+	// unsampled is the wall time, by process, that is split by the process's profile at the end.
+	unsampled []float64
+	sleeps    []oncpu.Sleep // of the thread at hand
 }
 
 type place struct {
@@ -25,154 +34,91 @@ type place struct {
 	stack   recording.StackID
 }
 
-type placed struct {
-	place
-	seconds float64
-}
-
-func (b *builder) openTotals(first, last int) {
-	b.result = &Book{
-		Causes: map[cause.Cause]float64{}, Links: map[Link]float64{},
-		Ahead: map[Party]float64{}, Limits: map[recording.Limit]float64{},
-	}
-	b.places, b.threads = map[place]int{}, make([]*Thread, len(b.Threads))
-	b.cpu = b.poolSamples(first, last)
-}
-
-// book charges wall time to a cause.
-func (b *builder) book(thread recording.ThreadID, c cause.Cause, stack recording.StackID, seconds float64) {
-	if seconds <= 0 {
-		return
-	}
-	c = b.coarsen(c)
-	b.bookPlace(place{c, b.process[thread], stack}, seconds)
-	if b.point != nil {
-		b.point[c] += seconds
+func newTotals(r *index.Run, first, last int, level capability.Capabilities) *totals {
+	return &totals{
+		Ledger: &Ledger{Causes: map[cause.Cause]float64{}, Links: map[Link]float64{}, Ahead: map[index.Party]float64{}, Limits: map[recording.Limit]float64{}},
+		run:    r, level: level, cpu: oncpu.New(r, first, last), places: map[place]int{}, frames: map[recording.StackID][]recording.Frame{},
+		threads: make([]*Thread, len(r.Threads)), unsampled: make([]float64, len(r.ProcessNames)),
 	}
 }
 
-func (b *builder) bookPlace(at place, seconds float64) {
-	n, known := b.places[at]
+// add charges wall time to a cause.
+func (t *totals) add(thread recording.ThreadID, c cause.Cause, stack recording.StackID, seconds float64) {
+	if seconds > 0 {
+		t.addAt(place{c, t.run.ProcessIDs[thread], stack}, seconds)
+		t.addToPoint(c, seconds)
+	}
+}
+
+func (t *totals) addAt(at place, seconds float64) {
+	at.cause = t.level.Coarsen(at.cause)
+	n, known := t.places[at]
 	if !known {
-		n = len(b.sums)
-		b.places[at], b.sums = n, append(b.sums, placed{place: at})
-	}
-	b.sums[n].seconds += seconds
-}
-
-func (b *builder) coarsen(c cause.Cause) cause.Cause {
-	if !b.grain.KernelStacks && c != cause.User && c.Group() == cause.GroupCPU {
-		return cause.CPUOther
-	}
-	return c
-}
-
-func (b *builder) thread(id recording.ThreadID) *Thread {
-	if b.threads[id] == nil {
-		b.threads[id] = &Thread{Thread: &b.Threads[id]}
-	}
-	return b.threads[id]
-}
-
-func (b *builder) bookPark(p *park, first, last int) {
-	start, end := b.life(p.wait.Thread, b.Slices[max(p.first, first)].Start, b.Slices[min(p.last, last)-1].End)
-	b.thread(p.wait.Thread).addOwn(b.Wait(&p.wait).Cause, (end - start).Seconds())
-}
-
-// observe counts what is evidence beside the ledger.
-func (b *builder) observe(t *recording.Time) {
-	if t.State == recording.Waking && t.Flags&recording.Preempted == 0 && (b.holds.quota.at(b.slice) == 0 || !mayBeThrottled(t)) {
-		b.result.Wakeups += float64(t.Count)
-		b.result.WakeupTime += t.Duration.Seconds()
-	}
-}
-
-func (b *builder) bookSlice(slice *recording.Slice) {
-	var onCPU float64
-	for _, s := range b.sheets {
-		thread := b.thread(s.thread)
-		thread.Charge += s.charge
-		if s.charge > 0 {
-			b.evenness += s.charge * s.charge / (s.end - s.start).Seconds()
+		if t.frames[at.stack] == nil {
+			t.frames[at.stack] = index.StackFrames(t.run.Run, at.stack)
 		}
-		onCPU += s.seconds[running]
-		for i := range s.items {
-			it := &s.items[i]
-			if it.class == running {
-				b.bookRunning(s, it, thread)
-				continue
-			}
-			if !s.parked {
-				thread.addOwn(b.coarsen(cmp.Or(it.own, it.cause)), it.seconds)
-			}
-			b.bookItem(s, it)
+		n = len(t.Stacks)
+		t.places[at], t.Stacks = n, append(t.Stacks, Stack{Cause: at.cause, Process: t.run.ProcessNames[at.process], Frames: t.frames[at.stack]})
+	}
+	t.Stacks[n].Seconds += seconds
+}
+
+func (t *totals) addToPoint(c cause.Cause, seconds float64) {
+	if t.point != nil && seconds > 0 {
+		t.point[t.level.Coarsen(c)] += seconds
+	}
+}
+
+func (t *totals) thread(id recording.ThreadID) *Thread {
+	if t.threads[id] == nil {
+		t.threads[id] = &Thread{Thread: &t.run.Threads[id]}
+	}
+	return t.threads[id]
+}
+
+// addOwn adds to a thread's own ledger.
+func (t *totals) addOwn(id recording.ThreadID, c cause.Cause, seconds float64) {
+	t.thread(id).addOwn(t.level.Coarsen(c), seconds)
+}
+
+// addRunning splits running time by stack, in the ledger and in the thread's own.
+func (t *totals) addRunning(thread *attribute.Thread, span *attribute.Span) {
+	factor := span.Wall / span.Seconds
+	put := func(c cause.Cause, stack recording.StackID, seconds float64) {
+		if seconds > 0 {
+			t.addOwn(thread.ID, c, seconds)
+			t.add(thread.ID, c, stack, seconds*factor)
 		}
 	}
-	length := slice.Length().Seconds()
-	b.result.Wall += length
-	b.result.Running += onCPU
-	b.result.OnCPU += min(onCPU, length)
-}
-
-func (b *builder) bookItem(s *sheet, it *item) {
-	amount := s.amount(it)
-	linked := amount
-	switch it.class {
-	case handoff:
-		return
-	case onPeer:
-		share := it.seconds / it.edge.seconds
-		amount, linked = it.edge.kept*share, (it.edge.kept+it.edge.followed)*share
-	}
-	b.book(s.thread, it.cause, it.stack, amount)
-	switch {
-	case linked <= 0:
-	case it.cause == cause.Quota || it.cause == cause.IOLimit:
-		b.bookLimit(it.cause, amount)
-	case it.peer == 0:
-	case it.cause == cause.RunQueue:
-		b.result.Ahead[b.Party(it.peer)] += amount
-	case it.class == onPeer || it.class == waiting && b.Threads[it.peer].Outside:
-		b.result.Links[Link{b.Process(s.thread), b.Party(it.peer), it.cause}] += linked
+	if span.Stack != 0 {
+		put(t.run.RunningCause(span.Stack), span.Stack, span.Seconds)
+	} else if rest := t.cpu.Split(thread.ID, span.Seconds, thread.Samples, t.sleeps, put); rest > 0 {
+		process := t.run.ProcessIDs[thread.ID]
+		t.unsampled[process] += rest * factor
+		profile := &t.cpu.Profiles[process]
+		for _, c := range profile.Order {
+			t.addOwn(thread.ID, c, rest*profile.Causes[c]/profile.Samples)
+			t.addToPoint(c, rest*factor*profile.Causes[c]/profile.Samples)
+		}
 	}
 }
 
-// bookLimit names the limit behind held time. Of several that are used up, the tightest sets the pace.
-func (b *builder) bookLimit(c cause.Cause, seconds float64) {
-	var best *heldBy
-	for i := range b.holds.limits {
-		held := &b.holds.limits[i]
-		share := held.shares[b.slice]
-		if (held.limit.Resource == recording.LimitCPU) != (c == cause.Quota) || share == 0 {
+func (t *totals) finish() *Ledger {
+	for process, profile := range t.cpu.Profiles {
+		if t.Samples += profile.Samples; t.unsampled[process] <= 0 {
 			continue
 		}
-		if best == nil || share > best.shares[b.slice] ||
-			share == best.shares[b.slice] && held.limit.Resource == best.limit.Resource && held.limit.Amount < best.limit.Amount {
-			best = held
+		for _, stack := range slices.Sorted(maps.Keys(profile.Stacks)) {
+			t.addAt(place{t.run.RunningCause(stack), int32(process), stack}, t.unsampled[process]*profile.Stacks[stack]/profile.Samples)
 		}
 	}
-	if best != nil {
-		b.result.Limits[best.limit] += seconds
+	for _, stack := range t.Stacks {
+		t.Causes[stack.Cause] += stack.Seconds
 	}
-}
-
-func (b *builder) finish() *Book {
-	b.bookUnsampled()
-	book, frames := b.result, map[recording.StackID][]recording.Frame{}
-	for _, sum := range b.sums {
-		if frames[sum.stack] == nil {
-			frames[sum.stack] = StackFrames(b.Run.Run, sum.stack)
-		}
-		book.Causes[sum.cause] += sum.seconds
-		book.Stacks = append(book.Stacks, Stack{Cause: sum.cause, Process: b.names[sum.process], Frames: frames[sum.stack], Seconds: sum.seconds})
-	}
-	for _, thread := range b.threads {
+	for _, thread := range t.threads {
 		if thread != nil {
-			book.Threads = append(book.Threads, *thread)
+			t.Threads = append(t.Threads, *thread)
 		}
 	}
-	if b.evenness > 0 {
-		book.Workers = max(1, book.Wall/b.evenness)
-	}
-	return book
+	return t.Ledger
 }

@@ -1,12 +1,11 @@
 package detect
 
 import (
-	"slices"
-	"strings"
 	"time"
 
 	"lull/analyze"
 	"lull/analyze/cause"
+	"lull/analyze/workload"
 	"lull/recording"
 )
 
@@ -29,7 +28,7 @@ func Measure(window *recording.Run, report *analyze.Report) Sample {
 	wall := s.To.Sub(s.From).Seconds()
 	s.Rate = report.Work.Amount / wall
 	for _, stack := range report.Profile {
-		if !mayBeWaitingForWork(stack) {
+		if workload.Imposed(stack.Cause, stack.Frames) {
 			s.Held += stack.Seconds / wall
 		}
 		if stack.Cause == cause.User {
@@ -44,24 +43,4 @@ func Measure(window *recording.Run, report *analyze.Report) Sample {
 		}
 	}
 	return s
-}
-
-// mayBeWaitingForWork gives the benefit of the doubt, since a false alarm is the worse error.
-func mayBeWaitingForWork(stack analyze.StackTime) bool {
-	passes := func(parts ...string) bool {
-		return slices.ContainsFunc(stack.Frames, func(frame recording.Frame) bool {
-			return frame.Kernel && slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(frame.Function, part) })
-		})
-	}
-	switch stack.Cause {
-	case cause.Sleep, cause.Pipe, cause.Unknown:
-		return true
-	case cause.Network:
-		// A network file system is storage, and not a client.
-		return !passes("nfs", "rpc_", "cifs", "smb2", "ceph", "p9_")
-	case cause.Lock:
-		// Thread pools park on futexes and semaphores.
-		return len(stack.Frames) == 0 || passes("futex", "semtimedop")
-	}
-	return false
 }

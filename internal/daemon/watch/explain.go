@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"lull/analyze"
+	"lull/analyze/workload"
 	"lull/recording"
 )
 
@@ -33,13 +34,8 @@ func present(window *recording.Run) bool {
 func BytesMoved(window *recording.Run) (total float64) {
 	for _, slice := range window.Slices {
 		for _, activity := range slice.Activity {
-			total += float64(moved(activity))
+			total += float64(workload.BytesMoved(activity))
 		}
 	}
 	return total
-}
-
-// moved counts a copy once.
-func moved(a recording.Activity) uint64 {
-	return max(a.ReadBytes, a.WriteBytes, a.DiskRead, a.DiskWritten)
 }

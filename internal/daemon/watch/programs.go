@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"lull/analyze/workload"
 	"lull/internal/daemon/api"
 	"lull/internal/daemon/config"
 	"lull/recording"
@@ -56,8 +57,8 @@ func (w *Watcher) programRates(machine *recording.Run) map[string]float64 {
 	rates, seconds := map[string]float64{}, (machine.End() - machine.Start()).Seconds()
 	for _, slice := range machine.Slices {
 		for _, activity := range slice.Activity {
-			if leader := &machine.Threads[machine.Threads[activity.Thread].Leader]; moved(activity) > 0 && w.unclaimed(leader) {
-				rates[leader.Process] += float64(moved(activity)) / seconds
+			if leader := &machine.Threads[machine.Threads[activity.Thread].Leader]; workload.BytesMoved(activity) > 0 && w.unclaimed(leader) {
+				rates[leader.Process] += float64(workload.BytesMoved(activity)) / seconds
 			}
 		}
 	}

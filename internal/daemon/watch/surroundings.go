@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"lull/analyze/workload"
 	"lull/recording"
 	"lull/sampler"
 )
@@ -47,7 +48,7 @@ func busiest(run *recording.Run, slice *recording.Slice, selected func(*recordin
 	bytes := map[int]uint64{}
 	for _, activity := range slice.Activity {
 		if thread := &run.Threads[activity.Thread]; usable(thread) {
-			bytes[thread.PID] += moved(activity)
+			bytes[thread.PID] += workload.BytesMoved(activity)
 		}
 	}
 	for i := len(run.Threads) - 1; i > 0 && len(bytes) == 0; i-- {

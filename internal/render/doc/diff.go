@@ -30,11 +30,11 @@ func AboutDiff(diff *analyze.Diff) []Section {
 		spread = []string{"throughput " + ChangeRange(diff.Interval) + ", with 95% confidence"}
 	}
 	return filled([]Section{
-		{Note, notes},
-		{"Phase", appendText(nil, diff.Name)},
-		{Range, spread},
-		{"Work", bothSides(Work(diff.Base), Work(diff.New))},
-		{"Tier", bothSides(Recorder(diff.Base), Recorder(diff.New))},
+		{Label: Note, Items: notes},
+		{Label: "Phase", Items: appendText(nil, diff.Name)},
+		{Label: Range, Items: spread},
+		{Label: "Work", Items: bothSides(Work(diff.Base), Work(diff.New))},
+		{Label: "Tier", Items: bothSides(Recorder(diff.Base), Recorder(diff.New))},
 	})
 }
 

@@ -2,7 +2,11 @@
 // Markdown and HTML forms only lay it out. Its strings are not yet escaped.
 package doc
 
-import "lull/analyze/cause"
+import (
+	"slices"
+
+	"lull/analyze/cause"
+)
 
 // A Document is a verdict and the blocks that support it.
 type Document struct {
@@ -20,7 +24,12 @@ type Block struct {
 type Section struct {
 	Label string
 	Items []string
+	// Commands lists the items that are to be pasted into a shell.
+	Commands []string
 }
+
+// HasCommand reports whether an item is one of the Commands.
+func (s Section) HasCommand(item string) bool { return slices.Contains(s.Commands, item) }
 
 // The labels that a form may treat specially.
 const (

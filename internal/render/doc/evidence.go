@@ -23,9 +23,9 @@ func Evidence(report *analyze.Report) []Section {
 		latency = append(latency, percentileName(point)+" "+units.Seconds(point.Seconds))
 	}
 	return filled([]Section{
-		{"Machine", describeMachine(report.Machine)},
-		{"Disk", disks},
-		{"Latency", appendText(nil, strings.Join(latency, ", "))},
+		{Label: "Machine", Items: describeMachine(report.Machine)},
+		{Label: "Disk", Items: disks},
+		{Label: "Latency", Items: appendText(nil, strings.Join(latency, ", "))},
 	})
 }
 

@@ -21,17 +21,17 @@ const (
 
 // Reasons returns the findings, changes and checks, and what to try.
 func Reasons(findings []analyze.Finding, checks []analyze.Check, changes []analyze.Change, detail Detail) []Section {
-	var why, ruledOut, unknown, try []string
+	var why, ruledOut, unknown, try, commands []string
 	changed := Changes(changes, detail, "(--all lists them)")
 	for _, change := range changes {
 		if change.Relevant {
-			try = appendText(try, change.Try)
+			try, commands = appendText(try, change.Try), appendText(commands, change.Try)
 		}
 	}
 	for _, finding := range findings {
 		why = appendText(why, finding.Text)
-		if !slices.ContainsFunc(changes, func(change analyze.Change) bool { return undoes(change, finding.Try) }) {
-			try = appendText(try, finding.Try)
+		if try = appendText(try, finding.Try); finding.TryIsCommand() {
+			commands = appendText(commands, finding.Try)
 		}
 	}
 	for _, check := range checks {
@@ -50,19 +50,10 @@ func Reasons(findings []analyze.Finding, checks []analyze.Check, changes []analy
 	if !detail.All {
 		ruledOut, unknown = appendText(nil, strings.Join(ruledOut, "; ")), appendText(nil, strings.Join(unknown, "; "))
 	}
-	return filled([]Section{{Why, why}, {Changed, changed}, {"Not it", ruledOut}, {"Unsure", unknown}, {Try, try}})
-}
-
-// undoes reports whether a change's own command makes advice in words about the same setting needless.
-func undoes(change analyze.Change, advice string) bool {
-	setting := change.Key[strings.LastIndexByte(change.Key, ' ')+1:]
-	return change.Relevant && change.Try != "" && !IsCommand(advice) && strings.Contains(change.Try, "/"+setting) &&
-		slices.Contains(strings.Fields(advice), setting)
-}
-
-// IsCommand tells a thing to try that can be pasted into a shell from advice in words.
-func IsCommand(try string) bool {
-	return !strings.HasSuffix(try, ".") && (strings.ContainsAny(try, "/=>") || strings.Contains(try, " -"))
+	return filled([]Section{
+		{Label: Why, Items: why}, {Label: Changed, Items: changed}, {Label: "Not it", Items: ruledOut}, {Label: "Unsure", Items: unknown},
+		{Label: Try, Items: try, Commands: commands},
+	})
 }
 
 // Changes describes changed settings. A list that is cut ends by saying where the rest is.

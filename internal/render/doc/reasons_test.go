@@ -5,15 +5,16 @@ import (
 	"testing"
 
 	"lull/analyze"
+	"lull/analyze/action"
 )
 
-func TestACommandReplacesAdviceOnTheSameSetting(t *testing.T) {
-	const undo = "echo 1024 > /sys/block/sda/queue/read_ahead_kb"
-	findings := []analyze.Finding{{Text: "a", Try: "Raise read_ahead_kb of sda."}, {Text: "b", Try: "Use larger blocks."}}
-	for relevant, want := range map[bool][]string{true: {undo, findings[1].Try}, false: {findings[0].Try, findings[1].Try}} {
-		sections := Reasons(findings, nil, []analyze.Change{{Key: "disk read_ahead_kb", Relevant: relevant, Try: undo}}, Detail{})
-		if got := sections[len(sections)-1].Items; !slices.Equal(got, want) {
-			t.Errorf("relevant %v: got %q", relevant, got)
+func TestOnlyWhatIsMarkedAsACommandIsOne(t *testing.T) {
+	const undo, advice = "echo 1024 > /sys/block/sda/queue/read_ahead_kb", "Raise or lift the limit in /sys/fs/cgroup/db/io.max"
+	findings := []analyze.Finding{{Text: "a", Try: undo, Details: &analyze.Details{Actions: []action.Action{{Command: undo}}}}, {Text: "b", Try: advice}}
+	for _, changes := range [][]analyze.Change{nil, {{Key: "disk read_ahead_kb", Relevant: true, Try: undo}}} {
+		sections := Reasons(findings, nil, changes, Detail{})
+		if try := sections[len(sections)-1]; !slices.Equal(try.Items, []string{undo, advice}) || !slices.Equal(try.Commands, []string{undo}) {
+			t.Errorf("with changes %v: got %q", changes, try)
 		}
 	}
 }

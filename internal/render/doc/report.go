@@ -34,7 +34,7 @@ func OfReport(report *analyze.Report, detail Detail) *Document {
 		d.addTable(threadTable(report.Threads))
 		d.addTable(chainTable(report.Chain))
 		if len(report.Threads) == 0 {
-			d.addSections(Section{"Threads", []string{"The input does not show threads."}})
+			d.addSections(Section{Label: "Threads", Items: []string{"The input does not show threads."}})
 		}
 	}
 	d.addSections(AboutReport(report, detail)...)
@@ -48,11 +48,11 @@ func AboutReport(report *analyze.Report, detail Detail) []Section {
 		subject = plain.Shorten(subject, maxSubject)
 	}
 	return filled([]Section{
-		{Note, report.Notes},
-		{"Subject", appendText(nil, subject)},
-		{"Phase", appendText(nil, report.Name)},
-		{"Work", []string{Work(report)}},
-		{"Tier", []string{Recorder(report)}},
+		{Label: Note, Items: report.Notes},
+		{Label: "Subject", Items: appendText(nil, subject)},
+		{Label: "Phase", Items: appendText(nil, report.Name)},
+		{Label: "Work", Items: []string{Work(report)}},
+		{Label: "Tier", Items: []string{Recorder(report)}},
 	})
 }
 

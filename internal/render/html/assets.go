@@ -13,7 +13,6 @@ import (
 	"strings"
 	"sync"
 
-	"lull/internal/render/doc"
 	"lull/internal/text/plain"
 )
 
@@ -61,12 +60,11 @@ func Policy() string {
 
 var layout = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("page").Funcs(template.FuncMap{
-		"script":    func() template.JS { return template.JS(script()) },
-		"style":     func() template.CSS { return template.CSS(style()) },
-		"byReason":  byReason,
-		"isCommand": doc.IsCommand,
-		"policy":    Policy,
-		"text":      func(text any) string { return plain.Text(fmt.Sprint(text)) },
+		"script":   func() template.JS { return template.JS(script()) },
+		"style":    func() template.CSS { return template.CSS(style()) },
+		"byReason": byReason,
+		"policy":   Policy,
+		"text":     func(text any) string { return plain.Text(fmt.Sprint(text)) },
 		"prose": func(text string) string {
 			return strings.ReplaceAll(plain.BindUnits(plain.Text(text)), " -> ", "\u00a0→\u00a0")
 		},

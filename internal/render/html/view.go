@@ -105,7 +105,7 @@ func (v *view) advise(findings []analyze.Finding) {
 	v.Advice = map[string]string{}
 	try := &v.Reasons[at]
 	for _, finding := range findings {
-		if i := slices.Index(try.Items, finding.Try); i >= 0 && !doc.IsCommand(finding.Try) {
+		if i := slices.Index(try.Items, finding.Try); i >= 0 && !try.HasCommand(finding.Try) {
 			v.Advice[finding.Text], try.Items = finding.Try, slices.Delete(try.Items, i, i+1)
 		}
 	}

@@ -1,0 +1,89 @@
+package analyze
+
+import (
+	"lull/analyze/action"
+	"lull/analyze/cause"
+	"lull/analyze/internal/compare"
+	"lull/recording"
+)
+
+// The verdicts of a Diff.
+const (
+	Slower  = compare.Slower
+	Faster  = compare.Faster
+	Same    = compare.Same
+	Unclear = compare.Unclear
+)
+
+// A Diff explains the difference in throughput between two recordings. With
+// several phases, the top level is the phase that lost most.
+type Diff struct {
+	Schema int `json:"schema"`
+	// Name is the phase's name, if the diff is of one phase.
+	Name string `json:"name,omitempty"`
+	// Tier is the coarser of the two sides'.
+	Tier    recording.Tier `json:"tier"`
+	Verdict string         `json:"verdict"`
+	// Summary is the verdict, in a sentence or two.
+	Summary []string `json:"summary"`
+	// ThroughputChange is new over base, less 1.
+	ThroughputChange float64 `json:"throughput_change"`
+	// Interval bounds ThroughputChange, where there are enough repeats.
+	Interval *Interval `json:"interval,omitempty"`
+	// RunsNeeded estimates how many runs a side would settle an unclear verdict.
+	RunsNeeded int `json:"runs_needed,omitempty"`
+	// HasShares is false when the totals barely differ. Every Share and
+	// LostThroughput is then 0, and only the costs mean anything.
+	HasShares bool `json:"has_shares"`
+	// Causes come with the largest share first.
+	Causes []CauseDiff `json:"causes"`
+	// Changes come with those that bear on the top cause first.
+	Changes  []Change  `json:"changes"`
+	Findings []Finding `json:"findings"`
+	Checks   []Check   `json:"checks"`
+	Notes    []string  `json:"notes,omitempty"`
+	// Base and New explain each side in the measure of work that they share.
+	Base   *Report `json:"base"`
+	New    *Report `json:"new"`
+	Phases []*Diff `json:"phases,omitempty"`
+}
+
+// An Interval is a 95% confidence interval.
+type Interval struct {
+	Low  float64 `json:"low"`
+	High float64 `json:"high"`
+}
+
+// A CauseDiff is one cause's part in a change. Costs are seconds for a unit of work.
+type CauseDiff struct {
+	Cause    cause.Cause `json:"cause"`
+	BaseCost float64     `json:"base_cost"`
+	NewCost  float64     `json:"new_cost"`
+	// Share is of the change in the total cost. Shares sum to 1 and are not clamped.
+	Share float64 `json:"share"`
+	// LostThroughput is Share times the fall in throughput; a gain is negative.
+	LostThroughput float64 `json:"lost_throughput"`
+	// Interval bounds NewCost less BaseCost, where there are enough repeats.
+	Interval *Interval `json:"interval,omitempty"`
+	// UpperBound is true if the growth may be smaller, because the base profile was cut short.
+	UpperBound bool `json:"upper_bound,omitempty"`
+}
+
+// A Change is a setting that differs between the two sides.
+type Change struct {
+	// Key is the kernel's name for the setting, after the role of its device
+	// if it has one; or "command".
+	Key  string `json:"key"`
+	Base string `json:"base"`
+	New  string `json:"new"`
+	// Owner names the device or cgroup on the new side.
+	Owner string `json:"owner,omitempty"`
+	// Relevant is true if the setting bears on the top cause.
+	Relevant bool `json:"relevant"`
+	// FoldersOnly is true for a command that differs in nothing but the folders of its paths.
+	FoldersOnly bool `json:"folders_only,omitempty"`
+	// Try is a command that undoes the change.
+	Try string `json:"try,omitempty"`
+	// Action is Try as data. It is nil where Try is "".
+	Action *action.Action `json:"action,omitempty"`
+}

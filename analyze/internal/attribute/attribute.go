@@ -1,0 +1,132 @@
+// Package attribute takes an indexed run, and gives for each slice the wall time that each span of
+// each thread's time stands for.
+//
+// A slice is shared among the threads that work in it (weights.go, charge.go). A thread's part is split
+// as its own time was (enter.go), and its waits for other threads of the workload are replaced by what
+// those were doing (follow.go). Each step only moves time, so the parts always sum to the slice.
+package attribute
+
+import (
+	"slices"
+
+	"lull/analyze/internal/index"
+	"lull/analyze/internal/interference"
+	"lull/recording"
+)
+
+const negligible = 1e-5 // of the heaviest worker's weight; a thread in a long wait that weighs less is left out
+
+// An Attributor goes through the slices of a run in rising order.
+type Attributor struct {
+	*index.Run
+	weights *Weights
+	shares  *interference.Shares
+	wakers  bool
+	slice   int
+
+	// longWaits go on in the slice, and those from nextWait on have not begun.
+	longWaits  []*weightedWait
+	longWaitOf []*weightedWait // by thread
+	nextWait   int
+	// threads are the slice's, byThread finds them, and spare ones await reuse.
+	threads, byThread, spare []*Thread
+	events                   []lifeEvent
+	edges                    map[[2]recording.ThreadID]*edge
+}
+
+// New returns an Attributor. It follows waits only if wakers is set.
+func New(r *index.Run, weights *Weights, shares *interference.Shares, wakers bool) *Attributor {
+	return &Attributor{
+		Run: r, weights: weights, shares: shares, wakers: wakers, edges: map[[2]recording.ThreadID]*edge{},
+		longWaitOf: make([]*weightedWait, len(r.Threads)), byThread: make([]*Thread, len(r.Threads)),
+	}
+}
+
+// Slice returns a slice's threads, which the next call reuses, and the seconds in
+// which none lived. Those and the Wall of all spans sum to the slice's length.
+func (a *Attributor) Slice(n int) (threads []*Thread, vacant float64) {
+	for _, s := range a.threads {
+		a.byThread[s.ID] = nil
+	}
+	a.slice, a.spare, a.threads = n, append(a.spare, a.threads...), a.threads[:0]
+	slice := &a.Slices[n]
+	a.updateLongWaits()
+	a.readSlice(slice)
+	vacant = charge(a.threads, slice.Start, slice.End, &a.events)
+	follow(a.linkWaits(), slice.Length().Seconds()*settled)
+	a.passOnHandoffs()
+	a.settle()
+	return a.threads, vacant
+}
+
+func (a *Attributor) updateLongWaits() {
+	a.longWaits = slices.DeleteFunc(a.longWaits, func(w *weightedWait) bool {
+		if w.Last <= a.slice {
+			a.longWaitOf[w.Wait.Thread] = nil
+		}
+		return w.Last <= a.slice
+	})
+	for all := a.weights.longWaits; a.nextWait < len(all) && all[a.nextWait].First <= a.slice; a.nextWait++ {
+		if w := &all[a.nextWait]; w.Last > a.slice {
+			a.longWaits, a.longWaitOf[w.Wait.Thread] = append(a.longWaits, w), w
+		}
+	}
+}
+
+func (a *Attributor) readSlice(slice *recording.Slice) {
+	var heaviest float64
+	for _, worker := range a.weights.bySlice[a.slice] {
+		a.newThread(worker.thread).rate = worker.rate
+		if s := a.byThread[worker.thread]; s.Start == slice.Start && s.End == slice.End {
+			heaviest = max(heaviest, worker.rate)
+		}
+	}
+	for n := range slice.Times {
+		t := a.Entry(a.slice, n)
+		a.enter(a.byThread[t.Thread], t)
+	}
+	for _, sample := range slice.Samples {
+		if s := a.byThread[sample.Thread]; s != nil && sample.Count > 0 {
+			s.Samples = append(s.Samples, sample)
+		}
+	}
+	for _, s := range a.threads {
+		s.close()
+	}
+	for _, p := range a.longWaits {
+		if a.Threads[p.Wait.Thread].End == 0 || p.Last > a.slice+1 {
+			heaviest = max(heaviest, p.rate)
+		}
+	}
+	for _, p := range a.longWaits {
+		if p.rate >= negligible*heaviest {
+			a.peer(p.Wait.Thread).rate = p.rate
+		}
+	}
+}
+
+func (a *Attributor) newThread(thread recording.ThreadID) *Thread {
+	s := &Thread{}
+	if n := len(a.spare) - 1; n >= 0 {
+		s, a.spare = a.spare[n], a.spare[:n]
+	}
+	*s = Thread{ID: thread, Spans: s.Spans[:0], Samples: s.Samples[:0]}
+	s.Start, s.End = a.Life(thread, a.Slices[a.slice].Start, a.Slices[a.slice].End)
+	a.threads, a.byThread[thread] = append(a.threads, s), s
+	return s
+}
+
+// peer returns a Thread, and makes one if the thread has no entries in the slice.
+func (a *Attributor) peer(thread recording.ThreadID) *Thread {
+	if s := a.byThread[thread]; s != nil {
+		return s
+	}
+	s := a.newThread(thread)
+	s.InLongWait = true
+	if p := a.longWaitOf[thread]; p != nil {
+		wait := p.Wait
+		wait.Duration = s.End - s.Start
+		a.enter(s, &wait)
+	}
+	return s
+}

@@ -1,0 +1,101 @@
+package checks
+
+import (
+	"fmt"
+
+	"lull/analyze/cause"
+	"lull/analyze/internal/findings"
+	"lull/analyze/internal/measure"
+	"lull/analyze/internal/threshold"
+	"lull/internal/text/units"
+	"lull/recording"
+)
+
+const (
+	similar       = 1.5  // times; requests whose size or depth differs more are not alike
+	clearlySlower = 1.3  // times the latency, beyond what one run's disk differs from the next by
+	noise         = 1.15 // times; a latency or a count within it has not changed
+	clearlyMore   = 1.5  // times as many requests, beyond what merging and writeback vary by
+)
+
+// diskBound returns a verdict if the disk plays no part, or if there are not two disks to compare.
+func (e evidence) diskBound() (before, after *measure.Disk, verdict, figures string) {
+	// A slow device also shows as slow writeback, and as waits that cannot be placed.
+	share := e.weight(cause.Read, cause.Write, cause.Sync, cause.Queue, cause.DirtyLimit, cause.Paging, cause.Memory)
+	unsure := e.weight(cause.Unknown, cause.Lock, cause.FUSE, cause.Block)
+	if d := e.s.MainDisk; d != nil && d.Transfers().Count >= threshold.FewRequests && share >= threshold.Noticeable/2 {
+		unsure += e.weight(cause.RunQueue, cause.Wakeup) // each request ends in a wait for a CPU
+	}
+	if share < threshold.Noticeable && unsure < threshold.Noticeable {
+		return nil, nil, RuledOut, "disk waits are " + e.part(share)
+	}
+	main := e.s.MainDisk
+	if before, after = measure.ComparableDisk(e.other, main), measure.ComparableDisk(e.s, main); e.other == nil {
+		return nil, nil, Unknown, "it takes two runs that differ"
+	} else if before == nil || after == nil {
+		return nil, nil, Unknown, "a side made too few requests to compare"
+	}
+	return before, after, "", ""
+}
+
+func deviceSlower(e evidence) (verdict, figures string) {
+	before, after, verdict, figures := e.diskBound()
+	if verdict != "" {
+		return verdict, figures
+	}
+	kind, old, now := "read", before.Reads, after.Reads
+	if after.Writes.Seconds > after.Reads.Seconds {
+		kind, old, now = "write", before.Writes, after.Writes
+	}
+	figures = fmt.Sprintf("a %s takes %s -> %s", kind, units.Seconds(old.MeanLatency()), units.Seconds(now.MeanLatency()))
+	lighter := now.MeanBytes()*similar < old.MeanBytes() || after.Depth()*similar < before.Depth()
+	heavier := now.MeanBytes() > old.MeanBytes()*similar || after.Depth() > before.Depth()*similar
+	slower := now.MeanLatency() > old.MeanLatency()*noise
+	switch {
+	case old.Count == 0:
+		return Unknown, "the faster side made no " + kind + "s"
+	case !slower && !lighter:
+		return RuledOut, figures
+	case !slower || heavier:
+		return Unknown, figures + ", but their size or depth changed too"
+	case now.MeanLatency() < old.MeanLatency()*similar && (lighter || now.MeanLatency() < old.MeanLatency()*clearlySlower):
+		return Unknown, figures // one run's disk differs from the next by so much
+	}
+	extra := (now.MeanLatency() - old.MeanLatency()) * now.Count / after.Depth()
+	return byWeight(e.shareOfSeconds(extra)), figures
+}
+
+func moreRequests(e evidence) (verdict, figures string) {
+	before, after, verdict, figures := e.diskBound()
+	if verdict != "" {
+		return verdict, figures
+	}
+	// The slower side's count is scaled to the faster side's work.
+	old := before.Transfers().Count + before.Flushes
+	now := (after.Transfers().Count + after.Flushes) * e.other.Work.Amount / e.s.Work.Amount
+	figures = fmt.Sprintf("%s -> %s", units.Number(old), units.Number(now))
+	// A neighbour on a lower disk adds nothing to these counts.
+	shared := len(findings.DiskNeighbours(e.s, nil)) > 0 && (!after.Traced || measure.OthersWrote(e.s, after) || measure.Strangers(e.s, after).Count > 0)
+	switch {
+	case now <= old*noise:
+		return RuledOut, figures
+	case now < old*clearlyMore || shared:
+		return Unknown, figures
+	}
+	return Confirmed, figures
+}
+
+func paging(e evidence) (verdict, figures string) {
+	share := e.weight(cause.Paging)
+	swapped, measured := e.s.Total(recording.SwapIns)
+	switch {
+	case byWeight(share) == Confirmed:
+		return Confirmed, fmt.Sprintf("%s, with %s major faults", e.part(share), units.Number(e.s.Activity.MajorFaults))
+	case e.s.Activity.MajorFaults == 0:
+		return RuledOut, "no major faults"
+	case !measured, swapped > 0 && e.weight(measure.MemoryCauses...) >= threshold.Noticeable, e.weight(cause.Unknown) >= threshold.Noticeable,
+		!e.s.Can.CodeFaults && e.weight(cause.Read) >= threshold.Noticeable:
+		return Unknown, units.Number(e.s.Activity.MajorFaults) + " major faults, which may be of code or of data"
+	}
+	return byWeight(share), e.part(share)
+}

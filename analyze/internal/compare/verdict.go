@@ -1,0 +1,85 @@
+package compare
+
+import (
+	"math"
+	"slices"
+
+	"lull/analyze/cause"
+	"lull/analyze/internal/measure"
+	"lull/analyze/internal/tally"
+	"lull/analyze/internal/threshold"
+	"lull/analyze/stats"
+)
+
+const (
+	drift   = 1.4  // times; a CPU's speed wanders this far between runs
+	sameMix = 0.08 // of the wall time; if less moves between causes, the program did the same
+	slower  = 1.5  // times as long; more than noise, so the extra bytes may be overhead
+	sigmas  = 3    // standard deviations of a side's repeats; a lone run seldom strays further
+)
+
+func judge(c *Comparison, phases int) {
+	before, after := c.Base.Throughputs(), c.Next.Throughputs()
+	if interval, ok := stats.ChangeAmong(before, after, c.Paired, phases); ok {
+		c.Verdict, c.Interval = string(stats.Judge(interval, c.Margin)), &interval
+	} else {
+		c.Verdict = judgeWithoutInterval(c)
+	}
+	switch {
+	case MovedMoreButTookLonger(c), WatchedWithoutWork(c):
+		c.Verdict = Unclear
+	case c.Verdict == Same && c.Next.Work.Source == measure.SourceRun && !c.Paired:
+		// Each may have run for a fixed time. Whoever interleaves two commands means them as one job.
+		c.Verdict = Unclear
+	case c.Verdict == Unclear:
+		c.RunsNeeded = max(stats.RunsNeeded(before, after, c.Paired, phases, c.Margin), stats.MinPairs)
+	}
+}
+
+// MovedMoreButTookLonger finds a gain that is a loss if the extra bytes are overhead, as a database's journal is.
+func MovedMoreButTookLonger(c *Comparison) bool {
+	return c.ThroughputChange > 0 && c.Next.Wall > slower*c.Base.Wall && c.Next.Work.Source != measure.SourceDeclared &&
+		c.Next.Can.Live && len(c.Next.Run.Command) > 0 && !c.Next.Repeats[0].Clipped && !c.Base.Repeats[0].Clipped
+}
+
+// WatchedWithoutWork reports whether the only measure is how long Lull was attached or a window is, which says nothing of speed.
+func WatchedWithoutWork(c *Comparison) bool {
+	watched := func(s *measure.Side) bool {
+		attached := s.Can.Live && len(s.Run.Command) == 0 && s.Run.Target != ""
+		return s.Repeats[0].Clipped || attached
+	}
+	return c.Next.Work.Source == measure.SourceRun && (watched(c.Base) || watched(c.Next))
+}
+
+func judgeWithoutInterval(c *Comparison) string {
+	size := math.Abs(c.ThroughputChange)
+	gap := math.Abs(c.Next.Wall - c.Base.Wall*c.Next.Work.Amount/c.Base.Work.Amount)
+	// A side with repeats shows how far a lone run may stray.
+	noise := max(threshold.LoneNoise, c.Margin, sigmas*stats.Scatter(c.Base.Throughputs()), sigmas*stats.Scatter(c.Next.Throughputs()))
+	hiccup := gap < threshold.LoneHiccup && tally.Alike(1+c.ThroughputChange, 1, 2)
+	switch {
+	case c.Paired:
+		return Unclear
+	case size <= c.Margin && noise == max(threshold.LoneNoise, c.Margin):
+		return Same
+	case size < noise, c.Next.Can.Live && (gap < threshold.LoneJitter || hiccup):
+		return Unclear
+	case looksLikeClockSpeed(c):
+		return Unclear
+	case c.ThroughputChange < 0:
+		return Slower
+	}
+	return Faster
+}
+
+// looksLikeClockSpeed reports whether the same command, on a CPU nearly all the time, only did all
+// that it does a little faster or slower. A CPU's clock, its caches and a shared host do that to any run.
+func looksLikeClockSpeed(c *Comparison) bool {
+	var moved float64
+	for _, name := range cause.All() {
+		moved += math.Abs(c.Next.Share(name)-c.Base.Share(name)) / 2
+	}
+	return c.Live() && tally.Alike(1+c.ThroughputChange, 1, drift) && moved < sameMix &&
+		min(c.Base.GroupShare(cause.GroupCPU), c.Next.GroupShare(cause.GroupCPU)) > threshold.CPUBound && len(c.Next.Run.Command) > 0 &&
+		!slices.ContainsFunc(changes(c), func(d Change) bool { return !d.FoldersOnly })
+}

@@ -1,0 +1,79 @@
+package findings
+
+import (
+	"fmt"
+
+	"lull/analyze/cause"
+	"lull/analyze/internal/measure"
+	"lull/analyze/internal/tally"
+	"lull/analyze/internal/threshold"
+	"lull/internal/text/units"
+	"lull/recording"
+)
+
+const (
+	leastAmplification  = 3  // times the bytes asked for; metadata and a journal explain less
+	mostRequestsPerCall = 20 // requests; with more, the calls are not what asks for the data
+)
+
+func init() { registerExplainer(160, amplification) }
+
+func amplification(s, faster *measure.Side) []Finding {
+	d := waitedDisk(s)
+	if d == nil && s.Activity.DiskRead >= s.Activity.Written { // a writer's pages are for its own data
+		d = costlyDisk(s, fillCauses)
+	}
+	if d == nil {
+		return nil
+	}
+	verb, try, excess := "read", onSetting(s, "read_ahead_kb", "Lower read_ahead_kb, advise random access, or read whole blocks."), readExcess
+	traffic, calls := func(s *measure.Side) float64 { return s.Activity.DiskRead }, s.Activity.ReadCalls
+	if s.Share(cause.Write, cause.Sync) > s.Share(cause.Read) {
+		verb, try, excess = "wrote", advise(s, "Write whole blocks.", largerBuffers), writeExcess
+		traffic, calls = ownWrites, s.Activity.WriteCalls
+	}
+	moved := traffic(s)
+	if s.Repeats[0].Preferred == measure.SourceDevice || s.UncountedWait > s.CountedWait || calls*mostRequestsPerCall < d.Transfers().Count {
+		// No counter shows what mapped files and rings asked for, but the other side did the same job.
+		if faster == nil || moved < threshold.Sizeable || traffic(faster) < threshold.LeastBytes || moved/s.Work.Amount < leastAmplification*traffic(faster)/faster.Work.Amount ||
+			s.Work.Source != measure.SourceDeclared && s.Work.Source != measure.SourceRun {
+			return nil
+		}
+		return []Finding{{
+			ID: "amplification", Subject: d.Name, Causes: fillCauses,
+			Figures: []Figure{{"amplification", moved / s.Work.Amount / traffic(faster) * faster.Work.Amount, inRatio}},
+			Text: fmt.Sprintf("%s %s %s times as much for the same work.",
+				d.Name, verb, units.Number(moved/s.Work.Amount/traffic(faster)*faster.Work.Amount)),
+			Actions: try,
+		}}
+	}
+	if moved < threshold.Sizeable || excess(s) < leastAmplification || faster != nil && excess(s) < 2*excess(faster) {
+		return nil
+	}
+	return []Finding{{
+		ID: "amplification", Subject: d.Name, Causes: fillCauses,
+		Figures: []Figure{{"moved", moved, inBytes}, {"amplification", excess(s), inRatio}},
+		Text: fmt.Sprintf("%s %s %s, which is %s times what the program asked for.",
+			d.Name, verb, units.Amount(moved, recording.UnitBytes), units.Number(excess(s))),
+		Actions: try,
+	}}
+}
+
+func readExcess(s *measure.Side) float64 { return tally.Quotient(s.Activity.DiskRead, s.Activity.Read) }
+
+func writeExcess(s *measure.Side) float64 { return tally.Quotient(ownWrites(s), s.Activity.Written) }
+
+// ownWrites returns the bytes written to the main disk, less those that other programs are known to have issued.
+func ownWrites(s *measure.Side) float64 {
+	d := s.MainDisk
+	if d == nil {
+		return 0
+	}
+	bytes := d.Writes.Bytes
+	for kind, sum := range s.Requests {
+		if kind.Device == d.Name && kind.Op == recording.OpWrite && measure.IsStranger(kind.Issuer) {
+			bytes -= sum.Bytes
+		}
+	}
+	return bytes
+}

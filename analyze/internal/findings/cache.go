@@ -1,0 +1,78 @@
+package findings
+
+import (
+	"fmt"
+	"slices"
+
+	"lull/analyze/cause"
+	"lull/analyze/internal/compare"
+	"lull/analyze/internal/measure"
+	"lull/analyze/internal/tally"
+	"lull/analyze/internal/threshold"
+	"lull/internal/text/units"
+	"lull/recording"
+)
+
+func init() {
+	register(rule{rank: 100, diff: cacheGap})
+	register(rule{rank: 300, side: servedFromCache})
+}
+
+const coldAdvice = "To measure the disk, evict the file first (dd if=FILE iflag=nocache count=0), or read with O_DIRECT."
+
+// fromDisk returns the part of the bytes asked for that storage delivered.
+func fromDisk(s *measure.Side) float64 {
+	asked := s.Activity.Read
+	if s.Work.Unit == recording.UnitBytes {
+		asked = min(asked, s.Work.Amount)
+	}
+	return min(1, tally.Quotient(s.Activity.DiskRead, asked))
+}
+
+func servedFromCache(s *measure.Side) []Finding {
+	// Reads of pipes and of /dev/zero miss the disk too, so the stacks must show the page cache.
+	inCache := measure.SecondsIn(s, "", "filemap_read", "generic_file_buffered_read", "filemap_splice_read")
+	if s.Activity.Read < threshold.Sizeable || fromDisk(s) > threshold.Noticeable || inCache < threshold.Large*s.Wall {
+		return nil
+	}
+	return []Finding{{
+		ID:      "served-from-cache",
+		Figures: []Figure{{"from_disk", fromDisk(s), inRatio}},
+		Text: fmt.Sprintf("The figure is the page cache's: only %s of the bytes read came from a disk.",
+			units.Percent(fromDisk(s))),
+		Actions: toMeasure(coldAdvice),
+	}}
+}
+
+// cacheGap finds a comparison of a warm cache with a cold one.
+func cacheGap(c *compare.Comparison) []Finding {
+	if !c.Changed() || slices.ContainsFunc(explainChange(c), func(f Finding) bool { return f.ID == "cache-thrash" }) {
+		return nil
+	}
+	fast, slow := c.Ordered()
+	name := nameOf(c, fast)
+	if slow.Activity.DiskRead < threshold.LeastBytes || slow.Share(cause.Read) < threshold.Noticeable {
+		return nil
+	}
+	if fast.Activity.Read < slow.Activity.DiskRead/10 && fast.Activity.DiskRead < slow.Activity.DiskRead/10 &&
+		len(fast.Run.Command) > 0 && compare.WithoutPaths(measure.Command(fast.Run)) == compare.WithoutPaths(measure.Command(slow.Run)) && fast.Share(cause.Read) < threshold.Noticeable {
+		// No counter shows cached reads of folders or of mapped files.
+		return []Finding{{
+			ID:      "served-from-cache",
+			Figures: []Figure{{"faster_disk_read", fast.Activity.DiskRead, inBytes}, {"disk_read", slow.Activity.DiskRead, inBytes}},
+			Text: fmt.Sprintf("The comparison is unfair to the disk: %s read %s from one, against %s on the other side.", name,
+				units.Amount(fast.Activity.DiskRead, recording.UnitBytes), units.Amount(slow.Activity.DiskRead, recording.UnitBytes)),
+			Actions: toMeasure("Start both sides with the same caches: run each twice, or mount the file system afresh."),
+		}}
+	}
+	if fast.Activity.Read < threshold.LeastBytes || fromDisk(slow)-fromDisk(fast) < 0.5 {
+		return nil
+	}
+	return []Finding{{
+		ID:      "served-from-cache",
+		Figures: []Figure{{"faster_from_disk", fromDisk(fast), inRatio}, {"from_disk", fromDisk(slow), inRatio}},
+		Text: fmt.Sprintf("The comparison is unfair to the disk: %s of the bytes that %s read came from one, against %s on the other side.",
+			units.Percent(fromDisk(fast)), name, units.Percent(fromDisk(slow))),
+		Actions: toMeasure(coldAdvice),
+	}}
+}

@@ -1,0 +1,148 @@
+package findings
+
+import (
+	"fmt"
+	"strings"
+
+	"lull/analyze/cause"
+	"lull/analyze/internal/index"
+	"lull/analyze/internal/measure"
+	"lull/analyze/internal/settings"
+	"lull/analyze/internal/tally"
+	"lull/analyze/internal/threshold"
+	"lull/internal/text/plain"
+	"lull/internal/text/units"
+	"lull/recording"
+)
+
+const (
+	mostLeaders  = 3    // programs named, to keep the line short
+	leastBehind  = 0.02 // seconds; one brief task can fill a tenth of a very short run
+	shortestFull = 0.2  // seconds; the machine's counters tick too slowly for a shorter run
+	oneCore      = 1.25 // CPUs; one thread and its helpers use no more
+	severalCores = 1.5  // CPUs; a faster side that used as many shows that the work can be spread
+	spareCore    = 0.6  // idle CPUs; with fewer, another thread would have nowhere to run
+)
+
+func init() {
+	registerExplainer(50, cpuNeighbours)
+	registerExplainer(100, crowdedCPU)
+	registerExplainer(170, singleCore)
+}
+
+// leaders names the largest few of some parts of a whole, with their shares.
+func leaders(parts map[string]float64, whole float64) string {
+	var words []string
+	names := tally.Ranked(parts)
+	for _, name := range names[:min(mostLeaders, len(names))] {
+		if parts[name] >= parts[names[0]]/10 {
+			words = append(words, fmt.Sprintf("%s (%s)", name, units.Percent(parts[name]/whole)))
+		}
+	}
+	return plain.List(words)
+}
+
+// aheadOf sums the time spent behind the processes that match.
+func aheadOf(s *measure.Side, match func(index.Party) bool) (byName map[string]float64, sum float64) {
+	// A wait is recorded under whoever had the CPU last. Time under a thread that
+	// only ever runs for a moment belongs to the rest.
+	var all, brief float64
+	for party, seconds := range s.Ahead {
+		if all += seconds; runsBriefly(party) {
+			brief += seconds
+		}
+	}
+	byName = map[string]float64{}
+	for party, seconds := range s.Ahead {
+		if match(party) && !runsBriefly(party) {
+			seconds *= min(tally.Quotient(all, all-brief), 10)
+			byName[kernelName(party)] += seconds
+			sum += seconds
+		}
+	}
+	return byName, sum
+}
+
+func runsBriefly(party index.Party) bool {
+	return party.Kernel && (strings.HasPrefix(party.Name, "rcu_") || strings.HasPrefix(party.Name, "migration/"))
+}
+
+// kernelName merges the kernel's workers, whose numbers mean nothing.
+func kernelName(party index.Party) string {
+	if party.Kernel && strings.HasPrefix(party.Name, "kworker/") {
+		return "kworker"
+	}
+	return party.Name
+}
+
+func cpuNeighbours(s, _ *measure.Side) []Finding {
+	try := append(inSurroundings("Move the other programs to other CPUs (taskset), or lower their priority (nice, cpu.weight).", "The other programs get less."),
+		onSetting(s, "cpu.weight", "Raise the cpu.weight of its cgroup.")...)
+	names, behind := aheadOf(s, func(p index.Party) bool { return measure.IsStranger(p) && !measure.Serves(s, p) })
+	if behind >= max(threshold.Noticeable*s.Wall, leastBehind) {
+		return []Finding{{
+			ID: "neighbour", Subject: tally.Ranked(names)[0], Causes: []cause.Cause{cause.RunQueue},
+			Figures: []Figure{{"share", behind / s.Wall, inRatio}},
+			Text: fmt.Sprintf("It waits for a CPU behind other programs for %s of the time, led by %s.",
+				units.Percent(behind/s.Wall), leaders(names, s.Wall)),
+			Actions: try,
+		}}
+	}
+	queued := s.Seconds(cause.RunQueue)
+	others := (s.Sum(recording.CPUUser)+s.Sum(recording.CPUSystem)-s.Sum(recording.ProfilerCPU))*measure.Nanosecond - s.Running
+	if d := s.MainDisk; d != nil {
+		others -= d.Busy // the kernel's threads may have been serving the disk
+	}
+	if s.Can.Wakers || queued < max(threshold.Clear*s.Wall, leastBehind) || others < queued/2 {
+		return nil
+	}
+	return []Finding{{
+		ID: "neighbour", Causes: []cause.Cause{cause.RunQueue},
+		Figures: []Figure{{"share", queued / s.Wall, inRatio}, {"other_cpus", others / s.Wall, inCount}},
+		Text: fmt.Sprintf("Other tasks used %.1f CPUs while it waited for one for %s of the time. This tier cannot name them.",
+			others/s.Wall, units.Percent(queued/s.Wall)),
+		Actions: try,
+	}}
+}
+
+// crowdedCPU names who else was ahead: the workload itself, or those that work for it.
+func crowdedCPU(s, _ *measure.Side) (all []Finding) {
+	if names, behind := aheadOf(s, func(p index.Party) bool { return !p.Outside }); behind >= threshold.Clear*s.Wall {
+		all = []Finding{{
+			ID: "bottleneck", Subject: tally.Ranked(names)[0], Causes: []cause.Cause{cause.RunQueue},
+			Figures: []Figure{{"share", behind / s.Wall, inRatio}, {"cpus_used", s.Running / s.Wall, inCount}},
+			Text: fmt.Sprintf("Its own threads wait for each other's CPU, behind %s. It used %.1f of %d CPUs.",
+				leaders(names, s.Wall), s.Running/s.Wall, s.Run.CPUs),
+			Actions: inSurroundings("Give it more CPUs (see its affinity and cpuset), or run fewer threads.", "Other programs have fewer CPUs to themselves."),
+		}}
+	}
+	if names, behind := aheadOf(s, func(p index.Party) bool { return worksFor(s, p) }); behind >= threshold.Clear*s.Wall {
+		all = append(all, Finding{
+			ID: "bottleneck", Subject: tally.Ranked(names)[0], Causes: []cause.Cause{cause.RunQueue},
+			Figures: []Figure{{"share", behind / s.Wall, inRatio}},
+			Text:    "It waits for a CPU behind kernel threads or its own servers: " + leaders(names, s.Wall) + ".",
+			Actions: inSurroundings("Give it a CPU of its own (taskset), away from those that work for it.", "The rest have one CPU less."),
+		})
+	}
+	return all
+}
+
+func singleCore(s, faster *measure.Side) []Finding {
+	idle, measured := measure.MachineShare(s, recording.CPUIdle, recording.CPUIOWait)
+	full := s.Wall >= shortestFull && s.GroupShare(cause.GroupCPU) >= threshold.CPUBound && s.Running <= oneCore*s.Wall
+	usedMore := faster == nil || faster.Running >= severalCores*faster.Wall
+	if !measured || !full || idle*float64(s.Run.CPUs) < spareCore || !usedMore {
+		return nil
+	}
+	return []Finding{{
+		ID: "single-core", Causes: settings.CpuCauses,
+		Figures: []Figure{{"machine_idle", idle, inRatio}},
+		Text:    fmt.Sprintf("One core is full, though the machine's %d CPUs are %s idle.", s.Run.CPUs, units.Percent(idle)),
+		Actions: inProgram("Spread the work over more threads, or do less for each byte.", "More threads take more CPUs."),
+	}}
+}
+
+func worksFor(s *measure.Side, p index.Party) bool {
+	server := measure.IsStranger(p) && measure.Serves(s, p)
+	return p.Kernel || server
+}

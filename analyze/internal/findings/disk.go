@@ -1,0 +1,66 @@
+package findings
+
+import (
+	"lull/analyze/action"
+	"lull/analyze/cause"
+	"lull/analyze/internal/measure"
+	"lull/analyze/internal/settings"
+	"lull/analyze/internal/threshold"
+)
+
+// requestCauses grow with the number of requests that are waited for one by one.
+var requestCauses = []cause.Cause{cause.Read, cause.Write, cause.Sync, cause.Queue, cause.Wakeup, cause.Block}
+
+// fillCauses grow with the bytes that are read into the cache. On a fast disk, the pages can cost more than the requests.
+var fillCauses = append([]cause.Cause{cause.GetPages}, requestCauses...)
+
+// costlyDisk returns the main disk if it took enough requests to judge, and the causes have much of the time.
+func costlyDisk(s *measure.Side, causes []cause.Cause) *measure.Disk {
+	d := s.MainDisk
+	if d == nil || d.Transfers().Count < threshold.FewRequests || s.Share(causes...) < threshold.Large {
+		return nil
+	}
+	return d
+}
+
+// waitedDisk returns the main disk if the workload spends much time on its requests.
+func waitedDisk(s *measure.Side) *measure.Disk {
+	if s.Share(measure.DiskCauses...) < threshold.Noticeable {
+		return nil
+	}
+	return costlyDisk(s, requestCauses)
+}
+
+func readsThroughCache(s *measure.Side) bool {
+	return measure.SecondsIn(s, cause.Read, "filemap_read", "filemap_fault", "generic_file_buffered_read", "folio_wait_bit_common") > s.Seconds(cause.Read)/2
+}
+
+func commitsOften(s *measure.Side) bool {
+	return s.Share(cause.Sync) > s.Share(measure.DiskCauses...)/4
+}
+
+// usualReadahead is the kernel's default for read_ahead_kb.
+const usualReadahead = "128"
+
+// advise returns what to try about requests that are small or few.
+func advise(s *measure.Side, otherwise, tradeOff string) []action.Action {
+	switch setting, known := measure.Setting(s, "read_ahead_kb"); {
+	case known && setting.Value == "0" && readsThroughCache(s):
+		return []action.Action{settings.Advise("Turn readahead on: read_ahead_kb of "+setting.Owner+" is 0.", setting, usualReadahead)}
+	case commitsOften(s):
+		return syncLess()
+	case measure.SecondsIn(s, cause.Read, "filemap_fault") > s.Seconds(measure.DiskCauses...)/2 && s.Activity.DiskRead < threshold.LeastBytes*s.Activity.MajorFaults:
+		return inProgram("It reads through page faults: fetch ahead with MADV_WILLNEED, or drop MADV_RANDOM if it reads in order.", "Pages may be read that are never used.")
+	}
+	return inProgram(otherwise, tradeOff)
+}
+
+// largerBuffers is the trade-off of moving more at once.
+const largerBuffers = "Its buffers take more memory, and each request takes longer."
+
+// onSetting advises on a side's setting, whose place and value may not be known.
+func onSetting(s *measure.Side, name, text string) []action.Action {
+	setting, _ := measure.Setting(s, name)
+	setting.Name = name
+	return []action.Action{settings.Advise(text, setting, "")}
+}

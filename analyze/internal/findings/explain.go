@@ -1,0 +1,77 @@
+package findings
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"lull/analyze/action"
+	"lull/analyze/cause"
+	"lull/analyze/internal/compare"
+	"lull/analyze/internal/measure"
+)
+
+// leastOfChange is the share of a change that an explanation's causes must have; noise moves each by a few points.
+const leastOfChange = 0.15
+
+// An explainer says what holds a side back. In a comparison, faster is the other side; otherwise it is nil.
+type explainer func(s, faster *measure.Side) []Finding
+
+var explainers = map[int]explainer{}
+
+// registerExplainer adds an explainer. Its findings come in order of their largest cause, and then by rising rank.
+func registerExplainer(rank int, explain explainer) {
+	if explainers[rank] != nil {
+		panic(fmt.Sprint("two explainers have rank ", rank))
+	}
+	explainers[rank] = explain
+}
+
+func init() {
+	register(rule{rank: 200, side: func(s *measure.Side) []Finding { return explain(s, nil, s.Share) }, diff: explainChange})
+}
+
+func explain(s, faster *measure.Side, weight func(...cause.Cause) float64) (found []Finding) {
+	for _, rank := range slices.Sorted(maps.Keys(explainers)) {
+		found = append(found, explainers[rank](s, faster)...)
+	}
+	for _, f := range found {
+		savingAtMost(s.Share(f.Causes...), f.Actions)
+	}
+	largest := func(f Finding) (most float64) {
+		for _, c := range f.Causes {
+			most = max(most, weight(c))
+		}
+		return most
+	}
+	slices.SortStableFunc(found, func(a, b Finding) int { return cmp.Compare(largest(b), largest(a)) })
+	return found
+}
+
+// explainChange returns what holds the slower side back, as far as it bears on the change.
+func explainChange(c *compare.Comparison) []Finding {
+	if !c.Changed() {
+		return nil
+	}
+	fast, slow := c.Ordered()
+	found := slices.DeleteFunc(explain(slow, fast, c.ShareOf), func(f Finding) bool { return c.ShareOf(f.Causes...) < leastOfChange })
+	if c.Verdict == compare.Faster {
+		for i := range found {
+			found[i].Actions = nil // it is mended already
+		}
+		return onSide(c, slow, found)
+	}
+	for _, change := range c.Changes {
+		if !change.Relevant || change.Undo == nil {
+			continue
+		}
+		sameSetting := func(a action.Action) bool { return a.Setting != nil && a.Setting.Name == change.Undo.Setting.Name }
+		for i := range found {
+			if f := &found[i]; slices.ContainsFunc(f.Actions, sameSetting) {
+				f.Actions, f.Undoes = []action.Action{*change.Undo}, true // a value that is known to have worked
+			}
+		}
+	}
+	return found
+}

@@ -1,0 +1,138 @@
+// Package findings takes a side or a comparison, and gives what matters in it and what to try.
+//
+// Each file holds one finding or a small family, with its thresholds, and registers it with a rank.
+// A finding only reads what was measured. One that claims to explain a change is kept only if
+// its causes have a part in that change, so a fault that both sides share is not blamed for it.
+package findings
+
+import (
+	"cmp"
+	"slices"
+
+	"lull/analyze/action"
+	"lull/analyze/cause"
+	"lull/analyze/internal/compare"
+	"lull/analyze/internal/measure"
+)
+
+// A Finding is as in analyze.Finding and analyze.Details.
+type Finding struct {
+	ID, Text, Subject string
+	Figures           []Figure
+	Causes            []cause.Cause
+	// Actions has the best first. The MaxGain of an explanation's is the share of its causes, unless it is set.
+	Actions []action.Action
+	// Undoes is true if the first action writes back a setting that changed.
+	Undoes bool
+}
+
+// A Figure is a number that a finding rests on.
+type Figure struct {
+	Name  string
+	Value float64
+	Unit  string
+}
+
+// The units of figures.
+const (
+	inRatio   = "ratio"
+	inBytes   = "bytes"
+	inSeconds = "seconds"
+	inCount   = "count"
+	perSecond = "per_second"
+)
+
+// A rule gives findings of one side, of a comparison or of both. They are listed by rising rank.
+type rule struct {
+	rank int
+	// imported is true if it needs nothing that only Lull's own recordings have.
+	imported bool
+	side     func(*measure.Side) []Finding
+	diff     func(*compare.Comparison) []Finding
+}
+
+var rules []rule
+
+func register(r rule) {
+	rules = append(rules, r)
+	slices.SortFunc(rules, func(a, b rule) int { return cmp.Compare(a.rank, b.rank) })
+}
+
+// Of returns the findings of one side.
+func Of(s *measure.Side) (all []Finding) {
+	for _, r := range rules {
+		if r.side != nil && (s.Can.Live || r.imported) {
+			all = appendNew(all, r.side(s))
+		}
+	}
+	return all
+}
+
+// OfChange returns the findings of a comparison.
+func OfChange(c *compare.Comparison) (all []Finding) {
+	for _, r := range rules {
+		if r.diff != nil && c.Obstacle == compare.Comparable && (c.Live() || r.imported) {
+			all = appendNew(all, r.diff(c))
+		}
+	}
+	return all
+}
+
+func appendNew(all, more []Finding) []Finding {
+	for _, f := range more {
+		if !slices.ContainsFunc(all, func(known Finding) bool { return known.ID == f.ID && known.Text == f.Text }) {
+			all = append(all, f)
+		}
+	}
+	return all
+}
+
+func nameOf(c *compare.Comparison, s *measure.Side) string {
+	if s == c.Next {
+		return "new"
+	}
+	return "base"
+}
+
+// onSide says of each finding which side it is about.
+func onSide(c *compare.Comparison, s *measure.Side, found []Finding) []Finding {
+	for i := range found {
+		found[i].Text = "In " + nameOf(c, s) + ": " + found[i].Text
+	}
+	return found
+}
+
+func onBothSides(c *compare.Comparison, find func(*measure.Side) []Finding) []Finding {
+	return append(onSide(c, c.Base, find(c.Base)), onSide(c, c.Next, find(c.Next))...)
+}
+
+// was adds the faster side's figure to a sentence, where there is such a side.
+func was(faster *measure.Side, figure func(*measure.Side) string) string {
+	if faster == nil || figure(faster) == "" {
+		return ""
+	}
+	return " (" + figure(faster) + " on the faster side)"
+}
+
+func toMeasure(text string) []action.Action {
+	return []action.Action{{Kind: action.KindMeasure, Text: text}}
+}
+
+func inProgram(text, tradeOff string) []action.Action {
+	return []action.Action{{Kind: action.KindProgram, Text: text, TradeOff: tradeOff}}
+}
+
+// inSurroundings is for a change that is no single file. For one that is, see settings.Advise.
+func inSurroundings(text, tradeOff string) []action.Action {
+	return []action.Action{{Kind: action.KindSetting, Text: text, TradeOff: tradeOff}}
+}
+
+// savingAtMost bounds the gain of actions that have no bound yet.
+func savingAtMost(share float64, actions []action.Action) []action.Action {
+	for i := range actions {
+		if actions[i].Kind != action.KindMeasure {
+			actions[i].MaxGain = cmp.Or(actions[i].MaxGain, min(share, 1))
+		}
+	}
+	return actions
+}

@@ -1,0 +1,108 @@
+package findings
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"strings"
+
+	"lull/analyze/action"
+	"lull/analyze/cause"
+	"lull/analyze/internal/compare"
+	"lull/analyze/internal/measure"
+	"lull/analyze/internal/settings"
+	"lull/analyze/internal/tally"
+	"lull/analyze/internal/threshold"
+	"lull/internal/text/units"
+	"lull/recording"
+)
+
+func init() {
+	registerExplainer(10, cgroupLimits)
+	registerExplainer(20, dirtyLimit)
+	register(rule{rank: 210, diff: sharedLimits})
+}
+
+func limitPath(limit recording.Limit) string { return path.Join(limit.Group, limit.Name) }
+
+func describeLimit(limit recording.Limit) string {
+	amount := ""
+	switch limit.Resource {
+	case recording.LimitCPU:
+		amount = units.Number(limit.Amount) + " CPUs"
+	case recording.LimitMemory:
+		amount = units.Size(limit.Amount)
+	case recording.LimitReadBytes, recording.LimitWriteBytes:
+		amount = units.Rate(limit.Amount, recording.UnitBytes) + " on " + limit.Device
+	case recording.LimitReadOps, recording.LimitWriteOps:
+		amount = units.Rate(limit.Amount, "requests") + " on " + limit.Device
+	}
+	return fmt.Sprintf("%s is %s (%s) in %s", limit.Name, limit.Value, amount, limit.Group)
+}
+
+func cgroupLimits(s, _ *measure.Side) (all []Finding) {
+	for _, limit := range tally.RankedBy(s.Limits, limitPath) {
+		share := s.Limits[limit] / s.Wall
+		if share < threshold.Noticeable {
+			continue
+		}
+		explains := cause.IOLimit
+		if limit.Resource == recording.LimitCPU {
+			explains = cause.Quota
+		}
+		all = append(all, Finding{
+			ID: "limit", Subject: limitPath(limit), Causes: []cause.Cause{explains},
+			Figures: []Figure{{"share", share, inRatio}},
+			Text:    fmt.Sprintf("A cgroup limit holds it for %s of the time: %s.", units.Percent(share), describeLimit(limit)),
+			Actions: savingAtMost(share, onLimit(limit, "Raise or lift the limit in "+limitPath(limit))),
+		})
+	}
+	return all
+}
+
+func dirtyLimit(s, _ *measure.Side) []Finding {
+	share := s.Share(cause.DirtyLimit)
+	if share < threshold.Noticeable {
+		return nil
+	}
+	text := fmt.Sprintf("It dirties pages faster than they are written back, and is held for %s of the time", units.Percent(share))
+	if limit := tightestMemoryLimit(s, false); limit != nil {
+		return []Finding{{
+			ID: "limit", Subject: limitPath(*limit), Causes: []cause.Cause{cause.DirtyLimit},
+			Figures: []Figure{{"share", share, inRatio}},
+			Text:    text + ". Its share of dirty memory follows its cgroup's size: " + describeLimit(*limit) + ".",
+			Actions: onLimit(*limit, "Raise the limit in "+limitPath(*limit)+", or write with O_DIRECT."),
+		}}
+	}
+	for _, bound := range [][2]string{{"max_bytes", "max"}, {"max_ratio", "100"}, {"vm.dirty_bytes", "0"}, {"vm.dirty_ratio", "0"}} {
+		if setting, ok := measure.Setting(s, bound[0]); ok && setting.Value != bound[1] {
+			return []Finding{{
+				ID: "limit", Subject: cmp.Or(setting.Path, setting.Name), Causes: []cause.Cause{cause.DirtyLimit},
+				Figures: []Figure{{"share", share, inRatio}},
+				Text:    fmt.Sprintf("%s: %s is %s.", text, strings.TrimSpace(setting.Owner+" "+setting.Name), setting.Value),
+				Actions: onSetting(s, setting.Name, "Raise "+cmp.Or(setting.Path, setting.Name)+". That absorbs a burst; a steady writer gets the disk's speed."),
+			}}
+		}
+	}
+	return []Finding{{
+		ID: "limit", Causes: []cause.Cause{cause.DirtyLimit},
+		Figures: []Figure{{"share", share, inRatio}},
+		Text:    text + ".",
+		Actions: toMeasure("Look at vm.dirty_ratio and the device's bdi/max_bytes."),
+	}}
+}
+
+// unlimited is what lifts a limit, for those that are safe to lift.
+var unlimited = map[string]string{"cpu.max": "max", "cpu.cfs_quota_us": "-1"}
+
+func onLimit(limit recording.Limit, text string) []action.Action {
+	return []action.Action{settings.Advise(text, recording.Setting{Name: limit.Name, Value: limit.Value, Path: limitPath(limit)}, unlimited[limit.Name])}
+}
+
+// sharedLimits finds a limit that holds both sides, which is why a change to anything else shows nothing.
+func sharedLimits(c *compare.Comparison) []Finding {
+	if c.Changed() || len(cgroupLimits(c.Base, nil)) == 0 {
+		return nil
+	}
+	return cgroupLimits(c.Next, nil)
+}

@@ -1,0 +1,69 @@
+package findings
+
+import (
+	"fmt"
+
+	"lull/analyze/internal/measure"
+	"lull/analyze/internal/threshold"
+	"lull/internal/text/units"
+	"lull/recording"
+)
+
+func init() {
+	registerExplainer(30, memoryLimit)
+	registerExplainer(40, cacheThrash)
+}
+
+// tightestMemoryLimit returns the smallest limit on memory, if wanted only of those that usage met.
+func tightestMemoryLimit(s *measure.Side, met bool) (tightest *recording.Limit) {
+	for i, limit := range s.Run.Limits {
+		if limit.Resource == recording.LimitMemory && (!met || s.Count(recording.GroupMemoryHits, limit.Group) > 0) &&
+			(tightest == nil || limit.Amount < tightest.Amount) {
+			tightest = &s.Run.Limits[i]
+		}
+	}
+	return tightest
+}
+
+func memoryLimit(s, _ *measure.Side) []Finding {
+	limit := tightestMemoryLimit(s, true)
+	if limit == nil || s.Share(measure.MemoryCauses...) < threshold.Noticeable && rereadBytes(s) == 0 {
+		return nil
+	}
+	return []Finding{{
+		ID: "limit", Subject: limitPath(*limit), Causes: measure.RereadCauses,
+		Figures: []Figure{{"hits", s.Count(recording.GroupMemoryHits, limit.Group), inCount}},
+		Text: fmt.Sprintf("Its memory met a cgroup limit %s times: %s.",
+			units.Number(s.Count(recording.GroupMemoryHits, limit.Group)), describeLimit(*limit)),
+		Actions: onLimit(*limit, "Raise or lift the limit in "+limitPath(*limit)),
+	}}
+}
+
+// rereadBytes returns how much the workload read again after it was evicted, or 0 if that is little.
+func rereadBytes(s *measure.Side) float64 {
+	refaulted := s.Sum(recording.RefaultBytes)
+	limit := tightestMemoryLimit(s, true)
+	if limit != nil {
+		refaulted = max(refaulted, s.Count(recording.GroupRefaultBytes, limit.Group))
+	} else if s.Sum(recording.Reclaimed) == 0 {
+		return 0 // the pages were evicted before the run
+	}
+	if again := min(refaulted, s.Activity.DiskRead); again >= threshold.Sizeable && again >= s.Activity.DiskRead/4 {
+		return again
+	}
+	return 0
+}
+
+func cacheThrash(s, _ *measure.Side) []Finding {
+	again := rereadBytes(s)
+	if again == 0 {
+		return nil
+	}
+	return []Finding{{
+		ID: "cache-thrash", Causes: measure.RereadCauses,
+		Figures: []Figure{{"read_again", again, inBytes}, {"disk_read", s.Activity.DiskRead, inBytes}},
+		Text: fmt.Sprintf("Its data does not fit the page cache: %s of the %s read from disk had been cached and evicted.",
+			units.Amount(again, recording.UnitBytes), units.Amount(s.Activity.DiskRead, recording.UnitBytes)),
+		Actions: inSurroundings("Give it more memory, or go through the data in pieces that fit.", "The machine's other programs have less memory."),
+	}}
+}

@@ -1,0 +1,106 @@
+package findings
+
+import (
+	"cmp"
+	"fmt"
+
+	"lull/analyze/cause"
+	"lull/analyze/internal/compare"
+	"lull/analyze/internal/measure"
+	"lull/analyze/internal/threshold"
+	"lull/internal/text/plain"
+	"lull/internal/text/units"
+	"lull/recording"
+)
+
+const (
+	leastOverhead    = 0.05 // of the time; less is within the margin of a comparison
+	shortestProfiled = 0.1  // seconds; a shorter run is mostly the cost of starting
+	leastLost        = 0.02 // of the time, samples or requests; less changes no figure that is shown
+)
+
+func init() {
+	register(rule{rank: 700, imported: true, side: caveats, diff: func(c *compare.Comparison) []Finding { return onBothSides(c, caveats) }})
+	register(rule{rank: 1000, imported: true, side: func(s *measure.Side) []Finding { return instrumented(s, "the profile") }, diff: instrumentedSide})
+}
+
+func profilerOverhead(s *measure.Side) []Finding {
+	share := s.Share(cause.Profiler)
+	// The hooks run with interrupts off, so samples count them as the scheduler's time.
+	share = max(share, s.Sum(recording.ProfilerHooks)*measure.Nanosecond/max(s.Wall, s.Running))
+	if share < leastOverhead || s.Wall < shortestProfiled {
+		return nil
+	}
+	return []Finding{{
+		ID: "profiler-overhead", Causes: []cause.Cause{cause.Profiler},
+		Figures: []Figure{{"share", share, inRatio}},
+		Text:    fmt.Sprintf("Profiling took about %s of the workload's time.", units.Percent(share)),
+		Actions: toMeasure("Record with a lower --sample-rate or with --tier proc, and stop other tracers."),
+	}}
+}
+
+// instrumented finds the profiler's own code in an imported profile.
+func instrumented(s *measure.Side, profile string) []Finding {
+	share := s.Share(cause.Profiler)
+	if s.Can.Live || share < leastOverhead {
+		return nil
+	}
+	return []Finding{{
+		ID: "profiler-overhead", Causes: []cause.Cause{cause.Profiler}, Figures: []Figure{{"share", share, inRatio}},
+		Text:    fmt.Sprintf("The profiler's own code, such as mcount, is %s of %s. It inflates the CPU time, most where calls are many.", units.Percent(share), profile),
+		Actions: toMeasure("measure throughput without the profiler, or use one that only samples"),
+	}}
+}
+
+// instrumentedSide tells of one side only, since the lesson is the same for both.
+func instrumentedSide(c *compare.Comparison) []Finding {
+	if found := instrumented(c.Next, "the new profile"); found != nil {
+		return found
+	}
+	return instrumented(c.Base, "the base profile")
+}
+
+// caveats says why a side's figures deserve less trust.
+func caveats(s *measure.Side) []Finding {
+	if !s.Can.Live {
+		return nil
+	}
+	return append(profilerOverhead(s), lostSamples(s)...)
+}
+
+func lostSamples(s *measure.Side) []Finding {
+	var requests float64
+	for _, sum := range s.Requests {
+		requests += sum.Count
+	}
+	unplaced := s.Share(cause.Unknown) >= leastLost
+	matters := map[string]bool{
+		"threads": true, "intervals": unplaced, "stacks": unplaced,
+		"samples":  s.Count(recording.Lost, "samples") > leastLost*s.Samples,
+		"requests": s.Count(recording.Lost, "requests") > max(leastLost*requests, threshold.FewRequests),
+	}
+	// The kernel gives one count for a full ring, which carries forks, exits and mappings too.
+	names := map[string]string{"samples": "samples or process events"}
+	var losses []string
+	var figures []Figure
+	for _, kind := range []string{"threads", "intervals", "stacks", "samples", "requests"} {
+		if count := s.Count(recording.Lost, kind); count > 0 && matters[kind] {
+			figures = append(figures, Figure{kind, count, inCount})
+			losses = append(losses, units.Number(count)+" "+cmp.Or(names[kind], kind))
+		}
+	}
+	if len(losses) == 0 {
+		return nil
+	}
+	if len(losses) == 1 && matters["requests"] {
+		return []Finding{{
+			ID: "lost-samples", Figures: figures,
+			Text: "Lull missed " + losses[0] + ". The ledger is whole, but the disks' figures leave them out.",
+		}}
+	}
+	return []Finding{{
+		ID: "lost-samples", Figures: figures,
+		Text:    "Lull had no room for " + plain.List(losses) + ". The ledger sums, but leaves their time out or calls it unknown.",
+		Actions: toMeasure("Record with a shorter --interval, or watch a part of the workload."),
+	}}
+}

@@ -1,0 +1,88 @@
+package findings
+
+import (
+	"fmt"
+
+	"lull/analyze/cause"
+	"lull/analyze/internal/measure"
+	"lull/analyze/internal/threshold"
+	"lull/internal/text/units"
+)
+
+const (
+	smallCall    = 2 << 10   // bytes; below it, entering the kernel costs more than copying
+	frequent     = 20_000    // calls a second; fewer cost little whatever their size
+	smallRequest = 16 << 10  // bytes; below it, a request's fixed cost outweighs its transfer
+	shallow      = 1.5       // requests in flight, which is one at a time and a little writeback
+	largeRequest = 128 << 10 // bytes; a larger request keeps a device busy by itself
+)
+
+func init() {
+	registerExplainer(120, smallCalls)
+	registerExplainer(130, smallRequests)
+	registerExplainer(140, shallowQueue)
+}
+
+func smallCalls(s, faster *measure.Side) []Finding {
+	calls, size := s.Activity.ReadCalls+s.Activity.WriteCalls, s.Activity.MeanCall()
+	shrank := faster != nil && size*4 <= faster.Activity.MeanCall() && faster.Work.Source != measure.SourceDevice
+	if calls < 20*threshold.FewRequests || calls/s.Wall < frequent || !shrank && (size > smallCall || faster != nil) {
+		return nil
+	}
+	return []Finding{{
+		ID: "small-requests", Causes: []cause.Cause{cause.Syscall, cause.FS, cause.User, cause.CPUOther, cause.Sched, cause.GetPages, cause.FUSE, cause.Wakeup},
+		Figures: []Figure{{"calls", calls / s.Wall, perSecond}, {"mean_size", size, inBytes}},
+		Text: fmt.Sprintf("It makes %s reads and writes a second, of %s each%s.", units.Number(calls/s.Wall), units.Size(size),
+			was(faster, func(o *measure.Side) string { return units.Size(o.Activity.MeanCall()) })),
+		Actions: inProgram("Read and write in larger pieces, such as 64 KiB or more.", largerBuffers),
+	}}
+}
+
+func smallRequests(s, faster *measure.Side) []Finding {
+	d := waitedDisk(s)
+	if d == nil {
+		return nil
+	}
+	size := d.Transfers().MeanBytes()
+	text := fmt.Sprintf("Requests to %s are small: %s on average.", d.Name, units.Size(size))
+	if before := measure.ComparableDisk(faster, d); before != nil {
+		if size*2 > before.Transfers().MeanBytes() {
+			return nil
+		}
+		text = fmt.Sprintf("Requests to %s shrank from %s to %s.", d.Name, units.Size(before.Transfers().MeanBytes()), units.Size(size))
+	} else if size > smallRequest {
+		return nil
+	}
+	return []Finding{{
+		ID: "small-requests", Subject: d.Name, Causes: requestCauses,
+		Figures: []Figure{{"mean_size", size, inBytes}},
+		Text:    text,
+		Actions: advise(s, "Make larger requests, or more of them at once.", largerBuffers),
+	}}
+}
+
+func shallowQueue(s, faster *measure.Side) []Finding {
+	d := waitedDisk(s)
+	if d == nil {
+		return nil
+	}
+	if commitsOften(s) {
+		return nil // each commit must end before the next, whatever the queue would take
+	}
+	depth := d.Depth()
+	text := fmt.Sprintf("%s has only %.1f requests in flight while it is busy.", d.Name, depth)
+	if before := measure.ComparableDisk(faster, d); before != nil {
+		if depth*2 > before.Depth() {
+			return nil
+		}
+		text = fmt.Sprintf("Requests in flight on %s fell from %.1f to %.1f.", d.Name, before.Depth(), depth)
+	} else if depth > shallow || d.Transfers().MeanBytes() > largeRequest {
+		return nil
+	}
+	return []Finding{{
+		ID: "queue-depth", Subject: d.Name, Causes: requestCauses,
+		Figures: []Figure{{"depth", depth, inCount}},
+		Text:    text,
+		Actions: advise(s, "Keep more requests in flight, with a deeper queue or more threads.", largerBuffers),
+	}}
+}

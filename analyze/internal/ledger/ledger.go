@@ -1,0 +1,92 @@
+// Package ledger takes a stretch of a run, and gives its wall time split by cause, stack and thread.
+//
+// It only adds up: the packages index, interference and attribute say which spans of time count,
+// and oncpu what ran in them. Every second goes through one function, so causes and stacks both
+// sum to the wall time. Imported data has no threads, and is split as finely as its source allows.
+package ledger
+
+import (
+	"lull/analyze/cause"
+	"lull/analyze/internal/capability"
+	"lull/analyze/internal/index"
+	"lull/recording"
+)
+
+// A Ledger is the ledger of a stretch of a run, with the figures that arise on the way. Times are in seconds.
+type Ledger struct {
+	Wall float64
+	// Causes and Stacks each sum to Wall.
+	Causes map[cause.Cause]float64
+	Stacks []Stack
+	// Threads holds every thread that lived in the stretch, in order of birth.
+	Threads []Thread
+	// Links is the wall time for which one process waited for another.
+	Links map[Link]float64
+	// Ahead splits ready.runqueue by who had the CPU, where that is known.
+	Ahead map[index.Party]float64
+	// Limits says how much wall time each limit on CPU or I/O held.
+	Limits map[recording.Limit]float64
+	// Timeline has the ledger of each slice, if it was asked for.
+	Timeline []map[cause.Cause]float64
+
+	// Workers is the number of equal threads that would share the work as evenly.
+	Workers float64
+	// Running is summed over threads, and OnCPU is the most wall time that this can have covered.
+	Running, OnCPU float64
+	Samples        float64
+	// Wakeups counts the wake-ups of idle CPUs, which took WakeupTime in all.
+	Wakeups, WakeupTime float64
+}
+
+// A Stack is the wall time of one cause at one stack of a process.
+type Stack struct {
+	Cause   cause.Cause
+	Process string
+	Frames  []recording.Frame
+	Seconds float64
+	// Calls is the call count from an imported profile, or 0.
+	Calls float64
+}
+
+// A Thread is one thread's own time, with no wait followed, and its charge as a worker.
+type Thread struct {
+	*recording.Thread
+	Charge float64
+	Own    []Part
+}
+
+// A Part is some time under one cause.
+type Part struct {
+	Cause   cause.Cause
+	Seconds float64
+}
+
+// A Link is a process's wait for another, under the cause that the waiter's stack shows.
+type Link struct {
+	Waiter string
+	Waker  index.Party
+	Cause  cause.Cause
+}
+
+func (t *Thread) addOwn(c cause.Cause, seconds float64) {
+	for i := range t.Own {
+		if t.Own[i].Cause == c {
+			t.Own[i].Seconds += seconds
+			return
+		}
+	}
+	t.Own = append(t.Own, Part{c, seconds})
+}
+
+// Key orders links of equal length.
+func (l Link) Key() string { return l.Waiter + l.Waker.Name + string(l.Cause) }
+
+// Merge adds together the causes that a level cannot tell apart.
+func (l *Ledger) Merge(level capability.Capabilities) {
+	clear(l.Causes)
+	for i := range l.Stacks {
+		stack := &l.Stacks[i]
+		stack.Cause = level.Coarsen(stack.Cause)
+		l.Causes[stack.Cause] += stack.Seconds
+	}
+}

@@ -1,0 +1,173 @@
+package measure
+
+import (
+	"slices"
+	"strings"
+
+	"lull/analyze/internal/tally"
+	"lull/analyze/internal/threshold"
+	"lull/recording"
+)
+
+const (
+	leastWait     = 0.02 // of the wall time; less is the wait for the program's own code
+	clearLead     = 3    // times the first disk's time, before another takes its place
+	fewestSamples = 5    // samples; fewer give no share at all
+	leastBusy     = 0.02 // of the wall time; a disk that is busy for less overlaps with nothing
+)
+
+// A Disk is the traffic of one device, whoever caused it.
+type Disk struct {
+	recording.Device
+	// Traced is true if the figures come from the requests themselves, and not from /proc/diskstats.
+	Traced        bool
+	Reads, Writes requestSum
+	Flushes, Busy float64
+	// Backing lists the devices that make its requests: itself, or else the first that do on
+	// each way down. Stacked devices pass their work on without making any.
+	Backing []*Disk
+}
+
+// An Overlap splits wall time by whether the workload was on a CPU and whether its disk was busy.
+type Overlap struct {
+	Disk                             string
+	Both, CPUOnly, DiskOnly, Neither float64
+	FullThroughput                   float64
+}
+
+func measureDisks(s *Side) {
+	s.UsesDisk = s.Activity.DiskRead+s.Activity.DiskWritten >= threshold.LeastBytes || s.Share(DiskCauses...) >= leastWait
+	byName := map[string]*Disk{}
+	for _, device := range s.Run.Devices {
+		d := diskOf(s, device)
+		s.Disks, byName[d.Name] = append(s.Disks, d), d
+	}
+	for _, d := range s.Disks {
+		d.Backing = backing(d, byName, map[*Disk]bool{})
+	}
+	if !s.UsesDisk {
+		return
+	}
+	// Roles follow the command, not the traffic: a copy's source comes first even if it is cached.
+	s.MainDisk = diskInRole(s, "disk")
+	for _, d := range s.Disks {
+		if !strings.Contains(d.Role, "/") && d.Role != "disk" && usedTime(s, d) > clearLead*usedTime(s, s.MainDisk) {
+			s.MainDisk = d
+		}
+	}
+}
+
+func backing(d *Disk, byName map[string]*Disk, seen map[*Disk]bool) (found []*Disk) {
+	if seen[d] {
+		return nil
+	}
+	seen[d] = true
+	if d.Traced || !slices.ContainsFunc(d.Lower, func(name string) bool { return byName[name] != nil }) {
+		return []*Disk{d}
+	}
+	for _, name := range d.Lower {
+		if lower := byName[name]; lower != nil {
+			found = append(found, backing(lower, byName, seen)...)
+		}
+	}
+	return found
+}
+
+// BackingFlushes counts the flushes that reached the devices beneath. One flush goes to all of them, and counts once.
+func (d *Disk) BackingFlushes() (most float64) {
+	for _, lower := range d.Backing {
+		most = max(most, lower.Flushes)
+	}
+	return most
+}
+
+func (d *Disk) Transfers() requestSum { return d.Reads.plus(d.Writes, 1) }
+
+func (r requestSum) MeanBytes() float64 { return tally.Quotient(r.Bytes, r.Count) }
+
+func (r requestSum) MeanLatency() float64 { return tally.Quotient(r.Seconds, r.Count) }
+
+// Depth returns the mean number of requests in flight while there was any.
+func (d *Disk) Depth() float64 { return max(1, tally.Quotient(d.Transfers().Seconds, d.Busy)) }
+
+func diskOf(s *Side, device recording.Device) *Disk {
+	d := &Disk{Device: device}
+	var inFlight float64
+	for kind, sum := range s.Requests {
+		if kind.Device != device.Name {
+			continue
+		}
+		d.Traced, inFlight = true, inFlight+sum.Seconds
+		switch kind.Op {
+		case recording.OpRead:
+			d.Reads = d.Reads.plus(sum, 1)
+		case recording.OpWrite:
+			d.Writes = d.Writes.plus(sum, 1)
+		case recording.OpFlush:
+			d.Flushes += sum.Count
+		}
+	}
+	count := func(name string) float64 { return s.Count(name, device.Name) }
+	if d.Traced {
+		// A request whose end was missed stays in flight until its slot is used again.
+		d.Busy = min(count(recording.DiskBusy)*Nanosecond, s.Wall, inFlight)
+		return d
+	}
+	d.Reads = requestSum{count(recording.DiskReads), count(recording.DiskReadBytes), count(recording.DiskReadTime) * Nanosecond}
+	d.Writes = requestSum{count(recording.DiskWrites), count(recording.DiskWriteBytes), count(recording.DiskWriteTime) * Nanosecond}
+	d.Flushes, d.Busy = count(recording.DiskFlushes), min(count(recording.DiskTicks)*Nanosecond, d.Transfers().Seconds, s.Wall)
+	return d
+}
+
+// diskInRole returns nil unless there is such a disk and it did something.
+func diskInRole(s *Side, role string) *Disk {
+	if at := slices.IndexFunc(s.Disks, func(d *Disk) bool { return d.Role == role }); at >= 0 && s.Disks[at].Transfers().Count > 0 {
+		return s.Disks[at]
+	}
+	return nil
+}
+
+// usedTime returns the time of a disk's requests, as far as the workload moved enough to have caused them.
+func usedTime(s *Side, d *Disk) float64 {
+	if d == nil {
+		return 0
+	}
+	part := func(own float64, all requestSum) float64 {
+		if own < threshold.LeastBytes || all.Bytes < own/10 {
+			return 0
+		}
+		return all.Seconds * min(1, tally.Quotient(own, all.Bytes))
+	}
+	return part(s.Activity.DiskRead, d.Reads) + part(s.Activity.DiskWritten, d.Writes)
+}
+
+// overlap needs the samples that the ebpf tier marks with whether the disk was busy.
+func overlap(s *Side) *Overlap {
+	d := s.MainDisk
+	if d == nil || !d.Traced || s.Samples < fewestSamples || d.Busy < leastBusy*s.Wall {
+		return nil
+	}
+	cpu, busy := s.OnCPU/s.Wall, d.Busy/s.Wall
+	both := cpu * s.Count(recording.DiskBusySamples, d.Name) / s.Samples
+	// Take out the samples of the part of the idle time in which the disk only seemed busy.
+	if seeming := tally.Quotient(s.Count(recording.DiskBusy, d.Name)*Nanosecond/s.Wall-busy, 1-busy); seeming > 0.5 {
+		return nil
+	} else if seeming > 0 {
+		both = (both - seeming*cpu) / (1 - seeming)
+	}
+	both = max(min(both, cpu, busy), cpu+busy-1, 0)
+	o := &Overlap{Disk: d.Name, Both: both, CPUOnly: cpu - both, DiskOnly: busy - both, Neither: max(0, 1-cpu-busy+both)}
+	o.FullThroughput = s.Throughput() / (1 - min(o.CPUOnly, o.DiskOnly))
+	return o
+}
+
+// ComparableDisk returns a side's disk in the role of like, if there is one and it did enough to compare with.
+func ComparableDisk(s *Side, like *Disk) *Disk {
+	if s == nil || like == nil {
+		return nil
+	}
+	if d := diskInRole(s, like.Role); d != nil && d.Transfers().Bytes >= threshold.LeastBytes {
+		return d
+	}
+	return nil
+}

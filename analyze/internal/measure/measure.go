@@ -1,0 +1,103 @@
+// Package measure takes one or two groups of stretches, and gives a Side for each: its ledger,
+// its counters, its disks and its work, as plain figures that later stages only read.
+//
+// Sides that are measured together share one level of detail and one measure of work, so
+// that a difference between them is one of the workloads and not of the instruments.
+package measure
+
+import (
+	"lull/analyze/classify"
+	"lull/analyze/internal/capability"
+	"lull/analyze/internal/ledger"
+	"lull/analyze/internal/selection"
+	"lull/analyze/internal/tally"
+	"lull/recording"
+)
+
+// A Measurer keeps what the phases of a run share.
+type Measurer struct {
+	classifier *classify.Classifier
+	runs       map[*recording.Run]*ledger.Run
+}
+
+// New returns a Measurer.
+func New() *Measurer { return &Measurer{classify.New(), map[*recording.Run]*ledger.Run{}} }
+
+// Sides measures groups alike. A work that is not nil overrides their own, and timeline asks for that of each first repeat.
+func (m *Measurer) Sides(work *recording.Work, timeline bool, groups ...selection.Group) []*Side {
+	var all []capability.Capabilities
+	for _, g := range groups {
+		for _, stretch := range g.Stretches {
+			all = append(all, m.capabilities(stretch))
+		}
+	}
+	level := capability.Common(all)
+	var sides []*Side
+	for _, g := range groups {
+		s := &Side{Name: g.Name, Run: g.Stretches[len(g.Stretches)-1].Run, Can: m.capabilities(g.Stretches[0]).Within(level)}
+		for i, stretch := range g.Stretches {
+			r := m.repeat(stretch, m.capabilities(stretch).Within(level), timeline && i == 0)
+			if len(groups) > 1 && !level.WaitCauses {
+				r.Ledger.Merge(level)
+			}
+			if work != nil {
+				r.Works[SourceDeclared] = Work{work.Amount, work.Unit, SourceDeclared}
+			}
+			r.Works[SourceRun] = Work{1, unitRuns, SourceRun}
+			s.Repeats = append(s.Repeats, r)
+		}
+		average(s)
+		measureDisks(s)
+		sides = append(sides, s)
+	}
+	chooseWork(sides...)
+	for _, s := range sides {
+		s.Overlap = overlap(s)
+	}
+	return sides
+}
+
+func (m *Measurer) capabilities(s selection.Stretch) capability.Capabilities {
+	if s.Imported() {
+		return capability.OfImported(s)
+	}
+	if m.runs[s.Run] == nil {
+		m.runs[s.Run] = ledger.Prepare(s.Run, m.classifier)
+	}
+	return m.runs[s.Run].Can
+}
+
+// repeat measures a stretch as finely as can allows.
+func (m *Measurer) repeat(s selection.Stretch, can capability.Capabilities, timeline bool) *Repeat {
+	r := &Repeat{Stretch: s, Can: can}
+	if run := m.runs[s.Run]; can.Live {
+		r.Ledger, r.Traffic = run.Account(s.First, s.Last, can, timeline), countTraffic(run.Run, s)
+		r.countWork()
+	} else {
+		r.Ledger = ledger.Imported(s, can, m.classifier)
+		r.Works, r.Preferred = importedWork(s)
+	}
+	return r
+}
+
+func average(s *Side) {
+	weight := 1 / float64(len(s.Repeats))
+	for _, r := range s.Repeats {
+		s.add(&r.Traffic, weight)
+		tally.AddScaled(&s.Causes, r.Ledger.Causes, weight)
+		tally.AddScaled(&s.Links, r.Ledger.Links, weight)
+		tally.AddScaled(&s.Ahead, r.Ledger.Ahead, weight)
+		tally.AddScaled(&s.Limits, r.Ledger.Limits, weight)
+		for _, stack := range r.Ledger.Stacks {
+			stack.Seconds, stack.Calls = stack.Seconds*weight, stack.Calls*weight
+			s.Stacks = append(s.Stacks, stack)
+		}
+		s.Wall += r.Ledger.Wall * weight
+		s.Workers += r.Ledger.Workers * weight
+		s.Running += r.Ledger.Running * weight
+		s.OnCPU += r.Ledger.OnCPU * weight
+		s.Samples += r.Ledger.Samples * weight
+		s.Wakeups += r.Ledger.Wakeups * weight
+		s.WakeupTime += r.Ledger.WakeupTime * weight
+	}
+}

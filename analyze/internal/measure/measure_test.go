@@ -1,0 +1,62 @@
+package measure_test
+
+import (
+	"math"
+	"testing"
+
+	"lull/analyze/cause"
+	"lull/analyze/internal/scene"
+	"lull/recording"
+)
+
+func TestBothSidesShareOneMeasureOfWork(t *testing.T) {
+	// fetcher gets 4 MiB a slice from the disk, and asks for some bytes through system calls.
+	fetcher := func(stack string, asked uint64) *scene.Scene {
+		s := scene.New(recording.TierEBPF)
+		job := s.Thread("job")
+		return s.Play(10, func() {
+			job.Waits(100*scene.Ms, stack, recording.WakeDiskRead).Did(recording.Activity{ReadBytes: asked, DiskRead: 4 * scene.MiB})
+		})
+	}
+	committer := fetcher(scene.OnRing, 100)
+	worker := committer.Thread("iou-wrk")
+	committer.Play(30, func() { worker.Waits(100*scene.Ms, scene.OnCommit, recording.WakeDiskFlush) })
+	declaring := func(s *scene.Scene, unit string) *scene.Scene {
+		s.Run.Work = &recording.Work{Amount: 5000, Unit: unit}
+		return s
+	}
+	for name, c := range map[string]struct {
+		base, next *scene.Scene
+		want       string
+	}{
+		"cached and cold":          {scene.Reader{}.Scene(), fetcher(scene.OnRead, 4*scene.MiB), "syscalls"},
+		"reads that are amplified": {fetcher(scene.OnRead, scene.MiB/10), fetcher(scene.OnRead, scene.MiB/8), "syscalls"},
+		"a walk through a tree":    {fetcher(scene.OnLookup, 100), fetcher(scene.OnLookup, 100), "run"},
+		"io_uring with commits":    {committer, committer, "device"},
+		"io_uring":                 {fetcher(scene.OnRing, 100), fetcher(scene.OnRing, 100), "device"},
+		"mapped and read":          {fetcher(scene.OnFault, 100), fetcher(scene.OnRead, 4*scene.MiB), "device"},
+		"cached and io_uring":      {scene.Reader{}.Scene(), fetcher(scene.OnRing, 100), "run"},
+		"declared":                 {declaring(scene.Idler(5), "ops"), declaring(scene.Idler(9), "ops"), "declared"},
+		"declared in two units":    {declaring(scene.Reader{}.Scene(), "ops"), declaring(scene.Reader{}.Scene(), "bytes"), "syscalls"},
+		"declared on one side":     {declaring(scene.Reader{}.Scene(), "ops"), scene.Reader{}.Scene(), "syscalls"},
+	} {
+		if got := scene.Compare(t, c.base, c.next).New.Work; got.Source != c.want {
+			t.Errorf("%s: work is %v, want %s", name, got, c.want)
+		}
+	}
+}
+
+func TestTiersCompareAtTheCoarserLevel(t *testing.T) {
+	coarse := scene.Reader{Tier: recording.TierProc, Bytes: 50 * scene.MiB, Wait: 50 * scene.Ms}.Scene()
+	diff := scene.Compare(t, scene.Reader{}.Scene(), coarse)
+	if diff.Tier != recording.TierProc || len(diff.Causes) != 2 || diff.Causes[1].Cause != cause.CPUOther || math.Abs(diff.Causes[1].Share) > 1e-6 {
+		t.Errorf("got %s: %v", diff.Tier, diff.Causes)
+	}
+}
+
+func TestHiddenKernelNamesAreNoChangeOfCause(t *testing.T) {
+	diff := scene.Compare(t, scene.Reader{}.Scene(), scene.Reader{Bytes: 50 * scene.MiB, Wait: 50 * scene.Ms, CPU: recording.UnknownFunction}.Scene())
+	if len(diff.Causes) != 2 || diff.Causes[0].Cause != cause.Read || !scene.Near(diff.Causes[0].Share, 1) {
+		t.Errorf("got %v", diff.Causes)
+	}
+}

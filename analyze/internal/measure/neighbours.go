@@ -1,0 +1,37 @@
+package measure
+
+import (
+	"lull/analyze/cause"
+	"lull/analyze/internal/index"
+	"lull/analyze/internal/threshold"
+	"lull/recording"
+)
+
+// IsStranger reports whether a party is a program that is no part of the workload.
+func IsStranger(party index.Party) bool { return party.Outside && !party.Kernel && party.Name != "" }
+
+// Serves reports whether the workload waits for a process, which is then no mere neighbour.
+func Serves(s *Side, party index.Party) bool {
+	var waited float64
+	for link, seconds := range s.Links {
+		if link.Waker == party {
+			waited += seconds
+		}
+	}
+	return waited > s.Ahead[party]/4
+}
+
+// Strangers sums the reads and writes that other programs are known to have issued to a disk.
+func Strangers(s *Side, d *Disk) (total requestSum) {
+	for kind, sum := range s.Requests {
+		if kind.Device == d.Name && kind.Op <= recording.OpWrite && IsStranger(kind.Issuer) && !Serves(s, kind.Issuer) {
+			total = total.plus(sum, 1)
+		}
+	}
+	return total
+}
+
+// OthersWrote judges writes whose owner is not known. They are a neighbour's only if the workload wrote far less.
+func OthersWrote(s *Side, d *Disk) bool {
+	return d.Writes.Bytes > threshold.Sizeable+10*max(s.Activity.DiskWritten, s.Activity.Written) && s.Share(cause.Sync) < threshold.Noticeable
+}

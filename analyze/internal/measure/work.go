@@ -1,0 +1,240 @@
+package measure
+
+import (
+	"maps"
+	"slices"
+
+	"lull/analyze/internal/selection"
+	"lull/analyze/internal/tally"
+	"lull/analyze/internal/threshold"
+	"lull/analyze/workload"
+	"lull/internal/text/units"
+	"lull/recording"
+)
+
+const (
+	fewSlices     = 3  // slices; in so few, starting up looks like steady work
+	mostOtherWait = 50 // times the wait for data; a walk through a tree waits far longer for metadata
+	fewestPieces  = 3  // slices with declared work; fewer say nothing of a window
+)
+
+// Work is the measure that throughput is counted in.
+type Work struct {
+	Amount float64
+	Unit   string
+	Source string
+}
+
+// Rate writes a throughput in this measure.
+func (w Work) Rate(throughput float64) string { return units.Rate(throughput, w.Unit) }
+
+// The sources of a Work, best first.
+const (
+	SourceDeclared = "declared"
+	sourceSyscalls = "syscalls"
+	SourceDevice   = "device"
+	SourceRun      = "run"
+
+	unitRuns = "runs"
+)
+
+// countWork counts a live stretch's work in every way, and finds the way that suits it.
+func (r *Repeat) countWork() {
+	asked, device := r.askedBytes(), r.Activity.DiskRead+r.Activity.DiskWritten
+	r.Works = map[string]Work{
+		sourceSyscalls: {asked, recording.UnitBytes, sourceSyscalls},
+		SourceDevice:   {device, recording.UnitBytes, SourceDevice},
+	}
+	if declared := r.declaredWork(); declared != nil && declared.Amount > 0 {
+		r.Works[SourceDeclared] = Work{declared.Amount, declared.Unit, SourceDeclared}
+	}
+	throughout := r.Last-r.First > fewSlices && r.movingTime > r.Ledger.Wall*3/4
+	// Fewer bytes than starting up takes are work only if they are written, come from a disk or go on throughout.
+	fromDisk := r.Activity.DiskRead > asked/2 && r.CountedWait > r.UncountedWait
+	earnest := throughout || r.Activity.Written > asked/2 || fromDisk
+	significant := asked >= threshold.StartUpBytes || asked >= threshold.LeastBytes && earnest
+	// A walk through a tree fetches bytes too, but they are its cost and not its work.
+	uncounted := r.UncountedWait > max(r.CountedWait, r.otherWait/mostOtherWait) || r.CountedWait+r.otherWait == 0 && !significant
+	switch {
+	case device >= threshold.StartUpBytes && device > 2*asked && uncounted:
+		r.Preferred = SourceDevice
+	case significant:
+		r.Preferred = sourceSyscalls
+	default:
+		r.Preferred = SourceRun
+	}
+}
+
+func (r *Repeat) declaredWork() *recording.Work {
+	switch {
+	case r.Clipped:
+	case r.Phase != nil:
+		return r.Phase.Work
+	case r.Run.Work != nil:
+		return r.Run.Work
+	}
+	// Work that was declared in one piece, at the end, says nothing of a window.
+	var found *recording.Work
+	for id, series := range r.Run.Series {
+		if series.Name != recording.DeclaredWork || r.Counts[series] == 0 {
+			continue
+		}
+		if found != nil || !declaredInPieces(r.Stretch, recording.SeriesID(id)) {
+			return nil
+		}
+		found = &recording.Work{Amount: r.Counts[series], Unit: series.Of}
+	}
+	return found
+}
+
+// declaredInPieces reports whether several slices of a stretch hold some of a series.
+func declaredInPieces(s selection.Stretch, id recording.SeriesID) bool {
+	pieces := 0
+	for _, slice := range s.Run.Slices[s.First:s.Last] {
+		if slices.ContainsFunc(slice.Counts, func(c recording.Count) bool { return c.Series == id }) {
+			pieces++
+		}
+	}
+	return pieces >= fewestPieces
+}
+
+// askedBytes counts what the program asked to move. A copy counts once, and so
+// does what passes from one process of a pipeline to the next.
+func (r *Repeat) askedBytes() float64 {
+	var sum, most, piped float64
+	for _, id := range slices.Sorted(maps.Keys(r.processes)) {
+		p := r.processes[id]
+		sum, most = sum+p.moved(), max(most, p.moved())
+		for _, partner := range p.partners {
+			if a, b := p.pipeline(), partner.pipeline(); a != b {
+				a.joined = b
+				sum -= p.match(partner)
+			}
+		}
+		if p.piped > r.Ledger.Wall/10 {
+			piped += p.moved()
+		}
+	}
+	if r.largestStage, r.unmatched = most, piped > sum/10; r.unmatched {
+		return most // the stages cannot be matched up without wakers
+	}
+	return max(sum, most)
+}
+
+// match returns the most that can have passed between two processes. No byte is matched
+// twice, or a parent that hears a word from each of many children would cancel all their work.
+func (p *processBytes) match(other *processBytes) float64 {
+	passed := min(p.moved(), other.moved(), p.read+p.written-p.matched, other.read+other.written-other.matched)
+	p.matched += passed
+	other.matched += passed
+	return passed
+}
+
+func (p *processBytes) pipeline() *processBytes {
+	for p.joined != nil {
+		if p.joined.joined != nil {
+			p.joined = p.joined.joined
+		}
+		p = p.joined
+	}
+	return p
+}
+
+// chooseWork gives the sides the best measure of work that suits all their repeats.
+func chooseWork(sides ...*Side) {
+	var repeats []*Repeat
+	for _, s := range sides {
+		repeats = append(repeats, s.Repeats...)
+	}
+	// A brief run may show too few waits to be known as a pipeline, and must still be counted as the others are.
+	if slices.ContainsFunc(repeats, func(r *Repeat) bool { return r.unmatched }) {
+		for _, r := range repeats {
+			if r.largestStage > 0 {
+				r.Works[sourceSyscalls] = Work{r.largestStage, recording.UnitBytes, sourceSyscalls}
+			}
+		}
+	}
+	source := SourceRun
+	for _, candidate := range []string{SourceDeclared, sourceSyscalls, SourceDevice} {
+		if suits(candidate, repeats) {
+			source = candidate
+			break
+		}
+	}
+	for _, s := range sides {
+		s.Work = Work{Unit: repeats[0].Works[source].Unit, Source: source}
+		for _, r := range s.Repeats {
+			r.Work = r.Works[source].Amount
+			s.Work.Amount += r.Work
+		}
+		s.Work.Amount /= float64(len(s.Repeats))
+	}
+}
+
+func suits(source string, repeats []*Repeat) bool {
+	at := slices.IndexFunc(repeats, func(r *Repeat) bool { return r.Preferred == source || source == SourceDeclared })
+	if at < 0 {
+		return false
+	}
+	model := repeats[at].Works[source]
+	return !slices.ContainsFunc(repeats, func(r *Repeat) bool {
+		work := r.Works[source]
+		switch {
+		case work.Amount <= 0 || work.Unit != model.Unit:
+			return true
+		case source == SourceDeclared || r.Preferred == source:
+			return false
+		case r.Preferred == SourceRun:
+			// Too little to stand alone, unless it is the same job.
+			return !tally.Alike(work.Amount, model.Amount, 2)
+		}
+		return !tally.Alike(work.Amount, r.Works[r.Preferred].Amount, 2)
+	})
+}
+
+// WorkBySlice spreads a repeat's work over its slices, by the counter that follows it best. It is all zeros if none does.
+func (r *Repeat) WorkBySlice(measure Work) []float64 {
+	source := measure.Source
+	declared := slices.Index(r.Run.Series, recording.Series{Name: recording.DeclaredWork, Of: measure.Unit})
+	if source == SourceDeclared && (declared < 0 || !declaredInPieces(r.Stretch, recording.SeriesID(declared))) {
+		source = r.Preferred
+	}
+	amounts := make([]float64, r.Last-r.First)
+	var sum float64
+	for i := range amounts {
+		slice := &r.Run.Slices[r.First+i]
+		for _, a := range slice.Activity {
+			switch source {
+			case sourceSyscalls:
+				amounts[i] += float64(workload.Transferred(a.ReadBytes, a.WriteBytes))
+			case SourceDevice:
+				amounts[i] += float64(a.DiskRead + a.DiskWritten)
+			}
+		}
+		for _, count := range slice.Counts {
+			if source == SourceDeclared && int(count.Series) == declared {
+				amounts[i] += float64(count.Value)
+			}
+		}
+		sum += amounts[i]
+	}
+	for i := range amounts {
+		amounts[i] *= tally.Quotient(r.Work, sum)
+	}
+	return amounts
+}
+
+// importedWork offers bytes as those of system calls too, so that they compare with a live run's.
+func importedWork(s selection.Stretch) (works map[string]Work, preferred string) {
+	var sum Work
+	for _, phase := range selection.Measurements(s) {
+		if phase.Work == nil || sum.Unit != "" && sum.Unit != phase.Work.Unit {
+			return map[string]Work{}, SourceRun
+		}
+		sum = Work{sum.Amount + phase.Work.Amount, phase.Work.Unit, SourceDeclared}
+	}
+	if sum.Unit != recording.UnitBytes {
+		return map[string]Work{SourceDeclared: sum}, SourceRun
+	}
+	return map[string]Work{SourceDeclared: sum, sourceSyscalls: {sum.Amount, sum.Unit, sourceSyscalls}}, sourceSyscalls
+}

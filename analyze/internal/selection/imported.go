@@ -1,0 +1,35 @@
+package selection
+
+import (
+	"lull/recording"
+)
+
+// HasProfile reports whether an imported run has stacks.
+func HasProfile(run *recording.Run) bool { return len(run.Slices) > 0 && run.Slices[0].Length() > 0 }
+
+// Measurements returns the measurements of an imported stretch.
+func Measurements(s Stretch) (phases []*recording.Phase) {
+	if s.Phase != nil {
+		return []*recording.Phase{s.Phase}
+	}
+	for i := range s.Run.Phases {
+		if phase := &s.Run.Phases[i]; phase.Unmeasured == "" {
+			phases = append(phases, phase)
+		}
+	}
+	return phases
+}
+
+// MeasuredSeconds returns the wall time of the measurements, or else the total of the profile.
+func MeasuredSeconds(s Stretch) (seconds float64) {
+	for _, phase := range Measurements(s) {
+		seconds += (phase.End - phase.Start).Seconds()
+	}
+	if seconds == 0 && s.Phase == nil && HasProfile(s.Run) {
+		return s.Run.Slices[0].Length().Seconds()
+	}
+	return seconds
+}
+
+// Imported reports whether a stretch has measurements and a profile in place of a timeline.
+func (s Stretch) Imported() bool { return s.Run.Tier == recording.TierImported }

@@ -1,0 +1,95 @@
+package wording
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"lull/analyze/cause"
+	"lull/analyze/internal/compare"
+	"lull/analyze/internal/measure"
+	"lull/internal/text/units"
+)
+
+var obstacles = map[compare.Obstacle]string{
+	compare.ProfileAlone:   "One side is a profile alone, whose total need not be elapsed time. Import it together with the output of dd or time.",
+	compare.UnlikeProfiles: "The two profiles do not measure the same thing.",
+	compare.UnlikeWork:     "The sides have no measure of work in common. If they did the same job, compare them with --work 1ops.",
+}
+
+// DiffSummary gives the verdict, and the cause with most of the change.
+func DiffSummary(c *compare.Comparison) []string {
+	switch {
+	case c.Obstacle != compare.Comparable:
+		return []string{"Unclear: the sides cannot be compared.", obstacles[c.Obstacle]}
+	case c.Live() || !c.Changed():
+		return verdict(c)
+	case c.Base.Can.WallTime:
+		return slices.Concat(verdict(c), describeMeasurements(c), changedFunction(c))
+	case c.Next.Work.Source == measure.SourceRun:
+		return append(describeProfiles(c), changedFunction(c)...)
+	}
+	return append(verdict(c), changedFunction(c)...)
+}
+
+func verdict(c *compare.Comparison) []string {
+	if compare.WatchedWithoutWork(c) {
+		return []string{"Unclear: a side has too little work to count, and how long it was watched says nothing of its speed.", "Give the work with --work, or report on each side alone."}
+	}
+	figures := c.Base.Work.Rate(c.Base.Throughput()) + " -> " + c.Next.Work.Rate(c.Next.Throughput())
+	if c.Next.Work.Source == measure.SourceRun {
+		figures = "a run took " + units.Seconds(c.Base.Wall) + " -> " + units.Seconds(c.Next.Wall)
+	}
+	size, verb, noun := percentChange(c.ThroughputChange), "fell", "loss"
+	if c.ThroughputChange > 0 {
+		verb, noun = "rose", "gain"
+	}
+	switch c.Verdict {
+	case compare.Same:
+		return []string{fmt.Sprintf("Throughput is the same within %s: %s.", units.Percent(c.Margin), figures)}
+	case compare.Unclear:
+		return []string{fmt.Sprintf("Unclear: throughput %s %s (%s).", verb, size, figures), whyUnclear(c)}
+	}
+	lines := []string{fmt.Sprintf("Throughput %s %s: %s.", verb, size, figures)}
+	if !c.HasShares {
+		return lines
+	}
+	top := c.Causes[0]
+	if top.Cause == cause.Unsplit {
+		return append(lines, "The input does not show where the time went.")
+	}
+	_, slow := c.Ordered()
+	is := " is "
+	if c.Verdict == compare.Faster {
+		is = " is less "
+	}
+	line := units.Percent(top.Share) + " of the " + noun + is + describe(slow, top.Cause) + "."
+	if top.Share < 0.5 && len(c.Causes) > 1 {
+		second := c.Causes[1]
+		line += " " + units.Percent(second.Share) + is + describe(slow, second.Cause) + "."
+	}
+	return append(lines, line)
+}
+
+// percentChange keeps a fall that is not total from being rounded to 100%.
+func percentChange(change float64) string {
+	if change < -0.99 {
+		return fmt.Sprintf("%.1f%%", min(-100*change, 99.9))
+	}
+	return units.Percent(math.Abs(change))
+}
+
+func whyUnclear(c *compare.Comparison) string {
+	runs := min(len(c.Base.Repeats), len(c.Next.Repeats))
+	switch {
+	case compare.MovedMoreButTookLonger(c):
+		return fmt.Sprintf("The new side moved more bytes, but took %s times as long. Give the work with --work.", units.Number(c.Next.Wall/c.Base.Wall))
+	case c.RunsNeeded == 0:
+		return "The runs are equally long and have no work to count, so either may have done more. Give the work with --work."
+	case c.Interval != nil:
+		return fmt.Sprintf("The runs scatter too much to tell; about %s runs a side would.", units.Number(float64(c.RunsNeeded)))
+	case runs == 1:
+		return fmt.Sprintf("One run a side cannot tell so small a change from noise; record %d or more.", c.RunsNeeded)
+	}
+	return fmt.Sprintf("%d runs a side are too few to tell; record %d or more.", runs, c.RunsNeeded)
+}

@@ -1,0 +1,97 @@
+// Package wording takes a side or a comparison, and gives its summary and notes. It comes last
+// and decides nothing: each sentence restates figures and verdicts that are already settled.
+package wording
+
+import (
+	"fmt"
+
+	"lull/analyze/cause"
+	"lull/analyze/internal/measure"
+	"lull/analyze/internal/selection"
+	"lull/analyze/internal/tally"
+	"lull/analyze/internal/threshold"
+	"lull/internal/text/units"
+)
+
+const nearlyAll = 0.95 // of the wall time; without more, the best case is too large to mean anything
+
+// Summary says how fast a side was, and where most of its time went.
+func Summary(s *measure.Side) []string {
+	top := tally.Ranked(s.Causes)[0]
+	share := fmt.Sprintf("%s of it is %s.", units.Percent(s.Share(top)), describe(s, top))
+	var lines []string
+	switch measurements := len(selection.Measurements(s.Repeats[0].Stretch)); {
+	case !s.Can.WallTime && s.Run.ProfileCounts != "":
+		lines = []string{"The profile counts " + s.Run.ProfileCounts + ", so only its shares mean anything.", share}
+	case !s.Can.WallTime && s.Work.Source == measure.SourceRun:
+		lines = []string{"The profile holds " + units.Seconds(s.Wall) + ".", share}
+	case !s.Can.Live && measurements > 1:
+		lines = []string{fmt.Sprintf("The input holds %s measurements. The ledger adds them up, and each phase has its own.", units.Number(float64(measurements)))}
+	default:
+		lines = pace(s, top)
+	}
+	if s.Can.Live || !isVague(top) {
+		return lines
+	}
+	if functions := measure.ByFunction(s, top); len(functions) > 0 {
+		name := tally.Ranked(functions)[0]
+		lines = append(lines, fmt.Sprintf("Its largest function is %s, with %s of all.", name, units.Percent(functions[name]/s.Wall)))
+	}
+	return lines
+}
+
+func pace(s *measure.Side, top cause.Cause) []string {
+	speed := "It took " + units.Seconds(s.Wall) + "."
+	if s.Work.Source != measure.SourceRun {
+		speed = fmt.Sprintf("Throughput was %s, for %s.", s.Work.Rate(s.Throughput()), units.Seconds(s.Wall))
+	}
+	if top == cause.Unsplit {
+		return []string{speed, "The input does not show where the time went."}
+	}
+	share := s.Share(top)
+	where := fmt.Sprintf("%s of the time is %s.", units.Percent(share), describe(s, top))
+	if share >= threshold.Noticeable && share <= nearlyAll && top != cause.Unlisted {
+		best := units.Seconds(s.Wall - s.Causes[top])
+		if s.Work.Source != measure.SourceRun {
+			best = s.Work.Rate(s.Throughput() / (1 - share))
+		}
+		where += " With none of that, it would reach " + best + " at best."
+	}
+	return []string{speed, where}
+}
+
+var groupWords = map[string]string{cause.GroupCPU: "CPU time, ", cause.GroupReady: "ready time, ", cause.GroupIdle: "idle time, "}
+
+// describe completes "the time is ...", with the disk or process where one stands out.
+func describe(s *measure.Side, c cause.Cause) string {
+	text := groupWords[c.Group()] + c.Meaning()
+	switch d := s.MainDisk; {
+	case c == cause.Read && d != nil && d.Reads.Count > 0:
+		return text + " from " + d.Name
+	case c == cause.Write && d != nil && d.Writes.Count > 0:
+		return text + " to " + d.Name
+	case c == cause.Sync && d != nil && d.Writes.Count > 0:
+		return text + " on " + d.Name
+	case c == cause.Unknown && !s.Can.Live:
+		return "idle time; the input does not show what was waited for"
+	case c == cause.CPUOther && !s.Can.Live && !s.Can.Stacks:
+		return "CPU time; the input does not show what ran"
+	case c == cause.CPUOther && s.Can.Live && !s.Can.KernelStacks:
+		return "CPU time in the kernel, which this recording cannot split"
+	case c == cause.User || c == cause.Sleep || c == cause.Stopped:
+		if name, share := mainProcess(s, c); share > 0.5 && name != "" {
+			return text + " in " + name
+		}
+	}
+	return text
+}
+
+// mainProcess returns the process with most of a cause, and its part in it.
+func mainProcess(s *measure.Side, c cause.Cause) (name string, share float64) {
+	seconds := measure.ByProcess(s, c)
+	if len(seconds) == 0 {
+		return "", 0
+	}
+	name = tally.Ranked(seconds)[0]
+	return name, tally.Quotient(seconds[name], s.Causes[c])
+}
