@@ -52,6 +52,7 @@ func TestChangesPutTheRelevantFirst(t *testing.T) {
 	base := scene.Streamer().Scene().Set("process", "nice", "0").Set("disk", "read_ahead_kb", "128").Set("disk2", "scheduler", "none")
 	next := scene.DiskReader(1024, 1).Scene().Set("process", "nice", "5").Set("disk", "read_ahead_kb", "0").Set("cgroup", "cpu.max", "25000 100000")
 	base.Run.Command, next.Run.Command = []string{"dd", "if=/tmp/a/data"}, []string{"dd", "if=/tmp/b/data"}
+	diff := scene.Compare(t, base, next)
 	undo := &action.Action{
 		Kind: action.KindSetting, Text: "Set read_ahead_kb back to 128.", Command: "echo 128 > /sys/read_ahead_kb",
 		Setting:  &action.Setting{Name: "read_ahead_kb", Path: "/sys/read_ahead_kb", Present: "0", Proposed: "128"},
@@ -63,7 +64,7 @@ func TestChangesPutTheRelevantFirst(t *testing.T) {
 		{Key: "cpu.max", Base: "unlimited", New: "25000 100000"},
 		{Key: "command", Base: "dd if=/tmp/a/data", New: "dd if=/tmp/b/data", FoldersOnly: true},
 	}
-	if got := scene.Compare(t, base, next).Changes; !reflect.DeepEqual(got, want) {
+	if got := diff.Changes; !reflect.DeepEqual(got, want) {
 		t.Errorf("got  %+v\nwant %+v", got, want)
 	}
 }
