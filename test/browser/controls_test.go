@@ -83,7 +83,8 @@ func TestALongCommandLeavesTheAnswerOnTheScreen(t *testing.T) {
 	next.Runs[0].Command = append([]string{"dd"}, slices.Repeat([]string{"--choice=" + strings.Repeat("b", 30)}, 150)...)
 	page := show(t, base, next)
 	page.wantText(".reasons", "command")
-	if bottom := evaluate[float64](page, `document.querySelector(".answer").getBoundingClientRect().bottom`); bottom > 900 {
-		t.Errorf("the answer ends %v pixels down", bottom)
+	// The findings and what to try come after it.
+	if height := evaluate[float64](page, `document.querySelector('[data-label="Changed"]').offsetHeight`); height > 140 {
+		t.Errorf("the command is %v pixels tall", height)
 	}
 }
