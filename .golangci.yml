@@ -56,15 +56,15 @@ linters:
         # These make a recording of something else.
         recording-filters:
           list-mode: lax
-          files: ["${base-path}/internal/importer/**", "${base-path}/internal/redact/**", "!$test"]
-          allow: [lull/recording, lull/internal/text/, lull/analyze/cause, lull/internal/importer, lull/internal/redact]
+          files: ["${base-path}/internal/importer/**", "${base-path}/internal/redact/**", "!**/importertest/**", "!$test"]
+          allow: [lull/recording, lull/internal/text/, lull/analyze/cause, lull/internal/fact, lull/internal/importer, lull/internal/redact]
           deny:
             - {pkg: lull/, desc: against the flow of data}
         # Analysis is a function of recordings.
         analyze:
           list-mode: lax
-          files: ["${base-path}/analyze/**", "${base-path}/internal/ladder/**", "!$test"]
-          allow: [lull/recording, lull/internal/text/, lull/analyze]
+          files: ["${base-path}/analyze/**", "${base-path}/internal/ladder/**", "${base-path}/internal/fact/**", "!$test"]
+          allow: [lull/recording, lull/internal/text/, lull/internal/fact, lull/analyze]
           deny:
             - {pkg: lull/, desc: against the flow of data}
             - {pkg: os, desc: this package is pure}
@@ -75,7 +75,7 @@ linters:
         render:
           list-mode: lax
           files: ["${base-path}/internal/render/**", "!$test"]
-          allow: [lull/recording, lull/internal/text/, lull/analyze, lull/internal/ladder, lull/internal/render]
+          allow: [lull/recording, lull/internal/text/, lull/analyze, lull/internal/fact, lull/internal/ladder, lull/internal/render]
           deny:
             - {pkg: lull/, desc: against the flow of data}
         experiment:
