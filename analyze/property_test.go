@@ -27,8 +27,8 @@ func anyScene(t *rapid.T) *scene.Scene {
 	for range rapid.IntRange(1, 6).Draw(t, "threads") {
 		a := s.Thread(rapid.SampledFrom([]string{"a", "b", "c"}).Draw(t, "name"))
 		if thread := &s.Run.Threads[a.ID]; rapid.Bool().Draw(t, "brief") {
-			thread.Start = duration(time.Duration(slices) * 100 * scene.Milli)
-			thread.End = thread.Start + duration(300*scene.Milli)
+			thread.Start = duration(time.Duration(slices) * 100 * scene.MS)
+			thread.End = thread.Start + duration(300*scene.MS)
 		}
 		actors = append(actors, a)
 	}
@@ -41,15 +41,15 @@ func anyScene(t *rapid.T) *scene.Scene {
 				Wake:  rapid.SampledFrom([]recording.Wake{0, 1, 1, 1, 2, 3, 4, 5, 6, 7}).Draw(t, "wake"),
 				Flags: recording.Flags(rapid.IntRange(0, 127).Draw(t, "flags")), Stack: s.Stack(anyStack.Draw(t, "stack")),
 				Peer: rapid.SampledFrom(peers).Draw(t, "peer").ID, Count: uint32(rapid.IntRange(0, 1000).Draw(t, "count")),
-				Duration: duration(100 * scene.Milli), PeerBusy: duration(100 * scene.Milli),
+				Duration: duration(100 * scene.MS), PeerBusy: duration(100 * scene.MS),
 			})
 			if rapid.Bool().Draw(t, "works") {
-				a.Runs(duration(5*scene.Milli), anyStack.Draw(t, "sample")).Reads(rapid.Uint64Range(0, 1<<34).Draw(t, "bytes"))
-				a.Issues(recording.OpRead, 100, 4096, duration(50*scene.Milli), 2)
+				a.Runs(duration(5*scene.MS), anyStack.Draw(t, "sample")).Reads(rapid.Uint64Range(0, 1<<34).Draw(t, "bytes"))
+				a.Issues(recording.OpRead, 100, 4096, duration(50*scene.MS), 2)
 			}
 		}
-		s.Count(recording.CPUSteal, "0", float64(duration(50*scene.Milli)))
-		s.Count(recording.GroupThrottledTime, "/g", float64(duration(100*scene.Milli)))
+		s.Count(recording.CPUSteal, "0", float64(duration(50*scene.MS)))
+		s.Count(recording.GroupThrottledTime, "/g", float64(duration(100*scene.MS)))
 		s.Count(recording.GroupReadBytes, "/g@sda", rapid.Float64Range(0, 20*scene.MiB).Draw(t, "moved"))
 	})
 }
@@ -67,7 +67,7 @@ func sumOf[T any](t *rapid.T, rows []T, seconds func(T) float64) (sum float64) {
 func TestLedgerSumsToWallTime(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		s := anyScene(t)
-		from := time.Duration(rapid.IntRange(0, len(s.Run.Slices)-1).Draw(t, "from")) * 100 * scene.Milli
+		from := time.Duration(rapid.IntRange(0, len(s.Run.Slices)-1).Draw(t, "from")) * 100 * scene.MS
 		options := analyze.Options{Timeline: true, Base: analyze.Selection{From: from}}
 		report, err := analyze.Explain(scene.RecordingOf(s), options)
 		if err != nil {

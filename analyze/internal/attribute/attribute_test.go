@@ -19,12 +19,12 @@ func TestParkedThreadsAndPollersWeighNothing(t *testing.T) {
 	}
 	script := func() {
 		// The worker maps its file, so only the poller moves bytes that can be counted.
-		worker.Runs(30*scene.Milli, scene.InUser).Waits(70*scene.Milli, scene.OnFault, recording.WakeDiskRead)
-		poller.Runs(100*scene.Micro, scene.InUser).Waits(100*scene.Milli-100*scene.Micro, scene.OnSleep, recording.WakeTimer).Reads(200)
+		worker.Runs(30*scene.MS, scene.InUser).Waits(70*scene.MS, scene.OnFault, recording.WakeDiskRead)
+		poller.Runs(100*scene.US, scene.InUser).Waits(100*scene.MS-100*scene.US, scene.OnSleep, recording.WakeTimer).Reads(200)
 	}
 	s.Play(1, func() {
 		for _, parked := range pool {
-			parked.Parks(100*scene.Milli, scene.OnFutex)
+			parked.Parks(100*scene.MS, scene.OnFutex)
 		}
 		script()
 	}).Play(9, script)
@@ -36,16 +36,16 @@ func TestStalledWorkerKeepsItsWeight(t *testing.T) {
 		s := scene.New(recording.TierEBPF)
 		worker, poller := s.Thread("worker"), s.Thread("poller")
 		poll := func() {
-			poller.Runs(100*scene.Micro, scene.InUser).Waits(100*scene.Milli-100*scene.Micro, scene.OnPoll, recording.WakeNetwork).Reads(200)
+			poller.Runs(100*scene.US, scene.InUser).Waits(100*scene.MS-100*scene.US, scene.OnPoll, recording.WakeNetwork).Reads(200)
 		}
 		s.Play(1, func() {
 			poll()
-			worker.Runs(50*scene.Milli, scene.InCopy).Parks(50*scene.Milli, stack).Reads(50 * scene.MiB)
+			worker.Runs(50*scene.MS, scene.InCopy).Parks(50*scene.MS, stack).Reads(50 * scene.MiB)
 		})
 		s.Play(8, poll)
 		s.Play(1, func() {
 			poll()
-			worker.Resumes(50*scene.Milli, stack, recording.WakeUnknown, 0).Runs(50*scene.Milli, scene.InCopy).Reads(50 * scene.MiB)
+			worker.Resumes(50*scene.MS, stack, recording.WakeUnknown, 0).Runs(50*scene.MS, scene.InCopy).Reads(50 * scene.MiB)
 		})
 		scene.WantShares(t, scene.Explain(t, s), scene.Shares{cause.Copy: 0.1, want: 0.9})
 	}
@@ -55,8 +55,8 @@ func TestWorkersShareTimeByTheirWork(t *testing.T) {
 	s := scene.New(recording.TierEBPF)
 	hot, cold := s.Thread("hot"), s.Thread("cold")
 	s.Play(5, func() {
-		hot.Runs(100*scene.Milli, scene.InCopy).Reads(300 * scene.MiB)
-		cold.Waits(100*scene.Milli, scene.OnRead, recording.WakeDiskRead).Reads(100 * scene.MiB)
+		hot.Runs(100*scene.MS, scene.InCopy).Reads(300 * scene.MiB)
+		cold.Waits(100*scene.MS, scene.OnRead, recording.WakeDiskRead).Reads(100 * scene.MiB)
 	})
 	scene.WantShares(t, scene.Explain(t, s), scene.Shares{cause.Copy: 0.75, cause.Read: 0.25})
 }
@@ -77,9 +77,9 @@ func TestWaitIsFollowedThroughAChainAndNotBack(t *testing.T) {
 	s := scene.New(recording.TierEBPF)
 	client, proxy, server := s.Thread("client"), s.Thread("proxy"), s.Thread("server")
 	s.Play(5, func() {
-		client.Runs(20*scene.Milli, scene.InUser).WaitsFor(proxy, 80*scene.Milli, scene.OnFutex).Reads(1000 * scene.MiB)
-		proxy.WaitsFor(client, 20*scene.Milli, scene.OnFutex).Runs(10*scene.Milli, scene.InEntry).WaitsFor(server, 70*scene.Milli, scene.OnPipe)
-		server.WaitsFor(proxy, 30*scene.Milli, scene.OnPipe).Runs(10*scene.Milli, scene.InCopy).Waits(60*scene.Milli, scene.OnCommit, recording.WakeDiskFlush)
+		client.Runs(20*scene.MS, scene.InUser).WaitsFor(proxy, 80*scene.MS, scene.OnFutex).Reads(1000 * scene.MiB)
+		proxy.WaitsFor(client, 20*scene.MS, scene.OnFutex).Runs(10*scene.MS, scene.InEntry).WaitsFor(server, 70*scene.MS, scene.OnPipe)
+		server.WaitsFor(proxy, 30*scene.MS, scene.OnPipe).Runs(10*scene.MS, scene.InCopy).Waits(60*scene.MS, scene.OnCommit, recording.WakeDiskFlush)
 	})
 	report := scene.Explain(t, s)
 	scene.WantShares(t, report, scene.Shares{cause.User: 0.2, cause.Syscall: 0.1, cause.Copy: 0.1, cause.Sync: 0.6})
@@ -94,10 +94,10 @@ func TestWaitIsFollowedThroughAChainAndNotBack(t *testing.T) {
 func TestLongWaitIsFollowedToTheThreadThatEndsIt(t *testing.T) {
 	s := scene.New(recording.TierEBPF)
 	consumer, producer := s.Thread("consumer"), s.Thread("producer")
-	s.Play(1, func() { consumer.Parks(100*scene.Milli, scene.OnPipe); producer.Parks(100*scene.Milli, scene.OnSleep) }).Play(8, func() {})
+	s.Play(1, func() { consumer.Parks(100*scene.MS, scene.OnPipe); producer.Parks(100*scene.MS, scene.OnSleep) }).Play(8, func() {})
 	s.Play(1, func() {
-		producer.Resumes(99*scene.Milli, scene.OnSleep, recording.WakeTimer, 0).Runs(1*scene.Milli, scene.InUser)
-		consumer.Resumes(99*scene.Milli, scene.OnPipe, recording.WakeTask, producer.ID).Runs(1*scene.Milli, scene.InUser).Reads(scene.MiB)
+		producer.Resumes(99*scene.MS, scene.OnSleep, recording.WakeTimer, 0).Runs(1*scene.MS, scene.InUser)
+		consumer.Resumes(99*scene.MS, scene.OnPipe, recording.WakeTask, producer.ID).Runs(1*scene.MS, scene.InUser).Reads(scene.MiB)
 	})
 	scene.WantShares(t, scene.Explain(t, s), scene.Shares{cause.Sleep: 1})
 }
@@ -105,10 +105,10 @@ func TestLongWaitIsFollowedToTheThreadThatEndsIt(t *testing.T) {
 func TestWaitOnAThreadThatWasNotThereKeepsItsCause(t *testing.T) {
 	s := scene.New(recording.TierEBPF)
 	consumer, late := s.Thread("consumer"), s.Thread("late")
-	s.Run.Threads[late.ID].Start = 99 * scene.Milli
+	s.Run.Threads[late.ID].Start = 99 * scene.MS
 	s.Play(1, func() {
-		consumer.WaitsFor(late, 100*scene.Milli, scene.OnPipe).Reads(scene.MiB)
-		late.Runs(1*scene.Milli, scene.InUser)
+		consumer.WaitsFor(late, 100*scene.MS, scene.OnPipe).Reads(scene.MiB)
+		late.Runs(1*scene.MS, scene.InUser)
 	})
 	scene.WantShares(t, scene.Explain(t, s), scene.Shares{cause.Pipe: 0.99, cause.User: 0.01})
 }
@@ -120,9 +120,9 @@ func TestShellGivesWayToItsShortLivedChildren(t *testing.T) {
 		for n := range time.Duration(10) {
 			child := s.Thread("cat")
 			thread := &s.Run.Threads[child.ID]
-			thread.Start, thread.End = s.Slice.Start+(10*n+2)*scene.Milli, s.Slice.Start+(10*n+10)*scene.Milli
-			shell.Runs(2*scene.Milli, scene.InUser).WaitsFor(child, 8*scene.Milli, scene.OnChild)
-			child.Runs(2*scene.Milli, scene.InCopy).Waits(6*scene.Milli, scene.OnRead, recording.WakeDiskRead).Reads(scene.MiB)
+			thread.Start, thread.End = s.Slice.Start+(10*n+2)*scene.MS, s.Slice.Start+(10*n+10)*scene.MS
+			shell.Runs(2*scene.MS, scene.InUser).WaitsFor(child, 8*scene.MS, scene.OnChild)
+			child.Runs(2*scene.MS, scene.InCopy).Waits(6*scene.MS, scene.OnRead, recording.WakeDiskRead).Reads(scene.MiB)
 		}
 	})
 	scene.WantShares(t, scene.Explain(t, s), scene.Shares{cause.User: 0.2, cause.Copy: 0.2, cause.Read: 0.6})
@@ -133,10 +133,10 @@ func TestWaitBeforeTheWakersBirthLeadsToItsParent(t *testing.T) {
 	sink, script := s.Thread("gzip"), s.Thread("sh")
 	s.Play(10, func() {
 		feeder := s.Thread("cat")
-		s.Run.Threads[feeder.ID].Start, s.Run.Threads[feeder.ID].End = s.Slice.Start+80*scene.Milli, s.Slice.End
-		sink.WaitsFor(feeder, 100*scene.Milli, scene.OnPipe).Reads(8 * scene.MiB)
-		script.Waits(80*scene.Milli, scene.OnSleep, recording.WakeTimer).WaitsFor(feeder, 20*scene.Milli, scene.OnChild)
-		feeder.Runs(20*scene.Milli, scene.InCopy)
+		s.Run.Threads[feeder.ID].Start, s.Run.Threads[feeder.ID].End = s.Slice.Start+80*scene.MS, s.Slice.End
+		sink.WaitsFor(feeder, 100*scene.MS, scene.OnPipe).Reads(8 * scene.MiB)
+		script.Waits(80*scene.MS, scene.OnSleep, recording.WakeTimer).WaitsFor(feeder, 20*scene.MS, scene.OnChild)
+		feeder.Runs(20*scene.MS, scene.InCopy)
 	})
 	if report := scene.Explain(t, s); report.Ledger[0].Cause != cause.Sleep || report.Ledger[0].Share < 0.6 {
 		t.Errorf("the ledger is %v, want mostly the script's sleep", report.Ledger)
@@ -147,11 +147,11 @@ func TestWorkerStalledOnNFSKeepsItsWeight(t *testing.T) {
 	s := scene.New(recording.TierEBPF)
 	local, remote := s.Thread("local"), s.Thread("remote")
 	s.Play(1, func() {
-		local.Runs(100*scene.Milli, scene.InCopy).Reads(scene.MiB)
-		remote.Runs(100*scene.Milli, scene.InCopy).Reads(scene.MiB)
+		local.Runs(100*scene.MS, scene.InCopy).Reads(scene.MiB)
+		remote.Runs(100*scene.MS, scene.InCopy).Reads(scene.MiB)
 	}).Play(9, func() {
-		local.Runs(100*scene.Milli, scene.InCopy).Reads(scene.MiB)
-		remote.Waits(100*scene.Milli, "__schedule rpc_wait_bit_killable __rpc_execute nfs4_proc_getattr", recording.WakeNetwork)
+		local.Runs(100*scene.MS, scene.InCopy).Reads(scene.MiB)
+		remote.Waits(100*scene.MS, "__schedule rpc_wait_bit_killable __rpc_execute nfs4_proc_getattr", recording.WakeNetwork)
 	})
 	scene.WantShares(t, scene.Explain(t, s), scene.Shares{cause.Copy: 0.55, cause.Network: 0.45})
 }

@@ -12,7 +12,7 @@ import (
 
 func TestSharesAreNotClamped(t *testing.T) {
 	// A slice's work costs 100 ms of copying, and then 40 ms of it with 160 ms of waiting.
-	diff := scene.Compare(t, scene.Reader{}.Scene(), scene.Reader{Bytes: 50 * scene.MiB, Wait: 80 * scene.Milli}.Scene())
+	diff := scene.Compare(t, scene.Reader{}.Scene(), scene.Reader{Bytes: 50 * scene.MiB, Wait: 80 * scene.MS}.Scene())
 	if diff.Verdict != analyze.Slower || !scene.Near(diff.ThroughputChange, -0.5) {
 		t.Fatalf("got %s by %v", diff.Verdict, diff.ThroughputChange)
 	}
@@ -30,7 +30,7 @@ func TestVerdicts(t *testing.T) {
 		"one run, equal":              {scene.Paced(100), scene.Paced(101), analyze.Same},
 		"one run, a small change":     {scene.Paced(100), scene.Paced(91), analyze.Unclear},
 		"one run, all a fifth slower": {scene.Paced(100), scene.Paced(80), analyze.Unclear},
-		"one run, a fifth in waits":   {scene.Paced(100), []*scene.Scene{scene.Reader{Bytes: 80 * scene.MiB, Wait: 20 * scene.Milli}.Scene()}, analyze.Slower},
+		"one run, a fifth in waits":   {scene.Paced(100), []*scene.Scene{scene.Reader{Bytes: 80 * scene.MiB, Wait: 20 * scene.MS}.Scene()}, analyze.Slower},
 		"one run, a large gain":       {scene.Paced(100), scene.Paced(150), analyze.Faster},
 		"one run against scatter":     {scene.Paced(70, 100, 130), scene.Paced(75), analyze.Unclear},
 		"repeats, a small change":     {scene.Paced(100, 101, 100), scene.Paced(91, 92, 91), analyze.Slower},
@@ -71,7 +71,7 @@ func TestChangesPutTheRelevantFirst(t *testing.T) {
 
 func TestLengthOfAWindowIsNoSpeed(t *testing.T) {
 	rec := scene.RecordingOf(scene.Idler(10))
-	diff, err := analyze.Compare(rec, rec, analyze.Options{Base: analyze.Selection{To: 200 * scene.Milli}, New: analyze.Selection{From: 200 * scene.Milli}})
+	diff, err := analyze.Compare(rec, rec, analyze.Options{Base: analyze.Selection{To: 200 * scene.MS}, New: analyze.Selection{From: 200 * scene.MS}})
 	if err != nil || diff.Verdict != analyze.Unclear {
 		t.Errorf("got %v, %v", diff.Summary, err)
 	}
@@ -90,7 +90,7 @@ func TestOnlySafeSettingsAreAdvised(t *testing.T) {
 		{"cgroup", "memory.max", "8192", "4096", "A", "echo 8192 > /sys/memory.max"},
 	} {
 		base := scene.Reader{}.Scene().Set(c.scope, c.name, c.base).Set("disk", "model", "A")
-		next := scene.Reader{Bytes: 20 * scene.MiB, Wait: 80 * scene.Milli}.Scene().Set(c.scope, c.name, c.next).Set("disk", "model", c.model)
+		next := scene.Reader{Bytes: 20 * scene.MiB, Wait: 80 * scene.MS}.Scene().Set(c.scope, c.name, c.next).Set("disk", "model", c.model)
 		var got string
 		for _, change := range scene.Compare(t, base, next).Changes {
 			got += change.Try

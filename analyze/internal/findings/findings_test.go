@@ -23,7 +23,7 @@ func behind(tier recording.Tier, name string, queued time.Duration) *scene.Scene
 		if name != "" {
 			ahead = a.Outsider(name).ID
 		}
-		a.Queues(queued, ahead).Count(recording.CPUUser, "0", float64(100*scene.Milli))
+		a.Queues(queued, ahead).Count(recording.CPUUser, "0", float64(100*scene.MS))
 	}}.Scene()
 }
 
@@ -32,7 +32,7 @@ func waitingFor(name, stack string, wait time.Duration) *scene.Scene {
 }
 
 func sharingDisk(name string) *scene.Scene {
-	return scene.DiskReader(10, 1).And(func(a scene.Actor) { a.Outsider(name).Issues(recording.OpRead, 100, scene.MiB, 30*scene.Milli, 8) }).Scene()
+	return scene.DiskReader(10, 1).And(func(a scene.Actor) { a.Outsider(name).Issues(recording.OpRead, 100, scene.MiB, 30*scene.MS, 8) }).Scene()
 }
 
 func evicting(reclaimed float64) scene.Reader {
@@ -49,8 +49,8 @@ func writer(stack string, cleaned uint64, flushes uint64) *scene.Scene {
 	s.Run.Devices[0].VolatileCache = true
 	dd, dirty := s.Thread("dd"), 0.0
 	return s.Play(10, func() {
-		dd.Runs(50*scene.Milli, scene.InCopy).Waits(50*scene.Milli, stack, recording.WakeDiskWrite).Did(recording.Activity{WriteBytes: 50 * scene.MiB, WriteCalls: 50, DiskWritten: 50 * scene.MiB})
-		dd.Issues(recording.OpWrite, 10, cleaned/10, 50*scene.Milli, 1).Issues(recording.OpFlush, flushes, 0, 0, 0)
+		dd.Runs(50*scene.MS, scene.InCopy).Waits(50*scene.MS, stack, recording.WakeDiskWrite).Did(recording.Activity{WriteBytes: 50 * scene.MiB, WriteCalls: 50, DiskWritten: 50 * scene.MiB})
+		dd.Issues(recording.OpWrite, 10, cleaned/10, 50*scene.MS, 1).Issues(recording.OpFlush, flushes, 0, 0, 0)
 		dirty += float64(50*scene.MiB - cleaned)
 		s.Count(recording.DirtiedBytes, "", 50*scene.MiB)
 		s.Count(recording.CleanedBytes, "", float64(cleaned))
@@ -60,7 +60,7 @@ func writer(stack string, cleaned uint64, flushes uint64) *scene.Scene {
 
 func onMachine(idle time.Duration) *scene.Scene {
 	return scene.Reader{Also: func(a scene.Actor) {
-		a.Count(recording.CPUSystem, "0", float64(200*scene.Milli-idle))
+		a.Count(recording.CPUSystem, "0", float64(200*scene.MS-idle))
 		a.Count(recording.CPUIdle, "1", float64(idle))
 	}}.Scene()
 }
@@ -77,7 +77,7 @@ func workers(count int) *scene.Scene {
 	}
 	return s.Play(5, func() {
 		for _, worker := range pool {
-			worker.Waits(100*scene.Milli, scene.OnRead, recording.WakeDiskRead).Reads(10 * scene.MiB)
+			worker.Waits(100*scene.MS, scene.OnRead, recording.WakeDiskRead).Reads(10 * scene.MiB)
 		}
 	})
 }
@@ -111,34 +111,34 @@ func wantFinding(t *testing.T, findings []analyze.Finding, id, says string) {
 func TestFindingsOfOneRun(t *testing.T) {
 	const ebpf, proc = recording.TierEBPF, recording.TierProc
 	readMore := func(a scene.Actor) { a.Did(recording.Activity{DiskRead: 36 * scene.MiB}) }
-	allocator := scene.Reader{Bytes: 4 * scene.MiB, Wait: 5 * scene.Milli, Requests: 100, CPU: scene.InAllocator}
+	allocator := scene.Reader{Bytes: 4 * scene.MiB, Wait: 5 * scene.MS, Requests: 100, CPU: scene.InAllocator}
 	for _, c := range []struct {
 		id, says     string
 		fires, quiet *scene.Scene
 	}{
 		{"bottleneck", "lead to gzip", scene.Pipeline(ebpf), workers(3)},
-		{"bottleneck", "bindfs, outside the workload, for 70%", waitingFor("bindfs", scene.OnFUSEDaemon, 70*scene.Milli), waitingFor("bindfs", scene.OnFUSEDaemon, 2*scene.Milli)},
-		{"bottleneck", "jbd2/sda-8", waitingFor("jbd2/sda-8", scene.OnCommit, 70*scene.Milli), waitingFor("kworker/0:1", scene.OnRead, 70*scene.Milli)},
-		{"bottleneck", "kworker (60%)", behind(ebpf, "kworker/0:1", 60*scene.Milli), behind(ebpf, "hog", 60*scene.Milli)},
+		{"bottleneck", "bindfs, outside the workload, for 70%", waitingFor("bindfs", scene.OnFUSEDaemon, 70*scene.MS), waitingFor("bindfs", scene.OnFUSEDaemon, 2*scene.MS)},
+		{"bottleneck", "jbd2/sda-8", waitingFor("jbd2/sda-8", scene.OnCommit, 70*scene.MS), waitingFor("kworker/0:1", scene.OnRead, 70*scene.MS)},
+		{"bottleneck", "kworker (60%)", behind(ebpf, "kworker/0:1", 60*scene.MS), behind(ebpf, "hog", 60*scene.MS)},
 		{"no-overlap", "would give 69.9 MB/s", scene.DiskReader(4, 1).Scene(), scene.Streamer().Scene()},
 		{"queue-depth", "only 1.0", scene.DiskReader(1024, 1).Scene(), scene.DiskReader(1024, 16).Scene()},
 		{"small-requests", "4 KiB on average", scene.DiskReader(1024, 1).Scene(), scene.DiskReader(16, 1).Scene()},
 		{"small-requests", "of 62.9 B each", tinyCalls(), scene.Reader{}.Scene()},
-		{"limit", "io.max is rbps=104857600", scene.LimitedReader(10*scene.MiB, 9*scene.Milli), scene.LimitedReader(2*scene.MiB, 80*scene.Milli)},
-		{"limit", "75% of the time: cpu.max", scene.QuotaReader(25*scene.Milli, 75*scene.Milli), scene.QuotaReader(20*scene.Milli, 0)},
+		{"limit", "io.max is rbps=104857600", scene.LimitedReader(10*scene.MiB, 9*scene.MS), scene.LimitedReader(2*scene.MiB, 80*scene.MS)},
+		{"limit", "75% of the time: cpu.max", scene.QuotaReader(25*scene.MS, 75*scene.MS), scene.QuotaReader(20*scene.MS, 0)},
 		{"limit", "memory.max is 67108864 (64 MiB) in /g", evicting(10).Scene().Under(scene.MemoryLimit), evicting(0).Scene().Under(scene.MemoryLimit)},
 		{"limit", "sda max_bytes is 1048576", writer(scene.OnDirty, 50*scene.MiB, 0).Set("disk", "max_bytes", "1048576"), writer(scene.OnWrite, 50*scene.MiB, 0).Set("disk", "max_bytes", "1048576")},
-		{"neighbour", "hog (60%)", behind(ebpf, "hog", 60*scene.Milli), behind(ebpf, "hog", 3*scene.Milli)},
-		{"neighbour", "cannot name", behind(proc, "", 60*scene.Milli), behind(ebpf, "kworker/0:1", 60*scene.Milli)},
+		{"neighbour", "hog (60%)", behind(ebpf, "hog", 60*scene.MS), behind(ebpf, "hog", 3*scene.MS)},
+		{"neighbour", "cannot name", behind(proc, "", 60*scene.MS), behind(ebpf, "kworker/0:1", 60*scene.MS)},
 		{"neighbour", "backup (80%)", sharingDisk("backup"), sharingDisk("kworker/0:1")},
-		{"single-core", "2 CPUs are 50% idle", onMachine(100 * scene.Milli), onMachine(0)},
+		{"single-core", "2 CPUs are 50% idle", onMachine(100 * scene.MS), onMachine(0)},
 		{"cache-thrash", "31.5 MB of the 41.9 MB", evicting(10).Scene(), evicting(0).Scene()},
 		{"amplification", "10 times", scene.DiskReader(100, 1).And(readMore).Scene(), scene.DiskReader(100, 1).Scene()},
 		{"amplification", "sda read 419 MB", allocator.And(readMore).Scene(), allocator.And(func(a scene.Actor) { a.Did(recording.Activity{DiskRead: 36 * scene.MiB, WriteBytes: 90 * scene.MiB}) }).Scene()},
 		{"served-from-cache", "only 0%", scene.Reader{}.Scene(), scene.Reader{CPU: scene.InZeroCopy}.Scene()},
 		{"unflushed", "419 MB of the 524 MB", writer(scene.OnWrite, 10*scene.MiB, 0), writer(scene.OnWrite, 50*scene.MiB, 0)},
 		{"write-cache", "sda took 524 MB", writer(scene.OnWrite, 50*scene.MiB, 0), writer(scene.OnWrite, 50*scene.MiB, 1)},
-		{"profiler-overhead", "about 20%", scene.Reader{Spare: 20 * scene.Milli, Also: func(a scene.Actor) { a.Runs(20*scene.Milli, scene.InHook) }}.Scene(), scene.Reader{}.Scene()},
+		{"profiler-overhead", "about 20%", scene.Reader{Spare: 20 * scene.MS, Also: func(a scene.Actor) { a.Runs(20*scene.MS, scene.InHook) }}.Scene(), scene.Reader{}.Scene()},
 		{"lost-samples", "10 threads", losing("threads", 1), losing("samples", 1)},
 		{"lost-samples", "5,000 samples or process events", losing("samples", 500), losing("samples", 1)},
 	} {
@@ -156,7 +156,7 @@ func TestFindingsOfOneRun(t *testing.T) {
 
 func TestFindingsOfADiff(t *testing.T) {
 	stream := func() *scene.Scene { return scene.Streamer().Scene() }
-	sleeper := scene.Reader{Bytes: 5 * scene.MiB, Wait: 95 * scene.Milli, Stack: scene.OnSleep}
+	sleeper := scene.Reader{Bytes: 5 * scene.MiB, Wait: 95 * scene.MS, Stack: scene.OnSleep}
 	tuned := func(s *scene.Scene, readahead, scheduler, slack string) *scene.Scene {
 		return s.Set("disk", "read_ahead_kb", readahead).Set("disk", "scheduler", scheduler).Set("process", "timerslack_ns", slack)
 	}
@@ -166,7 +166,7 @@ func TestFindingsOfADiff(t *testing.T) {
 		base, next *scene.Scene
 	}{
 		{"small-requests", "shrank from 1 MiB to 4 KiB", stream(), slow.Scene()},
-		{"small-requests", "", scene.Reader{Bytes: 12 * scene.MiB, Wait: 60 * scene.Milli, Requests: 3072}.Scene(), slow.Scene()},
+		{"small-requests", "", scene.Reader{Bytes: 12 * scene.MiB, Wait: 60 * scene.MS, Requests: 3072}.Scene(), slow.Scene()},
 		{"small-requests", "on the faster side", scene.Reader{}.Scene(), tinyCalls()},
 		{"queue-depth", "fell from 8.0 to 1.0", stream(), slow.Scene()},
 		{"queue-depth", "", stream(), scene.DiskReader(1024, 8).Scene()},
@@ -176,9 +176,9 @@ func TestFindingsOfADiff(t *testing.T) {
 		{"unflushed", "In base", writer(scene.OnWrite, 10*scene.MiB, 0), slow.Scene()},
 		{"concurrency", "from 8.0 to 2.0", workers(8), workers(2)},
 		{"concurrency", "", workers(8), workers(6)},
-		{"neighbour", "hog", scene.Reader{}.Scene(), behind(recording.TierEBPF, "hog", 60*scene.Milli)},
-		{"neighbour", "", behind(recording.TierEBPF, "hog", 30*scene.Milli), sleeper.Scene()},
-		{"limit", "io.max", scene.LimitedReader(10*scene.MiB, 9*scene.Milli), scene.LimitedReader(10*scene.MiB, 9*scene.Milli)},
+		{"neighbour", "hog", scene.Reader{}.Scene(), behind(recording.TierEBPF, "hog", 60*scene.MS)},
+		{"neighbour", "", behind(recording.TierEBPF, "hog", 30*scene.MS), sleeper.Scene()},
+		{"limit", "io.max", scene.LimitedReader(10*scene.MiB, 9*scene.MS), scene.LimitedReader(10*scene.MiB, 9*scene.MS)},
 		{"confounded", "readahead and scheduler", tuned(stream(), "128", "none", "50"), tuned(slow.Scene(), "0", "bfq", "50")},
 		{"confounded", "", tuned(stream(), "128", "none", "50"), tuned(slow.Scene(), "0", "none", "5000")},
 		{"confounded", "", tuned(stream(), "128", "none", "50"), tuned(stream(), "0", "bfq", "50")},

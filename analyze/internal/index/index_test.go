@@ -30,7 +30,7 @@ func TestWakerExplainsAWaitThatTheStackDoesNot(t *testing.T) {
 		t.Run(fmt.Sprint(c.want, c.wake), func(t *testing.T) {
 			s := scene.New(recording.TierEBPF)
 			job := s.Thread("job")
-			scene.WantShares(t, scene.Explain(t, s.Play(2, func() { job.Waits(100*scene.Milli, c.stack, c.wake).Did(c.moved) })), scene.Shares{c.want: 1})
+			scene.WantShares(t, scene.Explain(t, s.Play(2, func() { job.Waits(100*scene.MS, c.stack, c.wake).Did(c.moved) })), scene.Shares{c.want: 1})
 		})
 	}
 }

@@ -13,19 +13,19 @@ func TestLimitsTakeOnlyTheTimeThatTheyHeld(t *testing.T) {
 		run  *scene.Scene
 		want scene.Shares
 	}{
-		"idle disk at the limit":    {scene.LimitedReader(10*scene.MiB, 9*scene.Milli), scene.Shares{cause.Copy: 0.1, cause.Read: 0.09, cause.IOLimit: 0.81}},
-		"busy disk at the limit":    {scene.LimitedReader(10*scene.MiB, 88*scene.Milli), scene.Shares{cause.Copy: 0.1, cause.Read: 0.9}},
-		"idle disk below the limit": {scene.LimitedReader(2*scene.MiB, 9*scene.Milli), scene.Shares{cause.Copy: 0.1, cause.Read: 0.9}},
-		"quota used up":             {scene.QuotaReader(25*scene.Milli, 75*scene.Milli), scene.Shares{cause.Copy: 0.25, cause.Quota: 0.75}},
-		"quota used by others":      {scene.QuotaReader(10*scene.Milli, 60*scene.Milli), scene.Shares{cause.Copy: 0.1, cause.Quota: 0.6, cause.RunQueue: 0.3}},
-		"quota never met":           {scene.QuotaReader(20*scene.Milli, 0), scene.Shares{cause.Copy: 0.2, cause.RunQueue: 0.8}},
+		"idle disk at the limit":    {scene.LimitedReader(10*scene.MiB, 9*scene.MS), scene.Shares{cause.Copy: 0.1, cause.Read: 0.09, cause.IOLimit: 0.81}},
+		"busy disk at the limit":    {scene.LimitedReader(10*scene.MiB, 88*scene.MS), scene.Shares{cause.Copy: 0.1, cause.Read: 0.9}},
+		"idle disk below the limit": {scene.LimitedReader(2*scene.MiB, 9*scene.MS), scene.Shares{cause.Copy: 0.1, cause.Read: 0.9}},
+		"quota used up":             {scene.QuotaReader(25*scene.MS, 75*scene.MS), scene.Shares{cause.Copy: 0.25, cause.Quota: 0.75}},
+		"quota used by others":      {scene.QuotaReader(10*scene.MS, 60*scene.MS), scene.Shares{cause.Copy: 0.1, cause.Quota: 0.6, cause.RunQueue: 0.3}},
+		"quota never met":           {scene.QuotaReader(20*scene.MS, 0), scene.Shares{cause.Copy: 0.2, cause.RunQueue: 0.8}},
 	} {
 		t.Run(name, func(t *testing.T) { scene.WantShares(t, scene.Explain(t, c.run), c.want) })
 	}
 }
 
 func TestStealNeedsTheMachineToConfirmIt(t *testing.T) {
-	scene.WantShares(t, scene.Explain(t, scene.Robbed(50*scene.Milli)), scene.Shares{cause.Copy: 0.6, cause.Steal: 0.4})
+	scene.WantShares(t, scene.Explain(t, scene.Robbed(50*scene.MS)), scene.Shares{cause.Copy: 0.6, cause.Steal: 0.4})
 	scene.WantShares(t, scene.Explain(t, scene.Robbed(0)), scene.Shares{cause.Copy: 1})
 }
 
@@ -34,7 +34,7 @@ func TestWaitForTheRecorderIsTheProfilersTime(t *testing.T) {
 	job, recorder := s.Thread("job"), s.Outsider("lull")
 	s.Run.Threads[recorder.ID].Profiler = true
 	s.Play(2, func() {
-		job.Runs(70*scene.Milli, scene.InUser).WaitsFor(recorder, 30*scene.Milli, "__schedule unix_stream_read_generic sock_recvmsg")
+		job.Runs(70*scene.MS, scene.InUser).WaitsFor(recorder, 30*scene.MS, "__schedule unix_stream_read_generic sock_recvmsg")
 	})
 	scene.WantShares(t, scene.Explain(t, s), scene.Shares{cause.User: 0.7, cause.Profiler: 0.3})
 }
@@ -43,8 +43,8 @@ func TestSwitchingToAThreadIsItsCPUTime(t *testing.T) {
 	s := scene.New(recording.TierEBPF)
 	reader := s.Thread("reader")
 	s.Play(5, func() {
-		reader.Runs(30*scene.Milli, scene.InCopy).Waits(50*scene.Milli, scene.OnRead, recording.WakeDiskRead).Did(recording.Activity{CPU: 5 * scene.Milli})
-		reader.Add(recording.Time{State: recording.Waking, Duration: 20 * scene.Milli, Count: 2000})
+		reader.Runs(30*scene.MS, scene.InCopy).Waits(50*scene.MS, scene.OnRead, recording.WakeDiskRead).Did(recording.Activity{CPU: 5 * scene.MS})
+		reader.Add(recording.Time{State: recording.Waking, Duration: 20 * scene.MS, Count: 2000})
 	})
 	scene.WantShares(t, scene.Explain(t, s), scene.Shares{cause.Copy: 0.3, cause.Read: 0.5, cause.Sched: 0.05, cause.Wakeup: 0.15})
 }
@@ -54,8 +54,8 @@ func TestLullIsChargedNoMoreThanItRan(t *testing.T) {
 	worker, lull := s.Thread("worker"), s.Outsider("lull")
 	s.Run.Threads[lull.ID].Profiler = true
 	s.Play(5, func() {
-		worker.Runs(60*scene.Milli, scene.InUser).Queues(40*scene.Milli, lull.ID)
-		s.Count(recording.ProfilerCPU, "", float64(10*scene.Milli))
+		worker.Runs(60*scene.MS, scene.InUser).Queues(40*scene.MS, lull.ID)
+		s.Count(recording.ProfilerCPU, "", float64(10*scene.MS))
 	})
 	scene.WantShares(t, scene.Explain(t, s), scene.Shares{cause.User: 0.6, cause.Profiler: 0.1, cause.RunQueue: 0.3})
 }

@@ -8,5 +8,5 @@ import (
 )
 
 func TestMissingTimeIsUnknown(t *testing.T) {
-	scene.WantShares(t, scene.Explain(t, scene.Reader{Spare: 40 * scene.Milli}.Scene()), scene.Shares{cause.Copy: 0.6, cause.Unknown: 0.4})
+	scene.WantShares(t, scene.Explain(t, scene.Reader{Spare: 40 * scene.MS}.Scene()), scene.Shares{cause.Copy: 0.6, cause.Unknown: 0.4})
 }

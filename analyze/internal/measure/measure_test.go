@@ -15,12 +15,12 @@ func TestBothSidesShareOneMeasureOfWork(t *testing.T) {
 		s := scene.New(recording.TierEBPF)
 		job := s.Thread("job")
 		return s.Play(10, func() {
-			job.Waits(100*scene.Milli, stack, recording.WakeDiskRead).Did(recording.Activity{ReadBytes: asked, DiskRead: 4 * scene.MiB})
+			job.Waits(100*scene.MS, stack, recording.WakeDiskRead).Did(recording.Activity{ReadBytes: asked, DiskRead: 4 * scene.MiB})
 		})
 	}
 	committer := fetcher(scene.OnRing, 100)
 	worker := committer.Thread("iou-wrk")
-	committer.Play(30, func() { worker.Waits(100*scene.Milli, scene.OnCommit, recording.WakeDiskFlush) })
+	committer.Play(30, func() { worker.Waits(100*scene.MS, scene.OnCommit, recording.WakeDiskFlush) })
 	declaring := func(s *scene.Scene, unit string) *scene.Scene {
 		s.Run.Work = &recording.Work{Amount: 5000, Unit: unit}
 		return s
@@ -47,7 +47,7 @@ func TestBothSidesShareOneMeasureOfWork(t *testing.T) {
 }
 
 func TestTiersCompareAtTheCoarserLevel(t *testing.T) {
-	coarse := scene.Reader{Tier: recording.TierProc, Bytes: 50 * scene.MiB, Wait: 50 * scene.Milli}.Scene()
+	coarse := scene.Reader{Tier: recording.TierProc, Bytes: 50 * scene.MiB, Wait: 50 * scene.MS}.Scene()
 	diff := scene.Compare(t, scene.Reader{}.Scene(), coarse)
 	if diff.Tier != recording.TierProc || len(diff.Causes) != 2 || diff.Causes[1].Cause != cause.CPUOther || math.Abs(diff.Causes[1].Share) > 1e-6 {
 		t.Errorf("got %s: %v", diff.Tier, diff.Causes)
@@ -55,7 +55,7 @@ func TestTiersCompareAtTheCoarserLevel(t *testing.T) {
 }
 
 func TestHiddenKernelNamesAreNoChangeOfCause(t *testing.T) {
-	diff := scene.Compare(t, scene.Reader{}.Scene(), scene.Reader{Bytes: 50 * scene.MiB, Wait: 50 * scene.Milli, CPU: recording.UnknownFunction}.Scene())
+	diff := scene.Compare(t, scene.Reader{}.Scene(), scene.Reader{Bytes: 50 * scene.MiB, Wait: 50 * scene.MS, CPU: recording.UnknownFunction}.Scene())
 	if len(diff.Causes) != 2 || diff.Causes[0].Cause != cause.Read || !scene.Near(diff.Causes[0].Share, 1) {
 		t.Errorf("got %v", diff.Causes)
 	}

@@ -14,9 +14,9 @@ import (
 )
 
 const (
-	Milli = time.Millisecond
-	Micro = time.Microsecond
-	MiB   = 1 << 20
+	MS  = time.Millisecond //nolint:staticcheck // it is the unit itself, and no amount of one
+	US  = time.Microsecond
+	MiB = 1 << 20
 )
 
 // Stacks, leaf first. One that starts with "user:" is not the kernel's.
@@ -74,7 +74,7 @@ func (s *Scene) Outsider(name string) Actor {
 // Play adds slices, each filled by script.
 func (s *Scene) Play(slices int, script func()) *Scene {
 	for range slices {
-		s.Slice = &recording.Slice{Start: s.Run.End(), End: s.Run.End() + 100*Milli}
+		s.Slice = &recording.Slice{Start: s.Run.End(), End: s.Run.End() + 100*MS}
 		script()
 		s.Run.Slices = append(s.Run.Slices, *s.Slice)
 	}
@@ -106,7 +106,7 @@ func (a Actor) Add(t recording.Time) Actor {
 }
 
 func (a Actor) Runs(d time.Duration, stack string) Actor {
-	a.Slice.Samples = append(a.Slice.Samples, recording.Sample{Thread: a.ID, Stack: a.Stack(stack), Count: uint32(d / Milli)})
+	a.Slice.Samples = append(a.Slice.Samples, recording.Sample{Thread: a.ID, Stack: a.Stack(stack), Count: uint32(d / MS)})
 	return a.Add(recording.Time{State: recording.Running, Duration: d}).Did(recording.Activity{CPU: d})
 }
 
@@ -212,7 +212,7 @@ func (r Reader) Scene() *Scene {
 	s := New(cmp.Or(r.Tier, recording.TierEBPF))
 	dd, bytes := s.Thread("dd"), cmp.Or(r.Bytes, 100*MiB)
 	return s.Play(10, func() {
-		dd.Runs(100*Milli-r.Wait-r.Spare, cmp.Or(r.CPU, InCopy)).Reads(bytes)
+		dd.Runs(100*MS-r.Wait-r.Spare, cmp.Or(r.CPU, InCopy)).Reads(bytes)
 		if r.Wait > 0 {
 			dd.Waits(r.Wait, cmp.Or(r.Stack, OnRead), recording.WakeUnknown)
 		}

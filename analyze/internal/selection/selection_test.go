@@ -15,11 +15,11 @@ import (
 func twoPhases(bytes uint64) *scene.Scene {
 	s := scene.New(recording.TierEBPF)
 	job := s.Thread("job")
-	s.Play(5, func() { job.Runs(100*scene.Milli, scene.InCopy).Reads(100 * scene.MiB) })
+	s.Play(5, func() { job.Runs(100*scene.MS, scene.InCopy).Reads(100 * scene.MiB) })
 	s.Play(5, func() {
-		job.Runs(10*scene.Milli, scene.InCopy).Waits(90*scene.Milli, scene.OnRead, recording.WakeDiskRead).Reads(bytes)
+		job.Runs(10*scene.MS, scene.InCopy).Waits(90*scene.MS, scene.OnRead, recording.WakeDiskRead).Reads(bytes)
 	})
-	s.Run.Phases = []recording.Phase{{Name: "warm", End: 500 * scene.Milli}, {Name: "cold", Start: 500 * scene.Milli, End: time.Second}}
+	s.Run.Phases = []recording.Phase{{Name: "warm", End: 500 * scene.MS}, {Name: "cold", Start: 500 * scene.MS, End: time.Second}}
 	return s
 }
 
@@ -34,7 +34,7 @@ func TestTwoWindowsOfOneRun(t *testing.T) {
 	s := twoPhases(10 * scene.MiB)
 	s.Run.Phases, s.Run.Work = nil, &recording.Work{Amount: 7, Unit: "ops"}
 	rec := scene.RecordingOf(s)
-	diff, err := analyze.Compare(rec, rec, analyze.Options{Base: analyze.Selection{To: 300 * scene.Milli}, New: analyze.Selection{From: 600 * scene.Milli}})
+	diff, err := analyze.Compare(rec, rec, analyze.Options{Base: analyze.Selection{To: 300 * scene.MS}, New: analyze.Selection{From: 600 * scene.MS}})
 	if err != nil || !scene.Near(diff.ThroughputChange, -0.9) || diff.Causes[0].Cause != cause.Read {
 		t.Errorf("got %v, %v", diff, err)
 	}
@@ -46,7 +46,7 @@ func TestBadSelectionsNameTheCause(t *testing.T) {
 		"has no labels":                  {Label: "base"},
 		"lasts from 0s to 1s":            {From: time.Minute},
 		"cannot go from 2s to 1s":        {From: 2 * time.Second, To: time.Second},
-		"not in that window":             {Phase: "cold", To: 200 * scene.Milli},
+		"not in that window":             {Phase: "cold", To: 200 * scene.MS},
 	} {
 		if _, err := analyze.Explain(scene.RecordingOf(twoPhases(scene.MiB)), analyze.Options{Base: selection}); err == nil || !strings.Contains(err.Error(), says) {
 			t.Errorf("got %v, want %q", err, says)
