@@ -65,6 +65,9 @@ func dirtyLimit(s, _ *measure.Side) []Finding {
 	if share < threshold.Noticeable {
 		return nil
 	}
+	if own := zfsThrottle(s); own != nil {
+		return own
+	}
 	text := fmt.Sprintf("It dirties pages faster than they are written back, and is held for %s of the time", units.Percent(share))
 	if limit := tightestMemoryLimit(s, false); limit != nil {
 		return []Finding{{
