@@ -22,11 +22,16 @@ func newImport(con *console) *cobra.Command {
 	)
 	cmd := &cobra.Command{
 		Use:   "import [--json] [-o OUT] FILE...",
-		Short: "Read the output of dd, time, fio, iozone, bonnie or a profiler",
+		Short: "Read the output of a benchmark, a monitor or a profiler",
 		Long: `Import shows what Lull reads in other tools' output, and can combine several
-files into one recording. It knows dd, time, fio, iozone, bonnie, bonnie++,
-gprof, perf script, folded stacks and pprof by their content, even within a
-mail or a terminal log. The file "-" is standard input.
+files into one recording. It knows these by their content, even within a mail,
+a web page or a log. The file "-" is standard input.
+
+  Benchmarks  dd, time, fio, iozone, bonnie, bonnie++, hdparm -tT, sysbench
+              fileio, YABS, pg_test_fsync, rsync --progress
+  Monitors    iostat, vmstat, top
+  Profiles    perf script, perf report, perf top, strace -c, gprof, pprof,
+              folded stacks, hung tasks, SysRq-W, /proc/PID/stack
 
 The commands report, diff and export take such files directly.`,
 		Example: `  # See what is read in a mail

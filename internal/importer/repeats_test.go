@@ -90,6 +90,10 @@ $ dd if=/dev/zero of=f bs=1k
 		Want: []string{"dd (small): 400000 B/s", "dd (large): 400000 B/s", "dd (small, part 2): 400000 B/s", "dd (large, part 2): 400000 B/s"},
 	},
 	{
+		Name: "unlike commands, before and after", Input: "Before:\n$ time cp a b\nreal 9.0\nAfter:\n$ time mv a b\nreal 1.0\n",
+		Want: []string{"cp a b (Before): 9 s", "mv a b (After): 1 s"},
+	},
+	{
 		Name: "far apart, with no command", Input: copied + "1000000 bytes copied, 25.5 s, 39.2 kB/s\n",
 		Want: []string{"dd (#1): 400000 B/s", "dd (#2): 39216 B/s"},
 	},

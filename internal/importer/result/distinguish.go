@@ -20,6 +20,9 @@ func Distinguish(measurements []*Measurement) []*Measurement {
 	for i, m := range measurements {
 		renamed[i], measuring[m.Command.Serial] = new(*m), true
 	}
+	if isBeforeAndAfter(renamed) {
+		rename(renamed, each(renamed, func(m *Measurement) string { return m.Heading }))
+	}
 	for _, group := range byName(renamed) {
 		if labels, captioned := remarkLabels(group, true, measuring); captioned {
 			rename(group, labels)
@@ -40,6 +43,14 @@ func Distinguish(measurements []*Measurement) []*Measurement {
 		}
 	}
 	return renamed
+}
+
+var beforeOrAfter = regexp.MustCompile(`(?i)^(?:before|after|old|new|with|without)\b[^()]*$`)
+
+// isBeforeAndAfter reports whether two results are set against each other by their captions, though their commands differ.
+func isBeforeAndAfter(all []*Measurement) bool {
+	return len(all) == 2 && all[0].Name != all[1].Name && all[0].Format == all[1].Format && all[0].File == all[1].File &&
+		beforeOrAfter.MatchString(all[0].Heading) && beforeOrAfter.MatchString(all[1].Heading)
 }
 
 func (m *Measurement) detail(i int) string {

@@ -59,17 +59,14 @@ func (j *fioJob) addFacts(m *result.Measurement, direction int) {
 	m.Figure(fact.DepthReached, scan.Tidy(reached))
 	m.Flag(fact.SerialEngine, slices.Contains(serialEngines, option("ioengine")))
 	m.Flag(fact.Direct, option("direct") == "1")
-	if fioDirections[direction] == "read" {
-		return
-	}
 	opensSync := slices.Contains([]string{"1", "sync", "dsync"}, option("sync"))
 	interval := scan.Number(cmp.Or(option("fdatasync"), option("fsync")))
-	m.Flag(fact.Synchronous, opensSync || interval == 1)
-	if j.syncs.mean > 0 {
+	m.Flag(fact.Synchronous, fioDirections[direction] != "read" && (opensSync || interval == 1))
+	if j.syncs.mean > 0 { // they hold the reads up too
 		m.Figure(fact.SyncMean, scan.Tidy(j.syncs.mean))
 		m.Figure(fact.SyncP99, scan.Tidy(j.syncs.p99))
-		if m.Figure(fact.SyncsPerSecond, scan.Tidy(j.syncs.count/flow.seconds)); j.syncs.count == 0 && interval > 0 {
-			m.Figure(fact.SyncsPerSecond, flow.iops/interval)
+		if m.Figure(fact.SyncsPerSecond, scan.Tidy(j.syncs.count/j.seconds())); j.syncs.count == 0 && interval > 0 {
+			m.Figure(fact.SyncsPerSecond, j.flows[slices.Index(fioDirections[:], "write")].iops/interval)
 		}
 	}
 	// Only a full list of the options shows that one is absent.

@@ -54,7 +54,7 @@ func (Strace) Read(in *paste.Lines, doc *result.Document) (bool, error) {
 		why := cause.Unsplit
 		if p.Waits {
 			why = cmp.Or(straceWaits[row[3]], why)
-		} else if p.Settings != nil {
+		} else if strings.Contains(doc.Command.Text, "strace ") {
 			why = cause.CPUOther
 		}
 		stack := []recording.FrameID{p.Frame(recording.Frame{Function: row[3]}), p.Frame(recording.Frame{Function: string(why)})}
@@ -80,6 +80,7 @@ func newStraceProfile(doc *result.Document) *result.Profile {
 		p.Set("clock", "system CPU")
 		p.Note("Without -w, strace counts only the CPU time of system calls, so their waits are missing.")
 	default:
+		p.Set("clock", "unknown")
 		p.Note("strace counts CPU time, or wall time with -w. The input does not show the command, so the kind of time is unknown.")
 	}
 	return p
