@@ -119,6 +119,7 @@ func TestBonnieFromASpreadsheet(t *testing.T) {
 	for _, saved := range []string{
 		strings.NewReplacer(",", ";", ".", ",", "box", `"box"`).Replace(printed) + ";;",
 		strings.ReplaceAll(printed, ",", "\t"),
+		strings.NewReplacer(",", ";", "2048", "2,048", "1024", "1.024E+03").Replace(printed),
 		`"` + strings.ReplaceAll(printed, ",", `","`) + `"`,
 	} {
 		importertest.Equal(t, want, importertest.MustRead(t, saved).Summary().Runs[0].Phases)

@@ -3,6 +3,7 @@ package bonnie
 import (
 	"encoding/csv"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"lull/internal/importer/paste"
@@ -75,7 +76,7 @@ func (CSV) Read(in *paste.Lines, doc *result.Document) (bool, error) {
 	return true, nil
 }
 
-// asPrinted undoes what a spreadsheet does to the line: quotes, another separator and decimal commas.
+// asPrinted undoes what a spreadsheet does to the line: quotes, another separator and other ways to write a number.
 func asPrinted(line string) string {
 	const fewestSeparators = 26
 	for _, separator := range ";\t," {
@@ -89,9 +90,22 @@ func asPrinted(line string) string {
 			break
 		}
 		for i, field := range fields {
-			fields[i] = strings.ReplaceAll(strings.TrimSpace(field), ",", ".")
+			fields[i] = asPrintedCell(strings.TrimSpace(field))
 		}
 		return strings.Join(fields, ",")
 	}
 	return strings.TrimSpace(line)
+}
+
+// grouped is never a fraction, since bonnie++ prints two decimals at most.
+var grouped = regexp.MustCompile(`^[1-9]\d{0,2}(?:[., ']\d{3})+$`)
+
+func asPrintedCell(cell string) string {
+	if grouped.MatchString(cell) {
+		return strings.NewReplacer(".", "", ",", "", " ", "", "'", "").Replace(cell)
+	}
+	if value, ok := scan.ParseNumber(cell); ok && (strings.Contains(cell, "E+") || strings.Contains(cell, "e+") || strings.HasSuffix(cell, ".0")) {
+		return strconv.FormatFloat(value, 'f', -1, 64)
+	}
+	return strings.ReplaceAll(cell, ",", ".")
 }

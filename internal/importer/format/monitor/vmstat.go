@@ -4,7 +4,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"lull/internal/fact"
 	"lull/internal/importer/paste"
@@ -30,8 +29,12 @@ func (v *Vmstat) Read(in *paste.Lines, doc *result.Document) (bool, error) {
 	}
 	if strings.Contains(in.Text, "swpd") {
 		if fields := strings.Fields(in.Text); fields[0] == "r" && slices.Contains(fields, "id") {
-			// A time zone may follow, above the dates.
-			v.columns = slices.DeleteFunc(fields, func(name string) bool { return name != strings.ToLower(name) || !unicode.IsLetter(rune(name[0])) })
+			// A time zone or a remark may follow the columns of the CPU.
+			end := slices.Index(fields, "id") + 1
+			for end < len(fields) && slices.Contains([]string{"wa", "st", "gu"}, fields[end]) {
+				end++
+			}
+			v.columns = fields[:end]
 			if v.ended(doc) {
 				v.begin(doc)
 				v.startsAtBoot = !skipsBoot.MatchString(doc.Command.Text)
