@@ -51,10 +51,17 @@ func unprefix(text string) (rest, source string) {
 	return text, source
 }
 
+// mayHavePrefix spares the search in a profile's millions of lines.
 func mayHavePrefix(text string) bool {
 	if text == "" || text[0] == '\t' || text[0] == ' ' {
 		return false
 	}
 	head := text[:min(len(text), 48)]
-	return head[0] == '[' || head[0] == '<' || strings.Count(head, ":") >= 2 || strings.Contains(head, " |") || strings.HasPrefix(head, "kernel:")
+	return head[0] == '[' || head[0] == '<' || strings.HasPrefix(head, "kern") || strings.Contains(head, " |") || hasMinutes(head)
+}
+
+// hasMinutes reports whether the first colon is followed by two digits and another, as in a time of day.
+func hasMinutes(text string) bool {
+	_, rest, _ := strings.Cut(text, ":")
+	return len(rest) > 2 && rest[2] == ':' && scan.IsInteger(rest[:2])
 }
