@@ -31,9 +31,14 @@ func Explain(rec *recording.Recording, options Options) (*Report, error) {
 	}
 	measurer := measure.New()
 	report := newReport(measurer.Sides(options.Work, options.Timeline, picked.Whole)[0])
+	var sides []*measure.Side
 	for _, phase := range picked.Phases {
 		// The work and the timeline are of the whole.
-		report.Phases = append(report.Phases, newReport(measurer.Sides(nil, false, phase)[0]))
+		side := measurer.Sides(nil, false, phase)[0]
+		sides, report.Phases = append(sides, side), append(report.Phases, newReport(side))
+	}
+	if len(sides) > 1 && picked.Whole.Stretches[0].Imported() && options.Work == nil {
+		report = leadImported(report, picked, sides, measurer)
 	}
 	if len(picked.Labels) > 0 {
 		report.Notes = append(report.Notes, fmt.Sprintf("The ledger is of the runs labelled %q; %s.", picked.Labels[0], selection.Offer("labels", picked.Labels)))
@@ -47,7 +52,7 @@ func newReport(s *measure.Side) *Report {
 		Schema: Schema, Tier: s.Run.Tier, Name: s.Name, Subject: measure.Command(s.Run), Runs: len(s.Repeats),
 		WallSeconds: s.Wall, Work: Work(s.Work), Throughput: s.Throughput(), Ledger: entries(s.Causes, s.Wall),
 		Machine: machine(s), Overlap: (*Overlap)(s.Overlap), Disks: disks(s), Threads: threads(s), Chain: chain(s),
-		Cost: cost(s), Latency: latency(s), Timeline: timeline(s),
+		Cost: cost(s), Latency: latency(s), Facts: measure.Facts(s), Timeline: timeline(s),
 		Profile:  convert(s.Stacks, func(stack ledger.Stack) StackTime { return StackTime(stack) }),
 		Findings: convert(findings.Of(s), newFinding), Checks: convert(checks.Of(s), newCheck),
 		Summary: wording.Summary(s), Notes: wording.Notes(s),

@@ -44,7 +44,9 @@ type Report struct {
 	Chain   []Link       `json:"chain,omitempty"`
 	Cost    *Cost        `json:"cost,omitempty"`
 	Latency []Percentile `json:"latency,omitempty"`
-	Phases  []*Report    `json:"phases,omitempty"`
+	// Facts holds the further figures of one imported measurement, as in recording.Phase.
+	Facts  map[string]float64 `json:"facts,omitempty"`
+	Phases []*Report          `json:"phases,omitempty"`
 
 	// Profile splits the ledger by stack, and sums to WallSeconds too.
 	Profile []StackTime `json:"-"`

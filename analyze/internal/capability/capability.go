@@ -20,6 +20,9 @@ type Capabilities struct {
 	// and system, Stacks splits it by what ran, and WaitCauses splits the second.
 	CPUTime, UserTime, Stacks, WaitCauses bool
 
+	// Parallel is true if imported CPU time passes the wall time. The ledger then cuts it short, so its changes mean nothing.
+	Parallel bool
+
 	// KernelSamples tells system time from user time by samples, even where the kernel hid its names.
 	KernelSamples bool
 	// KernelStacks splits system time by cause. Without it, all of that is cpu.other.
@@ -58,6 +61,8 @@ func OfRecorded(run *recording.Run) Capabilities {
 	}
 }
 
+const rounding = 1.05 // times the elapsed time, which CPU time reaches by rounding alone
+
 // OfImported returns the capabilities of some imported measurements and their run's profile.
 func OfImported(s selection.Stretch) Capabilities {
 	phases := selection.Measurements(s)
@@ -71,6 +76,7 @@ func OfImported(s selection.Stretch) Capabilities {
 	for _, phase := range phases {
 		c.CPUTime = c.CPUTime && phase.Usage != nil
 		c.UserTime = c.UserTime && c.CPUTime && phase.Usage.Unsplit == 0
+		c.Parallel = c.Parallel || c.CPUTime && phase.Usage.Total().Seconds() > rounding*(phase.End-phase.Start).Seconds()
 	}
 	return c
 }
@@ -79,7 +85,7 @@ func OfImported(s selection.Stretch) Capabilities {
 func Common(all []Capabilities) Capabilities {
 	common := Capabilities{CPUTime: true, UserTime: true, Stacks: true, WaitCauses: true, KernelStacks: true, Wakers: true}
 	for _, c := range all {
-		common.CPUTime, common.UserTime, common.Stacks = common.CPUTime && c.CPUTime, common.UserTime && c.UserTime, common.Stacks && c.Stacks
+		common.CPUTime, common.UserTime, common.Stacks = common.CPUTime && c.CPUTime && !c.Parallel, common.UserTime && c.UserTime, common.Stacks && c.Stacks
 		// Another tool's stacks name a wait differently than its waker does.
 		common.WaitCauses = common.WaitCauses && c.WaitCauses && c.Live == all[0].Live
 		if c.Live {

@@ -62,7 +62,7 @@ func judgeWithoutInterval(c *Comparison) string {
 		return Unclear
 	case size <= c.Margin && noise == max(threshold.LoneNoise, c.Margin):
 		return Same
-	case size < noise, c.Next.Can.Live && (gap < threshold.LoneJitter || hiccup):
+	case size < noise && !farApart(c, noise), c.Next.Can.Live && (gap < threshold.LoneJitter || hiccup):
 		return Unclear
 	case looksLikeClockSpeed(c):
 		return Unclear
@@ -70,6 +70,12 @@ func judgeWithoutInterval(c *Comparison) string {
 		return Slower
 	}
 	return Faster
+}
+
+// farApart judges by ratios where the repeats scatter widely, since no fall can pass 100%.
+func farApart(c *Comparison, noise float64) bool {
+	fast, slow := c.Ordered()
+	return math.Abs(math.Log1p(c.ThroughputChange)) > noise && slices.Min(fast.Throughputs()) > 2*slices.Max(slow.Throughputs())
 }
 
 // looksLikeClockSpeed reports whether the same command, on a CPU nearly all the time, only did all

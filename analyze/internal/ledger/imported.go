@@ -9,6 +9,7 @@ import (
 	"lull/analyze/internal/index"
 	"lull/analyze/internal/selection"
 	"lull/analyze/internal/tally"
+	"lull/internal/fact"
 	"lull/recording"
 )
 
@@ -18,7 +19,7 @@ func Imported(s selection.Stretch, can capability.Capabilities, classifier *clas
 	if can.Stacks {
 		profile = profiledStacks(s.Run, classifier)
 	}
-	phases := selection.Measurements(s)
+	phases := selection.Spans(s)
 	if len(phases) == 0 {
 		stacks = profile
 	}
@@ -78,6 +79,11 @@ func splitPhase(phase *recording.Phase, profile []Stack) []Stack {
 	// Several threads can use more CPU time than there is wall time.
 	cpu := min(wall, usage.Total().Seconds())
 	idle := part(wall-cpu, cause.Unknown, func(c cause.Cause) bool { return !capability.OnCPU(c) })
+	if inSyncs := wall * phase.Facts[fact.SyncsPerSecond] * phase.Facts[fact.SyncMean] / max(phase.Facts[fact.Jobs], 1); profile == nil && inSyncs > 0 {
+		// The time of the syncs holds some of the CPU time, so only the rest is known to be idle.
+		waited := max(0, min(inSyncs, wall)-cpu)
+		idle = []Stack{{Cause: cause.Sync, Seconds: waited}, {Cause: cause.Unknown, Seconds: wall - cpu - waited}}
+	}
 	if usage.Unsplit > 0 {
 		return append(part(cpu, cause.CPUOther, capability.OnCPU), idle...)
 	}

@@ -20,9 +20,21 @@ func Measurements(s Stretch) (phases []*recording.Phase) {
 	return phases
 }
 
+// Spans returns the measurements that make up a stretch's wall time: of those that ran at once, the longest.
+func Spans(s Stretch) (spans []*recording.Phase) {
+	for _, phase := range Measurements(s) {
+		if last := len(spans) - 1; last < 0 || spans[last].Start != phase.Start {
+			spans = append(spans, phase)
+		} else if phase.End > spans[last].End {
+			spans[last] = phase
+		}
+	}
+	return spans
+}
+
 // MeasuredSeconds returns the wall time of the measurements, or else the total of the profile.
 func MeasuredSeconds(s Stretch) (seconds float64) {
-	for _, phase := range Measurements(s) {
+	for _, phase := range Spans(s) {
 		seconds += (phase.End - phase.Start).Seconds()
 	}
 	if seconds == 0 && s.Phase == nil && HasProfile(s.Run) {

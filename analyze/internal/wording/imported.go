@@ -90,6 +90,10 @@ func describeMeasurements(c *compare.Comparison) (lines []string) {
 			change = fellOrRose(after-before) + " " + units.Percent(math.Abs(after/before-1))
 		}
 		lines = append(lines, fmt.Sprintf("CPU time for the same work %s, and is %s of the change.", change, units.Percent(c.ShareOf(cpu...))))
+	} else if base, next := measure.UsedCPU(c.Base), measure.UsedCPU(c.Next); base > 0 && next > 0 {
+		change := next/c.Next.Work.Amount/(base/c.Base.Work.Amount) - 1
+		lines = append(lines, fmt.Sprintf("CPU time for the same work %s %s. The CPUs in use went from %s to %s.",
+			fellOrRose(change), units.Percent(math.Abs(change)), units.Number(base/c.Base.Wall), units.Number(next/c.Next.Wall)))
 	}
 	fast, slow := c.Ordered()
 	if min(len(fast.Repeats), len(slow.Repeats)) > 1 && slices.Min(fast.Throughputs()) > slices.Max(slow.Throughputs()) {

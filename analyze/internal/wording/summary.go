@@ -18,6 +18,9 @@ const nearlyAll = 0.95 // of the wall time; without more, the best case is too l
 // Summary says how fast a side was, and where most of its time went.
 func Summary(s *measure.Side) []string {
 	top := tally.Ranked(s.Causes)[0]
+	if lines := reported(s, top); lines != nil {
+		return lines
+	}
 	share := fmt.Sprintf("%s of it is %s.", units.Percent(s.Share(top)), describe(s, top))
 	var lines []string
 	switch measurements := len(selection.Measurements(s.Repeats[0].Stretch)); {
@@ -73,6 +76,9 @@ func describe(s *measure.Side, c cause.Cause) string {
 	case c == cause.Sync && d != nil && d.Writes.Count > 0:
 		return text + " on " + d.Name
 	case c == cause.Unknown && !s.Can.Live:
+		if _, known := measure.BusiestDisk(s); known {
+			return "spent off the CPU"
+		}
 		return "idle time; the input does not show what was waited for"
 	case c == cause.CPUOther && !s.Can.Live && !s.Can.Stacks:
 		return "CPU time; the input does not show what ran"

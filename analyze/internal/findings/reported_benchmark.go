@@ -1,0 +1,162 @@
+package findings
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+
+	"lull/analyze/internal/compare"
+	"lull/analyze/internal/measure"
+	"lull/analyze/internal/threshold"
+	"lull/internal/fact"
+	"lull/internal/text/units"
+	"lull/recording"
+)
+
+func init() {
+	register(rule{rank: 1010, imported: true, side: measuresMemory, diff: onlyInFaster(measuresMemory)})
+	register(rule{rank: 1020, imported: true, side: syncLatency, diff: inSlowerImport(syncLatency)})
+	register(rule{rank: 1030, imported: true, side: measuresLatency, diff: inSlowerImport(measuresLatency)})
+	register(rule{rank: 1040, imported: true, side: depthReached, diff: inSlowerImport(depthReached)})
+	register(rule{rank: 1050, imported: true, side: flatRate, diff: inSlowerImport(flatRate)})
+}
+
+const (
+	// memoryLatency, in seconds, is shorter than a request to any device takes.
+	memoryLatency = 5e-6
+	smallBlock    = 16 << 10
+	sector        = 512
+	// flat is the spread of a rate that something paces. A device's own wanders by more.
+	flat = 0.02
+)
+
+// inSlowerImport gives a diff what holds its slower side back.
+func inSlowerImport(find func(*measure.Side) []Finding) func(*compare.Comparison) []Finding {
+	return func(c *compare.Comparison) []Finding {
+		if _, slow := c.Ordered(); c.Changed() {
+			return onSide(c, slow, find(slow))
+		}
+		return nil
+	}
+}
+
+// measuresMemory finds a rate that need not be the storage's.
+func measuresMemory(s *measure.Side) []Finding {
+	switch facts := measure.Facts(s); {
+	case facts[fact.InMemory] > 0:
+		return []Finding{{ID: "served-from-cache", Text: "This test measures memory, not the disk."}}
+	case facts[fact.Unflushed] > 0:
+		return []Finding{{ID: "unflushed", Text: "The writes were not flushed, so the rate may be that of the page cache and not the disk's."}}
+	case facts[fact.Reread] > 0:
+		return []Finding{{ID: "served-from-cache", Text: "The data had just been read or written, so as far as it fits in memory, the rate is that of the page cache."}}
+	case facts[fact.LatencyMean] > 0 && facts[fact.LatencyMean] < memoryLatency && facts[fact.SyncMean] == 0:
+		return []Finding{{
+			ID: "served-from-cache", Figures: []Figure{{"latency", facts[fact.LatencyMean], inSeconds}},
+			Text: fmt.Sprintf("A request took %s, which is too short for a disk: the rate is that of memory.", units.Seconds(facts[fact.LatencyMean])),
+		}}
+	case facts[fact.RandomSource] > 0:
+		return []Finding{{ID: "slow-source", Text: "The data came from the kernel's random generator, whose own speed may be the limit."}}
+	}
+	return nil
+}
+
+func syncLatency(s *measure.Side) []Finding {
+	facts := measure.Facts(s)
+	mean, rate, threads := facts[fact.SyncMean], facts[fact.SyncsPerSecond], max(facts[fact.Jobs], 1)
+	if mean == 0 {
+		return nil
+	}
+	text := "A sync takes " + units.Seconds(mean)
+	if tail := facts[fact.SyncP99]; tail > 0 {
+		text += " (p99 " + units.Seconds(tail) + ")"
+	}
+	text += fmt.Sprintf(", which allows one thread %s commits a second at most.", units.Number(1/mean))
+	// pg_test_fsync's time of a sync is only the inverse of its rate.
+	if share := rate * mean / threads; share > 0 && s.Can.CPUTime {
+		text += fmt.Sprintf(" The job made %s a second, which is %s of its time.", units.Number(rate), units.Percent(min(share, 1)))
+	}
+	return []Finding{{ID: "sync-latency", Text: text, Figures: []Figure{{"mean", mean, inSeconds}, {"p99", facts[fact.SyncP99], inSeconds}, {"syncs", rate, perSecond}}}}
+}
+
+// measuresLatency finds a test whose rate is a block over the time of one call.
+func measuresLatency(s *measure.Side) []Finding {
+	facts := measure.Facts(s)
+	block := facts[fact.BlockBytes]
+	alone := max(facts[fact.Jobs], facts[fact.DepthReached]) <= oneInFlight
+	if block == 0 || s.Work.Unit != recording.UnitBytes || facts[fact.SyncMean] > 0 || !alone || facts[fact.InMemory] > 0 {
+		return nil
+	}
+	calls := s.Throughput() / block
+	each := cmp.Or(facts[fact.LatencyMean], 1/calls)
+	// A job that pauses between requests is not bound by them. dd prints no IOPS, and never pauses.
+	serial := facts[fact.DepthReached] >= 1-threshold.Large || facts[fact.IOPS] == 0
+	var text string
+	switch {
+	case !serial:
+		return nil
+	case facts[fact.Synchronous] > 0 && block <= 16*smallBlock:
+		text = "Each write of %s waits to be durable, so this measures latency, not bandwidth: %s a write, %s a second."
+	case facts[fact.Direct] > 0 && block <= smallBlock:
+		text = "Direct requests of %s go one at a time, so this measures latency, not bandwidth: %s each, %s a second."
+	case block <= 2*sector:
+		text = "Blocks of %s measure the cost of a call, not bandwidth: %s each, %s a second."
+	default:
+		return nil
+	}
+	return []Finding{{
+		ID: "small-requests", Figures: []Figure{{"block", block, inBytes}, {"latency", each, inSeconds}, {"calls", calls, perSecond}},
+		Text: fmt.Sprintf(text, units.Size(block), units.Seconds(each), units.Number(calls)),
+	}}
+}
+
+func depthReached(s *measure.Side) []Finding {
+	facts := measure.Facts(s)
+	asked, reached := facts[fact.Depth], facts[fact.DepthReached]
+	if asked <= max(facts[fact.Jobs], 1) || reached == 0 {
+		return nil
+	}
+	text := fmt.Sprintf("By Little's law, %s of the %s requests asked for were in flight.", units.Number(reached), units.Number(asked))
+	switch {
+	case reached >= (1-threshold.Large)*asked:
+		text += " The latency includes their wait behind one another."
+	case facts[fact.SerialEngine] > 0:
+		text += " This I/O engine is synchronous, and ignores iodepth."
+	}
+	return []Finding{{ID: "queue-depth", Text: text, Figures: []Figure{{"reached", reached, inCount}, {"asked", asked, inCount}}}}
+}
+
+// flatRate needs both signs: many rates are near a round figure by chance, and a disk may well stream evenly.
+func flatRate(s *measure.Side) []Finding {
+	facts := measure.Facts(s)
+	spread := facts[fact.Spread]
+	if spread == 0 || spread > flat || s.Work.Unit != recording.UnitBytes {
+		return nil
+	}
+	for _, rate := range []struct {
+		value float64
+		unit  string
+	}{
+		{cmp.Or(facts[fact.IOPS], facts[fact.DiskReads]+facts[fact.DiskWrites]), "requests a second"},
+		{s.Throughput() / (1 << 20), "MiB/s"}, {s.Throughput() / 1e6, "MB/s"},
+	} {
+		if round, ok := roundFigure(rate.value); ok {
+			return []Finding{{
+				ID: "flat-rate", Figures: []Figure{{"spread", spread, inRatio}},
+				Text: fmt.Sprintf("The rate stays flat at %s %s. So round a figure looks like a cap, such as a cloud volume's, a cgroup's or the test's own.", units.Number(round), rate.unit),
+			}}
+		}
+	}
+	return nil
+}
+
+// roundFigure returns the figure that a person would set as a limit, if a value is at one.
+func roundFigure(value float64) (round float64, ok bool) {
+	const within = 0.007
+	decade := math.Pow(10, math.Floor(math.Log10(value)))
+	for _, lead := range []float64{1, 1.25, 1.5, 2, 2.5, 3, 4, 5, 6, 7.5, 8, 10} {
+		if round = lead * decade; value >= 1 && math.Abs(value-round) <= within*round {
+			return round, true
+		}
+	}
+	return 0, false
+}
