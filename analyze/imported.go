@@ -36,7 +36,9 @@ func leadImported(whole *Report, picked *selection.Selected, sides []*measure.Si
 	report := *whole
 	switch {
 	case lead >= 0 && len(picked.Labels) > 0:
-		report.Summary = slices.Concat(whole.Summary, summary)
+		if len(picked.Labels) == 2 { // more are a table of machines, and no before and after
+			report.Summary = slices.Concat(whole.Summary, summary)
+		}
 	case lead >= 0:
 		report = *phases[lead]
 		report.Name, report.Summary, report.Phases = "", summary, phases

@@ -39,6 +39,8 @@ func TestWhatTheNumbersShow(t *testing.T) {
 	const write = "if=/dev/zero of=/a/f bs=1M"
 	for _, c := range []struct{ name, input, says, omits string }{
 		{"before and after", "Before:\n" + dd(write, 1.5) + "After:\n" + dd(write, 6), `from "Before" to "After": Throughput fell 75%`, "differ in"},
+		{"one job in two places", "$ time cp f /a\nreal 1.0\n$ time cp f /b\nreal 4.0\n", "Throughput fell 75%", ""},
+		{"two jobs", "$ time make clean\nreal 1.0\n$ time make all\nreal 4.0\n", "", "fell"},
 		{"a gain", "old:\n" + dd(write, 3) + "new:\n" + dd(write, 1.5), "Throughput rose 100%", ""},
 		{"two changes", dd(write, 1.5) + dd("if=/dev/zero of=/b/f bs=4k oflag=direct", 6), "differ in block size and direct I/O", ""},
 		{"place and flags", dd(write, 1.5) + dd("if=/dev/zero of=/b/f bs=1M conv=fsync", 6), "differ in flushing and place", ""},

@@ -1,6 +1,7 @@
 package importer_test
 
 import (
+	"strings"
 	"testing"
 
 	"lull/internal/importer/importertest"
@@ -92,6 +93,18 @@ $ dd if=/dev/zero of=f bs=1k
 	{
 		Name: "unlike commands, before and after", Input: "Before:\n$ time cp a b\nreal 9.0\nAfter:\n$ time mv a b\nreal 1.0\n",
 		Want: []string{"cp a b (Before): 9 s", "mv a b (After): 1 s"},
+	},
+	{
+		Name: "words beside the results", Input: strings.TrimSpace(copied) + "  <- ext4\n| xfs | " + strings.TrimSpace(copied) + " |\n",
+		Want: []string{"dd (ext4): 400000 B/s", "dd (xfs): 400000 B/s"},
+	},
+	{
+		Name: "a title with a number", Input: "host:\n" + copied + "VM 1\n" + copied,
+		Want: []string{"dd (host): 400000 B/s", "dd (VM 1): 400000 B/s"},
+	},
+	{
+		Name: "words about the result above", Input: "SSD:\n" + copied + "That was quick.\n" + copied,
+		Want: []string{"dd (SSD): 400000 B/s", `dd (after "That was quick"): 400000 B/s`},
 	},
 	{
 		Name: "far apart, with no command", Input: copied + "1000000 bytes copied, 25.5 s, 39.2 kB/s\n",

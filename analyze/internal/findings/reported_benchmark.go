@@ -129,7 +129,7 @@ func depthReached(s *measure.Side) []Finding {
 func flatRate(s *measure.Side) []Finding {
 	facts := measure.Facts(s)
 	spread := facts[fact.Spread]
-	if spread == 0 || spread > flat || s.Work.Unit != recording.UnitBytes {
+	if spread == 0 || spread > flat || s.Work.Unit != recording.UnitBytes || len(measuresMemory(s)) > 0 {
 		return nil
 	}
 	for _, rate := range []struct {
@@ -151,7 +151,7 @@ func flatRate(s *measure.Side) []Finding {
 
 // roundFigure returns the figure that a person would set as a limit, if a value is at one.
 func roundFigure(value float64) (round float64, ok bool) {
-	const within = 0.007
+	const within = 0.005
 	decade := math.Pow(10, math.Floor(math.Log10(value)))
 	for _, lead := range []float64{1, 1.25, 1.5, 2, 2.5, 3, 4, 5, 6, 7.5, 8, 10} {
 		if round = lead * decade; value >= 1 && math.Abs(value-round) <= within*round {

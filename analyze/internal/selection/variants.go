@@ -22,15 +22,29 @@ func (s *Selected) Variants() (sets [][]int) {
 			sets[index[test]] = append(sets[index[test]], i)
 		}
 	}
-	// Two unlike commands, each under a caption.
-	captioned := func(g Group) bool { return beforeOrAfter.MatchString(g.Name) }
-	if len(s.Phases) == 2 && captioned(s.Phases[0]) && captioned(s.Phases[1]) {
+	if len(s.Phases) == 2 && areOneJob(s.Phases[0].Name, s.Phases[1].Name) {
 		return [][]int{{0, 1}}
 	}
 	return slices.DeleteFunc(sets, func(set []int) bool { return len(set) < 2 })
 }
 
 var beforeOrAfter = regexp.MustCompile(`(?i) \((?:before|after|old|new|with|without)\b[^()]*\)$`)
+
+// areOneJob reports whether two unlike commands are captioned as a before and an after, or differ in one path alone.
+func areOneJob(a, b string) bool {
+	if beforeOrAfter.MatchString(a) && beforeOrAfter.MatchString(b) {
+		return true
+	}
+	paths := 0
+	alike := slices.EqualFunc(strings.Fields(a), strings.Fields(b), func(x, y string) bool {
+		if x != y && strings.Contains(x, "/") && strings.Contains(y, "/") {
+			paths++
+			return true
+		}
+		return x == y
+	})
+	return alike && paths == 1
+}
 
 // Apart returns what is left of two names without the words that both start with.
 func Apart(a, b string) (shared, restOfA, restOfB string) {

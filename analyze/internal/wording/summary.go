@@ -18,12 +18,10 @@ const nearlyAll = 0.95 // of the wall time; without more, the best case is too l
 // Summary says how fast a side was, and where most of its time went.
 func Summary(s *measure.Side) []string {
 	top := tally.Ranked(s.Causes)[0]
-	if lines := reported(s, top); lines != nil {
-		return lines
-	}
 	share := fmt.Sprintf("%s of it is %s.", units.Percent(s.Share(top)), describe(s, top))
-	var lines []string
+	lines := reported(s, top)
 	switch measurements := len(selection.Measurements(s.Repeats[0].Stretch)); {
+	case lines != nil:
 	case !s.Can.WallTime && s.Run.ProfileCounts != "":
 		lines = []string{"The profile counts " + s.Run.ProfileCounts + ", so only its shares mean anything.", share}
 	case !s.Can.WallTime && s.Work.Source == measure.SourceRun:

@@ -57,6 +57,10 @@ var (
 	// filler matches the numbers of repeats, dates, a mail's headers and attribution, dd's messages and the tools' own captions.
 	filler = regexp.MustCompile(`(?i)^\W*(?:(?:run|try|pass|test|round|iteration|attempt) *#?\d+(?: ?(?:/|of) ?\d+)?|(?:first|second|third|\d\w\w) (?:run|try|pass)|(?:and )?(?:again|once more))\W*$|` +
 		`wrote:?$|^(?:Run status|Disk stats|flat profile|Excel output|Sequential (?:In|Out)put|dd: |(?:From|To|Cc|Date|Message-ID|MIME-Version|Content-[\w-]+): )|^\w{3},? .*\d\d:\d\d:\d\d.{0,12}$|^[^\pL\d]*$`)
+	// looksBack matches words about the result above them, which must not pass for the caption of the next.
+	looksBack = regexp.MustCompile(`(?i)^(?:\^|(?:and |so )?(?:that|those)(?:'s| one| was| is| were| are)\b|(?:the )?above\b)`)
+	// aside matches the words that a person puts beside a result, with the marks that set them off.
+	aside          = regexp.MustCompile(`^[\s|#/*<=(-]*(\pL[^:]{0,40}?)[\s|:>=)-]*$`)
 	leadingCaption = regexp.MustCompile(`^[\s#/*-]*(\pL[^:]{0,40}?) ?:\s+\d`)
 )
 
@@ -85,7 +89,9 @@ func (c *Context) Observe(line string) Kind {
 	}
 	// A mail wraps near column 72, and the start of a sentence says more than its end.
 	const wrapped = 56
-	if !continues {
+	if looksBack.MatchString(line) {
+		c.remark(`after "`+strings.Trim(line, " .^")+`"`, Prose)
+	} else if !continues {
 		c.remark(strings.Trim(line, " .:#*-"), Prose)
 	}
 	c.inProse = len(line) > wrapped && !strings.ContainsAny(line[len(line)-1:], ".:!?")
@@ -129,12 +135,22 @@ func isProse(line string) bool {
 			words++
 		}
 	}
-	return 3*words >= 2*len(fields) || fields[0] == "Subject:"
+	const shortTitle = 4 // words, as in "VM 2" and "kernel 6.1"
+	isTitle := len(fields) <= shortTitle && !strings.ContainsAny(line, "=%") && !strings.ContainsFunc(fields[0], func(r rune) bool { return !unicode.IsLetter(r) })
+	return isTitle || 3*words >= 2*len(fields) || fields[0] == "Subject:"
 }
 
 // InlineCaption returns the "ext4" of "ext4: 1024 bytes copied", or "".
 func InlineCaption(line string) string {
 	if m := leadingCaption.FindStringSubmatch(line); m != nil && !filler.MatchString(m[1]) {
+		return scan.Squeeze(m[1])
+	}
+	return ""
+}
+
+// Aside returns the "ext4" of "<- ext4" or "| ext4 |", or "".
+func Aside(text string) string {
+	if m := aside.FindStringSubmatch(text); m != nil && !filler.MatchString(m[1]) {
 		return scan.Squeeze(m[1])
 	}
 	return ""

@@ -22,6 +22,7 @@ var (
 		`(?:` + dated + `|` + timeOfDay + `)(?: (?:stdout|stderr) [FP]|(?: -)? ` + logLevel + `(?::| -)?| \||:)?`,
 		`\[(?:` + dated + `|` + timeOfDay + `)\]:?`,
 		`(?:<\d>|kern *:\w+ *: )?\[ *\+?\d+\.\d{3,9}\](?:\[ *[TC]\d+\])?`, // dmesg
+		`[IWEF]\d{4} ` + timeOfDay + ` +\d+ \S+:\d+\]`,                    // klog
 		`\[` + logLevel + ` *\]|kernel:`,
 		`([\w.-]+[-_]\d+) +\|`, // docker compose
 		`\[(\pL[\w./:-]*)\]`,

@@ -2,6 +2,7 @@
 package benchmark
 
 import (
+	"cmp"
 	"math"
 	"regexp"
 	"strings"
@@ -60,7 +61,7 @@ func (d *DD) Read(in *paste.Lines, doc *result.Document) (bool, error) {
 	if !strings.Contains(in.Text, "/") && !ddStart.MatchString(in.Text) {
 		return false, nil
 	}
-	caption := paste.InlineCaption(in.Text)
+	caption := cmp.Or(paste.InlineCaption(in.Text), ddAside(in.Text))
 	// Progress lines run together where their carriage returns were lost.
 	parts := strings.Split(ddGlued.ReplaceAllString(in.Text, "$1\n$2"), "\n")
 	for _, part := range parts[:len(parts)-1] {
@@ -81,6 +82,16 @@ func (d *DD) Read(in *paste.Lines, doc *result.Document) (bool, error) {
 	}
 	d.add(m, in.Number, doc).Caption = caption
 	return true, nil
+}
+
+// ddAround splits off what stands before a summary's count of bytes, and after its rate.
+var ddAround = regexp.MustCompile(`^(?:(.*?[\s|]))??\d{3,} \pL.*\d ?\pL{1,6}/\pL+\)?(.*)$`)
+
+func ddAside(line string) string {
+	if m := ddAround.FindStringSubmatch(line); m != nil {
+		return cmp.Or(paste.Aside(m[2]), paste.Aside(m[1]))
+	}
+	return ""
 }
 
 func matchDD(line string) []string {

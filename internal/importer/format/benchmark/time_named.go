@@ -11,20 +11,35 @@ import (
 	"lull/internal/importer/scan"
 )
 
-// namedTime matches a time behind a name, as fish and the formats given to GNU time's -f print it.
-var namedTime = regexp.MustCompile(`(?i)\b(?:(real|elapsed|wall(?:[ _-]?clock)?|executed in)|(user|usr)|(sys|system|kernel))(?:[ _-]?(?:cpu|time|mode))*(?: ?\(s\w*\))?"?(?: ?[=:] ?| )"?(` + clock + `)(?: ?(mins|millis|micros|ms)\b)?`)
+const (
+	timeName  = `(?:(?P<real>real|elapsed|wall(?:[ _-]?clock)?|executed in)|(?P<user>user|usr)|(?P<sys>system|sys|kernel))\b`
+	timeValue = `(?P<value>` + clock + `)(?: ?(?P<unit>mins|millis|micros|ms)\b)?`
+)
+
+var (
+	// namedTime matches a time behind a name, as fish and the formats given to GNU time's -f print it.
+	namedTime = regexp.MustCompile(`(?i)\b` + strings.TrimSuffix(timeName, `\b`) + `(?:[ _-]?(?:cpu|time|mode))*(?: ?\(s\w*\))?"?(?: ?[=:] ?| )"?` + timeValue)
+	// timeThenName is for a line that starts with a time.
+	timeThenName = regexp.MustCompile(`(?i)` + timeValue + ` ?(?:s |secs? )?` + timeName)
+)
 
 var namedUnits = map[string]float64{"": 1, "mins": 60, "millis": 1e-3, "ms": 1e-3, "micros": 1e-6}
 
 // addNamedTimes reports whether a line names a time that parts lacks, and none that it has.
 func addNamedTimes(parts map[string]string, line string) bool {
 	found := map[string]string{}
-	for _, m := range namedTime.FindAllStringSubmatch(line[:min(len(line), scan.MaxRowBytes)], -1) {
-		key := []string{"real", "user", "sys"}[slices.IndexFunc(m[1:], func(name string) bool { return name != "" })]
+	line, pattern := line[:min(len(line), scan.MaxRowBytes)], namedTime
+	if at := timeThenName.FindStringIndex(line); at != nil && at[0] == 0 {
+		pattern = timeThenName
+	}
+	for _, m := range pattern.FindAllStringSubmatch(line, -1) {
+		group := func(name string) string { return m[pattern.SubexpIndex(name)] }
+		keys := []string{"real", "user", "sys"}
+		key := keys[slices.IndexFunc(keys, func(name string) bool { return group(name) != "" })]
 		if parts[key]+found[key] != "" {
 			return false
 		}
-		found[key] = strconv.FormatFloat(clockSeconds(m[4])*namedUnits[strings.ToLower(m[5])], 'f', -1, 64)
+		found[key] = strconv.FormatFloat(clockSeconds(group("value"))*namedUnits[strings.ToLower(group("unit"))], 'f', -1, 64)
 	}
 	maps.Copy(parts, found)
 	return len(found) > 0

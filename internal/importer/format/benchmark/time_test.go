@@ -44,6 +44,7 @@ var timeExamples = []importertest.Example{
 	{Name: "system time missing", Input: "real 80.0\nuser 5.0\n", Want: []string{"time: 80 s"}, Warning: "in:1: only one of the user and system times"},
 	{Name: "no elapsed time", Input: "user 5.0\nsys 15.0\n", Failure: "in:1: these CPU times have no elapsed time"},
 	{Name: "longer than a recording holds", Input: "real 99999999999.0\n", Failure: "out of range"},
+	timed("names after the times", "80.00 elapsed 5.00 user 15.00 system 25% CPU\n"),
 	timed("fish", `Executed in   80.00 secs    fish   external
    usr time  5.00 secs  9.00 micros  5.00 secs
    sys time  0.25 mins  1.00 millis  15.00 secs

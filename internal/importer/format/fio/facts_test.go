@@ -1,6 +1,7 @@
 package fio_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -37,4 +38,10 @@ func TestDirectionsOverlap(t *testing.T) {
 	run := importertest.MustRead(t, mixedJob).Recording().Runs[0]
 	importertest.Equal(t, 2, len(run.Phases))
 	importertest.Equal(t, 10*time.Second, run.End())
+}
+
+func TestDetailsBehindAnUnknownPrefix(t *testing.T) {
+	want := importertest.MustRead(t, mixedJob).Summary().Runs[0].Phases[1]
+	got := importertest.MustRead(t, strings.ReplaceAll(mixedJob, "\n ", "\nnode7: ")).Summary().Runs[0].Phases[1]
+	importertest.Equal(t, want, got)
 }

@@ -8,15 +8,16 @@ import (
 	"lull/internal/importer/scan"
 )
 
+// These may start after a space, since a log may have a prefix that is not known.
 var (
-	fioLatency    = regexp.MustCompile(`^(clat|lat|sync) \((\w+)\):.* avg= ?(` + scan.Decimal + `)`)
-	fioBandwidth  = regexp.MustCompile(`^bw ?\(.* avg= ?(` + scan.Decimal + `), stdev= ?(` + scan.Decimal + `)`)
-	fioListStart  = regexp.MustCompile(`^(\w+) percentiles \((\w+)\)`)
+	fioLatency    = regexp.MustCompile(`(?:^| )(clat|lat|sync) \((\w+)\):.* avg= ?(` + scan.Decimal + `)`)
+	fioBandwidth  = regexp.MustCompile(`(?:^| )bw ?\(.* avg= ?(` + scan.Decimal + `), stdev= ?(` + scan.Decimal + `)`)
+	fioListStart  = regexp.MustCompile(`(?:^| )(\w+) percentiles \((\w+)\)`)
 	fioPercentile = regexp.MustCompile(`(` + scan.Decimal + `)th=\[ ?(\d+)\]`)
-	fioCPU        = regexp.MustCompile(`^cpu : usr=(` + scan.Decimal + `)%, sys=(` + scan.Decimal + `)%`)
+	fioCPU        = regexp.MustCompile(`(?:^| )cpu : usr=(` + scan.Decimal + `)%, sys=(` + scan.Decimal + `)%`)
 	// fioIssued finds the number of syncs, which versions before 3.36 print in the place of short reads.
-	fioIssued   = regexp.MustCompile(`^issued rwts: total=\d+,\d+,\d+,(\d+) short=(\d+)`)
-	fioDiskLine = regexp.MustCompile(`^(\S+): ios=(\d+)/(\d+),.*? ticks=(\d+)/(\d+),.*? util=(` + scan.Decimal + `)%`)
+	fioIssued   = regexp.MustCompile(`(?:^| )issued rwts: total=\d+,\d+,\d+,(\d+) short=(\d+)`)
+	fioDiskLine = regexp.MustCompile(`(?:^| )(\S+): ios=(\d+)/(\d+),.*? ticks=(\d+)/(\d+),.*? util=(` + scan.Decimal + `)%`)
 	fioOther    = regexp.MustCompile(`^(?:(?:[sc]?lat|bw|iops) ?(?:\([^)]*\))? ?:|IO depths|(?:submit|complete|issued(?: \S+)?|latency) ?:|fsync/)`)
 	// fioMessage matches what fio prints before and after its jobs.
 	fioMessage = regexp.MustCompile(`^(?:Jobs: \d|Starting \d+ (?:process|thread)|\S+: ios=\d|note: both iodepth)|: Laying out IO file|\b(?:in_queue|aggrutil|maxt)=\d`)
