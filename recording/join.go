@@ -114,6 +114,7 @@ func (j *Joiner) addContext(info Info) {
 	for _, limit := range info.Limits {
 		run.Limits = append(slices.DeleteFunc(run.Limits, func(old Limit) bool { return old == limit }), limit)
 	}
+	run.Listens = run.Listens || info.Listens
 	for _, outsider := range info.Outsiders {
 		run.Outsiders = append(slices.DeleteFunc(run.Outsiders, func(old Outsider) bool { return old.PID == outsider.PID }), outsider)
 	}

@@ -64,6 +64,8 @@ type Info struct {
 	Settings []Setting `json:"settings,omitempty"`
 	Devices  []Device  `json:"devices,omitempty"`
 	Limits   []Limit   `json:"limits,omitempty"`
+	// Listens is true if a process of the workload was seen to accept connections. It is looked for only when attaching.
+	Listens bool `json:"listens,omitempty"`
 	// Outsiders describes the programs outside the workload that its waits led to.
 	Outsiders []Outsider `json:"outsiders,omitempty"`
 	// Notes are sentences on what the recorder could not see, and why.

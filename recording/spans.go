@@ -47,6 +47,8 @@ const (
 	ViaSignal
 	// ViaRequest marks the part of a wait for a disk in which Peer, a kernel thread, had yet to submit the request.
 	ViaRequest
+	// ViaFork marks the time before a thread's birth, as a wait for the thread that started it.
+	ViaFork
 )
 
 // Bounds returns the instants that one of the slice's spans lies between, rounded up to whole TickUnits.

@@ -73,6 +73,7 @@ func (s *Sampler) Observe(pids []int) {
 		}
 		if s.lookAtCgroups(pid, all.get(pid, now)) && (pid == all.main || all.onRequest.files.take()) {
 			s.storage.Look(s.folderOf(pid), 0)
+			s.noteListening(s.folderOf(pid))
 		}
 	}
 }

@@ -33,6 +33,8 @@ type Sampler struct {
 	cgroups   *cgroups.Set
 	storage   *storage.Finder
 	processes processes
+	outsiders []*outsider
+	asked     int // processes, for whether they listen
 	hardware  []recording.Setting
 	ending    bool
 }
@@ -87,14 +89,15 @@ func (s *Sampler) Hint(args []string, dir string) {
 func (s *Sampler) Cut(slice *recording.Slice) {
 	s.counters.Cut(slice, s.ending)
 	s.observeActive(slice)
+	s.observeAwaited(slice)
 	s.cgroups.Cut(slice, s.now(), s.ending)
-	s.storage.CountRequests(slice)
+	s.storage.CountRequests(slice, func(t *recording.Thread) bool { return !t.Outside })
 }
 
 // Ending says that the next Cut is the last, so that it leaves no counter for later.
 func (s *Sampler) Ending() { s.ending = true }
 
-// Describe replaces the run's Settings, Devices and Limits with all that is known by now.
+// Describe replaces the run's Settings, Devices, Limits and Outsiders with all that is known by now.
 func (s *Sampler) Describe() {
 	s.mounts.Refresh()
 	devices, ofDevices := s.storage.Describe()
@@ -102,6 +105,7 @@ func (s *Sampler) Describe() {
 	run := s.builder.Run
 	run.Devices, run.Limits = devices, limits
 	run.Settings = slices.Concat(s.machineSettings(), s.processes.scheduling.settings(), ofGroups, ofDevices)
+	run.Outsiders = s.describeOutsiders()
 }
 
 // Close releases the sampler's files.

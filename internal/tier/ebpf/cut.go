@@ -21,21 +21,33 @@ func (s *source) Cut(slice *recording.Slice) error {
 		return err
 	}
 	slice.End = s.Clock.At(s.cut)
-	s.sheet.from, s.sheet.to = s.Clock.Monotonic(slice.Start), s.cut
+	s.times.from, s.times.to = s.Clock.Monotonic(slice.Start), s.cut
+	s.times.ticks.begin(s.times.from, s.times.to)
 	if err := errors.Join(s.threads.take(), s.inbox.receive(), s.totals.collect(s.hooks, ended)); err != nil {
 		return err
 	}
 	s.inbox.each(s.takeIntroduction)
 	s.takeSamples(slice) // this also tells the resolver of the mappings that the sleeps' stacks need
 	s.inbox.each(s.takeStack)
+	s.inbox.each(s.learnStack)
 	s.inbox.each(func(e event) bool { return s.takeCycle(e, slice) })
 	s.inbox.holdOver()
 	s.takeTotals()
 	s.takeOpenCycles(slice)
-	slice.Times = append(slice.Times, s.sheet.finish()...)
+	slice.Times = append(slice.Times, s.times.finish()...)
+	s.times.ticks.finish(slice, s.Clock)
 	err := s.cutMachine(slice)
-	s.roster.sweep(slice, s.cut)
-	return err
+	s.registry.sweep(slice, s.cut)
+	return errors.Join(err, s.steer())
+}
+
+// steer tells the programs what to gather in the slice that has begun.
+func (s *source) steer() error {
+	var enough uint32
+	if s.registry.watchedOutsiders >= mostOutsiders {
+		enough = 1
+	}
+	return errors.Join(s.hooks.Variables[kernelVarTickBits].Set(s.times.ticks.bits), s.hooks.Variables[kernelVarEnoughOutsiders].Set(enough))
 }
 
 // flip starts a slice, and has the programs fill the other half of their tables.
@@ -47,7 +59,7 @@ func (s *source) flip() error {
 
 func (s *source) cutMachine(slice *recording.Slice) error {
 	s.machine.cutDisks(slice, s.cut)
-	s.machine.addRequests(slice, &s.totals.requests, &s.roster)
+	s.machine.addRequests(slice, &s.totals.requests, &s.registry)
 	lost := s.lostIntervals
 	s.lostIntervals = 0
 	return s.machine.cutCPUs(slice, lost)
@@ -60,12 +72,18 @@ func (s *source) takeIntroduction(e event) (keep bool) {
 	birth := view[kernelBirth](e)
 	switch {
 	case e.kind() == kernelEventKindEVENT_OUTSIDER:
-		s.roster.addOutsider(&birth)
+		s.registry.outsider(&birth)
 	case birth.Time > s.cut:
 		return true
 	default:
-		s.roster.addWatched(&birth, max(0, s.Clock.At(birth.Time)))
-		s.roster.watched[birth.Id].seenAt = s.cut
+		t := s.registry.addWatched(&birth, max(0, s.Clock.At(birth.Time)))
+		if t.seenAt = s.cut; t.outside && !t.hidden && birth.Kernel == 0 {
+			s.resolver.Adopt(t.pid)
+		}
+		if parent := s.registry.peer(birth.Parent); parent != 0 {
+			unborn := recording.Span{Thread: t.id, State: recording.Blocked, Wake: recording.WakeTask, Flags: recording.Resumed, Peer: parent, Via: recording.ViaFork}
+			s.times.ticks.add(unborn, s.Clock.Monotonic(0), birth.Time)
+		}
 	}
 	return false
 }
@@ -86,14 +104,14 @@ func (s *source) takeStack(e event) (keep bool) {
 	if header.Off > s.cut {
 		return true
 	}
-	if t := s.roster.watched[header.Thread]; t != nil {
+	if t := s.registry.watched[header.Thread]; t != nil && !t.hidden {
 		addresses := e[unsafe.Sizeof(header)/8:]
 		kernel, user := addresses[:header.KernelBytes/8], addresses[header.KernelBytes/8:]
 		stack := s.resolver.Stack(t.pid, header.Off, kernel, user)
 		if len(kernel) == kernelFrames || s.depth(stack)-len(kernel) == userFrames {
 			s.Builder.Note(deepStacks)
 		}
-		t.sleeps.take(header.Off, s.withoutHook(stack))
+		t.sleeps.take(header.Off, place{s.withoutHook(stack), s.fileOf(&header)})
 	}
 	return false
 }
@@ -110,13 +128,27 @@ func (s *source) withoutHook(id recording.StackID) recording.StackID {
 	return id
 }
 
+// learnStack lets a finished sleep whose stack was taken stand for like ones, before any of them is given a stack.
+func (s *source) learnStack(e event) (keep bool) {
+	if e.kind() != kernelEventKindEVENT_CYCLE {
+		return true
+	}
+	ended := view[kernelCycleEvent](e)
+	if t := s.registry.watched[ended.Cycle.Key.Thread]; t != nil && ended.End <= s.cut {
+		if at, taken := t.sleeps.taken[ended.Cycle.Off]; taken {
+			t.sleeps.learn(&ended.Cycle, at, s.cut)
+		}
+	}
+	return true
+}
+
 func (s *source) takeCycle(e event, slice *recording.Slice) (keep bool) {
 	if e.kind() != kernelEventKindEVENT_CYCLE && e.kind() != kernelEventKindEVENT_EXIT {
 		return true
 	}
 	ended := view[kernelCycleEvent](e)
 	cycle, later := &ended.Cycle, ended.End > s.cut
-	t := s.roster.watched[cycle.Key.Thread]
+	t := s.registry.watched[cycle.Key.Thread]
 	if t == nil {
 		if !later {
 			s.lostIntervals++
@@ -128,21 +160,20 @@ func (s *source) takeCycle(e event, slice *recording.Slice) (keep bool) {
 		t.covered = max(t.covered, ended.End)
 	}
 	if e.kind() == kernelEventKindEVENT_EXIT {
-		s.sheet.running[t] += s.sheet.within(cycle.On, ended.End)
-		s.roster.update(t, ended.Name, &ended.Counters, slice)
+		s.times.addRunning(t, cycle.On, ended.End)
+		s.registry.update(t, ended.Name, &ended.Counters, slice)
 		if !later {
-			s.roster.end(t, s.Clock.At(ended.End), s.cut)
+			s.registry.end(t, s.Clock.At(ended.End), s.cut)
 		}
 		return later
 	}
-	stack, taken := t.sleeps.taken[cycle.Off]
+	at, taken := t.sleeps.taken[cycle.Off]
 	if !taken {
-		stack = t.sleeps.likeliest(&cycle.Key)
+		at = t.sleeps.draw(cycle)
 	} else if !later {
-		t.sleeps.learn(cycle, stack, s.cut)
 		delete(t.sleeps.taken, cycle.Off)
 	}
-	s.sheet.addCycle(t, *cycle, ended.End, stack)
+	s.times.addCycle(t, *cycle, ended.End, at)
 	return later
 }
 
@@ -150,9 +181,9 @@ func (s *source) takeCycle(e event, slice *recording.Slice) (keep bool) {
 // held up within a flip, a thread born after the cut adds to the half from before it.
 func (s *source) takeTotals() {
 	take := func(key *kernelCycleKey, total *kernelCycleTotal) bool {
-		t := s.roster.watched[key.Thread]
+		t := s.registry.watched[key.Thread]
 		if t != nil {
-			s.sheet.addTotal(t, key, total)
+			s.times.addTotal(t, key, total)
 		}
 		return t != nil
 	}
@@ -181,30 +212,30 @@ func (s *source) takeOpenCycles(slice *recording.Slice) {
 	for i := range s.threads.values {
 		now := &s.threads.values[i]
 		cycle := &now.Cycle
-		t := s.roster.watched[cycle.Key.Thread]
+		t := s.registry.watched[cycle.Key.Thread]
 		if t == nil || t.endedAt != 0 {
 			continue
 		}
 		t.seenAt = s.cut
-		s.roster.update(t, now.Name, &now.Counters, slice)
+		s.registry.update(t, now.Name, &now.Counters, slice)
 		if cycle.On < t.covered || cycle.On >= s.cut {
 			continue
 		}
-		stack, taken := t.sleeps.taken[cycle.Off]
-		asleep := cycle.Off != 0 && cycle.Woken < cycle.Off
+		at, taken := t.sleeps.taken[cycle.Off]
+		asleep := !t.hidden && cycle.Off != 0 && cycle.Woken < cycle.Off
 		if !taken && asleep && cycle.Off+procStackAfter < s.cut && t.askedAt != cycle.Off && asked < procStacksPerCut {
 			asked++
 			t.askedAt = cycle.Off
-			stack = procStack(s.Builder, t)
-			if taken = stack != 0 && s.stillAsleep(s.threads.keys[i], cycle.Off); taken {
-				t.sleeps.take(cycle.Off, stack)
+			at = place{stack: procStack(s.Builder, t)}
+			if taken = at.stack != 0 && s.stillAsleep(s.threads.keys[i], cycle.Off); taken {
+				t.sleeps.take(cycle.Off, at)
 			}
 		}
 		if !taken && cycle.Off != 0 {
 			cycle.Key.Length = lengthClass(s.cut - min(cycle.Off, s.cut))
-			stack = t.sleeps.likeliest(&cycle.Key)
+			at = t.sleeps.draw(cycle)
 		}
-		s.sheet.addCycle(t, *cycle, never, stack)
+		s.times.addCycle(t, *cycle, never, at)
 	}
 }
 

@@ -18,14 +18,41 @@ type kernelBirth struct {
 	Kind      uint32
 	Id        uint32
 	GlobalPid uint32
+	GlobalTid uint32
 	Pid       uint32
 	Tid       uint32
-	Kernel    uint32
+	Kernel    uint16
+	Outside   uint16
+	Parent    uint32
 	Time      uint64
 	Name      [16]uint8
 	Process   [16]uint8
 	Counters  kernelCounters
 }
+
+type kernelCache struct {
+	_      structs.HostLayout
+	Cycles [32]struct {
+		_      structs.HostLayout
+		Slice  uint64
+		Key    kernelCycleKey
+		Unused uint32
+		Total  kernelCycleTotal
+	}
+	Requests [32]struct {
+		_      structs.HostLayout
+		Slice  uint64
+		Key    kernelRequestKey
+		Unused uint32
+		Total  kernelRequestTotal
+	}
+}
+
+type kernelCall uint32
+
+const (
+	kernelCallCALL_LOOPBACK kernelCall = 1073741824
+)
 
 type kernelCounters struct {
 	_           structs.HostLayout
@@ -43,20 +70,24 @@ type kernelCounters struct {
 }
 
 type kernelCpu struct {
-	_            structs.HostLayout
-	Totals       kernelCpuTotals
-	IrqSince     uint64
-	SoftirqSince uint64
-	Address      uint64
-	StacksCut    uint64
-	Stacks       uint32
-	Serial       uint32
-	IrqWake      uint8
-	SoftirqWake  uint8
-	TaskWake     uint8
-	Loopback     uint8
-	Sampled      uint8
-	_            [3]byte
+	_             structs.HostLayout
+	Totals        kernelCpuTotals
+	IrqSince      uint64
+	SoftirqSince  uint64
+	Address       uint64
+	Submitted     uint64
+	Submitter     uint32
+	Unused        uint32
+	StacksCut     uint64
+	Stacks        uint32
+	Serial        uint32
+	IrqWake       uint8
+	SoftirqWake   uint8
+	TaskWake      uint8
+	LeadsToWakees uint8
+	Loopback      uint8
+	Sampled       uint8
+	_             [2]byte
 }
 
 type kernelCpuTotals struct {
@@ -71,13 +102,16 @@ type kernelCpuTotals struct {
 }
 
 type kernelCycle struct {
-	_        structs.HostLayout
-	On       uint64
-	Off      uint64
-	Woken    uint64
-	PeerBusy uint64
-	Key      kernelCycleKey
-	Odds     uint32
+	_         structs.HostLayout
+	On        uint64
+	Off       uint64
+	Woken     uint64
+	PeerBusy  uint64
+	Submitted uint64
+	Submitter uint32
+	WakerCall uint32
+	Key       kernelCycleKey
+	Odds      uint32
 }
 
 type kernelCycleEvent struct {
@@ -120,13 +154,6 @@ type kernelDisk struct {
 	BusySamples uint64
 }
 
-type kernelDoor struct {
-	_      structs.HostLayout
-	Task   uint64
-	Tenant uint32
-	Claims uint32
-}
-
 type kernelEventKind uint32
 
 const (
@@ -138,13 +165,14 @@ const (
 )
 
 type kernelFlight struct {
-	_       structs.HostLayout
-	Request uint64
-	Issued  uint64
-	Issuer  uint32
-	Bytes   uint32
-	Disk    uint32
-	Unused  uint32
+	_         structs.HostLayout
+	Request   uint64
+	Issued    uint64
+	Submitted uint64
+	Issuer    uint32
+	Bytes     uint32
+	Disk      uint32
+	Unused    uint32
 }
 
 type kernelLoss uint32
@@ -156,6 +184,13 @@ const (
 	kernelLossLOST_REQUESTS  kernelLoss = 3
 	kernelLossLOSS_KINDS     kernelLoss = 4
 )
+
+type kernelOwner struct {
+	_      structs.HostLayout
+	Task   uint64
+	Thread uint32
+	Claims uint32
+}
 
 type kernelPeerKind uint32
 
@@ -181,31 +216,15 @@ type kernelRequestTotal struct {
 	Latency uint64
 }
 
-type kernelShelf struct {
-	_      structs.HostLayout
-	Cycles [32]struct {
-		_      structs.HostLayout
-		Slice  uint64
-		Key    kernelCycleKey
-		Unused uint32
-		Total  kernelCycleTotal
-	}
-	Requests [32]struct {
-		_      structs.HostLayout
-		Slice  uint64
-		Key    kernelRequestKey
-		Unused uint32
-		Total  kernelRequestTotal
-	}
-}
-
 type kernelStackHeader struct {
 	_           structs.HostLayout
 	Kind        uint32
 	Thread      uint32
 	Off         uint64
-	KernelBytes uint32
-	UserBytes   uint32
+	KernelBytes uint16
+	UserBytes   uint16
+	Syscall     uint32
+	File        [64]uint8
 }
 
 type kernelStackScratch struct {
@@ -220,13 +239,18 @@ type kernelStackScratch struct {
 }
 
 type kernelThread struct {
-	_         structs.HostLayout
-	Cycle     kernelCycle
-	Counters  kernelCounters
-	Name      [16]uint8
-	BusySince uint64
-	CodeFault uint64
-	WokenOn   uint64
+	_            structs.HostLayout
+	Cycle        kernelCycle
+	Counters     kernelCounters
+	Name         [16]uint8
+	BusySince    uint64
+	CodeFault    uint64
+	Awaited      uint64
+	SwitchesLeft uint32
+	Distance     uint16
+	Kernel       bool
+	_            [1]byte
+	WokenOn      uint64
 }
 
 type kernelWaitFlag uint32
@@ -243,16 +267,16 @@ const (
 //
 // Used for safe lookups in a Collection or CollectionSpec.
 const (
+	kernelMapCaches             = "caches"
 	kernelMapCpus               = "cpus"
 	kernelMapCyclesEven         = "cycles_even"
 	kernelMapCyclesOdd          = "cycles_odd"
 	kernelMapEvents             = "events"
-	kernelMapHomeless           = "homeless"
-	kernelMapHomes              = "homes"
+	kernelMapOverflow           = "overflow"
 	kernelMapRequestsEven       = "requests_even"
 	kernelMapRequestsOdd        = "requests_odd"
 	kernelMapScratches          = "scratches"
-	kernelMapShelves            = "shelves"
+	kernelMapSlots              = "slots"
 	kernelMapWanted             = "wanted"
 	kernelProgAdopt             = "adopt"
 	kernelProgOnFault           = "on_fault"
@@ -272,24 +296,29 @@ const (
 	kernelProgOnTimerEntry      = "on_timer_entry"
 	kernelProgOnTimerExit       = "on_timer_exit"
 	kernelProgOnWaking          = "on_waking"
-	kernelVarAnyHomeless        = "any_homeless"
+	kernelVarAnyOverflowed      = "any_overflowed"
 	kernelVarBirthType          = "birth_type"
+	kernelVarCacheMask          = "cache_mask"
+	kernelVarCallType           = "call_type"
 	kernelVarCpuCount           = "cpu_count"
 	kernelVarCut                = "cut"
 	kernelVarCycleEventType     = "cycle_event_type"
 	kernelVarDisks              = "disks"
-	kernelVarDoors              = "doors"
+	kernelVarEnoughOutsiders    = "enough_outsiders"
 	kernelVarEventKindType      = "event_kind_type"
 	kernelVarFlights            = "flights"
-	kernelVarHomeMask           = "home_mask"
 	kernelVarIntroduced         = "introduced"
 	kernelVarLauncher           = "launcher"
 	kernelVarLossType           = "loss_type"
-	kernelVarMaybeHomeless      = "maybe_homeless"
+	kernelVarMaybeOverflowed    = "maybe_overflowed"
+	kernelVarOwners             = "owners"
 	kernelVarPeerKindType       = "peer_kind_type"
 	kernelVarPidNamespace       = "pid_namespace"
+	kernelVarRecorderPid        = "recorder_pid"
 	kernelVarRequestArgument    = "request_argument"
-	kernelVarShelfMask          = "shelf_mask"
+	kernelVarSlotMask           = "slot_mask"
+	kernelVarSubmitters         = "submitters"
+	kernelVarTickBits           = "tick_bits"
 	kernelVarWaitFlagType       = "wait_flag_type"
 )
 
@@ -359,16 +388,16 @@ type kernelProgramSpecs struct {
 //
 // It can be passed ebpf.CollectionSpec.Assign.
 type kernelMapSpecs struct {
+	Caches       *ebpf.MapSpec `ebpf:"caches"`
 	Cpus         *ebpf.MapSpec `ebpf:"cpus"`
 	CyclesEven   *ebpf.MapSpec `ebpf:"cycles_even"`
 	CyclesOdd    *ebpf.MapSpec `ebpf:"cycles_odd"`
 	Events       *ebpf.MapSpec `ebpf:"events"`
-	Homeless     *ebpf.MapSpec `ebpf:"homeless"`
-	Homes        *ebpf.MapSpec `ebpf:"homes"`
+	Overflow     *ebpf.MapSpec `ebpf:"overflow"`
 	RequestsEven *ebpf.MapSpec `ebpf:"requests_even"`
 	RequestsOdd  *ebpf.MapSpec `ebpf:"requests_odd"`
 	Scratches    *ebpf.MapSpec `ebpf:"scratches"`
-	Shelves      *ebpf.MapSpec `ebpf:"shelves"`
+	Slots        *ebpf.MapSpec `ebpf:"slots"`
 	Wanted       *ebpf.MapSpec `ebpf:"wanted"`
 }
 
@@ -376,24 +405,29 @@ type kernelMapSpecs struct {
 //
 // It can be passed ebpf.CollectionSpec.Assign.
 type kernelVariableSpecs struct {
-	AnyHomeless     *ebpf.VariableSpec `ebpf:"any_homeless"`
+	AnyOverflowed   *ebpf.VariableSpec `ebpf:"any_overflowed"`
 	BirthType       *ebpf.VariableSpec `ebpf:"birth_type"`
+	CacheMask       *ebpf.VariableSpec `ebpf:"cache_mask"`
+	CallType        *ebpf.VariableSpec `ebpf:"call_type"`
 	CpuCount        *ebpf.VariableSpec `ebpf:"cpu_count"`
 	Cut             *ebpf.VariableSpec `ebpf:"cut"`
 	CycleEventType  *ebpf.VariableSpec `ebpf:"cycle_event_type"`
 	Disks           *ebpf.VariableSpec `ebpf:"disks"`
-	Doors           *ebpf.VariableSpec `ebpf:"doors"`
+	EnoughOutsiders *ebpf.VariableSpec `ebpf:"enough_outsiders"`
 	EventKindType   *ebpf.VariableSpec `ebpf:"event_kind_type"`
 	Flights         *ebpf.VariableSpec `ebpf:"flights"`
-	HomeMask        *ebpf.VariableSpec `ebpf:"home_mask"`
 	Introduced      *ebpf.VariableSpec `ebpf:"introduced"`
 	Launcher        *ebpf.VariableSpec `ebpf:"launcher"`
 	LossType        *ebpf.VariableSpec `ebpf:"loss_type"`
-	MaybeHomeless   *ebpf.VariableSpec `ebpf:"maybe_homeless"`
+	MaybeOverflowed *ebpf.VariableSpec `ebpf:"maybe_overflowed"`
+	Owners          *ebpf.VariableSpec `ebpf:"owners"`
 	PeerKindType    *ebpf.VariableSpec `ebpf:"peer_kind_type"`
 	PidNamespace    *ebpf.VariableSpec `ebpf:"pid_namespace"`
+	RecorderPid     *ebpf.VariableSpec `ebpf:"recorder_pid"`
 	RequestArgument *ebpf.VariableSpec `ebpf:"request_argument"`
-	ShelfMask       *ebpf.VariableSpec `ebpf:"shelf_mask"`
+	SlotMask        *ebpf.VariableSpec `ebpf:"slot_mask"`
+	Submitters      *ebpf.VariableSpec `ebpf:"submitters"`
+	TickBits        *ebpf.VariableSpec `ebpf:"tick_bits"`
 	WaitFlagType    *ebpf.VariableSpec `ebpf:"wait_flag_type"`
 }
 
@@ -417,31 +451,31 @@ func (o *kernelObjects) Close() error {
 //
 // It can be passed to loadKernelObjects or ebpf.CollectionSpec.LoadAndAssign.
 type kernelMaps struct {
+	Caches       *ebpf.Map `ebpf:"caches"`
 	Cpus         *ebpf.Map `ebpf:"cpus"`
 	CyclesEven   *ebpf.Map `ebpf:"cycles_even"`
 	CyclesOdd    *ebpf.Map `ebpf:"cycles_odd"`
 	Events       *ebpf.Map `ebpf:"events"`
-	Homeless     *ebpf.Map `ebpf:"homeless"`
-	Homes        *ebpf.Map `ebpf:"homes"`
+	Overflow     *ebpf.Map `ebpf:"overflow"`
 	RequestsEven *ebpf.Map `ebpf:"requests_even"`
 	RequestsOdd  *ebpf.Map `ebpf:"requests_odd"`
 	Scratches    *ebpf.Map `ebpf:"scratches"`
-	Shelves      *ebpf.Map `ebpf:"shelves"`
+	Slots        *ebpf.Map `ebpf:"slots"`
 	Wanted       *ebpf.Map `ebpf:"wanted"`
 }
 
 func (m *kernelMaps) Close() error {
 	return _KernelClose(
+		m.Caches,
 		m.Cpus,
 		m.CyclesEven,
 		m.CyclesOdd,
 		m.Events,
-		m.Homeless,
-		m.Homes,
+		m.Overflow,
 		m.RequestsEven,
 		m.RequestsOdd,
 		m.Scratches,
-		m.Shelves,
+		m.Slots,
 		m.Wanted,
 	)
 }
@@ -450,24 +484,29 @@ func (m *kernelMaps) Close() error {
 //
 // It can be passed to loadKernelObjects or ebpf.CollectionSpec.LoadAndAssign.
 type kernelVariables struct {
-	AnyHomeless     *ebpf.Variable `ebpf:"any_homeless"`
+	AnyOverflowed   *ebpf.Variable `ebpf:"any_overflowed"`
 	BirthType       *ebpf.Variable `ebpf:"birth_type"`
+	CacheMask       *ebpf.Variable `ebpf:"cache_mask"`
+	CallType        *ebpf.Variable `ebpf:"call_type"`
 	CpuCount        *ebpf.Variable `ebpf:"cpu_count"`
 	Cut             *ebpf.Variable `ebpf:"cut"`
 	CycleEventType  *ebpf.Variable `ebpf:"cycle_event_type"`
 	Disks           *ebpf.Variable `ebpf:"disks"`
-	Doors           *ebpf.Variable `ebpf:"doors"`
+	EnoughOutsiders *ebpf.Variable `ebpf:"enough_outsiders"`
 	EventKindType   *ebpf.Variable `ebpf:"event_kind_type"`
 	Flights         *ebpf.Variable `ebpf:"flights"`
-	HomeMask        *ebpf.Variable `ebpf:"home_mask"`
 	Introduced      *ebpf.Variable `ebpf:"introduced"`
 	Launcher        *ebpf.Variable `ebpf:"launcher"`
 	LossType        *ebpf.Variable `ebpf:"loss_type"`
-	MaybeHomeless   *ebpf.Variable `ebpf:"maybe_homeless"`
+	MaybeOverflowed *ebpf.Variable `ebpf:"maybe_overflowed"`
+	Owners          *ebpf.Variable `ebpf:"owners"`
 	PeerKindType    *ebpf.Variable `ebpf:"peer_kind_type"`
 	PidNamespace    *ebpf.Variable `ebpf:"pid_namespace"`
+	RecorderPid     *ebpf.Variable `ebpf:"recorder_pid"`
 	RequestArgument *ebpf.Variable `ebpf:"request_argument"`
-	ShelfMask       *ebpf.Variable `ebpf:"shelf_mask"`
+	SlotMask        *ebpf.Variable `ebpf:"slot_mask"`
+	Submitters      *ebpf.Variable `ebpf:"submitters"`
+	TickBits        *ebpf.Variable `ebpf:"tick_bits"`
 	WaitFlagType    *ebpf.Variable `ebpf:"wait_flag_type"`
 }
 

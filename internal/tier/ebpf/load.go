@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 
 	"github.com/cilium/ebpf"
@@ -110,6 +111,7 @@ func configure(spec *ebpf.CollectionSpec, types *btf.Cache) error {
 	}
 	return errors.Join(
 		spec.Variables[kernelVarPidNamespace].Set(uint32(namespace.Ino)),
+		spec.Variables[kernelVarRecorderPid].Set(uint32(os.Getpid())),
 		spec.Variables[kernelVarCpuCount].Set(uint32(cpus)),
 		spec.Variables[kernelVarRequestArgument].Set(uint32(max(0, tracepointArguments(kernel, "block_rq_issue")-1))),
 	)

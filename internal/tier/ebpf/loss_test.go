@@ -16,9 +16,9 @@ import (
 	"lull/test/lab/guest"
 )
 
-// leaveOnePlace leaves one home, and one entry on each shelf.
+// leaveOnePlace leaves one slot, and one entry in each cache.
 func leaveOnePlace(spec *ebpf.CollectionSpec) error {
-	return errors.Join(spec.Variables[kernelVarHomeMask].Set(uint32(0)), spec.Variables[kernelVarShelfMask].Set(uint32(0)))
+	return errors.Join(spec.Variables[kernelVarSlotMask].Set(uint32(0)), spec.Variables[kernelVarCacheMask].Set(uint32(0)))
 }
 
 func TestTablesTakeWhatFindsNoPlace(t *testing.T) {
@@ -44,7 +44,7 @@ func TestFullMapsCountTheirLosses(t *testing.T) {
 		for _, name := range []string{kernelMapCyclesEven, kernelMapCyclesOdd, kernelMapRequestsEven, kernelMapRequestsOdd} {
 			spec.Maps[name].MaxEntries = 1
 		}
-		spec.Maps[kernelMapHomeless].MaxEntries = 3
+		spec.Maps[kernelMapOverflow].MaxEntries = 3
 		spec.Maps[kernelMapEvents].MaxEntries = uint32(os.Getpagesize())
 		return spec, leaveOnePlace(spec)
 	}
@@ -78,15 +78,15 @@ func TestFullMapsCountTheirLosses(t *testing.T) {
 }
 
 func TestTotalsWaitOneCutForTheirThread(t *testing.T) {
-	s := &source{roster: newRoster(recording.NewBuilder(recording.Info{}))}
-	s.sheet = newSheet(&s.roster)
+	s := &source{registry: newRegistry(recording.NewBuilder(recording.Info{}))}
+	s.times = newSliceTimes(&s.registry)
 	s.totals.cycles.keys = []kernelCycleKey{{Thread: 1}, {Thread: 2}}
 	s.totals.cycles.values = []kernelCycleTotal{{Running: 700, Count: 3}, {Running: 900, Count: 5}}
 	s.takeTotals()
 	s.totals.cycles.reset()
-	s.roster.addWatched(&kernelBirth{Id: 1}, 0)
+	s.registry.addWatched(&kernelBirth{Id: 1}, 0)
 	s.takeTotals()
-	if running := s.sheet.running[s.roster.watched[1]]; running != 700 || s.lostIntervals != 5 {
+	if running := s.times.running[s.registry.watched[1]]; running != 700 || s.lostIntervals != 5 {
 		t.Errorf("the late thread ran for %v, and %d intervals are lost", running, s.lostIntervals)
 	}
 }

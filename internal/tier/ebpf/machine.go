@@ -83,7 +83,7 @@ func (m *machine) cutDisks(slice *recording.Slice, cut uint64) {
 }
 
 // addRequests gives each key one entry, however many CPUs completed its requests.
-func (m *machine) addRequests(slice *recording.Slice, requests *table[kernelRequestKey, kernelRequestTotal], peers *roster) {
+func (m *machine) addRequests(slice *recording.Slice, requests *table[kernelRequestKey, kernelRequestTotal], peers *registry) {
 	places := map[kernelRequestKey]int{}
 	for i, key := range requests.keys {
 		at, known := places[key]

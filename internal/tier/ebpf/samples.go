@@ -35,16 +35,22 @@ func (s *source) takeSamples(slice *recording.Slice) {
 	s.lostSamples = 0
 	counts := map[recording.Sample]uint32{}
 	s.samples = slices.DeleteFunc(s.samples, func(taken sample) bool {
-		if t := s.roster.byTID[taken.tid]; t != nil && taken.time <= s.cut {
+		if t := s.registry.byTID[taken.tid]; t != nil && !t.hidden && taken.time <= s.cut {
 			counts[recording.Sample{Thread: t.id, Stack: taken.stack}]++
 		}
 		return taken.time <= s.cut
 	})
 	for entry, count := range counts {
 		entry.Count = count
-		slice.Samples = append(slice.Samples, entry)
+		if s.Builder.Run.Threads[entry.Thread].Outside {
+			slice.OutsideSamples = append(slice.OutsideSamples, entry)
+		} else {
+			slice.Samples = append(slice.Samples, entry)
+		}
 	}
-	slices.SortFunc(slice.Samples, func(a, b recording.Sample) int {
-		return cmp.Or(cmp.Compare(a.Thread, b.Thread), cmp.Compare(a.Stack, b.Stack))
-	})
+	for _, samples := range [][]recording.Sample{slice.Samples, slice.OutsideSamples} {
+		slices.SortFunc(samples, func(a, b recording.Sample) int {
+			return cmp.Or(cmp.Compare(a.Thread, b.Thread), cmp.Compare(a.Stack, b.Stack))
+		})
+	}
 }

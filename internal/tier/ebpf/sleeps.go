@@ -35,8 +35,14 @@ func kindsOf(key *kernelCycleKey) [2]sleepKind {
 	}
 }
 
-type weightedStack struct {
+// A place is where a thread slept, and on what.
+type place struct {
 	stack  recording.StackID
+	object recording.ObjectID
+}
+
+type weightedStack struct {
+	place
 	weight float64
 }
 
@@ -48,20 +54,20 @@ type evidence struct {
 // sleepStacks tells the stacks of one thread's sleeps from the few that were taken.
 type sleepStacks struct {
 	// taken holds stacks by the start of their sleep, until it ends.
-	taken map[uint64]recording.StackID
+	taken map[uint64]place
 	// byKind holds the evidence of the latest slice that had any.
 	byKind map[sleepKind]*evidence
 }
 
-func (s *sleepStacks) take(off uint64, stack recording.StackID) {
+func (s *sleepStacks) take(off uint64, at place) {
 	if s.taken == nil {
-		s.taken = map[uint64]recording.StackID{}
+		s.taken = map[uint64]place{}
 	}
-	s.taken[off] = stack
+	s.taken[off] = at
 }
 
 // learn counts a finished sleep, whose stack was taken, for the like ones whose stacks were not.
-func (s *sleepStacks) learn(cycle *kernelCycle, stack recording.StackID, cut uint64) {
+func (s *sleepStacks) learn(cycle *kernelCycle, slept place, cut uint64) {
 	if s.byKind == nil {
 		s.byKind = map[sleepKind]*evidence{}
 	}
@@ -78,15 +84,15 @@ func (s *sleepStacks) learn(cycle *kernelCycle, stack recording.StackID, cut uin
 		if known.cut != cut {
 			known.cut, known.stacks = cut, known.stacks[:0]
 		}
-		if at := slices.IndexFunc(known.stacks, func(w weightedStack) bool { return w.stack == stack }); at >= 0 {
+		if at := slices.IndexFunc(known.stacks, func(w weightedStack) bool { return w.place == slept }); at >= 0 {
 			known.stacks[at].weight += weight
 		} else {
-			known.stacks = append(known.stacks, weightedStack{stack, weight})
+			known.stacks = append(known.stacks, weightedStack{slept, weight})
 		}
 	}
 }
 
-var noStack = []weightedStack{{0, 1}}
+var noStack = []weightedStack{{weight: 1}}
 
 // likely returns how sleeps under a key divide among stacks.
 func (s *sleepStacks) likely(key *kernelCycleKey) []weightedStack {
@@ -98,13 +104,19 @@ func (s *sleepStacks) likely(key *kernelCycleKey) []weightedStack {
 	return noStack
 }
 
-// likeliest returns the one best guess for a sleep.
-func (s *sleepStacks) likeliest(key *kernelCycleKey) recording.StackID {
-	var best weightedStack
-	for _, candidate := range s.likely(key) {
-		if candidate.weight > best.weight {
-			best = candidate
+// draw picks one of the likely places for a sleep, each with the chance of its weight.
+// The sleep's start serves as dice, so that every slice which sees the sleep picks alike.
+func (s *sleepStacks) draw(cycle *kernelCycle) place {
+	candidates := s.likely(&cycle.Key)
+	var total float64
+	for _, candidate := range candidates {
+		total += candidate.weight
+	}
+	left := total * float64(cycle.Off*0x9e3779b97f4a7c15>>40) / (1 << 24)
+	for _, candidate := range candidates {
+		if left -= candidate.weight; left < 0 {
+			return candidate.place
 		}
 	}
-	return best.stack
+	return candidates[0].place
 }

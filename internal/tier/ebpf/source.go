@@ -26,9 +26,9 @@ type source struct {
 	sampling *perfevent.Events
 	machine  *machine
 	inbox    inbox
-	roster   roster
-	sheet    sheet
-	threads  *census
+	registry registry
+	times    sliceTimes
+	threads  *snapshot
 	totals   totals
 	unborn   table[kernelCycleKey, kernelCycleTotal]
 	samples  []sample
@@ -45,8 +45,8 @@ func Open(config tier.Config) (tier.Source, error) {
 	if err := tier.CheckProc(); err != nil {
 		return nil, err
 	}
-	s := &source{Config: config, resolver: symbols.NewResolver(config.Builder), roster: newRoster(config.Builder)}
-	s.sheet = newSheet(&s.roster)
+	s := &source{Config: config, resolver: symbols.NewResolver(config.Builder), registry: newRegistry(config.Builder)}
+	s.times = newSliceTimes(&s.registry)
 	if err := s.open(); err != nil {
 		_ = s.Close()
 		return nil, err
@@ -59,7 +59,7 @@ func (s *source) open() (err error) {
 		return err
 	}
 	s.nameHooks()
-	if s.threads, err = newCensus(s.hooks); err != nil {
+	if s.threads, err = newSnapshot(s.hooks); err != nil {
 		return err
 	}
 	if s.inbox.ring, err = ringbuf.NewReader(s.hooks.Maps[kernelMapEvents]); err != nil {
@@ -115,8 +115,8 @@ func (s *source) Adopt(pids []int) error {
 		return err
 	}
 	fresh := slices.DeleteFunc(slices.Clone(pids), func(pid int) bool {
-		known := s.roster.byTID[pid]
-		return pid <= 0 || pid == os.Getpid() || known != nil && known.endedAt == 0
+		known := s.registry.byTID[pid]
+		return pid <= 0 || pid == os.Getpid() || known != nil && known.endedAt == 0 && !known.outside
 	})
 	if err := s.hooks.adopt(fresh); err != nil {
 		return err

@@ -9,33 +9,33 @@ import (
 	"github.com/cilium/ebpf"
 )
 
-// totals are the sums of one slice, from the CPUs' shelves and the tables behind them. A key may occur several times.
+// totals are the sums of one slice, from the CPUs' caches and the tables behind them. A key may occur several times.
 type totals struct {
 	cycles   table[kernelCycleKey, kernelCycleTotal]
 	requests table[kernelRequestKey, kernelRequestTotal]
-	shelves  []kernelShelf
+	caches   []kernelCache
 }
 
 // collect reads the half that the programs added to while the kernel's variable cut had the given value.
 func (t *totals) collect(h *hooks, cut uint64) error {
-	if t.shelves == nil {
-		t.shelves = make([]kernelShelf, ebpf.MustPossibleCPU()) // loading has read it without error
+	if t.caches == nil {
+		t.caches = make([]kernelCache, ebpf.MustPossibleCPU()) // loading has read it without error
 	}
 	half := uint32(cut & 1)
 	if err := errors.Join(
 		t.cycles.fill(h.Maps[[]string{kernelMapCyclesEven, kernelMapCyclesOdd}[half]].BatchLookupAndDelete),
 		t.requests.fill(h.Maps[[]string{kernelMapRequestsEven, kernelMapRequestsOdd}[half]].BatchLookupAndDelete),
-		h.Maps[kernelMapShelves].Lookup(half, t.shelves),
+		h.Maps[kernelMapCaches].Lookup(half, t.caches),
 	); err != nil {
 		return fmt.Errorf("reading a slice's sums: %w", err)
 	}
-	for cpu := range t.shelves {
-		for _, entry := range &t.shelves[cpu].Cycles {
+	for cpu := range t.caches {
+		for _, entry := range &t.caches[cpu].Cycles {
 			if entry.Slice == cut && entry.Total.Count > 0 {
 				t.cycles.add(entry.Key, entry.Total)
 			}
 		}
-		for _, entry := range &t.shelves[cpu].Requests {
+		for _, entry := range &t.caches[cpu].Requests {
 			if entry.Slice == cut && entry.Total.Count > 0 {
 				t.requests.add(entry.Key, entry.Total)
 			}

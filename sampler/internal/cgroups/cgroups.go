@@ -45,7 +45,9 @@ type Set struct {
 // A Member is the place of one process. Its zero value is in no group.
 type Member struct {
 	// Path is that in the unified hierarchy, or else in systemd's.
-	Path        string
+	Path string
+	// Outside keeps its groups out of the workload's description.
+	Outside     bool
 	text        string
 	groups      []*group
 	since, seen time.Duration
@@ -67,10 +69,10 @@ func (s *Set) Place(member *Member, text string, exiting bool, now time.Duration
 	}
 	if member.seen-member.since < passage {
 		for _, g := range member.groups {
-			g.members--
+			*g.tally(member)--
 		}
 	}
-	*member = Member{text: text, since: now, seen: now}
+	*member = Member{Outside: member.Outside, text: text, since: now, seen: now}
 	for line := range strings.SplitSeq(text, "\n") {
 		fields := strings.SplitN(line, ":", 3)
 		if len(fields) < 3 {
@@ -84,8 +86,8 @@ func (s *Set) Place(member *Member, text string, exiting bool, now time.Duration
 			continue
 		}
 		if mount, folder := s.locate(controllers[0], path); mount != nil {
-			member.groups = append(member.groups, s.join(mount, folder, now)...)
-		} else if path != "/" {
+			member.groups = append(member.groups, s.join(member, mount, folder, now)...)
+		} else if path != "/" && !member.Outside {
 			s.builder.Note("A cgroup of the workload is not mounted where Lull can see it, so its limits are unknown.")
 		}
 	}
@@ -112,7 +114,7 @@ func lastPlace(before, now string) string {
 func (s *Set) Expect(file string, now time.Duration) {
 	at := s.mounts.Resolve(file)
 	if name := filepath.Base(at.Path); at.Missing == 0 && at.Mount != nil && (name == "cgroup.procs" || name == "tasks") && hasLimits(controllersOf(at.Mount)) {
-		s.join(at.Mount, filepath.Dir(at.Path), now)
+		s.join(&Member{}, at.Mount, filepath.Dir(at.Path), now)
 	}
 }
 
@@ -141,12 +143,12 @@ func (s *Set) locate(controller, path string) (mount *mounts.Mount, folder strin
 }
 
 // join counts a member of a group and of its ancestors, and returns them.
-func (s *Set) join(mount *mounts.Mount, folder string, now time.Duration) []*group {
+func (s *Set) join(member *Member, mount *mounts.Mount, folder string, now time.Duration) []*group {
 	var chain []*group
 	controllers := controllersOf(mount)
 	for ; ; folder = filepath.Dir(folder) {
 		if g := s.group(folder, controllers, now); g != nil {
-			g.members++
+			*g.tally(member)++
 			chain = append(chain, g)
 		}
 		if len(folder) <= len(mount.Point) {
@@ -158,6 +160,14 @@ func (s *Set) join(mount *mounts.Mount, folder string, now time.Duration) []*gro
 			return chain
 		}
 	}
+}
+
+// tally returns the count that a member belongs in.
+func (g *group) tally(member *Member) *int {
+	if member.Outside {
+		return &g.outsiders
+	}
+	return &g.members
 }
 
 func (s *Set) group(folder string, controllers []string, now time.Duration) *group {
@@ -212,7 +222,7 @@ func (s *Set) Cut(slice *recording.Slice, now time.Duration, last bool) {
 func (s *Set) takeTurns(next *int, limit int, visit func(*group) (worked bool)) {
 	for i := 0; i < len(s.groups) && limit > 0; i++ {
 		*next %= len(s.groups)
-		if g := s.groups[*next]; g.members > 0 && visit(g) {
+		if g := s.groups[*next]; g.members+g.outsiders > 0 && visit(g) {
 			limit--
 		}
 		*next++

@@ -25,9 +25,10 @@ type group struct {
 	folder      string
 	controllers []string
 	// members counts the processes that are in it or below, or that ended or long stayed there.
-	members     int
-	found, read time.Duration
-	gone        bool
+	// Those that are no part of the workload count as outsiders instead.
+	members, outsiders int
+	found, read        time.Duration
+	gone               bool
 	// limits holds each value seen, the latest last.
 	limits []limit
 	// tunables holds the text of the files of that name.

@@ -50,7 +50,15 @@ func (s *Set) Describe(devices []recording.Device, now time.Duration) ([]recordi
 		s.readLimits(g, now)
 		return true
 	})
-	groups := slices.DeleteFunc(slices.Clone(s.groups), func(g *group) bool { return g.members == 0 })
+	return describe(slices.DeleteFunc(slices.Clone(s.groups), func(g *group) bool { return g.members == 0 }), devices)
+}
+
+// Describe is as [Set.Describe], for the groups of one process.
+func (m *Member) Describe(devices []recording.Device) ([]recording.Limit, []recording.Setting) {
+	return describe(slices.Clone(m.groups), devices)
+}
+
+func describe(groups []*group, devices []recording.Device) ([]recording.Limit, []recording.Setting) {
 	// A group comes before its ancestors.
 	slices.SortStableFunc(groups, func(a, b *group) int { return strings.Count(b.folder, "/") - strings.Count(a.folder, "/") })
 

@@ -82,11 +82,11 @@ func New(builder *recording.Builder, table *mounts.Table, sys string) *Finder {
 	return f
 }
 
-// CountRequests takes account of the workload's block requests in a slice.
-func (f *Finder) CountRequests(slice *recording.Slice) {
+// CountRequests takes account of a slice's block requests whose issuers are ours.
+func (f *Finder) CountRequests(slice *recording.Slice, ours func(*recording.Thread) bool) {
 	run := f.builder.Run
 	for _, requests := range slice.Requests {
-		if int(requests.Issuer) >= len(run.Threads) || run.Threads[requests.Issuer].Outside || int(requests.Device) >= len(run.Series) {
+		if int(requests.Issuer) >= len(run.Threads) || !ours(&run.Threads[requests.Issuer]) || int(requests.Device) >= len(run.Series) {
 			continue
 		}
 		name := run.Series[requests.Device].Of

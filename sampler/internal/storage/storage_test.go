@@ -81,7 +81,7 @@ func (m machine) open(fd int, path string, mount int) {
 func (m machine) request(disk string, op recording.Op, count uint32) {
 	m.CountRequests(&recording.Slice{Requests: []recording.Requests{{
 		Issuer: m.builder.Thread(recording.Thread{PID: 9}), Device: m.builder.Series(recording.DiskBusy, disk), Op: op, Count: count,
-	}}})
+	}}}, func(t *recording.Thread) bool { return !t.Outside })
 }
 
 func (m machine) roles() values {

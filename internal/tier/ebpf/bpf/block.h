@@ -2,7 +2,7 @@
 // Block requests of every disk: who issued them, their size and latency, and each disk's busy time.
 #pragma once
 
-#include "threads.h"
+#include "outsiders.h"
 #include "totals.h"
 
 #define DISKS 256
@@ -11,6 +11,7 @@
 struct flight {
 	u64 request;
 	u64 issued; // 0 while it waits in a scheduler
+	u64 submitted; // by a watched kernel thread; else 0
 	u32 issuer, bytes;
 	u32 disk, unused;
 };
@@ -66,14 +67,20 @@ static __always_inline void claim(struct cpu *cpu, struct flight *flight, u64 re
 	*flight = (struct flight){.request = request};
 	if (cpu->irq_wake || cpu->softirq_wake)
 		return;
-	if (thread) {
-		flight->issuer = thread->cycle.key.thread;
-		return;
-	}
 	u32 id = bpf_get_current_pid_tgid();
 
-	if (id)
+	if (!thread && id && *submitter_slot(PEER_OUTSIDER | id) == (PEER_OUTSIDER | id)) {
+		*submitter_slot(PEER_OUTSIDER | id) = 0;
+		if (BPF_CORE_READ((struct task_struct *)current, flags) & PF_KTHREAD)
+			thread = watch_outsider(cpu, current, 1, NULL, bpf_ktime_get_ns());
+	}
+	if (thread) {
+		flight->issuer = thread->cycle.key.thread;
+		if (thread->kernel)
+			flight->submitted = bpf_ktime_get_ns();
+	} else if (id) {
 		flight->issuer = outsider(current, id);
+	}
 }
 
 // The queue came before the request until 5.11.
@@ -180,8 +187,11 @@ int on_request_complete(u64 *args)
 	else if (BPF_CORE_READ((struct task_struct *)bpf_get_current_task(), flags) & PF_KTHREAD)
 		cpu->task_wake = wake;
 
+	cpu->submitted = cpu->submitter = 0;
 	if (flight->request != request || !flight->issued || (u32)args[2] < left)
 		return 0;
+	cpu->submitted = flight->submitted;
+	cpu->submitter = flight->issuer;
 	// The requests that one interrupt completes share its reading of the clock.
 	u64 now = cpu->irq_wake ? cpu->irq_since : cpu->softirq_wake ? cpu->softirq_since : 0;
 	bool timed = is_timed(flight->issued);

@@ -27,6 +27,8 @@ enum bpf_func_id { BPF_FUNC_task_pt_regs = 175 };
 #define TASK_FROZEN 0x8000
 #define PF_EXITING 0x4
 #define PF_KTHREAD 0x200000
+#define S_IFMT 0170000
+#define S_IFREG 0100000
 #define CLOCK_MONOTONIC 1
 #define X86_PF_INSTR 0x10
 
@@ -39,6 +41,14 @@ struct pid { unsigned int level; struct upid numbers[1]; };
 struct sched_entity { u64 sum_exec_runtime; };
 struct task_io_accounting { u64 rchar, wchar, syscr, syscw, read_bytes, write_bytes; };
 
+struct qstr { const unsigned char *name; };
+struct dentry { struct qstr d_name; };
+struct path { struct dentry *dentry; };
+struct inode { unsigned short i_mode; };
+struct file { struct path f_path; struct inode *f_inode; };
+struct fdtable { unsigned int max_fds; struct file **fd; };
+struct files_struct { struct fdtable *fdt; };
+
 struct task_struct {
 	unsigned int __state, flags;
 	unsigned in_iowait : 1;
@@ -49,6 +59,7 @@ struct task_struct {
 	struct pid *thread_pid;
 	struct sched_entity se;
 	struct task_io_accounting ioac;
+	struct files_struct *files;
 };
 struct task_struct___before_5_14 { long state; };
 struct bpf_iter__task { struct task_struct *task; };
@@ -83,6 +94,11 @@ static __always_inline struct gendisk *request_disk(struct request *rq)
 	return rq->q->disk;
 }
 
+static __always_inline bool knows_entries(void)
+{
+	return bpf_core_enum_value_exists(enum bpf_func_id, BPF_FUNC_task_pt_regs);
+}
+
 // How a task entered the kernel. All is 0 where the kernel cannot tell (before 5.15).
 struct entry {
 	s32 syscall; // negative in a fault or an interrupt
@@ -92,7 +108,7 @@ struct entry {
 
 static __always_inline struct entry task_entry(struct task_struct *task)
 {
-	if (!bpf_core_enum_value_exists(enum bpf_func_id, BPF_FUNC_task_pt_regs))
+	if (!knows_entries())
 		return (struct entry){};
 
 	struct pt_regs___x86 *x86 = (void *)bpf_task_pt_regs(task);
@@ -103,4 +119,12 @@ static __always_inline struct entry task_entry(struct task_struct *task)
 	if (bpf_core_field_exists(arm64->syscallno))
 		return (struct entry){arm64->syscallno, arm64->orig_x0};
 	return (struct entry){};
+}
+
+// current_syscall is negative in a fault or an interrupt, and where the kernel cannot tell.
+static __always_inline s32 current_syscall(void)
+{
+	if (!knows_entries())
+		return -1;
+	return task_entry(bpf_get_current_task_btf()).syscall;
 }

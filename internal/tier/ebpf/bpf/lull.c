@@ -12,6 +12,7 @@ const struct cycle_event *cycle_event_type __attribute__((unused));
 const enum event_kind *event_kind_type __attribute__((unused));
 const enum peer_kind *peer_kind_type __attribute__((unused));
 const enum wait_flag *wait_flag_type __attribute__((unused));
+const enum call *call_type __attribute__((unused));
 const enum loss *loss_type __attribute__((unused));
 
 // on_sample lets the sampling timer unwind watched threads only. It shares no
@@ -27,6 +28,8 @@ int on_sample(void *context)
 		cpu->sampled = cpu->irq_wake;
 	if (!thread)
 		return 0;
+	if (thread->distance)
+		return 1;
 	// A thread that never leaves its CPU is refreshed only here.
 	COPY_COUNTERS(&thread->counters, task, BPF_CORE_READ);
 	bpf_get_current_comm(thread->name, sizeof(thread->name));

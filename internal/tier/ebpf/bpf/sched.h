@@ -2,8 +2,8 @@
 // Exact running, blocked and ready time.
 #pragma once
 
+#include "outsiders.h"
 #include "stacks.h"
-#include "threads.h"
 #include "totals.h"
 
 // The class of a sleep's length grows by one for each factor of 8. The Go side has its twin.
@@ -19,15 +19,18 @@ static __always_inline void retire(struct cpu *cpu, struct thread *thread, u64 t
 	__builtin_memcpy(event.name, thread->name, sizeof(event.name));
 	if (!send(&event, sizeof(event)))
 		cpu->totals.lost[LOST_INTERVALS]++;
-	evict(task);
+	remove_thread(task);
 }
 
-static __always_inline void charge(struct cpu *cpu, struct cycle *cycle, u64 now)
+static __always_inline void charge(struct cpu *cpu, struct thread *thread, u64 now)
 {
+	struct cycle *cycle = &thread->cycle;
 	u64 slice = cut;
 
-	// Go splits the cycles that cross a cut, and joins the sampled ones to their stacks.
-	if (cycle->on >= slice && !cycle->odds) {
+	// Go splits the cycles that cross a cut, joins the sampled ones to their stacks, and keeps those that hold a tick.
+	if (cycle->on >= slice && !cycle->odds && !holds_tick(cycle->on, now)) {
+		if (thread->distance)
+			return;
 		struct cycle_total *sum = cycles_total(slice, &cycle->key);
 
 		if (sum) { // no other CPU adds under this thread's keys
@@ -46,8 +49,10 @@ static __always_inline void charge(struct cpu *cpu, struct cycle *cycle, u64 now
 }
 
 // end_cycle charges a cycle whose thread got a CPU at now, and starts the next.
-static __always_inline void end_cycle(struct cpu *cpu, struct cycle *cycle, u64 now)
+static __always_inline void end_cycle(struct cpu *cpu, struct thread *thread, u64 now)
 {
+	struct cycle *cycle = &thread->cycle;
+
 	if (!cycle->off) { // adopted while it was ready
 		cycle->off = cycle->woken = cycle->on;
 		cycle->key.flags = WAIT_PREEMPTED;
@@ -61,11 +66,11 @@ static __always_inline void end_cycle(struct cpu *cpu, struct cycle *cycle, u64 
 	if (cycle->peer_busy > cycle->woken - cycle->off)
 		cycle->peer_busy = cycle->woken - cycle->off;
 	cycle->key.length = length_class(cycle->woken - cycle->off);
-	charge(cpu, cycle, now);
+	charge(cpu, thread, now);
 	*cycle = (struct cycle){.on = now, .key.thread = cycle->key.thread};
 }
 
-static __always_inline void arrive(struct cpu *cpu, struct thread *thread, struct task_struct *before, bool before_watched, u64 now)
+static __always_inline void arrive(struct cpu *cpu, struct thread *thread, struct task_struct *before, struct thread *leaving, u64 now)
 {
 	struct cycle *cycle = &thread->cycle;
 	u32 before_id = before->pid;
@@ -80,9 +85,12 @@ static __always_inline void arrive(struct cpu *cpu, struct thread *thread, struc
 		bool completer = woke_it && cycle->key.wake >= WAKE_DISK_READ && before->flags & PF_KTHREAD;
 
 		cycle->key.ready = completer ? READY_HANDOFF : READY_QUEUED;
-		cycle->key.ahead = before_watched ? PEER_PROCESS | before->tgid : outsider(address_irqs_off(cpu, before), before_id);
+		if (leaving && !leaving->distance)
+			cycle->key.ahead = PEER_PROCESS | before->tgid;
+		else
+			cycle->key.ahead = leaving ? leaving->cycle.key.thread : outsider(address_irqs_off(cpu, before), before_id);
 	}
-	end_cycle(cpu, cycle, now);
+	end_cycle(cpu, thread, now);
 }
 
 static __always_inline void leave(void *context, struct cpu *cpu, struct thread *thread, struct task_struct *task, bool preempted, u64 now)
@@ -96,10 +104,10 @@ static __always_inline void leave(void *context, struct cpu *cpu, struct thread 
 		u64 ran = task->se.sum_exec_runtime - thread->counters.cpu;
 
 		cycle->key.ready = READY_QUEUED;
-		end_cycle(cpu, cycle, ran < now - cycle->off ? now - ran : cycle->off);
+		end_cycle(cpu, thread, ran < now - cycle->off ? now - ran : cycle->off);
 	}
 	refresh(thread, task);
-	if (state & TASK_DEAD) {
+	if (state & TASK_DEAD || is_forgotten(thread, now)) {
 		retire(cpu, thread, address_irqs_off(cpu, task), now);
 		return;
 	}
@@ -113,12 +121,12 @@ static __always_inline void leave(void *context, struct cpu *cpu, struct thread 
 
 	cycle->key.flags = sleep_flags(task, state);
 	cycle->key.site = (u32)entry.syscall << 16;
-	if (entry.syscall >= 0 && entry.argument < 1 << 16)
-		cycle->key.site |= entry.argument;
+	if (entry.syscall >= 0)
+		cycle->key.site |= entry.argument < 0xffff ? entry.argument : 0xffff;
 	// An instruction may begin up to 15 bytes before the page that it faults on.
 	if (entry.syscall < 0 && entry.ip && thread->code_fault - entry.ip < 16)
 		cycle->key.flags |= WAIT_CODE_FAULT;
-	sample_stack(context, cpu, cycle);
+	sample_stack(context, cpu, task, cycle);
 }
 
 SEC("tp_btf/sched_switch")
@@ -133,6 +141,7 @@ int on_switch(u64 *args)
 
 	// Clearing all levels also mends an exit hook that was missed.
 	cpu->irq_wake = cpu->softirq_wake = cpu->task_wake = cpu->loopback = 0;
+	cpu->leads_to_wakees = leads_to_wakees(arriving);
 	if (!leaving) {
 		barrier_var(arriving); // or the compiler would OR the pointers, which the verifier refuses
 		if (!arriving)
@@ -140,11 +149,44 @@ int on_switch(u64 *args)
 	}
 	u64 now = bpf_ktime_get_ns();
 
-	if (leaving)
-		leave(args, cpu, leaving, before, (u8)args[0], now);
+	// The arrival comes first, since it reads the state of a thread that may be leaving for good.
 	if (arriving)
 		arrive(cpu, arriving, before, leaving, now);
+	if (leaving)
+		leave(args, cpu, leaving, before, (u8)args[0], now);
 	return tally(cpu, now);
+}
+
+static __always_inline u8 wake_kind(struct cpu *cpu)
+{
+	return cpu->irq_wake ?: cpu->softirq_wake ?: cpu->task_wake ?: WAKE_TASK;
+}
+
+// name_waker notes that the current task ended a sleep.
+static __always_inline void name_waker(struct cpu *cpu, struct thread *sleeper, bool ticked, u64 now)
+{
+	struct cycle *cycle = &sleeper->cycle;
+	struct thread *waker = watched(sleeper->woken_on);
+
+	if (ticked)
+		cycle->waker_call = cpu->softirq_wake ? CALL_LOOPBACK : current_syscall() + 1;
+	if (!waker) {
+		u32 id = bpf_get_current_pid_tgid();
+
+		if (!id) {
+			cycle->key.wake = WAKE_INTERRUPT; // an idle CPU wakes nobody of itself
+			return;
+		}
+		if (ticked && leads_on(sleeper))
+			waker = watch_outsider(cpu, sleeper->woken_on, 1, sleeper, now);
+		if (!waker) {
+			cycle->key.waker = outsider(sleeper->woken_on, id);
+			return;
+		}
+	}
+	cycle->key.waker = waker->cycle.key.thread;
+	cycle->peer_busy = now - waker->busy_since;
+	note_awaited(waker, sleeper, now);
 }
 
 // This runs in the waker's context, and may come just before the sleeper has left its CPU.
@@ -155,34 +197,35 @@ int on_waking(u64 *args)
 
 	if (!cpu)
 		return 0;
-	struct thread *thread = watched(address_irqs_off(cpu, (void *)args[0]));
+	u64 task = address_irqs_off(cpu, (void *)args[0]);
+	struct thread *thread = watched(task);
 
-	if (!thread || thread->cycle.key.flags & WAIT_PREEMPTED)
+	if (!thread) {
+		if (cpu->leads_to_wakees && wake_kind(cpu) == WAKE_TASK)
+			watch_outsider(cpu, task, 0, watched(bpf_get_current_task()), bpf_ktime_get_ns());
+		return 0;
+	}
+	if (thread->cycle.key.flags & WAIT_PREEMPTED)
 		return 0;
 	struct cycle *cycle = &thread->cycle;
 	u64 now = bpf_ktime_get_ns();
 	u64 current = bpf_get_current_task();
-	u8 wake = cpu->irq_wake ?: cpu->softirq_wake ?: cpu->task_wake ?: WAKE_TASK;
+	u8 wake = wake_kind(cpu);
 
 	cycle->woken = thread->busy_since = now;
-	cycle->peer_busy = cycle->key.waker = 0;
+	cycle->peer_busy = cycle->submitted = cycle->key.waker = cycle->waker_call = 0;
 	cycle->key.wake = wake;
 	thread->woken_on = current;
-	if (wake != WAKE_TASK)
-		return tally(cpu, now);
-	struct thread *waker = watched(current);
+	bool ticked = holds_tick(cycle->off, now);
 
-	if (waker) {
-		cycle->key.waker = waker->cycle.key.thread;
-		cycle->peer_busy = now - waker->busy_since;
-		return tally(cpu, now);
+	if (wake == WAKE_TASK) {
+		name_waker(cpu, thread, ticked, now);
+	} else if (ticked && wake >= WAKE_DISK_READ) {
+		cycle->submitted = cpu->submitted;
+		cycle->submitter = cpu->submitter;
+		if (cpu->submitter & PEER_OUTSIDER)
+			*submitter_slot(cpu->submitter) = cpu->submitter;
 	}
-	u32 current_id = bpf_get_current_pid_tgid();
-
-	if (current_id)
-		cycle->key.waker = outsider(current, current_id);
-	else
-		cycle->key.wake = WAKE_INTERRUPT; // an idle CPU wakes nobody of itself
 	return tally(cpu, now);
 }
 

@@ -13,6 +13,8 @@ enum { WAKE_UNKNOWN, WAKE_TASK, WAKE_INTERRUPT, WAKE_TIMER, WAKE_NETWORK, WAKE_D
 enum { READY_WAKING = 2, READY_QUEUED, READY_HANDOFF };
 enum wait_flag { WAIT_UNINTERRUPTIBLE = 1, WAIT_IO = 2, WAIT_CODE_FAULT = 4, WAIT_STOPPED = 8, WAIT_PREEMPTED = 64 };
 
+// The waker sent a packet to this machine, by whichever system call.
+enum call { CALL_LOOPBACK = 1 << 30 };
 enum loss { LOST_THREADS, LOST_INTERVALS, LOST_STACKS, LOST_REQUESTS, LOSS_KINDS };
 enum event_kind { EVENT_BIRTH, EVENT_OUTSIDER, EVENT_STACK, EVENT_CYCLE, EVENT_EXIT };
 
@@ -32,6 +34,10 @@ struct cycle_key {
 struct cycle {
 	u64 on, off, woken; // off and woken are 0 until they happen
 	u64 peer_busy;
+	// A disk ended the sleep, and the kernel thread submitter had submitted the request at this time; else 0.
+	u64 submitted;
+	u32 submitter;
+	u32 waker_call; // 1 more than the system call that its waker was in, if the sleep holds a tick
 	struct cycle_key key;
 	u32 odds; // its stack was taken with a chance of STACKS_FREE in this; 0 if not taken
 };
@@ -50,15 +56,20 @@ struct thread {
 	u8 name[16];
 	u64 busy_since; // its last wake-up
 	u64 code_fault; // address of its last fault on an instruction
+	u64 awaited;    // when an outsider last ended a wait of a thread nearer to the workload
+	u32 switches_left;
+	u16 distance;   // the number of waits that lead from the workload to it; 0 in the workload
+	bool kernel;
 	u64 woken_on;   // the task that was current at its wake-up
 };
 
 // A birth introduces a watched thread, or an outsider.
 struct birth {
 	u32 kind, id;
-	u32 global_pid;
+	u32 global_pid, global_tid;
 	u32 pid, tid; // in the recorder's namespace, or 0
-	u32 kernel;
+	u16 kernel, outside;
+	u32 parent; // the watched thread that started it, if any
 	u64 time;
 	u8 name[16], process[16];
 	struct counters counters;
@@ -75,12 +86,15 @@ struct cycle_event {
 
 #define KERNEL_FRAMES 64
 #define USER_FRAMES 48
+#define FILE_NAME 64
 
 // Kernel and then user addresses follow it.
 struct stack_header {
 	u32 kind, thread;
 	u64 off;
-	u32 kernel_bytes, user_bytes;
+	u16 kernel_bytes, user_bytes;
+	u32 syscall;
+	u8 file[FILE_NAME]; // the regular file, if any, whose descriptor is the system call's first argument
 };
 
 struct request_key {
@@ -106,23 +120,32 @@ struct cpu {
 	struct cpu_totals totals;
 	u64 irq_since, softirq_since;
 	u64 address; // scratch space of address_irqs_off
+	// Of the request that has just completed; see struct cycle.
+	u64 submitted;
+	u32 submitter, unused;
 	u64 stacks_cut; // the cut since which stacks are counted
 	u32 stacks;
 	u32 serial;
 	// What a wake-up would now be put down to, at each level; WAKE_UNKNOWN outside it.
 	u8 irq_wake, softirq_wake, task_wake;
+	u8 leads_to_wakees; // of the current task
 	u8 loopback; // the current task raised the network softirq itself
 	u8 sampled;  // the current interrupt is Lull's sampling timer
 };
 
 // Set before loading.
 const volatile u32 pid_namespace;
+const volatile u32 recorder_pid;
 const volatile u32 cpu_count;
 const volatile u32 request_argument;
 
 // cut is when the current slice began. Its lowest bit picks the half of each
 // pair of tables that is being filled, while Go empties the other.
 volatile u64 cut;
+// Ticks are the instants at which the low tick_bits of the clock are 0.
+volatile u32 tick_bits = 20;
+// Go sets this while it watches as many outsiders as it should.
+volatile u32 enough_outsiders;
 // launcher is the thread of the recorder whose next child is the workload.
 volatile u32 launcher;
 
@@ -156,6 +179,11 @@ static __always_inline struct cpu *this_cpu(void)
 	u32 zero = 0;
 
 	return bpf_map_lookup_elem(&cpus, &zero);
+}
+
+static __always_inline bool holds_tick(u64 from, u64 to)
+{
+	return from && (from ^ to) >> (tick_bits & 63);
 }
 
 // send never wakes the reader: a wake-up from inside the scheduler is a hazard and a cost.

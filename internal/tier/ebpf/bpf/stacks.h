@@ -20,7 +20,21 @@ struct stack_scratch {
 
 PER_CPU(scratches, struct stack_scratch, 1);
 
-static __always_inline bool send_stack(void *context, struct stack_scratch *scratch, struct cycle *cycle)
+// name_file reads the name of the regular file that a descriptor stands for, if it does.
+static __always_inline void name_file(u8 *name, struct task_struct *task, u32 descriptor)
+{
+	struct fdtable *table = BPF_CORE_READ(task, files, fdt);
+	struct file *file;
+
+	if (descriptor == 0xffff)
+		return;
+	if (descriptor >= BPF_CORE_READ(table, max_fds) || bpf_probe_read_kernel(&file, sizeof(file), BPF_CORE_READ(table, fd) + descriptor))
+		return;
+	if ((BPF_CORE_READ(file, f_inode, i_mode) & S_IFMT) == S_IFREG)
+		bpf_probe_read_kernel_str(name, FILE_NAME, BPF_CORE_READ(file, f_path.dentry, d_name.name));
+}
+
+static __always_inline bool send_stack(void *context, struct stack_scratch *scratch, struct task_struct *task, struct cycle *cycle)
 {
 	// Stacks give way to the events that the totals depend on.
 	if (bpf_ringbuf_query(&events, BPF_RB_AVAIL_DATA) > RING_BYTES / 2)
@@ -33,12 +47,15 @@ static __always_inline bool send_stack(void *context, struct stack_scratch *scra
 
 	if (user > USER_FRAMES * 8)
 		user = 0;
-	scratch->header = (struct stack_header){EVENT_STACK, cycle->key.thread, cycle->off, kernel, user};
+	scratch->header = (struct stack_header){EVENT_STACK, cycle->key.thread, cycle->off, kernel, user, cycle->key.site >> 16};
+	// Go knows which system calls take a descriptor.
+	if (knows_entries())
+		name_file(scratch->header.file, task, cycle->key.site & 0xffff);
 	return send(&scratch->header, sizeof(scratch->header) + kernel + user);
 }
 
 // sample_stack perhaps sends the stack of the current task, which is about to sleep.
-static __always_inline void sample_stack(void *context, struct cpu *cpu, struct cycle *cycle)
+static __always_inline void sample_stack(void *context, struct cpu *cpu, struct task_struct *task, struct cycle *cycle)
 {
 	u32 zero = 0;
 	struct stack_scratch *scratch = bpf_map_lookup_elem(&scratches, &zero);
@@ -65,7 +82,7 @@ static __always_inline void sample_stack(void *context, struct cpu *cpu, struct 
 	}
 	if (cpu->stacks >= STACKS_BUDGET && sleeps > 1)
 		return;
-	if (cpu->stacks++ < STACKS_LIMIT && send_stack(context, scratch, cycle))
+	if (cpu->stacks++ < STACKS_LIMIT && send_stack(context, scratch, task, cycle))
 		cycle->odds = sleeps;
 	else if (sleeps == 1)
 		cpu->totals.lost[LOST_STACKS]++;

@@ -2,7 +2,7 @@
 // Which tasks are watched, and who the others are.
 #pragma once
 
-#include "homes.h"
+#include "slots.h"
 
 TABLE(wanted, u32, u8, 1024);
 // A digest of each outsider that Go has been told of.
@@ -65,23 +65,28 @@ static __always_inline void refresh(struct thread *thread, struct task_struct *t
 	((u64 *)thread->name)[1] = ((u64 *)task->comm)[1];
 }
 
-static __noinline bool introduce(u64 at, u32 kind, u32 id, u64 now)
+static __noinline bool introduce(u64 at, u32 kind, u32 id, u64 now, bool outside)
 {
 	struct task_struct *task = (void *)at, *leader = BPF_CORE_READ(task, group_leader);
-	struct birth birth = {
-		.kind = kind,
-		.id = id,
-		.global_pid = BPF_CORE_READ(task, tgid),
-		.pid = local_id((u64)leader),
-		.tid = local_id(at),
-		.kernel = !!(BPF_CORE_READ(task, flags) & PF_KTHREAD),
-		.time = now,
-	};
+	u64 current = bpf_get_current_task();
+	struct thread *parent = !outside && current != at ? watched(current) : NULL;
+	// It is filled in place, since the callers leave no room for it on the stack.
+	struct birth *birth = bpf_ringbuf_reserve(&events, sizeof(*birth), 0);
 
-	BPF_CORE_READ_INTO(&birth.name, task, comm);
-	BPF_CORE_READ_INTO(&birth.process, leader, comm);
-	COPY_COUNTERS(&birth.counters, task, BPF_CORE_READ);
-	return send(&birth, sizeof(birth));
+	if (!birth)
+		return 0;
+	*birth = (struct birth){.kind = kind, .id = id, .outside = outside, .time = now};
+	birth->parent = parent ? parent->cycle.key.thread : 0;
+	birth->global_pid = BPF_CORE_READ(task, tgid);
+	birth->global_tid = BPF_CORE_READ(task, pid);
+	birth->pid = local_id((u64)leader);
+	birth->tid = local_id(at);
+	birth->kernel = !!(BPF_CORE_READ(task, flags) & PF_KTHREAD);
+	BPF_CORE_READ_INTO(&birth->name, task, comm);
+	BPF_CORE_READ_INTO(&birth->process, leader, comm);
+	COPY_COUNTERS(&birth->counters, task, BPF_CORE_READ);
+	bpf_ringbuf_submit(birth, BPF_RB_NO_WAKEUP);
+	return 1;
 }
 
 // outsider returns the peer for a task that is not watched, and sees to it that Go knows its name.
@@ -92,7 +97,7 @@ static __always_inline u32 outsider(u64 task, u32 global_id)
 	BPF_CORE_READ_INTO(&name, (struct task_struct *)task, comm);
 	u64 digest = task ^ global_id ^ name[0] ^ name[1] << 1;
 
-	if (*known != digest && introduce(task, EVENT_OUTSIDER, PEER_OUTSIDER | global_id, 0))
+	if (*known != digest && introduce(task, EVENT_OUTSIDER, PEER_OUTSIDER | global_id, 0, 1))
 		*known = digest;
 	return PEER_OUTSIDER | global_id;
 }
@@ -108,24 +113,28 @@ static __always_inline u8 sleep_flags(struct task_struct *task, u32 state)
 	return flags;
 }
 
-// watch adds a task whose first cycle is given.
-static __always_inline void watch(struct task_struct *task, struct thread *thread)
+// add_thread adds a task whose first cycle is given, and reports whether there was room.
+static __always_inline bool add_thread(struct cpu *cpu, u64 task, struct thread *thread)
 {
-	struct cpu *cpu = this_cpu();
-	u64 at = address(task);
-
-	if (!cpu)
-		return;
 	u32 id = (++cpu->serial * cpu_count + bpf_get_smp_processor_id()) % (PEER_PROCESS - 1) + 1;
 
 	thread->cycle.key.thread = id;
 	thread->busy_since = thread->cycle.on;
+	remove_thread(task); // a dead task at this address, whose exit was missed
+	if (insert_thread(task, thread) && introduce(task, EVENT_BIRTH, id, thread->cycle.on, thread->distance))
+		return 1;
+	remove_thread(task);
+	return 0;
+}
+
+// watch adds a thread of the workload.
+static __always_inline void watch(struct task_struct *task, struct thread *thread)
+{
+	struct cpu *cpu = this_cpu();
+
 	refresh(thread, task);
-	evict(at); // a dead task at this address, whose exit was missed
-	if (lodge(at, thread) && introduce(at, EVENT_BIRTH, id, thread->cycle.on))
-		return;
-	evict(at);
-	cpu->totals.lost[LOST_THREADS]++;
+	if (cpu && !add_thread(cpu, address(task), thread))
+		cpu->totals.lost[LOST_THREADS]++;
 }
 
 SEC("tp_btf/sched_wakeup_new")
@@ -135,6 +144,8 @@ int on_new_task(u64 *args)
 	u64 parent = bpf_get_current_task();
 	struct thread *from = watched(parent);
 
+	if (from && from->distance)
+		return 0; // an outsider's child is watched only once a wait leads to it
 	if (!from && !(launcher && child->pid == child->tgid && local_id(parent) == launcher))
 		return 0;
 	u64 now = bpf_ktime_get_ns();
@@ -169,8 +180,15 @@ int adopt(struct bpf_iter__task *iterator)
 		return 0;
 	u32 pid = local_id(address(task->group_leader));
 
-	if (!bpf_map_lookup_elem(&wanted, &pid) || watched(address(task)))
+	if (!bpf_map_lookup_elem(&wanted, &pid))
 		return 0;
+	struct thread *known = watched(address(task));
+
+	if (known) {
+		if (known->distance && introduce(address(task), EVENT_BIRTH, known->cycle.key.thread, bpf_ktime_get_ns(), 0))
+			known->distance = 0;
+		return 0;
+	}
 	struct thread thread = {.cycle.on = bpf_ktime_get_ns()};
 	u32 state = task_state(task);
 

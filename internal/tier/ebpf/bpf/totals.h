@@ -1,45 +1,45 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 // The sums of a slice. A lookup in a hash map is among the dearest things that a hook does,
-// so each CPU keeps its sums on a shelf, and only a key whose place is taken goes to a table.
+// so each CPU keeps its sums in a cache, and only a key whose place is taken goes to a table.
 #pragma once
 
 #include "shared.h"
 
-#define SHELF_BITS 5
+#define CACHE_BITS 5
 
 // An entry is free unless it belongs to the current slice, so nobody has to clear it.
-struct shelved_cycles { u64 slice; struct cycle_key key; u32 unused; struct cycle_total total; };
-struct shelved_requests { u64 slice; struct request_key key; u32 unused; struct request_total total; };
+struct cached_cycles { u64 slice; struct cycle_key key; u32 unused; struct cycle_total total; };
+struct cached_requests { u64 slice; struct request_key key; u32 unused; struct request_total total; };
 
-struct shelf {
-	struct shelved_cycles cycles[1 << SHELF_BITS];
-	struct shelved_requests requests[1 << SHELF_BITS];
+struct cache {
+	struct cached_cycles cycles[1 << CACHE_BITS];
+	struct cached_requests requests[1 << CACHE_BITS];
 };
 
-// Lowering it before loading shrinks the shelves.
-const volatile u32 shelf_mask = (1 << SHELF_BITS) - 1;
+// Lowering it before loading shrinks the caches.
+const volatile u32 cache_mask = (1 << CACHE_BITS) - 1;
 
-PER_CPU(shelves, struct shelf, 2);
+PER_CPU(caches, struct cache, 2);
 TABLE(cycles_even, struct cycle_key, struct cycle_total, 4096);
 TABLE(cycles_odd, struct cycle_key, struct cycle_total, 4096);
 TABLE(requests_even, struct request_key, struct request_total, 2048);
 TABLE(requests_odd, struct request_key, struct request_total, 2048);
 
-static __always_inline struct shelf *shelf_of(u64 slice)
+static __always_inline struct cache *cache_of(u64 slice)
 {
 	u32 half = slice & 1;
 
-	return bpf_map_lookup_elem(&shelves, &half);
+	return bpf_map_lookup_elem(&caches, &half);
 }
 
-static __always_inline u32 shelf_place(const u32 *key, int words)
+static __always_inline u32 cache_place(const u32 *key, int words)
 {
 	u64 hash = 0;
 
 #pragma unroll
 	for (int i = 0; i < words; i++)
 		hash = hash * 0x100000001b3ULL + key[i];
-	return spread(hash, SHELF_BITS) & shelf_mask;
+	return spread(hash, CACHE_BITS) & cache_mask;
 }
 
 static __always_inline bool same_key(const u32 *a, const u32 *b, int words)
@@ -71,15 +71,15 @@ static __always_inline void *in_table(void *table, void *key)
 #define DEFINE_TOTAL(kind, key_type, total_type)                                                  \
 	static __always_inline total_type *kind##_total(u64 slice, key_type *key)                 \
 	{                                                                                         \
-		struct shelf *shelf = shelf_of(slice);                                            \
+		struct cache *cache = cache_of(slice);                                            \
 		const int words = sizeof(*key) / 4;                                               \
                                                                                                   \
-		if (!shelf)                                                                       \
+		if (!cache)                                                                       \
 			return NULL;                                                              \
-		struct shelved_##kind *entry = &shelf->kind[shelf_place((u32 *)key, words)];      \
+		struct cached_##kind *entry = &cache->kind[cache_place((u32 *)key, words)];      \
                                                                                                   \
 		if (entry->slice != slice)                                                        \
-			*entry = (struct shelved_##kind){.slice = slice, .key = *key};            \
+			*entry = (struct cached_##kind){.slice = slice, .key = *key};            \
 		if (same_key((u32 *)&entry->key, (u32 *)key, words))                              \
 			return &entry->total;                                                     \
 		return slice & 1 ? in_table(&kind##_odd, key) : in_table(&kind##_even, key);      \

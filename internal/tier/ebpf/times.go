@@ -11,20 +11,24 @@ import (
 	"lull/recording"
 )
 
-// A sheet turns the kernel's cycles into the Times of one slice.
-type sheet struct {
-	roster   *roster
+// A sliceTimes turns the kernel's cycles into the Times of one slice.
+type sliceTimes struct {
+	registry *registry
 	from, to uint64 // the slice, in monotonic time
+	ticks    ticks
 	times    []recording.Time
 	index    map[recording.Time]int // by a Time with no amounts
 	running  map[*thread]time.Duration
 }
 
-func newSheet(r *roster) sheet {
-	return sheet{roster: r, index: map[recording.Time]int{}, running: map[*thread]time.Duration{}}
+func newSliceTimes(r *registry) sliceTimes {
+	return sliceTimes{registry: r, ticks: ticks{bits: finestTick}, index: map[recording.Time]int{}, running: map[*thread]time.Duration{}}
 }
 
-func (s *sheet) add(entry recording.Time) {
+func (s *sliceTimes) add(entry recording.Time) {
+	if s.registry.builder.Run.Threads[entry.Thread].Outside {
+		return // it has spans only
+	}
 	key := entry
 	key.Count, key.Duration, key.PeerBusy = 0, 0, 0
 	at, known := s.index[key]
@@ -40,7 +44,7 @@ func (s *sheet) add(entry recording.Time) {
 }
 
 // within returns how much of an interval lies in the slice.
-func (s *sheet) within(from, to uint64) time.Duration {
+func (s *sliceTimes) within(from, to uint64) time.Duration {
 	from, to = max(from, s.from), min(to, s.to)
 	if to <= from {
 		return 0
@@ -48,63 +52,76 @@ func (s *sheet) within(from, to uint64) time.Duration {
 	return time.Duration(to - from)
 }
 
-func (s *sheet) blocked(t *thread, key *kernelCycleKey, stack recording.StackID) recording.Time {
+func (s *sliceTimes) blocked(t *thread, key *kernelCycleKey, at place) recording.Time {
 	return recording.Time{
 		Thread: t.id, State: recording.Blocked, Wake: recording.Wake(key.Wake), Flags: recording.Flags(key.Flags),
-		Stack: stack, Peer: s.roster.peer(key.Waker),
+		Stack: at.stack, Object: at.object, Peer: s.registry.peer(key.Waker),
 	}
 }
 
-func (s *sheet) ready(t *thread, key *kernelCycleKey, stack recording.StackID) recording.Time {
-	entry := s.blocked(t, key, 0)
+func (s *sliceTimes) ready(t *thread, key *kernelCycleKey, stack recording.StackID) recording.Time {
+	entry := s.blocked(t, key, place{})
 	// A thread that is still waiting has no kind of readiness yet.
 	entry.State = cmp.Or(recording.State(key.Ready), recording.Queued)
 	if preempted(key) {
 		stack = 0
 	}
 	if entry.State != recording.Handoff {
-		return recording.Time{Thread: t.id, State: entry.State, Flags: entry.Flags & recording.Preempted, Stack: stack, Peer: s.roster.peer(key.Ahead)}
+		return recording.Time{Thread: t.id, State: entry.State, Flags: entry.Flags & recording.Preempted, Stack: stack, Peer: s.registry.peer(key.Ahead)}
 	}
-	entry.Stack, entry.Peer = stack, cmp.Or(entry.Peer, s.roster.peer(key.Ahead))
+	entry.Stack, entry.Peer = stack, cmp.Or(entry.Peer, s.registry.peer(key.Ahead))
 	return entry
 }
 
 func preempted(key *kernelCycleKey) bool { return recording.Flags(key.Flags)&recording.Preempted != 0 }
 
 // addCycle adds the part of one cycle that lies in the slice. An end of never means that it goes on.
-func (s *sheet) addCycle(t *thread, cycle kernelCycle, end uint64, stack recording.StackID) {
+func (s *sliceTimes) addCycle(t *thread, cycle kernelCycle, end uint64, at place) {
+	if t.hidden {
+		return
+	}
 	if cycle.Off == 0 {
 		cycle.Off = end
 	}
 	if cycle.Woken < cycle.Off {
 		cycle.Woken = end
 	}
-	s.running[t] += s.within(cycle.On, cycle.Off)
+	s.addRunning(t, cycle.On, cycle.Off)
 	if cycle.Off >= s.to {
 		return
 	}
 	if !preempted(&cycle.Key) && cycle.Woken > s.from {
-		s.addSleep(t, &cycle, stack)
+		s.addSleep(t, &cycle, at)
 	}
-	if entry := s.ready(t, &cycle.Key, stack); cycle.Woken < s.to {
+	if entry := s.ready(t, &cycle.Key, at.stack); cycle.Woken < s.to {
 		entry.Duration = s.within(cycle.Woken, end)
 		if end <= s.to {
 			entry.Count = 1
 		}
 		s.add(entry)
+		s.ticks.add(spanOf(entry, min(end, s.to)-cycle.Woken), max(cycle.Woken, s.from), min(end, s.to))
+	}
+}
+
+func (s *sliceTimes) addRunning(t *thread, from, to uint64) {
+	if !t.outside {
+		s.running[t] += s.within(from, to)
+	}
+	if !t.hidden {
+		s.ticks.add(recording.Span{Thread: t.id, State: recording.Running}, max(from, s.from), min(to, s.to))
 	}
 }
 
 const never = math.MaxUint64
 
-func (s *sheet) addSleep(t *thread, cycle *kernelCycle, stack recording.StackID) {
-	entry := s.blocked(t, &cycle.Key, stack)
+func (s *sliceTimes) addSleep(t *thread, cycle *kernelCycle, at place) {
+	entry := s.blocked(t, &cycle.Key, at)
 	entry.Duration = s.within(cycle.Off, cycle.Woken)
 	if cycle.Woken > s.to {
-		if t.openSince == cycle.Off && t.openStack == stack {
+		if t.openSince == cycle.Off && t.openStack == at.stack {
 			return // an earlier slice has said it all
 		}
-		t.openSince, t.openStack = cycle.Off, stack
+		t.openSince, t.openStack = cycle.Off, at.stack
 		entry.Flags |= recording.Open
 		entry.Wake, entry.Peer = recording.WakeUnknown, 0
 	} else {
@@ -112,6 +129,7 @@ func (s *sheet) addSleep(t *thread, cycle *kernelCycle, stack recording.StackID)
 		if cycle.Off < s.from {
 			entry.Flags |= recording.Resumed
 		}
+		s.addWaitSpans(spanOf(entry, cycle.Woken-cycle.Off), cycle)
 	}
 	s.add(entry)
 }
@@ -127,7 +145,7 @@ func settle(total *kernelCycleTotal) {
 }
 
 // addTotal adds cycles that the kernel has summed, and divides them among their likely stacks.
-func (s *sheet) addTotal(t *thread, key *kernelCycleKey, total *kernelCycleTotal) {
+func (s *sliceTimes) addTotal(t *thread, key *kernelCycleKey, total *kernelCycleTotal) {
 	settle(total)
 	s.running[t] += time.Duration(total.Running)
 	stacks, left := t.sleeps.likely(key), 0.0
@@ -144,7 +162,7 @@ func (s *sheet) addTotal(t *thread, key *kernelCycleKey, total *kernelCycleTotal
 			*rest -= part
 			return part
 		}
-		sleep, wait := s.blocked(t, key, candidate.stack), s.ready(t, key, candidate.stack)
+		sleep, wait := s.blocked(t, key, candidate.place), s.ready(t, key, candidate.stack)
 		sleep.Duration, sleep.PeerBusy = time.Duration(take(&total.Blocked)), time.Duration(take(&total.PeerBusy))
 		sleep.Count = uint32(take(&total.Count))
 		wait.Duration, wait.Count = time.Duration(take(&total.Ready)), sleep.Count
@@ -155,8 +173,8 @@ func (s *sheet) addTotal(t *thread, key *kernelCycleKey, total *kernelCycleTotal
 	}
 }
 
-// finish returns the Times, by thread, and empties the sheet.
-func (s *sheet) finish() []recording.Time {
+// finish returns the Times, by thread, and starts afresh.
+func (s *sliceTimes) finish() []recording.Time {
 	for t, running := range s.running {
 		put := func(state recording.State, owed *time.Duration) {
 			if part := min(*owed, running); part > 0 {

@@ -16,9 +16,11 @@ type thread struct {
 	id        recording.ThreadID
 	globalPID uint32
 	pid, tid  int
-	name      [16]uint8
-	counters  kernelCounters
-	sleeps    sleepStacks
+	// outside is true if it is watched only because a wait led to it, and hidden if Lull's user may not look into it.
+	outside, hidden bool
+	name            [16]uint8
+	counters        kernelCounters
+	sleeps          sleepStacks
 	// openSince is the start of the sleep that an earlier slice has marked Open, and openStack its stack.
 	openSince uint64
 	openStack recording.StackID
@@ -30,21 +32,23 @@ type thread struct {
 	askedAt               uint64 // the start of the last sleep whose stack /proc was asked for
 }
 
-// A roster maps the kernel's ids to the recording's threads.
-type roster struct {
-	builder   *recording.Builder
-	watched   map[uint32]*thread
-	byTID     map[int]*thread
-	leaders   map[uint32]recording.ThreadID // by global process id
-	outsiders map[uint32]recording.ThreadID
-	self      int
+// A registry maps the kernel's ids to the recording's threads.
+type registry struct {
+	builder *recording.Builder
+	watched map[uint32]*thread
+	byTID   map[int]*thread
+	leaders map[uint32]recording.ThreadID // by global process id
+	// outsiders is by global thread id, and outsideLeaders by global process id.
+	outsiders, outsideLeaders map[uint32]recording.ThreadID
+	watchedOutsiders          int
+	self                      int
 }
 
-func newRoster(builder *recording.Builder) roster {
-	return roster{
+func newRegistry(builder *recording.Builder) registry {
+	return registry{
 		builder: builder, self: os.Getpid(),
 		watched: map[uint32]*thread{}, byTID: map[int]*thread{},
-		leaders: map[uint32]recording.ThreadID{}, outsiders: map[uint32]recording.ThreadID{},
+		leaders: map[uint32]recording.ThreadID{}, outsiders: map[uint32]recording.ThreadID{}, outsideLeaders: map[uint32]recording.ThreadID{},
 	}
 }
 
@@ -55,7 +59,10 @@ func describe(birth *kernelBirth) recording.Thread {
 	}
 }
 
-func (r *roster) addWatched(birth *kernelBirth, at time.Duration) {
+func (r *registry) addWatched(birth *kernelBirth, at time.Duration) *thread {
+	if birth.Outside != 0 {
+		return r.watchOutsider(birth)
+	}
 	entry := describe(birth)
 	entry.Start = at
 	if birth.Pid != birth.Tid {
@@ -69,25 +76,14 @@ func (r *roster) addWatched(birth *kernelBirth, at time.Duration) {
 		r.leaders[birth.GlobalPid] = t.id
 	}
 	r.watched[birth.Id], r.byTID[t.tid] = t, t
-}
-
-func (r *roster) addOutsider(birth *kernelBirth) {
-	entry := describe(birth)
-	entry.Outside, entry.Profiler = true, entry.PID == r.self
-	if id, known := r.outsiders[birth.Id]; known {
-		old := r.builder.Run.Threads[id]
-		if old.Name == entry.Name && old.PID == entry.PID {
-			return
-		}
-	}
-	r.outsiders[birth.Id] = r.builder.Thread(entry)
+	return t
 }
 
 // peer resolves a waker, an issuer or the task ahead.
-func (r *roster) peer(id uint32) recording.ThreadID {
+func (r *registry) peer(id uint32) recording.ThreadID {
 	switch {
 	case id&uint32(kernelPeerKindPEER_OUTSIDER) != 0:
-		return r.outsiders[id]
+		return r.outsiders[id&^uint32(kernelPeerKindPEER_OUTSIDER)]
 	case id&uint32(kernelPeerKindPEER_PROCESS) != 0:
 		return r.leaders[id&^uint32(kernelPeerKindPEER_PROCESS)]
 	}
@@ -98,8 +94,8 @@ func (r *roster) peer(id uint32) recording.ThreadID {
 }
 
 // update takes a thread's latest name and counters, and adds their growth to a slice.
-func (r *roster) update(t *thread, name [16]uint8, now *kernelCounters, slice *recording.Slice) {
-	if name != t.name {
+func (r *registry) update(t *thread, name [16]uint8, now *kernelCounters, slice *recording.Slice) {
+	if name != t.name && !t.hidden {
 		t.name = name
 		entry := &r.builder.Run.Threads[t.id]
 		entry.Name = unix.ByteSliceToString(name[:])
@@ -108,7 +104,7 @@ func (r *roster) update(t *thread, name [16]uint8, now *kernelCounters, slice *r
 		}
 	}
 	old := &t.counters
-	if *old == *now {
+	if *old == *now || t.outside {
 		return
 	}
 	t.interrupted += time.Duration(advance(&old.Interrupted, now.Interrupted))
@@ -133,15 +129,22 @@ func advance(last *uint64, now uint64) uint64 {
 	return growth
 }
 
-func (r *roster) end(t *thread, at time.Duration, cut uint64) {
-	entry := &r.builder.Run.Threads[t.id]
-	entry.End, t.endedAt = max(at, entry.Start, 1), cut
+func (r *registry) end(t *thread, at time.Duration, cut uint64) {
+	// An outsider may only have been let go.
+	if t.endedAt = cut; !t.outside {
+		entry := &r.builder.Run.Threads[t.id]
+		entry.End = max(at, entry.Start, 1)
+	}
 }
 
 // sweep ends the threads whose exit was lost, and forgets those that ended
 // before this slice. Until then they can still be named as wakers.
-func (r *roster) sweep(slice *recording.Slice, cut uint64) {
+func (r *registry) sweep(slice *recording.Slice, cut uint64) {
+	r.watchedOutsiders = 0
 	for id, t := range r.watched {
+		if t.outside {
+			r.watchedOutsiders++
+		}
 		switch {
 		case t.endedAt == 0 && t.seenAt != cut:
 			r.end(t, slice.End, cut)
