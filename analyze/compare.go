@@ -50,11 +50,12 @@ func Compare(base, new *recording.Recording, options Options) (*Diff, error) {
 var tiers = []recording.Tier{recording.TierEBPF, recording.TierPerf, recording.TierProc, recording.TierImported}
 
 func newDiff(c *compare.Comparison) *Diff {
+	found := findings.OfChange(c)
 	return &Diff{
 		Schema: Schema, Name: c.Name, Tier: tiers[max(slices.Index(tiers, c.Base.Run.Tier), slices.Index(tiers, c.Next.Run.Tier), 0)],
 		Verdict: c.Verdict, ThroughputChange: c.ThroughputChange, Interval: newInterval(c.Interval), RunsNeeded: c.RunsNeeded,
 		HasShares: c.HasShares, Causes: convert(c.Causes, newCauseDiff), Changes: convert(c.Changes, newChange),
-		Findings: convert(findings.OfChange(c), newFinding), Checks: convert(checks.OfChange(c), newCheck),
+		Findings: convert(found, newFinding), Roots: diffRoots(c, found), Checks: convert(checks.OfChange(c), newCheck),
 		Summary: wording.DiffSummary(c), Notes: wording.DiffNotes(c), Base: newReport(c.Base), New: newReport(c.Next),
 	}
 }
@@ -71,7 +72,7 @@ func newCauseDiff(c compare.CauseDiff) CauseDiff {
 }
 
 func newChange(c compare.Change) Change {
-	change := Change{Key: c.Key, Base: c.Base, New: c.New, Owner: c.Owner, Relevant: c.Relevant, FoldersOnly: c.FoldersOnly, Action: c.Undo}
+	change := Change{Key: c.Key, Base: c.Base, New: c.New, Owner: c.Owner, Task: c.Task, Relevant: c.Relevant, FoldersOnly: c.FoldersOnly, Action: c.Undo}
 	if c.Undo != nil {
 		change.Try = c.Undo.Command
 	}

@@ -35,6 +35,8 @@ type Diff struct {
 	// HasShares is false when the totals barely differ. Every Share and
 	// LostThroughput is then 0, and only the costs mean anything.
 	HasShares bool `json:"has_shares"`
+	// Roots come with the largest share first, and their shares sum to 1.
+	Roots []Root `json:"roots"`
 	// Causes come with the largest share first.
 	Causes []CauseDiff `json:"causes"`
 	// Changes come with those that bear on the top cause first.
@@ -78,6 +80,8 @@ type Change struct {
 	New  string `json:"new"`
 	// Owner names the device or cgroup on the new side.
 	Owner string `json:"owner,omitempty"`
+	// Task names the program outside the workload whose setting it is, if it is not the workload's.
+	Task string `json:"task,omitempty"`
 	// Relevant is true if the setting bears on the top cause.
 	Relevant bool `json:"relevant"`
 	// FoldersOnly is true for a command that differs in nothing but the folders of its paths.

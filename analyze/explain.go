@@ -13,7 +13,6 @@ import (
 
 	"lull/analyze/internal/checks"
 	"lull/analyze/internal/findings"
-	"lull/analyze/internal/ledger"
 	"lull/analyze/internal/measure"
 	"lull/analyze/internal/selection"
 	"lull/analyze/internal/wording"
@@ -48,13 +47,14 @@ func Explain(rec *recording.Recording, options Options) (*Report, error) {
 }
 
 func newReport(s *measure.Side) *Report {
+	found := findings.Of(s)
 	report := &Report{
 		Schema: Schema, Tier: s.Run.Tier, Name: s.Name, Subject: measure.Command(s.Run), Runs: len(s.Repeats),
 		WallSeconds: s.Wall, Work: Work(s.Work), Throughput: s.Throughput(), Ledger: entries(s.Causes, s.Wall),
 		Machine: machine(s), Overlap: (*Overlap)(s.Overlap), Disks: disks(s), Threads: threads(s), Chain: chain(s),
 		Cost: cost(s), Latency: latency(s), Facts: measure.Facts(s), Timeline: timeline(s),
-		Profile:  convert(s.Stacks, func(stack ledger.Stack) StackTime { return StackTime(stack) }),
-		Findings: convert(findings.Of(s), newFinding), Checks: convert(checks.Of(s), newCheck),
+		Profile:  convert(s.Stacks, newStackTime),
+		Findings: convert(found, newFinding), Roots: sideRoots(s, found), Checks: convert(checks.Of(s), newCheck),
 		Summary: wording.Summary(s), Notes: wording.Notes(s),
 	}
 	if len(s.Repeats) > 1 {

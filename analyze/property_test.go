@@ -19,6 +19,9 @@ var anyStack = rapid.SampledFrom([]string{"", scene.InUser, scene.InCopy, scene.
 func anyScene(t *rapid.T) *scene.Scene {
 	s := scene.New(rapid.SampledFrom([]recording.Tier{recording.TierEBPF, recording.TierPerf, recording.TierProc}).Draw(t, "tier"))
 	s.Under(scene.ReadLimit).Under(scene.CPULimit)
+	if rapid.Bool().Draw(t, "attached") {
+		s.Run.Command, s.Run.Listens = nil, true
+	}
 	slices := rapid.IntRange(1, 6).Draw(t, "slices")
 	duration := func(most time.Duration) time.Duration {
 		return time.Duration(rapid.Int64Range(0, int64(most)).Draw(t, "duration"))
@@ -32,7 +35,7 @@ func anyScene(t *rapid.T) *scene.Scene {
 		}
 		actors = append(actors, a)
 	}
-	peers := append([]scene.Actor{{}, s.Outsider("hog")}, actors...)
+	peers := append([]scene.Actor{{}, s.Outsider("hog"), s.Outsider("kworker/0:1")}, actors...)
 	return s.Play(slices, func() {
 		for range rapid.IntRange(0, 20).Draw(t, "entries") {
 			a := rapid.SampledFrom(actors).Draw(t, "thread")
@@ -47,6 +50,18 @@ func anyScene(t *rapid.T) *scene.Scene {
 				a.Runs(duration(5*scene.MS), anyStack.Draw(t, "sample")).Reads(rapid.Uint64Range(0, 1<<34).Draw(t, "bytes"))
 				a.Issues(recording.OpRead, 100, 4096, duration(50*scene.MS), 2)
 			}
+		}
+		// Spans may overlap, leave gaps and form cycles.
+		s.Slice.Ticks = recording.Ticks{First: s.Slice.Start, Step: uint32(rapid.SampledFrom([]int{0, 1, 8, 128}).Draw(t, "step"))}
+		for range rapid.IntRange(0, 20).Draw(t, "spans") {
+			from := int32(rapid.IntRange(-50, 95).Draw(t, "from"))
+			s.Slice.Spans = append(s.Slice.Spans, recording.Span{
+				Thread: rapid.SampledFrom(peers).Draw(t, "thread").ID, Peer: rapid.SampledFrom(peers).Draw(t, "peer").ID,
+				From: from, To: from + int32(rapid.IntRange(0, 150).Draw(t, "ticks")), Stack: s.Stack(anyStack.Draw(t, "stack")),
+				State: rapid.SampledFrom([]recording.State{0, 2, 3, 4, 5, 5, 5}).Draw(t, "state"),
+				Wake:  rapid.SampledFrom([]recording.Wake{0, 1, 1, 1, 3, 5}).Draw(t, "wake"),
+				Via:   recording.Via(rapid.IntRange(0, 5).Draw(t, "via")), Length: rapid.Uint8().Draw(t, "length"),
+			})
 		}
 		s.Count(recording.CPUSteal, "0", float64(duration(50*scene.MS)))
 		s.Count(recording.GroupThrottledTime, "/g", float64(duration(100*scene.MS)))
@@ -78,6 +93,7 @@ func TestLedgerSumsToWallTime(t *testing.T) {
 			"wall time": report.WallSeconds,
 			"ledger":    sumOf(t, report.Ledger, entry),
 			"profile":   sumOf(t, report.Profile, func(s analyze.StackTime) float64 { return s.Seconds }),
+			"roots":     report.WallSeconds * sumOf(t, report.Roots, func(r analyze.Root) float64 { return r.Share }),
 			"timeline":  sumOf(t, report.Timeline, func(p analyze.Point) float64 { return sumOf(t, p.Ledger, entry) }),
 		} {
 			if want := (s.Run.End() - from).Seconds(); !scene.Near(sum, want) {

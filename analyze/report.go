@@ -28,6 +28,8 @@ type Report struct {
 	Throughput float64 `json:"throughput"`
 	// Throughputs has one value for each repeat.
 	Throughputs []float64 `json:"throughputs,omitempty"`
+	// Roots come largest first, and their shares sum to 1.
+	Roots []Root `json:"roots"`
 	// Ledger sums to WallSeconds. The largest entry comes first.
 	Ledger   []Entry   `json:"ledger"`
 	Findings []Finding `json:"findings"`
@@ -221,6 +223,8 @@ type StackTime struct {
 	Seconds float64
 	// Calls is the call count from an imported profile, or 0.
 	Calls float64
+	// End is nil unless the time was a wait for another task.
+	End *PathEnd
 }
 
 // A Point is the ledger and the work of one slice.

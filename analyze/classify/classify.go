@@ -64,6 +64,11 @@ func (c *Classifier) InFault(frames []recording.Frame) bool {
 	return c.lookUp(kernelPart(frames)).has(c.rules.sets["fault"])
 }
 
+// InSync reports whether the stack is inside a sync of a file or a file system.
+func (c *Classifier) InSync(frames []recording.Frame) bool {
+	return c.lookUp(kernelPart(frames)).has(c.rules.sets["fsync"])
+}
+
 // Profiled returns the cause of a stack or a single function from an imported
 // profile, in which kernel frames need not be marked. A stack that is
 // [Classifier.Switching] counts as time off the CPU.

@@ -2,9 +2,13 @@ package redact
 
 import (
 	"reflect"
+	"regexp"
 
 	"lull/recording"
 )
+
+// cLibrary matches the modules whose functions every program has.
+var cLibrary = regexp.MustCompile(`(^|/)lib(c|pthread)[.-][^/]*$`)
 
 // everyName replaces each recording.Name that a value leads to.
 func (s *scrubber) everyName(value reflect.Value) {
@@ -54,7 +58,7 @@ func (s *scrubber) hideOutsiders(run *recording.Run) {
 		}
 	}
 	for id := range run.Frames {
-		if frame := &run.Frames[id]; used[id] && !kept[id] && !frame.Kernel {
+		if frame := &run.Frames[id]; used[id] && !kept[id] && !frame.Kernel && !cLibrary.MatchString(frame.Module) {
 			frame.Module = s.alias("module", frame.Module)
 			if frame.Function != recording.UnknownFunction {
 				frame.Function = s.alias("function", frame.Function)

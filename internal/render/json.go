@@ -40,7 +40,7 @@ func CompleteReport(report *analyze.Report) *analyze.Report {
 	}
 	r := *report
 	r.Summary, r.Ledger, r.Findings, r.Checks = list(r.Summary), list(r.Ledger), list(r.Findings), list(r.Checks)
-	r.Threads, r.Phases = list(r.Threads), list(r.Phases)
+	r.Roots, r.Threads, r.Phases = list(r.Roots), list(r.Threads), list(r.Phases)
 	for i := range r.Threads {
 		r.Threads[i].Ledger = list(r.Threads[i].Ledger)
 	}
@@ -54,6 +54,7 @@ func completeDiff(diff *analyze.Diff) *analyze.Diff {
 	d := *diff
 	d.Summary, d.Causes, d.Changes = list(d.Summary), list(d.Causes), list(d.Changes)
 	d.Findings, d.Checks, d.Phases = list(d.Findings), list(d.Checks), list(d.Phases)
+	d.Roots = list(d.Roots)
 	d.Base, d.New = CompleteReport(d.Base), CompleteReport(d.New)
 	for i, phase := range d.Phases {
 		d.Phases[i] = completeDiff(phase)

@@ -1,16 +1,18 @@
 // Package attribute takes an indexed run, and gives for each slice the wall time that each span of
 // each thread's time stands for.
 //
-// A slice is shared among the threads that work in it (weights.go, charge.go). A thread's part is split
+// A slice with ticks is shared along the critical path (ticks.go, ends.go). Any other is shared among the threads that work in it (weights.go, charge.go). A thread's part is split
 // as its own time was (enter.go), and its waits for other threads of the workload are replaced by what
 // those were doing (follow.go). Each step only moves time, so the parts always sum to the slice.
 package attribute
 
 import (
 	"slices"
+	"time"
 
 	"lull/analyze/internal/index"
 	"lull/analyze/internal/interference"
+	"lull/analyze/internal/path"
 	"lull/recording"
 )
 
@@ -22,7 +24,10 @@ type Attributor struct {
 	weights *Weights
 	shares  *interference.Shares
 	wakers  bool
-	slice   int
+	// walker is nil unless the ticks are used. first is the command's first thread, or 0.
+	walker        *path.Walker
+	first         recording.ThreadID
+	slice, slices int
 
 	// longWaits go on in the slice, and those from nextWait on have not begun.
 	longWaits  []*weightedWait
@@ -30,29 +35,44 @@ type Attributor struct {
 	nextWait   int
 	// threads are the slice's, byThread finds them, and spare ones await reuse.
 	threads, byThread, spare []*Thread
+	visits                   []*Thread
 	events                   []lifeEvent
-	edges                    map[[2]recording.ThreadID]*edge
+	// These are reused from walk to walk.
+	ticks    []time.Duration
+	steps    []path.Step
+	ends     ends
+	exact    []recording.ThreadID
+	interval recording.Time
+	edges    map[[2]recording.ThreadID]*edge
 }
 
-// New returns an Attributor. It follows waits only if wakers is set.
-func New(r *index.Run, weights *Weights, shares *interference.Shares, wakers bool) *Attributor {
+// New returns an Attributor. It follows waits only if wakers is set, and by their ticks if there is a walker.
+// slices is how many it will be asked for.
+func New(r *index.Run, weights *Weights, shares *interference.Shares, wakers bool, walker *path.Walker, slices int) *Attributor {
 	return &Attributor{
-		Run: r, weights: weights, shares: shares, wakers: wakers, edges: map[[2]recording.ThreadID]*edge{},
+		Run: r, weights: weights, shares: shares, wakers: wakers, walker: walker, slices: slices, first: firstThread(r),
+		edges:      map[[2]recording.ThreadID]*edge{},
 		longWaitOf: make([]*weightedWait, len(r.Threads)), byThread: make([]*Thread, len(r.Threads)),
 	}
 }
 
-// Slice returns a slice's threads, which the next call reuses, and the seconds in
+// Slice returns a slice's threads and the visits of paths to any thread, which the next call reuses, and the seconds in
 // which none lived. Those and the Wall of all spans sum to the slice's length.
 func (a *Attributor) Slice(n int) (threads []*Thread, vacant float64) {
 	for _, s := range a.threads {
 		a.byThread[s.ID] = nil
 	}
 	a.slice, a.spare, a.threads = n, append(a.spare, a.threads...), a.threads[:0]
+	a.spare, a.visits = append(a.spare, a.visits...), a.visits[:0]
 	slice := &a.Slices[n]
 	a.updateLongWaits()
 	a.readSlice(slice)
 	vacant = charge(a.threads, slice.Start, slice.End, &a.events)
+	if a.walker != nil && len(path.Ticks(a.ticks[:0], slice, slice.Start, slice.End)) > 0 {
+		a.noteEffort(slice)
+		a.followTicks(vacant)
+		return slices.Concat(a.threads, a.visits), vacant
+	}
 	follow(a.linkWaits(), slice.Length().Seconds()*settled)
 	a.passOnHandoffs()
 	a.settle()
@@ -105,14 +125,29 @@ func (a *Attributor) readSlice(slice *recording.Slice) {
 	}
 }
 
+// firstThread returns the thread that a command began with, or 0 for a workload that was attached to.
+func firstThread(r *index.Run) (first recording.ThreadID) {
+	for id, thread := range r.Threads {
+		if len(r.Command) > 0 && !thread.Outside && (first == 0 || thread.Start < r.Threads[first].Start) {
+			first = recording.ThreadID(id)
+		}
+	}
+	return first
+}
+
 func (a *Attributor) newThread(thread recording.ThreadID) *Thread {
+	s := a.blankThread(thread)
+	a.threads, a.byThread[thread] = append(a.threads, s), s
+	return s
+}
+
+func (a *Attributor) blankThread(thread recording.ThreadID) *Thread {
 	s := &Thread{}
 	if n := len(a.spare) - 1; n >= 0 {
 		s, a.spare = a.spare[n], a.spare[:n]
 	}
 	*s = Thread{ID: thread, Spans: s.Spans[:0], Samples: s.Samples[:0]}
 	s.Start, s.End = a.Life(thread, a.Slices[a.slice].Start, a.Slices[a.slice].End)
-	a.threads, a.byThread[thread] = append(a.threads, s), s
 	return s
 }
 

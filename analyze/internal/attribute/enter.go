@@ -13,11 +13,22 @@ const longestTail = 100 * time.Microsecond // a waker that is leaving the CPU ha
 
 // enter adds a recorded time to its Thread.
 func (a *Attributor) enter(s *Thread, t *recording.Time) {
+	first := len(s.Spans)
+	a.enterState(s, t)
+	for i := first; i < len(s.Spans); i++ {
+		s.Spans[i].Object, s.Spans[i].endedByTask = t.Object, a.endedByTask(t)
+	}
+	if t.Flags&recording.Open != 0 {
+		s.open = t
+	}
+}
+
+func (a *Attributor) enterState(s *Thread, t *recording.Time) {
 	span := Span{class: active, Seconds: t.Duration.Seconds()}
 	switch t.State {
 	case recording.Running:
-		span.class, span.Stack = running, t.Stack
-		s.addSplit(span, a.shares.Steal(a.slice), cause.Steal)
+		span.class, span.Stack, s.occupied = running, t.Stack, s.occupied+span.Seconds
+		s.addSplit(span, a.shares.Of(s.ID).Steal(a.slice), cause.Steal)
 	case recording.Interrupted:
 		span.Cause = cause.IRQ
 		s.add(span)
@@ -37,6 +48,9 @@ func (a *Attributor) enter(s *Thread, t *recording.Time) {
 func (a *Attributor) enterWait(s *Thread, t *recording.Time, span Span) {
 	wait := a.Wait(t)
 	span.class, span.Cause, span.Stack = waiting, wait.Cause, t.Stack
+	if wait.Imposed {
+		s.occupied += span.Seconds
+	}
 	blindPipe := wait.Cause == cause.Pipe && !a.wakers
 	span.yields = wait.Kind == classify.Child || blindPipe
 	if a.wakers && span.Cause != cause.Profiler {
@@ -46,7 +60,7 @@ func (a *Attributor) enterWait(s *Thread, t *recording.Time, span Span) {
 		span.class, span.busy = onPeer, min(t.PeerBusy, t.Duration).Seconds()
 		a.addOnPeer(s, span)
 	} else {
-		s.addSplit(span, a.shares.IOLimit(a.slice, span.Cause), cause.IOLimit)
+		s.addSplit(span, a.shares.Of(s.ID).IOLimit(a.slice, span.Cause), cause.IOLimit)
 	}
 }
 
@@ -60,7 +74,7 @@ func (a *Attributor) enterHandoff(s *Thread, t *recording.Time, span Span) {
 		s.add(span)
 	case index.MeanLength(t) < longestTail && !a.Threads[t.Peer].Profiler:
 		tail := *t
-		if t.Wake != recording.WakeTask {
+		if span.Tail = t.Wake == recording.WakeTask; !span.Tail {
 			tail.Peer = 0
 		}
 		a.enterWait(s, &tail, span)
@@ -80,11 +94,11 @@ func (a *Attributor) enterReady(s *Thread, t *recording.Time, span Span) {
 		s.add(Span{class: active, Cause: cause.Profiler, Own: cause.RunQueue, Stack: t.Stack, Seconds: ours})
 		span.Seconds, span.Peer = span.Seconds-ours, 0
 	}
-	if switching := min(span.Seconds, a.shares.Switching(a.slice, t)); switching > 0 {
+	if switching := min(span.Seconds, a.shares.Of(s.ID).Switching(a.slice, t)); switching > 0 {
 		s.add(Span{class: active, Cause: cause.Sched, Stack: t.Stack, Seconds: switching})
 		span.Seconds -= switching
 	}
-	s.addSplit(span, a.shares.Quota(a.slice, t), cause.Quota)
+	s.addSplit(span, a.shares.Of(s.ID).Quota(a.slice, t), cause.Quota)
 }
 
 // addOnPeer adds a wait for a peer. The part from before the peer was born is a wait

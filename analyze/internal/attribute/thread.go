@@ -26,31 +26,44 @@ type Span struct {
 	// Cause is "" for running time, which only samples can split.
 	Cause cause.Cause
 	// Own replaces Cause in the thread's own ledger, if it is set.
-	Own   cause.Cause
-	Stack recording.StackID
-	Peer  recording.ThreadID
+	Own    cause.Cause
+	Stack  recording.StackID
+	Peer   recording.ThreadID
+	Object recording.ObjectID
+	// Tail marks time behind an outsider that has just ended a wait, which counts as part of that wait.
+	Tail bool
 	// Seconds is the thread's time, and Sleeps the number of waits that ended in it.
 	Seconds, Sleeps float64
 	// Wall is the wall time charged here, and Waited that spent waiting for Peer, followed or not.
 	Wall, Waited float64
 
-	class class
+	class       class
+	endedByTask bool
 	// yields marks a wait for a child, or on a pipe that cannot be followed. See spread.
 	yields bool
 	busy   float64 // the seconds in which the peer was not blocked
 	edge   *edge
 }
 
-// A Thread is one thread's time in one slice.
+// A Thread is one thread's time in one slice or, if it has a Route, the part of it that some paths end in.
 type Thread struct {
 	ID         recording.ThreadID
 	Start, End time.Duration
 	rate       float64
 	InLongWait bool
-	Spans      []Span
-	Samples    []recording.Sample
-	seconds    [classes]float64
-	yields     float64
+	Route
+	// Lost marks the end of a path at which the thread's state is not known.
+	Lost bool
+	// open is its wait that goes on at the slice's end. occupied is its seconds on a CPU or in imposed waits.
+	open     *recording.Time
+	bytes    uint64
+	occupied float64
+	// drawn is its Charge, unless it stands for other light workers too.
+	drawn   float64
+	Spans   []Span
+	Samples []recording.Sample
+	seconds [classes]float64
+	yields  float64
 
 	// Charge is the thread's part of the slice, as a worker.
 	Charge float64

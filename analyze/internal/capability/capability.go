@@ -31,6 +31,8 @@ type Capabilities struct {
 	Switches bool
 	// Wakers lets waits be followed, and tells a slow wake-up from a full run queue.
 	Wakers bool
+	// Ticks gives the order of events, and so the critical path, in and beyond the workload.
+	Ticks bool
 	// WaitStacks has the whole stack of any wait, and CodeFaults tells faults on code from those on data.
 	WaitStacks, CodeFaults bool
 	// Issuers names who made each request to a disk, and InterruptTimes times each interrupt.
@@ -57,7 +59,8 @@ func OfRecorded(run *recording.Run) Capabilities {
 	return Capabilities{
 		Live: true, WallTime: true, CPUTime: true, UserTime: true, Stacks: true, WaitCauses: true,
 		KernelSamples: samples, KernelStacks: samples && kernelNames == kernelSamples, Switches: run.Tier != recording.TierProc,
-		Wakers: traced, WaitStacks: traced, CodeFaults: traced, Issuers: traced, InterruptTimes: traced,
+		Wakers: traced, Ticks: traced && slices.ContainsFunc(run.Slices, func(s recording.Slice) bool { return s.Ticks.Step > 0 }),
+		WaitStacks: traced, CodeFaults: traced, Issuers: traced, InterruptTimes: traced,
 	}
 }
 
@@ -83,13 +86,14 @@ func OfImported(s selection.Stretch) Capabilities {
 
 // Common returns how finely the time of some runs can be split alike. It sets only what bears on that.
 func Common(all []Capabilities) Capabilities {
-	common := Capabilities{CPUTime: true, UserTime: true, Stacks: true, WaitCauses: true, KernelStacks: true, Wakers: true}
+	common := Capabilities{CPUTime: true, UserTime: true, Stacks: true, WaitCauses: true, KernelStacks: true, Wakers: true, Ticks: true}
 	for _, c := range all {
 		common.CPUTime, common.UserTime, common.Stacks = common.CPUTime && c.CPUTime && !c.Parallel, common.UserTime && c.UserTime, common.Stacks && c.Stacks
 		// Another tool's stacks name a wait differently than its waker does.
 		common.WaitCauses = common.WaitCauses && c.WaitCauses && c.Live == all[0].Live
 		if c.Live {
 			common.KernelStacks, common.Wakers = common.KernelStacks && c.KernelStacks, common.Wakers && c.Wakers
+			common.Ticks = common.Ticks && c.Ticks
 		}
 	}
 	return common
@@ -98,6 +102,7 @@ func Common(all []Capabilities) Capabilities {
 // Within gives up the kernel stacks and wakers that a common level lacks.
 func (c Capabilities) Within(level Capabilities) Capabilities {
 	c.KernelStacks, c.Wakers = c.KernelStacks && level.KernelStacks, c.Wakers && level.Wakers
+	c.Ticks = c.Ticks && level.Ticks
 	return c
 }
 

@@ -10,6 +10,7 @@ import (
 	"lull/analyze/cause"
 	"lull/analyze/internal/compare"
 	"lull/analyze/internal/measure"
+	"lull/analyze/internal/roots"
 	"lull/analyze/internal/tally"
 	"lull/analyze/internal/threshold"
 	"lull/internal/text/units"
@@ -33,6 +34,8 @@ type evidence struct {
 	// weight returns the share of some causes in the time or in the change, which whole names.
 	weight func(...cause.Cause) float64
 	whole  string
+	// rootWeight is weight for the roots that match.
+	rootWeight func(func(*roots.Root) bool) float64
 }
 
 // A check returns its verdict, and the figures as a phrase.
@@ -44,14 +47,24 @@ var suspects = []struct {
 }{
 	{"interrupt-latency", "interrupt latency", "Interrupts and wake-ups are late", interruptLatency},
 	{"interrupt-load", "interrupt load", "Interrupts take the workload's CPU", interruptLoad},
-	{"paging", "paging", "The program is being paged in", paging},
-	{"device-slower", "a slower device", "The device is slower", deviceSlower},
-	{"more-requests", "more requests", "The same work takes more requests", moreRequests},
+	{"paging", "paging", "The program is being paged in", beyondWorkload(paging, pagingCauses)},
+	{"device-slower", "a slower device", "The device is slower", beyondWorkload(deviceSlower, diskBoundCauses)},
+	{"more-requests", "more requests", "The same work takes more requests", beyondWorkload(moreRequests, diskBoundCauses)},
 	{"steal", "steal", "The hypervisor takes the workload's CPU", steal},
 }
 
 // Of checks one side.
-func Of(s *measure.Side) []Check { return evidence{s: s, weight: s.Share, whole: "the time"}.run() }
+func Of(s *measure.Side) []Check {
+	rootWeight := func(match func(*roots.Root) bool) (share float64) {
+		for _, root := range s.Roots {
+			if match(root) {
+				share += root.Seconds / s.Wall
+			}
+		}
+		return share
+	}
+	return evidence{s, nil, s.Share, "the time", rootWeight}.run()
+}
 
 // OfChange checks what the slower side lost.
 func OfChange(c *compare.Comparison) []Check {
@@ -60,7 +73,7 @@ func OfChange(c *compare.Comparison) []Check {
 		return Of(c.Next)
 	}
 	fast, slow := c.Ordered()
-	checks := evidence{slow, fast, c.ShareOf, "the change"}.run()
+	checks := evidence{slow, fast, c.ShareOf, "the change", c.RootShare}.run()
 	for i := range checks {
 		if slow == c.Base && checks[i].Verdict == Confirmed {
 			checks[i].Text = "In base: " + checks[i].Text

@@ -21,7 +21,7 @@ const (
 // diskBound returns a verdict if the disk plays no part, or if there are not two disks to compare.
 func (e evidence) diskBound() (before, after *measure.Disk, verdict, figures string) {
 	// A slow device also shows as slow writeback, and as waits that cannot be placed.
-	share := e.weight(cause.Read, cause.Write, cause.Sync, cause.Queue, cause.DirtyLimit, cause.Paging, cause.Memory)
+	share := e.weight(diskBoundCauses...)
 	unsure := e.weight(cause.Unknown, cause.Lock, cause.FUSE, cause.Block)
 	if d := e.s.MainDisk; d != nil && d.Transfers().Count >= threshold.FewRequests && share >= threshold.Noticeable/2 {
 		unsure += e.weight(cause.RunQueue, cause.Wakeup) // each request ends in a wait for a CPU

@@ -48,6 +48,7 @@ type Comparison struct {
 	RunsNeeded       int
 	HasShares        bool
 	Causes           []CauseDiff
+	Roots            []RootDiff
 	Changes          []Change
 }
 
@@ -64,6 +65,7 @@ func Sides(base, next *measure.Side, margin float64, paired bool, phases int) *C
 		judge(c, phases)
 	}
 	splitChange(c)
+	splitRoots(c)
 	c.Changes = changes(c)
 	return c
 }

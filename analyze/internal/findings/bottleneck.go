@@ -40,7 +40,7 @@ func outsideWakers(s, _ *measure.Side) (all []Finding) {
 			ID: "bottleneck", Subject: link.Waker.Name, Causes: []cause.Cause{link.Cause, cause.Wakeup},
 			Figures: []Figure{{"share", share, inRatio}},
 			Text:    fmt.Sprintf("It waits for %s, outside the workload, for %s of the time (%s).", link.Waker.Name, units.Percent(share), link.Cause),
-			Actions: onWaker(link),
+			Actions: onWaker(s, link),
 		})
 	}
 	return all
@@ -82,7 +82,10 @@ func insideBottleneck(s, _ *measure.Side) []Finding {
 }
 
 // lockConvoy says that workers queue at a lock. The ledger shows only what its holder does.
-func lockConvoy(s, _ *measure.Side) []Finding {
+func lockConvoy(s, faster *measure.Side) []Finding {
+	if s.Can.Ticks && faster == nil {
+		return nil // one run cannot tell a futex that is a lock from one on which idle threads park
+	}
 	waited := map[string]float64{}
 	for link, seconds := range s.Links {
 		if link.Cause == cause.Lock && !link.Waker.Outside && link.Waiter == link.Waker.Name {
@@ -110,7 +113,10 @@ func shortenLock() []action.Action {
 }
 
 // onWaker returns what to try about waits for a process outside the workload.
-func onWaker(link ledger.Link) []action.Action {
+func onWaker(s *measure.Side, link ledger.Link) []action.Action {
+	if s.Can.Ticks && link.Cause != cause.Lock && link.Cause != cause.Sync {
+		return nil // the roots say what holds it
+	}
 	switch name := link.Waker.Name; link.Cause {
 	case cause.Lock:
 		return inProgram("Have "+name+" hold the lock for less time, or less often.", "")

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"lull/analyze/internal/measure"
+	"lull/analyze/internal/tally"
 	"lull/analyze/internal/threshold"
 	"lull/internal/text/units"
 	"lull/recording"
@@ -30,7 +31,8 @@ func DiskNeighbours(s, _ *measure.Side) []Finding {
 			if kind.Device != d.Name {
 				continue
 			}
-			if measure.IsStranger(kind.Issuer) && !measure.Serves(s, kind.Issuer) {
+			lasting := s.Presence[measure.DiskUser{Device: d.Name, Name: kind.Issuer.Name}] >= threshold.Clear*s.Wall
+			if lasting && !measure.Serves(s, kind.Issuer) && measure.IsStranger(kind.Issuer) {
 				names[kind.Issuer.Name] += sum.Seconds
 			} else if kind.Issuer.Kernel && kind.Op == recording.OpWrite && foreignWriteback {
 				names["writeback of others' data"] += sum.Seconds
@@ -45,7 +47,7 @@ func DiskNeighbours(s, _ *measure.Side) []Finding {
 		}
 		if all := d.Transfers().Seconds; total >= threshold.Large*all && total >= threshold.Noticeable*s.Wall {
 			return []Finding{{
-				ID: "neighbour", Subject: d.Name, Causes: measure.DiskCauses,
+				ID: "neighbour", Subject: d.Name, Rival: measure.RivalOn(s, d, tally.Ranked(names)[0]), Causes: measure.DiskCauses,
 				Figures: []Figure{{"others_share", total / max(all, total), inRatio}},
 				Text:    fmt.Sprintf("Others use %s too. Of its requests' time, these have: %s.", d.Name, leaders(names, max(all, total))),
 				Actions: try,

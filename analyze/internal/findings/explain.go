@@ -55,20 +55,29 @@ func explainChange(c *compare.Comparison) []Finding {
 		return nil
 	}
 	fast, slow := c.Ordered()
-	found := slices.DeleteFunc(explain(slow, fast, c.ShareOf), func(f Finding) bool { return c.ShareOf(f.Causes...) < leastOfChange })
+	found := slices.DeleteFunc(explain(slow, fast, c.ShareOf), func(f Finding) bool {
+		// The same CPU work only seems to have grown where less of it runs at once.
+		seeming := c.Serialised() && slices.ContainsFunc(f.Causes, func(c cause.Cause) bool { return c.Group() == cause.GroupCPU })
+		return c.ShareOf(f.Causes...) < leastOfChange || seeming
+	})
 	if c.Verdict == compare.Faster {
 		for i := range found {
 			found[i].Actions = nil // it is mended already
 		}
 		return onSide(c, slow, found)
 	}
+	return undoChanges(c, found)
+}
+
+// undoChanges replaces advice on a setting that changed with writing it back.
+func undoChanges(c *compare.Comparison, found []Finding) []Finding {
 	for _, change := range c.Changes {
 		if !change.Relevant || change.Undo == nil {
 			continue
 		}
 		sameSetting := func(a action.Action) bool { return a.Setting != nil && a.Setting.Name == change.Undo.Setting.Name }
 		for i := range found {
-			if f := &found[i]; slices.ContainsFunc(f.Actions, sameSetting) {
+			if f := &found[i]; f.Task == change.Task && slices.ContainsFunc(f.Actions, sameSetting) {
 				f.Actions, f.Undoes = []action.Action{*change.Undo}, true // a value that is known to have worked
 			}
 		}

@@ -24,6 +24,10 @@ type Finding struct {
 	Actions []action.Action
 	// Undoes is true if the first action writes back a setting that changed.
 	Undoes bool
+	// Task names the program outside the workload that it is about, if it is not about the workload.
+	Task string
+	// Rival is the program whose requests the workload's wait behind, if there is one.
+	Rival *measure.Rival
 }
 
 // A Figure is a number that a finding rests on.

@@ -11,7 +11,7 @@ func (r *Run) findParents() {
 	for i := range r.Slices {
 		for n := range r.Slices[i].Times {
 			t := &r.Slices[i].Times[n]
-			if t.State == recording.Blocked && t.Wake == recording.WakeTask && r.Inside(t.Peer) && r.waitAt(t.Stack).Kind == classify.Child {
+			if t.State == recording.Blocked && t.Wake == recording.WakeTask && r.Inside(t.Peer) && r.WaitAt(t.Stack).Kind == classify.Child {
 				r.parents[r.Threads[t.Peer].Leader] = t.Thread
 			}
 		}

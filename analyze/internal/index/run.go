@@ -19,7 +19,7 @@ import (
 type Run struct {
 	*recording.Run
 	Can capability.Capabilities
-	// ProcessIDs numbers each thread's process name, which ProcessNames holds.
+	// ProcessIDs numbers each thread's process name, which ProcessNames holds. An outsider never shares a number with the workload.
 	ProcessIDs   []int32
 	ProcessNames []string
 	// LongWaits come in order of their first slice.
@@ -57,14 +57,14 @@ func New(run *recording.Run, classifier *classify.Classifier) *Run {
 }
 
 func (r *Run) numberProcesses() {
-	numbers := map[string]int32{}
+	numbers := map[Party]int32{}
 	r.ProcessIDs = make([]int32, len(r.Threads))
 	for id, thread := range r.Threads {
 		name := cmp.Or(thread.Process, thread.Name)
-		number, known := numbers[name]
+		number, known := numbers[Party{name, thread.Outside, thread.Kernel}]
 		if !known {
 			number = int32(len(r.ProcessNames))
-			numbers[name], r.ProcessNames = number, append(r.ProcessNames, name)
+			numbers[Party{name, thread.Outside, thread.Kernel}], r.ProcessNames = number, append(r.ProcessNames, name)
 		}
 		r.ProcessIDs[id] = number
 	}
@@ -101,8 +101,8 @@ func (r *Run) RunningCause(id recording.StackID) cause.Cause {
 	return known.running
 }
 
-// waitAt returns what a stack alone says of a wait.
-func (r *Run) waitAt(id recording.StackID) Wait {
+// WaitAt returns what a stack alone says of a wait.
+func (r *Run) WaitAt(id recording.StackID) Wait {
 	known := &r.stacks[id].wait
 	if known.Cause == "" {
 		frames := StackFrames(r.Run, id)

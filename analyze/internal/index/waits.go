@@ -28,6 +28,9 @@ type Wait struct {
 
 var transferCall = regexp.MustCompile(`(^vfs_|sys_p?)(read|write)(v2?|64)?$|sendfile|copy_file_range`)
 
+// Placed reports whether the wait has a cause.
+func (w Wait) Placed() bool { return w.Cause != cause.Unknown }
+
 // MayBeOnPeer reports whether a wait is of a kind that another thread ends.
 func (w Wait) MayBeOnPeer() bool {
 	switch w.Cause {
@@ -47,7 +50,7 @@ var wakeCauses = [...]cause.Cause{
 
 // Wait interprets a Blocked time, or the wait before a Handoff.
 func (r *Run) Wait(t *recording.Time) Wait {
-	w := r.waitAt(t.Stack)
+	w := r.WaitAt(t.Stack)
 	var byWake cause.Cause
 	if int(t.Wake) < len(wakeCauses) {
 		byWake = wakeCauses[t.Wake]

@@ -6,8 +6,11 @@
 package interference
 
 import (
+	"cmp"
+
 	"lull/analyze/cause"
 	"lull/analyze/internal/index"
+	"lull/analyze/internal/path"
 	"lull/recording"
 )
 
@@ -15,29 +18,58 @@ import (
 type Shares struct {
 	quota, read, write, steal, recorder, switching column
 	limits                                         []limitShares
+	run                                            *index.Run
+	outsiders                                      map[int]*Shares // by process id
 }
 
 // Find measures the shares of a run.
-func Find(r *index.Run) *Shares {
-	s := &Shares{steal: stealShares(r), switching: switchShares(r), recorder: recorderShares(r)}
-	for _, limit := range r.Limits {
-		var shares column
+func Find(r *index.Run, schedule *path.Schedule) *Shares {
+	s := &Shares{steal: stealShares(r), switching: switchShares(r), recorder: recorderShares(r), run: r}
+	s.addLimits(r.Limits, func(limit recording.Limit) column {
+		return sharesOf(r, limit, func(match func(*recording.Time) bool) column { return seconds(r, match) })
+	})
+	s.outsiders = findOutsiders(r, schedule)
+	return s
+}
+
+// Of returns the shares that apply to a thread, which for an outsider are those of its own cgroups.
+func (s *Shares) Of(id recording.ThreadID) *Shares {
+	if thread := &s.run.Threads[id]; thread.Outside {
+		return cmp.Or(s.outsiders[thread.PID], &Shares{})
+	}
+	return s
+}
+
+// A timer sums the times that match, of the threads that a limit applies to.
+type timer func(match func(*recording.Time) bool) column
+
+func sharesOf(r *index.Run, limit recording.Limit, seconds timer) column {
+	switch limit.Resource {
+	case recording.LimitCPU:
+		return quotaShares(r, limit, seconds)
+	case recording.LimitReadBytes, recording.LimitReadOps:
+		return throttleShares(r, limit, seconds, awaitsReads)
+	case recording.LimitWriteBytes, recording.LimitWriteOps:
+		return throttleShares(r, limit, seconds, awaitsWrites)
+	}
+	return nil
+}
+
+func (s *Shares) addLimits(limits []recording.Limit, measure func(recording.Limit) column) {
+	for _, limit := range limits {
+		shares := measure(limit)
 		switch limit.Resource {
 		case recording.LimitCPU:
-			shares = quotaShares(r, limit)
 			s.quota.raiseTo(shares)
 		case recording.LimitReadBytes, recording.LimitReadOps:
-			shares = throttleShares(r, limit, awaitsReads)
 			s.read.raiseTo(shares)
 		case recording.LimitWriteBytes, recording.LimitWriteOps:
-			shares = throttleShares(r, limit, awaitsWrites)
 			s.write.raiseTo(shares)
 		default:
 			continue
 		}
 		s.limits = append(s.limits, limitShares{limit, shares})
 	}
-	return s
 }
 
 // Steal returns the share of running time that is cpu.steal.

@@ -25,9 +25,9 @@ func mayBeThrottled(t *recording.Time) bool {
 	return t.State == recording.Queued || slowWakeUp
 }
 
-func quotaShares(r *index.Run, limit recording.Limit) column {
+func quotaShares(r *index.Run, limit recording.Limit, seconds timer) column {
 	throttled, _ := counter(r, recording.GroupThrottledTime, limit.Group, nanosecond)
-	ready, running, length := seconds(r, mayBeThrottled), seconds(r, onCPU), lengths(r)
+	ready, running, length := seconds(mayBeThrottled), seconds(onCPU), lengths(r)
 	return columnOf(r, func(i int) float64 {
 		if throttled.near(i) > 0 && running.near(i) >= binding*limit.Amount*length.near(i) {
 			return 1 // the quota is used up, so a free CPU would not help
@@ -52,9 +52,9 @@ var limitCounters = map[recording.Resource]string{
 
 // throttleShares gives a limit the waits during which its disk had nothing to
 // do, while the cgroup moved as much as the limit allows.
-func throttleShares(r *index.Run, limit recording.Limit, held func(cause.Cause) bool) column {
+func throttleShares(r *index.Run, limit recording.Limit, seconds timer, held func(cause.Cause) bool) column {
 	moved, _ := counter(r, limitCounters[limit.Resource], limit.Group+"@"+limit.Device, 1)
-	waiting := seconds(r, func(t *recording.Time) bool { return t.State == recording.Blocked && held(r.Wait(t).Cause) })
+	waiting := seconds(func(t *recording.Time) bool { return t.State == recording.Blocked && held(r.Wait(t).Cause) })
 	busy, length := diskBusy(r, limit.Device), lengths(r)
 	// Version 1 counts I/O when it is submitted, so a burst keeps the limit in use until it has drained.
 	var backlog float64

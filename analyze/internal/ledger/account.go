@@ -10,6 +10,7 @@ import (
 	"lull/analyze/internal/index"
 	"lull/analyze/internal/interference"
 	"lull/analyze/internal/oncpu"
+	"lull/analyze/internal/path"
 	"lull/recording"
 )
 
@@ -18,18 +19,23 @@ type Run struct {
 	*index.Run
 	shares  *interference.Shares
 	weights *attribute.Weights
+	walker  *path.Walker
 }
 
 // Prepare does the work that all stretches of a run share.
 func Prepare(run *recording.Run, classifier *classify.Classifier) *Run {
 	r := index.New(run, classifier)
-	return &Run{r, interference.Find(r), attribute.Weigh(r)}
+	walker := path.NewWalker(r)
+	return &Run{r, interference.Find(r, walker.Schedule), attribute.Weigh(r), walker}
 }
 
 // Account returns the ledger of the slices from first up to last, at a level that the run allows.
 func (r *Run) Account(first, last int, level capability.Capabilities, timeline bool) *Ledger {
-	t := newTotals(r.Run, first, last, level)
-	attributor := attribute.New(r.Run, r.weights, r.shares, level.Wakers)
+	t, walker := newTotals(r.Run, r.walker, first, last, level), r.walker
+	if !level.Ticks {
+		walker = nil
+	}
+	attributor := attribute.New(r.Run, r.weights, r.shares, level.Wakers, walker, last-first)
 	for _, w := range r.LongWaits {
 		if w.First < last && w.Last > first {
 			start, end := r.Life(w.Wait.Thread, r.Slices[max(w.First, first)].Start, r.Slices[min(w.Last, last)-1].End)
@@ -43,7 +49,7 @@ func (r *Run) Account(first, last int, level capability.Capabilities, timeline b
 			t.Timeline = append(t.Timeline, t.point)
 		}
 		threads, vacant := attributor.Slice(n)
-		t.add(0, cause.Unknown, 0, vacant)
+		t.add(place{cause: cause.Unknown}, vacant)
 		var running float64
 		for _, thread := range threads {
 			running += r.addThread(t, n, thread)
@@ -61,39 +67,73 @@ func (r *Run) Account(first, last int, level capability.Capabilities, timeline b
 	return t.finish()
 }
 
-// addThread adds a thread's spans in a slice, and returns the seconds for which it ran.
+// addThread adds a thread's spans in a slice, and returns the seconds for which it ran. Those of a visit are counted elsewhere.
 func (r *Run) addThread(t *totals, slice int, thread *attribute.Thread) (running float64) {
-	t.thread(thread.ID).Charge += thread.Charge
+	own := thread.Chain == nil
+	if own {
+		t.thread(thread.ID).Charge += thread.Charge
+	}
 	t.sleeps = t.sleeps[:0]
 	for _, span := range thread.Spans {
 		if span.Sleeps > 0 {
 			t.sleeps = append(t.sleeps, oncpu.Sleep{Stack: span.Stack, Count: span.Sleeps, OnTimer: span.Cause == cause.Sleep})
 		}
 	}
+	from := t.placeOf(thread)
 	for i := range thread.Spans {
 		span := &thread.Spans[i]
+		if edge := thread.Edge; edge.Thread != 0 && span.Wall > 0 {
+			t.Links[Link{r.Process(edge.Thread), r.Party(edge.Peer), edge.Cause}] += span.Wall
+		}
 		if span.Cause == "" {
-			running += span.Seconds
-			t.addRunning(thread, span)
+			if t.addRunning(thread, span, from); own {
+				running += span.Seconds
+			}
 			continue
 		}
-		if !thread.InLongWait {
-			t.addOwn(thread.ID, cmp.Or(span.Own, span.Cause), span.Seconds)
+		if own {
+			r.addOwnSpan(t, thread, span)
 		}
-		t.add(thread.ID, span.Cause, span.Stack, span.Wall)
-		switch {
-		case span.Wall <= 0 && span.Waited <= 0:
-		case span.Cause == cause.Quota || span.Cause == cause.IOLimit:
-			if limit, found := r.shares.Limit(slice, span.Cause); found {
-				t.Limits[limit] += span.Wall
-			}
-		case span.Cause == cause.RunQueue && span.Peer != 0:
-			t.Ahead[r.Party(span.Peer)] += span.Wall
-		case span.Waited > 0:
-			t.Links[Link{r.Process(thread.ID), r.Party(span.Peer), span.Cause}] += span.Waited
-		}
+		r.addSpan(t, slice, thread, span, from)
 	}
 	return running
+}
+
+func (r *Run) addOwnSpan(t *totals, thread *attribute.Thread, span *attribute.Span) {
+	if !thread.InLongWait {
+		t.addOwn(thread.ID, cmp.Or(span.Own, span.Cause), span.Seconds)
+	}
+	if span.Cause == cause.Lock && r.Inside(span.Peer) {
+		t.Locks[Lock{r.Process(thread.ID), string(r.Object(span.Object).Name), r.WaitAt(span.Stack).Kind == classify.Futex}] += span.Seconds
+	}
+}
+
+func (r *Run) addSpan(t *totals, slice int, thread *attribute.Thread, span *attribute.Span, at place) {
+	if span.Wall <= 0 && span.Waited <= 0 {
+		return
+	}
+	inside := thread.Edge.Thread == 0
+	at.cause, at.stack, at.caller.object = span.Cause, span.Stack, cmp.Or(at.caller.object, span.Object)
+	switch {
+	case span.Cause == cause.Quota || span.Cause == cause.IOLimit:
+		limit, found := r.shares.Of(thread.ID).Limit(slice, span.Cause)
+		if found && inside {
+			t.Limits[limit] += span.Wall
+		}
+		if found {
+			at.limit = t.limitID(limit)
+		}
+	case span.Cause == cause.RunQueue && span.Peer != 0:
+		if at.ahead = r.ProcessIDs[span.Peer] + 1; inside {
+			t.Ahead[r.Party(span.Peer)] += span.Wall
+		}
+	case span.Waited > 0:
+		t.Links[Link{r.Process(thread.ID), r.Party(span.Peer), span.Cause}] += span.Waited
+	}
+	if span.Tail && thread.Chain != nil {
+		at.tail, at.ahead = true, r.ProcessIDs[span.Peer]+1
+	}
+	t.add(at, span.Wall)
 }
 
 // countWakeups leaves out those that a quota may have delayed.

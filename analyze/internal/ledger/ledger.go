@@ -6,9 +6,12 @@
 package ledger
 
 import (
+	"fmt"
+
 	"lull/analyze/cause"
 	"lull/analyze/internal/capability"
 	"lull/analyze/internal/index"
+	"lull/analyze/internal/path"
 	"lull/recording"
 )
 
@@ -26,6 +29,8 @@ type Ledger struct {
 	Ahead map[index.Party]float64
 	// Limits says how much wall time each limit on CPU or I/O held.
 	Limits map[recording.Limit]float64
+	// Locks sums the threads' own waits on locks for other threads of the workload, on the path or not.
+	Locks map[Lock]float64
 	// Timeline has the ledger of each slice, if it was asked for.
 	Timeline []map[cause.Cause]float64
 
@@ -46,7 +51,49 @@ type Stack struct {
 	Seconds float64
 	// Calls is the call count from an imported profile, or 0.
 	Calls float64
+	// End is nil for imported data.
+	End *End
 }
+
+// An End is where the path of some time ends. Without ticks, that is the thread which was charged.
+type End struct {
+	Chain  *path.Chain
+	Cause  cause.Cause
+	Frames []recording.Frame
+	// Lost is true if the state of the last task is not known.
+	Lost bool
+	// Thread, Call and Object are the name, the stack and the file of the last task that is a program.
+	Thread string
+	Call   []recording.Frame
+	Object string
+	// Outsider and PID name that program, if it is no part of the workload.
+	Outsider string
+	PID      int
+	// Limit is the one that held it, and Ahead who had the CPU, where either is known.
+	Limit recording.Limit
+	Ahead index.Party
+}
+
+// A Lock is the waits of one process on one lock, as far as locks can be told apart.
+type Lock struct {
+	Process, Object string
+	// Futex is true for what may as well be a condition.
+	Futex bool
+}
+
+// Phrase names the lock in a sentence.
+func (l Lock) Phrase() string {
+	switch {
+	case l.Futex:
+		return "a lock or condition"
+	case l.Object != "":
+		return "a lock on " + l.Object
+	}
+	return "a lock"
+}
+
+// Key orders locks of equal length.
+func (l Lock) Key() string { return fmt.Sprint(l) }
 
 // A Thread is one thread's own time, with no wait followed, and its charge as a worker.
 type Thread struct {
@@ -86,7 +133,9 @@ func (l *Ledger) Merge(level capability.Capabilities) {
 	clear(l.Causes)
 	for i := range l.Stacks {
 		stack := &l.Stacks[i]
-		stack.Cause = level.Coarsen(stack.Cause)
+		if stack.Cause = level.Coarsen(stack.Cause); stack.End != nil {
+			stack.End.Cause = level.Coarsen(stack.End.Cause)
+		}
 		l.Causes[stack.Cause] += stack.Seconds
 	}
 }

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -9,6 +10,7 @@ import (
 	"lull/analyze/internal/capability"
 	"lull/analyze/internal/index"
 	"lull/analyze/internal/oncpu"
+	"lull/analyze/internal/path"
 	"lull/recording"
 )
 
@@ -20,52 +22,47 @@ type totals struct {
 	cpu   *oncpu.Splitter
 	// point is the slice's entry in the timeline, or nil.
 	point   map[cause.Cause]float64
-	places  map[place]int // into Stacks
-	frames  map[recording.StackID][]recording.Frame
+	stacks  map[place]int // into Stacks
 	threads []*Thread
-	// unsampled is the wall time, by process, that is split by the process's profile at the end.
-	unsampled []float64
+	// unsampled is the wall time that is split by its process's profile at the end, and pending lists its keys as they were met.
+	unsampled map[place]float64
+	pending   []place
 	sleeps    []oncpu.Sleep // of the thread at hand
+	places
 }
 
-type place struct {
-	cause   cause.Cause
-	process int32
-	stack   recording.StackID
-}
-
-func newTotals(r *index.Run, first, last int, level capability.Capabilities) *totals {
+func newTotals(r *index.Run, walker *path.Walker, first, last int, level capability.Capabilities) *totals {
 	return &totals{
-		Ledger: &Ledger{Causes: map[cause.Cause]float64{}, Links: map[Link]float64{}, Ahead: map[index.Party]float64{}, Limits: map[recording.Limit]float64{}},
-		run:    r, level: level, cpu: oncpu.New(r, first, last), places: map[place]int{}, frames: map[recording.StackID][]recording.Frame{},
-		threads: make([]*Thread, len(r.Threads)), unsampled: make([]float64, len(r.ProcessNames)),
+		Ledger: &Ledger{
+			Causes: map[cause.Cause]float64{}, Links: map[Link]float64{}, Ahead: map[index.Party]float64{},
+			Limits: map[recording.Limit]float64{}, Locks: map[Lock]float64{},
+		},
+		run: r, level: level, cpu: oncpu.New(r, first, last), stacks: map[place]int{}, places: newPlaces(r, walker),
+		threads: make([]*Thread, len(r.Threads)), unsampled: map[place]float64{},
 	}
 }
 
 // add charges wall time to a cause.
-func (t *totals) add(thread recording.ThreadID, c cause.Cause, stack recording.StackID, seconds float64) {
+func (t *totals) add(at place, seconds float64) {
 	if seconds > 0 {
-		t.addAt(place{c, t.run.ProcessIDs[thread], stack}, seconds)
-		t.addToPoint(c, seconds)
+		t.addAt(at, seconds)
+		t.addToPoint(at, at.cause, seconds)
 	}
 }
 
 func (t *totals) addAt(at place, seconds float64) {
 	at.cause = t.level.Coarsen(at.cause)
-	n, known := t.places[at]
+	n, known := t.stacks[at]
 	if !known {
-		if t.frames[at.stack] == nil {
-			t.frames[at.stack] = index.StackFrames(t.run.Run, at.stack)
-		}
 		n = len(t.Stacks)
-		t.places[at], t.Stacks = n, append(t.Stacks, Stack{Cause: at.cause, Process: t.run.ProcessNames[at.process], Frames: t.frames[at.stack]})
+		t.stacks[at], t.Stacks = n, append(t.Stacks, t.describe(at))
 	}
 	t.Stacks[n].Seconds += seconds
 }
 
-func (t *totals) addToPoint(c cause.Cause, seconds float64) {
+func (t *totals) addToPoint(at place, c cause.Cause, seconds float64) {
 	if t.point != nil && seconds > 0 {
-		t.point[t.level.Coarsen(c)] += seconds
+		t.point[t.level.Coarsen(cmp.Or(at.edge.cause, c))] += seconds
 	}
 }
 
@@ -82,34 +79,50 @@ func (t *totals) addOwn(id recording.ThreadID, c cause.Cause, seconds float64) {
 }
 
 // addRunning splits running time by stack, in the ledger and in the thread's own.
-func (t *totals) addRunning(thread *attribute.Thread, span *attribute.Span) {
-	factor := span.Wall / span.Seconds
+func (t *totals) addRunning(thread *attribute.Thread, span *attribute.Span, from place) {
+	factor, own := span.Wall/span.Seconds, thread.Chain == nil
 	put := func(c cause.Cause, stack recording.StackID, seconds float64) {
-		if seconds > 0 {
-			t.addOwn(thread.ID, c, seconds)
-			t.add(thread.ID, c, stack, seconds*factor)
+		if seconds <= 0 {
+			return
 		}
+		if own {
+			t.addOwn(thread.ID, c, seconds)
+		}
+		at := from
+		at.cause, at.stack = c, stack
+		t.add(at, seconds*factor)
 	}
 	if span.Stack != 0 {
 		put(t.run.RunningCause(span.Stack), span.Stack, span.Seconds)
 	} else if rest := t.cpu.Split(thread.ID, span.Seconds, thread.Samples, t.sleeps, put); rest > 0 {
-		process := t.run.ProcessIDs[thread.ID]
-		t.unsampled[process] += rest * factor
-		profile := &t.cpu.Profiles[process]
+		if _, known := t.unsampled[from]; !known && factor > 0 {
+			t.pending = append(t.pending, from)
+		}
+		if factor > 0 {
+			t.unsampled[from] += rest * factor
+		}
+		profile := &t.cpu.Profiles[from.process]
 		for _, c := range profile.Order {
-			t.addOwn(thread.ID, c, rest*profile.Causes[c]/profile.Samples)
-			t.addToPoint(c, rest*factor*profile.Causes[c]/profile.Samples)
+			if own {
+				t.addOwn(thread.ID, c, rest*profile.Causes[c]/profile.Samples)
+			}
+			t.addToPoint(from, c, rest*factor*profile.Causes[c]/profile.Samples)
 		}
 	}
 }
 
 func (t *totals) finish() *Ledger {
 	for process, profile := range t.cpu.Profiles {
-		if t.Samples += profile.Samples; t.unsampled[process] <= 0 {
-			continue
+		if !t.parties[process].Outside {
+			t.Samples += profile.Samples
 		}
+	}
+	for _, from := range t.pending {
+		profile := &t.cpu.Profiles[from.process]
 		for _, stack := range slices.Sorted(maps.Keys(profile.Stacks)) {
-			t.addAt(place{t.run.RunningCause(stack), int32(process), stack}, t.unsampled[process]*profile.Stacks[stack]/profile.Samples)
+			at := from
+			at.cause, at.stack = t.run.RunningCause(stack), stack
+			t.addAt(at, t.unsampled[from]*profile.Stacks[stack]/profile.Samples)
 		}
 	}
 	for _, stack := range t.Stacks {

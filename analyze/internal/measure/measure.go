@@ -9,6 +9,7 @@ import (
 	"lull/analyze/classify"
 	"lull/analyze/internal/capability"
 	"lull/analyze/internal/ledger"
+	"lull/analyze/internal/roots"
 	"lull/analyze/internal/selection"
 	"lull/analyze/internal/tally"
 	"lull/recording"
@@ -52,7 +53,8 @@ func (m *Measurer) Sides(work *recording.Work, timeline bool, groups ...selectio
 	}
 	chooseWork(sides...)
 	for _, s := range sides {
-		s.Overlap = overlap(s)
+		s.Overlap, s.Outsiders = overlap(s), outsiders(s)
+		s.Roots = roots.Group(s.Stacks, s.Run.Listens && len(s.Run.Command) == 0, m.classifier)
 	}
 	return sides
 }
@@ -87,6 +89,7 @@ func average(s *Side) {
 		tally.AddScaled(&s.Causes, r.Ledger.Causes, weight)
 		tally.AddScaled(&s.Links, r.Ledger.Links, weight)
 		tally.AddScaled(&s.Ahead, r.Ledger.Ahead, weight)
+		tally.AddScaled(&s.Locks, r.Ledger.Locks, weight)
 		tally.AddScaled(&s.Limits, r.Ledger.Limits, weight)
 		for _, stack := range r.Ledger.Stacks {
 			stack.Seconds, stack.Calls = stack.Seconds*weight, stack.Calls*weight

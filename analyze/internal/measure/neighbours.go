@@ -35,3 +35,33 @@ func Strangers(s *Side, d *Disk) (total requestSum) {
 func OthersWrote(s *Side, d *Disk) bool {
 	return d.Writes.Bytes > threshold.Sizeable+10*max(s.Activity.DiskWritten, s.Activity.Written) && s.Share(cause.Sync) < threshold.Noticeable
 }
+
+// A Rival is another program that uses a disk, with the bytes that it moved there.
+type Rival struct {
+	Name, Cgroup  string
+	Read, Written float64
+}
+
+// RivalOn returns nil unless a stranger of that name used the disk for most of the time.
+func RivalOn(s *Side, d *Disk, name string) *Rival {
+	rival := &Rival{Name: name}
+	for kind, sum := range s.Requests {
+		if kind.Device != d.Name || kind.Issuer != (index.Party{Name: name, Outside: true}) {
+			continue
+		}
+		if kind.Op == recording.OpRead {
+			rival.Read += sum.Bytes
+		} else {
+			rival.Written += sum.Bytes
+		}
+	}
+	if s.Presence[DiskUser{d.Name, name}] < s.Wall/2 {
+		return nil
+	}
+	for _, thread := range s.Run.Threads {
+		if thread.Outside && thread.Process == name && thread.Cgroup != "" {
+			rival.Cgroup = thread.Cgroup
+		}
+	}
+	return rival
+}

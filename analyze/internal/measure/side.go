@@ -9,6 +9,7 @@ import (
 	"lull/analyze/internal/capability"
 	"lull/analyze/internal/index"
 	"lull/analyze/internal/ledger"
+	"lull/analyze/internal/roots"
 	"lull/analyze/internal/selection"
 	"lull/analyze/internal/tally"
 	"lull/internal/text/shell"
@@ -34,6 +35,11 @@ type Side struct {
 	Ahead                                                 map[index.Party]float64
 	Limits                                                map[recording.Limit]float64
 	Workers, Running, OnCPU, Samples, Wakeups, WakeupTime float64
+
+	Locks map[ledger.Lock]float64
+	// Roots sum to Wall too, and come largest first. Outsiders are the programs outside the workload that they lie in.
+	Roots     []*roots.Root
+	Outsiders []*Side
 
 	// Disks has each of the run's devices, and UsesDisk says whether the workload has a part in their traffic.
 	Disks    []*Disk

@@ -20,6 +20,9 @@ type Traffic struct {
 	// Activity is the workload's own.
 	Activity Activity
 	Requests map[RequestKind]requestSum
+	// Presence is the most time for which each other program can have had a request in flight on a disk.
+	// Unlike the sum of its requests' times, it does not grow with the depth of one short burst.
+	Presence map[DiskUser]float64
 
 	// Threads' time in waits for a disk: within read and write calls, for data that
 	// those calls miss, and for the rest, such as metadata and commits.
@@ -44,6 +47,9 @@ type RequestKind struct {
 	Op            recording.Op
 	Size, Latency int // the powers of two below the bytes and the nanoseconds
 }
+
+// A DiskUser is a program on a device, by their names.
+type DiskUser struct{ Device, Name string }
 
 type requestSum struct{ Count, Bytes, Seconds float64 }
 
@@ -115,6 +121,7 @@ func (t *Traffic) countActivity(run *index.Run, slice *recording.Slice) {
 }
 
 func (t *Traffic) countRequests(run *index.Run, slice *recording.Slice) {
+	var inFlight map[DiskUser]float64
 	for _, r := range slice.Requests {
 		count := uint64(max(r.Count, 1))
 		issuer := r.Issuer
@@ -126,7 +133,14 @@ func (t *Traffic) countRequests(run *index.Run, slice *recording.Slice) {
 			bits.Len64(r.Bytes/count) - 1, bits.Len64(uint64(r.Latency)/count) - 1,
 		}
 		t.Requests[kind] = t.Requests[kind].plus(requestSum{float64(r.Count), float64(r.Bytes), r.Latency.Seconds()}, 1)
+		if IsStranger(kind.Issuer) {
+			tally.AddScaled(&inFlight, map[DiskUser]float64{{kind.Device, kind.Issuer.Name}: r.Latency.Seconds()}, 1)
+		}
 	}
+	for user, seconds := range inFlight {
+		inFlight[user] = min(seconds, slice.Length().Seconds())
+	}
+	tally.AddScaled(&t.Presence, inFlight, 1)
 }
 
 func (t *Traffic) countWaits(run *index.Run, slice *recording.Slice) {
@@ -165,6 +179,7 @@ func (a *Activity) add(more Activity, weight float64) {
 
 func (t *Traffic) add(more *Traffic, weight float64) {
 	tally.AddScaled(&t.Counts, more.Counts, weight)
+	tally.AddScaled(&t.Presence, more.Presence, weight)
 	t.Activity.add(more.Activity, weight)
 	t.CountedWait += more.CountedWait * weight
 	t.UncountedWait += more.UncountedWait * weight

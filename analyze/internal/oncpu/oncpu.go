@@ -7,6 +7,7 @@ package oncpu
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"lull/analyze/cause"
@@ -50,7 +51,7 @@ func New(r *index.Run, first, last int) *Splitter {
 	profiles := make([]Profile, len(r.ProcessNames))
 	for i := first; i < last; i++ {
 		slice := &r.Slices[i]
-		for _, sample := range slice.Samples {
+		for _, sample := range slices.Concat(slice.Samples, slice.OutsideSamples) {
 			p, count := &profiles[r.ProcessIDs[sample.Thread]], float64(sample.Count)
 			if p.Stacks == nil {
 				p.Stacks, p.Causes = map[recording.StackID]float64{}, map[cause.Cause]float64{}

@@ -63,7 +63,10 @@ func verdict(c *compare.Comparison) []string {
 	if c.Verdict == compare.Faster {
 		is = " is less "
 	}
-	line := units.Percent(top.Share) + " of the " + noun + is + describe(slow, top.Cause) + "."
+	if c.Live() {
+		return append(lines, partOf(c.Roots[0].Share, noun)+map[bool]string{false: " is in ", true: " is less time in "}[c.Verdict == compare.Faster]+RootDiff(c, c.Roots[0])+".")
+	}
+	line := partOf(top.Share, noun) + is + describe(slow, top.Cause) + "."
 	if top.Share < 0.5 && len(c.Causes) > 1 {
 		second := c.Causes[1]
 		line += " " + units.Percent(second.Share) + is + describe(slow, second.Cause) + "."

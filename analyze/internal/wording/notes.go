@@ -34,6 +34,7 @@ func runNotes(s *measure.Side) (notes []string) {
 			notes = tally.AppendNew(notes, fmt.Sprintf("The command ended with status %d, so it may not have done all its work.", *status))
 		}
 	}
+	notes = append(notes, pathNotes(s)...)
 	if unknown := s.Share(cause.Unknown); unknown > threshold.Clear && s.Seconds(cause.Unknown) > threshold.LoneJitter && s.Can.WaitStacks {
 		notes = append(notes, "The stacks of the unknown waits are in the flat table (--flat) and the exports.")
 	}

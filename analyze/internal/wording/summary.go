@@ -4,9 +4,11 @@ package wording
 
 import (
 	"fmt"
+	"slices"
 
 	"lull/analyze/cause"
 	"lull/analyze/internal/measure"
+	"lull/analyze/internal/roots"
 	"lull/analyze/internal/selection"
 	"lull/analyze/internal/tally"
 	"lull/analyze/internal/threshold"
@@ -51,8 +53,12 @@ func pace(s *measure.Side, top cause.Cause) []string {
 	}
 	share := s.Share(top)
 	where := fmt.Sprintf("%s of the time is %s.", units.Percent(share), describe(s, top))
-	if share >= threshold.Noticeable && share <= nearlyAll && top != cause.Unlisted {
-		best := units.Seconds(s.Wall - s.Causes[top])
+	if s.Can.Live {
+		share, where = s.Roots[0].Seconds/s.Wall, rootsOfSide(s)
+	}
+	idle := slices.ContainsFunc(s.Roots, func(r *roots.Root) bool { return r.ForWork })
+	if share >= threshold.Noticeable && share <= nearlyAll && top != cause.Unlisted && !idle {
+		best := units.Seconds(s.Wall * (1 - share))
 		if s.Work.Source != measure.SourceRun {
 			best = s.Work.Rate(s.Throughput() / (1 - share))
 		}
@@ -66,13 +72,9 @@ var groupWords = map[string]string{cause.GroupCPU: "CPU time, ", cause.GroupRead
 // describe completes "the time is ...", with the disk or process where one stands out.
 func describe(s *measure.Side, c cause.Cause) string {
 	text := groupWords[c.Group()] + c.Meaning()
-	switch d := s.MainDisk; {
-	case c == cause.Read && d != nil && d.Reads.Count > 0:
-		return text + " from " + d.Name
-	case c == cause.Write && d != nil && d.Writes.Count > 0:
-		return text + " to " + d.Name
-	case c == cause.Sync && d != nil && d.Writes.Count > 0:
-		return text + " on " + d.Name
+	switch {
+	case onDisk(s, c) != "":
+		return text + onDisk(s, c)
 	case c == cause.Unknown && !s.Can.Live:
 		if _, known := measure.BusiestDisk(s); known {
 			return "spent off the CPU"
@@ -88,6 +90,20 @@ func describe(s *measure.Side, c cause.Cause) string {
 		}
 	}
 	return text
+}
+
+// onDisk names the disk that a wait was for, if the side used one that way.
+func onDisk(s *measure.Side, c cause.Cause) string {
+	switch d := s.MainDisk; {
+	case d == nil:
+	case c == cause.Read && d.Reads.Count > 0:
+		return " from " + d.Name
+	case c == cause.Write && d.Writes.Count > 0:
+		return " to " + d.Name
+	case c == cause.Sync && d.Writes.Count > 0:
+		return " on " + d.Name
+	}
+	return ""
 }
 
 // mainProcess returns the process with most of a cause, and its part in it.

@@ -63,17 +63,22 @@ type Verdict struct {
 	ThroughputChange float64           `json:"throughput_change"`
 	Cause            cause.Cause       `json:"cause,omitempty"`
 	Findings         []analyze.Finding `json:"findings"`
+	// Roots holds the first few.
+	Roots []analyze.Root `json:"roots,omitempty"`
 }
 
 // VerdictOf shortens a diff.
 func VerdictOf(diff *analyze.Diff) *Verdict {
 	v := &Verdict{Verdict: diff.Verdict, Summary: diff.Summary, ThroughputChange: diff.ThroughputChange, Findings: []analyze.Finding{}}
 	if diff.HasShares && len(diff.Causes) > 0 {
-		v.Cause = diff.Causes[0].Cause
+		v.Cause, v.Roots = diff.Causes[0].Cause, FirstRoots(diff.Roots)
 	}
 	v.Findings = append(v.Findings, diff.Findings...)
 	return v
 }
+
+// FirstRoots returns as many roots as a Verdict holds.
+func FirstRoots(roots []analyze.Root) []analyze.Root { return roots[:min(3, len(roots))] }
 
 // The outcomes of an Incident, besides Idle and Interrupted.
 const (

@@ -44,7 +44,7 @@ func standstill(good *recording.Run, bad *analyze.Report) *api.Verdict {
 	}
 	if len(bad.Ledger) > 0 {
 		top := bad.Ledger[0]
-		verdict.Cause = top.Cause
+		verdict.Cause, verdict.Roots = top.Cause, api.FirstRoots(bad.Roots)
 		verdict.Summary = append(verdict.Summary, fmt.Sprintf("%s of the time is spent %s.", units.Percent(top.Share), top.Cause.Meaning()))
 	}
 	return verdict

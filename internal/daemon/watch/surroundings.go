@@ -23,6 +23,8 @@ type surroundings struct {
 	sampler *sampler.Sampler
 	// issuer stands for all the target's threads.
 	issuer recording.ThreadID
+	// others holds the ids of the programs that the target waits for.
+	others map[int]bool
 	// counts holds the cgroups' counters by the end of their slice.
 	counts map[time.Duration][]recording.Count
 }
@@ -33,7 +35,7 @@ func surround(pids []int) *surroundings {
 		return nil
 	}
 	b := recording.NewBuilder(recording.Info{})
-	s := &surroundings{builder: b, sampler: sampler.New(b), issuer: b.Thread(recording.Thread{}), counts: map[time.Duration][]recording.Count{}}
+	s := &surroundings{builder: b, sampler: sampler.New(b), issuer: b.Thread(recording.Thread{}), others: map[int]bool{}, counts: map[time.Duration][]recording.Count{}}
 	// Alone, the first has its scheduling settings recorded.
 	s.sampler.Observe(pids[:1])
 	s.sampler.Observe(pids[1:])
@@ -68,8 +70,24 @@ func (s *surroundings) cut(run *recording.Run, slice *recording.Slice, selected 
 			own.Requests = append(own.Requests, requests)
 		}
 	}
+	s.sampler.ObserveOutsiders(s.awaited(run, slice, selected))
 	s.sampler.Cut(&own)
 	s.counts[slice.End] = own.Counts
+}
+
+// awaited returns the other programs that the target's waits have led to in this step.
+func (s *surroundings) awaited(run *recording.Run, slice *recording.Slice, selected func(*recording.Thread) bool) (pids []int) {
+	ours := func(t *recording.Thread) bool { return !t.Outside && selected(&run.Threads[t.Leader]) }
+	for _, span := range slice.Spans {
+		waiter, waker := &run.Threads[span.Thread], &run.Threads[span.Peer]
+		if span.State != recording.Blocked || span.Via == recording.ViaFork || waker.Outside || waker.PID == 0 || s.others[waker.PID] {
+			continue
+		}
+		if leadsHere := s.others[waiter.PID] || ours(waiter); leadsHere && len(s.others) < maxObserved && !ours(waker) {
+			s.others[waker.PID], pids = true, append(pids, waker.PID)
+		}
+	}
+	return pids
 }
 
 // describe adds the surroundings to a window that has none.
@@ -77,6 +95,7 @@ func (s *surroundings) describe(window *recording.Run) {
 	s.sampler.Describe()
 	own := s.builder.Run
 	window.Devices, window.Limits, window.Settings = own.Devices, own.Limits, own.Settings
+	window.Outsiders, window.Listens = own.Outsiders, own.Listens
 	for _, note := range own.Notes {
 		if !slices.Contains(window.Notes, note) {
 			window.Notes = append(window.Notes, note)

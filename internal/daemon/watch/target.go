@@ -65,6 +65,7 @@ func (t *target) pick(machine *recording.Run) *recording.Run {
 		return s.Name != recording.DiskBusySamples && !ofGroup(s) // these describe the whole machine as the workload
 	})
 	window.Target, window.Devices, window.Limits, window.Settings = t.view.Selector, nil, nil, nil
+	window.Listens = false
 	if t.surroundings != nil {
 		t.surroundings.describe(window)
 	}

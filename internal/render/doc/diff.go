@@ -11,7 +11,7 @@ import (
 
 // OfDiff writes up a comparison. Of detail, only All applies.
 func OfDiff(diff *analyze.Diff, detail Detail) *Document {
-	d := &Document{Summary: diff.Summary}
+	d := leadWithRoots(diff.Summary, ChangeRoots(diff), diff.Tier, detail)
 	d.addTable(causeTable(diff, detail))
 	d.addSections(Reasons(diff.Findings, diff.Checks, diff.Changes, detail)...)
 	d.addTable(phaseDiffTable(diff.Phases))

@@ -35,25 +35,30 @@ func Reasons(findings []analyze.Finding, checks []analyze.Check, changes []analy
 		}
 	}
 	for _, check := range checks {
-		switch {
-		case check.Verdict == analyze.Confirmed:
+		switch check.Verdict {
+		case analyze.Confirmed:
 			why = appendText(why, check.Text)
-		case check.Verdict == analyze.RuledOut:
+		case analyze.RuledOut:
 			ruledOut = append(ruledOut, check.Text)
-		case detail.All:
-			unknown = append(unknown, check.Text)
 		default:
-			suspect, _, _ := strings.Cut(check.Text, " (")
-			unknown = append(unknown, suspect)
+			unknown = append(unknown, check.Text)
 		}
 	}
 	if !detail.All {
-		ruledOut, unknown = appendText(nil, strings.Join(ruledOut, "; ")), appendText(nil, strings.Join(unknown, "; "))
+		ruledOut, unknown = suspects(ruledOut), suspects(unknown)
 	}
 	return filled([]Section{
 		{Label: Why, Items: why}, {Label: Changed, Items: changed}, {Label: "Not it", Items: ruledOut}, {Label: "Unsure", Items: unknown},
 		{Label: Try, Items: try, Commands: commands},
 	})
+}
+
+// suspects names checks in one line, without their figures.
+func suspects(checks []string) []string {
+	for i, text := range checks {
+		checks[i], _, _ = strings.Cut(text, " (")
+	}
+	return appendText(nil, strings.Replace(strings.Join(checks, ", "), "interrupt latency, interrupt load", "interrupts", 1))
 }
 
 // Changes describes changed settings. A list that is cut ends by saying where the rest is.
@@ -82,6 +87,9 @@ func describeChange(change analyze.Change, detail Detail) string {
 			name = setting
 		}
 		name = change.Owner + " " + name
+	}
+	if change.Task != "" {
+		name = "for " + change.Task + ", " + name
 	}
 	base, next := change.Base, change.New
 	if !detail.All && change.FoldersOnly {

@@ -21,7 +21,7 @@ const (
 
 // OfReport writes up one recording.
 func OfReport(report *analyze.Report, detail Detail) *Document {
-	d := &Document{Summary: report.Summary}
+	d := leadWithRoots(report.Summary, report.Roots, report.Tier, detail)
 	d.addTable(ledgerTable(report, detail))
 	d.addSections(Reasons(report.Findings, report.Checks, nil, detail)...)
 	d.addTable(phaseTable(report.Phases))

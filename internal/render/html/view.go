@@ -13,6 +13,8 @@ import (
 type view struct {
 	Name    string
 	Verdict string // of a comparison
+	// Roots has a section for each, labelled with its share.
+	Roots []doc.Section
 	// Lead stands above the Headline, and Summary under it.
 	Lead, Headline string
 	Summary        []string
@@ -40,6 +42,7 @@ func reportView(report *analyze.Report) *view {
 	all := doc.Detail{All: true}
 	v := &view{Name: report.Name, Subject: report.Subject, Main: ledgerChart(report)}
 	v.say(report.Summary, doc.Reasons(report.Findings, report.Checks, nil, all))
+	v.Roots = doc.Roots(report.Roots, report.Tier, doc.Detail{})
 	// For one run the answer is the top cause, and its throughput only sets the scene.
 	if len(v.Summary) > 0 && v.Lead == "" && len(report.Ledger) > 0 && report.Ledger[0].Cause != cause.Unsplit {
 		v.Lead = v.Headline
@@ -55,6 +58,7 @@ func reportView(report *analyze.Report) *view {
 func diffView(diff *analyze.Diff) *view {
 	v := &view{Name: diff.Name, Verdict: diff.Verdict, Subject: diff.New.Subject, Main: changeChart(diff)}
 	v.say(diff.Summary, doc.Reasons(diff.Findings, diff.Checks, diff.Changes, doc.Detail{All: true}))
+	v.Roots = doc.Roots(doc.ChangeRoots(diff), diff.Tier, doc.Detail{})
 	// A long list of changes would push the answer off the screen, so it goes last.
 	if at := slices.IndexFunc(v.Reasons, func(s doc.Section) bool { return s.Label == doc.Changed }); at >= 0 {
 		if brief := doc.Changes(diff.Changes, doc.Detail{}, "under Details"); !slices.Equal(brief, v.Reasons[at].Items) {
@@ -80,7 +84,7 @@ func diffView(diff *analyze.Diff) *view {
 }
 
 func (v *view) say(summary []string, sections []doc.Section) {
-	v.Lead, v.Headline, v.Summary, v.Reasons, v.Checks = "", "", nil, nil, nil
+	v.Lead, v.Headline, v.Summary, v.Roots, v.Reasons, v.Checks = "", "", nil, nil, nil, nil
 	if len(summary) > 1 && strings.HasSuffix(summary[0], ":") {
 		v.Lead, summary = summary[0], summary[1:]
 	}

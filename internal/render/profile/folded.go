@@ -12,7 +12,7 @@ import (
 	"lull/internal/text/plain"
 )
 
-// Folded writes a line for each stack: cause;process;outermost;...;leaf nanoseconds.
+// Folded writes a line for each stack: cause;tasks of the chain;outermost;...;leaf nanoseconds.
 func Folded(w io.Writer, report *analyze.Report, options Options) error {
 	return writeFolded(w, options, samples(report, 1))
 }
@@ -50,10 +50,11 @@ func writeFolded(w io.Writer, options Options, sides ...[]sample) error {
 
 func foldedStack(stack *analyze.StackTime) string {
 	names := []string{string(stack.Cause)}
-	if stack.Process != "" {
-		names = append(names, foldedName(stack.Process))
+	tasks, frames := pathOf(stack)
+	for _, task := range tasks {
+		names = append(names, foldedName(task))
 	}
-	for _, frame := range slices.Backward(stack.Frames) {
+	for _, frame := range slices.Backward(frames) {
 		name := foldedName(frame.Function)
 		if frame.Kernel {
 			name += "_[k]"

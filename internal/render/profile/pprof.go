@@ -142,11 +142,16 @@ func (b *builder) add(all []sample, isBase bool) {
 				out.Value[i] = s.calls
 			}
 		}
-		frames := slices.Clone(s.Frames)
-		if s.Process != "" {
+		tasks, frames := pathOf(s.StackTime)
+		if frames = slices.Clone(frames); s.Process != "" {
 			out.Label["process"] = []string{plain.Text(s.Process)}
-			if s.Cause == cause.User {
-				frames = append(frames, recording.Frame{Function: s.Process, Module: labelFile})
+		}
+		if s.End != nil {
+			out.Label["root_cause"] = []string{string(s.End.Cause)}
+		}
+		if s.End != nil || s.Cause == cause.User {
+			for _, task := range slices.Backward(tasks) {
+				frames = append(frames, recording.Frame{Function: task, Module: labelFile})
 			}
 		}
 		for _, frame := range append(frames, recording.Frame{Function: string(s.Cause), Module: labelFile}) {

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"lull/analyze"
+	"lull/recording"
 )
 
 // A sample is a stack's time in whole nanoseconds.
@@ -34,6 +35,17 @@ func samples(report *analyze.Report, scale float64) []sample {
 		all[largest].nanos += int64(math.Round(report.WallSeconds*scale*1e9)) - rounded
 	}
 	return all
+}
+
+// pathOf returns the chain of tasks that some time was spent waiting for, and the stack of the last.
+func pathOf(stack *analyze.StackTime) (tasks []string, frames []recording.Frame) {
+	switch {
+	case stack.End != nil:
+		return stack.End.Chain, stack.End.Frames
+	case stack.Process != "":
+		return []string{stack.Process}, stack.Frames
+	}
+	return nil, stack.Frames
 }
 
 // BaseScale is the factor that brings the base side's times to the new side's work.

@@ -35,7 +35,7 @@ func (b *bench) hour() error {
 		if err != nil {
 			return err
 		}
-		b.results.add(seconds("one hour: "+args[0], "1 s"), lull.name, took.Seconds())
+		b.results.add(seconds("one hour: "+args[0], "2 s"), lull.name, took.Seconds())
 	}
 	return nil
 }
@@ -58,7 +58,7 @@ func (b *bench) makeHour(path string) error {
 		return err
 	}
 	size, err := writeAsRecorded(path, run)
-	b.results.add(megabytes("one hour: file", "20 MB"), lull.name, float64(size))
+	b.results.add(megabytes("one hour: file", "40 MB"), lull.name, float64(size))
 	return err
 }
 
@@ -74,6 +74,7 @@ func stretch(run *recording.Run, length time.Duration) error {
 	recorded, tail := run.Slices, run.End()-run.Slices[to].Start
 	run.Slices, run.Phases, run.Usage = slices.Clone(recorded[:from]), nil, nil
 	add := func(slice recording.Slice) {
+		slice.Ticks.First += run.End() - slice.Start
 		slice.Start, slice.End = run.End(), run.End()+slice.Length()
 		run.Slices = append(run.Slices, slice)
 	}

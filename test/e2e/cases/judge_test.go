@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -30,6 +31,9 @@ type slowdown struct {
 	tier, work string
 	// top lists the causes of which one must come first. Where there are several, a comment says why.
 	top []cause.Cause
+	// chain lists tasks that the first root must have in this order, and ends the causes of which it must have one.
+	chain []string
+	ends  []cause.Cause
 	// says lists what the summary, the findings with their ids, the keys of changed settings or the confirmed checks must hold.
 	says []string
 	// never lists what they must not.
@@ -143,12 +147,13 @@ func (c slowdown) checkDiagnosis(t testing.TB, diff *analyze.Diff) {
 	if diff.Verdict != analyze.Slower {
 		t.Fatalf("the verdict is %s", diff.Verdict)
 	}
-	if top := diff.Causes[0].Cause; !slices.Contains(c.top, top) {
+	if top := diff.Causes[0].Cause; c.top != nil && !slices.Contains(c.top, top) {
 		if top == cause.RunQueue && crowded(diff.New) {
 			need.Noisy(t, "every CPU was full, so ready.runqueue may rightly come first")
 		}
 		t.Errorf("the top cause is %s, want one of %s", top, c.top)
 	}
+	c.checkRoot(t, diff.Roots)
 	said := claims(diff)
 	for _, text := range c.says {
 		if !strings.Contains(said, text) {
@@ -159,6 +164,21 @@ func (c slowdown) checkDiagnosis(t testing.TB, diff *analyze.Diff) {
 		if strings.Contains(said, text) {
 			t.Errorf("it says %q", text)
 		}
+	}
+}
+
+func (c slowdown) checkRoot(t testing.TB, roots []analyze.Root) {
+	t.Helper()
+	if c.ends == nil {
+		return
+	}
+	var sum float64
+	for _, root := range roots {
+		sum += root.Share
+	}
+	near(t, "the sum of the roots", sum, 1, 1e-6)
+	if first := roots[0]; !slices.Contains(c.ends, first.Cause) || !regexp.MustCompile(strings.Join(c.chain, ".* ")).MatchString(strings.Join(first.Chain, " ")) {
+		t.Errorf("the first root is %s of %q, want one of %s of %q", first.Cause, first.Chain, c.ends, c.chain)
 	}
 }
 

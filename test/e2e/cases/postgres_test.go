@@ -18,7 +18,8 @@ import (
 func TestPostgreSQL(t *testing.T) {
 	pg := newPostgres(t)
 	judge(t, []slowdown{
-		{name: "client", stage: pg.clientAlone, top: anyOf(cause.Network), says: words("bottleneck:", "postgres")},
+		{name: "client", stage: pg.clientAlone, top: anyOf(cause.Network), chain: words("pgbench", "postgres"), ends: anyOf(cause.Sync), says: words("bottleneck:", "postgres")},
+		{name: "hot-row", stage: pg.hotRow, work: "1ops", top: anyOf(cause.Network), chain: words("pgbench", "postgres"), ends: anyOf(cause.Sleep), says: words("holds a lock")},
 		{name: "client-and-server", stage: pg.clientAndServer, work: "1ops", top: commit},
 		{name: "attached", stage: pg.attached, attach: true, top: anyOf(cause.IOLimit), says: words("limit:")},
 	})
@@ -42,7 +43,7 @@ func newPostgres(t *testing.T) *postgres {
 	must(t, os.Chown(dir, nobody, nobody))
 	pg := &postgres{bin: filepath.Dir(found[0]), template: filepath.Join(dir, "data")}
 	lab.Run(t, command(t, "%s %s/initdb --no-sync --no-locale --wal-segsize=4 -A trust -U lull %s", asNobody, pg.bin, pg.template)...)
-	create := write(t, filepath.Join(dir, "create.sql"), "create table t(n int, s text);\n")
+	create := write(t, filepath.Join(dir, "create.sql"), "create table t(n int, s text);\ncreate table hot as select generate_series(0, 7) id, 0 n;\n")
 	lab.Run(t, shell("%s %s/postgres --single -F -D %s postgres <%s", asNobody, pg.bin, pg.template, create)...)
 	pg.insert = write(t, filepath.Join(dir, "insert.sql"), "insert into t values (1, repeat('x', 1000));\n")
 	return pg
@@ -78,6 +79,14 @@ func (pg *postgres) serve(t *testing.T, disk *lab.Volume, slow bool) (dir string
 func (pg *postgres) clientAlone(t *testing.T, slow bool) []string {
 	dir, _ := pg.serve(t, lab.Disk(t, "ext4"), slow)
 	return strings.Fields(pg.bench(dir, "-t 1200"))
+}
+
+// hotRow has eight clients hold a row each for a while, or all the same one.
+func (pg *postgres) hotRow(t *testing.T, slow bool) []string {
+	dir, _ := pg.serve(t, lab.Disk(t, "ext4"), false)
+	script := write(t, filepath.Join(lab.Dir(t), "update.sql"),
+		fmt.Sprintf("begin \\; update hot set n = n + 1 where id = %s \\; select pg_sleep(0.004) \\; commit;\n", pick(slow, ":client_id", "0")))
+	return command(t, "%s/pgbench -n -h %s -U lull -f %s -c 8 -j 8 -t 40 postgres", pg.bin, dir, script)
 }
 
 func (pg *postgres) clientAndServer(t *testing.T, slow bool) []string {

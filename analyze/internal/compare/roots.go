@@ -1,0 +1,114 @@
+package compare
+
+import (
+	"cmp"
+	"slices"
+
+	"lull/analyze/cause"
+	"lull/analyze/internal/ledger"
+	"lull/analyze/internal/measure"
+	"lull/analyze/internal/path"
+	"lull/analyze/internal/roots"
+	"lull/analyze/internal/tally"
+)
+
+const (
+	sameCPU     = 1.3 // times the CPU time for a unit of work; more is other work
+	lessAtOnce  = 1.3 // times fewer threads on a CPU, beyond what starting and ending a run varies by
+	leastQueued = 0.5 // of the loss, that waits for the lock must have grown by
+)
+
+// A RootDiff is one root's part in a change. Its details are those of the side on which it cost more.
+type RootDiff struct {
+	*roots.Root
+	Side                     *measure.Side
+	BaseCost, NewCost, Share float64
+	// Serial is set for the root that stands for the same work, done by fewer threads at once.
+	Serial *ledger.Lock
+}
+
+// splitRoots is splitChange for the roots. Where the totals barely differ, it splits the new side's time instead.
+func splitRoots(c *Comparison) {
+	at := map[string]int{}
+	for _, s := range []*measure.Side{c.Base, c.Next} {
+		for _, root := range s.Roots {
+			if _, known := at[root.Key]; !known {
+				at[root.Key], c.Roots = len(c.Roots), append(c.Roots, RootDiff{})
+			}
+			row, cost := &c.Roots[at[root.Key]], root.Seconds/s.Work.Amount
+			if s == c.Base {
+				row.BaseCost = cost
+			} else {
+				row.NewCost = cost
+			}
+			if cost >= row.BaseCost {
+				row.Root, row.Side = root, s
+			}
+		}
+	}
+	if c.Changed() {
+		moveToLock(c)
+	}
+	for i := range c.Roots {
+		if row := &c.Roots[i]; c.HasShares {
+			row.Share = (row.NewCost - row.BaseCost) / (1/c.Next.Throughput() - 1/c.Base.Throughput())
+		}
+	}
+	slices.SortStableFunc(c.Roots, func(a, b RootDiff) int {
+		return cmp.Or(cmp.Compare(b.Share, a.Share), cmp.Compare(b.NewCost, a.NewCost))
+	})
+}
+
+// moveToLock finds work that ran side by side and now queues behind a lock. That puts more CPU time on
+// the path though no more is used, so what the path gained beyond the total goes to the lock.
+func moveToLock(c *Comparison) {
+	fast, slow := c.Ordered()
+	if !slow.Can.Ticks || len(slow.Locks) == 0 {
+		return
+	}
+	growth := map[ledger.Lock]float64{}
+	tally.AddScaled(&growth, slow.Locks, 1/slow.Work.Amount)
+	tally.AddScaled(&growth, fast.Locks, -1/fast.Work.Amount)
+	lock, loss := tally.RankedBy(growth, ledger.Lock.Key)[0], 1/slow.Throughput()-1/fast.Throughput()
+	cpu := tally.Quotient(slow.Running/slow.Work.Amount, fast.Running/fast.Work.Amount)
+	fewer := fast.Running/fast.Wall >= lessAtOnce*slow.Running/slow.Wall
+	if cpu > sameCPU || !fewer || growth[lock] < leastQueued*loss || c.ShareOf(measure.CausesOf(cause.GroupCPU)...) < leastQueued {
+		return
+	}
+	var before, after float64
+	costs := func(row *RootDiff) (fastCost, slowCost *float64) {
+		if slow == c.Base {
+			return &row.NewCost, &row.BaseCost
+		}
+		return &row.BaseCost, &row.NewCost
+	}
+	ownCPU := func(row *RootDiff) bool { return row.Cause.Group() == cause.GroupCPU && !row.Outside() }
+	for i := range c.Roots {
+		if fastCost, slowCost := costs(&c.Roots[i]); ownCPU(&c.Roots[i]) {
+			before, after = before+*fastCost, after+*slowCost
+			*slowCost = *fastCost * cpu
+		}
+	}
+	moved := after - before*cpu
+	serial := RootDiff{Side: slow, Serial: &lock, Root: &roots.Root{
+		Cause: cause.Lock, Seconds: moved * slow.Work.Amount,
+		Links: []*path.Chain{{Task: path.Task{Name: lock.Process}, Locked: true}},
+	}}
+	serial.Objects = map[string]float64{lock.Object: serial.Seconds}
+	_, slowCost := costs(&serial)
+	*slowCost, c.Roots = moved, append(c.Roots, RootDiff{})
+	c.Roots[len(c.Roots)-1] = serial
+}
+
+// RootShare sums the shares in the change of the roots that match.
+func (c *Comparison) RootShare(match func(*roots.Root) bool) (sum float64) {
+	for _, row := range c.Roots {
+		if match(row.Root) {
+			sum += row.Share
+		}
+	}
+	return sum
+}
+
+// Serialised reports whether the change is mostly one of how much of the work runs at once.
+func (c *Comparison) Serialised() bool { return len(c.Roots) > 0 && c.Roots[0].Serial != nil }

@@ -1,0 +1,96 @@
+package roots
+
+import (
+	"cmp"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"lull/analyze/internal/ledger"
+	"lull/analyze/internal/path"
+	"lull/recording"
+)
+
+var (
+	systemCallFrame = regexp.MustCompile(`^_*(?:x64_|arm64_|ia32_|do_|se_)?sys_(\w+)$`)
+	// These only pass a program's call on to the kernel.
+	wrapperModule   = regexp.MustCompile(`^(?:lib(?:c|pthread|aio|uring)[.-]|ld-|\[vdso)`)
+	wrapperFunction = regexp.MustCompile(`^(?:runtime\.|syscall\.|internal/|os\.|golang\.org/x/sys/|__libc_|__GI_)`)
+
+	container = regexp.MustCompile(`(?:^|[/-])([0-9a-f]{12})[0-9a-f]{52}(?:\.scope|/|$)`)
+	service   = regexp.MustCompile(`^.*/([^/]+\.service)(?:/|$)`)
+)
+
+// systemCall returns the outermost one in a stack, or "".
+func systemCall(frames []recording.Frame) (name string) {
+	for _, frame := range frames {
+		if !frame.Kernel || !strings.Contains(frame.Function, "sys_") || strings.HasSuffix(frame.Function, "sys_call") {
+			continue
+		}
+		if match := systemCallFrame.FindStringSubmatch(frame.Function); match != nil {
+			name = match[1]
+		}
+	}
+	return name
+}
+
+// callSite returns the innermost function that is the program's own, or "" if that has no name.
+func callSite(frames []recording.Frame) string {
+	for _, frame := range frames {
+		switch {
+		case frame.Kernel, wrapperModule.MatchString(filepath.Base(frame.Module)), wrapperFunction.MatchString(frame.Function):
+		case frame.Function == recording.UnknownFunction:
+			return ""
+		default:
+			return frame.Function
+		}
+	}
+	return ""
+}
+
+// runningFunction returns a sample's function, or "". One on an unlock marks the end of its caller's section with interrupts off.
+func runningFunction(frames []recording.Frame) string {
+	for _, frame := range frames {
+		if frame.Function == recording.UnknownFunction {
+			break
+		}
+		if !strings.Contains(frame.Function, "raw_spin_unlock_irq") {
+			return frame.Function
+		}
+	}
+	return ""
+}
+
+// Name returns what a chain calls one of its tasks. A kworker is told by its work.
+func Name(link *path.Chain, work string) string {
+	if link.Role == recording.RoleKernel && link.Name == path.Kworker {
+		return path.Kworker + ":" + cmp.Or(link.Work, work, "unknown")
+	}
+	return cmp.Or(link.Name, "unknown")
+}
+
+// Names returns the names of a root's tasks.
+func (r *Root) Names() []string {
+	names := []string{}
+	for _, link := range r.Links {
+		names = append(names, Name(link, r.Work))
+	}
+	return names
+}
+
+// NamesOf is Names for one path.
+func NamesOf(end *ledger.End) []string {
+	return (&Root{Links: end.Chain.Links(), Work: path.WorkFunction(end.Frames)}).Names()
+}
+
+// Unit returns the container or systemd service that a cgroup belongs to, or "".
+func Unit(cgroup string) string {
+	if match := container.FindStringSubmatch(cgroup); match != nil {
+		return "container " + match[1]
+	}
+	// All of a user's programs lie beneath their manager.
+	if match := service.FindStringSubmatch(cgroup); match != nil && !strings.HasPrefix(match[1], "user@") {
+		return match[1]
+	}
+	return ""
+}

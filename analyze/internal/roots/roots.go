@@ -1,0 +1,231 @@
+// Package roots takes a ledger's stacks with the ends of their paths, and gives the root causes.
+//
+// A root is a chain of tasks and the cause at its end. Every stack goes to one root, so the roots
+// sum to the wall time as the ledger does. Tasks are told by name, which two runs have in common.
+package roots
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"lull/analyze/cause"
+	"lull/analyze/classify"
+	"lull/analyze/internal/index"
+	"lull/analyze/internal/ledger"
+	"lull/analyze/internal/path"
+	"lull/analyze/internal/tally"
+	"lull/analyze/workload"
+	"lull/recording"
+)
+
+// A Root is the time of one chain and cause. Its maps split Seconds, as far as each is known.
+type Root struct {
+	// Key matches it with the same root of another run.
+	Key     string
+	Cause   cause.Cause
+	Seconds float64
+	// Links is its commonest chain. Those that differ in a wrapper, or in who helped with a sync, are one root.
+	Links []*path.Chain
+	// Work is the function that a kworker at its end ran.
+	Work string
+	// Lost is true if the last task's state is not known, and ForWork if a server had nothing to do.
+	Lost, ForWork bool
+
+	// Threads, Calls and Sites are of the last task that is a program: its thread, system call and own function.
+	Threads, Calls, Sites map[string]float64
+	Objects, Functions    map[string]float64
+	Limits                map[recording.Limit]float64
+	Ahead                 map[index.Party]float64
+	chains                map[*path.Chain]float64
+}
+
+// Program returns the last task that is not the kernel's, or nil if the input shows no tasks.
+func (r *Root) Program() *path.Chain {
+	for _, link := range slices.Backward(r.Links) {
+		if link.Role != recording.RoleKernel {
+			return link
+		}
+	}
+	return nil
+}
+
+// Outside reports whether the root lies in another program.
+func (r *Root) Outside() bool {
+	return r.Program() != nil && r.Program().Role != recording.RoleWorkload
+}
+
+// Most returns the key that has most of the root's time, if one has.
+func Most[K comparable](r *Root, parts map[K]float64) (key K, found bool) {
+	for key, seconds := range parts {
+		if seconds > r.Seconds/2*(1+1e-9) {
+			return key, true
+		}
+	}
+	return key, false
+}
+
+// Group returns the roots, largest first. If serves is set, the workload is a server that was attached to.
+func Group(stacks []ledger.Stack, serves bool, classifier *classify.Classifier) (all []*Root) {
+	byKey, keys := map[string]*Root{}, map[*path.Chain]string{}
+	for i := range stacks {
+		stack := &stacks[i]
+		end := stack.End
+		if stack.Seconds <= 0 {
+			continue
+		}
+		if end == nil {
+			end = &ledger.End{Cause: stack.Cause, Frames: stack.Frames, Call: stack.Frames}
+			if stack.Process != "" {
+				end.Chain = &path.Chain{Task: path.Task{Name: stack.Process}}
+			}
+		}
+		chain, like := end.Chain, Root{Cause: end.Cause, Lost: end.Lost}
+		switch {
+		case serves && waitsForWork(end, classifier):
+			chain, like = chain.Links()[0], Root{Cause: stack.Cause, ForWork: true}
+		case partOfSync(end, classifier):
+			like.Cause = cause.Sync
+			for chain != nil && chain.Role == recording.RoleKernel {
+				chain = chain.Before
+			}
+		case chain != nil && chain.Name == path.Kworker:
+			like.Work = path.WorkFunction(end.Frames)
+		}
+		if _, known := keys[chain]; !known {
+			keys[chain] = keyOf(chain)
+		}
+		like.Key = keys[chain] + like.Work + " " + string(like.Cause)
+		if like.ForWork {
+			like.Key = keys[chain] + "for work"
+		}
+		root := byKey[like.Key]
+		if root == nil {
+			root = new(like)
+			byKey[like.Key], all = root, append(all, root)
+		}
+		root.add(end, stack.Seconds)
+		if like.Cause == cause.Sync && end.Chain != nil && isJournal(end.Chain) {
+			chain = end.Chain
+		}
+		add(&root.chains, chain, stack.Seconds)
+	}
+	for _, root := range all {
+		root.chooseChain()
+	}
+	slices.SortStableFunc(all, func(a, b *Root) int { return cmp.Or(cmp.Compare(b.Seconds, a.Seconds), cmp.Compare(a.Key, b.Key)) })
+	return all
+}
+
+func add[K comparable](parts *map[K]float64, key K, seconds float64) {
+	var none K
+	if key == none {
+		return
+	}
+	if *parts == nil {
+		*parts = map[K]float64{}
+	}
+	(*parts)[key] += seconds
+}
+
+func (r *Root) add(end *ledger.End, seconds float64) {
+	if r.Seconds += seconds; r.ForWork {
+		return
+	}
+	add(&r.Threads, end.Thread, seconds)
+	add(&r.Calls, systemCall(end.Call), seconds)
+	add(&r.Sites, callSite(end.Call), seconds)
+	add(&r.Objects, end.Object, seconds)
+	add(&r.Limits, end.Limit, seconds)
+	add(&r.Ahead, end.Ahead, seconds)
+	if r.Cause.Group() == cause.GroupCPU {
+		add(&r.Functions, runningFunction(end.Frames), seconds)
+	}
+}
+
+// journalShare is the part of a sync from which its chain is shown as leading to the journal's thread.
+const journalShare = 0.2
+
+func (r *Root) chooseChain() {
+	ranked := tally.RankedBy(r.chains, wholeKey)
+	if at := slices.IndexFunc(ranked, isJournal); at >= 0 && r.chains[ranked[at]] >= journalShare*r.Seconds {
+		ranked = ranked[at:]
+	}
+	if len(ranked) > 0 {
+		r.Links = ranked[0].Links()
+	}
+}
+
+func isJournal(c *path.Chain) bool {
+	return c.Role == recording.RoleKernel && (strings.HasPrefix(c.Name, "jbd2/") || strings.HasPrefix(c.Name, "btrfs-transac"))
+}
+
+// keyOf leaves out the shells and launchers that only wait for a child, and the numbers in the names of the kernel's threads.
+func keyOf(chain *path.Chain) string {
+	links := chain.Links()
+	for len(links) > 1 && links[1].Hop == path.HopChild && !links[0].Locked {
+		links = links[1:]
+	}
+	return keyOfLinks(links)
+}
+
+func wholeKey(chain *path.Chain) string {
+	key := keyOfLinks(chain.Links())
+	for _, link := range chain.Links() {
+		key += link.Hop
+	}
+	return key
+}
+
+func keyOfLinks(links []*path.Chain) string {
+	var key strings.Builder
+	for _, link := range links {
+		name := link.Name
+		if link.Role == recording.RoleKernel {
+			name = strings.TrimRightFunc(name[:strings.IndexByte(name+"/", '/')], unicode.IsDigit)
+		}
+		key.WriteString(name + "\x00" + link.Work + string(rune('0'+link.Role)))
+		if link.Locked {
+			key.WriteString(path.HopLock)
+		}
+	}
+	return key.String()
+}
+
+// partOfSync reports whether some time is a step of one fsync: writing its data, or committing the journal.
+func partOfSync(end *ledger.End, classifier *classify.Classifier) bool {
+	helped := end.Chain != nil && end.Chain.Role == recording.RoleKernel
+	switch end.Cause {
+	case cause.Sync:
+		return true
+	case cause.Write:
+	case cause.Wakeup, cause.Unknown:
+		if !helped {
+			return false
+		}
+	case cause.IOLimit, cause.Queue, cause.RunQueue:
+		return false // each has a culprit of its own
+	default:
+		if !helped || !isJournal(end.Chain) {
+			return false
+		}
+	}
+	return classifier.InSync(end.Call)
+}
+
+// waitsForWork reports whether a server's path leads through no lock to somebody who is in no hurry.
+func waitsForWork(end *ledger.End, classifier *classify.Classifier) bool {
+	if end.Chain == nil || end.Cause.Group() != cause.GroupIdle || workload.Imposed(end.Cause, end.Frames) {
+		return false
+	}
+	links := end.Chain.Links()
+	if slices.ContainsFunc(links, func(link *path.Chain) bool {
+		return link.Locked || link.Hop == path.HopLock || link.Hop == path.HopFUSE
+	}) {
+		return false
+	}
+	waited, kind := classifier.Blocked(end.Frames)
+	leftWorkload := end.Chain.Role == recording.RoleOutsider
+	return leftWorkload || waited == cause.Network || kind == classify.Event || kind == classify.Futex
+}

@@ -1,0 +1,138 @@
+package analyze
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+
+	"lull/analyze/action"
+	"lull/analyze/cause"
+	"lull/analyze/internal/compare"
+	"lull/analyze/internal/findings"
+	"lull/analyze/internal/ledger"
+	"lull/analyze/internal/measure"
+	"lull/analyze/internal/path"
+	"lull/analyze/internal/roots"
+	"lull/analyze/internal/tally"
+	"lull/analyze/internal/wording"
+	"lull/recording"
+)
+
+// A Root is a chain of tasks that wait for each other, and what the last of them spent the time on.
+type Root struct {
+	// Share is of the wall time in a Report, and of the change in a Diff. In a Diff without shares, it is of the new side's time.
+	Share float64     `json:"share"`
+	Cause cause.Cause `json:"cause"`
+	// Chain names the tasks, from the workload on. Hops says for each but the last what it waited on.
+	Chain []string `json:"chain"`
+	Hops  []string `json:"hops,omitempty"`
+	// Text has at most 400 characters.
+	Text string `json:"text"`
+	// Unit, Thread, Call and Site are of the last task that is a program: its systemd
+	// service or container, its thread, its system call, and its own function that made that.
+	Unit   string `json:"unit,omitempty"`
+	Thread string `json:"thread,omitempty"`
+	Call   string `json:"call,omitempty"`
+	Site   string `json:"site,omitempty"`
+	// Object is the name of the file that most of the time was spent on, if there is one.
+	Object    string          `json:"object,omitempty"`
+	Setting   *action.Setting `json:"setting,omitempty"`
+	Functions []Function      `json:"functions,omitempty"`
+	Actions   []action.Action `json:"actions,omitempty"`
+	// ForWork is true for the time in which a server had nothing to do.
+	ForWork bool `json:"waiting_for_work,omitempty"`
+	// Lost is true if the path could not be followed beyond the last task.
+	Lost bool `json:"lost,omitempty"`
+}
+
+// A Function is one in which a root's CPU time was spent. Its Share is of that root's time.
+type Function struct {
+	Name  string  `json:"name"`
+	Share float64 `json:"share"`
+}
+
+// A PathEnd is the rest of the path of some time.
+type PathEnd struct {
+	// Chain has two tasks or more. Cause and Frames are the last one's.
+	Chain  []string
+	Cause  cause.Cause
+	Frames []recording.Frame
+}
+
+const (
+	// Past mostRoots, the rest are summed by cause.
+	mostRoots     = 40
+	mostFunctions = 3
+)
+
+func newStackTime(stack ledger.Stack) StackTime {
+	out := StackTime{Cause: stack.Cause, Process: stack.Process, Frames: stack.Frames, Seconds: stack.Seconds, Calls: stack.Calls}
+	if end := stack.End; end != nil && end.Chain != nil && end.Chain.Before != nil {
+		out.End = &PathEnd{roots.NamesOf(end), end.Cause, end.Frames}
+	}
+	return out
+}
+
+func newRoot(r *roots.Root, share float64, text string, found []findings.Finding) Root {
+	root := Root{
+		Share: share, Cause: r.Cause, Chain: r.Names(), Text: text, ForWork: r.ForWork, Lost: r.Lost,
+		Actions: findings.ActionsOf(r, found),
+	}
+	for _, link := range r.Links[min(1, len(r.Links)):] {
+		root.Hops = append(root.Hops, link.Hop)
+	}
+	if rival := findings.RivalOf(r, found); rival != nil && len(root.Chain) > 0 {
+		root.Chain, root.Hops, root.Text = append(root.Chain, rival.Name), append(root.Hops, path.HopDisk), wording.Behind(text, rival)
+	}
+	if program := r.Program(); program != nil {
+		root.Unit = roots.Unit(program.Cgroup)
+	}
+	root.Thread, _ = roots.Most(r, r.Threads)
+	root.Call, _ = roots.Most(r, r.Calls)
+	root.Site, _ = roots.Most(r, r.Sites)
+	root.Object, _ = roots.Most(r, r.Objects)
+	if at := slices.IndexFunc(root.Actions, func(a action.Action) bool { return a.Setting != nil }); at >= 0 {
+		root.Setting = root.Actions[at].Setting
+	}
+	for _, name := range tally.Ranked(r.Functions)[:min(mostFunctions, len(r.Functions))] {
+		root.Functions = append(root.Functions, Function{name, r.Functions[name] / r.Seconds})
+	}
+	return root
+}
+
+func sideRoots(s *measure.Side, found []findings.Finding) []Root {
+	return shorten(convert(s.Roots, func(r *roots.Root) Root { return newRoot(r, r.Seconds/s.Wall, wording.Root(s, r), found) }))
+}
+
+func diffRoots(c *compare.Comparison, found []findings.Finding) []Root {
+	if !c.HasShares {
+		return sideRoots(c.Next, nil)
+	}
+	return shorten(convert(c.Roots, func(row compare.RootDiff) Root {
+		if row.Share <= 0 {
+			return newRoot(row.Root, row.Share, wording.RootDiff(c, row), nil)
+		}
+		return newRoot(row.Root, row.Share, wording.RootDiff(c, row), found)
+	}))
+}
+
+// shorten sums the smallest roots by cause, which keeps the total.
+func shorten(all []Root) []Root {
+	if len(all) <= mostRoots {
+		return all
+	}
+	slices.SortStableFunc(all, func(a, b Root) int { return byShare(math.Abs(a.Share), math.Abs(b.Share)) })
+	rest := map[cause.Cause]float64{}
+	for _, root := range all[mostRoots:] {
+		rest[root.Cause] += root.Share
+	}
+	all = all[:mostRoots]
+	for _, c := range slices.Sorted(maps.Keys(rest)) {
+		all = append(all, Root{Share: rest[c], Cause: c, Chain: []string{}, Text: "other tasks: " + c.Meaning()})
+	}
+	slices.SortStableFunc(all, func(a, b Root) int { return byShare(a.Share, b.Share) })
+	return all
+}
+
+func byShare(a, b float64) int { return cmp.Compare(b, a) }

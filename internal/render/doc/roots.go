@@ -1,0 +1,65 @@
+package doc
+
+import (
+	"slices"
+	"strings"
+
+	"lull/analyze"
+	"lull/internal/text/units"
+	"lull/recording"
+)
+
+const (
+	// maxRoots and minRoot keep the roots to the top of one screen.
+	maxRoots = 3
+	minRoot  = 0.05
+)
+
+// Roots lists the roots that matter, each under its share, and then the rest. Imported data has no tasks, and gets none.
+func Roots(roots []analyze.Root, tier recording.Tier, detail Detail) (sections []Section) {
+	if tier == recording.TierImported || len(roots) == 0 {
+		return nil
+	}
+	rest := 1.0
+	for i, root := range roots {
+		if tooMany := i >= maxRoots || i > 0 && root.Share < minRoot; tooMany && !detail.All || i > 0 && root.Share < minShare/2 {
+			break
+		}
+		label := units.Percent(min(root.Share, 1))
+		if root.Share > 1+minRoot {
+			label = "all"
+		}
+		sections, rest = append(sections, Section{Label: label, Items: []string{root.Text}}), rest-root.Share
+	}
+	switch last := roots[len(roots)-1]; {
+	case rest >= minShare/4:
+		sections = append(sections, Section{Label: units.Percent(rest), Items: []string{"everything else"}})
+	case rest < -minRoot:
+		sections = append(sections, Section{Label: "but", Items: []string{"other time moved the other way and made up for some of this, most of all " + last.Text}})
+	}
+	return sections
+}
+
+// leadWithRoots starts a document. The roots take the place of the summary's sentence about the first of them.
+func leadWithRoots(summary []string, roots []analyze.Root, tier recording.Tier, detail Detail) *Document {
+	d, sections := &Document{Summary: summary}, Roots(roots, tier, detail)
+	if len(sections) == 0 {
+		return d
+	}
+	told, _, _ := strings.Cut(roots[0].Text, ", behind ")
+	at := slices.IndexFunc(summary, func(line string) bool { return strings.Contains(line, told+".") })
+	if at > 0 && !slices.ContainsFunc(roots, func(root analyze.Root) bool { return root.ForWork }) {
+		_, gain, _ := strings.Cut(summary[at], told+".")
+		d.Summary, sections[0].Items = slices.Delete(slices.Clone(summary), at, at+1), appendText(sections[0].Items, strings.TrimSpace(gain))
+	}
+	d.addSections(sections...)
+	return d
+}
+
+// ChangeRoots returns a diff's roots if they split a change.
+func ChangeRoots(diff *analyze.Diff) []analyze.Root {
+	if !diff.HasShares || diff.Verdict != analyze.Slower && diff.Verdict != analyze.Faster {
+		return nil
+	}
+	return diff.Roots
+}
