@@ -19,6 +19,8 @@ const (
 	enoughTicks, fewestTicks = 1 << 16, 16
 	// pollerBusy is the share of its time below which a thread that moves nothing only looks at others.
 	pollerBusy = 0.1
+	// pollerCharge is the weight, among the workers, below which it is not one of them.
+	pollerCharge = 0.25
 )
 
 // followTicks shares a slice along the critical path. That starts at the command's first thread, whose exit ends
@@ -133,10 +135,11 @@ func (a *Attributor) timeOf(step path.Step) *recording.Time {
 	return nil
 }
 
-// polls reports whether a thread did next to nothing in the slice.
+// polls reports whether a thread did next to nothing in the slice, while others did the work.
 func (a *Attributor) polls(id recording.ThreadID) bool {
 	s := a.peer(id)
-	return s.bytes < threshold.LeastBytes && s.occupied < pollerBusy*a.Slices[a.slice].Length().Seconds()
+	idle := s.bytes < threshold.LeastBytes && s.occupied < pollerBusy*a.Slices[a.slice].Length().Seconds()
+	return idle && s.Charge < pollerCharge*(s.End-s.Start).Seconds()
 }
 
 // noteEffort gathers what tells a poller from a worker.

@@ -115,6 +115,16 @@ func TestAPollingParentGivesWayToItsWorkers(t *testing.T) {
 	want(t, report.Roots, map[string]float64{"job: idle.read": 1})
 }
 
+func TestALoneSleeperIsNoPoller(t *testing.T) {
+	trace := scene.NewTrace()
+	sleeper := trace.Thread("cron")
+	for trace.Now < time.Second {
+		trace.Step(46*ms, sleeper.Wait(scene.OnSleep, recording.WakeTimer))
+		trace.Step(4*ms, sleeper.Running(scene.InUser))
+	}
+	want(t, scene.Explain(t, trace.Cut(nil)).Roots, map[string]float64{"cron: idle.sleep": 0.92, "cron: cpu.user": 0.08})
+}
+
 func TestALostPathIsUnknownAndCounted(t *testing.T) {
 	trace := scene.NewTrace()
 	waiter, holder := trace.Thread("waiter"), trace.Outsider("holder")

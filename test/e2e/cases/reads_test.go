@@ -78,8 +78,14 @@ func tarOfAColdTree(t *testing.T, slow bool) []string {
 	return command(t, "tar -C %s -cf /dev/zero .", coldTree(t, "xfs", slow, 1000, 8<<10))
 }
 
+// Each folder is a read. A file would only be an inode to set up, whose CPU time can outweigh a fast disk.
 func findInAColdTree(t *testing.T, slow bool) []string {
-	return command(t, "find %s -size +1M", coldTree(t, "ext4", slow, 12000, 0))
+	disk := lab.Disk(t, "ext4")
+	lab.Run(t, shell("cd %s; seq 4000 | xargs mkdir; sync -f .", disk.Mount)...)
+	if slow {
+		remount(t, disk)
+	}
+	return command(t, "find %s -name absent", disk.Mount)
 }
 
 func readerAmongParkedThreads(t *testing.T, slow bool) []string {
