@@ -235,7 +235,7 @@ func (s *source) takeOpenCycles(slice *recording.Slice) {
 			cycle.Key.Length = lengthClass(s.cut - min(cycle.Off, s.cut))
 			at = t.sleeps.draw(cycle)
 		}
-		s.times.addCycle(t, *cycle, never, at)
+		s.times.addOpenCycle(t, *cycle, at)
 	}
 }
 

@@ -102,16 +102,17 @@ type kernelCpuTotals struct {
 }
 
 type kernelCycle struct {
-	_         structs.HostLayout
-	On        uint64
-	Off       uint64
-	Woken     uint64
-	PeerBusy  uint64
-	Submitted uint64
-	Submitter uint32
-	WakerCall uint32
-	Key       kernelCycleKey
-	Odds      uint32
+	_            structs.HostLayout
+	On           uint64
+	Off          uint64
+	Woken        uint64
+	FoundRunning uint64
+	PeerBusy     uint64
+	Submitted    uint64
+	Submitter    uint32
+	WakerCall    uint32
+	Key          kernelCycleKey
+	Odds         uint32
 }
 
 type kernelCycleEvent struct {

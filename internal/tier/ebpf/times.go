@@ -103,6 +103,17 @@ func (s *sliceTimes) addCycle(t *thread, cycle kernelCycle, end uint64, at place
 	}
 }
 
+// addOpenCycle adds a cycle that has not been charged yet. If the kernel skipped the hook of the
+// thread's arrival, that lasts until the thread leaves its CPU again, which may be seconds.
+func (s *sliceTimes) addOpenCycle(t *thread, cycle kernelCycle, at place) {
+	if cycle.FoundRunning == 0 {
+		s.addCycle(t, cycle, never, at)
+		return
+	}
+	s.addCycle(t, cycle, cycle.FoundRunning, at)
+	s.addRunning(t, cycle.FoundRunning, never)
+}
+
 func (s *sliceTimes) addRunning(t *thread, from, to uint64) {
 	if !t.outside {
 		s.running[t] += s.within(from, to)

@@ -2,7 +2,12 @@
 
 package ebpf
 
-import "testing"
+import (
+	"testing"
+	"time"
+
+	"lull/recording"
+)
 
 func TestTotalBelowZeroIsSettled(t *testing.T) {
 	for _, c := range []struct{ given, want [3]int64 }{
@@ -15,5 +20,20 @@ func TestTotalBelowZeroIsSettled(t *testing.T) {
 		if got := [3]int64{int64(total.Running), int64(total.Blocked), int64(total.Ready)}; got != c.want {
 			t.Errorf("running, blocked and ready of %v became %v, want %v", c.given, got, c.want)
 		}
+	}
+}
+
+func TestAThreadWhoseArrivalWasMissedIsRunningOnceSampled(t *testing.T) {
+	all := newRegistry(recording.NewBuilder(recording.Info{}))
+	times := newSliceTimes(&all)
+	times.from, times.to = 1000, 2000
+	preempted := kernelCycle{On: 1000, Off: 1100, Woken: 1100, FoundRunning: 1150, Key: kernelCycleKey{Flags: uint8(recording.Preempted)}}
+	times.addOpenCycle(all.addWatched(&kernelBirth{Id: 1}, 0), preempted, place{})
+	got := map[recording.State]time.Duration{}
+	for _, entry := range times.finish() {
+		got[entry.State] += entry.Duration
+	}
+	if got[recording.Queued] != 50 || got[recording.Running] != 950 {
+		t.Errorf("got %v", got)
 	}
 }

@@ -28,6 +28,8 @@ int on_sample(void *context)
 		cpu->sampled = cpu->irq_wake;
 	if (!thread)
 		return 0;
+	if (thread->cycle.off && !thread->cycle.found_running)
+		thread->cycle.found_running = bpf_ktime_get_ns();
 	if (thread->distance)
 		return 1;
 	// A thread that never leaves its CPU is refreshed only here.

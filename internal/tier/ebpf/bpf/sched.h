@@ -99,12 +99,12 @@ static __always_inline void leave(void *context, struct cpu *cpu, struct thread 
 	// A preempted task may carry a sleeping state.
 	u32 state = preempted ? 0 : task_state(task);
 
-	// A kernel may skip a hook. If that was the thread's arrival, its CPU time tells when it came.
+	// A kernel may skip a hook. If that was the thread's arrival, a sample or else its CPU time tells when it came.
 	if (cycle->off) {
 		u64 ran = task->se.sum_exec_runtime - thread->counters.cpu;
 
 		cycle->key.ready = READY_QUEUED;
-		end_cycle(cpu, thread, ran < now - cycle->off ? now - ran : cycle->off);
+		end_cycle(cpu, thread, cycle->found_running ?: ran < now - cycle->off ? now - ran : cycle->off);
 	}
 	refresh(thread, task);
 	if (state & TASK_DEAD || is_forgotten(thread, now)) {

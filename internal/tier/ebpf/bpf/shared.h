@@ -33,6 +33,7 @@ struct cycle_key {
 
 struct cycle {
 	u64 on, off, woken; // off and woken are 0 until they happen
+	u64 found_running; // when a sample first found it on a CPU, if the hook of its arrival was skipped
 	u64 peer_busy;
 	// A disk ended the sleep, and the kernel thread submitter had submitted the request at this time; else 0.
 	u64 submitted;
