@@ -7,6 +7,7 @@ import (
 	"lull/analyze/cause"
 	"lull/analyze/internal/ledger"
 	"lull/analyze/internal/measure"
+	"lull/analyze/internal/roots"
 	"lull/analyze/internal/tally"
 	"lull/analyze/internal/threshold"
 	"lull/internal/text/plain"
@@ -23,6 +24,9 @@ func init() {
 
 // outsideWakers names the processes outside the workload that its waits lead to.
 func outsideWakers(s, _ *measure.Side) (all []Finding) {
+	if roots.ForWork(s.Roots) > s.Wall/2 {
+		return nil // it waits for its clients
+	}
 	waits := map[ledger.Link]float64{}
 	for link, seconds := range s.Links {
 		// A worker thread only passes on what a device did.

@@ -56,6 +56,16 @@ func (r *Root) Outside() bool {
 	return r.Program() != nil && r.Program().Role != recording.RoleWorkload
 }
 
+// ForWork sums the seconds in which a server had nothing to do.
+func ForWork(all []*Root) (seconds float64) {
+	for _, root := range all {
+		if root.ForWork {
+			seconds += root.Seconds
+		}
+	}
+	return seconds
+}
+
 // Most returns the key that has most of the root's time, if one has.
 func Most[K comparable](r *Root, parts map[K]float64) (key K, found bool) {
 	for key, seconds := range parts {

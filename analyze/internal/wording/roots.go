@@ -154,18 +154,16 @@ func partOf(share float64, whole string) string {
 // rootsOfSide tells of the largest root, and for a server that mostly has nothing to do, of the largest of the rest.
 func rootsOfSide(s *measure.Side) string {
 	top := s.Roots[0]
-	var idle float64
-	for _, root := range s.Roots {
-		if root.ForWork {
-			idle += root.Seconds
-		}
-	}
-	busy := slices.IndexFunc(s.Roots, func(r *roots.Root) bool { return !r.ForWork })
+	idle := roots.ForWork(s.Roots)
+	// What little time leads to other programs is most likely its clients'.
+	busy := slices.IndexFunc(s.Roots, func(r *roots.Root) bool {
+		return !r.ForWork && (!r.Outside() || r.Seconds >= threshold.Noticeable*s.Wall)
+	})
 	switch {
 	case idle < s.Wall/2 && !top.ForWork:
 		return partOf(top.Seconds/s.Wall, "time") + " is in " + Root(s, top) + "."
 	case busy < 0:
-		return "It is waiting for work all the time."
+		return "It is waiting for work for " + units.Percent(idle/s.Wall) + " of the time."
 	}
 	return fmt.Sprintf("It is waiting for work for %s of the time. %s is in %s.",
 		units.Percent(idle/s.Wall), partOf(s.Roots[busy].Seconds/(s.Wall-idle), "rest"), Root(s, s.Roots[busy]))

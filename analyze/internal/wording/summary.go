@@ -4,7 +4,6 @@ package wording
 
 import (
 	"fmt"
-	"slices"
 
 	"lull/analyze/cause"
 	"lull/analyze/internal/measure"
@@ -56,8 +55,7 @@ func pace(s *measure.Side, top cause.Cause) []string {
 	if s.Can.Live {
 		share, where = s.Roots[0].Seconds/s.Wall, rootsOfSide(s)
 	}
-	idle := slices.ContainsFunc(s.Roots, func(r *roots.Root) bool { return r.ForWork })
-	if share >= threshold.Noticeable && share <= nearlyAll && top != cause.Unlisted && !idle {
+	if share >= threshold.Noticeable && share <= nearlyAll && top != cause.Unlisted && roots.ForWork(s.Roots) == 0 {
 		best := units.Seconds(s.Wall * (1 - share))
 		if s.Work.Source != measure.SourceRun {
 			best = s.Work.Rate(s.Throughput() / (1 - share))

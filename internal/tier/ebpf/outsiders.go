@@ -35,7 +35,7 @@ func (r *registry) outsider(birth *kernelBirth) recording.ThreadID {
 func (r *registry) watchOutsider(birth *kernelBirth) *thread {
 	t := &thread{
 		id: r.outsider(birth), globalPID: birth.GlobalPid, pid: int(birth.Pid), tid: int(birth.Tid), name: birth.Name,
-		outside: true, hidden: !mayLookAt(birth, "maps"),
+		outside: true, hidden: !mayLookAt(birth, "fd"),
 	}
 	// Samples name their threads by an id that those of other PID namespaces lack.
 	if r.watched[birth.Id] = t; t.tid != 0 {
