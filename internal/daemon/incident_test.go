@@ -102,6 +102,9 @@ func TestThrottledReaderIsOneIncidentThatNamesTheLimit(t *testing.T) {
 	if !slices.ContainsFunc(diff.Changes, func(c analyze.Change) bool { return c.Relevant && c.New == "1000000" }) {
 		t.Errorf("the limit is not among the changes: %+v", diff.Changes)
 	}
+	if roots := incident.Diff.Roots; len(roots) == 0 || roots[0].Cause != cause.IOLimit {
+		t.Errorf("the limit is not the first root: %+v", roots)
+	}
 	if !slices.ContainsFunc(incident.Diff.Findings, func(f analyze.Finding) bool { return f.ID == "limit" && strings.Contains(f.Text, group.Path) }) {
 		t.Errorf("no finding names the limit: %+v", incident.Diff.Findings)
 	}
