@@ -14,7 +14,7 @@ BUILDFLAGS := -buildvcs=false -ldflags '-X main.version=$(VERSION)'
 SOURCES := go.mod $(shell find . \( -name '.?*' -o -name node_modules \) -prune -o \( -name '*.go' ! -name '*_test.go' -o -name '*.o' -o -path '*/assets/*' \) -print)
 PAGE := internal/render/html
 
-.PHONY: all build test lint bpf guest-kernels demo bench bench-fio bench-ab bench-daemon install package clean
+.PHONY: all build test test-long lint bpf guest-kernels demo bench bench-fio bench-ab bench-daemon install package clean
 
 all: build bin/share
 
@@ -41,9 +41,16 @@ test: build
 	LULL_BINARY='$(CURDIR)/bin/lull' $(GO) -C test/browser test -buildvcs=false $(TESTFLAGS) ./...
 	@cat '$(LULL_UNJUDGED)'
 
+# The tests that are too slow for CI. `.ci/run long` installs what they need, and runs them.
+test-long: export LULL_UNJUDGED := $(CURDIR)/bin/unjudged
+test-long: build
+	@: >'$(LULL_UNJUDGED)'
+	LULL_BINARY='$(CURDIR)/bin/lull' $(GO) test -buildvcs=false -tags long -p 1 -run '^TestLong' -timeout 60m $(TESTFLAGS) ./...
+	@cat '$(LULL_UNJUDGED)'
+
 lint: $(PAGE)/node_modules
-	$(GO) vet -tags manuals ./...
-	golangci-lint run --build-tags manuals ./...
+	$(GO) vet -tags manuals,long ./...
+	golangci-lint run --build-tags manuals,long ./...
 	cd test/browser && golangci-lint run ./...
 	cd $(PAGE) && npm run --silent lint
 
