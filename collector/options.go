@@ -35,6 +35,8 @@ type Options struct {
 	// Interval is the length of a slice. With 0 it is 100 ms, and grows to 1 s
 	// when the workload has so many threads that cuts are costly. After five minutes it is 1 to 5 s.
 	Interval time.Duration
+	// FirstInterval is the length of the first slice, if that is to differ.
+	FirstInterval time.Duration
 	// SampleRate is in samples a second on each CPU. With 0 it is 499, and less above 16 CPUs.
 	SampleRate int
 	Label      string
@@ -85,6 +87,8 @@ func (o Options) sampleRate(cpus int) int {
 // interval returns the length of the slice that starts at an instant, given what a cut costs and the last slice's entries.
 func (o Options) interval(at, cutCost time.Duration, entries int) time.Duration {
 	switch {
+	case at == 0 && o.FirstInterval > 0:
+		return o.FirstInterval
 	case o.Interval != 0:
 		return o.Interval
 	case at >= longRun:

@@ -8,6 +8,7 @@ import (
 
 	"lull/analyze/internal/ledger"
 	"lull/analyze/internal/path"
+	"lull/internal/text/owner"
 	"lull/recording"
 )
 
@@ -16,9 +17,6 @@ var (
 	// These only pass a program's call on to the kernel.
 	wrapperModule   = regexp.MustCompile(`^(?:lib(?:c|pthread|aio|uring)[.-]|ld-|\[vdso)`)
 	wrapperFunction = regexp.MustCompile(`^(?:runtime\.|syscall\.|internal/|os\.|golang\.org/x/sys/|__libc_|__GI_)`)
-
-	container = regexp.MustCompile(`(?:^|[/-])([0-9a-f]{12})[0-9a-f]{52}(?:\.scope|/|$)`)
-	service   = regexp.MustCompile(`^.*/([^/]+\.service)(?:/|$)`)
 )
 
 // systemCall returns the outermost one in a stack, or "".
@@ -84,13 +82,4 @@ func NamesOf(end *ledger.End) []string {
 }
 
 // Unit returns the container or systemd service that a cgroup belongs to, or "".
-func Unit(cgroup string) string {
-	if match := container.FindStringSubmatch(cgroup); match != nil {
-		return "container " + match[1]
-	}
-	// All of a user's programs lie beneath their manager.
-	if match := service.FindStringSubmatch(cgroup); match != nil && !strings.HasPrefix(match[1], "user@") {
-		return match[1]
-	}
-	return ""
-}
+func Unit(cgroup string) string { return owner.Of(cgroup) }

@@ -3,13 +3,13 @@
 package watch
 
 import (
-	"strings"
 	"time"
 
 	"lull/analyze"
 	"lull/internal/daemon/api"
 	"lull/internal/daemon/config"
 	"lull/internal/daemon/detect"
+	"lull/internal/surroundings"
 	"lull/recording"
 )
 
@@ -18,7 +18,7 @@ type target struct {
 	view api.Target
 	// selector is nil for the machine, whose surroundings the collector describes.
 	selector     selector
-	surroundings *surroundings
+	surroundings *surroundings.Surroundings
 	detector     detect.Detector
 	lastWorked   time.Time
 }
@@ -44,15 +44,14 @@ func (t *target) take(run *recording.Run, slice *recording.Slice) {
 		return
 	}
 	t.selector.take(run, slice)
-	if t.look(run, slice); t.surroundings != nil {
-		t.surroundings.cut(run, slice, t.selector.has)
-	}
+	t.look(run, slice)
+	t.surroundings.Cut(run, slice, t.selector.has)
 }
 
 // look finds the surroundings, unless they are known. Their counters start now.
 func (t *target) look(run *recording.Run, latest *recording.Slice) {
 	if t.selector != nil && t.surroundings == nil {
-		t.surroundings = surround(busiest(run, latest, t.selector.has))
+		t.surroundings = surroundings.Find(run, latest, t.selector.has)
 	}
 }
 
@@ -61,24 +60,14 @@ func (t *target) pick(machine *recording.Run) *recording.Run {
 	if t.selector == nil {
 		return machine
 	}
-	window := machine.Select(t.selector.has, func(s recording.Series) bool {
-		return s.Name != recording.DiskBusySamples && !ofGroup(s) // these describe the whole machine as the workload
-	})
-	window.Target, window.Devices, window.Limits, window.Settings = t.view.Selector, nil, nil, nil
-	window.Listens = false
-	if t.surroundings != nil {
-		t.surroundings.describe(window)
-	}
+	window := t.surroundings.Pick(machine, t.selector.has)
+	window.Target = t.view.Selector
 	return window
 }
 
-func ofGroup(s recording.Series) bool { return strings.HasPrefix(s.Name, "cgroup.") }
-
 func (t *target) endStep() {
-	if t.surroundings != nil {
-		t.surroundings.sampler.Close()
-		t.surroundings = nil
-	}
+	t.surroundings.Close()
+	t.surroundings = nil
 	if t.selector != nil {
 		t.selector.endStep()
 	}

@@ -1,11 +1,13 @@
 //go:build linux
 
-package watch
+// Package surroundings gives some processes of a larger recording their own disks, limits and settings, while it is being made.
+package surroundings
 
 import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"lull/analyze/workload"
@@ -16,9 +18,9 @@ import (
 // maxObserved is how many of a target's processes are asked for their cgroups and files.
 const maxObserved = 8
 
-// surroundings are a target's own disks, limits and settings. They are found
-// anew at each step, so that a window knows of no limit from before or after it.
-type surroundings struct {
+// Surroundings are one target's. They remember every limit that they have seen, so find
+// them anew every few seconds. Nil stands for those of a target with no process.
+type Surroundings struct {
 	builder *recording.Builder
 	sampler *sampler.Sampler
 	// issuer stands for all the target's threads.
@@ -29,13 +31,14 @@ type surroundings struct {
 	counts map[time.Duration][]recording.Count
 }
 
-// surround returns nil if there is no process to look at.
-func surround(pids []int) *surroundings {
+// Find looks at the selected processes that were busiest in the latest slice. The cgroups' counters start now.
+func Find(run *recording.Run, latest *recording.Slice, selected func(leader *recording.Thread) bool) *Surroundings {
+	pids := busiest(run, latest, selected)
 	if len(pids) == 0 {
 		return nil
 	}
 	b := recording.NewBuilder(recording.Info{})
-	s := &surroundings{builder: b, sampler: sampler.New(b), issuer: b.Thread(recording.Thread{}), others: map[int]bool{}, counts: map[time.Duration][]recording.Count{}}
+	s := &Surroundings{builder: b, sampler: sampler.New(b), issuer: b.Thread(recording.Thread{}), others: map[int]bool{}, counts: map[time.Duration][]recording.Count{}}
 	// Alone, the first has its scheduling settings recorded.
 	s.sampler.Observe(pids[:1])
 	s.sampler.Observe(pids[1:])
@@ -62,7 +65,11 @@ func busiest(run *recording.Run, slice *recording.Slice, selected func(*recordin
 	return pids[:min(len(pids), maxObserved)]
 }
 
-func (s *surroundings) cut(run *recording.Run, slice *recording.Slice, selected func(*recording.Thread) bool) {
+// Cut reads the counters for a slice that has just ended.
+func (s *Surroundings) Cut(run *recording.Run, slice *recording.Slice, selected func(leader *recording.Thread) bool) {
+	if s == nil {
+		return
+	}
 	own := recording.Slice{Start: slice.Start, End: slice.End}
 	for _, requests := range slice.Requests {
 		if issuer := &run.Threads[requests.Issuer]; !issuer.Outside && selected(&run.Threads[issuer.Leader]) {
@@ -76,11 +83,11 @@ func (s *surroundings) cut(run *recording.Run, slice *recording.Slice, selected 
 }
 
 // awaited returns the other programs that the target's waits have led to in this step.
-func (s *surroundings) awaited(run *recording.Run, slice *recording.Slice, selected func(*recording.Thread) bool) (pids []int) {
+func (s *Surroundings) awaited(run *recording.Run, slice *recording.Slice, selected func(*recording.Thread) bool) (pids []int) {
 	ours := func(t *recording.Thread) bool { return !t.Outside && selected(&run.Threads[t.Leader]) }
 	for _, span := range slice.Spans {
 		waiter, waker := &run.Threads[span.Thread], &run.Threads[span.Peer]
-		if span.State != recording.Blocked || span.Via == recording.ViaFork || waker.Outside || waker.PID == 0 || s.others[waker.PID] {
+		if span.State != recording.Blocked || span.Via == recording.ViaFork || waker.Kernel || waker.Profiler || waker.PID == 0 || s.others[waker.PID] {
 			continue
 		}
 		if leadsHere := s.others[waiter.PID] || ours(waiter); leadsHere && len(s.others) < maxObserved && !ours(waker) {
@@ -90,8 +97,29 @@ func (s *surroundings) awaited(run *recording.Run, slice *recording.Slice, selec
 	return pids
 }
 
+// Pick returns the selected processes' part of a window, with these surroundings in place of the window's.
+func (s *Surroundings) Pick(window *recording.Run, selected func(leader *recording.Thread) bool) *recording.Run {
+	part := window.Select(selected, func(series recording.Series) bool {
+		return series.Name != recording.DiskBusySamples && !ofGroup(series) // these describe the larger workload
+	})
+	part.Devices, part.Limits, part.Settings, part.Listens = nil, nil, nil, false
+	if s != nil {
+		s.describe(part)
+	}
+	return part
+}
+
+func ofGroup(s recording.Series) bool { return strings.HasPrefix(s.Name, "cgroup.") }
+
+// Close releases the open files.
+func (s *Surroundings) Close() {
+	if s != nil {
+		s.sampler.Close()
+	}
+}
+
 // describe adds the surroundings to a window that has none.
-func (s *surroundings) describe(window *recording.Run) {
+func (s *Surroundings) describe(window *recording.Run) {
 	s.sampler.Describe()
 	own := s.builder.Run
 	window.Devices, window.Limits, window.Settings = own.Devices, own.Limits, own.Settings
