@@ -1,5 +1,6 @@
 #!/bin/sh
-# Unpacks Debian's cloud kernels for the QEMU guests into the user's cache.
+# Usage: guest-kernels.sh [NAME...]
+# Unpacks Debian's cloud kernels for the QEMU guests into the user's cache: 5.10, 6.1 and 6.12, or those named, such as 6.1-arm64.
 # Needs apt's package lists, dpkg-deb, xz and depmod, and no privilege.
 # A kernel that is already there is kept: remove its folder to get a newer one.
 set -eu
@@ -7,19 +8,41 @@ PATH=$PATH:/usr/sbin:/sbin
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/lull/kernels
 mkdir -p "$cache"
 
+# use_suite SUITE ARCHITECTURE gives apt lists of its own in the current folder, from the machine's Debian mirror.
+use_suite() {
+	mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Codename: bookworm' | head -n 1)
+	mkdir -p lists/partial
+	echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg target=Packages] $mirror $1 main" >sources.list
+	apt="$apt -o Dir::Etc::SourceList=$PWD/sources.list -o Dir::Etc::SourceParts=- -o Dir::State::Lists=$PWD/lists -o Dir::Cache=$PWD"
+	apt="$apt -o Dir::State::Status=/dev/null -o APT::Architecture=$2 -o APT::Architectures=$2"
+	apt-get $apt update
+}
+
 fetch() {
-	series=$1
-	[ -d "$cache/$series" ] && return
-	package=$(apt-cache pkgnames "linux-image-$series." | grep -E -- '-cloud-amd64(-unsigned)?$' | sort -V | tail -n 1)
-	if [ -z "$package" ]; then
-		echo "apt knows no $series cloud kernel: it needs the lists of Debian 12 and its security updates (apt-get update)" >&2
-		exit 1
-	fi
-	work=$(mktemp -d "$cache/.$series.XXXXXX")
+	name=$1 series=${1%-arm64} architecture=amd64
+	[ -d "$cache/$name" ] && return
+	work=$(mktemp -d "$cache/.$name.XXXXXX")
 	trap 'rm -rf "$work"' EXIT
 	cd "$work"
-	apt-get -qq -o APT::Sandbox::User="$(id -un)" download "$package"
-	dpkg-deb -x ./*.deb root
+	mkdir kernel
+	apt="-q=2 -o APT::Sandbox::User=$(id -un)"
+	case $name in
+	5.10) use_suite bullseye amd64 ;;
+	*-arm64)
+		architecture=arm64
+		use_suite bookworm arm64
+		apt-get $apt download busybox-static
+		;;
+	esac
+	package=$(apt-cache $apt pkgnames "linux-image-$series." | grep -E -- "-cloud-$architecture(-unsigned)?\$" | sort -V | tail -n 1)
+	if [ -z "$package" ]; then
+		echo "apt knows no $name cloud kernel: it needs the lists of Debian 12 and its security updates (apt-get update)" >&2
+		exit 1
+	fi
+	apt-get $apt download "$package"
+	for archive in ./*.deb; do
+		dpkg-deb -x "$archive" root
+	done
 	[ -d root/lib ] || mv root/usr/lib root/lib
 	release=$(basename root/lib/modules/*)
 	modules=root/lib/modules/$release
@@ -27,15 +50,16 @@ fetch() {
 	rm -rf "$modules/kernel/net" "$modules/kernel/drivers/net" "$modules/kernel/drivers/infiniband"
 	find "$modules" -name '*.ko.xz' -exec unxz {} +
 	depmod -b root "$release"
-	mkdir kernel
 	mv "root/boot/vmlinuz-$release" kernel/vmlinuz
 	mv "root/boot/config-$release" kernel/config
 	mv "$modules" kernel/modules
+	[ $architecture = amd64 ] || mv root/bin/busybox kernel/busybox
 	echo "$release" >kernel/release
-	mv -T kernel "$cache/$series" || [ -d "$cache/$series" ]
-	echo "$series: $package"
+	mv -T kernel "$cache/$name" || [ -d "$cache/$name" ]
+	echo "$name: $package"
 }
 
-for series in 6.1 6.12; do
-	(fetch "$series")
+[ $# -gt 0 ] || set -- 5.10 6.1 6.12
+for name; do
+	(fetch "$name")
 done

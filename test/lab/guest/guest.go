@@ -11,23 +11,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strconv"
 	"strings"
 	"time"
 )
-
-// A Kernel is a series of Linux releases.
-type Kernel string
-
-// The series that `make guest-kernels` fetches.
-const (
-	Linux61  Kernel = "6.1"
-	Linux612 Kernel = "6.12"
-)
-
-// Kernels lists every series, oldest first.
-var Kernels = []Kernel{Linux61, Linux612}
 
 // ScratchDisk is the guest's name for the disk that Options.DiskMiB asks for.
 const ScratchDisk = "/dev/vda"
@@ -57,6 +44,8 @@ type Options struct {
 	// MemoryMiB is 1024, CPUs is 2 and Timeout is three minutes, unless they are set.
 	MemoryMiB, CPUs int
 	Timeout         time.Duration
+	// Kernels are those that Tests and Enter boot, if they are not the usual ones.
+	Kernels []Kernel
 	// Stream, if set, gets the script's output as it comes.
 	Stream io.Writer
 }
@@ -74,9 +63,10 @@ type Result struct {
 // oops, a warning with a trace, a lockup and a time-out are.
 func Boot(ctx context.Context, kernel Kernel, options Options) (Result, error) {
 	options.setDefaults()
-	qemu, err := exec.LookPath("qemu-system-x86_64")
+	board := kernel.board()
+	qemu, err := exec.LookPath(board.qemu)
 	if err != nil {
-		return Result{}, fmt.Errorf("%w: install qemu-system-x86", ErrMissing)
+		return Result{}, fmt.Errorf("%w: install %s", ErrMissing, board.debianPackage)
 	}
 	kernelDir, err := kernel.dir()
 	if err != nil {
@@ -99,7 +89,7 @@ func Boot(ctx context.Context, kernel Kernel, options Options) (Result, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, options.Timeout, fmt.Errorf("timed out after %v", options.Timeout))
 	defer cancel()
 	var output, complaints bytes.Buffer
-	cmd := exec.CommandContext(ctx, qemu, options.qemuArguments(kernelDir)...)
+	cmd := exec.CommandContext(ctx, qemu, options.qemuArguments(board, kernelDir)...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = work, io.MultiWriter(&output, options.Stream), &complaints
 	err = runTied(cmd)
 	console, _ := os.ReadFile(filepath.Join(work, "console")) // absent if QEMU did not start
@@ -133,39 +123,23 @@ func (o *Options) setDefaults() {
 	}
 }
 
-// The first serial port is the kernel's console, and the second carries the script's output.
-func (o *Options) qemuArguments(kernelDir string) []string {
+func (o *Options) qemuArguments(b board, kernelDir string) []string {
 	// An emulated CPU that is short of time fails the boot's timer test and the clock's watchdog.
-	const commandLine = "console=ttyS0 loglevel=5 panic=-1 oops=panic softlockup_panic=1 " +
+	commandLine := "console=" + b.console + " output_port=" + b.output + " loglevel=5 panic=-1 oops=panic softlockup_panic=1 " +
 		"no_timer_check tsc=reliable cryptomgr.notests mitigations=off "
 	arguments := []string{
 		"-nodefaults", "-no-user-config", "-no-reboot", "-display", "none", "-nic", "none",
 		// With a thread for each CPU, QEMU 7 can run stale code while the kernel patches a tracepoint.
 		"-accel", "tcg,thread=single",
-		"-cpu", "qemu64,+rdrand", // or whatever needs random numbers waits seconds for entropy
 		"-m", strconv.Itoa(o.MemoryMiB), "-smp", strconv.Itoa(o.CPUs),
-		"-serial", "file:console", "-serial", "stdio",
+		"-serial", "file:console",
 		"-kernel", filepath.Join(kernelDir, "vmlinuz"), "-initrd", "initramfs", "-append", commandLine + o.CommandLine,
 	}
+	arguments = append(arguments, b.arguments...)
 	if o.DiskMiB > 0 {
 		arguments = append(arguments, "-drive", "file=disk,format=raw,if=virtio,cache=unsafe")
 	}
 	return arguments
-}
-
-func (k Kernel) dir() (string, error) {
-	if runtime.GOOS != "linux" || runtime.GOARCH != "amd64" {
-		return "", fmt.Errorf("%w: it borrows this machine's programs, which must be for Linux on x86-64", ErrMissing)
-	}
-	cache, err := os.UserCacheDir()
-	if err != nil {
-		return "", fmt.Errorf("%w: %w", ErrMissing, err)
-	}
-	dir := filepath.Join(cache, "lull", "kernels", string(k))
-	if _, err := os.Stat(filepath.Join(dir, "vmlinuz")); err != nil {
-		return "", fmt.Errorf("%w: no kernel in %s; `make guest-kernels` fetches %v", ErrMissing, dir, Kernels)
-	}
-	return dir, nil
 }
 
 func writeSparse(path string, size int64) error {

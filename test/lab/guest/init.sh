@@ -1,5 +1,5 @@
 #!/bin/busybox sh
-# The guest's first process.
+# The guest's first process. output_port comes from the kernel's command line.
 export PATH=/usr/bin:/bin HOME=/root LULL_GUEST=1
 /bin/busybox --install -s /bin
 ln -s /bin/busybox /sbin/modprobe
@@ -19,7 +19,7 @@ ip link set lo up
 
 # The pipe hides the terminal from the script.
 mkfifo /guest/output
-exec 3<>/dev/ttyS1
+exec 3<>"/dev/$output_port"
 stty raw -echo 115200 <&3
 cat /guest/output >&3 &
 relay=$!

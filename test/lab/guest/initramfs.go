@@ -33,7 +33,11 @@ func writeInitramfs(name, kernelDir string, options Options) error {
 	a.text("/etc/passwd", "root:x:0:0::/root:/bin/sh\nnobody:x:65534:65534::/tmp:/bin/sh\n")
 	a.text("/etc/group", "root:x:0:\nnogroup:x:65534:\n")
 	a.text("/guest/script", options.preamble()+options.Script+"\n")
-	if err := addProgram(a, "/bin", "busybox"); err != nil {
+	busybox := filepath.Join(kernelDir, "busybox") // comes with a kernel of another architecture
+	if _, err := os.Stat(busybox); err != nil {
+		busybox = "busybox"
+	}
+	if err := addProgram(a, "/bin", busybox); err != nil {
 		return err
 	}
 	for _, program := range options.Programs {

@@ -41,7 +41,10 @@ func Tests(t *testing.T, options Options, names ...string) {
 	if Inside() {
 		return
 	}
-	for _, kernel := range Kernels {
+	if options.Kernels == nil {
+		options.Kernels = Kernels
+	}
+	for _, kernel := range options.Kernels {
 		t.Run("linux-"+string(kernel), func(t *testing.T) {
 			t.Parallel() // a guest uses one core
 			TestsOn(t, kernel, options, names...)

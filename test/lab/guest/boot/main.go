@@ -25,7 +25,7 @@ func main() { os.Exit(run()) }
 
 func run() int {
 	options := guest.Options{Stream: os.Stdout, Files: map[string]string{}}
-	kernel := flag.String("kernel", string(guest.Linux612), fmt.Sprint("the series to boot, one of ", guest.Kernels))
+	kernel := flag.String("kernel", string(guest.Linux612), fmt.Sprint("the series to boot, one of ", guest.SinceOldest, " or ", guest.Linux61Arm))
 	console := flag.Bool("console", false, "print the kernel's console afterwards")
 	flag.Func("add", "put a `program` on PATH with its libraries, or another file or folder in /work (repeatable)", func(name string) error {
 		if info, err := os.Stat(name); err == nil && (info.IsDir() || info.Mode()&0o111 == 0) {
