@@ -56,6 +56,9 @@ func (d *decoder) slice() (s Slice) {
 		s.Spans = d.spans()
 		s.OutsideSamples = decodeRows(d, 0, d.sample)
 	}
+	if d.format > 1 && d.more() {
+		d.requests(&s)
+	}
 	return s
 }
 

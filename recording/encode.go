@@ -154,4 +154,5 @@ func (e *encoder) slice(s Slice) {
 		}
 	})
 	encodeRows(e, s.OutsideSamples, 3, sample)
+	e.requests(&s)
 }

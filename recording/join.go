@@ -18,6 +18,8 @@ type Joiner struct {
 	living  map[threadKey]ThreadID
 	wallEnd time.Time
 	missed  time.Duration
+	// unbroken is when the latest row of windows that follow each other in one run began, in that run.
+	unbroken time.Duration
 }
 
 type threadKey struct {
@@ -46,6 +48,9 @@ func (j *Joiner) Add(window *Run) {
 	} else if seam := began.Sub(j.wallEnd); seam > longestSeam {
 		j.missed += seam
 	}
+	if !began.Equal(j.wallEnd) {
+		j.unbroken = window.Start()
+	}
 	j.wallEnd = window.Started.Add(window.End())
 	run := j.builder.Run
 	c := &copier{source: window, builder: j.builder, stacks: map[StackID]StackID{0: 0}, threads: map[ThreadID]ThreadID{0: 0}}
@@ -57,8 +62,8 @@ func (j *Joiner) Add(window *Run) {
 	for _, slice := range window.Slices {
 		slice = c.renumber(c.slice(slice))
 		if slice.Ticks.Step > 0 {
-			// A wait must not reach back across the seam, where the ticks are another window's.
-			earliest := int32((window.Start() - slice.Ticks.First) / TickUnit)
+			// A wait must not reach back across a seam at which the ticks are another run's, or time is left out.
+			earliest := int32((j.unbroken - slice.Ticks.First) / TickUnit)
 			for i, span := range slice.Spans {
 				slice.Spans[i].From = min(max(span.From, earliest), span.To)
 			}

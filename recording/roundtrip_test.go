@@ -96,6 +96,10 @@ func grow(t *rapid.T, b *Builder) {
 		Requests: drawList(t, func(e *Requests) {
 			e.Device, e.Issuer, e.Op, e.Latency = drawID[SeriesID](t, run.Series), thread(), e.Op%(OpOther+1), duration()
 		}),
+		RequestTotals: drawList(t, func(e *RequestTotal) { e.Thread, e.Latency = thread(), duration() }),
+		RequestSpans: drawList(t, func(e *RequestSpan) {
+			e.Thread, e.Queued, e.Latency, e.Ago = thread(), duration(), duration(), duration()
+		}),
 		Counts: drawList(t, func(e *Count) { e.Series = drawID[SeriesID](t, run.Series) }),
 	})
 }

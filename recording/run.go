@@ -51,6 +51,8 @@ type Info struct {
 	Command []string `json:"command,omitempty"`
 	// Target says what was attached to, or where imported data came from.
 	Target string `json:"target,omitempty"`
+	// Machine is true if the workload is every process of the machine.
+	Machine bool `json:"machine,omitempty"`
 	// SamplePeriod is the CPU time that one Sample stands for.
 	SamplePeriod time.Duration `json:"sample_period,omitempty"`
 	// ProfileOnCPU says that an imported profile holds no time off a CPU, apart from an idle loop's.
@@ -95,6 +97,8 @@ func (u Usage) Total() time.Duration { return u.User + u.System + u.Unsplit }
 const (
 	UnitBytes = "bytes"
 	UnitOps   = "ops"
+	// UnitRequests counts those on sockets.
+	UnitRequests = "requests"
 )
 
 // Work is an amount of work done.

@@ -8,19 +8,26 @@ import "slices"
 // keep is given each thread's leader. The copy has only the series for
 // which series is true, since some describe the workload that r had.
 func (r *Run) Select(keep func(leader *Thread) bool, series func(Series) bool) *Run {
+	return r.SelectThreads(func(thread *Thread) bool { return keep(&r.Threads[thread.Leader]) }, series)
+}
+
+// SelectThreads is Select, with each thread given to keep itself.
+func (r *Run) SelectThreads(keep func(*Thread) bool, series func(Series) bool) *Run {
 	kept := make([]bool, len(r.Threads))
-	for id, thread := range r.Threads {
-		kept[id] = !thread.Outside && keep(&r.Threads[thread.Leader])
+	for id := range r.Threads {
+		kept[id] = !r.Threads[id].Outside && keep(&r.Threads[id])
 	}
 	c, awaited := newCopier(r), r.awaitedBy(kept)
 	run := c.builder.Run
-	run.Series = nil
+	run.Series, run.Machine = nil, false
 	for _, slice := range r.Slices {
 		slice.Spans = slices.DeleteFunc(slices.Clone(slice.Spans), func(s Span) bool { return !awaited[s.Thread] })
 		slice.OutsideSamples = slices.DeleteFunc(slices.Concat(slice.Samples, slice.OutsideSamples), func(s Sample) bool { return kept[s.Thread] || !awaited[s.Thread] })
 		slice.Times = slices.DeleteFunc(slices.Clone(slice.Times), func(t Time) bool { return !kept[t.Thread] })
 		slice.Samples = slices.DeleteFunc(slices.Clone(slice.Samples), func(s Sample) bool { return !kept[s.Thread] })
 		slice.Activity = slices.DeleteFunc(slices.Clone(slice.Activity), func(a Activity) bool { return !kept[a.Thread] })
+		slice.RequestTotals = slices.DeleteFunc(slices.Clone(slice.RequestTotals), func(t RequestTotal) bool { return !kept[t.Thread] })
+		slice.RequestSpans = slices.DeleteFunc(slices.Clone(slice.RequestSpans), func(p RequestSpan) bool { return !kept[p.Thread] })
 		slice.Counts = slices.DeleteFunc(slices.Clone(slice.Counts), func(n Count) bool { return !series(r.Series[n.Series]) })
 		run.Slices = append(run.Slices, c.renumber(c.slice(slice)))
 	}

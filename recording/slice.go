@@ -18,6 +18,9 @@ type Slice struct {
 	Spans []Span
 	// OutsideSamples are those of outsiders that were watched because a wait led to them.
 	OutsideSamples []Sample
+
+	RequestTotals []RequestTotal
+	RequestSpans  []RequestSpan
 }
 
 // Length returns the wall time that the slice covers.

@@ -126,6 +126,9 @@ func (r *Run) checkSlice(s *Slice, previousEnd time.Duration) error {
 			return bad(requests)
 		}
 	}
+	if entry := r.invalidRequest(s); entry != nil {
+		return bad(entry)
+	}
 	for _, count := range s.Counts {
 		if !within(count.Series, r.Series) {
 			return bad(count)
