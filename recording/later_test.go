@@ -19,11 +19,14 @@ func TestWhatALaterReleaseAddsIsSkipped(t *testing.T) {
 		e.text("a source line")
 	})
 	writeRecords(&w.out, 'Z', frames, (*encoder).frame)
-	writeRecords(&w.out, kindSlices, []uint64{0, 10}, func(e *encoder, start uint64) {
+	writeRecords(&w.out, kindSlices, []Slice{{End: 10}}, func(e *encoder, s Slice) {
+		e.slice(s)
+		e.numbers(1, 2, 95, 96) // a new list
+	})
+	writeRecords(&w.out, kindSlices, []uint64{10}, func(e *encoder, start uint64) {
 		e.numbers(start, 10)
 		e.numbers(1, 14, 0, uint64(Blocked), 0, 0, 0, 0, 3, 7, 0, 0, 91, 92, 93, 94) // a time with four more fields
 		e.numbers(0, 0, 0, 0, 0, 0, 0, 0)                                            // the other lists, and no ticks
-		e.numbers(1, 2, 95, 96)                                                      // a new list
 	})
 	if err := w.Close(); err != nil {
 		t.Fatal(err)
