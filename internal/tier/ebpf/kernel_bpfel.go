@@ -153,6 +153,7 @@ type kernelDisk struct {
 	Changed     uint64
 	Busy        uint64
 	BusySamples uint64
+	Name        [32]uint8
 }
 
 type kernelEventKind uint32
@@ -173,7 +174,7 @@ type kernelFlight struct {
 	Issuer    uint32
 	Bytes     uint32
 	Disk      uint32
-	Unused    uint32
+	Op        uint32
 }
 
 type kernelLoss uint32
@@ -202,7 +203,7 @@ const (
 
 type kernelRequestKey struct {
 	_            structs.HostLayout
-	Device       uint32
+	Disk         uint32
 	Issuer       uint32
 	Op           uint8
 	SizeClass    uint8
@@ -215,6 +216,7 @@ type kernelRequestTotal struct {
 	Count   uint64
 	Bytes   uint64
 	Latency uint64
+	Queued  uint64
 }
 
 type kernelStackHeader struct {
@@ -280,6 +282,8 @@ const (
 	kernelMapSlots              = "slots"
 	kernelMapWanted             = "wanted"
 	kernelProgAdopt             = "adopt"
+	kernelProgOnBioComplete     = "on_bio_complete"
+	kernelProgOnBioQueue        = "on_bio_queue"
 	kernelProgOnFault           = "on_fault"
 	kernelProgOnIrqEntry        = "on_irq_entry"
 	kernelProgOnIrqExit         = "on_irq_exit"
@@ -298,6 +302,7 @@ const (
 	kernelProgOnTimerExit       = "on_timer_exit"
 	kernelProgOnWaking          = "on_waking"
 	kernelVarAnyOverflowed      = "any_overflowed"
+	kernelVarBioFlights         = "bio_flights"
 	kernelVarBirthType          = "birth_type"
 	kernelVarCacheMask          = "cache_mask"
 	kernelVarCallType           = "call_type"
@@ -366,6 +371,8 @@ type kernelSpecs struct {
 // It can be passed ebpf.CollectionSpec.Assign.
 type kernelProgramSpecs struct {
 	Adopt             *ebpf.ProgramSpec `ebpf:"adopt"`
+	OnBioComplete     *ebpf.ProgramSpec `ebpf:"on_bio_complete"`
+	OnBioQueue        *ebpf.ProgramSpec `ebpf:"on_bio_queue"`
 	OnFault           *ebpf.ProgramSpec `ebpf:"on_fault"`
 	OnIrqEntry        *ebpf.ProgramSpec `ebpf:"on_irq_entry"`
 	OnIrqExit         *ebpf.ProgramSpec `ebpf:"on_irq_exit"`
@@ -407,6 +414,7 @@ type kernelMapSpecs struct {
 // It can be passed ebpf.CollectionSpec.Assign.
 type kernelVariableSpecs struct {
 	AnyOverflowed   *ebpf.VariableSpec `ebpf:"any_overflowed"`
+	BioFlights      *ebpf.VariableSpec `ebpf:"bio_flights"`
 	BirthType       *ebpf.VariableSpec `ebpf:"birth_type"`
 	CacheMask       *ebpf.VariableSpec `ebpf:"cache_mask"`
 	CallType        *ebpf.VariableSpec `ebpf:"call_type"`
@@ -486,6 +494,7 @@ func (m *kernelMaps) Close() error {
 // It can be passed to loadKernelObjects or ebpf.CollectionSpec.LoadAndAssign.
 type kernelVariables struct {
 	AnyOverflowed   *ebpf.Variable `ebpf:"any_overflowed"`
+	BioFlights      *ebpf.Variable `ebpf:"bio_flights"`
 	BirthType       *ebpf.Variable `ebpf:"birth_type"`
 	CacheMask       *ebpf.Variable `ebpf:"cache_mask"`
 	CallType        *ebpf.Variable `ebpf:"call_type"`
@@ -516,6 +525,8 @@ type kernelVariables struct {
 // It can be passed to loadKernelObjects or ebpf.CollectionSpec.LoadAndAssign.
 type kernelPrograms struct {
 	Adopt             *ebpf.Program `ebpf:"adopt"`
+	OnBioComplete     *ebpf.Program `ebpf:"on_bio_complete"`
+	OnBioQueue        *ebpf.Program `ebpf:"on_bio_queue"`
 	OnFault           *ebpf.Program `ebpf:"on_fault"`
 	OnIrqEntry        *ebpf.Program `ebpf:"on_irq_entry"`
 	OnIrqExit         *ebpf.Program `ebpf:"on_irq_exit"`
@@ -538,6 +549,8 @@ type kernelPrograms struct {
 func (p *kernelPrograms) Close() error {
 	return _KernelClose(
 		p.Adopt,
+		p.OnBioComplete,
+		p.OnBioQueue,
 		p.OnFault,
 		p.OnIrqEntry,
 		p.OnIrqExit,

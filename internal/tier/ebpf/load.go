@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/cilium/ebpf"
@@ -27,6 +28,7 @@ type hooks struct {
 var attachOrder = []string{
 	kernelProgOnIrqExit, kernelProgOnIrqEntry, kernelProgOnTimerExit, kernelProgOnTimerEntry,
 	kernelProgOnSoftirqExit, kernelProgOnSoftirqEntry, kernelProgOnSoftirqRaise,
+	kernelProgOnBioComplete, kernelProgOnBioQueue,
 	kernelProgOnRequestComplete, kernelProgOnRequestRequeue, kernelProgOnRequestIssue, kernelProgOnRequestInsert,
 	kernelProgOnSwitch, kernelProgOnWaking, kernelProgOnTaskExit, kernelProgOnNewTask, kernelProgOnFault,
 }
@@ -38,7 +40,9 @@ func Tracepoints() (names []string, err error) {
 		return nil, err
 	}
 	for _, program := range attachOrder {
-		names = append(names, spec.Programs[program].AttachTo)
+		if !slices.Contains(bioPrograms, program) || hasDeviceWithoutRequests() {
+			names = append(names, spec.Programs[program].AttachTo)
+		}
 	}
 	return names, nil
 }
@@ -101,6 +105,7 @@ func configure(spec *ebpf.CollectionSpec, types *btf.Cache) error {
 	if tracepointArguments(kernel, "page_fault_user") == 0 {
 		delete(spec.Programs, kernelProgOnFault)
 	}
+	configureBios(spec, kernel)
 	var namespace unix.Stat_t
 	if err := unix.Stat("/proc/self/ns/pid", &namespace); err != nil {
 		return fmt.Errorf("finding the PID namespace: %w", err)

@@ -4,11 +4,10 @@ package ebpf
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/cilium/ebpf"
+	"golang.org/x/sys/unix"
 
 	"lull/recording"
 )
@@ -21,13 +20,12 @@ type machine struct {
 	last     []kernelCpuTotals
 	disks    [256]kernelDisk
 	lastDisk [256]kernelDisk
-	names    map[uint32]string
 }
 
 func newMachine(h *hooks, builder *recording.Builder) *machine {
 	cpus := ebpf.MustPossibleCPU() // loading has read it without error
 	return &machine{
-		hooks: h, builder: builder, names: map[uint32]string{},
+		hooks: h, builder: builder,
 		cpus: make([]kernelCpu, cpus), last: make([]kernelCpuTotals, cpus),
 	}
 }
@@ -70,13 +68,13 @@ func (m *machine) readDisks() error {
 func (m *machine) cutDisks(slice *recording.Slice, cut uint64) {
 	for slot := range m.disks {
 		disk, last := &m.disks[slot], &m.lastDisk[slot]
-		if disk.Device == 0 {
+		if disk.Name[0] == 0 {
 			continue
 		}
 		if disk.Depth > 0 && cut > disk.Changed {
 			disk.Busy += cut - disk.Changed
 		}
-		name := m.diskName(disk.Device)
+		name := m.diskName(uint32(slot))
 		m.builder.Count(slice, recording.DiskBusy, name, min(advance(&last.Busy, disk.Busy), uint64(slice.Length())))
 		m.builder.Count(slice, recording.DiskBusySamples, name, advance(&last.BusySamples, disk.BusySamples))
 	}
@@ -91,7 +89,7 @@ func (m *machine) addRequests(slice *recording.Slice, requests *table[kernelRequ
 			at = len(slice.Requests)
 			places[key] = at
 			slice.Requests = append(slice.Requests, recording.Requests{
-				Device: m.builder.Series(recording.DiskBusy, m.diskName(key.Device)),
+				Device: m.builder.Series(recording.DiskBusy, m.diskName(key.Disk)),
 				Issuer: peers.peer(key.Issuer), Op: recording.Op(key.Op),
 			})
 		}
@@ -102,14 +100,6 @@ func (m *machine) addRequests(slice *recording.Slice, requests *table[kernelRequ
 	}
 }
 
-func (m *machine) diskName(device uint32) string {
-	name, known := m.names[device]
-	if !known {
-		name = fmt.Sprintf("%d:%d", device>>20, device&(1<<20-1))
-		if target, err := os.Readlink("/sys/dev/block/" + name); err == nil {
-			name = filepath.Base(target)
-		}
-		m.names[device] = name
-	}
-	return name
+func (m *machine) diskName(slot uint32) string {
+	return unix.ByteSliceToString(m.disks[slot].Name[:])
 }

@@ -13,7 +13,7 @@ struct flight {
 	u64 issued; // 0 while it waits in a scheduler
 	u64 submitted; // by a watched kernel thread; else 0
 	u32 issuer, bytes;
-	u32 disk, unused;
+	u32 disk, op; // only a bio needs its op kept
 };
 
 struct disk disks[DISKS];
@@ -26,17 +26,21 @@ static __always_inline struct flight *flight_of(u64 request)
 }
 
 // disk_slot returns DISKS if there is no room.
-static __always_inline u32 disk_slot(u32 device)
+static __always_inline u32 disk_slot(struct gendisk *disk)
 {
-	u32 first = spread(device, 8);
+	u32 device = disk->major << 20 | disk->first_minor, first = spread(device, 8);
 
 	for (u32 i = 0; i < 16; i++) {
 		u32 slot = (first + i) % DISKS;
 
-		if (!disks[slot].device)
-			disks[slot].device = device;
 		if (disks[slot].device == device)
 			return slot;
+		if (!disks[slot].device) {
+			disks[slot].device = device;
+			// A path of an NVMe multipath device has a name, and no number in sysfs to find it by.
+			bpf_core_read(disks[slot].name, sizeof(disks[slot].name), &disk->disk_name);
+			return slot;
+		}
 	}
 	return DISKS;
 }
@@ -119,7 +123,7 @@ int on_request_issue(u64 *args)
 	if (!cpu || !disk)
 		return 0;
 	u64 now = bpf_ktime_get_ns();
-	u32 slot = disk_slot(disk->major << 20 | disk->first_minor);
+	u32 slot = disk_slot(disk);
 
 	if (slot == DISKS) {
 		cpu->totals.lost[LOST_REQUESTS]++;
@@ -166,6 +170,31 @@ static __always_inline u8 log2_of(u64 value)
 	return log;
 }
 
+// end_flight counts a request or a bio that waited for so long before it was issued.
+static __always_inline void end_flight(struct cpu *cpu, struct flight *flight, u32 op, u64 queued, u64 now)
+{
+	u64 latency = now - flight->issued;
+	struct request_key key = {
+		.disk = flight->disk,
+		.issuer = flight->issuer,
+		.op = op <= REQ_OP_FLUSH ? op : op == zone_append_op() ? REQ_OP_WRITE : REQ_OP_FLUSH + 1,
+		.size_class = log2_of(flight->bytes),
+		.latency_class = log2_of(queued + latency),
+	};
+	struct request_total *sum = requests_total(cut, &key);
+
+	if (sum) {
+		__sync_fetch_and_add(&sum->count, 1);
+		__sync_fetch_and_add(&sum->bytes, flight->bytes);
+		__sync_fetch_and_add(&sum->latency, latency);
+		__sync_fetch_and_add(&sum->queued, queued);
+	} else {
+		cpu->totals.lost[LOST_REQUESTS]++;
+	}
+	change_depth(flight->disk, -1, now);
+	flight->request = flight->issued = 0;
+}
+
 SEC("tp_btf/block_rq_complete")
 int on_request_complete(u64 *args)
 {
@@ -178,7 +207,8 @@ int on_request_complete(u64 *args)
 	if (!cpu)
 		return 0;
 	// Wake-ups that follow are the disk's doing. A write with no data carries a flush.
-	u8 wake = WAKE_DISK_READ + (op == REQ_OP_READ ? REQ_OP_READ : left ? REQ_OP_WRITE : REQ_OP_FLUSH);
+	// The lowest bit of any op is its direction, a passthrough command's too.
+	u8 wake = WAKE_DISK_READ + (left || op == REQ_OP_READ ? op & 1 : REQ_OP_FLUSH);
 
 	if (cpu->irq_wake)
 		cpu->irq_wake = wake;
@@ -198,25 +228,10 @@ int on_request_complete(u64 *args)
 
 	if (timed || now <= flight->issued)
 		now = bpf_ktime_get_ns();
-	u64 latency = now - flight->issued;
-	struct request_key key = {
-		.device = disks[flight->disk % DISKS].device,
-		.issuer = flight->issuer,
-		.op = op > REQ_OP_FLUSH ? REQ_OP_FLUSH + 1 : op,
-		.size_class = log2_of(flight->bytes),
-		.latency_class = log2_of(latency),
-	};
-	struct request_total *sum = requests_total(cut, &key);
+	// A request is stamped when it is made, unless the disk has neither statistics nor a scheduler.
+	u64 made = rq->start_time_ns;
 
-	if (sum) {
-		__sync_fetch_and_add(&sum->count, 1);
-		__sync_fetch_and_add(&sum->bytes, flight->bytes);
-		__sync_fetch_and_add(&sum->latency, latency);
-	} else {
-		cpu->totals.lost[LOST_REQUESTS]++;
-	}
-	flight->request = flight->issued = 0;
-	change_depth(flight->disk, -1, now);
+	end_flight(cpu, flight, op, made && made < flight->issued ? flight->issued - made : 0, now);
 	if (timed)
 		count_hook_time(cpu, now);
 	return 0;

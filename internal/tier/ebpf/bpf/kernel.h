@@ -18,6 +18,7 @@ enum { BPF_ANY, BPF_NOEXIST, BPF_F_MMAPABLE = 1 << 10 };
 enum { BPF_RB_AVAIL_DATA = 0, BPF_RB_NO_WAKEUP = 1, BPF_F_USER_STACK = 1 << 8 };
 enum { TIMER_SOFTIRQ = 1, NET_RX_SOFTIRQ = 3, HRTIMER_SOFTIRQ = 8 };
 enum { REQ_OP_READ, REQ_OP_WRITE, REQ_OP_FLUSH, REQ_OP_MASK = 0xff };
+enum req_op { REQ_OP_ZONE_APPEND };
 enum bpf_func_id { BPF_FUNC_task_pt_regs = 175 };
 
 #define TASK_UNINTERRUPTIBLE 0x2
@@ -71,9 +72,9 @@ struct hrtimer_clock_base { int clockid; };
 struct timerqueue_node { s64 expires; };
 struct hrtimer { struct timerqueue_node node; struct hrtimer_clock_base *base; };
 
-struct gendisk { int major, first_minor; };
-struct request_queue { struct gendisk *disk; };
-struct request { struct request_queue *q; unsigned int cmd_flags, __data_len; };
+struct gendisk { int major, first_minor; char disk_name[32]; struct request_queue *queue; };
+struct request_queue { struct gendisk *disk; const struct blk_mq_ops *mq_ops; };
+struct request { struct request_queue *q; unsigned int cmd_flags, __data_len; u64 start_time_ns; };
 struct request___before_5_17 { struct gendisk *rq_disk; };
 
 #pragma clang attribute pop
@@ -92,6 +93,14 @@ static __always_inline struct gendisk *request_disk(struct request *rq)
 	if (bpf_core_field_exists(old->rq_disk))
 		return old->rq_disk;
 	return rq->q->disk;
+}
+
+// Its number differs between kernels.
+static __always_inline u32 zone_append_op(void)
+{
+	if (bpf_core_enum_value_exists(enum req_op, REQ_OP_ZONE_APPEND))
+		return bpf_core_enum_value(enum req_op, REQ_OP_ZONE_APPEND);
+	return 13; // before 6.0, when the enum had another name
 }
 
 static __always_inline bool knows_entries(void)

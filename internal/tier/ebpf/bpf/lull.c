@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 // The programs of the ebpf tier. docs/architecture.md explains the method.
+#include "bios.h"
 #include "block.h"
 #include "interrupts.h"
 #include "sched.h"

@@ -99,16 +99,17 @@ struct stack_header {
 };
 
 struct request_key {
-	u32 device, issuer;
+	u32 disk, issuer; // disk is a place in disks
 	u8 op, size_class, latency_class, unused;
 };
 
-struct request_total { u64 count, bytes, latency; };
+struct request_total { u64 count, bytes, latency, queued; };
 
 struct disk {
 	u32 device; // major << 20 | minor
 	s32 depth;
 	u64 changed, busy, busy_samples;
+	u8 name[32];
 };
 
 struct cpu_totals {
