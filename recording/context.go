@@ -26,6 +26,12 @@ type Device struct {
 	Lower []string `json:"lower,omitempty"`
 	// VolatileCache is true if the device acknowledges writes before they are durable.
 	VolatileCache bool `json:"volatile_cache,omitempty"`
+	// Kind says what a layer of a stack is: "loop", "lvm", "crypt", "multipath", "dm", or an md level such as "raid1".
+	Kind string `json:"kind,omitempty"`
+	// Alias is the name under /dev/mapper.
+	Alias Name `json:"alias,omitempty"`
+	// NoRequests is true if the device takes bios and makes no requests of them, as dm and md do.
+	NoRequests bool `json:"no_requests,omitempty"`
 }
 
 // An Outsider is the surroundings of a process outside the workload. Its devices have roles of their own.

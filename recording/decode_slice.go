@@ -46,7 +46,7 @@ func (d *decoder) slice() (s Slice) {
 	s.Requests = decodeRows(d, 6, func(_ *ThreadID, r *row) Requests {
 		return Requests{
 			Device: narrow[SeriesID](d, r[0]), Issuer: narrow[ThreadID](d, r[1]), Op: narrow[Op](d, r[2]),
-			Count: narrow[uint32](d, r[3]), Bytes: r[4], Latency: ns(r[5]),
+			Count: narrow[uint32](d, r[3]), Bytes: r[4], Latency: ns(r[5]), Queued: ns(r[6]),
 		}
 	})
 	var series SeriesID

@@ -136,8 +136,8 @@ func (e *encoder) slice(s Slice) {
 			a.MinorFaults, a.MajorFaults, n(a.CPU), n(a.User), n(a.System),
 		}
 	})
-	encodeRows(e, s.Requests, 6, func(_ *ThreadID, r *Requests) row {
-		return row{n(r.Device), n(r.Issuer), n(r.Op), n(r.Count), r.Bytes, n(r.Latency)}
+	encodeRows(e, s.Requests, 7, func(_ *ThreadID, r *Requests) row {
+		return row{n(r.Device), n(r.Issuer), n(r.Op), n(r.Count), r.Bytes, n(r.Latency), n(r.Queued)}
 	})
 	var series SeriesID
 	encodeRows(e, s.Counts, 2, func(_ *ThreadID, c *Count) row { return row{step(&series, c.Series), c.Value} })

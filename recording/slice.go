@@ -139,6 +139,7 @@ const (
 
 // Requests totals the block requests that ended in a slice and share a device,
 // an issuer, a kind, and a power of two in both size and latency.
+// For a device that makes no requests, they are its bios.
 type Requests struct {
 	// Device is the DiskBusy series of the disk, whose Of is the disk's name.
 	Device  SeriesID
@@ -147,6 +148,8 @@ type Requests struct {
 	Count   uint32
 	Bytes   uint64
 	Latency time.Duration // summed, from issue to completion
+	// Queued is summed, from the making of a request to its issue. The power of two is of both together.
+	Queued time.Duration
 }
 
 // A Count is a series' growth during a slice, or a gauge's level at its end.

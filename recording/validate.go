@@ -122,7 +122,7 @@ func (r *Run) checkSlice(s *Slice, previousEnd time.Duration) error {
 	}
 	for _, requests := range s.Requests {
 		if !within(requests.Device, r.Series) || !r.hasThread(requests.Issuer) ||
-			requests.Op > OpOther || !validTimes(requests.Latency) {
+			requests.Op > OpOther || !validTimes(requests.Latency, requests.Queued) {
 			return bad(requests)
 		}
 	}

@@ -97,6 +97,7 @@ func (m *machine) addRequests(slice *recording.Slice, requests *table[kernelRequ
 		sum.Count += uint32(total.Count)
 		sum.Bytes += total.Bytes
 		sum.Latency += time.Duration(total.Latency)
+		sum.Queued += time.Duration(total.Queued)
 	}
 }
 

@@ -24,6 +24,7 @@ type disk struct {
 	identity string
 	lower    []*disk
 	settings []recording.Setting
+	layer
 }
 
 // disk describes a device and those beneath it. It returns nil if sysfs has no such device,
@@ -37,14 +38,15 @@ func (f *Finder) disk(name string, above ...string) *disk {
 	if known := f.disks[name]; known != nil && known.identity == d.identity {
 		return known
 	}
-	if d.number == "" {
+	if d.number == "" && kfile.Text(folder+"/hidden") != "1" {
 		return nil
 	}
-	d.settings = f.diskSettings(d)
-	if kfile.Text(folder+"/queue/iostats") == "0" && !strings.HasPrefix(name, "zram") {
+	d.layer, d.settings = f.layerOf(d), f.diskSettings(d)
+	// Where there are no requests, the flag need not mean anything: on 6.1, dm counts though it is 0.
+	if kfile.Text(folder+"/queue/iostats") == "0" && !d.noRequests {
 		f.builder.Note("The kernel keeps no statistics for " + name + ", since its queue/iostats is 0.")
 	}
-	lower := f.wholeDisks(folder + "/slaves")
+	lower := append(f.wholeDisks(folder+"/slaves"), f.nvmePaths(name)...)
 	if backing := kfile.Text(folder + "/loop/backing_file"); backing != "" {
 		lower = f.disksOfPath(strings.TrimSuffix(backing, " (deleted)"))
 	}

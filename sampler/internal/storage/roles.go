@@ -140,7 +140,7 @@ func (l *roleList) add(d *disk, role string) {
 }
 
 func (d roleDisk) device() recording.Device {
-	device := recording.Device{Name: d.name, Number: d.number, Role: d.role}
+	device := recording.Device{Name: d.name, Number: d.number, Role: d.role, Kind: d.kind, Alias: d.alias, NoRequests: d.noRequests}
 	for _, lower := range d.lower {
 		device.Lower = append(device.Lower, lower.name)
 	}

@@ -108,6 +108,7 @@ func (f *Finder) CountRequests(slice *recording.Slice, ours func(*recording.Thre
 }
 
 func (f *Finder) useDisk(name string, why evidence) {
+	name = nvmePath.ReplaceAllString(name, "$1$2") // nobody uses a path but through its device
 	f.use(storeKey{number: name}, why, 0, func() *store {
 		if d := f.disk(name); d != nil {
 			return &store{disks: []*disk{d}}
