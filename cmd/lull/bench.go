@@ -81,7 +81,7 @@ func benchFlags(b *workload.Bench, phases *string) *pflag.FlagSet {
 	flags.IntVar(&b.Threads, "threads", 1, "share the work among `N` threads")
 	flags.IntVar(&b.Depth, "depth", 1, "keep `N` requests in flight on each thread")
 	flags.StringVar(&b.Engine, "engine", "", "submit through `ENGINE`: sync, aio or io_uring (default: what --depth needs)")
-	flags.BoolVar(&b.Direct, "direct", false, "pass the page cache by (O_DIRECT)")
+	flags.BoolVar(&b.Direct, "direct", false, "bypass the page cache (O_DIRECT)")
 	flags.StringVar(&b.Sync, "sync", workload.SyncEnd, "`WHEN` to flush: none, end or each")
 	flags.StringVar(&b.Cache, "cache", workload.Cold, "the `STATE` of the cache as a phase starts: cold or warm")
 	flags.BoolVar(&b.Mmap, "mmap", false, "copy to and from a mapping of the file")

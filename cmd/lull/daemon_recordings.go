@@ -25,7 +25,7 @@ import (
 func (r *remote) save() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "save [flags]",
-		Short: "Store a window of the flight recorder, and print the recording's id",
+		Short: "Save the last minutes as a recording, and print its id",
 		Example: `  # Keep the last two minutes of the machine
   sudo lull daemon save --last 2m
 
@@ -173,7 +173,7 @@ func (r *remote) changes() []*cobra.Command {
 	}
 	return []*cobra.Command{
 		change("pin", "Keep a recording for good; a named job's becomes its baseline", http.MethodPut, "/pin"),
-		change("unpin", "Leave a recording to retention again", http.MethodDelete, "/pin"),
+		change("unpin", "Let a pinned recording expire again", http.MethodDelete, "/pin"),
 		change("remove", "Delete a recording that is not pinned", http.MethodDelete, ""),
 	}
 }

@@ -70,6 +70,11 @@ func newRoot(con *console) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "lull",
 		Short: "Explain where the throughput of an I/O workload went",
+		Long: `Lull says why an I/O workload is slow: which task waits, for what, and what to change.
+
+Record a command with "run" or a service with "attach". Explain one recording with
+"report", or the change between two with "diff". As root, Lull uses eBPF and sees
+most; "doctor" says what works here.`,
 		Example: `  # Record a good run and a bad one, and ask what was lost
   sudo lull run -o good.lull -- dd if=/mnt/file of=/dev/null bs=4k
   sudo lull run -o bad.lull  -- dd if=/mnt/file of=/dev/null bs=4k

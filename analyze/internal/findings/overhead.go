@@ -95,12 +95,12 @@ func lostSamples(s *measure.Side) []Finding {
 	if len(losses) == 1 && matters["requests"] {
 		return []Finding{{
 			ID: "lost-samples", Figures: figures,
-			Text: "Lull missed " + losses[0] + ". The ledger is whole, but the disks' figures leave them out.",
+			Text: "Lull missed " + losses[0] + ". The times by cause are complete, but the disks' figures leave them out.",
 		}}
 	}
 	return []Finding{{
 		ID: "lost-samples", Figures: figures,
-		Text:    "Lull had no room for " + plain.List(losses) + ". The ledger sums, but leaves their time out or calls it unknown.",
+		Text:    "Lull had no room for " + plain.List(losses) + ". Their time is left out, or shown as unknown.",
 		Actions: toMeasure("Record with a shorter --interval, or watch a part of the workload."),
 	}}
 }

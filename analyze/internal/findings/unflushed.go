@@ -29,7 +29,7 @@ func unflushed(s *measure.Side) []Finding {
 	return []Finding{{
 		ID:      "unflushed",
 		Figures: []Figure{{"dirty", dirty, inBytes}, {"written", s.Activity.DiskWritten, inBytes}},
-		Text: fmt.Sprintf("The figure flatters: about %s of the %s written had not reached the disk at the end.",
+		Text: fmt.Sprintf("The throughput is overstated: about %s of the %s written had not reached the disk at the end.",
 			units.Amount(dirty, recording.UnitBytes), units.Amount(s.Activity.DiskWritten, recording.UnitBytes)),
 		Actions: toMeasure("To measure the disk, end with fsync (dd conv=fsync, fio --end_fsync=1)."),
 	}}
@@ -44,7 +44,7 @@ func writeCache(s *measure.Side) []Finding {
 	return []Finding{{
 		ID: "write-cache", Subject: d.Name,
 		Figures: []Figure{{"written", d.Writes.Bytes, inBytes}},
-		Text: fmt.Sprintf("The figure may flatter: %s took %s into a volatile cache, and no flush reached it.",
+		Text: fmt.Sprintf("The throughput may be overstated: %s took %s into a volatile cache, and no flush reached it.",
 			d.Name, units.Amount(d.Writes.Bytes, recording.UnitBytes)),
 		Actions: toMeasure("To measure durable writes, end with fsync, or open with O_DSYNC."),
 	}}

@@ -47,10 +47,10 @@ func DiffNotes(c *compare.Comparison) (notes []string) {
 		notes = tally.AppendNew(notes, note)
 	}
 	if c.Base.Run.Tier != c.Next.Run.Tier {
-		notes = append(notes, fmt.Sprintf("The sides come from different tiers (%s and %s), and are compared at the coarser level.", c.Base.Run.Tier, c.Next.Run.Tier))
+		notes = append(notes, fmt.Sprintf("The sides were recorded in different tiers (%s and %s), so only what both can tell is compared.", c.Base.Run.Tier, c.Next.Run.Tier))
 	}
 	if c.Interval == nil && c.Verdict != compare.Unclear && math.Abs(c.ThroughputChange) < 2*threshold.LoneNoise {
-		notes = append(notes, "One run a side does not show the noise. Repeats (--repeat, lull ab) give an interval.")
+		notes = append(notes, "With one run on each side, the noise is unknown. Repeats (--repeat, lull ab) measure it.")
 	}
 	base, next := c.Base.Work, c.Next.Work
 	if base.Source != measure.SourceDeclared && !tally.Alike(base.Amount, next.Amount, sameAmount) && !tally.Alike(c.Base.Wall, c.Next.Wall, sameAmount) &&

@@ -60,7 +60,7 @@ func pace(s *measure.Side, top cause.Cause) []string {
 		if s.Work.Source != measure.SourceRun {
 			best = s.Work.Rate(s.Throughput() / (1 - share))
 		}
-		where += " With none of that, it would reach " + best + " at best."
+		where += " Without that, throughput could reach " + best + " at most."
 	}
 	return []string{speed, where}
 }

@@ -45,7 +45,7 @@ func Reasons(findings []analyze.Finding, checks []analyze.Check, changes []analy
 		}
 	}
 	if !detail.All {
-		ruledOut, unknown = suspects(ruledOut), suspects(unknown)
+		ruledOut, unknown = suspects("", ruledOut), suspects("the data cannot rule out: ", unknown)
 	}
 	return filled([]Section{
 		{Label: Why, Items: why}, {Label: Changed, Items: changed}, {Label: "Not it", Items: ruledOut}, {Label: "Unsure", Items: unknown},
@@ -54,11 +54,14 @@ func Reasons(findings []analyze.Finding, checks []analyze.Check, changes []analy
 }
 
 // suspects names checks in one line, without their figures.
-func suspects(checks []string) []string {
+func suspects(lead string, checks []string) []string {
+	if len(checks) == 0 {
+		return nil
+	}
 	for i, text := range checks {
 		checks[i], _, _ = strings.Cut(text, " (")
 	}
-	return appendText(nil, strings.Replace(strings.Join(checks, ", "), "interrupt latency, interrupt load", "interrupts", 1))
+	return []string{lead + strings.Replace(strings.Join(checks, ", "), "interrupt latency, interrupt load", "interrupts", 1)}
 }
 
 // Changes describes changed settings. A list that is cut ends by saying where the rest is.
@@ -93,7 +96,7 @@ func describeChange(change analyze.Change, detail Detail) string {
 	}
 	base, next := change.Base, change.New
 	if !detail.All && change.FoldersOnly {
-		return name + ", only in the folders that it names"
+		return "the paths in the command: it is otherwise the same (--all shows both)"
 	}
 	if !detail.All && max(len(base), len(next)) > maxValue {
 		base, next = differingWords(base, next)

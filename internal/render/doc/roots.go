@@ -35,7 +35,7 @@ func Roots(roots []analyze.Root, tier recording.Tier, detail Detail) (sections [
 	case rest >= minShare/4:
 		sections = append(sections, Section{Label: units.Percent(rest), Items: []string{"everything else"}})
 	case rest < -minRoot:
-		sections = append(sections, Section{Label: "but", Items: []string{"other time moved the other way and made up for some of this, most of all " + last.Text}})
+		sections = append(sections, Section{Label: "but", Items: []string{"part of this was offset by other time, mostly that of " + last.Text}})
 	}
 	return sections
 }
