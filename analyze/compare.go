@@ -54,7 +54,7 @@ func newDiff(c *compare.Comparison) *Diff {
 	return &Diff{
 		Schema: Schema, Name: c.Name, Tier: tiers[max(slices.Index(tiers, c.Base.Run.Tier), slices.Index(tiers, c.Next.Run.Tier), 0)],
 		Verdict: c.Verdict, ThroughputChange: c.ThroughputChange, Interval: newInterval(c.Interval), RunsNeeded: c.RunsNeeded,
-		HasShares: c.HasShares, Causes: convert(c.Causes, newCauseDiff), Changes: convert(c.Changes, newChange),
+		HasShares: c.HasShares, Causes: convert(c.Causes, newCauseDiff), Functions: diffFunctions(c), Changes: convert(c.Changes, newChange),
 		Findings: convert(found, newFinding), Roots: diffRoots(c, found), Checks: convert(checks.OfChange(c), newCheck),
 		Summary: wording.DiffSummary(c), Notes: wording.DiffNotes(c), Base: newReport(c.Base), New: newReport(c.Next),
 	}

@@ -37,6 +37,8 @@ type Diff struct {
 	HasShares bool `json:"has_shares"`
 	// Roots come with the largest share first, and their shares sum to 1.
 	Roots []Root `json:"roots"`
+	// Functions split the same change, or the new side's time if there are no shares.
+	Functions []Function `json:"functions"`
 	// Causes come with the largest share first.
 	Causes []CauseDiff `json:"causes"`
 	// Changes come with those that bear on the top cause first.

@@ -53,7 +53,7 @@ func newReport(s *measure.Side) *Report {
 		WallSeconds: s.Wall, Work: Work(s.Work), Throughput: s.Throughput(), Ledger: entries(s.Causes, s.Wall),
 		Machine: machine(s), Overlap: (*Overlap)(s.Overlap), Disks: disks(s), Threads: threads(s), Chain: chain(s),
 		Cost: cost(s), Latency: latency(s), Facts: measure.Facts(s), Timeline: timeline(s),
-		Profile:  convert(s.Stacks, newStackTime),
+		Profile: convert(s.Stacks, newStackTime), Functions: sideFunctions(s),
 		Findings: convert(found, newFinding), Roots: sideRoots(s, found), Checks: convert(checks.Of(s), newCheck),
 		Summary: wording.Summary(s), Notes: wording.Notes(s),
 	}

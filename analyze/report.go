@@ -30,6 +30,8 @@ type Report struct {
 	Throughputs []float64 `json:"throughputs,omitempty"`
 	// Roots come largest first, and their shares sum to 1.
 	Roots []Root `json:"roots"`
+	// Functions split the same time, largest first.
+	Functions []Function `json:"functions"`
 	// Ledger sums to WallSeconds. The largest entry comes first.
 	Ledger   []Entry   `json:"ledger"`
 	Findings []Finding `json:"findings"`

@@ -14,7 +14,6 @@ import (
 	"lull/analyze/internal/measure"
 	"lull/analyze/internal/path"
 	"lull/analyze/internal/roots"
-	"lull/analyze/internal/tally"
 	"lull/analyze/internal/wording"
 	"lull/recording"
 )
@@ -46,12 +45,6 @@ type Root struct {
 	Lost bool `json:"lost,omitempty"`
 }
 
-// A Function is one in which a root's CPU time was spent. Its Share is of that root's time.
-type Function struct {
-	Name  string  `json:"name"`
-	Share float64 `json:"share"`
-}
-
 // A PathEnd is the rest of the path of some time.
 type PathEnd struct {
 	// Chain has two tasks or more. Cause and Frames are the last one's.
@@ -60,11 +53,8 @@ type PathEnd struct {
 	Frames []recording.Frame
 }
 
-const (
-	// Past mostRoots, the rest are summed by cause.
-	mostRoots     = 40
-	mostFunctions = 3
-)
+// Past mostRoots, the rest are summed by cause.
+const mostRoots = 40
 
 func newStackTime(stack ledger.Stack) StackTime {
 	out := StackTime{Cause: stack.Cause, Process: stack.Process, Frames: stack.Frames, Seconds: stack.Seconds, Calls: stack.Calls}
@@ -95,8 +85,8 @@ func newRoot(r *roots.Root, share float64, text string, found []findings.Finding
 	if at := slices.IndexFunc(root.Actions, func(a action.Action) bool { return a.Setting != nil }); at >= 0 {
 		root.Setting = root.Actions[at].Setting
 	}
-	for _, name := range tally.Ranked(r.Functions)[:min(mostFunctions, len(r.Functions))] {
-		root.Functions = append(root.Functions, Function{name, r.Functions[name] / r.Seconds})
+	for _, row := range r.Functions {
+		root.Functions = append(root.Functions, newFunction(row))
 	}
 	return root
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"lull/analyze/cause"
+	"lull/analyze/internal/symbol"
 	"lull/recording"
 )
 
@@ -158,7 +159,7 @@ func (c *Classifier) lookUp(frames []recording.Frame) stack {
 func (c *Classifier) match(function string) *match {
 	found, known := c.matches[function]
 	if !known {
-		found = c.rules.index.match(plainName(function))
+		found = c.rules.index.match(symbol.Plain(function))
 		c.matches[function] = found
 	}
 	return found

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"lull/analyze/cause"
+	"lull/analyze/internal/symbol"
 )
 
 //go:embed rules/*.txt
@@ -121,8 +122,8 @@ func (p *parser) expand(words []string) (patterns []string, err error) {
 			return nil, fmt.Errorf("no set %s", word)
 		case isSet:
 			patterns = append(patterns, p.members[name]...)
-		case plainName(word) != word:
-			return nil, fmt.Errorf("%s can never match: write %s", word, plainName(word))
+		case symbol.Plain(word) != word:
+			return nil, fmt.Errorf("%s can never match: write %s", word, symbol.Plain(word))
 		default:
 			patterns = append(patterns, word)
 		}

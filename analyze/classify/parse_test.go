@@ -6,33 +6,6 @@ import (
 	"testing/fstest"
 )
 
-func TestPlainName(t *testing.T) {
-	for function, want := range map[string]string{
-		"finish_task_switch.isra.0":          "finish_task_switch",
-		"do_poll.constprop.0.cold":           "do_poll",
-		"rmqueue.llvm.1234567":               "rmqueue",
-		"show_state.part.3+0x1f/0x80":        "show_state",
-		"lookup.42":                          "lookup",
-		"__alloc_pages_noprof":               "alloc_pages",
-		"__pfx___schedule":                   "schedule",
-		"__pi_memcpy":                        "memcpy",
-		"__x64_sys_read":                     "sys_read",
-		"__arm64_sys_read":                   "sys_read",
-		"__do_sys_read":                      "sys_read",
-		"ksys_read":                          "sys_read",
-		".vfs_read":                          "vfs_read",
-		"vfs_read_[k]":                       "vfs_read",
-		"kernel`copyout+0x4":                 "copyout",
-		"idle.Wait":                          "idle.Wait",
-		"github.com/example/pkg.(*T).Method": "github.com/example/pkg.(*T).Method",
-		"":                                   "",
-	} {
-		if got := plainName(function); got != want {
-			t.Errorf("plainName(%q) = %q, want %q", function, got, want)
-		}
-	}
-}
-
 func TestGlob(t *testing.T) {
 	for _, test := range []struct {
 		pattern, name string

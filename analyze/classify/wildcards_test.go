@@ -12,17 +12,18 @@ import (
 	"testing"
 
 	"lull/analyze/cause"
+	"lull/analyze/internal/symbol"
 	"lull/test/lab/guest"
 )
 
-// A symbol is a function of a real kernel. The address has a fixed width, so it sorts as text.
-type symbol struct{ address, name string }
+// A kernelSymbol is a function of a real kernel. The address has a fixed width, so it sorts as text.
+type kernelSymbol struct{ address, name string }
 
-func kernelSymbols(t *testing.T, kernel guest.Kernel) (all []symbol) {
+func kernelSymbols(t *testing.T, kernel guest.Kernel) (all []kernelSymbol) {
 	options := guest.Options{Modules: []string{"xfs", "fuse"}, Script: `grep ' [tT] ' /proc/kallsyms | grep -v ' __pfx_'`}
 	for line := range strings.Lines(guest.Run(t, kernel, options)) {
 		if fields := strings.Fields(line); len(fields) >= 3 {
-			all = append(all, symbol{fields[0], fields[2]})
+			all = append(all, kernelSymbol{fields[0], fields[2]})
 		}
 	}
 	return all
@@ -34,10 +35,10 @@ type wildcard struct {
 	cause   cause.Cause
 }
 
-func matchesOfWildcards(symbols []symbol) map[wildcard][]symbol {
-	matches := map[wildcard][]symbol{}
+func matchesOfWildcards(symbols []kernelSymbol) map[wildcard][]kernelSymbol {
+	matches := map[wildcard][]kernelSymbol{}
 	for _, s := range symbols {
-		name := plainName(s.name)
+		name := symbol.Plain(s.name)
 		for length := range min(keyLength, len(name)) + 1 {
 			for _, g := range builtIn().index.globs[name[:length]] {
 				if g.rule != nil && g.matches(name) {
@@ -58,7 +59,7 @@ func TestWildcardsAmongRealSymbols(t *testing.T) {
 			t.Parallel()
 			symbols := kernelSymbols(t, kernel)
 			addressOf := func(name string) string {
-				at := slices.IndexFunc(symbols, func(s symbol) bool { return s.name == name })
+				at := slices.IndexFunc(symbols, func(s kernelSymbol) bool { return s.name == name })
 				if at < 0 {
 					t.Fatalf("the kernel has no %s", name)
 				}
@@ -71,7 +72,7 @@ func TestWildcardsAmongRealSymbols(t *testing.T) {
 			for w, matches := range matchesOfWildcards(symbols) {
 				names := map[string]bool{}
 				for _, s := range matches {
-					names[plainName(s.name)] = true
+					names[symbol.Plain(s.name)] = true
 					placedApart := strings.Contains(s.name, ".cold") || initFirst <= s.address && s.address < initLast
 					if outside := s.address < first || s.address > last; w.cause == cause.Reclaim && outside && !placedApart {
 						t.Errorf("%s matches %s, which is no part of mm/", w.pattern, s.name)

@@ -33,7 +33,7 @@ any other tool that "lull import" reads; - is standard input.`,
 	}
 	input.register(cmd)
 	output.register(cmd)
-	cmd.Flags().BoolVar(&output.detail.Flat, "flat", false, "list functions by their own time, with idle time as a row")
+	cmd.Flags().BoolVar(&output.detail.Flat, "flat", false, "list more functions, by their own time on a CPU or in a wait")
 	cmd.Flags().BoolVar(&output.detail.Threads, "threads", false, "list each thread's ledger and the chain of waits")
 	return cmd
 }

@@ -105,7 +105,7 @@ func TestReportSelectsPartsAndWork(t *testing.T) {
 
 func TestReportHasEveryForm(t *testing.T) {
 	path := savedStretches(t, stalledStretch)
-	text := ask(t, "", "report", "--flat", "--threads", path).want(0, "200 MB/s", "idle.read", "<idle>", "rep_movs_alternative", "its own time", "Machine").out
+	text := ask(t, "", "report", "--flat", "--threads", path).want(0, "200 MB/s", "idle.read", "through", "rep_movs_alternative", "its own time", "Machine").out
 	for line := range strings.Lines(text) {
 		if plain.Width(strings.TrimSuffix(line, "\n")) > 80 || strings.Contains(line, "\x1b") {
 			t.Errorf("too wide, or coloured in a pipe: %q", line)

@@ -41,6 +41,7 @@ func CompleteReport(report *analyze.Report) *analyze.Report {
 	r := *report
 	r.Summary, r.Ledger, r.Findings, r.Checks = list(r.Summary), list(r.Ledger), list(r.Findings), list(r.Checks)
 	r.Roots, r.Threads, r.Phases = list(r.Roots), list(r.Threads), list(r.Phases)
+	r.Functions = list(r.Functions)
 	for i := range r.Threads {
 		r.Threads[i].Ledger = list(r.Threads[i].Ledger)
 	}
@@ -55,6 +56,7 @@ func completeDiff(diff *analyze.Diff) *analyze.Diff {
 	d.Summary, d.Causes, d.Changes = list(d.Summary), list(d.Causes), list(d.Changes)
 	d.Findings, d.Checks, d.Phases = list(d.Findings), list(d.Checks), list(d.Phases)
 	d.Roots = list(d.Roots)
+	d.Functions = list(d.Functions)
 	d.Base, d.New = CompleteReport(d.Base), CompleteReport(d.New)
 	for i, phase := range d.Phases {
 		d.Phases[i] = completeDiff(phase)

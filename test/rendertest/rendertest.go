@@ -54,6 +54,13 @@ func report(gigabytes float64, costs ...float64) *analyze.Report {
 		r.Ledger = append(r.Ledger, analyze.Entry{Cause: stack.Cause, Seconds: stack.Seconds, Share: stack.Seconds / r.WallSeconds})
 	}
 	slices.SortStableFunc(r.Ledger, func(a, b analyze.Entry) int { return cmp.Compare(b.Seconds, a.Seconds) })
+	for _, stack := range r.Profile {
+		function := analyze.Function{Name: "<" + string(stack.Cause) + ">", Cause: stack.Cause, Seconds: stack.Seconds, Share: stack.Seconds / r.WallSeconds}
+		if frames := stack.Frames; len(frames) > 1 {
+			function.Name, function.Caller = frames[len(frames)-5].Function, "filemap_read"
+		}
+		r.Functions = append(r.Functions, function)
+	}
 	r.Throughput = r.Work.Amount / r.WallSeconds
 	return r
 }
@@ -101,6 +108,9 @@ func Diff() *analyze.Diff {
 		row.Share = (row.NewCost - row.BaseCost) / (1/next.Throughput - 1/base.Throughput)
 		row.LostThroughput = row.Share * (base.Throughput - next.Throughput)
 		d.Causes = append(d.Causes, row)
+		function := next.Functions[i]
+		function.Seconds, function.BaseCost, function.NewCost, function.Share = 0, row.BaseCost, row.NewCost, row.Share
+		d.Functions = append(d.Functions, function)
 	}
 	slices.SortStableFunc(d.Causes, func(a, b analyze.CauseDiff) int { return cmp.Compare(b.Share, a.Share) })
 	return d
@@ -114,6 +124,7 @@ func HostileReport() *analyze.Report {
 	r.Findings[0].Text, r.Findings[1].Try, r.Checks[1].Text = strings.Repeat(Hostile, 4), Hostile, Hostile
 	r.Machine.Interrupts[0].Name, r.Overlap.Disk, r.Disks[0].Name = Hostile, Hostile, Hostile
 	r.Threads[0].Name, r.Chain[0].Waker = strings.Repeat("界", 60), Hostile
+	r.Functions[0].Name, r.Functions[0].Caller, r.Functions[0].BaseName = Hostile, Hostile, Hostile
 	r.Profile[1].Process, r.Profile[1].Frames[0].Function = Hostile, Hostile
 	return r
 }

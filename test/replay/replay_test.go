@@ -93,6 +93,10 @@ func rounded(value any) any {
 		}
 	case map[string]any:
 		for key := range v {
+			// The long tail of functions is single samples, which tie.
+			if list, ok := v[key].([]any); ok && key == "functions" {
+				v[key] = list[:min(len(list), 4)]
+			}
 			v[key] = rounded(v[key])
 		}
 	}

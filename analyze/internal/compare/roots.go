@@ -41,8 +41,13 @@ func splitRoots(c *Comparison) {
 			} else {
 				row.NewCost = cost
 			}
-			if cost >= row.BaseCost {
+			switch {
+			case row.Root == nil:
 				row.Root, row.Side = root, s
+			case cost >= row.BaseCost:
+				row.Root, row.Side = root.Beyond(s.Work.Amount, row.Root, c.Base.Work.Amount), s
+			default:
+				row.Root = row.Beyond(c.Base.Work.Amount, root, s.Work.Amount)
 			}
 		}
 	}

@@ -46,19 +46,6 @@ func callSite(frames []recording.Frame) string {
 	return ""
 }
 
-// runningFunction returns a sample's function, or "". One on an unlock marks the end of its caller's section with interrupts off.
-func runningFunction(frames []recording.Frame) string {
-	for _, frame := range frames {
-		if frame.Function == recording.UnknownFunction {
-			break
-		}
-		if !strings.Contains(frame.Function, "raw_spin_unlock_irq") {
-			return frame.Function
-		}
-	}
-	return ""
-}
-
 // Name returns what a chain calls one of its tasks. A kworker is told by its work.
 func Name(link *path.Chain, work string) string {
 	if link.Role == recording.RoleKernel && link.Name == path.Kworker {

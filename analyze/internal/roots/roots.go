@@ -12,6 +12,7 @@ import (
 
 	"lull/analyze/cause"
 	"lull/analyze/classify"
+	"lull/analyze/internal/functions"
 	"lull/analyze/internal/index"
 	"lull/analyze/internal/ledger"
 	"lull/analyze/internal/path"
@@ -33,9 +34,13 @@ type Root struct {
 	// Lost is true if the last task's state is not known, and ForWork if a server had nothing to do.
 	Lost, ForWork bool
 
+	// Functions are those that led its time on a CPU, of which stacks has the parts.
+	Functions []functions.Row
+	stacks    []*ledger.Stack
+
 	// Threads, Calls and Sites are of the last task that is a program: its thread, system call and own function.
 	Threads, Calls, Sites map[string]float64
-	Objects, Functions    map[string]float64
+	Objects               map[string]float64
 	Limits                map[recording.Limit]float64
 	Ahead                 map[index.Party]float64
 	chains                map[*path.Chain]float64
@@ -116,6 +121,7 @@ func Group(stacks []ledger.Stack, serves bool, classifier *classify.Classifier) 
 			byKey[like.Key], all = root, append(all, root)
 		}
 		root.add(end, stack.Seconds)
+		root.stacks = append(root.stacks, stack)
 		if like.Cause == cause.Sync && end.Chain != nil && isJournal(end.Chain) {
 			chain = end.Chain
 		}
@@ -123,6 +129,7 @@ func Group(stacks []ledger.Stack, serves bool, classifier *classify.Classifier) 
 	}
 	for _, root := range all {
 		root.chooseChain()
+		root.Functions = root.leaders(functions.Side{}, 1)
 	}
 	slices.SortStableFunc(all, func(a, b *Root) int { return cmp.Or(cmp.Compare(b.Seconds, a.Seconds), cmp.Compare(a.Key, b.Key)) })
 	return all
@@ -149,9 +156,6 @@ func (r *Root) add(end *ledger.End, seconds float64) {
 	add(&r.Objects, end.Object, seconds)
 	add(&r.Limits, end.Limit, seconds)
 	add(&r.Ahead, end.Ahead, seconds)
-	if r.Cause.Group() == cause.GroupCPU {
-		add(&r.Functions, runningFunction(end.Frames), seconds)
-	}
 }
 
 // journalShare is the part of a sync from which its chain is shown as leading to the journal's thread.

@@ -10,7 +10,6 @@ import (
 	"lull/analyze/internal/measure"
 	"lull/analyze/internal/path"
 	"lull/analyze/internal/roots"
-	"lull/analyze/internal/tally"
 	"lull/analyze/internal/threshold"
 	"lull/internal/text/plain"
 	"lull/internal/text/units"
@@ -22,6 +21,8 @@ const (
 	maxRootText = 400
 	mostTasks   = 6
 	maxName     = 48
+	// leadingShare is the part of a root from which a function is named.
+	leadingShare = 0.25
 )
 
 // Root says who spent a root's time, and on what.
@@ -91,8 +92,11 @@ func activity(s *measure.Side, r *roots.Root) string {
 	if ahead, found := roots.Most(r, r.Ahead); found && ahead.Name != "" {
 		text += ", mostly " + ahead.Name
 	}
-	if names := tally.Ranked(r.Functions); len(names) > 0 && r.Functions[names[0]] >= r.Seconds/4 {
-		text += ", led by " + plain.Shorten(names[0], maxName)
+	if len(r.Functions) > 0 && r.Functions[0].Share >= leadingShare {
+		first := r.Functions[0]
+		if text += ", led by " + plain.Shorten(first.Name, maxName); first.Caller != "" && r.Cause == cause.User {
+			text += " through " + plain.Shorten(first.Caller, maxName)
+		}
 	}
 	return text + caller(r)
 }

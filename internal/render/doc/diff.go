@@ -9,11 +9,12 @@ import (
 	"lull/internal/text/units"
 )
 
-// OfDiff writes up a comparison. Of detail, only All applies.
+// OfDiff writes up a comparison. Of detail, Threads does not apply.
 func OfDiff(diff *analyze.Diff, detail Detail) *Document {
 	d := leadWithRoots(diff.Summary, ChangeRoots(diff), diff.Tier, detail)
 	d.addTable(causeTable(diff, detail))
 	d.addSections(Reasons(diff.Findings, diff.Checks, diff.Changes, detail)...)
+	d.addTable(FunctionDiffTable(diff, detail))
 	d.addTable(phaseDiffTable(diff.Phases))
 	d.addSections(AboutDiff(diff)...)
 	return d

@@ -27,9 +27,7 @@ func OfReport(report *analyze.Report, detail Detail) *Document {
 	d.addTable(phaseTable(report.Phases))
 	d.addSections(Evidence(report)...)
 	d.addTable(overlapTable(report.Overlap))
-	if detail.Flat || detail.All {
-		d.addTable(flatTable(report, detail))
-	}
+	d.addTable(FunctionTable(report, detail))
 	if detail.Threads || detail.All {
 		d.addTable(threadTable(report.Threads))
 		d.addTable(chainTable(report.Chain))

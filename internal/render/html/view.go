@@ -49,6 +49,7 @@ func reportView(report *analyze.Report) *view {
 		v.Headline, v.Summary = firstSentence(v.Summary)
 	}
 	v.advise(report.Findings)
+	v.addReportFunctions(report)
 	v.addEvidence(side{"", report})
 	v.About = doc.Evidence(report)
 	v.addAbout(doc.AboutReport(report, all))
@@ -72,6 +73,7 @@ func diffView(diff *analyze.Diff) *view {
 		v.Reasons = append(v.Reasons[1:], v.Reasons[0])
 	}
 	sides := []side{{"base", diff.Base}, {"new", diff.New}}
+	v.addDiffFunctions(diff)
 	v.addEvidence(sides...)
 	for _, s := range sides {
 		for _, section := range doc.Evidence(s.Report) {
