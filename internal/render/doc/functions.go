@@ -70,13 +70,13 @@ func functionRows(all []analyze.Function, detail Detail) []analyze.Function {
 func FunctionTable(report *analyze.Report, detail Detail) *Table {
 	scale := timeScale(report.WallSeconds)
 	table := newTable("function", "self, "+scale.Unit, "share", "calls")
-	table.Columns = append(table.Columns, Column{"mostly", true}, Column{"through", true})
+	table.Columns = append(table.Columns, Column{"state", true}, Column{"through", true})
 	for _, f := range functionRows(report.Functions, detail) {
 		calls := ""
 		if f.Calls > 0 {
 			calls = units.Number(f.Calls)
 		}
-		table.add(f.Name, scale.Format(f.Seconds), units.Percent(f.Share), calls, string(f.Cause), f.Caller)
+		table.add(f.Name, scale.Format(f.Seconds), units.Percent(f.Share), calls, f.Cause.Group(), f.Caller)
 	}
 	return table.dropEmptyColumns()
 }
@@ -85,7 +85,7 @@ func FunctionTable(report *analyze.Report, detail Detail) *Table {
 func FunctionDiffTable(diff *analyze.Diff, detail Detail) *Table {
 	cost := DiffScale(diff)
 	table := newTable("function", "base "+cost.Unit, "new "+cost.Unit, "share")
-	table.Columns = append(table.Columns, Column{"mostly", true}, Column{"through", true})
+	table.Columns = append(table.Columns, Column{"state", true}, Column{"through", true})
 	if !detail.Flat && !detail.All && len(ChangeRoots(diff)) == 0 {
 		return table
 	}
@@ -94,7 +94,7 @@ func FunctionDiffTable(diff *analyze.Diff, detail Detail) *Table {
 		if diff.HasShares {
 			share = FunctionShare(f)
 		}
-		table.add(f.Name, cost.Format(f.BaseCost), cost.Format(f.NewCost), share, string(f.Cause), f.Caller)
+		table.add(f.Name, cost.Format(f.BaseCost), cost.Format(f.NewCost), share, f.Cause.Group(), f.Caller)
 		if f.BaseName != "" {
 			table.add("  was "+f.BaseName, "", "", "", "", "")
 		}
