@@ -20,7 +20,10 @@ import (
 // The result holds at least one run. In each, every ID is in range, Stacks and
 // Threads have their entry 0, slices are in order, no time is negative, and
 // work is finite.
-func Read(in io.Reader) (*Recording, error) {
+func Read(in io.Reader) (*Recording, error) { return read(in, nil) }
+
+// read keeps every slice as it is, unless it has a fitter.
+func read(in io.Reader, fit *fitter) (*Recording, error) {
 	buffered := bufio.NewReaderSize(in, 64<<10)
 	format, err := readFileHeader(buffered)
 	if err != nil {
@@ -33,7 +36,7 @@ func Read(in io.Reader) (*Recording, error) {
 	}
 	defer unpacker.Close()
 
-	r := reader{format: format, zstd: unpacker, budget: budget{fileSize: int64(fileHeaderSize)}}
+	r := reader{format: format, zstd: unpacker, fit: fit, budget: budget{fileSize: int64(fileHeaderSize)}}
 	err = r.readChunks(buffered)
 	cut := errors.Is(err, errCut)
 	switch {
@@ -55,6 +58,9 @@ func Read(in io.Reader) (*Recording, error) {
 			return nil, err
 		}
 	}
+	if fit != nil {
+		fit.finish(r.Runs)
+	}
 	return &Recording{Runs: r.Runs, Warnings: r.Warnings}, nil
 }
 
@@ -64,6 +70,7 @@ type reader struct {
 	zstd   *zstd.Decoder
 	budget budget
 	raw    []byte
+	fit    *fitter
 }
 
 func (r *reader) readChunks(in io.Reader) error {
@@ -115,7 +122,9 @@ func (r *reader) apply(c chunk) error {
 		read(&d, run)
 	}
 	for d.more() {
-		d.record(func() { read(&d, run) })
+		if d.record(func() { read(&d, run) }); c.kind == kindSlices && r.fit != nil && d.err == nil {
+			r.fit.take(r.Runs, &run.Slices[len(run.Slices)-1])
+		}
 	}
 	return d.err
 }

@@ -24,7 +24,8 @@ import (
 )
 
 // readInput reads a recording, or another tool's output, from a path or from standard input for "-".
-func readInput(con *console, path string) (*recording.Recording, error) {
+// Of a long recording, only the sides' windows are kept in detail.
+func readInput(con *console, path string, sides ...analyze.Selection) (*recording.Recording, error) {
 	name, source := "standard input", con.in
 	if path != "-" {
 		file, err := os.Open(path)
@@ -41,7 +42,11 @@ func readInput(con *console, path string) (*recording.Recording, error) {
 	}
 	var rec *recording.Recording
 	if recording.Is(head) {
-		if rec, err = recording.Read(in); err != nil {
+		var fit recording.Fit
+		for _, side := range sides {
+			fit.Windows = append(fit.Windows, recording.Window{From: side.From, To: side.To})
+		}
+		if rec, err = recording.ReadToFit(in, fit); err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
 	} else if rec, err = importer.Read(name, in); err != nil {
@@ -110,11 +115,11 @@ func (f *inputFlags) load(con *console, paths []string, compare bool) (*inputs, 
 		return nil, err
 	}
 	in := &inputs{options: options}
-	if in.base, err = readInput(con, paths[0]); err != nil {
+	if in.base, err = readInput(con, paths[0], options.Base, options.New); err != nil {
 		return nil, err
 	}
 	if in.next = in.base; len(paths) == 2 && !sameFile(paths[0], paths[1]) {
-		if in.next, err = readInput(con, paths[1]); err != nil {
+		if in.next, err = readInput(con, paths[1], options.New); err != nil {
 			return nil, err
 		}
 	}

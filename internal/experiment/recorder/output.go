@@ -124,7 +124,7 @@ func (o *output) flush() error {
 
 // readBack reads this very file, whatever its name has come to stand for.
 func (o *output) readBack() (*recording.Recording, error) {
-	whole, err := recording.Read(io.NewSectionReader(o.file, 0, math.MaxInt64))
+	whole, err := recording.ReadToFit(io.NewSectionReader(o.file, 0, math.MaxInt64), recording.Fit{})
 	if err != nil {
 		return nil, fmt.Errorf("cannot read %s back: %w", o.path, err)
 	}
