@@ -24,7 +24,6 @@ import (
 )
 
 // readInput reads a recording, or another tool's output, from a path or from standard input for "-".
-// Of a long recording, only the sides' windows are kept in detail.
 func readInput(con *console, path string, sides ...analyze.Selection) (*recording.Recording, error) {
 	name, source := "standard input", con.in
 	if path != "-" {
@@ -42,11 +41,7 @@ func readInput(con *console, path string, sides ...analyze.Selection) (*recordin
 	}
 	var rec *recording.Recording
 	if recording.Is(head) {
-		var fit recording.Fit
-		for _, side := range sides {
-			fit.Windows = append(fit.Windows, recording.Window{From: side.From, To: side.To})
-		}
-		if rec, err = recording.ReadToFit(in, fit); err != nil {
+		if rec, err = readRecording(in, sides); err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
 	} else if rec, err = importer.Read(name, in); err != nil {
@@ -59,6 +54,18 @@ func readInput(con *console, path string, sides ...analyze.Selection) (*recordin
 		fmt.Fprintln(con.err, plain.Text("lull: warning: "+warning))
 	}
 	return rec, nil
+}
+
+// readRecording keeps of a long recording what the sides' analysis needs, and with no sides all of it.
+func readRecording(in io.Reader, sides []analyze.Selection) (*recording.Recording, error) {
+	if len(sides) == 0 {
+		return recording.Read(in)
+	}
+	var fit recording.Fit
+	for _, side := range sides {
+		fit.Windows = append(fit.Windows, recording.Window{From: side.From, To: side.To})
+	}
+	return recording.ReadToFit(in, fit)
 }
 
 func sameFile(a, b string) bool {

@@ -26,9 +26,11 @@ const bothLengths = `"$@" & for _ in {1..60}; do echo phase tick >&$LULL_FD; rea
 func (b *bench) hour() error {
 	path := filepath.Join(b.dir, "hour.lull")
 	if b.round == 0 {
-		if err := b.makeHour(path); err != nil {
+		size, err := b.makeLong(path, time.Hour)
+		if err != nil {
 			return err
 		}
+		b.results.add(megabytes("one hour: file", "40 MB"), lull.name, float64(size))
 	}
 	for _, args := range [][]string{{"report", path}, {"diff", path, path}} {
 		took, err := b.timed(append([]string{b.lull}, args...)...)
@@ -40,26 +42,45 @@ func (b *bench) hour() error {
 	return nil
 }
 
-func (b *bench) makeHour(path string) error {
+func (b *bench) tenHours() error {
+	path := filepath.Join(b.dir, "ten-hours.lull")
+	if b.round == 0 {
+		if _, err := b.makeLong(path, 10*time.Hour); err != nil {
+			return err
+		}
+	}
+	for _, args := range [][]string{{"report", path}, {"export", "--format", "html", "-o", b.output(), path}} {
+		cmd, began := b.command(append([]string{b.lull}, args...)...), time.Now()
+		if err := cmd.Start(); err != nil {
+			return err
+		}
+		peak := peakMemory(cmd.Process.Pid)
+		if err := cmd.Wait(); err != nil {
+			return err
+		}
+		b.results.add(seconds("ten hours: "+args[0], ""), lull.name, time.Since(began).Seconds())
+		b.results.add(megabytes("ten hours: peak memory of "+args[0], "200 MB"), lull.name, float64(peak))
+	}
+	return nil
+}
+
+func (b *bench) makeLong(path string, length time.Duration) (size int64, err error) {
 	job, err := b.fio(14*time.Second, directReads)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	record := []string{b.lull, "run", "-q", "--tier", "ebpf", "--interval", "1s", "-o", b.output(), "bash", "-c", bothLengths, "bash"}
 	if _, err := b.timed(append(record, job...)...); err != nil {
-		return err
+		return 0, err
 	}
 	whole, err := recording.ReadFile(b.output())
 	if err != nil {
-		return err
+		return 0, err
 	}
-	run := whole.Runs[0]
-	if err := stretch(run, time.Hour); err != nil {
-		return err
+	if err := stretch(whole.Runs[0], length); err != nil {
+		return 0, err
 	}
-	size, err := writeAsRecorded(path, run)
-	b.results.add(megabytes("one hour: file", "40 MB"), lull.name, float64(size))
-	return err
+	return writeAsRecorded(path, whole.Runs[0])
 }
 
 // stretch lengthens a run by repeating its steady slices, of which it needs short ones and then long ones.
@@ -74,7 +95,10 @@ func stretch(run *recording.Run, length time.Duration) error {
 	recorded, tail := run.Slices, run.End()-run.Slices[to].Start
 	run.Slices, run.Phases, run.Usage = slices.Clone(recorded[:from]), nil, nil
 	add := func(slice recording.Slice) {
-		slice.Ticks.First += run.End() - slice.Start
+		// Ticks are evenly spaced over a whole run, so the spans move with them by less than one.
+		if period := time.Duration(slice.Ticks.Step) * recording.TickUnit; period > 0 {
+			slice.Ticks.First += (run.End() - slice.Ticks.First + period - 1) / period * period
+		}
 		slice.Start, slice.End = run.End(), run.End()+slice.Length()
 		run.Slices = append(run.Slices, slice)
 	}

@@ -47,7 +47,12 @@ func measureAll() (err error) {
 	flag.StringVar(&b.lull, "lull", cmp.Or(os.Getenv("LULL_BINARY"), "bin/lull"), "the `binary` to measure")
 	flag.DurationVar(&b.runtime, "runtime", 3*time.Second, "the length of each fio job")
 	onlyFloor := flag.Bool(floorFlag, false, "act as the profiler that does nothing, until a signal")
+	crowdRest := flag.Duration(crowdFlag, 0, "act as a crowd of threads that each rest this long at a time")
 	flag.Parse()
+	if *crowdRest > 0 {
+		beCrowd(*crowdRest)
+		return nil
+	}
 	if *onlyFloor {
 		return beFloor()
 	}

@@ -27,6 +27,8 @@ var rows = []struct {
 	{"switch", (*bench).perSwitch},
 	{"start", (*bench).startUp},
 	{"hour", (*bench).hour},
+	{"ten-hours", (*bench).tenHours},
+	{"crowd", (*bench).crowd},
 }
 
 func percent(title, goal string) measure   { return measure{title, goal, "%.2f%%", 100} }
