@@ -49,6 +49,7 @@ func (c *copier) slice(s Slice) Slice {
 	for i := range s.Requests {
 		s.Requests[i].Issuer = c.thread(s.Requests[i].Issuer)
 	}
+	s.Objects = c.objectUse(s.Objects)
 	return s
 }
 

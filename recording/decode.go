@@ -134,8 +134,3 @@ func (d *decoder) thread() (id ThreadID, t Thread) {
 	t.Kernel, t.Outside, t.Profiler = flags&bitKernel != 0, flags&bitOutside != 0, flags&bitProfiler != 0
 	return id, t
 }
-
-func (d *decoder) object() Object {
-	d.spend(costOf[Object](1))
-	return Object{Kind: narrow[ObjectKind](d, d.number()), Name: Name(d.text())}
-}

@@ -59,6 +59,9 @@ func (d *decoder) slice() (s Slice) {
 	if d.format > 1 && d.more() {
 		d.requests(&s)
 	}
+	if d.format > 1 && d.more() {
+		s.Objects = d.objectUse()
+	}
 	return s
 }
 

@@ -99,12 +99,6 @@ func (e *encoder) durations(values ...time.Duration) {
 	}
 }
 
-func (e *encoder) object(object Object) {
-	e.cost += costOf[Object](1)
-	e.numbers(uint64(object.Kind))
-	e.text(string(object.Name))
-}
-
 // A row is the fields of one item of a slice's list. Those that a file lacks are 0.
 type row [12]uint64
 
@@ -155,4 +149,5 @@ func (e *encoder) slice(s Slice) {
 	})
 	encodeRows(e, s.OutsideSamples, 3, sample)
 	e.requests(&s)
+	e.objectUse(&s.Objects)
 }

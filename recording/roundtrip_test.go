@@ -100,6 +100,12 @@ func grow(t *rapid.T, b *Builder) {
 		RequestSpans: drawList(t, func(e *RequestSpan) {
 			e.Thread, e.Queued, e.Latency, e.Ago = thread(), duration(), duration(), duration()
 		}),
+		Objects: ObjectUse{
+			Traced:    rapid.Bool().Draw(t, "traced"),
+			Calls:     drawList(t, func(e *Calls) { e.Object, e.Process, e.Time, e.Longest = object, thread(), duration(), duration() }),
+			Latencies: drawList(t, func(e *CallLatencies) { e.Object = object }),
+			Readings:  drawList(t, func(e *Reading) { e.Object = object }),
+		},
 		Counts: drawList(t, func(e *Count) { e.Series = drawID[SeriesID](t, run.Series) }),
 	})
 }

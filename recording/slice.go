@@ -21,6 +21,8 @@ type Slice struct {
 
 	RequestTotals []RequestTotal
 	RequestSpans  []RequestSpan
+
+	Objects ObjectUse
 }
 
 // Length returns the wall time that the slice covers.

@@ -83,29 +83,6 @@ func (t *Thread) Role() Role {
 // every Name, wherever it is, so any such text that the model gains must have this type.
 type Name string
 
-// An ObjectKind says what an Object is. A reader must allow for kinds that it does not know.
-type ObjectKind uint8
-
-// The kinds of object. Their values are part of the file format.
-const (
-	ObjectFile ObjectKind = iota + 1
-)
-
-// An Object is a thing that a wait or a system call is about.
-type Object struct {
-	Kind ObjectKind
-	// Name is, for a file, the last part of its path.
-	Name Name
-}
-
-// Object returns the zero Object for the ID 0.
-func (r *Run) Object(id ObjectID) Object {
-	if id == 0 {
-		return Object{}
-	}
-	return r.Objects[id-1]
-}
-
 // A Series is one counter or gauge over time.
 type Series struct {
 	Name string

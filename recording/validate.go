@@ -129,6 +129,9 @@ func (r *Run) checkSlice(s *Slice, previousEnd time.Duration) error {
 	if entry := r.invalidRequest(s); entry != nil {
 		return bad(entry)
 	}
+	if entry := r.badObjectUse(&s.Objects); entry != nil {
+		return bad(entry)
+	}
 	for _, count := range s.Counts {
 		if !within(count.Series, r.Series) {
 			return bad(count)

@@ -1,0 +1,144 @@
+package recording
+
+import "time"
+
+// An ObjectKind says what an Object is. A reader must allow for kinds that it does not know.
+type ObjectKind uint8
+
+// The kinds of object. Their values are part of the file format.
+const (
+	ObjectFile ObjectKind = iota + 1
+	// ObjectFolder stands for the calls that take a path in it, and for those of its files that are not kept singly.
+	ObjectFolder
+	ObjectPipe
+	ObjectTCP
+	ObjectUnix
+	ObjectSocket // of another protocol
+	// ObjectSpecial is a character device, or a descriptor with no file, such as an eventfd.
+	ObjectSpecial
+)
+
+// A Condition is what held for an object when a wait on it began.
+type Condition uint8
+
+// The conditions. Their values are part of the file format.
+const (
+	ConditionUnknown    Condition = iota
+	ConditionEmpty                // a reader found nothing in the buffer
+	ConditionFull                 // a writer found no room in the buffer
+	ConditionWindow               // the peer's TCP window was closed
+	ConditionNagle                // Nagle's algorithm held data back for an acknowledgement
+	ConditionRetransmit           // TCP was recovering from a loss
+	ConditionFrozen               // the file system was frozen
+)
+
+// An Object is a thing that a wait or a system call is about.
+type Object struct {
+	Kind ObjectKind
+	// Name is the last part of a file's path, a pipe's number, or the address of a socket's server.
+	// It is "" for a folder, and for the sum of all that were too many to keep.
+	Name Name
+	// Folder is the rest of the path, or "" if that is not known.
+	Folder Name
+	// Mount is the type of a file's file system and its options, as in "ext4 rw,noatime".
+	Mount Name
+	// Accepted is true for the server's end of its connections, which are all one object.
+	Accepted bool
+	// Condition is set only for waits. Objects that differ in nothing else are one thing.
+	Condition Condition
+}
+
+// Object returns the zero Object for the ID 0.
+func (r *Run) Object(id ObjectID) Object {
+	if id == 0 {
+		return Object{}
+	}
+	return r.Objects[id-1]
+}
+
+// A Call is a kind of system call.
+type Call uint8
+
+// The kinds of call. Their values are part of the file format.
+const (
+	CallRead  Call = iota // or receive
+	CallWrite             // or send
+	CallSync
+	// A call of splice, sendfile or copy_file_range counts at its source and at its destination.
+	CallCopyFrom
+	CallCopyTo
+	CallOpen
+	CallStat
+	CallRename
+	CallUnlink
+	CallList // of a folder
+	// These three are no system calls, and have no time: direct requests by AIO or io_uring, and pages written back.
+	CallSubmitRead
+	CallSubmitWrite
+	CallWriteback
+	// CallFault is a fault on a mapped file that had to look for its page. It has no time either.
+	CallFault
+)
+
+// Calls totals the like calls on one object that ended in a slice.
+type Calls struct {
+	Object ObjectID
+	// Process is the caller's first thread. It is set for pipes only.
+	Process       ThreadID
+	Call          Call
+	Count, Bytes  uint64
+	Time, Longest time.Duration
+	// Missed counts the calls that read from storage, and Fetched the bytes that they read there.
+	Missed, Fetched uint64
+	// Sequential counts the calls that began where the one before on that file ended.
+	Sequential uint64
+}
+
+// CallLatencies counts those of a slice's Calls whose times share a bucket.
+type CallLatencies struct {
+	Object ObjectID
+	Call   Call
+	Bucket Bucket
+	Count  uint32
+}
+
+// A Property is a figure that describes an object.
+type Property uint8
+
+// The properties. Their values are part of the file format.
+const (
+	PropertyOpenMode    Property = iota // the Mode bits with which it was used
+	PropertySize                        // of a file, in bytes
+	PropertyBuffer                      // bytes that a pipe or a socket's send buffer holds
+	PropertyRoundTrip                   // smoothed, in nanoseconds
+	PropertyRetransmits                 // the most segments that one connection had sent again
+	PropertyExtents                     // runs of a file's blocks that are apart on the device
+	PropertyMapped                      // bytes in those extents
+	PropertyUnwritten                   // of those, bytes that were allocated and never written
+	PropertyShared                      // of those, bytes that another file or a snapshot has too
+)
+
+// The bits of PropertyOpenMode.
+const (
+	ModeDirect = 1 << iota
+	ModeSync   // O_SYNC or O_DSYNC
+	ModeAppend
+	ModeNonblock
+	ModeNoDelay // TCP_NODELAY
+)
+
+// A Reading is the value that a property had during a slice in which its object was used.
+type Reading struct {
+	Object   ObjectID
+	Property Property
+	Value    uint64
+}
+
+// ObjectUse is what a slice holds of its objects, apart from the waits on them.
+type ObjectUse struct {
+	// Traced is true if Calls holds all the workload's calls of the slice. Otherwise it holds none.
+	Traced    bool
+	Calls     []Calls
+	Latencies []CallLatencies
+	Readings  []Reading
+}

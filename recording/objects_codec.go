@@ -1,0 +1,90 @@
+package recording
+
+import (
+	"slices"
+	"time"
+)
+
+func (e *encoder) object(object Object) {
+	e.cost += costOf[Object](1)
+	e.numbers(uint64(object.Kind))
+	e.text(string(object.Name))
+	e.text(string(object.Folder))
+	e.text(string(object.Mount))
+	e.numbers(bit(object.Accepted, 1), uint64(object.Condition))
+}
+
+func (d *decoder) object() Object {
+	d.spend(costOf[Object](1))
+	object := Object{Kind: narrow[ObjectKind](d, d.number()), Name: Name(d.text())}
+	if d.more() {
+		object.Folder, object.Mount = Name(d.text()), Name(d.text())
+		object.Accepted, object.Condition = d.number()&1 != 0, narrow[Condition](d, d.number())
+	}
+	return object
+}
+
+func (e *encoder) objectUse(use *ObjectUse) {
+	type n = uint64
+	e.numbers(bit(use.Traced, 1))
+	encodeRows(e, use.Calls, 10, func(_ *ThreadID, c *Calls) row {
+		return row{n(c.Object), n(c.Process), n(c.Call), c.Count, c.Bytes, n(c.Time), n(c.Longest), c.Missed, c.Fetched, c.Sequential}
+	})
+	var object, bucket ObjectID
+	encodeRows(e, use.Latencies, 4, func(_ *ThreadID, l *CallLatencies) row {
+		return row{step(&object, l.Object), n(l.Call), step(&bucket, ObjectID(l.Bucket)), n(l.Count)}
+	})
+	encodeRows(e, use.Readings, 3, func(_ *ThreadID, r *Reading) row { return row{n(r.Object), n(r.Property), r.Value} })
+}
+
+func (d *decoder) objectUse() (use ObjectUse) {
+	use.Traced = d.number()&1 != 0
+	use.Calls = decodeRows(d, 0, func(_ *ThreadID, r *row) Calls {
+		return Calls{
+			Object: narrow[ObjectID](d, r[0]), Process: narrow[ThreadID](d, r[1]), Call: narrow[Call](d, r[2]), Count: r[3], Bytes: r[4],
+			Time: time.Duration(r[5]), Longest: time.Duration(r[6]), Missed: r[7], Fetched: r[8], Sequential: r[9],
+		}
+	})
+	var object, bucket ObjectID
+	use.Latencies = decodeRows(d, 0, func(_ *ThreadID, r *row) CallLatencies {
+		return CallLatencies{stepped(d, &object, r[0]), narrow[Call](d, r[1]), narrow[Bucket](d, uint64(stepped(d, &bucket, r[2]))), narrow[uint32](d, r[3])}
+	})
+	use.Readings = decodeRows(d, 0, func(_ *ThreadID, r *row) Reading {
+		return Reading{narrow[ObjectID](d, r[0]), narrow[Property](d, r[1]), r[2]}
+	})
+	return use
+}
+
+// badObjectUse returns an entry that is out of range, or nil.
+func (r *Run) badObjectUse(use *ObjectUse) any {
+	for _, c := range use.Calls {
+		if !r.hasObject(c.Object) || !r.hasThread(c.Process) || !validTimes(c.Time, c.Longest) {
+			return c
+		}
+	}
+	for _, l := range use.Latencies {
+		if !r.hasObject(l.Object) {
+			return l
+		}
+	}
+	for _, reading := range use.Readings {
+		if !r.hasObject(reading.Object) {
+			return reading
+		}
+	}
+	return nil
+}
+
+func (c *copier) objectUse(use ObjectUse) ObjectUse {
+	use.Calls, use.Latencies, use.Readings = slices.Clone(use.Calls), slices.Clone(use.Latencies), slices.Clone(use.Readings)
+	for i, calls := range use.Calls {
+		use.Calls[i].Object, use.Calls[i].Process = c.object(calls.Object), c.thread(calls.Process)
+	}
+	for i, l := range use.Latencies {
+		use.Latencies[i].Object = c.object(l.Object)
+	}
+	for i, reading := range use.Readings {
+		use.Readings[i].Object = c.object(reading.Object)
+	}
+	return use
+}
