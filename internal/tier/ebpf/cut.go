@@ -31,6 +31,7 @@ func (s *source) Cut(slice *recording.Slice) error {
 	s.inbox.each(s.takeStack)
 	s.inbox.each(s.learnStack)
 	s.inbox.each(func(e event) bool { return s.takeCycle(e, slice) })
+	requestsErr := s.cutRequests(slice, ended)
 	s.inbox.holdOver()
 	s.takeTotals()
 	s.takeOpenCycles(slice)
@@ -38,7 +39,7 @@ func (s *source) Cut(slice *recording.Slice) error {
 	s.times.ticks.finish(slice, s.Clock)
 	err := s.cutMachine(slice)
 	s.registry.sweep(slice, s.cut)
-	return errors.Join(err, s.steer())
+	return errors.Join(err, requestsErr, s.hookSocketCalls(s.mayUseSockets(slice)), s.steer())
 }
 
 // steer tells the programs what to gather in the slice that has begun.

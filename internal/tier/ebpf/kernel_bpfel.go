@@ -54,6 +54,31 @@ const (
 	kernelCallCALL_LOOPBACK kernelCall = 1073741824
 )
 
+type kernelConnection struct {
+	_        structs.HostLayout
+	Sock     uint64
+	Arrived  uint64
+	Begun    uint64
+	Used     uint64
+	Inode    uint32
+	Thread   uint32
+	Role     uint32
+	Answered uint32
+}
+
+type kernelConnectionRole uint32
+
+const (
+	kernelConnectionRoleROLE_NONE   kernelConnectionRole = 0
+	kernelConnectionRoleROLE_SERVER kernelConnectionRole = 1
+	kernelConnectionRoleROLE_CLIENT kernelConnectionRole = 2
+)
+
+type kernelConnectionSet struct {
+	_    structs.HostLayout
+	Ways [4]kernelConnection
+}
+
 type kernelCounters struct {
 	_           structs.HostLayout
 	ReadBytes   uint64
@@ -164,6 +189,7 @@ const (
 	kernelEventKindEVENT_STACK    kernelEventKind = 2
 	kernelEventKindEVENT_CYCLE    kernelEventKind = 3
 	kernelEventKindEVENT_EXIT     kernelEventKind = 4
+	kernelEventKindEVENT_REPLY    kernelEventKind = 5
 )
 
 type kernelFlight struct {
@@ -200,6 +226,30 @@ const (
 	kernelPeerKindPEER_PROCESS  kernelPeerKind = 536870912
 	kernelPeerKindPEER_OUTSIDER kernelPeerKind = 1073741824
 )
+
+type kernelReplyEvent struct {
+	_       structs.HostLayout
+	Kind    uint32
+	Thread  uint32
+	Arrived uint64
+	Begun   uint64
+	Ended   uint64
+	Role    uint64
+}
+
+type kernelReplyKey struct {
+	_      structs.HostLayout
+	Thread uint32
+	Role   uint8
+	Bucket uint8
+	Unused [2]uint8
+}
+
+type kernelReplyTotal struct {
+	_       structs.HostLayout
+	Count   uint64
+	Latency uint64
+}
 
 type kernelRequestKey struct {
 	_            structs.HostLayout
@@ -271,17 +321,21 @@ const (
 // Used for safe lookups in a Collection or CollectionSpec.
 const (
 	kernelMapCaches             = "caches"
+	kernelMapConnections        = "connections"
 	kernelMapCpus               = "cpus"
 	kernelMapCyclesEven         = "cycles_even"
 	kernelMapCyclesOdd          = "cycles_odd"
 	kernelMapEvents             = "events"
 	kernelMapOverflow           = "overflow"
+	kernelMapRepliesEven        = "replies_even"
+	kernelMapRepliesOdd         = "replies_odd"
 	kernelMapRequestsEven       = "requests_even"
 	kernelMapRequestsOdd        = "requests_odd"
 	kernelMapScratches          = "scratches"
 	kernelMapSlots              = "slots"
 	kernelMapWanted             = "wanted"
 	kernelProgAdopt             = "adopt"
+	kernelProgIsWaiting         = "is_waiting"
 	kernelProgOnBioComplete     = "on_bio_complete"
 	kernelProgOnBioQueue        = "on_bio_queue"
 	kernelProgOnFault           = "on_fault"
@@ -293,6 +347,10 @@ const (
 	kernelProgOnRequestIssue    = "on_request_issue"
 	kernelProgOnRequestRequeue  = "on_request_requeue"
 	kernelProgOnSample          = "on_sample"
+	kernelProgOnSocketCall      = "on_socket_call"
+	kernelProgOnSocketData      = "on_socket_data"
+	kernelProgOnSocketReceive   = "on_socket_receive"
+	kernelProgOnSocketSend      = "on_socket_send"
 	kernelProgOnSoftirqEntry    = "on_softirq_entry"
 	kernelProgOnSoftirqExit     = "on_softirq_exit"
 	kernelProgOnSoftirqRaise    = "on_softirq_raise"
@@ -301,11 +359,14 @@ const (
 	kernelProgOnTimerEntry      = "on_timer_entry"
 	kernelProgOnTimerExit       = "on_timer_exit"
 	kernelProgOnWaking          = "on_waking"
+	kernelVarAnyConnection      = "any_connection"
 	kernelVarAnyOverflowed      = "any_overflowed"
 	kernelVarBioFlights         = "bio_flights"
 	kernelVarBirthType          = "birth_type"
 	kernelVarCacheMask          = "cache_mask"
+	kernelVarCallDirections     = "call_directions"
 	kernelVarCallType           = "call_type"
+	kernelVarConnectionRoleType = "connection_role_type"
 	kernelVarCpuCount           = "cpu_count"
 	kernelVarCut                = "cut"
 	kernelVarCycleEventType     = "cycle_event_type"
@@ -316,11 +377,14 @@ const (
 	kernelVarIntroduced         = "introduced"
 	kernelVarLauncher           = "launcher"
 	kernelVarLossType           = "loss_type"
+	kernelVarMaybeConnected     = "maybe_connected"
 	kernelVarMaybeOverflowed    = "maybe_overflowed"
 	kernelVarOwners             = "owners"
 	kernelVarPeerKindType       = "peer_kind_type"
 	kernelVarPidNamespace       = "pid_namespace"
 	kernelVarRecorderPid        = "recorder_pid"
+	kernelVarReplyEventType     = "reply_event_type"
+	kernelVarReplySent          = "reply_sent"
 	kernelVarRequestArgument    = "request_argument"
 	kernelVarSlotMask           = "slot_mask"
 	kernelVarSubmitters         = "submitters"
@@ -371,6 +435,7 @@ type kernelSpecs struct {
 // It can be passed ebpf.CollectionSpec.Assign.
 type kernelProgramSpecs struct {
 	Adopt             *ebpf.ProgramSpec `ebpf:"adopt"`
+	IsWaiting         *ebpf.ProgramSpec `ebpf:"is_waiting"`
 	OnBioComplete     *ebpf.ProgramSpec `ebpf:"on_bio_complete"`
 	OnBioQueue        *ebpf.ProgramSpec `ebpf:"on_bio_queue"`
 	OnFault           *ebpf.ProgramSpec `ebpf:"on_fault"`
@@ -382,6 +447,10 @@ type kernelProgramSpecs struct {
 	OnRequestIssue    *ebpf.ProgramSpec `ebpf:"on_request_issue"`
 	OnRequestRequeue  *ebpf.ProgramSpec `ebpf:"on_request_requeue"`
 	OnSample          *ebpf.ProgramSpec `ebpf:"on_sample"`
+	OnSocketCall      *ebpf.ProgramSpec `ebpf:"on_socket_call"`
+	OnSocketData      *ebpf.ProgramSpec `ebpf:"on_socket_data"`
+	OnSocketReceive   *ebpf.ProgramSpec `ebpf:"on_socket_receive"`
+	OnSocketSend      *ebpf.ProgramSpec `ebpf:"on_socket_send"`
 	OnSoftirqEntry    *ebpf.ProgramSpec `ebpf:"on_softirq_entry"`
 	OnSoftirqExit     *ebpf.ProgramSpec `ebpf:"on_softirq_exit"`
 	OnSoftirqRaise    *ebpf.ProgramSpec `ebpf:"on_softirq_raise"`
@@ -397,11 +466,14 @@ type kernelProgramSpecs struct {
 // It can be passed ebpf.CollectionSpec.Assign.
 type kernelMapSpecs struct {
 	Caches       *ebpf.MapSpec `ebpf:"caches"`
+	Connections  *ebpf.MapSpec `ebpf:"connections"`
 	Cpus         *ebpf.MapSpec `ebpf:"cpus"`
 	CyclesEven   *ebpf.MapSpec `ebpf:"cycles_even"`
 	CyclesOdd    *ebpf.MapSpec `ebpf:"cycles_odd"`
 	Events       *ebpf.MapSpec `ebpf:"events"`
 	Overflow     *ebpf.MapSpec `ebpf:"overflow"`
+	RepliesEven  *ebpf.MapSpec `ebpf:"replies_even"`
+	RepliesOdd   *ebpf.MapSpec `ebpf:"replies_odd"`
 	RequestsEven *ebpf.MapSpec `ebpf:"requests_even"`
 	RequestsOdd  *ebpf.MapSpec `ebpf:"requests_odd"`
 	Scratches    *ebpf.MapSpec `ebpf:"scratches"`
@@ -413,31 +485,37 @@ type kernelMapSpecs struct {
 //
 // It can be passed ebpf.CollectionSpec.Assign.
 type kernelVariableSpecs struct {
-	AnyOverflowed   *ebpf.VariableSpec `ebpf:"any_overflowed"`
-	BioFlights      *ebpf.VariableSpec `ebpf:"bio_flights"`
-	BirthType       *ebpf.VariableSpec `ebpf:"birth_type"`
-	CacheMask       *ebpf.VariableSpec `ebpf:"cache_mask"`
-	CallType        *ebpf.VariableSpec `ebpf:"call_type"`
-	CpuCount        *ebpf.VariableSpec `ebpf:"cpu_count"`
-	Cut             *ebpf.VariableSpec `ebpf:"cut"`
-	CycleEventType  *ebpf.VariableSpec `ebpf:"cycle_event_type"`
-	Disks           *ebpf.VariableSpec `ebpf:"disks"`
-	EnoughOutsiders *ebpf.VariableSpec `ebpf:"enough_outsiders"`
-	EventKindType   *ebpf.VariableSpec `ebpf:"event_kind_type"`
-	Flights         *ebpf.VariableSpec `ebpf:"flights"`
-	Introduced      *ebpf.VariableSpec `ebpf:"introduced"`
-	Launcher        *ebpf.VariableSpec `ebpf:"launcher"`
-	LossType        *ebpf.VariableSpec `ebpf:"loss_type"`
-	MaybeOverflowed *ebpf.VariableSpec `ebpf:"maybe_overflowed"`
-	Owners          *ebpf.VariableSpec `ebpf:"owners"`
-	PeerKindType    *ebpf.VariableSpec `ebpf:"peer_kind_type"`
-	PidNamespace    *ebpf.VariableSpec `ebpf:"pid_namespace"`
-	RecorderPid     *ebpf.VariableSpec `ebpf:"recorder_pid"`
-	RequestArgument *ebpf.VariableSpec `ebpf:"request_argument"`
-	SlotMask        *ebpf.VariableSpec `ebpf:"slot_mask"`
-	Submitters      *ebpf.VariableSpec `ebpf:"submitters"`
-	TickBits        *ebpf.VariableSpec `ebpf:"tick_bits"`
-	WaitFlagType    *ebpf.VariableSpec `ebpf:"wait_flag_type"`
+	AnyConnection      *ebpf.VariableSpec `ebpf:"any_connection"`
+	AnyOverflowed      *ebpf.VariableSpec `ebpf:"any_overflowed"`
+	BioFlights         *ebpf.VariableSpec `ebpf:"bio_flights"`
+	BirthType          *ebpf.VariableSpec `ebpf:"birth_type"`
+	CacheMask          *ebpf.VariableSpec `ebpf:"cache_mask"`
+	CallDirections     *ebpf.VariableSpec `ebpf:"call_directions"`
+	CallType           *ebpf.VariableSpec `ebpf:"call_type"`
+	ConnectionRoleType *ebpf.VariableSpec `ebpf:"connection_role_type"`
+	CpuCount           *ebpf.VariableSpec `ebpf:"cpu_count"`
+	Cut                *ebpf.VariableSpec `ebpf:"cut"`
+	CycleEventType     *ebpf.VariableSpec `ebpf:"cycle_event_type"`
+	Disks              *ebpf.VariableSpec `ebpf:"disks"`
+	EnoughOutsiders    *ebpf.VariableSpec `ebpf:"enough_outsiders"`
+	EventKindType      *ebpf.VariableSpec `ebpf:"event_kind_type"`
+	Flights            *ebpf.VariableSpec `ebpf:"flights"`
+	Introduced         *ebpf.VariableSpec `ebpf:"introduced"`
+	Launcher           *ebpf.VariableSpec `ebpf:"launcher"`
+	LossType           *ebpf.VariableSpec `ebpf:"loss_type"`
+	MaybeConnected     *ebpf.VariableSpec `ebpf:"maybe_connected"`
+	MaybeOverflowed    *ebpf.VariableSpec `ebpf:"maybe_overflowed"`
+	Owners             *ebpf.VariableSpec `ebpf:"owners"`
+	PeerKindType       *ebpf.VariableSpec `ebpf:"peer_kind_type"`
+	PidNamespace       *ebpf.VariableSpec `ebpf:"pid_namespace"`
+	RecorderPid        *ebpf.VariableSpec `ebpf:"recorder_pid"`
+	ReplyEventType     *ebpf.VariableSpec `ebpf:"reply_event_type"`
+	ReplySent          *ebpf.VariableSpec `ebpf:"reply_sent"`
+	RequestArgument    *ebpf.VariableSpec `ebpf:"request_argument"`
+	SlotMask           *ebpf.VariableSpec `ebpf:"slot_mask"`
+	Submitters         *ebpf.VariableSpec `ebpf:"submitters"`
+	TickBits           *ebpf.VariableSpec `ebpf:"tick_bits"`
+	WaitFlagType       *ebpf.VariableSpec `ebpf:"wait_flag_type"`
 }
 
 // kernelObjects contains all objects after they have been loaded into the kernel.
@@ -461,11 +539,14 @@ func (o *kernelObjects) Close() error {
 // It can be passed to loadKernelObjects or ebpf.CollectionSpec.LoadAndAssign.
 type kernelMaps struct {
 	Caches       *ebpf.Map `ebpf:"caches"`
+	Connections  *ebpf.Map `ebpf:"connections"`
 	Cpus         *ebpf.Map `ebpf:"cpus"`
 	CyclesEven   *ebpf.Map `ebpf:"cycles_even"`
 	CyclesOdd    *ebpf.Map `ebpf:"cycles_odd"`
 	Events       *ebpf.Map `ebpf:"events"`
 	Overflow     *ebpf.Map `ebpf:"overflow"`
+	RepliesEven  *ebpf.Map `ebpf:"replies_even"`
+	RepliesOdd   *ebpf.Map `ebpf:"replies_odd"`
 	RequestsEven *ebpf.Map `ebpf:"requests_even"`
 	RequestsOdd  *ebpf.Map `ebpf:"requests_odd"`
 	Scratches    *ebpf.Map `ebpf:"scratches"`
@@ -476,11 +557,14 @@ type kernelMaps struct {
 func (m *kernelMaps) Close() error {
 	return _KernelClose(
 		m.Caches,
+		m.Connections,
 		m.Cpus,
 		m.CyclesEven,
 		m.CyclesOdd,
 		m.Events,
 		m.Overflow,
+		m.RepliesEven,
+		m.RepliesOdd,
 		m.RequestsEven,
 		m.RequestsOdd,
 		m.Scratches,
@@ -493,31 +577,37 @@ func (m *kernelMaps) Close() error {
 //
 // It can be passed to loadKernelObjects or ebpf.CollectionSpec.LoadAndAssign.
 type kernelVariables struct {
-	AnyOverflowed   *ebpf.Variable `ebpf:"any_overflowed"`
-	BioFlights      *ebpf.Variable `ebpf:"bio_flights"`
-	BirthType       *ebpf.Variable `ebpf:"birth_type"`
-	CacheMask       *ebpf.Variable `ebpf:"cache_mask"`
-	CallType        *ebpf.Variable `ebpf:"call_type"`
-	CpuCount        *ebpf.Variable `ebpf:"cpu_count"`
-	Cut             *ebpf.Variable `ebpf:"cut"`
-	CycleEventType  *ebpf.Variable `ebpf:"cycle_event_type"`
-	Disks           *ebpf.Variable `ebpf:"disks"`
-	EnoughOutsiders *ebpf.Variable `ebpf:"enough_outsiders"`
-	EventKindType   *ebpf.Variable `ebpf:"event_kind_type"`
-	Flights         *ebpf.Variable `ebpf:"flights"`
-	Introduced      *ebpf.Variable `ebpf:"introduced"`
-	Launcher        *ebpf.Variable `ebpf:"launcher"`
-	LossType        *ebpf.Variable `ebpf:"loss_type"`
-	MaybeOverflowed *ebpf.Variable `ebpf:"maybe_overflowed"`
-	Owners          *ebpf.Variable `ebpf:"owners"`
-	PeerKindType    *ebpf.Variable `ebpf:"peer_kind_type"`
-	PidNamespace    *ebpf.Variable `ebpf:"pid_namespace"`
-	RecorderPid     *ebpf.Variable `ebpf:"recorder_pid"`
-	RequestArgument *ebpf.Variable `ebpf:"request_argument"`
-	SlotMask        *ebpf.Variable `ebpf:"slot_mask"`
-	Submitters      *ebpf.Variable `ebpf:"submitters"`
-	TickBits        *ebpf.Variable `ebpf:"tick_bits"`
-	WaitFlagType    *ebpf.Variable `ebpf:"wait_flag_type"`
+	AnyConnection      *ebpf.Variable `ebpf:"any_connection"`
+	AnyOverflowed      *ebpf.Variable `ebpf:"any_overflowed"`
+	BioFlights         *ebpf.Variable `ebpf:"bio_flights"`
+	BirthType          *ebpf.Variable `ebpf:"birth_type"`
+	CacheMask          *ebpf.Variable `ebpf:"cache_mask"`
+	CallDirections     *ebpf.Variable `ebpf:"call_directions"`
+	CallType           *ebpf.Variable `ebpf:"call_type"`
+	ConnectionRoleType *ebpf.Variable `ebpf:"connection_role_type"`
+	CpuCount           *ebpf.Variable `ebpf:"cpu_count"`
+	Cut                *ebpf.Variable `ebpf:"cut"`
+	CycleEventType     *ebpf.Variable `ebpf:"cycle_event_type"`
+	Disks              *ebpf.Variable `ebpf:"disks"`
+	EnoughOutsiders    *ebpf.Variable `ebpf:"enough_outsiders"`
+	EventKindType      *ebpf.Variable `ebpf:"event_kind_type"`
+	Flights            *ebpf.Variable `ebpf:"flights"`
+	Introduced         *ebpf.Variable `ebpf:"introduced"`
+	Launcher           *ebpf.Variable `ebpf:"launcher"`
+	LossType           *ebpf.Variable `ebpf:"loss_type"`
+	MaybeConnected     *ebpf.Variable `ebpf:"maybe_connected"`
+	MaybeOverflowed    *ebpf.Variable `ebpf:"maybe_overflowed"`
+	Owners             *ebpf.Variable `ebpf:"owners"`
+	PeerKindType       *ebpf.Variable `ebpf:"peer_kind_type"`
+	PidNamespace       *ebpf.Variable `ebpf:"pid_namespace"`
+	RecorderPid        *ebpf.Variable `ebpf:"recorder_pid"`
+	ReplyEventType     *ebpf.Variable `ebpf:"reply_event_type"`
+	ReplySent          *ebpf.Variable `ebpf:"reply_sent"`
+	RequestArgument    *ebpf.Variable `ebpf:"request_argument"`
+	SlotMask           *ebpf.Variable `ebpf:"slot_mask"`
+	Submitters         *ebpf.Variable `ebpf:"submitters"`
+	TickBits           *ebpf.Variable `ebpf:"tick_bits"`
+	WaitFlagType       *ebpf.Variable `ebpf:"wait_flag_type"`
 }
 
 // kernelPrograms contains all programs after they have been loaded into the kernel.
@@ -525,6 +615,7 @@ type kernelVariables struct {
 // It can be passed to loadKernelObjects or ebpf.CollectionSpec.LoadAndAssign.
 type kernelPrograms struct {
 	Adopt             *ebpf.Program `ebpf:"adopt"`
+	IsWaiting         *ebpf.Program `ebpf:"is_waiting"`
 	OnBioComplete     *ebpf.Program `ebpf:"on_bio_complete"`
 	OnBioQueue        *ebpf.Program `ebpf:"on_bio_queue"`
 	OnFault           *ebpf.Program `ebpf:"on_fault"`
@@ -536,6 +627,10 @@ type kernelPrograms struct {
 	OnRequestIssue    *ebpf.Program `ebpf:"on_request_issue"`
 	OnRequestRequeue  *ebpf.Program `ebpf:"on_request_requeue"`
 	OnSample          *ebpf.Program `ebpf:"on_sample"`
+	OnSocketCall      *ebpf.Program `ebpf:"on_socket_call"`
+	OnSocketData      *ebpf.Program `ebpf:"on_socket_data"`
+	OnSocketReceive   *ebpf.Program `ebpf:"on_socket_receive"`
+	OnSocketSend      *ebpf.Program `ebpf:"on_socket_send"`
 	OnSoftirqEntry    *ebpf.Program `ebpf:"on_softirq_entry"`
 	OnSoftirqExit     *ebpf.Program `ebpf:"on_softirq_exit"`
 	OnSoftirqRaise    *ebpf.Program `ebpf:"on_softirq_raise"`
@@ -549,6 +644,7 @@ type kernelPrograms struct {
 func (p *kernelPrograms) Close() error {
 	return _KernelClose(
 		p.Adopt,
+		p.IsWaiting,
 		p.OnBioComplete,
 		p.OnBioQueue,
 		p.OnFault,
@@ -560,6 +656,10 @@ func (p *kernelPrograms) Close() error {
 		p.OnRequestIssue,
 		p.OnRequestRequeue,
 		p.OnSample,
+		p.OnSocketCall,
+		p.OnSocketData,
+		p.OnSocketReceive,
+		p.OnSocketSend,
 		p.OnSoftirqEntry,
 		p.OnSoftirqExit,
 		p.OnSoftirqRaise,

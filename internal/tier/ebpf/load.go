@@ -31,6 +31,7 @@ var attachOrder = []string{
 	kernelProgOnBioComplete, kernelProgOnBioQueue,
 	kernelProgOnRequestComplete, kernelProgOnRequestRequeue, kernelProgOnRequestIssue, kernelProgOnRequestInsert,
 	kernelProgOnSwitch, kernelProgOnWaking, kernelProgOnTaskExit, kernelProgOnNewTask, kernelProgOnFault,
+	kernelProgOnSocketSend, kernelProgOnSocketReceive, kernelProgOnSocketData,
 }
 
 // Tracepoints names those that the programs attach to. A kernel may lack some.
@@ -115,6 +116,7 @@ func configure(spec *ebpf.CollectionSpec, types *btf.Cache) error {
 		return err
 	}
 	return errors.Join(
+		configureSockets(spec, kernel),
 		spec.Variables[kernelVarPidNamespace].Set(uint32(namespace.Ino)),
 		spec.Variables[kernelVarRecorderPid].Set(uint32(os.Getpid())),
 		spec.Variables[kernelVarCpuCount].Set(uint32(cpus)),

@@ -32,6 +32,7 @@ type source struct {
 	totals   totals
 	unborn   table[kernelCycleKey, kernelCycleTotal]
 	samples  []sample
+	requests requests
 	// cut is the kernel's variable of that name.
 	cut                        uint64
 	lostIntervals, lostSamples uint64
@@ -71,7 +72,7 @@ func (s *source) open() (err error) {
 	}
 	s.Builder.Run.SamplePeriod = s.sampling.Period()
 	s.machine = newMachine(s.hooks, s.Builder)
-	return nil
+	return s.hookSocketCalls(true)
 }
 
 // nameHooks tells the resolver of the programs, which are newer than its symbols.
@@ -141,9 +142,9 @@ func (s *source) Drain() {
 func (s *source) Exited(int) {}
 
 func (s *source) Close() error {
-	var err error
+	err := s.closeRequests()
 	if s.sampling != nil {
-		err = s.sampling.Close()
+		err = errors.Join(err, s.sampling.Close())
 	}
 	if s.inbox.ring != nil {
 		err = errors.Join(err, s.inbox.ring.Close())

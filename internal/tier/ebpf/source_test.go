@@ -21,7 +21,7 @@ import (
 )
 
 func TestInGuests(t *testing.T) {
-	guest.Tests(t, guest.Options{Kernels: guest.SinceOldest, DiskMiB: 64}, "TestEveryInstantIsAccountedFor", "TestWakersAndStacks", "TestAdoptedSleeper", "TestWatchingGrowsAlongWakeUps", "TestAServerIsWatchedFromItsFirstRequest", "TestDiskRequests", "TestFullMapsCountTheirLosses", "TestTablesTakeWhatFindsNoPlace")
+	guest.Tests(t, guest.Options{Kernels: guest.SinceOldest, DiskMiB: 64}, "TestEveryInstantIsAccountedFor", "TestWakersAndStacks", "TestAdoptedSleeper", "TestWatchingGrowsAlongWakeUps", "TestAServerIsWatchedFromItsFirstRequest", "TestDiskRequests", "TestRequestsAreCountedOnBothEnds", "TestFullMapsCountTheirLosses", "TestTablesTakeWhatFindsNoPlace")
 }
 
 type trial struct {

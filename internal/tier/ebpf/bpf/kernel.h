@@ -45,7 +45,7 @@ struct task_io_accounting { u64 rchar, wchar, syscr, syscw, read_bytes, write_by
 struct qstr { const unsigned char *name; };
 struct dentry { struct qstr d_name; };
 struct path { struct dentry *dentry; };
-struct inode { unsigned short i_mode; };
+struct inode { unsigned short i_mode; unsigned long i_ino; };
 struct file { struct path f_path; struct inode *f_inode; };
 struct fdtable { unsigned int max_fds; struct file **fd; };
 struct files_struct { struct fdtable *fdt; };

@@ -3,6 +3,7 @@
 #include "bios.h"
 #include "block.h"
 #include "interrupts.h"
+#include "requests.h"
 #include "sched.h"
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";

@@ -1,0 +1,285 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+// Requests on stream sockets, told by the turns that a connection takes and by no protocol.
+#pragma once
+
+#include "histogram.h"
+#include "sockets.h"
+#include "threads.h"
+#include "totals.h"
+
+enum connection_role { ROLE_NONE, ROLE_SERVER, ROLE_CLIENT };
+
+struct connection {
+	u64 sock;
+	u64 arrived; // when data came that the server has not answered yet, or 0
+	u64 begun;   // when the server received, or the client sent, the open request; else 0
+	u64 used;
+	u32 inode;  // tells a new socket from a closed one at the same address
+	u32 thread; // the last to use it
+	u32 role;
+	u32 answered; // it has carried a request, so it is no one-way stream
+};
+
+// A connection has one of the WAYS places that its address hashes to. The longest unused gives way, so
+// nothing has to see a socket close. Two CPUs that take one place at once lose a request, and no more.
+#define SET_BITS 11
+#define WAYS 4
+
+struct connection_set { struct connection ways[WAYS]; };
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(map_flags, BPF_F_MMAPABLE);
+	__uint(max_entries, 1 << SET_BITS);
+	__type(key, u32);
+	__type(value, struct connection_set);
+} connections SEC(".maps");
+
+// A byte is set once a connection's address hashes to it, so that other sockets cost no lookup.
+u8 maybe_connected[1 << 15];
+// Until this is set, Go need not read the tables.
+u32 any_connection;
+
+struct reply_key { u32 thread; u8 role, bucket, unused[2]; };
+struct reply_total { u64 count, latency; };
+
+TABLE(replies_even, struct reply_key, struct reply_total, 4096);
+TABLE(replies_odd, struct reply_key, struct reply_total, 4096);
+
+struct reply_event {
+	u32 kind, thread;
+	u64 arrived, begun, ended;
+	u64 role;
+};
+
+const struct reply_event *reply_event_type __attribute__((unused));
+const enum connection_role *connection_role_type __attribute__((unused));
+
+// One request in 32 ticks is sent to Go for each program and bucket. This holds when each last was.
+u64 reply_sent[1 << 10];
+
+static __always_inline struct connection_set *set_of(u64 sock)
+{
+	u32 number = spread(sock, SET_BITS);
+
+	return bpf_map_lookup_elem(&connections, &number);
+}
+
+static __always_inline struct connection *find_connection(struct connection_set *set, u64 sock)
+{
+#pragma unroll
+	for (int i = 0; i < WAYS; i++)
+		if (set->ways[i].sock == sock)
+			return &set->ways[i];
+	return NULL;
+}
+
+static __always_inline u32 inode_of(u64 sock)
+{
+	return BPF_CORE_READ((struct sock *)sock, sk_socket, file, f_inode, i_ino);
+}
+
+// An accepted socket inherits from the listener: over TCP its backlog, and in the Unix domain its address.
+static __noinline u32 role_of(u64 at)
+{
+	struct sock *sock = (void *)at;
+	struct unix_sock *local = (void *)at;
+	u16 family = BPF_CORE_READ(sock, __sk_common.skc_family), type = BPF_CORE_READ(sock, sk_type);
+
+	if ((type != SOCK_STREAM && type != SOCK_SEQPACKET) || BPF_CORE_READ_BITFIELD_PROBED(sock, sk_kern_sock))
+		return ROLE_NONE;
+	if (family == AF_INET || family == AF_INET6)
+		return BPF_CORE_READ(sock, sk_max_ack_backlog) ? ROLE_SERVER : ROLE_CLIENT;
+	if (family != AF_UNIX || !bpf_core_type_exists(struct unix_sock))
+		return ROLE_NONE;
+	struct unix_sock *peer = (void *)BPF_CORE_READ(local, peer);
+
+	if (BPF_CORE_READ(local, addr))
+		return BPF_CORE_READ(peer, addr) ? ROLE_NONE : ROLE_SERVER;
+	return BPF_CORE_READ(peer, addr) ? ROLE_CLIENT : ROLE_NONE; // neither end of a socketpair has one
+}
+
+static __always_inline struct connection *oldest_way(struct connection_set *set)
+{
+	u32 oldest = 0;
+
+#pragma unroll
+	for (u32 i = 1; i < WAYS; i++)
+		if (set->ways[i].used < set->ways[oldest].used)
+			oldest = i;
+	barrier_var(oldest);
+	return &set->ways[oldest & (WAYS - 1)];
+}
+
+static __always_inline void finish_request(struct connection *connection, struct thread *thread, u64 now)
+{
+	u64 latency = now - connection->begun, arrived = connection->arrived - 1 < connection->begun ? connection->arrived : connection->begun;
+	struct reply_key key = {.thread = connection->thread, .role = connection->role, .bucket = latency_bucket(latency)};
+	struct reply_total *sum = cut & 1 ? in_table(&replies_odd, &key) : in_table(&replies_even, &key);
+	struct cpu *cpu = this_cpu();
+
+	if (sum) { // no other CPU adds under this thread's keys
+		sum->count++;
+		sum->latency += latency;
+	} else if (cpu) {
+		cpu->totals.lost[LOST_REQUESTS]++;
+	}
+	if (!holds_tick(arrived, now))
+		return;
+	// A request that lay unread through a freeze is of its own kind, however soon it was answered.
+	u64 kind = key.bucket | key.role << 8 | latency_bucket((connection->begun - arrived) >> 25) / 4 << 10;
+	u64 *sent = &reply_sent[spread(*(u64 *)thread->name + kind, 10)];
+
+	if ((now - *sent) >> (tick_bits & 63) < 32)
+		return;
+	struct reply_event event = {EVENT_REPLY, key.thread, arrived, connection->begun, now, key.role};
+
+	*sent = now;
+	send(&event, sizeof(event));
+}
+
+// socket_used takes the result of a send or receive by a thread of the workload.
+static __always_inline void socket_used(struct thread *thread, u64 sock, u32 inode, bool sent, int bytes)
+{
+	struct connection_set *set = set_of(sock);
+
+	if (!set)
+		return;
+	struct connection *connection = find_connection(set, sock);
+	u64 now = bpf_ktime_get_ns();
+
+	if (!connection || connection->inode != inode) {
+		connection = connection ?: oldest_way(set);
+		*connection = (struct connection){.sock = sock, .inode = inode, .role = role_of(sock)};
+		any_connection = maybe_connected[spread(sock, 15)] = 1;
+	}
+	connection->used = now;
+	connection->thread = thread->cycle.key.thread;
+	if (connection->role == ROLE_NONE)
+		return;
+	if (bytes > 0 && sent == (connection->role == ROLE_CLIENT)) {
+		if (!connection->begun)
+			connection->begun = now;
+		return;
+	}
+	if (bytes > 0 && !connection->begun)
+		return; // more of a reply
+	if (bytes > 0 && connection->begun <= now) {
+		finish_request(connection, thread, now);
+		connection->answered = 1;
+	}
+	connection->arrived = connection->begun = 0;
+}
+
+// is_retried reports whether a call's result says only that it must be made again.
+static __always_inline bool is_retried(s64 result)
+{
+	return result == -EAGAIN || result == -EINTR || result == -ERESTARTSYS;
+}
+
+static __always_inline int on_socket_length(u64 *args, bool sent)
+{
+	struct sock *sock = (void *)args[0];
+	int bytes = args[1], flags = args[2];
+
+	if (is_retried(bytes) || (!sent && flags & (MSG_PEEK | MSG_ERRQUEUE)))
+		return 0;
+	struct thread *thread = watched(bpf_get_current_task());
+
+	if (thread && !thread->distance)
+		socket_used(thread, address(sock), sock->sk_socket->file->f_inode->i_ino, sent, bytes);
+	return 0;
+}
+
+// These two tracepoints, and that of arrivals, came in 6.3.
+SEC("tp_btf/sock_send_length")
+int on_socket_send(u64 *args)
+{
+	return on_socket_length(args, 1);
+}
+
+SEC("tp_btf/sock_recv_length")
+int on_socket_receive(u64 *args)
+{
+	return on_socket_length(args, 0);
+}
+
+// By system call: 1 if it receives on its first argument, and 2 if it sends.
+const volatile u8 call_directions[512];
+
+// Older kernels get this in their place.
+SEC("tp_btf/sys_exit")
+int on_socket_call(u64 *args)
+{
+	struct pt_regs___x86 *x86 = (void *)args[0];
+	struct pt_regs___arm64 *arm64 = (void *)args[0];
+	u64 task = bpf_get_current_task(), call = -1;
+	struct thread *thread = watched(task);
+	s64 result = args[1];
+	u32 descriptor = 0;
+
+	if (!thread || thread->distance || is_retried(result))
+		return 0;
+	if (bpf_core_field_exists(x86->orig_ax)) {
+		call = BPF_CORE_READ(x86, orig_ax);
+		descriptor = BPF_CORE_READ(x86, di);
+	} else if (bpf_core_field_exists(arm64->syscallno)) {
+		call = BPF_CORE_READ(arm64, syscallno);
+		descriptor = BPF_CORE_READ(arm64, orig_x0);
+	}
+	u8 direction = call < sizeof(call_directions) ? call_directions[call] : 0;
+
+	if (!direction)
+		return 0;
+	struct fdtable *table = BPF_CORE_READ((struct task_struct *)task, files, fdt);
+	struct file *file = NULL;
+
+	if (descriptor < BPF_CORE_READ(table, max_fds))
+		bpf_probe_read_kernel(&file, sizeof(file), BPF_CORE_READ(table, fd) + descriptor);
+	struct inode *inode = BPF_CORE_READ(file, f_inode);
+
+	if ((BPF_CORE_READ(inode, i_mode) & S_IFMT) == S_IFSOCK)
+		socket_used(thread, (u64)BPF_CORE_READ((struct file___socket *)file, private_data, sk), BPF_CORE_READ(inode, i_ino), direction == 2, result > 0);
+	return 0;
+}
+
+// A frozen server receives nothing, so only the arrival shows that its clients wait.
+SEC("tp_btf/sk_data_ready")
+int on_socket_data(u64 *args)
+{
+	struct sock *sock = (void *)args[0];
+	u64 at = address(sock);
+
+	if (!maybe_connected[spread(at, 15)])
+		return 0;
+	struct connection_set *set = set_of(at);
+	struct connection *connection = set ? find_connection(set, at) : NULL;
+
+	if (!connection || connection->role != ROLE_SERVER || connection->arrived || connection->begun)
+		return 0;
+	if (connection->inode == (u32)sock->sk_socket->file->f_inode->i_ino)
+		connection->arrived = bpf_ktime_get_ns();
+	return 0;
+}
+
+// is_waiting is run by Go, for a connection whose request has long been open. It forgets one that has
+// been closed, or whose data was taken without a receive, as splice does.
+SEC("raw_tp")
+int is_waiting(u64 *args)
+{
+	u64 at = args[0];
+	struct connection_set *set = set_of(at);
+	struct connection *connection = set ? find_connection(set, at) : NULL;
+
+	if (!connection)
+		return 0;
+	if (inode_of(at) != connection->inode) {
+		*connection = (struct connection){};
+		return 0;
+	}
+	if (!connection->begun && !BPF_CORE_READ((struct sock *)at, sk_receive_queue.qlen)) {
+		connection->arrived = 0;
+		return 0;
+	}
+	return 1;
+}

@@ -1,0 +1,94 @@
+//go:build linux
+
+package ebpf
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"testing"
+	"time"
+
+	"lull/recording"
+)
+
+const (
+	echoes     = 100
+	echoPause  = 400 * time.Millisecond
+	echoOnName = "LULL_TEST_ECHO_ON"
+)
+
+// The test binary is its own workload: a server and its client. One request takes echoPause.
+func init() {
+	if network := os.Getenv(echoOnName); network != "" {
+		if err := echo(network); err != nil {
+			fmt.Fprintln(os.Stderr, err)
+		}
+		os.Exit(0)
+	}
+}
+
+func echo(network string) error {
+	listener, err := net.Listen(network, map[string]string{"tcp": "127.0.0.1:0", "unix": fmt.Sprint("@lull-echo-", os.Getpid())}[network])
+	if err != nil {
+		return err
+	}
+	go func() {
+		conn, err := listener.Accept()
+		for i := 0; err == nil; i++ {
+			_, err = io.ReadFull(conn, make([]byte, 2))
+			if i == echoes/2 {
+				time.Sleep(echoPause)
+			}
+			_, first := conn.Write([]byte("a"))
+			_, second := conn.Write([]byte("b")) // a reply in two parts is one
+			err = errors.Join(err, first, second)
+		}
+	}()
+	conn, err := net.Dial(network, listener.Addr().String())
+	for i := 0; i < echoes && err == nil; i++ {
+		if _, err = conn.Write([]byte("hi")); err == nil {
+			_, err = io.ReadFull(conn, make([]byte, 2))
+		}
+		time.Sleep(time.Millisecond) // so that the second part is sent before the next request is
+	}
+	return err
+}
+
+func TestRequestsAreCountedOnBothEnds(t *testing.T) {
+	for _, network := range []string{"unix", "tcp"} {
+		t.Run(network, func(t *testing.T) {
+			self, err := os.Executable()
+			if err != nil {
+				t.Fatal(err)
+			}
+			run, _ := record(t, echoOnName+"="+network+" "+self)
+			for _, client := range []bool{false, true} {
+				count, open, longest := summarise(run, client)
+				if count != echoes || open == 0 || longest < echoPause*9/10 {
+					t.Errorf("client %v: %d requests of %d, open in %d slices, and the longest took %v", client, count, echoes, open, longest)
+				}
+			}
+		})
+	}
+}
+
+func summarise(run *recording.Run, client bool) (count, open uint32, longest time.Duration) {
+	for _, slice := range run.Slices {
+		for _, total := range slice.RequestTotals {
+			if total.Client == client {
+				count += total.Count
+			}
+		}
+		for _, span := range slice.RequestSpans {
+			if span.Client == client && span.Open == 0 {
+				longest = max(longest, span.Latency)
+			} else if span.Client == client {
+				open++
+			}
+		}
+	}
+	return count, open, longest
+}
