@@ -1,0 +1,79 @@
+// Package top records processes without end, and says once a second which of them lose time, and to what.
+//
+// One rough pass over a slice finds those that have work in hand (survey.go). Only they are picked out of
+// the recording and explained (follow.go), so a process that waits for work costs next to nothing.
+package top
+
+import (
+	"time"
+
+	"lull/analyze"
+	"lull/recording"
+)
+
+// A Snapshot is one refresh, and a line of lull top --json. Nothing changes it once it is made.
+type Snapshot struct {
+	Schema  int            `json:"schema"`
+	Time    time.Time      `json:"time"`
+	Tier    recording.Tier `json:"tier"`
+	Machine Machine        `json:"machine"`
+	// Rows come with the most time lost first.
+	Rows []Row `json:"rows"`
+	// Unlisted counts those that had work in hand, and for which there was no room.
+	Unlisted int `json:"unlisted,omitempty"`
+	// Quiet holds those that work, but lose too little to be listed. They serve as a baseline.
+	Quiet []Row `json:"-"`
+}
+
+// A Row is a process, a unit, a container, or the short-lived processes of one name, over the last few seconds.
+type Row struct {
+	// Key is the same from one Snapshot to the next. For a unit or a container it equals Unit.
+	Key  string `json:"-"`
+	Name string `json:"name"`
+	// PID and Cgroup are those of its busiest process, and Unit is that one's service or container.
+	PID    int    `json:"pid"`
+	Cgroup string `json:"cgroup"`
+	Unit   string `json:"unit,omitempty"`
+
+	Split
+	// Throughput is in WorkUnits a second. It is 0 where nothing can be counted.
+	Throughput float64 `json:"throughput"`
+	WorkUnit   string  `json:"work_unit"`
+	// Roots come largest first, but those of lost time before the rest.
+	Roots []analyze.Root `json:"roots"`
+
+	Report    *analyze.Report      `json:"-"`
+	Recording *recording.Recording `json:"-"`
+}
+
+// A Split holds shares of the wall time. The rest was spent waiting for work, or by choice.
+type Split struct {
+	Running float64 `json:"running"`
+	// Lost is the time in which it had work and was kept from it. Ready is the part of that spent waiting for a CPU.
+	Lost  float64 `json:"lost"`
+	Ready float64 `json:"ready"`
+}
+
+// Machine holds shares of the last slice.
+type Machine struct {
+	CPUs int `json:"cpus"`
+	// These are of all CPUs' time. System includes interrupts.
+	User   float64 `json:"user"`
+	System float64 `json:"system"`
+	IOWait float64 `json:"iowait"`
+	Steal  float64 `json:"steal"`
+	// BusiestCPU is the use of that one CPU.
+	BusiestCPU float64 `json:"busiest_cpu"`
+	// Pressure is the time in which some task stalled on "cpu", "io" or "memory". It is empty on a kernel without PSI.
+	Pressure map[string]float64 `json:"pressure"`
+	// Disks holds those with traffic, busiest first.
+	Disks []Disk `json:"disks"`
+}
+
+// A Disk is one device's traffic, in bytes a second.
+type Disk struct {
+	Name    string  `json:"name"`
+	Busy    float64 `json:"busy"`
+	Read    float64 `json:"read_bytes_per_second"`
+	Written float64 `json:"write_bytes_per_second"`
+}

@@ -1,0 +1,96 @@
+//go:build linux
+
+package top
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"time"
+
+	"lull/internal/locate"
+	"lull/internal/text/owner"
+	"lull/recording"
+)
+
+// shortLife is the age below which a process is over before it can be followed.
+const shortLife = 1500 * time.Millisecond
+
+// A process is told by what its copies in all windows of a run have in common.
+type process struct {
+	pid   int
+	start time.Duration
+}
+
+func processOf(leader *recording.Thread) process { return process{leader.PID, leader.Start} }
+
+// A subject is what a row is about. Exactly one of its fields is set.
+type subject struct {
+	process
+	unit string
+	// program stands for its short-lived processes.
+	program string
+}
+
+func (s subject) key() string { return cmp.Or(s.unit, fmt.Sprint(s.pid, "/", s.program)) }
+
+// A directory knows the cgroups of the processes that have been active.
+type directory struct {
+	// A cgroup is read again in each generation, since a process may move. One that was not asked for in two is forgotten.
+	cgroups, earlier map[process]string
+	// ownUnit is never one row: where Lull runs in a container or a terminal's service, all that the user started is in it too.
+	ownUnit string
+	// names holds those of containers, by cgroup.
+	names map[string]string
+}
+
+func newDirectory() *directory {
+	return &directory{cgroups: map[process]string{}, names: map[string]string{}, ownUnit: owner.Of(locate.CgroupOf(os.Getpid()))}
+}
+
+func (d *directory) age() {
+	d.earlier, d.cgroups = d.cgroups, map[process]string{}
+	clear(d.names)
+}
+
+func (d *directory) containerName(cgroup string) string {
+	name, known := d.names[cgroup]
+	if !known {
+		name = locate.ContainerName(cgroup)
+		d.names[cgroup] = name
+	}
+	return name
+}
+
+// learn finds the cgroup of a process. One that has ended was in its parent's.
+func (d *directory) learn(leader, parent *recording.Thread) {
+	id := processOf(leader)
+	switch _, known := d.cgroups[id]; {
+	case known:
+	case leader.End == 0:
+		d.cgroups[id] = locate.CgroupOf(leader.PID)
+	case leader.Cgroup != "":
+		d.cgroups[id] = leader.Cgroup
+	case parent != nil:
+		d.learn(parent, nil)
+		d.cgroups[id] = d.cgroup(parent)
+	}
+}
+
+func (d *directory) cgroup(leader *recording.Thread) string {
+	if cgroup, known := d.cgroups[processOf(leader)]; known {
+		return cgroup
+	}
+	return d.earlier[processOf(leader)]
+}
+
+// parents finds who started the processes that were born in a window's slice. A birth is a wait of no length that the parent ended.
+func parents(window *recording.Run) map[recording.ThreadID]*recording.Thread {
+	found, slice := map[recording.ThreadID]*recording.Thread{}, &window.Slices[0]
+	for _, t := range slice.Times {
+		if t.State == recording.Blocked && t.Wake == recording.WakeTask && t.Duration == 0 && window.Threads[t.Thread].Start >= slice.Start {
+			found[t.Thread] = &window.Threads[window.Threads[t.Peer].Leader]
+		}
+	}
+	return found
+}

@@ -1,0 +1,175 @@
+//go:build linux
+
+package top
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"lull/analyze"
+	"lull/analyze/classify"
+	"lull/internal/text/owner"
+	"lull/recording"
+)
+
+const (
+	// mostRows bounds the subjects that are followed, and with them the cost.
+	mostRows = 20
+	// A subject is followed while it has work in hand for this share of the time.
+	leastBusy = leastLost / 2
+)
+
+// A table chooses whom to follow in one run, and makes the rows.
+type table struct {
+	classifier *classify.Classifier
+	directory  *directory
+	followers  map[subject]*follower
+	// units caches owner.Of. now is the end of the latest slice.
+	units     map[string]string
+	now       time.Duration
+	byProcess bool
+}
+
+func newTable() *table {
+	return &table{classifier: classify.New(), directory: newDirectory(), followers: map[subject]*follower{}, units: map[string]string{}}
+}
+
+// refresh takes a window of the latest slice. With anew set, what may have changed around the subjects is looked at again.
+func (t *table) refresh(window *recording.Run, byProcess, anew bool) (*Snapshot, error) {
+	if t.now, t.byProcess = window.End(), byProcess; anew {
+		t.directory.age()
+		clear(t.units)
+	}
+	candidates := t.candidates(window)
+	for _, f := range t.followers {
+		f.take(window)
+	}
+	snapshot := &Snapshot{
+		Schema: analyze.Schema, Time: window.Started.Add(window.End()), Tier: window.Tier,
+		Machine: machineOf(window, &window.Slices[0]), Rows: []Row{}, Unlisted: t.choose(candidates),
+	}
+	for _, f := range t.followers {
+		f.look(window, anew)
+		switch row, present, err := f.explain(); {
+		case err != nil:
+			return nil, err
+		case present && row.listed():
+			snapshot.Rows = append(snapshot.Rows, row)
+		case present:
+			snapshot.Quiet = append(snapshot.Quiet, row)
+		}
+	}
+	slices.SortFunc(snapshot.Rows, byTimeLost)
+	return snapshot, nil
+}
+
+// A candidate is a subject's share of the time with work in hand, and its busiest process.
+type candidate struct {
+	busy, most float64
+	leader     *recording.Thread
+}
+
+func (t *table) candidates(window *recording.Run) map[subject]candidate {
+	all, parentOf := map[subject]candidate{}, parents(window)
+	// In this order, parents come first.
+	seconds := survey(window, t.classifier)
+	for _, id := range slices.SortedFunc(maps.Keys(seconds), func(a, b recording.ThreadID) int {
+		return cmp.Compare(window.Threads[a].Start, window.Threads[b].Start)
+	}) {
+		leader, share := &window.Threads[id], seconds[id]/window.Slices[0].Length().Seconds()
+		t.directory.learn(leader, parentOf[id])
+		s := t.subjectOf(leader)
+		c := all[s]
+		if c.busy += share; c.leader == nil || share > c.most {
+			c.most, c.leader = share, leader
+		}
+		all[s] = c
+	}
+	return all
+}
+
+func (t *table) unitOf(leader *recording.Thread) string {
+	cgroup := t.directory.cgroup(leader)
+	unit, known := t.units[cgroup]
+	if !known {
+		unit = owner.Of(cgroup)
+		t.units[cgroup] = unit
+	}
+	return unit
+}
+
+func (t *table) subjectOf(leader *recording.Thread) subject {
+	switch unit := t.unitOf(leader); {
+	case unit != "" && unit != t.directory.ownUnit && !t.byProcess:
+		return subject{unit: unit}
+	case leader.End != 0 && ageAt(leader, t.now) < shortLife:
+		return subject{program: leader.Process}
+	}
+	return subject{process: processOf(leader)}
+}
+
+func (t *table) belongs(leader *recording.Thread, s subject) bool {
+	if s.pid != 0 {
+		return processOf(leader) == s.process
+	}
+	// One that is still young may be the next of its program to end.
+	own := t.subjectOf(leader)
+	young := own.pid != 0 && leader.Start > 0 && ageAt(leader, t.now) < shortLife
+	return own == s || young && leader.Process == s.program
+}
+
+// choose follows the busiest subjects, and returns how many others are busy enough to be listed.
+func (t *table) choose(candidates map[subject]candidate) (unlisted int) {
+	busy := map[subject]float64{}
+	for s, f := range t.followers {
+		// One that is followed fades over a few slices, and keeps its place against an equal.
+		if s.unit == "" || !t.byProcess {
+			busy[s] = max(1.25*min(1, candidates[s].busy), f.busy/2)
+		}
+	}
+	for s, c := range candidates {
+		if ended := s.pid != 0 && c.leader.End != 0; ended || s.pid == 0 && s.unit == "" && s.program == "" {
+			delete(busy, s)
+		} else if t.followers[s] == nil {
+			busy[s] = min(1, c.busy)
+		}
+	}
+	chosen := map[subject]*follower{}
+	for _, s := range slices.SortedFunc(maps.Keys(busy), func(a, b subject) int { return cmp.Compare(busy[b], busy[a]) }) {
+		if len(chosen) < mostRows && busy[s] >= leastBusy {
+			chosen[s] = t.follow(s, candidates[s].leader, busy[s])
+		} else if candidates[s].busy >= leastLost {
+			unlisted++
+		}
+	}
+	for s, f := range t.followers {
+		if chosen[s] == nil {
+			f.surroundings.Close()
+		}
+	}
+	t.followers = chosen
+	return unlisted
+}
+
+// follow returns a subject's follower. leader is its busiest process, or nil if none was active.
+func (t *table) follow(s subject, leader *recording.Thread, busy float64) *follower {
+	f := t.followers[s]
+	if f == nil {
+		f = &follower{has: func(leader *recording.Thread) bool { return t.belongs(leader, s) }}
+	}
+	if f.busy = busy; leader != nil {
+		f.Row = Row{Key: s.key(), Name: cmp.Or(s.unit, leader.Process), PID: leader.PID, Cgroup: t.directory.cgroup(leader), Unit: t.unitOf(leader)}
+		if name := t.directory.containerName(f.Cgroup); s.unit != "" && name != "" {
+			f.Name = name
+		}
+	}
+	return f
+}
+
+func (t *table) close() {
+	for _, f := range t.followers {
+		f.surroundings.Close()
+	}
+}
