@@ -54,6 +54,15 @@ type Shell struct {
 
 // Side records a script, after untimed ones that prepare for it.
 func (s Shell) Side(timed Script, prepare ...Script) Side {
+	return s.side(timed, collector.Command{Args: []string{shellPath, "-c", timed.Line}}, prepare)
+}
+
+// Program is Side for a command that needs no shell. It does not outlive this process.
+func (s Shell) Program(args []string, prepare ...Script) Side {
+	return s.side(Script{Flag: plain.Text(args[0])}, collector.Command{Args: args, DieWithCaller: true}, prepare)
+}
+
+func (s Shell) side(timed Script, command collector.Command, prepare []Script) Side {
 	return func(ctx context.Context) (run *recording.Run, err error) {
 		for _, script := range prepare {
 			if err := s.Untimed(ctx, script); err != nil {
@@ -62,7 +71,7 @@ func (s Shell) Side(timed Script, prepare ...Script) Side {
 		}
 		err = s.capture(ctx, timed, func(output *os.File) (int, error) {
 			// Standard output may be the data that the script moves, so it is not kept.
-			command := collector.Command{Args: []string{shellPath, "-c", timed.Line}, Stdout: s.Output, Stderr: output, ProcessGroup: true}
+			command.Stdout, command.Stderr, command.ProcessGroup = s.Output, output, true
 			if run, err = s.Recorder.Hold(ctx, "lull: "+timed.Flag, command); err != nil {
 				return 0, err
 			}

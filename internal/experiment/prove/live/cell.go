@@ -1,0 +1,114 @@
+//go:build linux
+
+package live
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"lull/internal/tunable"
+)
+
+// A cell holds one value: a file, a device's line in a file, or the affinity of some threads.
+type cell struct {
+	Path, Device string
+	Threads      threads
+}
+
+func (c cell) String() string {
+	if c.Path == "" {
+		return "the CPU affinity"
+	}
+	return c.Path
+}
+
+func (c cell) read() (string, error) {
+	if c.Path == "" {
+		return c.Threads.affinity()
+	}
+	content, err := os.ReadFile(c.Path)
+	if err != nil {
+		return "", err
+	}
+	lines := strings.Split(strings.TrimSpace(string(content)), "\n")
+	if c.Device != "" {
+		lines = append(lines, tunable.Lifted(filepath.Base(c.Path), c.Device)) // a device with no line has no limit
+		return lines[slices.IndexFunc(lines, func(line string) bool { return strings.HasPrefix(line, c.Device+" ") })], nil
+	}
+	if _, rest, isMenu := strings.Cut(lines[0], "["); isMenu {
+		chosen, _, _ := strings.Cut(rest, "]")
+		return chosen, nil
+	}
+	return strings.TrimPrefix(lines[0], "default "), nil
+}
+
+// choices lists the words of a menu such as "[none] kyber". It is nil for any other text.
+func choices(text string) []string {
+	if !strings.Contains(text, "[") {
+		return nil
+	}
+	return strings.Fields(strings.NewReplacer("[", "", "]", "").Replace(text))
+}
+
+func offers(text, value string) bool {
+	return choices(text) == nil || slices.Contains(choices(text), value)
+}
+
+func (c cell) write(value string) error {
+	if c.Path == "" {
+		return c.Threads.setAffinity(value, "")
+	}
+	file, err := os.OpenFile(c.Path, os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if _, err = file.WriteString(value); err != nil {
+		return fmt.Errorf("the kernel refused %s for %s: %w", value, c.Path, errors.Unwrap(err))
+	}
+	return nil
+}
+
+// restore is write, for an earlier value.
+func (c cell) restore(value string) error {
+	switch name := filepath.Base(c.Path); {
+	case name == "memory.max":
+		if err := makeRoom(filepath.Dir(c.Path), tunable.Bytes(value)); err != nil {
+			return err
+		}
+	case strings.HasPrefix(name, "dirty_") && strings.HasSuffix(name, "_bytes") && value == "0":
+		// Only a change of the ratio clears it. The ratio is restored next.
+		return cell{Path: strings.TrimSuffix(c.Path, "bytes") + "ratio"}.write("1")
+	}
+	return c.write(value)
+}
+
+// makeRoom fails unless a cgroup's memory can be brought below a limit by dropping cache or swapping.
+// Version 2 kills a process to get below memory.max, where version 1 refuses the write.
+func makeRoom(group string, limit float64) error {
+	excess := func() float64 {
+		current, _ := cell{Path: group + "/memory.current"}.read()
+		used := tunable.Bytes(current)
+		stat, _ := os.ReadFile(group + "/memory.stat")
+		for line := range strings.Lines(string(stat)) {
+			if key, amount, _ := strings.Cut(strings.TrimSpace(line), " "); slices.Contains([]string{"active_file", "inactive_file", "slab_reclaimable"}, key) {
+				used -= tunable.Bytes(amount)
+			}
+		}
+		return used - limit
+	}
+	if excess() <= 0 {
+		return nil
+	}
+	current, _ := cell{Path: group + "/memory.current"}.read()
+	_ = cell{Path: group + "/memory.reclaim"}.write(strconv.FormatFloat(tunable.Bytes(current)-limit, 'f', 0, 64)) // what counts is the outcome
+	if excess() <= 0 {
+		return nil
+	}
+	return errors.New("the cgroup now holds more memory than that, and the kernel would kill one of its processes")
+}
