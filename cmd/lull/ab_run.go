@@ -75,10 +75,14 @@ func (f *abFlags) gateSettled(diff *analyze.Diff) bool {
 }
 
 func (f *abFlags) progress(pairs int, diff *analyze.Diff) string {
-	text := fmt.Sprintf("pair %d", pairs)
 	if f.baseline != "" {
-		text = fmt.Sprintf("run %d", pairs)
+		return pairProgress("run", pairs, diff)
 	}
+	return pairProgress("pair", pairs, diff)
+}
+
+func pairProgress(noun string, pairs int, diff *analyze.Diff) string {
+	text := fmt.Sprintf("%s %d", noun, pairs)
 	if diff != nil && diff.Interval != nil {
 		text += ": throughput " + doc.ChangeRange(diff.Interval)
 	}

@@ -86,7 +86,7 @@ func sectionLines(section doc.Section, p pen) []string {
 // continued breaks a command before its redirection, so that it can still be pasted into a shell.
 func continued(command string, room int) []string {
 	at := strings.LastIndex(command, " > /")
-	if plain.Width(command[:at]) > room-2 {
+	if at < 0 || plain.Width(command[:at]) > room-2 {
 		return []string{command}
 	}
 	return []string{command[:at] + ` \`, command[at+1:]}
