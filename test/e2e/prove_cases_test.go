@@ -86,8 +86,9 @@ func underADirtyLimit(t *testing.T) ([]string, string) {
 func twoHopsAway(t *testing.T) ([]string, string) {
 	disk, dir := lab.Disk(t, ""), lab.Dir(t)
 	group := lab.Cgroup(t, "io").LimitIO(disk.Number, "riops", 300)
+	script, _ := filepath.Abs("testdata/relay.py") // a wrong path fails the test
 	relay := func(name string, args ...string) []string {
-		return append([]string{lab.Named(t, name, "/usr/bin/python3"), "-S", "testdata/relay.py"}, args...)
+		return append([]string{lab.Named(t, name, "/usr/bin/python3"), "-S", script}, args...)
 	}
 	listening := func(name string) {
 		await(t, name, func() bool { _, err := os.Stat(dir + name); return err == nil })

@@ -3,27 +3,52 @@
 package e2e
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
 	"testing"
 
 	"lull/internal/experiment/prove"
+	"lull/internal/text/shell"
 	"lull/test/lab"
+	"lull/test/lab/guest"
 )
 
-// proved runs lull prove --yes, which must succeed, and logs each prediction against what was measured.
+var (
+	plannedPath = regexp.MustCompile(`Plan +(\S+)`)
+	ownPath     = regexp.MustCompile(`/loop\d+/|/lull-lab-\d+/`)
+)
+
+// agreed runs lull prove on a terminal, and agrees to its plan only if that is of the test's own disks and cgroups.
+func agreed(t *testing.T, args ...string) prove.Result {
+	t.Helper()
+	if guest.Inside() {
+		return decodeOutput[prove.Result](lull(t, append([]string{"prove", "--yes", "--json"}, args...)...).want(0))
+	}
+	output, line := newOutput(t), "$LULL prove --json"
+	for _, arg := range args {
+		line += " " + shell.Quote(arg)
+	}
+	screen := onTerminal(t, line+" >"+output+`; status=$?; echo "Go ahead? is past"; exit $status`)
+	for _, path := range plannedPath.FindAllStringSubmatch(regexp.MustCompile("\x1b\\[\\d+m").ReplaceAllString(screen.shows("Go ahead?"), ""), -1) {
+		if !ownPath.MatchString(path[1]) {
+			t.Skipf("%s holds it back too, and is not this test's to change", path[1])
+		}
+	}
+	screen.press("y\n")
+	ended := screen.wait()
+	ended.stdout, ended.stderr = contentOf(output), screen.shows("is past")
+	return decodeOutput[prove.Result](ended.want(0))
+}
+
+// proved is agreed, and logs each prediction against what was measured.
 func proved(t *testing.T, args ...string) prove.Result {
 	t.Helper()
-	var found prove.Result
-	output := lull(t, append([]string{"prove", "--yes", "--json"}, args...)...).want(0).stdout
-	if err := json.Unmarshal([]byte(output), &found); err != nil {
-		t.Fatal(err)
-	}
+	found := agreed(t, args...)
 	for _, trial := range found.Trials {
 		predicted := "nothing"
 		if gain := trial.PredictedChange; gain != nil {
