@@ -57,6 +57,7 @@ func newDiff(c *compare.Comparison) *Diff {
 		HasShares: c.HasShares, Causes: convert(c.Causes, newCauseDiff), Functions: diffFunctions(c), Changes: convert(c.Changes, newChange),
 		Findings: convert(found, newFinding), Roots: diffRoots(c, found), Checks: convert(checks.OfChange(c), newCheck),
 		Summary: wording.DiffSummary(c), Notes: wording.DiffNotes(c), Base: newReport(c.Base), New: newReport(c.Next),
+		Devices: diffDevices(c.Base, c.Next),
 	}
 }
 

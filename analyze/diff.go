@@ -42,10 +42,11 @@ type Diff struct {
 	// Causes come with the largest share first.
 	Causes []CauseDiff `json:"causes"`
 	// Changes come with those that bear on the top cause first.
-	Changes  []Change  `json:"changes"`
-	Findings []Finding `json:"findings"`
-	Checks   []Check   `json:"checks"`
-	Notes    []string  `json:"notes,omitempty"`
+	Changes  []Change     `json:"changes"`
+	Findings []Finding    `json:"findings"`
+	Checks   []Check      `json:"checks"`
+	Notes    []string     `json:"notes,omitempty"`
+	Devices  []DeviceDiff `json:"devices,omitempty"`
 	// Base and New explain each side in the measure of work that they share.
 	Base   *Report `json:"base"`
 	New    *Report `json:"new"`

@@ -51,7 +51,7 @@ func newReport(s *measure.Side) *Report {
 	report := &Report{
 		Schema: Schema, Tier: s.Run.Tier, Name: s.Name, Subject: measure.Command(s.Run), Runs: len(s.Repeats),
 		WallSeconds: s.Wall, Work: Work(s.Work), Throughput: s.Throughput(), Ledger: entries(s.Causes, s.Wall),
-		Machine: machine(s), Overlap: (*Overlap)(s.Overlap), Disks: disks(s), Threads: threads(s), Chain: chain(s),
+		Machine: machine(s), Overlap: (*Overlap)(s.Overlap), Disks: disks(s), Devices: devices(s), Threads: threads(s), Chain: chain(s),
 		Cost: cost(s), Latency: latency(s), Facts: measure.Facts(s), Timeline: timeline(s),
 		Profile: convert(s.Stacks, newStackTime), Functions: sideFunctions(s),
 		Findings: convert(found, newFinding), Roots: sideRoots(s, found), Checks: convert(checks.Of(s), newCheck),

@@ -42,6 +42,8 @@ type Report struct {
 	Machine *Machine `json:"machine,omitempty"`
 	Overlap *Overlap `json:"overlap,omitempty"`
 	Disks   []Disk   `json:"disks,omitempty"`
+	// Devices has each stack from its top, with those of the programs that the workload waited for.
+	Devices []Device `json:"devices,omitempty"`
 	// Threads holds the ledgers of the threads that were charged most.
 	Threads []ThreadLedger `json:"threads,omitempty"`
 	// Chain lists who waited for whom, longest first.

@@ -131,17 +131,17 @@ func disks(s *measure.Side) (disks []Disk) {
 		disks = append(disks, Disk{
 			Name: d.Name, Role: d.Role, Requests: all.Count, ReadBytes: d.Reads.Bytes, WriteBytes: d.Writes.Bytes,
 			Flushes: d.Flushes, Busy: d.Busy / s.Wall, Depth: d.Depth(), MeanBytes: all.MeanBytes(), MeanLatency: all.MeanLatency(),
-			Sizes:     histogram(s, d.Name, 1, func(k measure.RequestKind) int { return k.Size }),
-			Latencies: histogram(s, d.Name, measure.Nanosecond, func(k measure.RequestKind) int { return k.Latency }),
+			Sizes:     histogram(s, d, 1, func(k measure.RequestKind) int { return k.Size }),
+			Latencies: histogram(s, d, measure.Nanosecond, func(k measure.RequestKind) int { return k.Latency }),
 		})
 	}
 	return disks
 }
 
-func histogram(s *measure.Side, device string, unit float64, power func(measure.RequestKind) int) (buckets []Bucket) {
+func histogram(s *measure.Side, d *measure.Disk, unit float64, power func(measure.RequestKind) int) (buckets []Bucket) {
 	counts := map[int]float64{}
 	for kind, sum := range s.Requests {
-		if kind.Device == device && kind.Op <= recording.OpWrite && power(kind) >= 0 {
+		if d.Took(kind) && kind.Op <= recording.OpWrite && power(kind) >= 0 {
 			counts[power(kind)] += sum.Count
 		}
 	}

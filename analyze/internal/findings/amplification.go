@@ -71,7 +71,7 @@ func ownWrites(s *measure.Side) float64 {
 	}
 	bytes := d.Writes.Bytes
 	for kind, sum := range s.Requests {
-		if kind.Device == d.Name && kind.Op == recording.OpWrite && measure.IsStranger(kind.Issuer) {
+		if d.Took(kind) && kind.Op == recording.OpWrite && measure.IsStranger(kind.Issuer) {
 			bytes -= sum.Bytes
 		}
 	}

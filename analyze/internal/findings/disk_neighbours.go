@@ -3,8 +3,8 @@ package findings
 import (
 	"fmt"
 	"slices"
-	"strings"
 
+	"lull/analyze/action"
 	"lull/analyze/internal/measure"
 	"lull/analyze/internal/tally"
 	"lull/analyze/internal/threshold"
@@ -12,37 +12,38 @@ import (
 	"lull/recording"
 )
 
+const othersWriteback = "writeback of others' data"
+
 func init() { registerExplainer(60, DiskNeighbours) }
 
 // DiskNeighbours finds other programs that use the workload's disk.
 func DiskNeighbours(s, _ *measure.Side) []Finding {
-	try := inSurroundings("Stop or move the disk's other users, or limit them (io.max, ionice).", "The other programs get less.")
 	main := s.MainDisk
 	if main == nil || s.Share(measure.DiskCauses...) < threshold.Noticeable {
 		return nil
 	}
-	for _, d := range s.Disks {
-		if !strings.HasPrefix(d.Role+"/", main.Role+"/") {
-			continue
-		}
-		foreignWriteback := slices.Contains(main.Backing, d) && measure.OthersWrote(s, d)
+	try := limitOthers(s, main, false)
+	for _, d := range main.Stack() {
+		// No cache lies between the main disk and the first devices beneath it that make requests.
+		direct := slices.ContainsFunc(main.Backing, func(backing *measure.Disk) bool { return slices.Contains(d.Stack(), backing) })
+		foreignWriteback := direct && measure.OthersWrote(s, d)
 		names, total := map[string]float64{}, 0.0
 		for kind, sum := range s.Requests {
-			if kind.Device != d.Name {
+			if !d.Took(kind) {
 				continue
 			}
-			lasting := s.Presence[measure.DiskUser{Device: d.Name, Name: kind.Issuer.Name}] >= threshold.Clear*s.Wall
+			lasting := s.Presence[measure.DiskUser{Device: kind.Device, Name: kind.Issuer.Name}] >= threshold.Clear*s.Wall
 			if lasting && !measure.Serves(s, kind.Issuer) && measure.IsStranger(kind.Issuer) {
 				names[kind.Issuer.Name] += sum.Seconds
 			} else if kind.Issuer.Kernel && kind.Op == recording.OpWrite && foreignWriteback {
-				names["writeback of others' data"] += sum.Seconds
+				names[othersWriteback] += sum.Seconds
 			} else {
 				continue
 			}
 			total += sum.Seconds
 		}
 		// Others on a lower disk delay only what reaches it, and the upper one may answer from a cache or a hole.
-		if !slices.Contains(main.Backing, d) && d.Transfers().Seconds-measure.Strangers(s, d).Seconds < threshold.Noticeable*s.Wall {
+		if !direct && d.Transfers().Seconds-measure.Strangers(s, d).Seconds < threshold.Noticeable*s.Wall {
 			continue
 		}
 		if all := d.Transfers().Seconds; total >= threshold.Large*all && total >= threshold.Noticeable*s.Wall {
@@ -50,7 +51,7 @@ func DiskNeighbours(s, _ *measure.Side) []Finding {
 				ID: "neighbour", Subject: d.Name, Rival: measure.RivalOn(s, d, tally.Ranked(names)[0]), Causes: measure.DiskCauses,
 				Figures: []Figure{{"others_share", total / max(all, total), inRatio}},
 				Text:    fmt.Sprintf("Others use %s too. Of its requests' time, these have: %s.", d.Name, leaders(names, max(all, total))),
-				Actions: try,
+				Actions: limitOthers(s, d, tally.Ranked(names)[0] != othersWriteback),
 			}}
 		}
 	}
@@ -73,4 +74,16 @@ func DiskNeighbours(s, _ *measure.Side) []Finding {
 		}}
 	}
 	return nil
+}
+
+// limitOthers advises ionice only where it acts: on a program's own requests, under a scheduler that knows priorities.
+func limitOthers(s *measure.Side, d *measure.Disk, ownRequests bool) []action.Action {
+	tools := "io.max"
+	for _, setting := range s.Run.Settings {
+		beneath := slices.ContainsFunc(d.Backing, func(backing *measure.Disk) bool { return backing.Role == setting.Scope })
+		if ownRequests && beneath && setting.Name == "scheduler" && (setting.Value == "bfq" || setting.Value == "mq-deadline") {
+			tools = "io.max, ionice"
+		}
+	}
+	return inSurroundings("Stop or move the disk's other users, or limit them ("+tools+").", "The other programs get less.")
 }

@@ -1,10 +1,8 @@
 package findings
 
 import (
-	"cmp"
 	"fmt"
 	"path"
-	"strings"
 
 	"lull/analyze/action"
 	"lull/analyze/cause"
@@ -19,7 +17,6 @@ import (
 
 func init() {
 	registerExplainer(10, cgroupLimits)
-	registerExplainer(20, dirtyLimit)
 	register(rule{rank: 210, diff: sharedLimits})
 }
 
@@ -58,41 +55,6 @@ func cgroupLimits(s, _ *measure.Side) (all []Finding) {
 		})
 	}
 	return all
-}
-
-func dirtyLimit(s, _ *measure.Side) []Finding {
-	share := s.Share(cause.DirtyLimit)
-	if share < threshold.Noticeable {
-		return nil
-	}
-	if own := zfsThrottle(s); own != nil {
-		return own
-	}
-	text := fmt.Sprintf("It dirties pages faster than they are written back, and is held for %s of the time", units.Percent(share))
-	if limit := tightestMemoryLimit(s, false); limit != nil {
-		return []Finding{{
-			ID: "limit", Subject: limitPath(*limit), Causes: []cause.Cause{cause.DirtyLimit},
-			Figures: []Figure{{"share", share, inRatio}},
-			Text:    text + ". Its share of dirty memory follows its cgroup's size: " + describeLimit(*limit) + ".",
-			Actions: onLimit(*limit, "Raise the limit in "+limitPath(*limit)+", or write with O_DIRECT."),
-		}}
-	}
-	for _, bound := range [][2]string{{"max_bytes", "max"}, {"max_ratio", "100"}, {"vm.dirty_bytes", "0"}, {"vm.dirty_ratio", "0"}} {
-		if setting, ok := measure.Setting(s, bound[0]); ok && setting.Value != bound[1] {
-			return []Finding{{
-				ID: "limit", Subject: cmp.Or(setting.Path, setting.Name), Causes: []cause.Cause{cause.DirtyLimit},
-				Figures: []Figure{{"share", share, inRatio}},
-				Text:    fmt.Sprintf("%s: %s is %s.", text, strings.TrimSpace(setting.Owner+" "+setting.Name), setting.Value),
-				Actions: onSetting(s, setting.Name, "Raise "+cmp.Or(setting.Path, setting.Name)+". That absorbs a burst; a steady writer gets the disk's speed."),
-			}}
-		}
-	}
-	return []Finding{{
-		ID: "limit", Causes: []cause.Cause{cause.DirtyLimit},
-		Figures: []Figure{{"share", share, inRatio}},
-		Text:    text + ".",
-		Actions: toMeasure("Look at vm.dirty_ratio and the device's bdi/max_bytes."),
-	}}
 }
 
 // unlimited is what lifts a limit, for those that are safe to lift.

@@ -26,7 +26,17 @@ type Disk struct {
 	// Backing lists the devices that make its requests: itself, or else the first that do on
 	// each way down. Stacked devices pass their work on without making any.
 	Backing []*Disk
+	// Beneath is Lower, as far as those are known.
+	Beneath []*Disk
+	// Adds is the share of its stack's busy time that is this layer's own. A disk in no stack has none.
+	Adds      float64
+	AddsKnown bool
+	// tracedAs names the disks whose requests are its own: itself, or the paths of an NVMe multipath device.
+	tracedAs []string
 }
+
+// Took reports whether requests of a kind were the disk's.
+func (d *Disk) Took(kind RequestKind) bool { return slices.Contains(d.tracedAs, kind.Device) }
 
 // An Overlap splits wall time by whether the workload was on a CPU and whether its disk was busy.
 type Overlap struct {
@@ -43,7 +53,18 @@ func measureDisks(s *Side) {
 		s.Disks, byName[d.Name] = append(s.Disks, d), d
 	}
 	for _, d := range s.Disks {
-		d.Backing = backing(d, byName, map[*Disk]bool{})
+		for _, name := range d.Lower {
+			if lower := byName[name]; lower != nil {
+				d.Beneath = append(d.Beneath, lower)
+			}
+		}
+		d.sumPaths(s)
+	}
+	for _, d := range s.Disks {
+		d.Backing = backing(d, map[*Disk]bool{})
+		if !strings.Contains(d.Role, "/") {
+			splitStack(s, d)
+		}
 	}
 	if !s.UsesDisk {
 		return
@@ -57,18 +78,32 @@ func measureDisks(s *Side) {
 	}
 }
 
-func backing(d *Disk, byName map[string]*Disk, seen map[*Disk]bool) (found []*Disk) {
+// sumPaths gives an NVMe multipath device the traffic of its paths, which have no numbers and no other user.
+// It counts no flushes itself, and before Linux 6.3 nothing at all.
+func (d *Disk) sumPaths(s *Side) {
+	if d.Kind != "multipath" || len(d.Beneath) == 0 || d.Beneath[0].Number != "" {
+		return
+	}
+	*d = Disk{Device: d.Device, Beneath: d.Beneath}
+	for _, path := range d.Beneath {
+		d.Reads, d.Writes, d.Flushes = d.Reads.plus(path.Reads, 1), d.Writes.plus(path.Writes, 1), d.Flushes+path.Flushes
+		d.Busy, d.Traced = min(d.Busy+path.Busy, s.Wall), d.Traced || path.Traced
+		if path.Traced {
+			d.tracedAs = append(d.tracedAs, path.Name)
+		}
+	}
+}
+
+func backing(d *Disk, seen map[*Disk]bool) (found []*Disk) {
 	if seen[d] {
 		return nil
 	}
 	seen[d] = true
-	if d.Traced || !slices.ContainsFunc(d.Lower, func(name string) bool { return byName[name] != nil }) {
+	if d.Traced && !d.NoRequests || len(d.Beneath) == 0 {
 		return []*Disk{d}
 	}
-	for _, name := range d.Lower {
-		if lower := byName[name]; lower != nil {
-			found = append(found, backing(lower, byName, seen)...)
-		}
+	for _, lower := range d.Beneath {
+		found = append(found, backing(lower, seen)...)
 	}
 	return found
 }
@@ -91,7 +126,11 @@ func (r requestSum) MeanLatency() float64 { return tally.Quotient(r.Seconds, r.C
 func (d *Disk) Depth() float64 { return max(1, tally.Quotient(d.Transfers().Seconds, d.Busy)) }
 
 func diskOf(s *Side, device recording.Device) *Disk {
-	d := &Disk{Device: device}
+	d := &Disk{Device: device, tracedAs: []string{device.Name}}
+	// Format 1 has no kinds.
+	if stem := strings.TrimRight(d.Name, "-0123456789"); d.Kind == "" && (stem == "loop" || stem == "dm") {
+		d.Kind = stem
+	}
 	var inFlight float64
 	for kind, sum := range s.Requests {
 		if kind.Device != device.Name {
@@ -108,6 +147,10 @@ func diskOf(s *Side, device recording.Device) *Disk {
 		}
 	}
 	count := func(name string) float64 { return s.Count(name, device.Name) }
+	// Some kernels announce no bio that a cgroup's limit has held.
+	if counted := count(recording.DiskReadBytes) + count(recording.DiskWriteBytes); d.NoRequests && d.Transfers().Bytes < counted/2 {
+		d.Traced, d.tracedAs = false, nil
+	}
 	if d.Traced {
 		// A request whose end was missed stays in flight until its slot is used again.
 		d.Busy = min(count(recording.DiskBusy)*Nanosecond, s.Wall, inFlight)
@@ -144,13 +187,14 @@ func usedTime(s *Side, d *Disk) float64 {
 // overlap needs the samples that the ebpf tier marks with whether the disk was busy.
 func overlap(s *Side) *Overlap {
 	d := s.MainDisk
-	if d == nil || !d.Traced || s.Samples < fewestSamples || d.Busy < leastBusy*s.Wall {
+	if d == nil || !d.Traced || s.Samples < fewestSamples || d.Busy < leastBusy*s.Wall || len(d.tracedAs) > 1 {
 		return nil
 	}
+	traced := d.tracedAs[0]
 	cpu, busy := s.OnCPU/s.Wall, d.Busy/s.Wall
-	both := cpu * s.Count(recording.DiskBusySamples, d.Name) / s.Samples
+	both := cpu * s.Count(recording.DiskBusySamples, traced) / s.Samples
 	// Take out the samples of the part of the idle time in which the disk only seemed busy.
-	if seeming := tally.Quotient(s.Count(recording.DiskBusy, d.Name)*Nanosecond/s.Wall-busy, 1-busy); seeming > 0.5 {
+	if seeming := tally.Quotient(s.Count(recording.DiskBusy, traced)*Nanosecond/s.Wall-busy, 1-busy); seeming > 0.5 {
 		return nil
 	} else if seeming > 0 {
 		both = (both - seeming*cpu) / (1 - seeming)

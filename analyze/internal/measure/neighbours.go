@@ -24,7 +24,7 @@ func Serves(s *Side, party index.Party) bool {
 // Strangers sums the reads and writes that other programs are known to have issued to a disk.
 func Strangers(s *Side, d *Disk) (total requestSum) {
 	for kind, sum := range s.Requests {
-		if kind.Device == d.Name && kind.Op <= recording.OpWrite && IsStranger(kind.Issuer) && !Serves(s, kind.Issuer) {
+		if d.Took(kind) && kind.Op <= recording.OpWrite && IsStranger(kind.Issuer) && !Serves(s, kind.Issuer) {
 			total = total.plus(sum, 1)
 		}
 	}
@@ -46,7 +46,7 @@ type Rival struct {
 func RivalOn(s *Side, d *Disk, name string) *Rival {
 	rival := &Rival{Name: name}
 	for kind, sum := range s.Requests {
-		if kind.Device != d.Name || kind.Issuer != (index.Party{Name: name, Outside: true}) {
+		if !d.Took(kind) || kind.Issuer != (index.Party{Name: name, Outside: true}) {
 			continue
 		}
 		if kind.Op == recording.OpRead {
@@ -55,7 +55,11 @@ func RivalOn(s *Side, d *Disk, name string) *Rival {
 			rival.Written += sum.Bytes
 		}
 	}
-	if s.Presence[DiskUser{d.Name, name}] < s.Wall/2 {
+	var present float64
+	for _, device := range d.tracedAs {
+		present += s.Presence[DiskUser{device, name}]
+	}
+	if present < s.Wall/2 {
 		return nil
 	}
 	for _, thread := range s.Run.Threads {

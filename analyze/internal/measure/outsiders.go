@@ -72,6 +72,9 @@ func describeOutsider(s *Side, name string) *Side {
 	// Its counters are not recorded. Its reads are told by their issuer, and what the kernel writes back may be its data.
 	o.Activity = Activity{}
 	for kind, sum := range s.Requests {
+		if slices.ContainsFunc(run.Devices, func(d recording.Device) bool { return d.Name == kind.Device && d.NoRequests && d.Lower != nil }) {
+			continue // the devices beneath have them too
+		}
 		own := kind.Issuer == index.Party{Name: name, Outside: true}
 		if own && kind.Op == recording.OpRead {
 			o.Activity.DiskRead += sum.Bytes

@@ -23,6 +23,9 @@ type Traffic struct {
 	// Presence is the most time for which each other program can have had a request in flight on a disk.
 	// Unlike the sum of its requests' times, it does not grow with the depth of one short burst.
 	Presence map[DiskUser]float64
+	// windows are not averaged.
+	latencies latencies
+	windows   windows
 
 	// Threads' time in waits for a disk: within read and write calls, for data that
 	// those calls miss, and for the rest, such as metadata and commits.
@@ -87,6 +90,8 @@ func countTraffic(run *index.Run, s selection.Stretch) Traffic {
 		}
 		t.countActivity(run, slice)
 		t.countRequests(run, slice)
+		t.latencies.count(run, slice)
+		t.windows.count(run, slice)
 		t.countWaits(run, slice)
 	}
 	for id, series := range run.Series {
@@ -130,7 +135,7 @@ func (t *Traffic) countRequests(run *index.Run, slice *recording.Slice) {
 		}
 		kind := RequestKind{
 			run.Series[r.Device].Of, run.Party(issuer), r.Op,
-			bits.Len64(r.Bytes/count) - 1, bits.Len64(uint64(r.Latency)/count) - 1,
+			bits.Len64(r.Bytes/count) - 1, bits.Len64(uint64(r.Latency+r.Queued)/count) - 1,
 		}
 		t.Requests[kind] = t.Requests[kind].plus(requestSum{float64(r.Count), float64(r.Bytes), r.Latency.Seconds()}, 1)
 		if IsStranger(kind.Issuer) {
@@ -181,6 +186,7 @@ func (t *Traffic) add(more *Traffic, weight float64) {
 	tally.AddScaled(&t.Counts, more.Counts, weight)
 	tally.AddScaled(&t.Presence, more.Presence, weight)
 	t.Activity.add(more.Activity, weight)
+	t.latencies.add(more.latencies, weight)
 	t.CountedWait += more.CountedWait * weight
 	t.UncountedWait += more.UncountedWait * weight
 	if t.Requests == nil {

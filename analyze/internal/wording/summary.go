@@ -95,13 +95,21 @@ func onDisk(s *measure.Side, c cause.Cause) string {
 	switch d := s.MainDisk; {
 	case d == nil:
 	case c == cause.Read && d.Reads.Count > 0:
-		return " from " + d.Name
+		return " from " + diskName(d)
 	case c == cause.Write && d.Writes.Count > 0:
-		return " to " + d.Name
+		return " to " + diskName(d)
 	case c == cause.Sync && d.Writes.Count > 0:
-		return " on " + d.Name
+		return " on " + diskName(d)
 	}
 	return ""
+}
+
+// diskName adds to a stack's name the device beneath it that has most of its time. For a loop device that is no news.
+func diskName(d *measure.Disk) string {
+	if layer := d.SlowestLayer(); layer != nil && layer != d && d.Kind != "loop" {
+		return d.Label() + ", mostly in " + layer.Label() + " beneath it"
+	}
+	return d.Label()
 }
 
 // mainProcess returns the process with most of a cause, and its part in it.

@@ -15,6 +15,7 @@ func OfDiff(diff *analyze.Diff, detail Detail) *Document {
 	d.addTable(causeTable(diff, detail))
 	d.addSections(Reasons(diff.Findings, diff.Checks, diff.Changes, detail)...)
 	d.addTable(FunctionDiffTable(diff, detail))
+	d.addDevices(DiffDevices(diff), detail, diff.Base, diff.New)
 	d.addTable(phaseDiffTable(diff.Phases))
 	d.addSections(AboutDiff(diff)...)
 	return d

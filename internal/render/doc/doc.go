@@ -68,6 +68,8 @@ type Row struct {
 type Detail struct {
 	// Flat adds a table of functions, and Threads each thread's ledger and the chain of waits.
 	Flat, Threads bool
+	// Devices adds every kind of request to every device, with histograms.
+	Devices bool
 	// All adds both, and folds or cuts no list.
 	All bool
 }

@@ -26,6 +26,7 @@ func OfReport(report *analyze.Report, detail Detail) *Document {
 	d.addSections(Reasons(report.Findings, report.Checks, nil, detail)...)
 	d.addTable(phaseTable(report.Phases))
 	d.addSections(Evidence(report)...)
+	d.addDevices(ReportDevices(report), detail, report)
 	d.addTable(overlapTable(report.Overlap))
 	d.addTable(FunctionTable(report, detail))
 	if detail.Threads || detail.All {

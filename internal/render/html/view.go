@@ -50,6 +50,7 @@ func reportView(report *analyze.Report) *view {
 	}
 	v.advise(report.Findings)
 	v.addReportFunctions(report)
+	v.addDevices(doc.ReportDevices(report))
 	v.addEvidence(side{"", report})
 	v.About = doc.Evidence(report)
 	v.addAbout(doc.AboutReport(report, all))
@@ -74,6 +75,7 @@ func diffView(diff *analyze.Diff) *view {
 	}
 	sides := []side{{"base", diff.Base}, {"new", diff.New}}
 	v.addDiffFunctions(diff)
+	v.addDevices(doc.DiffDevices(diff))
 	v.addEvidence(sides...)
 	for _, s := range sides {
 		for _, section := range doc.Evidence(s.Report) {

@@ -41,6 +41,8 @@ type Options struct {
 	CommandLine string
 	// DiskMiB is the size of the blank ScratchDisk. Zero means none.
 	DiskMiB int
+	// QEMU is added to the emulator's arguments, for further devices.
+	QEMU []string
 	// MemoryMiB is 1024, CPUs is 2 and Timeout is three minutes, unless they are set.
 	MemoryMiB, CPUs int
 	Timeout         time.Duration
@@ -139,7 +141,7 @@ func (o *Options) qemuArguments(b board, kernelDir string) []string {
 	if o.DiskMiB > 0 {
 		arguments = append(arguments, "-drive", "file=disk,format=raw,if=virtio,cache=unsafe")
 	}
-	return arguments
+	return append(arguments, o.QEMU...)
 }
 
 func writeSparse(path string, size int64) error {
