@@ -46,6 +46,9 @@ func newMachine(t *testing.T) machine {
 			tree.Write("/sys/block/"+path+"/queue/read_ahead_kb", "128")
 		}
 	}
+	for _, name := range strings.Fields("sda sdb sdaa sdx sdy nvme0n1 loop4") {
+		tree.Write("/sys/block/"+name+"/mq/0/nr_tags", "32")
+	}
 	for _, point := range strings.Fields("plain image striped pool merged") {
 		tree.Sized("/"+point+"/data", bulkSize)
 	}

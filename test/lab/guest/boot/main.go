@@ -39,6 +39,10 @@ func run() int {
 		options.Modules = append(options.Modules, module)
 		return nil
 	})
+	flag.Func("qemu", "add `arguments` to the emulator's, for further devices", func(arguments string) error {
+		options.QEMU = append(options.QEMU, strings.Fields(arguments)...)
+		return nil
+	})
 	flag.StringVar(&options.CommandLine, "append", "", "add to the kernel's command line")
 	flag.IntVar(&options.DiskMiB, "disk", 0, "attach a blank "+guest.ScratchDisk+" of this many `MiB`")
 	flag.IntVar(&options.MemoryMiB, "memory", 0, "memory in `MiB` (default 1024)")
