@@ -32,11 +32,14 @@ func Compare(base, new *recording.Recording, options Options) (*Diff, error) {
 	}
 	measurer := measure.New()
 	phases := convert(pairs, func(pair [2]selection.Group) *compare.Comparison {
-		sides := measurer.Sides(options.Work, options.Timeline, pair[:]...)
+		sides := measurer.Sides(options.works(), options.Timeline, pair[:]...)
 		return compare.Sides(sides[0], sides[1], cmp.Or(options.Margin, DefaultMargin), options.Paired, len(pairs))
 	})
 	diffs, worst := convert(phases, newDiff), compare.Worst(phases)
 	diff := *diffs[worst]
+	if err := cmp.Or(addSlowest(diff.Base, measurer, phases[worst].Base, options.Slowest), addSlowest(diff.New, measurer, phases[worst].Next, options.Slowest)); err != nil {
+		return nil, err
+	}
 	if len(diffs) > 1 {
 		diff.Phases, diff.Summary = diffs, wording.Phases(phases[worst], phases)
 	}

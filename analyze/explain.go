@@ -29,7 +29,11 @@ func Explain(rec *recording.Recording, options Options) (*Report, error) {
 		picked.Whole, picked.Phases = picked.Phases[0], nil
 	}
 	measurer := measure.New()
-	report := newReport(measurer.Sides(options.Work, options.Timeline, picked.Whole)[0])
+	whole := measurer.Sides(options.works(), options.Timeline, picked.Whole)[0]
+	report := newReport(whole)
+	if err := addSlowest(report, measurer, whole, options.Slowest); err != nil {
+		return nil, err
+	}
 	var sides []*measure.Side
 	for _, phase := range picked.Phases {
 		// The work and the timeline are of the whole.
@@ -53,6 +57,7 @@ func newReport(s *measure.Side) *Report {
 		WallSeconds: s.Wall, Work: Work(s.Work), Throughput: s.Throughput(), Ledger: entries(s.Causes, s.Wall),
 		Machine: machine(s), Overlap: (*Overlap)(s.Overlap), Disks: disks(s), Devices: devices(s), Threads: threads(s), Chain: chain(s),
 		Cost: cost(s), Latency: latency(s), Facts: measure.Facts(s), Timeline: timeline(s),
+		Requests: newRequests(s), Latencies: latencies(s), Measures: measures(s), CPUSeconds: s.Running,
 		Profile: convert(s.Stacks, newStackTime), Functions: sideFunctions(s),
 		Findings: convert(found, newFinding), Roots: sideRoots(s, found), Checks: convert(checks.Of(s), newCheck),
 		Summary: wording.Summary(s), Notes: wording.Notes(s),

@@ -28,6 +28,13 @@ type Report struct {
 	Throughput float64 `json:"throughput"`
 	// Throughputs has one value for each repeat.
 	Throughputs []float64 `json:"throughputs,omitempty"`
+	// Measures lists every count of work that the recording has, best first.
+	Measures []Work `json:"measures,omitempty"`
+	// CPUSeconds is the time that all the workload's threads spent on a CPU.
+	CPUSeconds float64 `json:"cpu_seconds,omitempty"`
+	// Latencies are as Lull measured them, and Requests is set if those on sockets were counted.
+	Latencies []Latency `json:"latencies,omitempty"`
+	Requests  *Requests `json:"requests,omitempty"`
 	// Roots come largest first, and their shares sum to 1.
 	Roots []Root `json:"roots"`
 	// Functions split the same time, largest first.
@@ -63,9 +70,9 @@ type Report struct {
 // Work is the measure that throughput is counted in.
 type Work struct {
 	Amount float64 `json:"amount"`
-	// Unit is "bytes", "ops" or "runs".
+	// Unit is "bytes", "ops", "requests" or "runs".
 	Unit string `json:"unit"`
-	// Source is "declared", "syscalls", "device" or "run".
+	// Source is "declared", "requests", "syscalls", "device" or "run".
 	Source string `json:"source"`
 }
 

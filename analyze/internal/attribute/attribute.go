@@ -28,6 +28,8 @@ type Attributor struct {
 	walker        *path.Walker
 	first         recording.ThreadID
 	slice, slices int
+	// inRequest is true while the paths at hand are those of a request.
+	inRequest bool
 
 	// longWaits go on in the slice, and those from nextWait on have not begun.
 	longWaits  []*weightedWait
@@ -59,14 +61,7 @@ func New(r *index.Run, weights *Weights, shares *interference.Shares, wakers boo
 // Slice returns a slice's threads and the visits of paths to any thread, which the next call reuses, and the seconds in
 // which none lived. Those and the Wall of all spans sum to the slice's length.
 func (a *Attributor) Slice(n int) (threads []*Thread, vacant float64) {
-	for _, s := range a.threads {
-		a.byThread[s.ID] = nil
-	}
-	a.slice, a.spare, a.threads = n, append(a.spare, a.threads...), a.threads[:0]
-	a.spare, a.visits = append(a.spare, a.visits...), a.visits[:0]
-	slice := &a.Slices[n]
-	a.updateLongWaits()
-	a.readSlice(slice)
+	slice := a.begin(n)
 	vacant = charge(a.threads, slice.Start, slice.End, &a.events)
 	if a.walker != nil && len(path.Ticks(a.ticks[:0], slice, slice.Start, slice.End)) > 0 {
 		a.noteEffort(slice)
@@ -77,6 +72,17 @@ func (a *Attributor) Slice(n int) (threads []*Thread, vacant float64) {
 	a.passOnHandoffs()
 	a.settle()
 	return a.threads, vacant
+}
+
+func (a *Attributor) begin(n int) *recording.Slice {
+	for _, s := range a.threads {
+		a.byThread[s.ID] = nil
+	}
+	a.slice, a.spare, a.threads = n, append(a.spare, a.threads...), a.threads[:0]
+	a.spare, a.visits = append(a.spare, a.visits...), a.visits[:0]
+	a.updateLongWaits()
+	a.readSlice(&a.Slices[n])
+	return &a.Slices[n]
 }
 
 func (a *Attributor) updateLongWaits() {

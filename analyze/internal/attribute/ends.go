@@ -225,7 +225,7 @@ func (a *Attributor) visit(e end, wall float64) {
 
 func (a *Attributor) newVisit(id recording.ThreadID, route Route) *Thread {
 	v := a.blankThread(id)
-	v.Route = route
+	v.Route, v.InRequest = route, a.inRequest
 	if s := a.byThread[id]; s != nil {
 		v.Samples = append(v.Samples, s.Samples...)
 	} else if !a.Inside(id) {

@@ -54,6 +54,8 @@ type Thread struct {
 	Route
 	// Lost marks the end of a path at which the thread's state is not known.
 	Lost bool
+	// InRequest marks the end of a path from a thread that is known to have had a request in hand.
+	InRequest bool
 	// open is its wait that goes on at the slice's end. occupied is its seconds on a CPU or in imposed waits.
 	open     *recording.Time
 	bytes    uint64

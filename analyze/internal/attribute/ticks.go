@@ -76,7 +76,7 @@ func dice(n int) float64 {
 // the command's first thread, it returns the part in which that waited for nothing but a clock.
 func (a *Attributor) followFrom(start *Thread, wall float64, stride int, first bool) (unclaimed float64) {
 	ticks := path.Ticks(a.ticks[:0], &a.Slices[a.slice], start.Start, start.End)
-	a.ticks = ticks
+	a.ticks, a.inRequest = ticks, a.weights.holding[threadSlice{start.ID, a.slice}]
 	light := stride > 1
 	if stride = min(stride*max(1, min(len(ticks)/fewestTicks, len(ticks)*a.slices/enoughTicks)), len(ticks)); stride > 1 {
 		kept := ticks[:0]
@@ -139,7 +139,7 @@ func (a *Attributor) timeOf(step path.Step) *recording.Time {
 func (a *Attributor) polls(id recording.ThreadID) bool {
 	s := a.peer(id)
 	idle := s.bytes < threshold.LeastBytes && s.occupied < pollerBusy*a.Slices[a.slice].Length().Seconds()
-	return idle && s.Charge < pollerCharge*(s.End-s.Start).Seconds()
+	return idle && !a.weights.serves(id) && s.Charge < pollerCharge*(s.End-s.Start).Seconds()
 }
 
 // noteEffort gathers what tells a poller from a worker.

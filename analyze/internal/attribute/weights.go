@@ -32,6 +32,9 @@ type effort struct {
 type Weights struct {
 	bySlice   [][]threadRate
 	longWaits []weightedWait
+	// serving marks the threads that have requests, and holding the slices in which one only held on to some.
+	serving []bool
+	holding map[threadSlice]bool
 }
 
 // A weightedWait is a long wait, with its thread's weight meanwhile.
@@ -42,7 +45,7 @@ type weightedWait struct {
 
 // Weigh finds every thread's weight in every slice.
 func Weigh(r *index.Run) *Weights {
-	w := &Weights{make([][]threadRate, len(r.Slices)), make([]weightedWait, len(r.LongWaits))}
+	w := &Weights{bySlice: make([][]threadRate, len(r.Slices)), longWaits: make([]weightedWait, len(r.LongWaits))}
 	for i := range r.LongWaits {
 		w.longWaits[i].LongWait = &r.LongWaits[i]
 	}

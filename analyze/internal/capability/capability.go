@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"lull/analyze/cause"
+	"lull/analyze/internal/requests"
 	"lull/analyze/internal/selection"
 	"lull/recording"
 )
@@ -35,6 +36,8 @@ type Capabilities struct {
 	Ticks bool
 	// WaitStacks has the whole stack of any wait, and CodeFaults tells faults on code from those on data.
 	WaitStacks, CodeFaults bool
+	// Requests is the role whose requests on sockets are the work, and start the paths, of all that are measured together.
+	Requests requests.Role
 	// Issuers names who made each request to a disk, and InterruptTimes times each interrupt.
 	Issuers, InterruptTimes bool
 }
@@ -102,7 +105,7 @@ func Common(all []Capabilities) Capabilities {
 // Within gives up the kernel stacks and wakers that a common level lacks.
 func (c Capabilities) Within(level Capabilities) Capabilities {
 	c.KernelStacks, c.Wakers = c.KernelStacks && level.KernelStacks, c.Wakers && level.Wakers
-	c.Ticks = c.Ticks && level.Ticks
+	c.Ticks, c.Requests = c.Ticks && level.Ticks, level.Requests
 	return c
 }
 

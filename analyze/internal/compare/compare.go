@@ -42,6 +42,7 @@ type Comparison struct {
 	Paired     bool
 
 	Obstacle         Obstacle
+	Doubt            *Doubt
 	Verdict          string
 	ThroughputChange float64
 	Interval         *stats.Interval
@@ -63,6 +64,9 @@ func Sides(base, next *measure.Side, margin float64, paired bool, phases int) *C
 	}
 	if c.Obstacle == Comparable {
 		judge(c, phases)
+		if c.Doubt = doubt(c); c.Doubt != nil {
+			c.Verdict, c.Interval, c.RunsNeeded = Unclear, nil, 0
+		}
 	}
 	splitChange(c)
 	splitRoots(c)

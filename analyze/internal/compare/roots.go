@@ -27,6 +27,11 @@ type RootDiff struct {
 	Serial *ledger.Lock
 }
 
+// Paces reports whether the root is time that a paced load leaves over: a wait for work or for a clock, or a client's own time.
+func (r RootDiff) Paces() bool {
+	return r.ForWork || r.Cause == cause.Sleep || measure.IsServer(r.Side) && r.Outside() && r.InRequest == 0
+}
+
 // splitRoots is splitChange for the roots. Where the totals barely differ, it splits the new side's time instead.
 func splitRoots(c *Comparison) {
 	at := map[string]int{}

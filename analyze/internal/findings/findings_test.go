@@ -58,6 +58,14 @@ func writer(stack string, cleaned uint64, flushes uint64) *scene.Scene {
 	})
 }
 
+func slowWriter() *scene.Scene {
+	s := scene.New(recording.TierEBPF)
+	dd := s.Thread("dd")
+	return s.Play(10, func() {
+		dd.Runs(10*scene.MS, scene.InCopy).Waits(90*scene.MS, scene.OnWrite, recording.WakeDiskWrite).Did(recording.Activity{WriteBytes: 10 * scene.MiB, WriteCalls: 10})
+	})
+}
+
 func onMachine(idle time.Duration) *scene.Scene {
 	return scene.Reader{Also: func(a scene.Actor) {
 		a.Count(recording.CPUSystem, "0", float64(200*scene.MS-idle))
@@ -173,7 +181,7 @@ func TestFindingsOfADiff(t *testing.T) {
 		{"no-overlap", "(70% on the faster side)", stream(), slow.Scene()},
 		{"served-from-cache", "0% of the bytes that base read", scene.Reader{}.Scene(), slow.Scene()},
 		{"served-from-cache", "", scene.Reader{}.Scene(), sleeper.Scene()},
-		{"unflushed", "In base", writer(scene.OnWrite, 10*scene.MiB, 0), slow.Scene()},
+		{"unflushed", "In base", writer(scene.OnWrite, 10*scene.MiB, 0), slowWriter()},
 		{"concurrency", "from 8.0 to 2.0", workers(8), workers(2)},
 		{"concurrency", "", workers(8), workers(6)},
 		{"neighbour", "hog", scene.Reader{}.Scene(), behind(recording.TierEBPF, "hog", 60*scene.MS)},

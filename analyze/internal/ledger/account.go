@@ -11,6 +11,7 @@ import (
 	"lull/analyze/internal/interference"
 	"lull/analyze/internal/oncpu"
 	"lull/analyze/internal/path"
+	"lull/analyze/internal/requests"
 	"lull/recording"
 )
 
@@ -18,7 +19,7 @@ import (
 type Run struct {
 	*index.Run
 	shares  *interference.Shares
-	weights *attribute.Weights
+	weights map[requests.Role]*attribute.Weights
 	walker  *path.Walker
 }
 
@@ -26,7 +27,18 @@ type Run struct {
 func Prepare(run *recording.Run, classifier *classify.Classifier) *Run {
 	r := index.New(run, classifier)
 	walker := path.NewWalker(r)
-	return &Run{r, interference.Find(r, walker.Schedule), attribute.Weigh(r), walker}
+	return &Run{r, interference.Find(r, walker.Schedule), map[requests.Role]*attribute.Weights{}, walker}
+}
+
+func (r *Run) weightsFor(level capability.Capabilities) *attribute.Weights {
+	switch role := level.Requests; {
+	case r.weights[role] != nil:
+	case role == requests.None:
+		r.weights[role] = attribute.Weigh(r.Run)
+	default:
+		r.weights[role] = attribute.WeighByRequests(r.Run, role)
+	}
+	return r.weights[level.Requests]
 }
 
 // Account returns the ledger of the slices from first up to last, at a level that the run allows.
@@ -35,7 +47,7 @@ func (r *Run) Account(first, last int, level capability.Capabilities, timeline b
 	if !level.Ticks {
 		walker = nil
 	}
-	attributor := attribute.New(r.Run, r.weights, r.shares, level.Wakers, walker, last-first)
+	attributor := attribute.New(r.Run, r.weightsFor(level), r.shares, level.Wakers, walker, last-first)
 	for _, w := range r.LongWaits {
 		if w.First < last && w.Last > first {
 			start, end := r.Life(w.Wait.Thread, r.Slices[max(w.First, first)].Start, r.Slices[min(w.Last, last)-1].End)

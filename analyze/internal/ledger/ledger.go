@@ -62,6 +62,8 @@ type End struct {
 	Frames []recording.Frame
 	// Lost is true if the state of the last task is not known.
 	Lost bool
+	// InRequest is true if a request is known to have waited for it.
+	InRequest bool
 	// Thread, Call and Object are the name, the stack and the file of the last task that is a program.
 	Thread string
 	Call   []recording.Frame

@@ -14,11 +14,11 @@ import (
 // A place is a Stack with its End, in a form that is cheap to compare.
 type place struct {
 	// cause, process and stack are of the path's end.
-	cause      cause.Cause
-	process    int32
-	stack      recording.StackID
-	chain      *path.Chain
-	lost, tail bool
+	cause                 cause.Cause
+	process               int32
+	stack                 recording.StackID
+	chain                 *path.Chain
+	lost, tail, inRequest bool
 	// limit and ahead count from 1, into the limits and the processes.
 	limit, ahead int32
 	// edge has a cause only if the path left the workload.
@@ -55,7 +55,7 @@ func newPlaces(r *index.Run, walker *path.Walker) places {
 
 // placeOf returns what all of a thread's spans have in common.
 func (p *places) placeOf(thread *attribute.Thread) place {
-	at := place{process: p.ProcessIDs[thread.ID], chain: thread.Chain, lost: thread.Lost}
+	at := place{process: p.ProcessIDs[thread.ID], chain: thread.Chain, lost: thread.Lost, inRequest: thread.InRequest}
 	if at.chain == nil {
 		at.chain = p.walker.Chain(path.Step{Thread: thread.ID})
 	}
@@ -90,7 +90,7 @@ func (p *places) framesOf(stack recording.StackID) []recording.Frame {
 
 func (p *places) describe(at place) Stack {
 	end := &End{
-		Chain: at.chain, Cause: at.cause, Frames: p.framesOf(at.stack), Lost: at.lost, Thread: at.caller.thread,
+		Chain: at.chain, Cause: at.cause, Frames: p.framesOf(at.stack), Lost: at.lost, InRequest: at.inRequest, Thread: at.caller.thread,
 		Call: p.framesOf(cmp.Or(at.caller.stack, at.stack)), Object: string(p.Object(at.caller.object).Name), PID: int(at.caller.pid),
 	}
 	if caller := p.parties[at.caller.process]; caller.Outside && at.chain != nil {

@@ -9,6 +9,7 @@ import (
 	"lull/analyze/classify"
 	"lull/analyze/internal/capability"
 	"lull/analyze/internal/ledger"
+	"lull/analyze/internal/requests"
 	"lull/analyze/internal/roots"
 	"lull/analyze/internal/selection"
 	"lull/analyze/internal/tally"
@@ -24,25 +25,27 @@ type Measurer struct {
 // New returns a Measurer.
 func New() *Measurer { return &Measurer{classify.New(), map[*recording.Run]*ledger.Run{}} }
 
-// Sides measures groups alike. A work that is not nil overrides their own, and timeline asks for that of each first repeat.
-func (m *Measurer) Sides(work *recording.Work, timeline bool, groups ...selection.Group) []*Side {
+// Sides measures groups alike. The nth of works, if there is one, overrides the nth group's own, and timeline asks for that of each first repeat.
+func (m *Measurer) Sides(works []*recording.Work, timeline bool, groups ...selection.Group) []*Side {
 	var all []capability.Capabilities
+	var stretches []selection.Stretch
 	for _, g := range groups {
 		for _, stretch := range g.Stretches {
-			all = append(all, m.capabilities(stretch))
+			all, stretches = append(all, m.capabilities(stretch)), append(stretches, stretch)
 		}
 	}
 	level := capability.Common(all)
+	level.Requests = requests.RoleOf(stretches)
 	var sides []*Side
-	for _, g := range groups {
+	for n, g := range groups {
 		s := &Side{Name: g.Name, Run: g.Stretches[len(g.Stretches)-1].Run, Can: m.capabilities(g.Stretches[0]).Within(level)}
 		for i, stretch := range g.Stretches {
 			r := m.repeat(stretch, m.capabilities(stretch).Within(level), timeline && i == 0)
 			if len(groups) > 1 && !level.WaitCauses {
 				r.Ledger.Merge(level)
 			}
-			if work != nil {
-				r.Works[SourceDeclared] = Work{work.Amount, work.Unit, SourceDeclared}
+			if n < len(works) && works[n] != nil {
+				r.Works[SourceDeclared] = Work{works[n].Amount, works[n].Unit, SourceDeclared}
 			}
 			r.Works[SourceRun] = Work{1, unitRuns, SourceRun}
 			s.Repeats = append(s.Repeats, r)
@@ -54,7 +57,8 @@ func (m *Measurer) Sides(work *recording.Work, timeline bool, groups ...selectio
 	chooseWork(sides...)
 	for _, s := range sides {
 		s.Overlap, s.Outsiders = overlap(s), outsiders(s)
-		s.Roots = roots.Group(s.Stacks, s.Run.Listens && len(s.Run.Command) == 0, m.classifier)
+		s.Roots = roots.Group(s.Stacks, IsServer(s), m.classifier)
+		m.measureRequests(s)
 	}
 	return sides
 }
@@ -74,6 +78,7 @@ func (m *Measurer) repeat(s selection.Stretch, can capability.Capabilities, time
 	r := &Repeat{Stretch: s, Can: can}
 	if run := m.runs[s.Run]; can.Live {
 		r.Ledger, r.Traffic = run.Account(s.First, s.Last, can, timeline), countTraffic(run.Run, s)
+		r.requests = requests.Count(s, can.Requests)
 		r.countWork()
 	} else {
 		r.Ledger = ledger.Imported(s, can, m.classifier)

@@ -9,6 +9,7 @@ import (
 	"lull/analyze/internal/capability"
 	"lull/analyze/internal/index"
 	"lull/analyze/internal/ledger"
+	"lull/analyze/internal/requests"
 	"lull/analyze/internal/roots"
 	"lull/analyze/internal/selection"
 	"lull/analyze/internal/tally"
@@ -40,6 +41,9 @@ type Side struct {
 	// Roots sum to Wall too, and come largest first. Outsiders are the programs outside the workload that they lie in.
 	Roots     []*roots.Root
 	Outsiders []*Side
+	// Served is nil unless requests on sockets were counted. Latencies sums all repeats, by the kind of operation.
+	Served    *Served
+	Latencies map[string]recording.Histogram
 
 	// Disks has each of the run's devices, and UsesDisk says whether the workload has a part in their traffic.
 	Disks    []*Disk
@@ -63,6 +67,7 @@ type Repeat struct {
 	// largestStage is the most that one process moved. It is the work of a pipeline whose stages are unmatched.
 	largestStage float64
 	unmatched    bool
+	requests     requests.Counts
 }
 
 // Throughput is in units of work a second.

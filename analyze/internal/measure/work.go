@@ -31,6 +31,7 @@ func (w Work) Rate(throughput float64) string { return units.Rate(throughput, w.
 // The sources of a Work, best first.
 const (
 	SourceDeclared = "declared"
+	SourceRequests = "requests"
 	sourceSyscalls = "syscalls"
 	SourceDevice   = "device"
 	SourceRun      = "run"
@@ -38,12 +39,18 @@ const (
 	unitRuns = "runs"
 )
 
+// Sources lists those that count something, best first.
+var Sources = []string{SourceDeclared, SourceRequests, sourceSyscalls, SourceDevice}
+
 // countWork counts a live stretch's work in every way, and finds the way that suits it.
 func (r *Repeat) countWork() {
 	asked, device := r.askedBytes(), r.Activity.DiskRead+r.Activity.DiskWritten
 	r.Works = map[string]Work{
 		sourceSyscalls: {asked, recording.UnitBytes, sourceSyscalls},
 		SourceDevice:   {device, recording.UnitBytes, SourceDevice},
+	}
+	if count := r.requests.Work(); count > 0 {
+		r.Works[SourceRequests] = Work{count, recording.UnitRequests, SourceRequests}
 	}
 	if declared := r.declaredWork(); declared != nil && declared.Amount > 0 {
 		r.Works[SourceDeclared] = Work{declared.Amount, declared.Unit, SourceDeclared}
@@ -155,7 +162,7 @@ func chooseWork(sides ...*Side) {
 		}
 	}
 	source := SourceRun
-	for _, candidate := range []string{SourceDeclared, sourceSyscalls, SourceDevice} {
+	for _, candidate := range Sources {
 		if suits(candidate, repeats) {
 			source = candidate
 			break
@@ -171,7 +178,21 @@ func chooseWork(sides ...*Side) {
 	}
 }
 
+// turnsAreNoWork finds commands that did one job, by its bytes, in unlike numbers of turns, as a stream or a deeper pipeline does.
+func turnsAreNoWork(repeats []*Repeat) bool {
+	alike := func(source string, factor float64) bool {
+		return !slices.ContainsFunc(repeats, func(r *Repeat) bool {
+			return !tally.Alike(r.Works[source].Amount, repeats[0].Works[source].Amount, factor)
+		})
+	}
+	first := repeats[0]
+	return len(first.Run.Command) > 0 && !first.Clipped && first.Preferred == sourceSyscalls && alike(sourceSyscalls, 1.01) && !alike(SourceRequests, 1.1)
+}
+
 func suits(source string, repeats []*Repeat) bool {
+	if source == SourceRequests {
+		return repeats[0].requests.Work() > 0 && !turnsAreNoWork(repeats)
+	}
 	at := slices.IndexFunc(repeats, func(r *Repeat) bool { return r.Preferred == source || source == SourceDeclared })
 	if at < 0 {
 		return false
@@ -197,7 +218,9 @@ func (r *Repeat) WorkBySlice(measure Work) []float64 {
 	source := measure.Source
 	declared := slices.Index(r.Run.Series, recording.Series{Name: recording.DeclaredWork, Of: measure.Unit})
 	if source == SourceDeclared && (declared < 0 || !declaredInPieces(r.Stretch, recording.SeriesID(declared))) {
-		source = r.Preferred
+		if source = r.Preferred; r.requests.Finished > 0 {
+			source = SourceRequests
+		}
 	}
 	amounts := make([]float64, r.Last-r.First)
 	var sum float64
@@ -209,6 +232,11 @@ func (r *Repeat) WorkBySlice(measure Work) []float64 {
 				amounts[i] += float64(workload.Transferred(a.ReadBytes, a.WriteBytes))
 			case SourceDevice:
 				amounts[i] += float64(a.DiskRead + a.DiskWritten)
+			}
+		}
+		for _, total := range slice.RequestTotals {
+			if source == SourceRequests && r.Can.Requests.Has(total.Client) {
+				amounts[i] += float64(total.Count)
 			}
 		}
 		for _, count := range slice.Counts {

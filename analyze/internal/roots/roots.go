@@ -33,6 +33,8 @@ type Root struct {
 	Work string
 	// Lost is true if the last task's state is not known, and ForWork if a server had nothing to do.
 	Lost, ForWork bool
+	// InRequest is the time for which a request is known to have waited.
+	InRequest float64
 
 	// Functions are those that led its time on a CPU, of which stacks has the parts.
 	Functions []functions.Row
@@ -98,7 +100,7 @@ func Group(stacks []ledger.Stack, serves bool, classifier *classify.Classifier) 
 		}
 		chain, like := end.Chain, Root{Cause: end.Cause, Lost: end.Lost}
 		switch {
-		case serves && waitsForWork(end, classifier):
+		case serves && !end.InRequest && waitsForWork(end, classifier):
 			chain, like = chain.Links()[0], Root{Cause: stack.Cause, ForWork: true}
 		case partOfSync(end, classifier):
 			like.Cause = cause.Sync
@@ -149,6 +151,9 @@ func add[K comparable](parts *map[K]float64, key K, seconds float64) {
 func (r *Root) add(end *ledger.End, seconds float64) {
 	if r.Seconds += seconds; r.ForWork {
 		return
+	}
+	if end.InRequest {
+		r.InRequest += seconds
 	}
 	add(&r.Threads, end.Thread, seconds)
 	add(&r.Calls, systemCall(end.Call), seconds)

@@ -20,6 +20,8 @@ type Selection struct {
 	Label    string
 	Phase    string
 	From, To time.Duration
+	// Process, Unit and Thread narrow the workload.
+	Process, Unit, Thread string
 }
 
 // A Stretch is one repeat of what is analysed: a run, a phase or a window of either.
@@ -52,6 +54,9 @@ type Selected struct {
 func (sel Selection) Apply(rec *recording.Recording) (*Selected, error) {
 	runs, labels, err := sel.runs(rec)
 	if err != nil {
+		return nil, err
+	}
+	if runs, err = sel.narrow(runs); err != nil {
 		return nil, err
 	}
 	picked := &Selected{}

@@ -22,6 +22,10 @@ func DiffSummary(c *compare.Comparison) []string {
 	switch {
 	case c.Obstacle != compare.Comparable:
 		return []string{"Unclear: the sides cannot be compared.", obstacles[c.Obstacle]}
+	case c.Doubt != nil:
+		return doubtful(c)
+	case c.Live() && !c.Changed():
+		return append(verdict(c), atSameRate(c)...)
 	case c.Live() || !c.Changed():
 		return verdict(c)
 	case c.Base.Can.WallTime:

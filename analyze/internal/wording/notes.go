@@ -35,6 +35,9 @@ func runNotes(s *measure.Side) (notes []string) {
 		}
 	}
 	notes = append(notes, pathNotes(s)...)
+	if s.Work.Source == measure.SourceRequests {
+		notes = append(notes, unseenRequests)
+	}
 	if unknown := s.Share(cause.Unknown); unknown > threshold.Clear && s.Seconds(cause.Unknown) > threshold.LoneJitter && s.Can.WaitStacks {
 		notes = append(notes, "The stacks of the unknown waits are in the flat table (--flat) and the exports.")
 	}

@@ -75,6 +75,8 @@ func activity(s *measure.Side, r *roots.Root) string {
 		return "waiting for work"
 	case r.Lost:
 		return behindLock(r) + "unknown; its state was not recorded"
+	case r.Cause == cause.Unknown && len(r.Links) == 1 && r.InRequest > r.Seconds/2:
+		return "asleep with a request unanswered, and nothing shows what for" + caller(r)
 	case len(r.Links) == 0:
 		return describe(s, r.Cause)
 	}

@@ -1,0 +1,79 @@
+package compare
+
+import (
+	"math"
+
+	"lull/analyze/cause"
+	"lull/analyze/internal/measure"
+	"lull/analyze/internal/tally"
+	"lull/recording"
+)
+
+const (
+	equallyLong = 1.15 // times
+	mixShift    = 0.2  // of the bytes, from writes to reads or back
+	moved       = 1.1  // times; a measure that changes less takes no side
+	// onSockets is the part of the time in the network stack, or waiting on it, from which a workload may be answering clients.
+	onSockets = 0.05
+)
+
+// A Witness is something else that grows with the work done, as a rate on each side.
+type Witness struct {
+	Name, Unit string
+	Base, New  float64
+}
+
+// A Doubt is why the bytes that two equally long runs moved may not follow their work. A database moves more as it gets worse.
+type Doubt struct {
+	// MixShifted is true if the part of the bytes that was read changed. Otherwise a witness went the other way.
+	MixShifted bool
+	Witnesses  []Witness
+}
+
+// doubt returns nil if the measure of work can be trusted. Runs of unlike length each had a job to finish, and their times tell.
+func doubt(c *Comparison) *Doubt {
+	base, next := c.Base, c.Next
+	counted := next.Work.Unit == recording.UnitBytes && next.Work.Source != measure.SourceDeclared
+	if !c.Live() || !counted || !tally.Alike(base.Wall, next.Wall, equallyLong) && !watched(base) && !watched(next) {
+		return nil
+	}
+	if !watched(next) && tally.Alike(base.Work.Amount, next.Work.Amount, 1.01) {
+		return nil // the same job
+	}
+	rate := func(name, unit string, amount func(*measure.Side) float64) Witness {
+		return Witness{name, unit, amount(base) / base.Wall, amount(next) / next.Wall}
+	}
+	read := rate("read", recording.UnitBytes, func(s *measure.Side) float64 { return s.Activity.Read })
+	written := rate("written", recording.UnitBytes, func(s *measure.Side) float64 { return s.Activity.Written })
+	calls := rate("reads and writes", "calls", func(s *measure.Side) float64 { return s.Activity.ReadCalls + s.Activity.WriteCalls })
+	user := rate("user code", "CPUs", measure.UserSeconds)
+	if next.Work.Source == measure.SourceDevice {
+		read = rate("read from storage", recording.UnitBytes, func(s *measure.Side) float64 { return s.Activity.DiskRead })
+		written = rate("written to storage", recording.UnitBytes, func(s *measure.Side) float64 { return s.Activity.DiskWritten })
+	}
+	d := &Doubt{Witnesses: []Witness{read, written, calls, user}}
+	d.MixShifted = math.Abs(tally.Quotient(read.Base, read.Base+written.Base)-tally.Quotient(read.New, read.New+written.New)) > mixShift
+	// Whoever starts two commands knows how the sizes of their calls differ.
+	callsDisagree := watched(next) && next.Work.Source != measure.SourceDevice && calls.opposes(c.ThroughputChange)
+	if d.MixShifted || callsDisagree || (usesSockets(base) || usesSockets(next)) && user.opposes(c.ThroughputChange) {
+		return d
+	}
+	return nil
+}
+
+// opposes reports whether a witness moved clearly, while throughput stayed or went the other way.
+func (w Witness) opposes(change float64) bool {
+	if tally.Alike(1+change, 1, moved) {
+		return w.New < w.Base/(moved*moved*moved)
+	}
+	return !tally.Alike(w.Base, w.New, moved) && (w.New > w.Base) != (change > 0)
+}
+
+func usesSockets(s *measure.Side) bool {
+	return s.Run.Listens || s.Share(cause.Network, cause.Net) >= onSockets || measure.ThreadsWaitOnSockets(s)
+}
+
+// watched reports whether a side is as long as somebody chose to look, and not as long as its job.
+func watched(s *measure.Side) bool {
+	return s.Repeats[0].Clipped || s.Can.Live && len(s.Run.Command) == 0 && s.Run.Target != ""
+}

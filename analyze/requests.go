@@ -1,0 +1,136 @@
+package analyze
+
+import (
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"lull/analyze/internal/measure"
+	"lull/analyze/internal/roots"
+	"lull/analyze/internal/wording"
+	"lull/recording"
+)
+
+// Requests describes a workload whose work is requests on sockets.
+type Requests struct {
+	// Role is "server" if it answered them, and "client" if it made them.
+	Role  string  `json:"role"`
+	Count float64 `json:"count"`
+	// Waiting counts those that had long been unanswered when the recording ended.
+	Waiting float64 `json:"waiting"`
+	// Stalls come longest first, and those without roots last.
+	Stalls []Stall `json:"stalls"`
+	// Slowest and Typical are set if Options.Slowest asks for them.
+	Slowest *RequestClass `json:"slowest,omitempty"`
+	Typical *RequestClass `json:"typical,omitempty"`
+}
+
+// A Stall is a request that took far longer than the others, from its arrival to its reply.
+type Stall struct {
+	// Start counts from the start of the run. Time is the same instant by the clock, if the recording has that.
+	Start   float64   `json:"start"`
+	Time    time.Time `json:"time,omitzero"`
+	Seconds float64   `json:"seconds"`
+	// Ongoing is true if the recording ended first.
+	Ongoing bool `json:"ongoing,omitempty"`
+	// Roots split its time. There are none if its thread answered others meanwhile.
+	Roots []Root `json:"roots"`
+}
+
+// A RequestClass is the requests between two percentiles of latency.
+type RequestClass struct {
+	// Share is of all requests. Their latencies go from From to To.
+	Share float64 `json:"share"`
+	From  float64 `json:"from"`
+	To    float64 `json:"to"`
+	// Roots split the time that they took.
+	Roots []Root `json:"roots"`
+}
+
+func newRequests(s *measure.Side) *Requests {
+	if s.Served == nil {
+		return nil
+	}
+	return &Requests{
+		Role: string(s.Served.Role), Count: s.Served.Finished, Waiting: s.Served.Open,
+		Stalls: convert(s.Served.Stalls, func(found measure.Stall) Stall {
+			stall := Stall{Start: found.From.Seconds(), Seconds: found.Seconds, Ongoing: found.Ongoing, Roots: partRoots(s, found.Roots)}
+			if !found.Run.Started.IsZero() {
+				stall.Time = found.Run.Started.Add(found.From)
+			}
+			return stall
+		}),
+	}
+}
+
+// partRoots gives shares of the roots' own total.
+func partRoots(s *measure.Side, all []*roots.Root) []Root {
+	var total float64
+	for _, r := range all {
+		total += r.Seconds
+	}
+	return shorten(convert(all, func(r *roots.Root) Root { return newRoot(r, r.Seconds/total, wording.Root(s, r), nil) }))
+}
+
+var errNoRequests = errors.New("the slowest requests cannot be told, since none were counted: that takes the ebpf tier, " +
+	"and a workload that answers or makes them on stream sockets")
+
+// addSlowest adds the slowest share of a side's requests to its report, and the middle half beside them.
+func addSlowest(report *Report, m *measure.Measurer, s *measure.Side, share float64) error {
+	if share == 0 {
+		return nil
+	}
+	if s.Served == nil || s.Served.Finished == 0 {
+		return errNoRequests
+	}
+	class := func(low, high float64) *RequestClass {
+		latencies := s.Latencies[measure.LatencyOfRequests]
+		quantile := func(share float64) float64 { return min(latencies.Quantile(share), s.Served.Longest).Seconds() }
+		return &RequestClass{high - low, quantile(low), quantile(high), partRoots(s, m.RootsBetween(s, low, high))}
+	}
+	report.Requests.Slowest, report.Requests.Typical = class(1-share, 1), class(0.25, 0.75)
+	return nil
+}
+
+// latencies has requests first. Their longest is known exactly.
+func latencies(s *measure.Side) (all []Latency) {
+	for _, kind := range slices.Sorted(maps.Keys(s.Latencies)) {
+		switch l := latencyOf(kind, s.Latencies[kind]); {
+		case l.Count == 0:
+		case kind == measure.LatencyOfRequests:
+			l.Longest = s.Served.Longest.Seconds()
+			l.Median, l.P99 = min(l.Median, l.Longest), min(l.P99, l.Longest)
+			all = slices.Insert(all, 0, l)
+		default:
+			all = append(all, l)
+		}
+	}
+	return all
+}
+
+// measures lists every count of work that a side has, best first, as means for one repeat.
+func measures(s *measure.Side) (all []Work) {
+	for _, source := range measure.Sources {
+		work := Work(s.Repeats[0].Works[source])
+		work.Amount = 0
+		for _, r := range s.Repeats {
+			work.Amount += r.Works[source].Amount / float64(len(s.Repeats))
+		}
+		if work.Amount > 0 && s.Can.Live {
+			all = append(all, work)
+		}
+	}
+	return all
+}
+
+// works returns the work that overrides each side's own.
+func (o *Options) works() []*recording.Work {
+	works := []*recording.Work{o.Work, o.Work}
+	for i, own := range []*recording.Work{o.BaseWork, o.NewWork} {
+		if own != nil {
+			works[i] = own
+		}
+	}
+	return works
+}
