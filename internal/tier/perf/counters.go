@@ -45,11 +45,7 @@ func (s *source) readCounters(now uint64) {
 			}
 		}
 	}
-	for _, t := range k.listed {
-		if t.end == 0 && (t.stale || t.state == recording.Running) {
-			s.credit(t, now)
-		}
-	}
+	s.creditLiving(now, totals)
 	if len(totals) > 0 {
 		for _, p := range k.processes { // one that was reaped just now is in its parent's totals already
 			if p.parent != nil && p.accounted != (tally.Counters{}) && errors.Is(unix.Kill(p.pid, 0), unix.ESRCH) {
@@ -80,16 +76,7 @@ func (s *source) credit(t *thread, now uint64) bool {
 		}
 		return false
 	}
-	growth := r.counters.Beyond(t.counters)
-	t.counters = t.counters.Plus(growth)
-	t.activity = t.activity.Plus(growth)
-	t.process.accounted = t.process.accounted.Plus(growth)
-	if r.hasIO {
-		t.unread = 0
-	}
-	if r.ready > t.ready {
-		t.wakeDelay, t.ready = t.wakeDelay+r.ready-t.ready, r.ready
-	}
+	t.take(r)
 	// With no arrival since the last record, the state is that of the wait on record.
 	if t.end == 0 && t.state == recording.Blocked && t.stack != nil && r.arrivals == t.arrivals && r.arrivals > 0 && r.state != "R" {
 		s.learnFlags(t, r.flags())
@@ -100,6 +87,20 @@ func (s *source) credit(t *thread, now uint64) bool {
 		}
 	}
 	return r.hasIO
+}
+
+// take adds what a reading shows beyond the earlier ones.
+func (t *thread) take(r reading) {
+	growth := r.counters.Beyond(t.counters)
+	t.counters = t.counters.Plus(growth)
+	t.activity = t.activity.Plus(growth)
+	t.process.accounted = t.process.accounted.Plus(growth)
+	if r.hasIO {
+		t.unread = 0
+	}
+	if r.ready > t.ready {
+		t.wakeDelay, t.ready = t.wakeDelay+r.ready-t.ready, r.ready
+	}
 }
 
 func (s *source) learnFlags(t *thread, flags recording.Flags) {

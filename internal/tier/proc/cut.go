@@ -16,7 +16,7 @@ func (s *source) Cut(slice *recording.Slice) error {
 	slice.End = max(slice.End, s.clock.Now())
 	// Totals are read before their parts, so that nothing seems to be missing from the parts.
 	for _, p := range s.processes {
-		if !p.gone && (p.active || len(p.threads) == 0) && !s.readTotals(p) {
+		if !p.gone && (p.active || p.crowded() || len(p.threads) == 0) && !s.readTotals(p) {
 			s.release(p)
 		}
 	}
@@ -39,7 +39,9 @@ func (s *source) Cut(slice *recording.Slice) error {
 	}
 	s.passOnTotals()
 	for _, p := range s.processes {
-		s.cutUnseen(p, unwatched[p], slice)
+		if !p.deferred || p.gone {
+			s.cutUnseen(p, unwatched[p], slice)
+		}
 		p.active = p.active && (p.moved || p.relist)
 		p.moved = false
 	}
@@ -75,7 +77,7 @@ func (s *source) cutThread(t *thread, slice *recording.Slice) (life, forChildren
 	parked := !t.ended && was.asleep && t.waits.settled && t.sched == was.sched &&
 		was.running >= t.sched.running && was.queued >= t.sched.queued
 	if parked {
-		clear(t.waits.samples)
+		t.waits.forget()
 		if !was.open && life > 0 {
 			t.booked.open = true
 			slice.Times = append(slice.Times, recording.Time{Thread: t.id, State: recording.Blocked,
@@ -91,7 +93,7 @@ func (s *source) cutThread(t *thread, slice *recording.Slice) (life, forChildren
 	now := reading{
 		life: life, sched: t.sched,
 		// The switches of one that vanished were not read to the end.
-		mayHaveBlocked: waits > 0 || was.asleep || t.stat.asleep() || len(t.waits.samples) > 0 || t.ended && !t.stat.dead(),
+		mayHaveBlocked: waits > 0 || was.asleep || t.stat.asleep() || t.waits.sampled() || t.ended && !t.stat.dead(),
 		// A thread on a CPU has arrived once more than it has left.
 		inQueue: t.stalled != 0 && s.kernel.schedstat && t.sched.arrivals <= t.switches.voluntary+t.switches.forced,
 	}

@@ -4,49 +4,71 @@ package proc
 
 import "time"
 
-// parkedPerPoll is about how many parked threads one poll checks. The others
-// wait their turn, so that a large idle pool leaves the budget to those that work.
-const parkedPerPoll = 64
+// About so many parked threads are checked by one poll. The others wait their turn, so that an idle
+// pool leaves the budget to those that work. A crowd's totals tell when its sleepers work, so it needs fewer.
+const parkedPerPoll, dozingPerPoll = 64, 8
 
-// poll samples each thread once and looks for new ones. A poll for a cut misses no thread.
+// poll samples each thread once and looks for new ones. A poll for a cut misses no thread but a crowd's sleepers.
 func (s *source) poll(forCut bool) {
 	from := origin{since: s.lastPoll}
 	s.lastPoll = s.clock.Now()
 	s.rounds++
-	stride, turn := 1+s.threads/parkedPerPoll, s.rounds
+	search, turn := !s.kernel.children, s.rounds
 	for _, p := range s.processes {
-		if p.gone {
-			continue
-		}
-		lost := false
-		for _, t := range p.threads {
-			if t.ended {
-				continue
-			}
-			if turn++; t.booked.open && t.sched == t.booked.sched && !forCut && turn%stride != 0 {
-				t.waits.repeat()
-				continue
-			}
-			if s.visit(t, forCut) {
-				s.followChildren(t, from)
-			}
-			lost = lost || t.ended
-		}
-		if lost {
-			// A dead thread's children pass to another, which may be parked.
-			for _, t := range p.threads {
-				s.followChildren(t, from)
-			}
-			p.relist, p.active = true, true
-		}
-		if lost && !s.readExistence(p) {
-			s.release(p)
-		} else if p.relist {
-			s.listThreads(p, from)
+		if !p.gone {
+			search = search || p.crowded()
+			s.pollProcess(p, from, forCut, turn)
+			turn += len(p.threads)
 		}
 	}
-	if !s.kernel.children {
+	if search {
 		s.searchForChildren(from)
+	}
+}
+
+func (s *source) pollProcess(p *process, from origin, forCut bool, turn int) {
+	var cpu time.Duration
+	if forCut && p.crowded() {
+		cpu = p.cpuTime()
+	}
+	lost := false
+	visit := func(t *thread) {
+		if s.visit(t, forCut) {
+			s.followChildren(t, from)
+		}
+		lost = lost || t.ended
+	}
+	parkedStride, dozingStride := 1+s.threads/parkedPerPoll, 1+s.threads/dozingPerPoll
+	var skipped []*thread
+	for i, t := range p.threads {
+		switch parked := t.booked.open && t.sched == t.booked.sched; {
+		case t.ended:
+		case t.dozing() && forCut:
+			skipped = append(skipped, t)
+		case t.dozing() && (turn+i)%dozingStride != 0, parked && !forCut && (turn+i)%parkedStride != 0 && !t.dozing():
+			t.waits.repeat()
+		default:
+			visit(t)
+		}
+	}
+	// If there are fewer threads than were met, some of the sleepers are gone.
+	if p.deferred = len(skipped) > 0 && p.census >= len(p.byTID) && !p.hidesWork(cpu); forCut && !p.deferred {
+		for _, t := range skipped {
+			visit(t)
+		}
+		p.explained = max(p.explained, cpu) // the rest is that of dead threads
+	}
+	if lost {
+		// A dead thread's children pass to another, which may be parked.
+		for _, t := range p.threads {
+			s.followChildren(t, from)
+		}
+		p.relist, p.active = true, true
+	}
+	if lost && !s.readExistence(p) {
+		s.release(p)
+	} else if p.relist {
+		s.listThreads(p, from)
 	}
 }
 
@@ -102,6 +124,6 @@ func (s *source) stillWaiting(t *thread) bool {
 	if !t.booked.open && t.waits.last.function != "" && s.readWchan(t) == "" {
 		return false
 	}
-	t.seen = s.clock.Now()
+	t.seen, t.slight = s.clock.Now(), true
 	return true
 }

@@ -33,6 +33,9 @@ type thread struct {
 	// stalled is since when it has been ready with no change in sched; 0 if it is not.
 	stalled time.Duration
 
+	// slight is true if it ran next to nothing between its last two readings.
+	slight bool
+
 	waits waits
 	// booked is what earlier slices hold.
 	booked booked
@@ -50,6 +53,10 @@ func (s *source) meet(p *process, tid int, from origin) *thread {
 	if !s.read(t) || t.stat.state == 0 {
 		s.end(t, 0)
 		return nil
+	}
+	if p.crowded() && t.stat.asleep() {
+		// It may never be worth another reading.
+		s.sampleWait(t, s.readWchan(t), false)
 	}
 	s.readSwitches(t)
 	p.byTID[tid] = t
@@ -108,6 +115,8 @@ func (s *source) read(t *thread) bool {
 	} else if t.stalled == 0 || sched != t.sched {
 		t.stalled = now
 	}
+	ran := sched.running - t.sched.running
+	t.slight, t.process.explained = ran < tally.Slight, t.process.explained+max(0, ran)
 	t.seen, t.stat, t.sched = now, status, sched
 
 	latest := status.own
@@ -119,7 +128,7 @@ func (s *source) read(t *thread) bool {
 	t.counters.Raise(latest)
 
 	p := t.process
-	p.active, p.parent = true, status.parent
+	p.active, p.parent, p.census = true, status.parent, status.threads
 	p.relist = p.relist || status.threads != len(p.byTID)
 	if t.tid == p.pid {
 		p.name = status.name
@@ -128,7 +137,9 @@ func (s *source) read(t *thread) bool {
 }
 
 func (s *source) readSwitches(t *thread) {
-	if text, err := s.files.read(t.dir, &t.statusFile); err == nil {
+	if t.dozing() {
+		t.switches.voluntary = t.sched.arrivals - min(t.switches.forced, t.sched.arrivals) // it is seldom preempted
+	} else if text, err := s.files.read(t.dir, &t.statusFile); err == nil {
 		t.switches = parseSwitches(text)
 	}
 }

@@ -31,6 +31,11 @@ type process struct {
 	byTID   map[int]*thread // of those that the kernel still lists
 	// relist asks for a new look at the list of threads, and active for one at the totals.
 	relist, active bool
+	// census is the kernel's latest count of its threads, and explained the part of their CPU time that has been read.
+	census    int
+	explained time.Duration
+	// deferred is true if the last cut left its sleepers unread.
+	deferred bool
 	// moved is true if a thread of it ran in the slice being cut.
 	moved bool
 	gone  bool
@@ -92,7 +97,7 @@ func (s *source) listThreads(p *process, from origin) {
 }
 
 func (s *source) followChildren(t *thread, from origin) {
-	if !s.kernel.children || t.ended {
+	if !s.kernel.children || t.ended || t.process.crowded() {
 		return
 	}
 	text, _ := s.files.readList(t.dir, &t.childrenFile)
@@ -108,7 +113,7 @@ func (s *source) followChildren(t *thread, from origin) {
 	}
 }
 
-// searchForChildren stands in for the children files on a kernel built without them.
+// searchForChildren stands in for the children files on a kernel built without them, and where there are too many.
 func (s *source) searchForChildren(from origin) {
 	strangers := map[int]bool{}
 	for _, pid := range tier.Numbered("/proc") {
@@ -138,7 +143,7 @@ func (s *source) readTotals(p *process) bool {
 	if p.born != 0 && status.born != p.born {
 		return false
 	}
-	p.born, p.parent, p.name = status.born, status.parent, status.name
+	p.born, p.parent, p.name, p.census = status.born, status.parent, status.name, status.threads
 	total := status.own.Plus(status.reaped)
 	total[tally.CPUTime] = total[tally.UserTime] + total[tally.SystemTime]
 	text, _ = s.files.read(p.dir, &p.ioFile)

@@ -43,9 +43,8 @@ func (s *source) passOnTotals() {
 func (s *source) cutUnseen(p *process, unwatched time.Duration, slice *recording.Slice) {
 	missing := p.total.Beyond(p.accounted)
 	cpu := time.Duration(missing[tally.CPUTime])
-	moved := missing[tally.ReadBytes]+missing[tally.WriteBytes]+missing[tally.DiskRead]+missing[tally.DiskWritten] > 0
 	// The totals' CPU time comes in ticks, so it may follow its bytes in a later slice.
-	if cpu < time.Millisecond && !moved || slice.Length() <= 0 {
+	if cpu < time.Millisecond && !missing.MovedData() || slice.Length() <= 0 {
 		return
 	}
 	// Ticks tell only the proportion of user to system time.

@@ -31,16 +31,32 @@ type waits struct {
 	// last is the latest site. It is settled if the thread has not been seen to leave it.
 	last    site
 	settled bool
+	// repeats counts further samples at last, which are too frequent to go through the map.
+	repeats int
 }
 
-func (w *waits) add(at site) {
+func (w *waits) add(at site, count int) {
 	if w.samples == nil {
 		w.samples = map[site]int{}
 	}
-	w.samples[at]++
+	w.samples[at] += count
 }
 
-func (w *waits) repeat() { w.add(w.last) }
+func (w *waits) repeat() { w.repeats++ }
+
+func (w *waits) flush() {
+	if w.repeats > 0 {
+		w.add(w.last, w.repeats)
+		w.repeats = 0
+	}
+}
+
+func (w *waits) sampled() bool { return len(w.samples)+w.repeats > 0 }
+
+func (w *waits) forget() {
+	clear(w.samples)
+	w.repeats = 0
+}
 
 func (s *source) readWchan(t *thread) string {
 	text, _ := s.files.read(t.dir, &t.wchanFile)
@@ -51,6 +67,7 @@ func (s *source) readWchan(t *thread) string {
 // It never looks again for a thread that was running, which would favour short waits over long ones.
 func (s *source) sampleWait(t *thread, function string, forCut bool) {
 	w := &t.waits
+	w.flush()
 	w.settled = false
 	if function == "" && !t.stat.asleep() {
 		return
@@ -73,7 +90,7 @@ func (s *source) sampleWait(t *thread, function string, forCut bool) {
 	w.last = at
 	// Cuts are not random instants: at a phase's boundary, the workload is waiting for Lull.
 	if !forCut || len(w.samples)+len(w.recent) == 0 {
-		w.add(at)
+		w.add(at, 1)
 	}
 }
 
@@ -121,6 +138,7 @@ type share struct {
 // split divides blocked time and a number of waits among the sites in
 // proportion to their samples, exactly, and starts a new slice.
 func (w *waits) split(blocked time.Duration, count uint64) []share {
+	w.flush()
 	if weights := w.weights(); len(weights) > 0 {
 		w.recent = weights
 	}
