@@ -40,6 +40,9 @@ type collector struct {
 	cuts     int
 	entries  int // of the last slice
 	ownCPU   time.Duration
+	// living lists the workload's threads that have not ended, of the first so many that were counted.
+	living  []recording.ThreadID
+	counted int
 
 	unwritten               []recording.Slice
 	nextWrite, nextDescribe time.Duration
@@ -65,7 +68,7 @@ func (c *collector) start() {
 	c.ownCPU = ownCPU()
 	c.run.Started = time.Now()
 	c.clock.Start()
-	c.nextCut = c.options.interval(0, 0, 0)
+	c.nextCut = c.options.interval(0, 0, 0, 0)
 	c.due = time.NewTimer(min(c.nextCut, drainEvery))
 }
 
@@ -89,8 +92,16 @@ func (c *collector) tick() {
 		c.write()
 		c.nextWrite = c.lastCut + writeEvery
 	}
-	c.nextCut = c.lastCut + c.options.interval(c.lastCut, slices.Min(c.cutCosts[:]), c.entries)
+	c.nextCut = c.lastCut + c.options.interval(c.lastCut, slices.Min(c.cutCosts[:]), c.entries, c.countLiving())
 	c.due.Reset(min(c.nextCut-c.clock.Now(), drainEvery))
+}
+
+func (c *collector) countLiving() int {
+	for ; c.counted < len(c.run.Threads); c.counted++ {
+		c.living = append(c.living, recording.ThreadID(c.counted))
+	}
+	c.living = slices.DeleteFunc(c.living, func(id recording.ThreadID) bool { return c.run.Threads[id].Outside || c.run.Threads[id].End != 0 })
+	return len(c.living)
 }
 
 // wake does what the timer was set for.

@@ -12,6 +12,8 @@ import (
 
 const (
 	defaultInterval = 100 * time.Millisecond
+	// A cut looks at every thread, so slices are longer by defaultInterval for each threadsPerInterval.
+	threadsPerInterval = 400
 	// After longRun, default slices are longInterval long, and longer if they hold
 	// more than entriesPerSecond, which keeps an hour's file small.
 	entriesPerSecond = 300
@@ -84,8 +86,8 @@ func (o Options) sampleRate(cpus int) int {
 	return max(lowestAutoRate, defaultSampleRate*fullRateCPUs/max(cpus, fullRateCPUs)|1)
 }
 
-// interval returns the length of the slice that starts at an instant, given what a cut costs and the last slice's entries.
-func (o Options) interval(at, cutCost time.Duration, entries int) time.Duration {
+// interval returns the length of the slice that starts at an instant, given what a cut costs, the last slice's entries and the living threads.
+func (o Options) interval(at, cutCost time.Duration, entries, threads int) time.Duration {
 	switch {
 	case at == 0 && o.FirstInterval > 0:
 		return o.FirstInterval
@@ -94,5 +96,5 @@ func (o Options) interval(at, cutCost time.Duration, entries int) time.Duration 
 	case at >= longRun:
 		return min(longInterval*time.Duration(1+entries/entriesPerSecond), longestInterval)
 	}
-	return min(max(defaultInterval, 20*cutCost), longInterval)
+	return min(max(defaultInterval*time.Duration(1+threads/threadsPerInterval), 20*cutCost), longInterval)
 }

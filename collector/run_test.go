@@ -161,11 +161,14 @@ func TestDefaultsScaleWithTheMachineAndTheRun(t *testing.T) {
 	}
 	const ms = time.Millisecond
 	for _, c := range [][3]time.Duration{{0, ms, 100 * ms}, {0, 10 * ms, 200 * ms}, {0, time.Minute, time.Second}, {time.Hour, 0, time.Second}} {
-		if got := o.interval(c[0], c[1], 100); got != c[2] {
+		if got := o.interval(c[0], c[1], 100, 1); got != c[2] {
 			t.Errorf("at %v with cuts of %v: %v, want %v", c[0], c[1], got, c[2])
 		}
 	}
-	if got := o.interval(time.Hour, 0, 1000); got != 4*time.Second {
+	if got := o.interval(time.Hour, 0, 1000, 1); got != 4*time.Second {
 		t.Errorf("a late slice of 1,000 entries is %v long", got)
+	}
+	if got := o.interval(0, ms, 100, 2000); got != 600*ms {
+		t.Errorf("a slice of 2,000 threads is %v long", got)
 	}
 }

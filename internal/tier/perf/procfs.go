@@ -54,6 +54,10 @@ func readThread(pid int, task procfs.Proc) (reading, error) {
 }
 
 func (s *source) read(t *thread) (reading, error) {
+	// Only the first thread of a process that has ended stays as a zombie.
+	if t.process != nil && t.process.living == 0 && t.tid != t.pid {
+		return reading{}, os.ErrNotExist
+	}
 	task, err := s.proc.Thread(t.pid, t.tid)
 	if err != nil {
 		return reading{}, err

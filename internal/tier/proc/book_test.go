@@ -61,7 +61,7 @@ func TestSplitAmongSites(t *testing.T) {
 	}
 	check("no samples yet", 50, 2, share{site{}, 50, 2})
 	for _, at := range []site{read, read, {function: read.function}, pipe, {}} {
-		w.add(at)
+		w.add(at, 1)
 	}
 	check("partial and nameless samples", 1001, 8, share{read, 750, 6}, share{pipe, 251, 2})
 	check("a slice that no sample hit", 40, 0, share{read, 30, 0}, share{pipe, 10, 0})

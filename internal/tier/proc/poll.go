@@ -16,7 +16,7 @@ func (s *source) poll(forCut bool) {
 	search, turn := !s.kernel.children, s.rounds
 	for _, p := range s.processes {
 		if !p.gone {
-			search = search || p.crowded()
+			search = search || forCut && p.crowded()
 			s.pollProcess(p, from, forCut, turn)
 			turn += len(p.threads)
 		}

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"lull/internal/tier"
+	"lull/internal/tier/tally"
 	"lull/recording"
 )
 
@@ -23,6 +24,8 @@ const (
 	fastestRate = 200 // polls a second
 	// restPerWork keeps polling to about 3% of one CPU, however many threads there are.
 	restPerWork = 32
+	// A crowd is dear to meet and to cut, which leaves 1% for polling.
+	crowdRestPerWork = 100
 )
 
 type source struct {
@@ -122,6 +125,8 @@ func (s *source) Exited(pid int) {
 		if t.tid == pid && !t.ended {
 			s.read(t)
 			s.end(t, now)
+		} else if t.dozing() {
+			s.end(t, now) // and spare the looks that would find it gone
 		}
 	}
 	p.readUsage()
@@ -156,15 +161,14 @@ func (s *source) startPolling() {
 				return
 			case <-timer.C:
 			}
-			cost := s.timedPoll()
-			rest = min(2*rest, max(s.period, restPerWork*cost))
+			rest = min(2*rest, max(s.period, s.timedPoll()))
 			// Jitter keeps the samples out of step with a periodic workload.
 			timer.Reset(rest/2 + rand.N(rest))
 		}
 	})
 }
 
-// timedPoll polls once and returns the CPU time that it took.
+// timedPoll polls once and returns the rest that its CPU time calls for.
 func (s *source) timedPoll() time.Duration {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -174,5 +178,9 @@ func (s *source) timedPoll() time.Duration {
 	_ = unix.ClockGettime(unix.CLOCK_THREAD_CPUTIME_ID, &before)
 	s.poll(false)
 	_ = unix.ClockGettime(unix.CLOCK_THREAD_CPUTIME_ID, &after)
-	return time.Duration(after.Nano() - before.Nano())
+	cost := time.Duration(after.Nano() - before.Nano())
+	if s.threads > tally.Crowd {
+		return crowdRestPerWork * cost
+	}
+	return restPerWork * cost
 }

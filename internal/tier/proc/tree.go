@@ -97,7 +97,7 @@ func (s *source) listThreads(p *process, from origin) {
 }
 
 func (s *source) followChildren(t *thread, from origin) {
-	if !s.kernel.children || t.ended || t.process.crowded() {
+	if !s.kernel.children || t.ended || t.dozing() {
 		return
 	}
 	text, _ := s.files.readList(t.dir, &t.childrenFile)
@@ -113,7 +113,7 @@ func (s *source) followChildren(t *thread, from origin) {
 	}
 }
 
-// searchForChildren stands in for the children files on a kernel built without them, and where there are too many.
+// searchForChildren stands in for the children files on a kernel built without them, and for the sleepers of a crowd.
 func (s *source) searchForChildren(from origin) {
 	strangers := map[int]bool{}
 	for _, pid := range tier.Numbered("/proc") {

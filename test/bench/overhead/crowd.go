@@ -51,12 +51,18 @@ func (b *bench) crowd() error {
 			if err != nil {
 				return err
 			}
-			report, err := analyze.Explain(whole, analyze.Options{})
-			if err != nil {
-				return err
+			// Meeting a thread is a cost of its own, which a longer run would spread thinner.
+			for _, part := range []analyze.Selection{{}, {From: crowdLength / 2, To: crowdLength * 3 / 4}} {
+				report, err := analyze.Explain(whole, analyze.Options{Base: part})
+				if err != nil {
+					return err
+				}
+				m := percent(fmt.Sprintf("%d threads %s, %s tier: share of a CPU", crowdSize, crowd.name, tier.name), crowd.goal)
+				if part.To != 0 {
+					m.title += " once all are met"
+				}
+				b.results.add(m, lull.name, report.Cost.RecorderSeconds/report.WallSeconds)
 			}
-			title := fmt.Sprintf("%d threads %s, %s tier: share of a CPU", crowdSize, crowd.name, tier.name)
-			b.results.add(percent(title, crowd.goal), lull.name, report.Cost.RecorderSeconds/report.WallSeconds)
 		}
 	}
 	return nil
