@@ -25,7 +25,7 @@ type Target struct {
 	Cgroup string
 	// All is every process but Lull and the kernel's threads.
 	All bool
-	// Find is called once a second for the processes to follow, which Name describes.
+	// Find is called ten times a second for the processes to follow, which Name describes.
 	Find func() []int
 	Name string
 
@@ -66,7 +66,7 @@ func (t Target) resolve() (*watch, error) {
 	case t.All:
 		return &watch{name: "the whole machine", every: time.Second, list: func() []int { return tier.Numbered("/proc") }}, nil
 	}
-	return &watch{name: t.Name, every: time.Second, list: t.Find}, nil
+	return &watch{name: t.Name, every: 100 * time.Millisecond, list: t.Find}, nil
 }
 
 func watchTree(pid int) (*watch, error) {

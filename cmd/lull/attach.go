@@ -6,19 +6,20 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/spf13/cobra"
-
-	"lull/collector"
 )
 
 func init() { commands = append(commands, newAttach) }
 
 func newAttach(con *console) *cobra.Command {
 	var flags recordFlags
-	var target collector.Target
+	var chosen targetFlags
+	var all bool
+	var duration time.Duration
 	cmd := &cobra.Command{
-		Use:   "attach (--pid P | --cgroup PATH | --all) [flags]",
+		Use:   "attach (--pid P | --cgroup PATH | --unit NAME | --container NAME | --all) [flags]",
 		Short: "Record processes that are already running",
 		Long: `Record processes that are already running, and say on standard error where their time went.
 
@@ -27,19 +28,23 @@ It ends at Ctrl-C, after --duration, or when the process and its descendants hav
   sudo lull attach --pid 1234 --duration 30s -o slow.lull
 
   # Watch a service until Ctrl-C
-  sudo lull attach --cgroup /system.slice/postgresql.service
+  sudo lull attach --unit nginx
+
+  # Watch a container, by its name or id
+  sudo lull attach --container db --duration 30s
 
   # Watch the whole machine
   sudo lull attach --all --duration 10s`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			switch given := cmd.Flags().Changed; {
-			case !given("pid") && target.Cgroup == "" && !target.All:
-				return errors.New("say what to attach to, with --pid, --cgroup or --all")
-			case given("pid") && target.PID <= 0:
-				return fmt.Errorf("--pid must be above zero, not %d", target.PID)
-			case given("duration") && target.Duration <= 0:
-				return fmt.Errorf("--duration must be above zero, not %v", target.Duration)
+			target, given, err := chosen.target(cmd)
+			switch target.All, target.Duration = all, duration; {
+			case err != nil:
+				return err
+			case given == 0 && !all:
+				return errors.New("say what to attach to, with --pid, --cgroup, --unit, --container or --all")
+			case cmd.Flags().Changed("duration") && duration <= 0:
+				return fmt.Errorf("--duration must be above zero, not %v", duration)
 			}
 			rec, err := flags.open(con)
 			if err != nil {
@@ -52,10 +57,9 @@ It ends at Ctrl-C, after --duration, or when the process and its descendants hav
 			return err
 		},
 	}
-	cmd.Flags().IntVarP(&target.PID, "pid", "p", 0, "record process `P` and its descendants")
-	cmd.Flags().StringVar(&target.Cgroup, "cgroup", "", "record the processes in the cgroup at `PATH` and below it")
-	cmd.Flags().BoolVar(&target.All, "all", false, "record every process")
-	cmd.Flags().DurationVarP(&target.Duration, "duration", "d", 0, "stop after this long, such as 30s")
+	chosen.add(cmd, "record")
+	cmd.Flags().BoolVar(&all, "all", false, "record every process")
+	cmd.Flags().DurationVarP(&duration, "duration", "d", 0, "stop after this long, such as 30s")
 	flags.add(cmd, "lull.lull")
 	flags.addWorkload(cmd)
 	return cmd

@@ -36,7 +36,7 @@ func newDaemon(con *console) *cobra.Command {
 		Use:   "daemon [flags]",
 		Short: "Watch the machine, catch slowdowns and run jobs",
 		Long: `Watch the machine and the configured targets, explain each slowdown, run jobs one
-at a time, and serve metrics and profiles. The subcommands talk to a daemon that is running.
+at a time, and serve metrics and profiles. The subcommands but check talk to a daemon that is running.
 
 It logs JSON to standard error, reloads on SIGHUP and stops on SIGTERM.`,
 		Example: `  # Watch the machine, and serve Prometheus and browsers on loopback
@@ -70,6 +70,7 @@ It logs JSON to standard error, reloads on SIGHUP and stops on SIGTERM.`,
 	cmd.AddCommand(r.lists()...)
 	cmd.AddCommand(r.submit(), r.wait(), r.cancel(), r.save(), r.fetch(), r.profile(), r.compare())
 	cmd.AddCommand(r.changes()...)
+	cmd.AddCommand(newDaemonCheck(con))
 	return cmd
 }
 

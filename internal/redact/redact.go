@@ -56,11 +56,11 @@ func (s *scrubber) info(info *recording.Info, renamed map[string]string) {
 	if imported && info.Label != "base" && info.Label != "new" {
 		name(&info.Label, s.alias("label", info.Label))
 	} else {
-		name(&info.Label, s.text(info.Label))
+		name(&info.Label, s.phrase(info.Label))
 	}
 	for i := range info.Phases {
 		phase := &info.Phases[i]
-		name(&phase.Name, s.text(phase.Name))
+		name(&phase.Name, s.phrase(phase.Name))
 		phase.Unmeasured = s.sentence(phase.Unmeasured)
 	}
 	for i, note := range info.Notes {

@@ -74,6 +74,11 @@ func (s *scrubber) learn(run *recording.Run) {
 			}
 		}
 	}
+	for _, phase := range run.Phases {
+		if len(phase.Name) >= minArgument && slices.ContainsFunc(phraseWord.FindAllString(phase.Name, -1), func(word string) bool { return !common(word) }) {
+			s.arguments[phase.Name] = "phase"
+		}
+	}
 	if run.Tier == recording.TierImported && run.Target != "" {
 		s.arguments[run.Target] = "input"
 	}

@@ -52,11 +52,24 @@ func (f *follower) explain() (row Row, present bool, err error) {
 	if row.Report, err = analyze.Explain(row.Recording, analyze.Options{}); err != nil {
 		return row, false, err
 	}
-	row.Split, row.Roots = split(row.Report, run.Listens)
+	row.Split, row.Roots = split(row.Report, run.Listens, stalled(run))
 	if row.WorkUnit = recording.UnitBytes; row.Report.Work.Source != "run" {
 		row.Throughput, row.WorkUnit = row.Report.Throughput, row.Report.Work.Unit
 	}
 	return row, true, nil
+}
+
+// stalled returns the largest share of a run that any one thread spent in state D.
+func stalled(run *recording.Run) float64 {
+	seconds := make([]float64, len(run.Threads))
+	for _, slice := range run.Slices {
+		for _, t := range slice.Times {
+			if t.State == recording.Blocked && t.Flags&recording.Uninterruptible != 0 {
+				seconds[t.Thread] += t.Duration.Seconds()
+			}
+		}
+	}
+	return slices.Max(seconds) / run.End().Seconds()
 }
 
 func byTimeLost(a, b Row) int {

@@ -1,6 +1,9 @@
+//go:build linux
+
 package top
 
 import (
+	"cmp"
 	"slices"
 
 	"lull/analyze"
@@ -18,7 +21,8 @@ func (s Split) listed() bool { return s.Lost >= leastLost || s.Running >= leastR
 // split sorts a report's time into running, lost and the rest. It returns the roots with those that explain the row first.
 // A wait for another program is lost if that one works on the row's behalf. Whoever reads a pipe, awaits a child or
 // serves a client may as well be waiting for work, and the other program has a row of its own.
-func split(report *analyze.Report, serves bool) (s Split, roots []analyze.Root) {
+// stalled is the share known to be spent in state D, which is lost even where nothing tells on what.
+func split(report *analyze.Report, serves bool, stalled float64) (s Split, roots []analyze.Root) {
 	imposed := imposedCauses(report.Profile)
 	var lost, running, rest []analyze.Root
 	for _, root := range report.Roots {
@@ -33,6 +37,14 @@ func split(report *analyze.Report, serves bool) (s Split, roots []analyze.Root) 
 				s.Ready += root.Share
 			}
 		}
+	}
+	unknown := slices.IndexFunc(rest, func(root analyze.Root) bool {
+		return root.Cause == cause.Unknown && len(root.Hops) == 0 && !root.ForWork
+	})
+	if unexplained := stalled - s.Lost; unknown >= 0 && unexplained >= leastLost {
+		s.Lost, lost = s.Lost+min(unexplained, rest[unknown].Share), append(lost, rest[unknown])
+		rest = slices.Delete(rest, unknown, unknown+1)
+		slices.SortStableFunc(lost, func(a, b analyze.Root) int { return cmp.Compare(b.Share, a.Share) })
 	}
 	if s.Lost < leastLost {
 		lost, running = running, lost

@@ -1,8 +1,10 @@
-# A configuration for lull daemon --config. Every key is optional.
+# A configuration for lull daemon --config. Every key is optional. lull daemon check FILE tests it.
 
 targets:
   - name: db
     unit: postgresql@15-main.service
+  - name: cache
+    container: redis
   - name: batch
     cgroup: /batch.slice
   - name: backup

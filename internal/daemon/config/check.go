@@ -84,10 +84,10 @@ func checkNamed[T any](key string, items []T, check func(T) (name string, err er
 }
 
 func (t Target) check() error {
-	selectors := slices.DeleteFunc([]string{t.Cgroup, t.Unit, t.Process}, func(s string) bool { return s == "" })
+	selectors := slices.DeleteFunc([]string{t.Cgroup, t.Unit, t.Container, t.Process}, func(s string) bool { return s == "" })
 	return cmp.Or(
 		unless(t.Name != api.Machine, "the name %q is taken by the whole machine", t.Name),
-		unless(len(selectors) == 1, "a target needs exactly one of cgroup, unit and process"),
+		unless(len(selectors) == 1, "a target needs exactly one of cgroup, unit, container and process"),
 		unless(t.Cgroup == "" || filepath.IsAbs(t.Cgroup), "the cgroup %q must begin with /", t.Cgroup),
 		unless(!strings.ContainsAny(t.Unit, "/*?["), "%q is not the name of a unit", t.Unit),
 		unless(!strings.HasPrefix(t.Process, "/"), "give the process's name, %q, and not its path", filepath.Base(t.Process)),

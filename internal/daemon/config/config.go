@@ -17,12 +17,13 @@ type Config struct {
 	Jobs      []Job     `yaml:"jobs"`
 }
 
-// A Target selects processes by exactly one of Cgroup, Unit and Process.
+// A Target selects processes by exactly one of Cgroup, Unit, Container and Process.
 type Target struct {
-	Name    string `yaml:"name"`
-	Cgroup  string `yaml:"cgroup"`
-	Unit    string `yaml:"unit"`
-	Process string `yaml:"process"`
+	Name      string `yaml:"name"`
+	Cgroup    string `yaml:"cgroup"`
+	Unit      string `yaml:"unit"`
+	Container string `yaml:"container"`
+	Process   string `yaml:"process"`
 }
 
 // Watch says how to record.

@@ -3,11 +3,6 @@
 package watch
 
 import (
-	"path/filepath"
-	"slices"
-	"strings"
-	"time"
-
 	"lull/collector"
 	"lull/recording"
 )
@@ -76,44 +71,5 @@ func cgroupMembers(path string) func() []int {
 	return func() []int {
 		pids, _ := collector.CgroupMembers(path)
 		return pids
-	}
-}
-
-// cgroupRoots are where systemd may keep its tree.
-var cgroupRoots = []string{"/sys/fs/cgroup", "/sys/fs/cgroup/unified", "/sys/fs/cgroup/systemd"}
-
-const (
-	deepestSlice = 4
-	searchEvery  = 3 * time.Second
-)
-
-// unitMembers looks for a unit's cgroup in systemd's slices, and again whenever it is gone.
-func unitMembers(roots []string, unit string) func() []int {
-	if !slices.Contains([]string{".service", ".scope", ".slice", ".socket", ".mount"}, filepath.Ext(unit)) {
-		unit += ".service"
-	}
-	var folder string
-	var searched time.Time
-	return func() []int {
-		if folder != "" {
-			if pids, err := collector.CgroupMembers(folder); err == nil {
-				return pids
-			}
-		}
-		if time.Since(searched) < searchEvery {
-			return nil
-		}
-		searched = time.Now()
-		for _, root := range roots {
-			for depth := range deepestSlice + 1 {
-				// Unit names are escaped with backslashes, which a pattern would drop.
-				found, _ := filepath.Glob(root + "/" + strings.Repeat("*.slice/", depth) + strings.ReplaceAll(unit, `\`, `\\`) + "/cgroup.procs")
-				if len(found) > 0 {
-					folder = filepath.Dir(found[0])
-					return cgroupMembers(folder)()
-				}
-			}
-		}
-		return nil
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"lull/internal/daemon/api"
 	"lull/internal/daemon/config"
 	"lull/internal/daemon/detect"
+	"lull/internal/locate"
 	"lull/internal/surroundings"
 	"lull/recording"
 )
@@ -29,7 +30,9 @@ func newTarget(spec config.Target) *target {
 	case spec.Process != "":
 		t.view.Selector, t.selector = "process "+spec.Process, byName{name: spec.Process}
 	case spec.Unit != "":
-		t.view.Selector, t.selector = "unit "+spec.Unit, newByGroup(unitMembers(cgroupRoots, spec.Unit))
+		t.view.Selector, t.selector = "unit "+spec.Unit, newByGroup(locate.Unit(spec.Unit).Members)
+	case spec.Container != "":
+		t.view.Selector, t.selector = "container "+spec.Container, newByGroup(locate.Container(spec.Container).Members)
 	case spec.Cgroup != "":
 		t.view.Selector, t.selector = "cgroup "+spec.Cgroup, newByGroup(cgroupMembers(spec.Cgroup))
 	default:

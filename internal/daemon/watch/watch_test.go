@@ -3,8 +3,6 @@
 package watch
 
 import (
-	"os"
-	"path/filepath"
 	"slices"
 	"testing"
 	"time"
@@ -19,27 +17,6 @@ import (
 
 // noPID is above any process id, so that nothing on this machine is looked at.
 const noPID = 1 << 30
-
-func TestUnitIsFoundInAnySlice(t *testing.T) {
-	root := t.TempDir()
-	for folder, members := range map[string]string{
-		`system.slice/system-db.slice/db@15\x2dmain.service`: "11\n", `system.slice/system-db.slice/db@15\x2dmain.service/child`: "12\n",
-		"system.slice/org.web.service": "21\n",
-	} {
-		if err := os.MkdirAll(filepath.Join(root, folder), 0o755); err != nil {
-			t.Fatal(err)
-		}
-		if err := os.WriteFile(filepath.Join(root, folder, "cgroup.procs"), []byte(members), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	}
-	for unit, want := range map[string][]int{`db@15\x2dmain.service`: {11, 12}, "org.web": {21}, "absent": nil} {
-		list := unitMembers([]string{root + "/none", root}, unit)
-		if searched, remembered := list(), list(); !slices.Equal(searched, want) || !slices.Equal(remembered, want) {
-			t.Errorf("%s has %v and then %v, want %v", unit, searched, remembered, want)
-		}
-	}
-}
 
 func TestGroupHasTheChildrenThatNoListShowed(t *testing.T) {
 	b, slice := recording.NewBuilder(recording.Info{}), recording.Slice{Start: 10, End: 20}

@@ -1,3 +1,5 @@
+//go:build linux
+
 // Package screen shows Snapshots on a terminal. What is shown is a pure function of the keys and Snapshots so far
 // (model.go, list.go, detail.go), and only terminal.go knows the terminal.
 package screen
