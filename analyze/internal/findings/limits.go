@@ -3,6 +3,7 @@ package findings
 import (
 	"fmt"
 	"path"
+	"strings"
 
 	"lull/analyze/action"
 	"lull/analyze/cause"
@@ -11,6 +12,7 @@ import (
 	"lull/analyze/internal/settings"
 	"lull/analyze/internal/tally"
 	"lull/analyze/internal/threshold"
+	"lull/internal/text/owner"
 	"lull/internal/text/units"
 	"lull/recording"
 )
@@ -34,7 +36,11 @@ func describeLimit(limit recording.Limit) string {
 	case recording.LimitReadOps, recording.LimitWriteOps:
 		amount = units.Rate(limit.Amount, "requests") + " on " + limit.Device
 	}
-	return fmt.Sprintf("%s is %s (%s) in %s", limit.Name, limit.Value, amount, limit.Group)
+	text := fmt.Sprintf("%s is %s (%s) in %s", limit.Name, limit.Value, amount, limit.Group)
+	if asked, known := owner.LimitOf(limit); known {
+		return asked.String() + ", so " + text
+	}
+	return text
 }
 
 func cgroupLimits(s, _ *measure.Side) (all []Finding) {
@@ -61,6 +67,9 @@ func cgroupLimits(s, _ *measure.Side) (all []Finding) {
 var unlimited = map[string]string{"cpu.max": "max", "cpu.cfs_quota_us": "-1"}
 
 func onLimit(limit recording.Limit, text string) []action.Action {
+	if asked, known := owner.LimitOf(limit); known {
+		text = strings.Replace(text, "the limit in "+limitPath(limit), asked.Key+" of "+asked.Of+", "+asked.How, 1)
+	}
 	return []action.Action{settings.Advise(text, recording.Setting{Name: limit.Name, Value: limit.Value, Path: limitPath(limit)}, unlimited[limit.Name])}
 }
 

@@ -11,6 +11,7 @@ import (
 	"lull/analyze/internal/path"
 	"lull/analyze/internal/roots"
 	"lull/analyze/internal/threshold"
+	"lull/internal/text/owner"
 	"lull/internal/text/plain"
 	"lull/internal/text/units"
 	"lull/recording"
@@ -89,6 +90,9 @@ func activity(s *measure.Side, r *roots.Root) string {
 	}
 	text += onDisk(s, r.Cause) + helper(r.Links[len(r.Links)-1])
 	if limit, found := roots.Most(r, r.Limits); found {
+		if asked, known := owner.LimitOf(limit); known {
+			text += ", " + asked.String()
+		}
 		text += ", " + limit.Name + " = " + limit.Value
 	}
 	if ahead, found := roots.Most(r, r.Ahead); found && ahead.Name != "" {

@@ -73,7 +73,7 @@ func TestTheExampleShowsTheDefaults(t *testing.T) {
 		t.Fatal(err)
 	}
 	got, err := load(t, string(text), 0o644)
-	if err != nil || len(got.Targets) != 3 || got.Jobs[0].Spec().TimeoutSeconds != 600 {
+	if err != nil || len(got.Targets) != 4 || got.Jobs[0].Spec().TimeoutSeconds != 600 {
 		t.Fatalf("%+v, %v", got, err)
 	}
 	if got.Targets, got.Jobs = nil, nil; !cmp.Equal(got, Default()) {

@@ -18,7 +18,7 @@ type Limit struct {
 	Key, Setting string
 	// Of is as in "web.service" or "container 0123456789ab".
 	Of string
-	// How says where it is changed, and completes "Change it ...".
+	// How says where it is changed, as in "with docker update".
 	How string
 }
 
