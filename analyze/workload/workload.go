@@ -27,7 +27,7 @@ func Imposed(c cause.Cause, stack []recording.Frame) bool {
 		return false
 	case cause.Network:
 		// A network file system is storage, and not a client.
-		return passes(stack, "nfs", "rpc_", "cifs", "smb2", "ceph", "p9_")
+		return passes(stack, "nfs", "rpc_", "cifs", "smb2", "ceph", "p9_", "filemap_fault")
 	case cause.Lock:
 		// Thread pools park on futexes and semaphores.
 		return len(stack) > 0 && !passes(stack, "futex", "semtimedop")

@@ -27,6 +27,13 @@ const (
 	SerialEngine = "serial_engine"
 )
 
+// Fetched is the share of the bytes of reads that were meant to be cold that came from a device.
+// Below LeastFetched they were not, even if they were compressed.
+const (
+	Fetched      = "fetched_share"
+	LeastFetched = 0.1
+)
+
 // What a benchmark measured.
 const (
 	IOPS        = "iops"

@@ -5,6 +5,7 @@ import (
 
 	"lull/analyze"
 	"lull/analyze/cause"
+	"lull/internal/fact"
 	"lull/recording"
 )
 
@@ -107,13 +108,15 @@ func measure(rec *recording.Recording, r Rung) *Step {
 	return step
 }
 
-// whyUnmeasured is empty if any repeat of the phase has figures.
+// whyUnmeasured is empty if any repeat of the phase has figures, unless they are a cache's where a disk's were wanted.
 func whyUnmeasured(rec *recording.Recording, name string) string {
 	why := "the probe ended before this step"
 	for _, run := range rec.Runs {
 		for _, phase := range run.Phases {
-			switch {
+			switch fetched, told := phase.Facts[fact.Fetched]; {
 			case phase.Name != name:
+			case told && fetched < fact.LeastFetched:
+				return "a cache that cannot be emptied answered, as ZFS's does, so the reads reached no device"
 			case phase.Unmeasured != "":
 				why = phase.Unmeasured
 			case phase.Work != nil:

@@ -30,6 +30,7 @@ type Run struct {
 	// lifetime totals each thread's bytes to and from storage over the run.
 	lifetime []recording.Activity
 	channels []channels
+	served   served
 	parents  []recording.ThreadID // by the first thread of a process
 	// open holds, by slice, the waits that go on at its end, with what later slices learnt of them.
 	open []map[recording.ThreadID]recording.Time
@@ -49,6 +50,7 @@ func New(run *recording.Run, classifier *classify.Classifier) *Run {
 		Run: run, Can: capability.OfRecorded(run), classifier: classifier, stacks: make([]stackCauses, len(run.Stacks)),
 		lifetime: make([]recording.Activity, len(run.Threads)), channels: make([]channels, len(run.Threads)),
 	}
+	r.served = findServed(run)
 	r.numberProcesses()
 	r.survey()
 	r.joinOpenWaits()

@@ -130,7 +130,8 @@ func (p *pass) close() {
 
 // run does the work as the named phase, and returns its amount and how long it
 // took. The calling thread is the first worker, so no thread merely looks on.
-func (p *pass) run(ctx context.Context, name string) (done int64, took time.Duration, err error) {
+// facts gives further lines for the recorder.
+func (p *pass) run(ctx context.Context, name string, facts func(done int64) string) (done int64, took time.Duration, err error) {
 	defer quietRuntime(len(p.workers))()
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
@@ -173,7 +174,7 @@ func (p *pass) run(ctx context.Context, name string) (done int64, took time.Dura
 	for _, w := range p.workers {
 		done += w.done
 	}
-	return done, took, p.reporter.mark(p.summary(took, cpu) + "end\n")
+	return done, took, p.reporter.mark(p.summary(took, cpu) + facts(done) + "end\n")
 }
 
 func (p *pass) summary(took, cpu time.Duration) string {

@@ -109,7 +109,7 @@ func (t *Target) runPass(ctx context.Context, name string, p *pass) (time.Durati
 	if err := p.open(t); err != nil {
 		return 0, err
 	}
-	done, took, err := p.run(ctx, name)
+	done, took, err := p.run(ctx, name, t.watchFetches(p))
 	if p.phase.allocates() && done == p.Size {
 		t.filled = max(t.filled, done)
 	}

@@ -168,5 +168,10 @@ func (t *Target) directAlignment() (int64, error) {
 	if t.InMemory() || told && stat.Dio_offset_align == 0 {
 		return 0, unsupported
 	}
+	// btrfs tells no alignment, and buffers what is not a multiple of its sector, which is its block.
+	var fs unix.Statfs_t
+	if unix.Fstatfs(fd, &fs) == nil && uint32(fs.Type) == unix.BTRFS_SUPER_MAGIC {
+		return fs.Bsize, nil
+	}
 	return max(512, int64(stat.Dio_offset_align)), nil
 }

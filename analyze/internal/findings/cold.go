@@ -1,0 +1,76 @@
+package findings
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"lull/analyze/internal/measure"
+	"lull/analyze/internal/tally"
+	"lull/analyze/internal/threshold"
+	"lull/internal/fact"
+	"lull/internal/text/units"
+	"lull/recording"
+)
+
+func init() {
+	register(rule{rank: 301, side: neverCold, diff: onlyInFaster(neverCold)})
+	register(rule{rank: 302, side: cachedBeneath, diff: onlyInFaster(cachedBeneath)})
+}
+
+const zfsColdAdvice = "ZFS keeps its own cache, whatever a program asks. To measure the disks, use a dataset with primarycache=metadata."
+
+// neverCold finds phases that were meant to read from a device and did not.
+func neverCold(s *measure.Side) []Finding {
+	var names []string
+	var most float64
+	for _, r := range s.Repeats {
+		phases := r.Run.Phases
+		if r.Phase != nil {
+			phases = []recording.Phase{*r.Phase}
+		}
+		for _, phase := range phases {
+			if share, told := phase.Facts[fact.Fetched]; told && share < fact.LeastFetched {
+				names, most = tally.AppendNew(names, phase.Name), max(most, share)
+			}
+		}
+	}
+	if names == nil {
+		return nil
+	}
+	advice := "To measure a disk, use a file on one that no other program has mapped."
+	if fs, _ := measure.Setting(s, "fstype"); fs.Value == "zfs" {
+		advice = zfsColdAdvice
+	}
+	return []Finding{{
+		ID: "served-from-cache", Figures: []Figure{{"from_disk", most, inRatio}},
+		Text:    fmt.Sprintf("The figure of %s is not a disk's: its reads were meant to be cold, but %s of the bytes came from a device.", strings.Join(names, ", "), units.Percent(most)),
+		Actions: toMeasure(advice),
+	}}
+}
+
+// cachedBeneath finds reads that passed the page cache, and were answered by another above the disk.
+func cachedBeneath(s *measure.Side) []Finding {
+	// ZFS reads in threads of its own, so only the whole machine's disks tell.
+	fetched, measured := s.Total(recording.DiskReadBytes)
+	inZFS := measure.SecondsIn(s, "", "zfs_read") >= threshold.Large*s.Wall
+	if inZFS && measured && s.Activity.Read >= threshold.Sizeable && fetched < fact.LeastFetched*s.Activity.Read && neverCold(s) == nil {
+		return []Finding{{
+			ID: "served-from-cache", Figures: []Figure{{"from_disk", fetched / s.Activity.Read, inRatio}},
+			Text:    fmt.Sprintf("The figure is that of ZFS's cache: at most %s of the bytes read came from a disk.", units.Percent(fetched/s.Activity.Read)),
+			Actions: toMeasure(zfsColdAdvice),
+		}}
+	}
+	d := s.MainDisk
+	direct, _ := measure.Setting(s, "dio")
+	if d == nil || direct.Value != "0" || len(d.Beneath) == 0 || min(d.Reads.Bytes, s.Activity.DiskRead) < threshold.Sizeable ||
+		slices.ContainsFunc(d.Beneath, func(lower *measure.Disk) bool { return lower.Reads.Bytes >= fact.LeastFetched*d.Reads.Bytes }) {
+		return nil
+	}
+	return []Finding{{
+		ID: "served-from-cache", Subject: d.Name, Figures: []Figure{{"read", d.Reads.Bytes, inBytes}},
+		Text: fmt.Sprintf("The figure is not a disk's: %s answered %s of reads from the cache or the holes of its backing file.",
+			d.Name, units.Amount(d.Reads.Bytes, recording.UnitBytes)),
+		Actions: toMeasure("To measure the disk, set the loop device up with losetup --direct-io=on."),
+	}}
+}
