@@ -46,8 +46,9 @@ fetch() {
 	[ -d root/lib ] || mv root/usr/lib root/lib
 	release=$(basename root/lib/modules/*)
 	modules=root/lib/modules/$release
-	# The guests have no network, and busybox loads plain modules fastest.
-	rm -rf "$modules/kernel/net" "$modules/kernel/drivers/net" "$modules/kernel/drivers/infiniband"
+	# The guests have no network but NFS on their loopback, and busybox loads plain modules fastest.
+	find "$modules/kernel/net" -mindepth 1 -maxdepth 1 ! -name sunrpc ! -name dns_resolver -exec rm -rf {} +
+	rm -rf "$modules/kernel/drivers/net" "$modules/kernel/drivers/infiniband"
 	find "$modules" -name '*.ko.xz' -exec unxz {} +
 	depmod -b root "$release"
 	mv "root/boot/vmlinuz-$release" kernel/vmlinuz
