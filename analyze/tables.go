@@ -55,7 +55,7 @@ func cost(s *measure.Side) *Cost {
 	if !s.Can.Live {
 		return nil
 	}
-	cost := &Cost{RecorderSeconds: s.Sum(recording.ProfilerCPU) * measure.Nanosecond, InlineSeconds: s.Seconds(cause.Profiler)}
+	cost := &Cost{RecorderSeconds: s.Sum(recording.ProfilerCPU) * measure.Nanosecond, InlineSeconds: measure.Overhead(s) * s.Wall}
 	for series, value := range s.Counts {
 		if series.Name == recording.Lost && value > 0 {
 			tally.AddScaled(&cost.Lost, map[string]float64{series.Of: value}, 1)

@@ -72,7 +72,15 @@ func openSource(name recording.Tier, config tier.Config) (tier.Source, error) {
 	if !built {
 		return nil, errors.New("this build lacks it")
 	}
-	return open(config)
+	if err := checkFiles(nil); err != nil {
+		return nil, err
+	}
+	source, failure := open(config)
+	err := checkFiles(failure)
+	if err != nil && failure == nil {
+		_ = source.Close()
+	}
+	return source, err
 }
 
 // onlineCPUs counts the machine's CPUs, of which Lull itself may be allowed only some.

@@ -4,6 +4,10 @@ package collector
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
 
 	"golang.org/x/sys/unix"
 
@@ -16,6 +20,24 @@ const closed = ^uintptr(0)
 // markDescriptors are those that dash can redirect to, starting with the ones that scripts use least.
 var markDescriptors = []int{8, 7, 6, 5, 9, 4, 3}
 
+// spareFiles is what a run opens after its tier: the sampler's files, and those of starting a command.
+const spareFiles = 32
+
+func fileLimit() int {
+	var limit unix.Rlimit
+	_ = unix.Getrlimit(unix.RLIMIT_NOFILE, &limit) // cannot fail for this resource
+	return int(min(limit.Cur, math.MaxInt32))
+}
+
+// checkFiles names the limit of open files if that explains a failure, or leaves too few. Otherwise it returns the failure.
+func checkFiles(failure error) error {
+	limit := fileLimit()
+	if errors.Is(failure, unix.EMFILE) || limit-len(tier.Numbered("/proc/self/fd")) < spareFiles {
+		return fmt.Errorf("%w for the limit of %d (ulimit -n)", unix.EMFILE, limit)
+	}
+	return failure
+}
+
 // descriptors lays out the command's descriptors, and says which is for marks; 0 if none is free.
 func (l *launch) descriptors() (files []uintptr, marksFD int) {
 	c := l.command
@@ -26,9 +48,18 @@ func (l *launch) descriptors() (files []uintptr, marksFD int) {
 		}
 		files[fd] = to
 	}
-	// Every inherited one is listed, since ForkExec uses those beyond the list as scratch space.
-	for _, fd := range tier.Numbered("/proc/self/fd") {
+	// Inherited ones are listed, since ForkExec uses the numbers after the list as scratch space.
+	// Those that would leave it none below the limit stay as they are, clear of that space.
+	const scratch = 16
+	room := fileLimit()
+	for _, fd := range slices.Backward(tier.Numbered("/proc/self/fd")) {
 		if flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0); err != nil || flags&unix.FD_CLOEXEC != 0 || fd < 3 {
+			continue
+		}
+		if fd > 2*scratch && fd+scratch >= room {
+			if room = min(room, fd); !c.InheritFiles {
+				unix.CloseOnExec(fd)
+			}
 			continue
 		}
 		if set(fd, closed); c.InheritFiles {

@@ -71,6 +71,7 @@ func (a *audit) add(slice *recording.Slice) {
 		sum := a.moved[activity.Thread]
 		sum.ReadBytes += activity.ReadBytes
 		sum.WriteBytes += activity.WriteBytes
+		sum.CPU += activity.CPU
 		a.moved[activity.Thread] = sum
 	}
 	for _, requests := range slice.Requests {

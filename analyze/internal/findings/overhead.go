@@ -25,9 +25,7 @@ func init() {
 }
 
 func profilerOverhead(s *measure.Side) []Finding {
-	share := s.Share(cause.Profiler)
-	// The hooks run with interrupts off, so samples count them as the scheduler's time.
-	share = max(share, s.Sum(recording.ProfilerHooks)*measure.Nanosecond/max(s.Wall, s.Running))
+	share := measure.Overhead(s)
 	if share < leastOverhead || s.Wall < shortestProfiled {
 		return nil
 	}

@@ -159,7 +159,8 @@ func Recorder(report *analyze.Report) string {
 		return text
 	}
 	text += "; Lull used " + units.Percent(cost.RecorderSeconds/report.WallSeconds) + " of a CPU"
-	if cost.InlineSeconds > 0 {
+	stated := slices.ContainsFunc(report.Findings, func(f analyze.Finding) bool { return f.ID == "profiler-overhead" })
+	if cost.InlineSeconds > 0 && !stated {
 		text += " and " + units.Percent(cost.InlineSeconds/report.WallSeconds) + " of the workload's time"
 	}
 	for _, kind := range slices.Sorted(maps.Keys(cost.Lost)) {

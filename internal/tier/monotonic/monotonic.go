@@ -3,11 +3,32 @@
 // Package monotonic reads the clock that BPF programs and perf events use.
 package monotonic
 
-import "golang.org/x/sys/unix"
+import (
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+	"time"
 
-// Now returns CLOCK_MONOTONIC in nanoseconds.
+	"golang.org/x/sys/unix"
+)
+
+// Now returns CLOCK_MONOTONIC in nanoseconds, as the kernel has it: a time namespace shifts only what programs read.
 func Now() uint64 {
+	shift := namespaceOffset()
 	var now unix.Timespec
 	_ = unix.ClockGettime(unix.CLOCK_MONOTONIC, &now) // cannot fail for this clock
-	return uint64(now.Nano())
+	return uint64(now.Nano() - int64(shift))
 }
+
+// A process with several threads can never change its time namespace.
+var namespaceOffset = sync.OnceValue(func() time.Duration {
+	offsets, _ := os.ReadFile("/proc/self/timens_offsets") // a kernel without it has no such namespaces
+	for line := range strings.Lines(string(offsets)) {
+		var seconds, nanoseconds time.Duration
+		if _, err := fmt.Sscanf(line, "monotonic %d %d", &seconds, &nanoseconds); err == nil {
+			return seconds*time.Second + nanoseconds
+		}
+	}
+	return 0
+})

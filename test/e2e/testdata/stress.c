@@ -1,6 +1,7 @@
 // Workloads for the stress tests. Go's runtime would be slower than what is tested at this many threads.
 //
 //   stress crowd THREADS PATH   all threads are alive at once, and each reads 4 blocks of 4 KiB
+//   stress pool THREADS         all sleep, until one reads a block and another computes for 0.3 s
 //   stress dive DEPTH           computes and sleeps at the bottom of a deep stack
 //   stress spin DEPTH           computes there for 4 s of CPU time
 #define _GNU_SOURCE
@@ -49,6 +50,44 @@ static void crowd(int count, const char *path)
 		pthread_join(threads[i], NULL);
 }
 
+static double cpu_seconds(void)
+{
+	struct timespec used;
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+	return used.tv_sec + used.tv_nsec / 1e9;
+}
+
+static void *sleeper(void *number)
+{
+	if (number == (void *)100) {
+		usleep(500000);
+		if (read(file, block, sizeof(block)) != sizeof(block))
+			err(1, "read");
+	} else if (number == (void *)200) {
+		usleep(800000);
+		while (cpu_seconds() < 0.3)
+			;
+		close(gate[1]);
+	}
+	pause();
+	return NULL;
+}
+
+static void pool(long count)
+{
+	pthread_t thread;
+
+	if ((file = open("/dev/zero", O_RDONLY)) < 0 || pipe(gate))
+		err(1, "pool");
+	for (long i = 0; i < count; i++)
+		if ((errno = pthread_create(&thread, NULL, sleeper, (void *)i)))
+			err(1, "thread %ld", i);
+	if (read(gate[0], block, 1) != 0)
+		err(1, "gate");
+	usleep(300000);
+}
+
 static void dive(int depth)
 {
 	if (depth > 0) {
@@ -77,6 +116,8 @@ int main(int argc, char **argv)
 {
 	if (argc == 4 && !strcmp(argv[1], "crowd"))
 		crowd(atoi(argv[2]), argv[3]);
+	else if (argc == 3 && !strcmp(argv[1], "pool"))
+		pool(atoi(argv[2]));
 	else if (argc == 3 && !strcmp(argv[1], "dive"))
 		dive(atoi(argv[2]));
 	else if (argc == 3 && !strcmp(argv[1], "spin"))

@@ -1,7 +1,12 @@
 // Package doctor says which tiers work on a machine, why the others do not, and what would enable them.
 package doctor
 
-import "lull/recording"
+import (
+	"errors"
+	"syscall"
+
+	"lull/recording"
+)
 
 // A Report is the result of an examination.
 type Report struct {
@@ -69,6 +74,9 @@ func Examine(m Machine, open func(recording.Tier) error) Report {
 		result.Obstacles = append([]Obstacle{}, tier.obstacles(m, failure)...)
 		if failure != nil && m.foreignProc {
 			result.Obstacles = append(result.Obstacles, m.mountProc())
+		}
+		if errors.Is(failure, syscall.EMFILE) {
+			result.Obstacles = append(result.Obstacles, Obstacle{ID: "open-files", Text: "Raise the hard limit of open files: LimitNOFILE= in a systemd unit, or docker run --ulimit nofile=."})
 		}
 		if failure != nil {
 			result.Error = failure.Error()
