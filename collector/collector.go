@@ -129,6 +129,10 @@ func (c *collector) cut() {
 		return
 	}
 	c.machine.Cut(slice)
+	if counter := c.options.Counter; counter != nil && counter.Rate() > 0 {
+		// An open phase that counts something else keeps its own.
+		_ = c.phases.declare(recording.Work{Amount: counter.Rate() * slice.Length().Seconds(), Unit: recording.UnitOps})
+	}
 	c.phases.cut(slice)
 	used := ownCPU()
 	c.builder.Count(slice, recording.ProfilerCPU, "", uint64(max(0, used-c.ownCPU)))
@@ -162,10 +166,25 @@ func (c *collector) finish() (*recording.Run, error) {
 	closed := make(chan error)
 	go func() { closed <- c.source.Close() }()
 	c.phases.finish()
+	c.takeCounter()
 	c.machine.Describe()
 	c.machine.Close()
 	c.write()
 	return c.run, cmp.Or(c.cutErr, c.writeErr, <-closed)
+}
+
+// takeCounter replaces the work that the slices estimated.
+func (c *collector) takeCounter() {
+	if c.options.Counter == nil {
+		return
+	}
+	amount, note := c.options.Counter.Total(c.lastCut)
+	if c.run.Work = nil; amount > 0 {
+		c.run.Work = &recording.Work{Amount: amount, Unit: recording.UnitOps}
+	}
+	if note != "" {
+		c.builder.Note(note)
+	}
 }
 
 // survivors returns the workload's processes that were alive at the last cut and still are, with their names.

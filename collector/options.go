@@ -44,6 +44,8 @@ type Options struct {
 	Label      string
 	// Work overrides what the workload declares for the whole run.
 	Work *recording.Work
+	// Counter tells the work from outside the workload.
+	Counter Counter
 
 	// Writer receives the run after its first slice, about once a second, and at
 	// its end. It is not closed, so it can take further runs.
@@ -54,6 +56,14 @@ type Options struct {
 	OnSlice func(*recording.Run, *recording.Slice)
 	// KeepSlices leaves the slices in the returned run even though Writer or OnSlice took them.
 	KeepSlices bool
+}
+
+// A Counter knows how many operations a workload has done.
+type Counter interface {
+	// Rate returns the latest operations a second, or 0. It must not block.
+	Rate() float64
+	// Total is called once a run has ended. It returns the run's operations, or 0, and a sentence for its notes, or "".
+	Total(wall time.Duration) (amount float64, note string)
 }
 
 // An Appender stores a run piece by piece, as a [recording.Writer] does.

@@ -81,6 +81,7 @@ suits CI and git bisect run: 0 good, 1 slower, 125 cannot tell, 128 bad input.`,
 	flags.StringVar(&f.record.work, "work", "", "the `AMOUNT` of work in one run, such as 16GiB or 5000ops (default: counted)")
 	flags.BoolVar(&f.showOutput, "show-output", false, "pass the commands' output to standard error")
 	f.record.add(cmd, "ab.lull")
+	f.record.addWorkPattern(cmd)
 	flags.Lookup("quiet").Usage = "show no progress"
 	f.output.register(cmd)
 	f.gate.register(cmd)

@@ -62,5 +62,6 @@ It ends at Ctrl-C, after --duration, or when the process and its descendants hav
 	cmd.Flags().DurationVarP(&duration, "duration", "d", 0, "stop after this long, such as 30s")
 	flags.add(cmd, "lull.lull")
 	flags.addWorkload(cmd)
+	flags.addWorkCommand(cmd)
 	return cmd
 }

@@ -19,7 +19,6 @@ import (
 	"lull/internal/importer"
 	"lull/internal/redact"
 	"lull/internal/text/plain"
-	"lull/internal/text/units"
 	"lull/recording"
 )
 
@@ -80,14 +79,15 @@ func sameFile(a, b string) bool {
 // inputFlags say which parts of the inputs to analyse, and how.
 type inputFlags struct {
 	both, base, next analyze.Selection
-	work             string
+	work             workFlags
 	margin           percentFlag
 	redact           bool
 }
 
 func (f *inputFlags) register(cmd *cobra.Command) {
 	addSelection(cmd, &f.both, "", "")
-	cmd.Flags().StringVar(&f.work, "work", "", "count this `AMOUNT` of work for each run, such as 16GiB or 5000ops")
+	addNarrowing(cmd, &f.both)
+	f.work.register(cmd)
 	cmd.Flags().BoolVar(&f.redact, "redact", false, "remove host names, user names, paths and command arguments")
 }
 
@@ -95,6 +95,7 @@ func (f *inputFlags) register(cmd *cobra.Command) {
 func (f *inputFlags) registerSides(cmd *cobra.Command) {
 	addSelection(cmd, &f.base, "base-", "on the base side, ")
 	addSelection(cmd, &f.next, "new-", "on the new side, ")
+	f.work.registerSides(cmd)
 	cmd.Flags().Var(&f.margin, "margin", "call a change within this many percent the same (default 5)")
 }
 
@@ -151,6 +152,7 @@ func (f *inputFlags) options() (analyze.Options, error) {
 		return analyze.Selection{
 			Label: cmp.Or(own.Label, f.both.Label), Phase: cmp.Or(own.Phase, f.both.Phase),
 			From: cmp.Or(own.From, f.both.From), To: cmp.Or(own.To, f.both.To),
+			Process: f.both.Process, Unit: f.both.Unit, Thread: f.both.Thread,
 		}
 	}
 	options := analyze.Options{Base: side(f.base), New: side(f.next), Margin: f.margin.ratio}
@@ -162,17 +164,8 @@ func (f *inputFlags) options() (analyze.Options, error) {
 			return options, fmt.Errorf("the window from %v to %v is empty", selection.From, selection.To)
 		}
 	}
-	if f.work != "" {
-		work, err := units.ParseWork(f.work)
-		if err != nil {
-			return options, fmt.Errorf("--work: %w", err)
-		}
-		if work.Amount == 0 {
-			return options, errors.New("--work must be above 0")
-		}
-		options.Work = &work
-	}
-	return options, nil
+	err := f.work.apply(&options)
+	return options, err
 }
 
 func runLabels(rec *recording.Recording) []string {

@@ -11,6 +11,7 @@ import (
 
 	"lull/analyze"
 	"lull/collector"
+	"lull/internal/counter"
 	"lull/internal/experiment/recorder"
 	"lull/internal/render"
 	"lull/internal/text/plain"
@@ -21,6 +22,7 @@ import (
 // recordFlags are the flags of the commands that record.
 type recordFlags struct {
 	output, work, tier, label string
+	workPattern, workCommand  string
 	interval                  time.Duration
 	sampleRate                int
 	quiet                     bool
@@ -43,8 +45,20 @@ func (f *recordFlags) addWorkload(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.label, "label", "", "a `NAME` to store with the run")
 }
 
+// addWorkPattern and addWorkCommand add the other ways to give the work.
+func (f *recordFlags) addWorkPattern(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.workPattern, "work-pattern", "", "take the work from the command's output, by a `REGEX` such as 'tps = ([0-9.]+)'")
+}
+
+func (f *recordFlags) addWorkCommand(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.workCommand, "work-command", "", "take the work from a shell `COMMAND` that prints a growing counter; it is run each second")
+}
+
 func (f *recordFlags) options() (collector.Options, error) {
 	options := collector.Options{Tier: recording.Tier(f.tier), Interval: f.interval, SampleRate: f.sampleRate, Label: f.label}
+	if f.work != "" && f.workPattern+f.workCommand != "" {
+		return options, errors.New("the work is given twice: leave out --work, or the flag that finds it")
+	}
 	if f.work != "" {
 		work, err := units.ParseWork(f.work)
 		if err != nil {
@@ -61,7 +75,17 @@ func (f *recordFlags) open(con *console) (*recorder.Recorder, error) {
 	if err != nil {
 		return nil, err
 	}
-	config := recorder.Config{Path: f.output, Options: options}
+	config := recorder.Config{Path: f.output, Options: options, WorkCommand: f.workCommand}
+	if f.workPattern != "" {
+		if config.WorkPattern, err = counter.NewPattern(f.workPattern); err != nil {
+			return nil, fmt.Errorf("--work-pattern: %w", err)
+		}
+	}
+	if f.workCommand != "" {
+		if err := counter.Check(f.workCommand); err != nil {
+			return nil, fmt.Errorf("--work-command: %w", err)
+		}
+	}
 	if !f.quiet {
 		config.Progress = con.err
 	}

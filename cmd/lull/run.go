@@ -64,6 +64,7 @@ cannot be run, and 127 if it is not found.`,
 	}
 	flags.add(cmd, "lull.lull")
 	flags.addWorkload(cmd)
+	flags.addWorkPattern(cmd)
 	cmd.Flags().IntVar(&repeat, "repeat", 1, "run the command `N` times, stopping at the first failure")
 	// What follows the command's name is the command's, even without "--".
 	cmd.Flags().SetInterspersed(false)

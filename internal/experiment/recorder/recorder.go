@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"lull/collector"
+	"lull/internal/counter"
 	"lull/recording"
 )
 
@@ -23,6 +24,9 @@ type Config struct {
 	Options collector.Options
 	// Progress gets a live line if it is a terminal.
 	Progress io.Writer
+	// WorkPattern finds the work in a command's output, and WorkCommand prints that of a target.
+	WorkPattern *counter.Pattern
+	WorkCommand string
 }
 
 // A Recorder records runs into one file, on behalf of a user at a terminal.
@@ -31,6 +35,7 @@ type Recorder struct {
 	// Options apply to the next run, and may be changed between runs.
 	Options collector.Options
 
+	config   Config
 	output   *output
 	writer   *recording.Writer
 	signals  *signals
@@ -50,7 +55,7 @@ func Open(config Config) (*Recorder, error) {
 		return nil, err
 	}
 	return &Recorder{
-		Options: config.Options, output: out, writer: recording.NewWriter(out),
+		Options: config.Options, config: config, output: out, writer: recording.NewWriter(out),
 		signals: catchSignals(), progress: newProgress(config.Progress),
 	}, nil
 }
@@ -83,6 +88,14 @@ func (r *Recorder) run(ctx context.Context, command collector.Command, options c
 	if err := command.Proceed(); err != nil {
 		return nil, err
 	}
+	if pattern := r.config.WorkPattern; pattern != nil {
+		var outErr, errErr error
+		command.Stdout, outErr = pattern.Tap(command.Stdout)
+		command.Stderr, errErr = pattern.Tap(command.Stderr)
+		if options.Counter = pattern; outErr != nil || errErr != nil {
+			return nil, cmp.Or(outErr, errErr)
+		}
+	}
 	return collector.Run(ctx, command, options)
 }
 
@@ -97,7 +110,13 @@ func (r *Recorder) Attach(ctx context.Context, title string, target collector.Ta
 		case <-ctx.Done():
 		}
 	}()
-	return r.keep(collector.Attach(ctx, target, r.options(title)))
+	options := r.options(title)
+	if r.config.WorkCommand != "" {
+		polled := counter.Poll(r.config.WorkCommand)
+		defer polled.Stop()
+		options.Counter = polled
+	}
+	return r.keep(collector.Attach(ctx, target, options))
 }
 
 // Interrupted returns the status for the first signal that asked to stop, such as 130, or else 0.

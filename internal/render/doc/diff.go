@@ -14,6 +14,8 @@ func OfDiff(diff *analyze.Diff, detail Detail) *Document {
 	d := leadWithRoots(diff.Summary, ChangeRoots(diff), diff.Tier, detail)
 	d.addTable(causeTable(diff, detail))
 	d.addSections(Reasons(diff.Findings, diff.Checks, diff.Changes, detail)...)
+	d.addSections(Requests(detail, diff.Base, diff.New)...)
+	d.addTable(measuredLatencyTable(diff.Base, diff.New))
 	d.addTable(FunctionDiffTable(diff, detail))
 	d.addDevices(DiffDevices(diff), detail, diff.Base, diff.New)
 	d.addTable(phaseDiffTable(diff.Phases))

@@ -133,6 +133,7 @@ func differingWords(base, next string) (string, string) {
 
 var workSources = map[string]string{
 	"declared": "as declared",
+	"requests": "on sockets",
 	"syscalls": "through system calls",
 	"device":   "at the device",
 	"run":      "with nothing else to count",

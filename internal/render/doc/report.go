@@ -24,6 +24,8 @@ func OfReport(report *analyze.Report, detail Detail) *Document {
 	d := leadWithRoots(report.Summary, report.Roots, report.Tier, detail)
 	d.addTable(ledgerTable(report, detail))
 	d.addSections(Reasons(report.Findings, report.Checks, nil, detail)...)
+	d.addSections(Requests(detail, report)...)
+	d.addTable(measuredLatencyTable(report))
 	d.addTable(phaseTable(report.Phases))
 	d.addSections(Evidence(report)...)
 	d.addDevices(ReportDevices(report), detail, report)

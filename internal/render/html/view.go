@@ -49,6 +49,7 @@ func reportView(report *analyze.Report) *view {
 		v.Headline, v.Summary = firstSentence(v.Summary)
 	}
 	v.advise(report.Findings)
+	v.addRequests(side{"", report})
 	v.addReportFunctions(report)
 	v.addDevices(doc.ReportDevices(report))
 	v.addEvidence(side{"", report})
@@ -74,6 +75,7 @@ func diffView(diff *analyze.Diff) *view {
 		v.Reasons = append(v.Reasons[1:], v.Reasons[0])
 	}
 	sides := []side{{"base", diff.Base}, {"new", diff.New}}
+	v.addRequests(sides...)
 	v.addDiffFunctions(diff)
 	v.addDevices(doc.DiffDevices(diff))
 	v.addEvidence(sides...)

@@ -1,0 +1,117 @@
+package doc
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"lull/analyze"
+	"lull/internal/text/units"
+)
+
+// maxStalls are shown unless all is asked for.
+const maxStalls = 3
+
+// LatencyFigures are the figures of a latency, in the order shown.
+var LatencyFigures = []struct {
+	Name string
+	Of   func(*analyze.Latency) float64
+}{
+	{"median", func(l *analyze.Latency) float64 { return l.Median }},
+	{"p99", func(l *analyze.Latency) float64 { return l.P99 }},
+	{"longest", func(l *analyze.Latency) float64 { return l.Longest }},
+}
+
+// Latencies has a row for each kind of operation, with an entry for each side, which is nil where the side has none.
+func Latencies(sides ...*analyze.Report) (kinds []string, rows [][]*analyze.Latency) {
+	for n, side := range sides {
+		for i, latency := range side.Latencies {
+			at := slices.Index(kinds, latency.Of)
+			if at < 0 {
+				at, kinds, rows = len(kinds), append(kinds, latency.Of), append(rows, make([]*analyze.Latency, len(sides)))
+			}
+			rows[at][n] = &side.Latencies[i]
+		}
+	}
+	return kinds, rows
+}
+
+func measuredLatencyTable(sides ...*analyze.Report) *Table {
+	table := newTable("latency")
+	for _, figure := range LatencyFigures {
+		table.Columns = append(table.Columns, Column{Heading: figure.Name})
+	}
+	kinds, rows := Latencies(sides...)
+	for n, row := range rows {
+		cells := []string{kinds[n]}
+		for _, figure := range LatencyFigures {
+			cell := ""
+			for i, latency := range row {
+				if i > 0 {
+					cell += " -> "
+				}
+				if latency == nil {
+					cell += "none"
+				} else {
+					cell += units.Seconds(figure.Of(latency))
+				}
+			}
+			cells = append(cells, cell)
+		}
+		table.add(cells...)
+	}
+	return table
+}
+
+// Requests tells of the slowest and the typical requests, where they were asked for, and of stalls. Two sides are a diff's.
+func Requests(detail Detail, sides ...*analyze.Report) []Section {
+	slowest, typical, stalls := Section{Label: "Slowest"}, Section{Label: "Typical"}, Section{Label: "Stalls"}
+	for n, side := range sides {
+		name := ""
+		if len(sides) > 1 {
+			name = []string{"base: ", "new: "}[n]
+		}
+		requests := side.Requests
+		if requests == nil {
+			continue
+		}
+		if requests.Slowest != nil {
+			slowest.Items = append(slowest.Items, class(name+units.Percent(requests.Slowest.Share)+" of the requests", requests.Slowest)...)
+			typical.Items = append(typical.Items, class(name+"the middle half", requests.Typical)...)
+		}
+		for i, stall := range requests.Stalls {
+			if i < maxStalls/len(sides) || detail.All {
+				stalls.Items = append(stalls.Items, name+describeStall(stall))
+			}
+		}
+	}
+	return filled([]Section{slowest, typical, stalls})
+}
+
+func class(name string, c *analyze.RequestClass) []string {
+	lines := []string{fmt.Sprintf("%s take %s to %s. Of their time:", name, units.Seconds(c.From), units.Seconds(c.To))}
+	for i, root := range c.Roots {
+		if i == 0 || i < maxRoots && root.Share >= 2*minRoot {
+			lines = append(lines, units.Percent(root.Share)+" "+root.Text)
+		}
+	}
+	return lines
+}
+
+func describeStall(stall analyze.Stall) string {
+	when := units.Seconds(stall.Start) + " in"
+	if stall.Start < 0 {
+		when = "before the recording"
+	}
+	if !stall.Time.IsZero() {
+		when = stall.Time.Format("15:04:05.000 MST") + ", " + when
+	}
+	length, why := units.Seconds(stall.Seconds), "its thread answered others meanwhile, so what it waited for is unknown"
+	if stall.Ongoing {
+		length += " and still going"
+	}
+	if len(stall.Roots) > 0 {
+		why = units.Percent(stall.Roots[0].Share) + " " + cmp.Or(stall.Roots[0].Text, "unknown")
+	}
+	return fmt.Sprintf("%s at %s: %s", length, when, why)
+}
