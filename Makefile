@@ -14,7 +14,7 @@ BUILDFLAGS := -buildvcs=false -ldflags '-X main.version=$(VERSION)'
 SOURCES := go.mod $(shell find . \( -name '.?*' -o -name node_modules \) -prune -o \( -name '*.go' ! -name '*_test.go' -o -name '*.o' -o -path '*/assets/*' \) -print)
 PAGE := internal/render/html
 
-.PHONY: all build test test-long lint bpf guest-kernels demo bench bench-fio bench-ab bench-daemon install package clean
+.PHONY: all build test test-long lint bpf guest-kernels demo bench bench-fio bench-ab bench-daemon bench-top install package clean
 
 all: build bin/share
 
@@ -78,6 +78,9 @@ bench-ab: build
 
 bench-daemon: build
 	LULL_BINARY='$(CURDIR)/bin/lull' $(GO) run ./test/bench/daemoncost $(BENCHFLAGS)
+
+bench-top: build
+	LULL_BINARY='$(CURDIR)/bin/lull' $(GO) run ./test/bench/topcost $(BENCHFLAGS)
 
 install: bin/lull bin/share
 	packaging/install.sh bin/lull bin/share '$(DESTDIR)' '$(PREFIX)'

@@ -108,6 +108,9 @@ func (s *Sampler) Describe() {
 	run.Outsiders = s.describeOutsiders()
 }
 
+// LimitChanges counts the limits that have been found or have changed. It reads nothing, unlike Describe.
+func (s *Sampler) LimitChanges() int { return s.cgroups.Changes }
+
 // Close releases the sampler's files.
 func (s *Sampler) Close() {
 	s.counters.Close()

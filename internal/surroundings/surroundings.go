@@ -18,6 +18,8 @@ import (
 // maxObserved is how many of a target's processes are asked for their cgroups and files.
 const maxObserved = 8
 
+const describeEvery = 10 * time.Second
+
 // Surroundings are one target's. They remember every limit that they have seen, so find
 // them anew every few seconds. Nil stands for those of a target with no process.
 type Surroundings struct {
@@ -29,6 +31,9 @@ type Surroundings struct {
 	others map[int]bool
 	// counts holds the cgroups' counters by the end of their slice.
 	counts map[time.Duration][]recording.Count
+	// found is how many things were known at the last description.
+	found     int
+	described time.Time
 }
 
 // Find looks at the selected processes that were busiest in the latest slice. The cgroups' counters start now.
@@ -120,8 +125,12 @@ func (s *Surroundings) Close() {
 
 // describe adds the surroundings to a window that has none.
 func (s *Surroundings) describe(window *recording.Run) {
-	s.sampler.Describe()
 	own := s.builder.Run
+	// Settings are dear to read and seldom change, but a wait is misnamed for as long as its limit or disk is not known.
+	if found := s.sampler.LimitChanges() + len(s.others) + len(own.Series); found != s.found || time.Since(s.described) > describeEvery {
+		s.sampler.Describe()
+		s.found, s.described = found, time.Now()
+	}
 	window.Devices, window.Limits, window.Settings = own.Devices, own.Limits, own.Settings
 	window.Outsiders, window.Listens = own.Outsiders, own.Listens
 	for _, note := range own.Notes {

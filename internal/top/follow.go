@@ -17,12 +17,16 @@ const slicesPerRow = 3
 
 // A follower keeps the last few seconds of one subject.
 type follower struct {
+	// Row has only the subject's names.
 	Row
 	has          func(leader *recording.Thread) bool
 	surroundings *surroundings.Surroundings
 	windows      []*recording.Run
 	// busy is the survey's figure, averaged over the last slices.
 	busy float64
+	// row is the last explanation, or nil. unexplained counts the slices since.
+	row         *Row
+	unexplained int
 }
 
 // take picks the subject's part out of the latest slice, which window holds alone.
@@ -30,6 +34,7 @@ func (f *follower) take(window *recording.Run) {
 	f.surroundings.Cut(window, &window.Slices[0], f.has)
 	part := f.surroundings.Pick(window, f.has)
 	part.Target = f.Name
+	f.unexplained++
 	f.windows = append(f.windows[max(0, len(f.windows)-slicesPerRow+1):], part)
 }
 
@@ -41,22 +46,23 @@ func (f *follower) look(window *recording.Run, anew bool) {
 	}
 }
 
-// explain returns false if the subject has had no process of late.
-func (f *follower) explain() (row Row, present bool, err error) {
-	if len(f.windows) == 0 || !slices.ContainsFunc(f.windows[len(f.windows)-1].Threads, func(t recording.Thread) bool { return !t.Outside }) {
-		return row, false, nil
-	}
-	run := join(f.windows)
-	row = f.Row
+// present reports whether the subject had a process in the latest slice.
+func (f *follower) present() bool {
+	return len(f.windows) > 0 && slices.ContainsFunc(f.windows[len(f.windows)-1].Threads, func(t recording.Thread) bool { return !t.Outside })
+}
+
+func (f *follower) explain() (err error) {
+	run, row := join(f.windows), f.Row
 	row.Recording = &recording.Recording{Runs: []*recording.Run{run}}
 	if row.Report, err = analyze.Explain(row.Recording, analyze.Options{}); err != nil {
-		return row, false, err
+		return err
 	}
 	row.Split, row.Roots = split(row.Report, run.Listens, stalled(run))
 	if row.WorkUnit = recording.UnitBytes; row.Report.Work.Source != "run" {
 		row.Throughput, row.WorkUnit = row.Report.Throughput, row.Report.Work.Unit
 	}
-	return row, true, nil
+	f.row, f.unexplained = &row, 0
+	return nil
 }
 
 // stalled returns the largest share of a run that any one thread spent in state D.

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -99,6 +100,7 @@ func (s *session) take(run *recording.Run, slice *recording.Slice) error {
 	size := len(run.Threads) + len(run.Stacks) + len(run.Frames) + len(run.Series)
 	if s.slices == 1 {
 		s.firstSize = size
+		debug.FreeOSMemory() // loading a tier takes more than running it
 		return nil
 	}
 	if err := s.show(snapshot); err != nil {

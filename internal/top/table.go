@@ -19,6 +19,8 @@ const (
 	mostRows = 20
 	// A subject is followed while it has work in hand for this share of the time.
 	leastBusy = leastLost / 2
+	// explainFor is the time in each refresh after which a row is left as it was, if it can wait.
+	explainFor = 10 * time.Millisecond
 )
 
 // A table chooses whom to follow in one run, and makes the rows.
@@ -43,8 +45,13 @@ func (t *table) refresh(window *recording.Run, byProcess, anew bool) (*Snapshot,
 		clear(t.units)
 	}
 	candidates := t.candidates(window)
-	for _, f := range t.followers {
-		f.take(window)
+	// Most of a slice is parked threads, which are thus gone through only once.
+	all := slices.Collect(maps.Values(t.followers))
+	followed := window.Select(func(leader *recording.Thread) bool {
+		return slices.ContainsFunc(all, func(f *follower) bool { return f.has(leader) })
+	}, func(recording.Series) bool { return true })
+	for _, f := range all {
+		f.take(followed)
 	}
 	snapshot := &Snapshot{
 		Schema: analyze.Schema, Time: window.Started.Add(window.End()), Tier: window.Tier,
@@ -52,17 +59,30 @@ func (t *table) refresh(window *recording.Run, byProcess, anew bool) (*Snapshot,
 	}
 	for _, f := range t.followers {
 		f.look(window, anew)
-		switch row, present, err := f.explain(); {
-		case err != nil:
-			return nil, err
-		case present && row.listed():
-			snapshot.Rows = append(snapshot.Rows, row)
-		case present:
-			snapshot.Quiet = append(snapshot.Quiet, row)
+	}
+	return snapshot, t.explain(snapshot)
+}
+
+// explain adds the rows. Where that takes long they take turns, though no slice goes unexplained.
+func (t *table) explain(snapshot *Snapshot) error {
+	began := time.Now()
+	for _, f := range slices.SortedFunc(maps.Values(t.followers), func(a, b *follower) int { return cmp.Or(b.unexplained-a.unexplained, cmp.Compare(b.busy, a.busy)) }) {
+		if !f.present() {
+			continue
+		}
+		if f.row == nil || f.unexplained >= slicesPerRow || time.Since(began) < explainFor {
+			if err := f.explain(); err != nil {
+				return err
+			}
+		}
+		if f.row.listed() {
+			snapshot.Rows = append(snapshot.Rows, *f.row)
+		} else {
+			snapshot.Quiet = append(snapshot.Quiet, *f.row)
 		}
 	}
 	slices.SortFunc(snapshot.Rows, byTimeLost)
-	return snapshot, nil
+	return nil
 }
 
 // A candidate is a subject's share of the time with work in hand, and its busiest process.

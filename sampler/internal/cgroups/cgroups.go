@@ -40,6 +40,8 @@ type Set struct {
 	byFolder map[string]*group
 	// The groups at which the next cut's turns begin.
 	nextLimits, nextCounters int
+	// Changes counts the times that a limit was seen with a new value.
+	Changes int
 }
 
 // A Member is the place of one process. Its zero value is in no group.

@@ -93,6 +93,9 @@ func (s *Set) readLimits(g *group, now time.Duration) {
 				if l.number != "" {
 					l.Device = s.diskName(l.number)
 				}
+				if !slices.Contains(g.limits, l) {
+					s.Changes++
+				}
 				g.remember(l)
 				g.startMeters(s.builder, l, file.controller == unified)
 			}
