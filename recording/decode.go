@@ -104,8 +104,12 @@ func decodeList[T any](d *decoder) []T {
 }
 
 func (d *decoder) frame() Frame {
-	d.spend(costOf[Frame](1))
-	return Frame{Function: d.text(), Module: d.text(), Kernel: d.number()&bitKernel != 0}
+	d.spend(frameCost)
+	frame := Frame{Function: d.text(), Module: d.text(), Kernel: d.number()&bitKernel != 0}
+	if d.format > 1 && d.more() {
+		frame.Line, frame.File = d.uint32(), Name(d.text())
+	}
+	return frame
 }
 
 func (d *decoder) stack() Stack {

@@ -60,10 +60,14 @@ const (
 )
 
 func (e *encoder) frame(frame Frame) {
-	e.cost += costOf[Frame](1)
+	e.cost += frameCost
 	e.text(frame.Function)
 	e.text(frame.Module)
 	e.numbers(bit(frame.Kernel, bitKernel))
+	if frame.Line != 0 || frame.File != "" {
+		e.numbers(uint64(frame.Line))
+		e.text(string(frame.File))
+	}
 }
 
 func (e *encoder) stack(stack Stack) {

@@ -65,6 +65,9 @@ func costOf[T any](count int) int64 {
 	return int64(count) * int64(unsafe.Sizeof(value))
 }
 
+// frameCost is what files of format 1 were written to afford for a frame, which has grown since.
+const frameCost = 40
+
 // infoCost bounds the memory that parsing takes: a comma can start a whole
 // Phase, in a list that is copied as it grows.
 func infoCost(text []byte) int64 {

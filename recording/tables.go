@@ -23,6 +23,9 @@ type Frame struct {
 	// Module is a file's path or a kernel module's name; "" for the kernel proper.
 	Module string
 	Kernel bool
+	// Line and File are the place in the source, which only Go's frames have.
+	Line uint32
+	File Name
 }
 
 // Functions that stand for something else.

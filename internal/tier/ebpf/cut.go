@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"lull/internal/tier/monotonic"
+	"lull/internal/tier/symbols"
 	"lull/recording"
 )
 
@@ -29,6 +30,7 @@ func (s *source) Cut(slice *recording.Slice) error {
 	s.inbox.each(s.takeIntroduction)
 	s.takeSamples(slice) // this also tells the resolver of the mappings that the sleeps' stacks need
 	s.inbox.each(s.takeStack)
+	s.forgetUnwound(s.cut)
 	s.inbox.each(s.learnStack)
 	s.inbox.each(func(e event) bool { return s.takeCycle(e, slice) })
 	requestsErr := s.cutRequests(slice, ended)
@@ -92,8 +94,6 @@ func (s *source) takeIntroduction(e event) (keep bool) {
 // These are KERNEL_FRAMES and USER_FRAMES of the BPF side.
 const kernelFrames, userFrames = 64, 48
 
-const deepStacks = "Some stacks were deeper than the limit, so their outermost callers are missing. Their time is counted in full."
-
 // depth counts frames that were resolved, since an unwinder that has lost its way also runs into the limit.
 func (s *source) depth(stack recording.StackID) int { return len(s.Builder.Run.Stacks[stack]) }
 
@@ -108,9 +108,10 @@ func (s *source) takeStack(e event) (keep bool) {
 	if t := s.registry.watched[header.Thread]; t != nil && !t.hidden {
 		addresses := e[unsafe.Sizeof(header)/8:]
 		kernel, user := addresses[:header.KernelBytes/8], addresses[header.KernelBytes/8:]
+		user, unwound := s.userHalf(&header, user)
 		stack := s.resolver.Stack(t.pid, header.Off, kernel, user)
-		if len(kernel) == kernelFrames || s.depth(stack)-len(kernel) == userFrames {
-			s.Builder.Note(deepStacks)
+		if len(kernel) == kernelFrames || !unwound && s.depth(stack)-len(kernel) == userFrames {
+			s.Builder.Note(symbols.DeepStacks)
 		}
 		t.sleeps.take(header.Off, place{s.withoutHook(stack), s.fileOf(&header)})
 	}

@@ -287,6 +287,11 @@ type kernelStackScratch struct {
 		Tag    uint32
 		Sleeps uint32
 	}
+	Copies struct {
+		_     structs.HostLayout
+		Cut   uint64
+		Bytes uint64
+	}
 	Header    kernelStackHeader
 	Addresses [112]uint64
 }
@@ -331,7 +336,15 @@ const (
 	kernelMapRepliesOdd         = "replies_odd"
 	kernelMapRequestsEven       = "requests_even"
 	kernelMapRequestsOdd        = "requests_odd"
+	kernelMapSampleCopies0      = "sample_copies0"
+	kernelMapSampleCopies1      = "sample_copies1"
+	kernelMapSampleCopies2      = "sample_copies2"
+	kernelMapSampleCopies3      = "sample_copies3"
 	kernelMapScratches          = "scratches"
+	kernelMapSleepCopies0       = "sleep_copies0"
+	kernelMapSleepCopies1       = "sleep_copies1"
+	kernelMapSleepCopies2       = "sleep_copies2"
+	kernelMapSleepCopies3       = "sleep_copies3"
 	kernelMapSlots              = "slots"
 	kernelMapWanted             = "wanted"
 	kernelProgAdopt             = "adopt"
@@ -386,6 +399,7 @@ const (
 	kernelVarReplyEventType     = "reply_event_type"
 	kernelVarReplySent          = "reply_sent"
 	kernelVarRequestArgument    = "request_argument"
+	kernelVarSleepCopyBytes     = "sleep_copy_bytes"
 	kernelVarSlotMask           = "slot_mask"
 	kernelVarSubmitters         = "submitters"
 	kernelVarTickBits           = "tick_bits"
@@ -465,20 +479,28 @@ type kernelProgramSpecs struct {
 //
 // It can be passed ebpf.CollectionSpec.Assign.
 type kernelMapSpecs struct {
-	Caches       *ebpf.MapSpec `ebpf:"caches"`
-	Connections  *ebpf.MapSpec `ebpf:"connections"`
-	Cpus         *ebpf.MapSpec `ebpf:"cpus"`
-	CyclesEven   *ebpf.MapSpec `ebpf:"cycles_even"`
-	CyclesOdd    *ebpf.MapSpec `ebpf:"cycles_odd"`
-	Events       *ebpf.MapSpec `ebpf:"events"`
-	Overflow     *ebpf.MapSpec `ebpf:"overflow"`
-	RepliesEven  *ebpf.MapSpec `ebpf:"replies_even"`
-	RepliesOdd   *ebpf.MapSpec `ebpf:"replies_odd"`
-	RequestsEven *ebpf.MapSpec `ebpf:"requests_even"`
-	RequestsOdd  *ebpf.MapSpec `ebpf:"requests_odd"`
-	Scratches    *ebpf.MapSpec `ebpf:"scratches"`
-	Slots        *ebpf.MapSpec `ebpf:"slots"`
-	Wanted       *ebpf.MapSpec `ebpf:"wanted"`
+	Caches        *ebpf.MapSpec `ebpf:"caches"`
+	Connections   *ebpf.MapSpec `ebpf:"connections"`
+	Cpus          *ebpf.MapSpec `ebpf:"cpus"`
+	CyclesEven    *ebpf.MapSpec `ebpf:"cycles_even"`
+	CyclesOdd     *ebpf.MapSpec `ebpf:"cycles_odd"`
+	Events        *ebpf.MapSpec `ebpf:"events"`
+	Overflow      *ebpf.MapSpec `ebpf:"overflow"`
+	RepliesEven   *ebpf.MapSpec `ebpf:"replies_even"`
+	RepliesOdd    *ebpf.MapSpec `ebpf:"replies_odd"`
+	RequestsEven  *ebpf.MapSpec `ebpf:"requests_even"`
+	RequestsOdd   *ebpf.MapSpec `ebpf:"requests_odd"`
+	SampleCopies0 *ebpf.MapSpec `ebpf:"sample_copies0"`
+	SampleCopies1 *ebpf.MapSpec `ebpf:"sample_copies1"`
+	SampleCopies2 *ebpf.MapSpec `ebpf:"sample_copies2"`
+	SampleCopies3 *ebpf.MapSpec `ebpf:"sample_copies3"`
+	Scratches     *ebpf.MapSpec `ebpf:"scratches"`
+	SleepCopies0  *ebpf.MapSpec `ebpf:"sleep_copies0"`
+	SleepCopies1  *ebpf.MapSpec `ebpf:"sleep_copies1"`
+	SleepCopies2  *ebpf.MapSpec `ebpf:"sleep_copies2"`
+	SleepCopies3  *ebpf.MapSpec `ebpf:"sleep_copies3"`
+	Slots         *ebpf.MapSpec `ebpf:"slots"`
+	Wanted        *ebpf.MapSpec `ebpf:"wanted"`
 }
 
 // kernelVariableSpecs contains global variables before they are loaded into the kernel.
@@ -512,6 +534,7 @@ type kernelVariableSpecs struct {
 	ReplyEventType     *ebpf.VariableSpec `ebpf:"reply_event_type"`
 	ReplySent          *ebpf.VariableSpec `ebpf:"reply_sent"`
 	RequestArgument    *ebpf.VariableSpec `ebpf:"request_argument"`
+	SleepCopyBytes     *ebpf.VariableSpec `ebpf:"sleep_copy_bytes"`
 	SlotMask           *ebpf.VariableSpec `ebpf:"slot_mask"`
 	Submitters         *ebpf.VariableSpec `ebpf:"submitters"`
 	TickBits           *ebpf.VariableSpec `ebpf:"tick_bits"`
@@ -538,20 +561,28 @@ func (o *kernelObjects) Close() error {
 //
 // It can be passed to loadKernelObjects or ebpf.CollectionSpec.LoadAndAssign.
 type kernelMaps struct {
-	Caches       *ebpf.Map `ebpf:"caches"`
-	Connections  *ebpf.Map `ebpf:"connections"`
-	Cpus         *ebpf.Map `ebpf:"cpus"`
-	CyclesEven   *ebpf.Map `ebpf:"cycles_even"`
-	CyclesOdd    *ebpf.Map `ebpf:"cycles_odd"`
-	Events       *ebpf.Map `ebpf:"events"`
-	Overflow     *ebpf.Map `ebpf:"overflow"`
-	RepliesEven  *ebpf.Map `ebpf:"replies_even"`
-	RepliesOdd   *ebpf.Map `ebpf:"replies_odd"`
-	RequestsEven *ebpf.Map `ebpf:"requests_even"`
-	RequestsOdd  *ebpf.Map `ebpf:"requests_odd"`
-	Scratches    *ebpf.Map `ebpf:"scratches"`
-	Slots        *ebpf.Map `ebpf:"slots"`
-	Wanted       *ebpf.Map `ebpf:"wanted"`
+	Caches        *ebpf.Map `ebpf:"caches"`
+	Connections   *ebpf.Map `ebpf:"connections"`
+	Cpus          *ebpf.Map `ebpf:"cpus"`
+	CyclesEven    *ebpf.Map `ebpf:"cycles_even"`
+	CyclesOdd     *ebpf.Map `ebpf:"cycles_odd"`
+	Events        *ebpf.Map `ebpf:"events"`
+	Overflow      *ebpf.Map `ebpf:"overflow"`
+	RepliesEven   *ebpf.Map `ebpf:"replies_even"`
+	RepliesOdd    *ebpf.Map `ebpf:"replies_odd"`
+	RequestsEven  *ebpf.Map `ebpf:"requests_even"`
+	RequestsOdd   *ebpf.Map `ebpf:"requests_odd"`
+	SampleCopies0 *ebpf.Map `ebpf:"sample_copies0"`
+	SampleCopies1 *ebpf.Map `ebpf:"sample_copies1"`
+	SampleCopies2 *ebpf.Map `ebpf:"sample_copies2"`
+	SampleCopies3 *ebpf.Map `ebpf:"sample_copies3"`
+	Scratches     *ebpf.Map `ebpf:"scratches"`
+	SleepCopies0  *ebpf.Map `ebpf:"sleep_copies0"`
+	SleepCopies1  *ebpf.Map `ebpf:"sleep_copies1"`
+	SleepCopies2  *ebpf.Map `ebpf:"sleep_copies2"`
+	SleepCopies3  *ebpf.Map `ebpf:"sleep_copies3"`
+	Slots         *ebpf.Map `ebpf:"slots"`
+	Wanted        *ebpf.Map `ebpf:"wanted"`
 }
 
 func (m *kernelMaps) Close() error {
@@ -567,7 +598,15 @@ func (m *kernelMaps) Close() error {
 		m.RepliesOdd,
 		m.RequestsEven,
 		m.RequestsOdd,
+		m.SampleCopies0,
+		m.SampleCopies1,
+		m.SampleCopies2,
+		m.SampleCopies3,
 		m.Scratches,
+		m.SleepCopies0,
+		m.SleepCopies1,
+		m.SleepCopies2,
+		m.SleepCopies3,
 		m.Slots,
 		m.Wanted,
 	)
@@ -604,6 +643,7 @@ type kernelVariables struct {
 	ReplyEventType     *ebpf.Variable `ebpf:"reply_event_type"`
 	ReplySent          *ebpf.Variable `ebpf:"reply_sent"`
 	RequestArgument    *ebpf.Variable `ebpf:"request_argument"`
+	SleepCopyBytes     *ebpf.Variable `ebpf:"sleep_copy_bytes"`
 	SlotMask           *ebpf.Variable `ebpf:"slot_mask"`
 	Submitters         *ebpf.Variable `ebpf:"submitters"`
 	TickBits           *ebpf.Variable `ebpf:"tick_bits"`

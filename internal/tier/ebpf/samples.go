@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"lull/internal/tier/perfevent"
+	"lull/internal/tier/symbols"
 	"lull/recording"
 )
 
@@ -21,9 +22,13 @@ type sample struct {
 
 func (s *source) drainSamples() {
 	s.lostSamples += s.sampling.Drain(s.resolver, func(taken perfevent.Sample) {
+		if taken.Sleep != (perfevent.SleepID{}) {
+			s.keepUnwound(&taken)
+			return
+		}
 		stack := s.resolver.Stack(taken.PID, taken.Time, taken.Kernel, taken.User)
-		if s.depth(stack) >= unix.PERF_MAX_STACK_DEPTH {
-			s.Builder.Note(deepStacks)
+		if !taken.Unwound && s.depth(stack) >= unix.PERF_MAX_STACK_DEPTH {
+			s.Builder.Note(symbols.DeepStacks)
 		}
 		s.samples = append(s.samples, sample{taken.TID, taken.Time, stack})
 	})

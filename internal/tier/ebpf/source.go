@@ -32,6 +32,7 @@ type source struct {
 	totals   totals
 	unborn   table[kernelCycleKey, kernelCycleTotal]
 	samples  []sample
+	unwound  map[perfevent.SleepID][]uint64
 	requests requests
 	// cut is the kernel's variable of that name.
 	cut                        uint64
@@ -68,6 +69,9 @@ func (s *source) open() (err error) {
 	}
 	s.sampling, err = perfevent.Open(perfevent.Options{Rate: s.SampleRate, Filter: s.hooks.Programs[kernelProgOnSample].FD()})
 	if err != nil {
+		return err
+	}
+	if err := s.openCopies(); err != nil {
 		return err
 	}
 	s.Builder.Run.SamplePeriod = s.sampling.Period()

@@ -14,6 +14,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"lull/internal/tier/unwind"
 )
 
 // Options say what to record.
@@ -38,6 +40,7 @@ type Events struct {
 	rings   map[ringKey]*ring
 	pending []*ring // a heap, while reading
 	record  Record
+	copy    unwind.Copy
 }
 
 // A ringKey names a ring. Each event has its own, so that samples need no tag.
@@ -113,16 +116,8 @@ func (e *Events) open(tid int, key ringKey) error {
 	if err != nil {
 		return e.explain(err)
 	}
-	e.fds = append(e.fds, fd)
-	if ring := e.rings[key]; ring != nil {
-		if err := unix.IoctlSetInt(fd, unix.PERF_EVENT_IOC_SET_OUTPUT, ring.fd); err != nil {
-			return fmt.Errorf("share a perf ring: %w", err)
-		}
-	} else {
-		if ring, err = mapRing(fd, key, e.ringSize(key.event)); err != nil {
-			return err
-		}
-		e.rings[key] = ring
+	if err := e.join(fd, key, e.ringSize(key.event)); err != nil {
+		return err
 	}
 	if e.options.Filter != 0 && key.event == clockEvent {
 		if err := unix.IoctlSetInt(fd, unix.PERF_EVENT_IOC_SET_BPF, e.options.Filter); err != nil {
@@ -130,6 +125,19 @@ func (e *Events) open(tid int, key ringKey) error {
 		}
 	}
 	return os.NewSyscallError("enable a perf event", unix.IoctlSetInt(fd, unix.PERF_EVENT_IOC_ENABLE, 0))
+}
+
+// join keeps an event, and has it write to a ring, which it maps if it is the first.
+func (e *Events) join(fd int, key ringKey, size int) error {
+	e.fds = append(e.fds, fd)
+	if ring := e.rings[key]; ring != nil {
+		return os.NewSyscallError("share a perf ring", unix.IoctlSetInt(fd, unix.PERF_EVENT_IOC_SET_OUTPUT, ring.fd))
+	}
+	ring, err := mapRing(fd, key, size)
+	if err == nil {
+		e.rings[key] = ring
+	}
+	return err
 }
 
 func (e *Events) attributes(event uint64) unix.PerfEventAttr {

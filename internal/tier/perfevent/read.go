@@ -9,22 +9,28 @@ import (
 
 // Drain tells the resolver what processes have done since the last call, and
 // then passes on the CPU samples in order of time. A sample's stacks are valid
-// only during the call. It returns how many records did not fit the rings.
+// only during the call; those that came with a copy are unwound. It returns how many records did not fit the rings.
 func (e *Events) Drain(resolver *symbols.Resolver, each func(Sample)) (lost uint64) {
 	until := monotonic.Now()
 	e.look()
 	// Notices go first, or a sample from before an exec would send the resolver
 	// to /proc for the mappings of the program after it.
 	e.merge(until, func(r *ring) {
-		if !r.isSample() && e.record.decode(r) {
+		// A sample that finds no room for its copy goes without one, and is not lost.
+		if !r.isSample() && r.event != copyEvent && e.record.decode(r) {
 			e.record.Notify(resolver)
 			lost += e.record.Lost
 		}
 	})
 	e.merge(until, func(r *ring) {
-		if r.isSample() && e.record.decode(r) && e.record.Kind == CPUSample {
-			each(e.record.Sample)
+		if !r.isSample() || !e.record.decode(r) || e.record.Kind != CPUSample {
+			return
 		}
+		sample := &e.record.Sample
+		if r.event == copyEvent && decodeCopy(r.current, sample, &e.copy) {
+			sample.User, sample.Unwound = resolver.Unwind(sample.PID, sample.Time, &e.copy, sample.User)
+		}
+		each(*sample)
 	})
 	e.release()
 	return lost

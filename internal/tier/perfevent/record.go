@@ -17,6 +17,10 @@ type Sample struct {
 	Time     uint64 // CLOCK_MONOTONIC
 	// Kernel and User are return addresses, from the leaf outwards.
 	Kernel, User []uint64
+	// Unwound is true if User comes from a copy of the stack, and not from frame pointers.
+	Unwound bool
+	// Sleep is set if this is no CPU sample, but the user half of a sleep's stack.
+	Sleep SleepID
 }
 
 // A Kind says what a Record reports.
@@ -80,14 +84,14 @@ func (r *Record) decode(from *ring) bool {
 	kind, misc := uint32(words[0]), uint16(words[0]>>32)
 	*r = Record{CPU: from.cpu, Sample: Sample{Time: from.time}}
 	if kind == unix.PERF_RECORD_SAMPLE {
-		if len(words) < 4 {
+		if len(words) < 4 || words[3] > uint64(len(words)-4) {
 			return false
 		}
 		if from.event == switchEvent {
 			r.Kind = SwitchSample
 		}
 		r.PID, r.TID = halves(words[1])
-		r.Kernel, r.User = splitCallchain(words[4:])
+		r.Kernel, r.User = splitCallchain(words[4 : 4+words[3]])
 		return true
 	}
 	// Every other record ends with the ids of the current thread and the time.

@@ -17,6 +17,8 @@ const maxSmallSection = 1 << 20
 type elfFile struct {
 	source       io.ReaderAt
 	wide         bool // 64-bit
+	machine      elf.Machine
+	keptNames    uint64 // the most bytes of names that a table holds in memory
 	segments     []segment
 	sections     []elf.Section64
 	sectionNames []byte
@@ -25,8 +27,18 @@ type elfFile struct {
 // A segment says at which address a range of the file was linked.
 type segment struct{ offset, size, addr uint64 }
 
+// linkedAt returns the address at which an offset in the file was linked.
+func linkedAt(segments []segment, offset uint64) (addr uint64, found bool) {
+	for _, s := range segments {
+		if offset-s.offset < s.size {
+			return offset - s.offset + s.addr, true
+		}
+	}
+	return 0, false
+}
+
 func parseELF(source io.ReaderAt) (*elfFile, error) {
-	f := &elfFile{source: source}
+	f := &elfFile{source: source, keptNames: maxKeptNames}
 	var header elf.Header64
 	if err := f.decode(0, &header); err != nil {
 		return nil, err
@@ -35,6 +47,7 @@ func parseELF(source io.ReaderAt) (*elfFile, error) {
 		return nil, errors.New("not a little-endian ELF file")
 	}
 	f.wide = elf.Class(header.Ident[elf.EI_CLASS]) == elf.ELFCLASS64
+	f.machine = elf.Machine(header.Machine)
 	var programs []elf.Prog64
 	var err error
 	if f.wide {

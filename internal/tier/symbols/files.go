@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/ianlancetaylor/demangle"
 
@@ -14,8 +15,11 @@ import (
 )
 
 const (
-	// filesBudget bounds the bytes of symbol tables, beside the one in use.
+	// filesBudget bounds the bytes of tables, beside the one in use. Files that
+	// stacks went through in the last busyTime may take busyFactor times as much.
 	filesBudget = 12 << 20
+	busyFactor  = 3
+	busyTime    = uint64(5 * time.Second)
 	// fileOverhead is charged for every file, and so bounds their number.
 	fileOverhead = 4 << 10
 )
@@ -25,39 +29,60 @@ const (
 type files struct {
 	builder      *recording.Builder
 	guard        *guard
+	allowance    allowance
 	debugRoot    string
 	cache        map[fileHandle]*file
 	size, budget int
 	uses         uint64
+	now          uint64 // the time of the stack at hand
 }
+
+// contents is what was read of one version of a file. Any of its tables may be nil.
+type contents struct {
+	version   version
+	segments  []segment
+	table     *table
+	unwinding *unwindTable
+	goCode    *pclntab
+}
+
+func (c *contents) size() int { return c.table.size() + c.unwinding.size() }
 
 type file struct {
-	table   *table // nil if there are no symbols
-	version version
-	frames  map[uint32]recording.FrameID // by the offset of the name
-	checked uint64                       // when version was last compared
-	lastUse uint64
-	triedBy int // the process through which it was last looked for
-	hung    bool
+	contents
+	frames          map[uint64]recording.FrameID // by the offset of the name or, in Go, of the code
+	checked         uint64                       // when version was last compared
+	lastUse, usedAt uint64
+	triedBy         int // the process through which it was last looked for
+	hung            bool
 }
 
-func (f *files) frame(pid int, m *mapping, addr uint64) recording.FrameID {
+// frame also reports whether the file is a Go program.
+func (f *files) frame(pid int, m *mapping, addr uint64) (id recording.FrameID, isGo bool) {
 	frame := recording.Frame{Function: recording.UnknownFunction, Module: printable(m.file.Value().path)}
 	place := location{pid: pid, mapping: *m, debugRoot: f.debugRoot}
-	entry := f.load(place)
-	offset, found := entry.table.find(addr - m.start + m.offset)
+	entry, offset := f.load(place), addr-m.start+m.offset
+	nameAt, found := entry.table.find(offset)
+	goCode, key := entry.goCode, uint64(nameAt)
 	if !found {
-		return f.builder.Frame(frame)
+		return f.builder.Frame(frame), goCode != nil
 	}
-	id, known := entry.frames[offset]
+	if goCode != nil {
+		key = offset
+	}
+	id, known := entry.frames[key]
 	if !known {
-		name := f.name(entry, place, offset)
+		name := f.name(entry, place, nameAt)
 		frame.Function = cmp.Or(readable(name), frame.Function)
+		if linked, _ := linkedAt(entry.segments, offset); goCode != nil {
+			source, _ := reread(f, entry, place, func(file *elfFile) sourceLine { return file.goLine(goCode, linked) })
+			frame.File, frame.Line = recording.Name(source.file), source.line
+		}
 		if id = f.builder.Frame(frame); name != "" {
-			entry.frames[offset] = id
+			remember(entry.frames, key, id)
 		}
 	}
-	return id
+	return id, goCode != nil
 }
 
 func (f *files) name(entry *file, place location, offset uint32) string {
@@ -65,12 +90,42 @@ func (f *files) name(entry *file, place location, offset uint32) string {
 	if table.names != nil {
 		return cString(table.names, offset)
 	}
-	if entry.hung {
-		return ""
-	}
-	name, inTime := within(f.guard, func() string { return place.readName(table, version, offset) })
-	entry.hung = !inTime
+	name, _ := guarded(f, entry, func() string { return place.readName(table, version, offset) })
 	return name
+}
+
+// guarded runs work on a file, unless that has hung before or files have had their time.
+func guarded[T any](f *files, entry *file, work func() T) (result T, done bool) {
+	if !entry.hung {
+		f.allowance.spend(func() {
+			result, done = within(f.guard, work)
+			entry.hung = !done
+		})
+	}
+	if !done {
+		f.builder.Note("Some user functions have no names, because reading their files took too long.")
+	}
+	return result, done
+}
+
+// reread runs work on the bytes of a file, if it can be reached and is still as it was.
+func reread[T any](f *files, entry *file, place location, work func(*elfFile) T) (result T, read bool) {
+	want := entry.version
+	got, _ := guarded(f, entry, func() *T {
+		source, found := place.open()
+		if source == nil {
+			return nil
+		}
+		defer source.Close()
+		if found != want {
+			return nil
+		}
+		return new(work(&elfFile{source: source}))
+	})
+	if got == nil {
+		return result, false
+	}
+	return *got, true
 }
 
 // load returns a file's entry. A newer mapping may be of a file that was
@@ -83,28 +138,37 @@ func (f *files) load(place location) *file {
 		f.size += fileOverhead
 	}
 	f.uses++
-	entry.lastUse = f.uses
+	entry.lastUse, entry.usedAt = f.uses, f.now
 	unreached := entry.version == version{} && entry.triedBy != place.pid
 	if entry.hung || place.learned <= entry.checked && !unreached {
 		return entry
 	}
-	entry.checked, entry.triedBy = max(monotonic.Now(), place.learned), place.pid
-	known := entry.version
-	fresh, inTime := within(f.guard, func() *file { return place.read(known) })
-	if entry.hung = !inTime; entry.hung {
-		f.builder.Note("Some user functions have no names, because reading their files took too long.")
+	began := max(monotonic.Now(), place.learned)
+	fresh, done := f.read(entry, place)
+	if done {
+		entry.checked, entry.triedBy = began, place.pid
 	}
 	if fresh != nil {
-		f.size += fresh.table.size() - entry.table.size()
-		entry.table, entry.version, entry.frames = fresh.table, fresh.version, map[uint32]recording.FrameID{}
+		f.size += fresh.size() - entry.size()
+		entry.contents, entry.frames = *fresh, map[uint64]recording.FrameID{}
 	}
 	f.evict(entry)
 	return entry
 }
 
+// read is apart from load so that a location is copied to the heap only when a file is read.
+func (f *files) read(entry *file, place location) (*contents, bool) {
+	known := entry.version
+	return guarded(f, entry, func() *contents { return place.read(known) })
+}
+
 // evict drops the least recently used files until those beside inUse fit the budget.
 func (f *files) evict(inUse *file) {
-	for f.size-inUse.table.size()-fileOverhead > f.budget {
+	for {
+		beside := f.size - inUse.size() - fileOverhead
+		if beside <= f.budget {
+			return
+		}
 		var oldest fileHandle
 		age := inUse.lastUse
 		for handle, entry := range f.cache {
@@ -112,7 +176,10 @@ func (f *files) evict(inUse *file) {
 				oldest, age = handle, entry.lastUse
 			}
 		}
-		f.size -= f.cache[oldest].table.size() + fileOverhead
+		if f.cache[oldest].usedAt+busyTime > f.now && beside <= busyFactor*f.budget {
+			return
+		}
+		f.size -= f.cache[oldest].size() + fileOverhead
 		delete(f.cache, oldest)
 	}
 }

@@ -49,6 +49,25 @@ func within[T any](g *guard, work func() T) (result T, inTime bool) {
 	}
 }
 
+// An allowance bounds the time spent on files: freeTime at once, and a share of the time that passes.
+type allowance struct {
+	debt time.Duration
+	last time.Time
+}
+
+const freeTime, timeShare = 10 * time.Second, 10
+
+// spend runs work and reports true, unless the allowance is used up.
+func (a *allowance) spend(work func()) bool {
+	began := time.Now()
+	if a.debt, a.last = max(0, a.debt-began.Sub(a.last)/timeShare), began; a.debt >= freeTime {
+		return false
+	}
+	work()
+	a.debt += time.Since(began)
+	return true
+}
+
 // A version tells apart the contents that one inode number has had.
 type version struct {
 	size     int64

@@ -45,10 +45,10 @@ func (l location) open() (*os.File, version) {
 }
 
 // read returns nil if the file is out of reach or still has the known version.
-func (l location) read(known version) *file {
+func (l location) read(known version) *contents {
 	// A 32-bit process has another vDSO than ours.
 	if l.file.Value().path == "[vdso]" && l.start > math.MaxUint32 && known.size == 0 {
-		return &file{table: ownVDSO(), version: version{size: 1}}
+		return ownVDSO()
 	}
 	source, current := l.open()
 	if source == nil {
@@ -60,7 +60,7 @@ func (l location) read(known version) *file {
 	}
 	program, err := parseELF(source)
 	if err != nil {
-		return &file{version: current}
+		return &contents{version: current}
 	}
 	table := program.fullTable()
 	if table == nil {
@@ -72,7 +72,11 @@ func (l location) read(known version) *file {
 	if table != nil {
 		table.segments = program.segments
 	}
-	return &file{table: table, version: current}
+	return program.contents(table, current)
+}
+
+func (f *elfFile) contents(names *table, v version) *contents {
+	return &contents{version: v, segments: f.segments, table: names, unwinding: f.unwindTable(), goCode: f.pclntab()}
 }
 
 // readName fetches a name from a table that was too large to keep them all.
@@ -146,10 +150,11 @@ func readDebugFile(path string, buildID []byte, checksum uint32) *table {
 }
 
 // ownVDSO reads the code that the kernel maps into every process.
-func ownVDSO() *table {
+func ownVDSO() *contents {
+	none := &contents{version: version{size: 1}}
 	memory, err := os.Open("/proc/self/mem")
 	if err != nil {
-		return nil
+		return none
 	}
 	defer memory.Close()
 	for _, m := range readMappings(os.Getpid()) {
@@ -157,8 +162,8 @@ func ownVDSO() *table {
 			continue
 		}
 		if image, err := parseELF(io.NewSectionReader(memory, int64(m.Start), int64(m.End-m.Start))); err == nil {
-			return image.strippedTable()
+			return image.contents(image.strippedTable(), none.version)
 		}
 	}
-	return nil
+	return none
 }

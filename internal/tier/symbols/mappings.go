@@ -52,6 +52,11 @@ func (m Mapping) keep(since, learned uint64) mapping {
 	return mapping{start: m.Start, end: m.End, offset: m.Offset, file: unique.Make(id), since: since, learned: learned}
 }
 
+// isAnonymous reports whether a mapping's path is that of memory which no file on a disk fills.
+func isAnonymous(path string) bool {
+	return strings.HasPrefix(path, "[anon") || strings.HasPrefix(path, "/memfd:") || path == "[heap]" || path == "/dev/zero"
+}
+
 // A view lists mappings in the order in which they were made. Later ones hide
 // earlier ones. Entries never change, so a child can share its parent's.
 type view []mapping

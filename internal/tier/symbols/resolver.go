@@ -25,11 +25,16 @@ type Resolver struct {
 	kernel    *kernel
 	processes *processes
 	files     *files
+	jit       *jit
 
 	seed                 maphash.Seed
 	stacks               map[stackKey]resolved
 	frames               []recording.FrameID
+	unwound              []uint64
 	userStacks, cutShort int
+	// deep holds the hashes of the deep stacks in the recording, which have storedFrames in all.
+	deep         map[uint64]bool
+	storedFrames int
 }
 
 type stackKey struct{ kernel, user, view uint64 }
@@ -47,11 +52,14 @@ func NewResolver(b *recording.Builder) *Resolver {
 
 func newResolver(b *recording.Builder, kallsyms string) *Resolver {
 	guard := &guard{timeout: readTimeout}
+	files := &files{builder: b, guard: guard, debugRoot: "/usr/lib/debug", budget: filesBudget, cache: map[fileHandle]*file{}}
 	return &Resolver{
 		builder:   b,
 		kernel:    newKernel(b, kallsyms),
 		processes: &processes{guard: guard, spaces: map[int]*space{}},
-		files:     &files{builder: b, guard: guard, debugRoot: "/usr/lib/debug", budget: filesBudget, cache: map[fileHandle]*file{}},
+		files:     files,
+		jit:       &jit{files: files, maps: map[*space]*perfMap{}},
+		deep:      map[uint64]bool{},
 		seed:      maphash.MakeSeed(),
 		stacks:    map[stackKey]resolved{},
 	}
@@ -64,7 +72,7 @@ func (r *Resolver) Stack(pid int, at uint64, kernel, user []uint64) recording.St
 	if len(user) > 0 {
 		mappings = r.processes.view(pid, at)
 	}
-	key := stackKey{r.hash(kernel), r.hash(user), mappings.id()}
+	key := stackKey{hash(r.seed, kernel), hash(r.seed, user), mappings.id()}
 	stack, known := r.stacks[key]
 	if !known {
 		r.frames = r.frames[:0]
@@ -73,9 +81,11 @@ func (r *Resolver) Stack(pid int, at uint64, kernel, user []uint64) recording.St
 			mappings = r.processes.refresh(pid, at)
 			key.view = mappings.id()
 		}
-		kept := r.appendUser(pid, mappings, user)
-		stack = resolved{r.builder.Stack(r.frames), kept == 1 || kept == 2 && len(user) > 2}
-		if kernelSettled && (len(user) == 0 || kept > 0) {
+		named := r.appendUser(pid, at, mappings, user)
+		kept := named.kept
+		// Go always has frame pointers, and its runtime has stacks of one frame.
+		stack = resolved{r.store(kept), !named.inGo && (kept == 1 || kept == 2 && len(user) > 2)}
+		if kernelSettled && !named.madeAtRunTime && (len(user) == 0 || kept > 0) {
 			remember(r.stacks, key, stack)
 		}
 	}
@@ -113,9 +123,16 @@ func (r *Resolver) appendKernel(at uint64, addrs []uint64) (settled bool) {
 	return settled
 }
 
-// appendUser returns how many addresses lay in mapped code. From the first that
-// does not, the unwinder was following something other than frame pointers.
-func (r *Resolver) appendUser(pid int, mappings view, addrs []uint64) int {
+// userFrames describes the user half of a stack.
+type userFrames struct {
+	// kept counts the addresses that lay in mapped code. From the first that
+	// does not, the unwinder was following something other than frame pointers.
+	kept                int
+	inGo, madeAtRunTime bool
+}
+
+func (r *Resolver) appendUser(pid int, at uint64, mappings view, addrs []uint64) (user userFrames) {
+	r.files.now = at
 	for i, addr := range addrs {
 		addr = callSite(i, addr)
 		mapping := mappings.find(addr)
@@ -123,11 +140,18 @@ func (r *Resolver) appendUser(pid int, mappings view, addrs []uint64) int {
 			if i == 0 {
 				r.frames = append(r.frames, r.builder.Frame(recording.Frame{Function: recording.UnknownFunction}))
 			}
-			return i
+			break
 		}
-		r.frames = append(r.frames, r.files.frame(pid, mapping, addr))
+		frame, inGo := r.files.frame(pid, mapping, addr)
+		if path := mapping.file.Value().path; isAnonymous(path) {
+			if name := r.jit.name(r.processes.at(pid, at), at, addr); name != "" {
+				frame = r.builder.Frame(recording.Frame{Function: name, Module: "[jit]"})
+			}
+			user.madeAtRunTime = true
+		}
+		r.frames, user.kept, user.inGo = append(r.frames, frame), i+1, user.inGo || inGo
 	}
-	return len(addrs)
+	return user
 }
 
 // callSite moves a return address back into its call, which may be the last
@@ -150,8 +174,8 @@ func (r *Resolver) judgeUnwinding(cutShort bool) {
 	}
 }
 
-func (r *Resolver) hash(addrs []uint64) uint64 {
-	return maphash.Bytes(r.seed, unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(addrs))), 8*len(addrs)))
+func hash[T uint64 | recording.FrameID](seed maphash.Seed, items []T) uint64 {
+	return maphash.Bytes(seed, unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(items))), int(unsafe.Sizeof(T(0)))*len(items)))
 }
 
 func remember[K comparable, V any](cache map[K]V, key K, value V) {

@@ -51,18 +51,14 @@ func (t *table) find(offset uint64) (name uint32, found bool) {
 	if t == nil {
 		return 0, false
 	}
-	for _, s := range t.segments {
-		if offset-s.offset >= s.size {
-			continue
-		}
-		addr := offset - s.offset + s.addr - t.base
-		next := sort.Search(len(t.functions), func(i int) bool { return uint64(t.functions[i].start) > addr })
-		if next > 0 {
-			f := t.functions[next-1]
-			return f.name, addr-uint64(f.start) < uint64(f.size)
-		}
+	addr, linked := linkedAt(t.segments, offset)
+	addr -= t.base
+	next := sort.Search(len(t.functions), func(i int) bool { return uint64(t.functions[i].start) > addr })
+	if !linked || next == 0 {
+		return 0, false
 	}
-	return 0, false
+	f := t.functions[next-1]
+	return f.name, addr-uint64(f.start) < uint64(f.size)
 }
 
 // fullTable returns nil for a stripped file.
@@ -73,6 +69,9 @@ func (f *elfFile) strippedTable() *table {
 	if t := f.goTable(); t != nil {
 		return t
 	}
+	if t := f.miniTable(); t != nil {
+		return t
+	}
 	return f.symbolTable(elf.SHT_DYNSYM)
 }
 
@@ -81,7 +80,7 @@ func (f *elfFile) newTable(namesAt, namesSize uint64) *table {
 	if len(f.segments) > 0 {
 		t.base = f.segments[0].addr
 	}
-	if namesSize <= maxKeptNames {
+	if namesSize <= f.keptNames {
 		t.names = f.bytes(namesAt, namesSize)
 	}
 	return t
@@ -109,7 +108,7 @@ func (t *table) finish() *table {
 }
 
 func (t *table) obscurity(f function) int {
-	name := cString(t.names, f.name)
+	name, _, _ := strings.Cut(cString(t.names, f.name), "@")
 	return maxName*(len(name)-len(strings.TrimLeft(name, "_"))) + len(name)
 }
 

@@ -33,12 +33,12 @@ int on_sample(void *context)
 	if (thread->cycle.off && !thread->cycle.found_running)
 		thread->cycle.found_running = bpf_ktime_get_ns();
 	if (thread->distance)
-		return 1;
+		return !copy_sample(context);
 	// A thread that never leaves its CPU is refreshed only here.
 	COPY_COUNTERS(&thread->counters, task, BPF_CORE_READ);
 	bpf_get_current_comm(thread->name, sizeof(thread->name));
 	for (int i = 0; i < DISKS; i++)
 		if (disks[i].depth > 0)
 			__sync_fetch_and_add(&disks[i].busy_samples, 1);
-	return 1;
+	return !copy_sample(context);
 }

@@ -5,7 +5,7 @@
 // each stack by it, so the estimate has no bias.
 #pragma once
 
-#include "shared.h"
+#include "copies.h"
 
 #define STACKS_FREE 3
 // For each CPU and slice. Past the first, only sites that have no stack yet get one.
@@ -14,6 +14,7 @@
 
 struct stack_scratch {
 	struct { u32 tag, sleeps; } sites[512];
+	struct copy_budget copies;
 	struct stack_header header;
 	u64 addresses[KERNEL_FRAMES + USER_FRAMES];
 };
@@ -51,6 +52,8 @@ static __always_inline bool send_stack(void *context, struct stack_scratch *scra
 	// Go knows which system calls take a descriptor.
 	if (knows_entries())
 		name_file(scratch->header.file, task, cycle->key.site & 0xffff);
+	if (user)
+		copy_sleep(context, &scratch->copies, &scratch->header);
 	return send(&scratch->header, sizeof(scratch->header) + kernel + user);
 }
 
