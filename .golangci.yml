@@ -57,7 +57,7 @@ linters:
         recording-filters:
           list-mode: lax
           files: ["${base-path}/internal/importer/**", "${base-path}/internal/redact/**", "!**/importertest/**", "!$test"]
-          allow: [lull/recording, lull/internal/text/, lull/analyze/cause, lull/internal/fact, lull/internal/importer, lull/internal/redact]
+          allow: [lull/recording, lull/internal/text/, lull/analyze/cause, lull/analyze/classify, lull/internal/fact, lull/internal/importer, lull/internal/redact]
           deny:
             - {pkg: lull/, desc: against the flow of data}
         # Analysis is a function of recordings.

@@ -17,7 +17,6 @@ import (
 
 const (
 	writeEvery    = time.Second
-	drainEvery    = time.Second
 	describeEvery = 5 * time.Second
 )
 
@@ -31,7 +30,7 @@ type collector struct {
 	machine *sampler.Sampler
 	phases  *phases
 
-	// due fires at nextCut, and every drainEvery until then.
+	// due fires at nextCut, and every drainEvery() until then.
 	due     *time.Timer
 	nextCut time.Duration
 	lastCut time.Duration
@@ -69,7 +68,7 @@ func (c *collector) start() {
 	c.run.Started = time.Now()
 	c.clock.Start()
 	c.nextCut = c.options.interval(0, 0, 0, 0)
-	c.due = time.NewTimer(min(c.nextCut, drainEvery))
+	c.due = time.NewTimer(min(c.nextCut, c.drainEvery()))
 }
 
 // abandon releases a collector whose workload never started.
@@ -93,7 +92,7 @@ func (c *collector) tick() {
 		c.nextWrite = c.lastCut + writeEvery
 	}
 	c.nextCut = c.lastCut + c.options.interval(c.lastCut, slices.Min(c.cutCosts[:]), c.entries, c.countLiving())
-	c.due.Reset(min(c.nextCut-c.clock.Now(), drainEvery))
+	c.due.Reset(min(c.nextCut-c.clock.Now(), c.drainEvery()))
 }
 
 func (c *collector) countLiving() int {
@@ -102,6 +101,15 @@ func (c *collector) countLiving() int {
 	}
 	c.living = slices.DeleteFunc(c.living, func(id recording.ThreadID) bool { return c.run.Threads[id].Outside || c.run.Threads[id].End != 0 })
 	return len(c.living)
+}
+
+// drainEvery is the longest that the kernel's rings are left to fill. They hold some 100 copies of stacks for each CPU.
+func (c *collector) drainEvery() time.Duration {
+	const samples, shortest = 100, 100 * time.Millisecond
+	if c.run.SamplePeriod == 0 {
+		return time.Second
+	}
+	return min(time.Second, max(shortest, samples*c.run.SamplePeriod))
 }
 
 // wake does what the timer was set for.
@@ -113,7 +121,7 @@ func (c *collector) wake() {
 	if source, ok := c.source.(tier.Drainer); ok {
 		source.Drain()
 	}
-	c.due.Reset(min(c.nextCut-c.clock.Now(), drainEvery))
+	c.due.Reset(min(c.nextCut-c.clock.Now(), c.drainEvery()))
 }
 
 // cut ends the current slice.

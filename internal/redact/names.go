@@ -2,13 +2,9 @@ package redact
 
 import (
 	"reflect"
-	"regexp"
 
 	"lull/recording"
 )
-
-// cLibrary matches the modules whose functions every program has.
-var cLibrary = regexp.MustCompile(`(^|/)lib(c|pthread)[.-][^/]*$`)
 
 // everyName replaces each recording.Name that a value leads to.
 func (s *scrubber) everyName(value reflect.Value) {
@@ -36,35 +32,9 @@ func (s *scrubber) everyName(value reflect.Value) {
 	}
 }
 
-// hideOutsiders replaces the names of other programs and of their functions. Whoever
+// hideOutsiders replaces the names of other programs. Whoever
 // shares a recording means to name the workload, but not what else the machine runs.
 func (s *scrubber) hideOutsiders(run *recording.Run) {
-	ours := make([]bool, len(run.Stacks))
-	for _, slice := range run.Slices {
-		for _, t := range slice.Times {
-			ours[t.Stack] = true
-		}
-		for _, sample := range slice.Samples {
-			ours[sample.Stack] = true
-		}
-		for _, span := range slice.Spans {
-			ours[span.Stack] = ours[span.Stack] || !run.Threads[span.Thread].Outside
-		}
-	}
-	used, kept := make([]bool, len(run.Frames)), make([]bool, len(run.Frames))
-	for id, stack := range run.Stacks {
-		for _, frame := range stack {
-			used[frame], kept[frame] = true, kept[frame] || ours[id]
-		}
-	}
-	for id := range run.Frames {
-		if frame := &run.Frames[id]; used[id] && !kept[id] && !frame.Kernel && !cLibrary.MatchString(frame.Module) {
-			frame.Module = s.alias("module", frame.Module)
-			if frame.Function != recording.UnknownFunction {
-				frame.Function = s.alias("function", frame.Function)
-			}
-		}
-	}
 	for id := range run.Threads {
 		if thread := &run.Threads[id]; thread.Role() == recording.RoleOutsider {
 			thread.Name, thread.Process = s.alias("task", thread.Name), s.alias("task", thread.Process)

@@ -77,7 +77,7 @@ func TestOutsidersLoseTheirNamesAndFunctions(t *testing.T) {
 	}}
 	Recordings(&recording.Recording{Runs: []*recording.Run{b.Run}})
 	left := fmt.Sprint(*b.Run)
-	for word, want := range map[string]bool{"payroll": false, "ask": true, "client": true, "vfs_fsync": true, "jbd2/sda1-8": true} {
+	for word, want := range map[string]bool{"payroll": false, "ask": false, "client": true, "vfs_fsync": true, "jbd2/sda1-8": true} {
 		if strings.Contains(left, word) != want {
 			t.Errorf("%q is left: %v, in %s", word, !want, left)
 		}

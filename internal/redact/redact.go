@@ -1,4 +1,4 @@
-// Package redact removes host names, user names, paths and command arguments
+// Package redact removes host names, user names, paths, symbols and command arguments
 // from recordings. Each gets a numbered stand-in, so that what differed between
 // two recordings still differs and what was equal stays equal. A hash would do
 // that too, but could be reversed by guessing.
@@ -30,6 +30,7 @@ func Recordings(recordings ...*recording.Recording) (rename func(string) string)
 	renamed := map[string]string{}
 	for _, run := range runs {
 		s.info(&run.Info, renamed)
+		s.frames(run)
 		s.hideOutsiders(run)
 		s.tables(run)
 		s.everyName(reflect.ValueOf(run))
@@ -122,14 +123,6 @@ func (s *scrubber) argument(word string) string {
 }
 
 func (s *scrubber) tables(run *recording.Run) {
-	for i := range run.Frames {
-		if frame := &run.Frames[i]; !frame.Kernel {
-			frame.Function = s.paths(frame.Function)
-			if frame.Module != "" {
-				frame.Module = s.text(path.Base(frame.Module))
-			}
-		}
-	}
 	for i := range run.Threads {
 		thread := &run.Threads[i]
 		thread.Name, thread.Process, thread.Cgroup = s.text(thread.Name), s.text(thread.Process), s.path(thread.Cgroup)

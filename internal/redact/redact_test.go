@@ -38,12 +38,12 @@ func TestNothingPrivateIsLeft(t *testing.T) {
 	rec := private("/mnt/diary")
 	Recordings(rec)
 	left := fmt.Sprintf("%+v", *rec.Runs[0])
-	for _, secret := range strings.Fields("db7 corp alice bob carol builder nas9 hunter2 diary acme payroll 10.1.2.3 feedbeef bs=4k") {
+	for _, secret := range strings.Fields("db7 corp alice bob carol builder nas9 hunter2 diary acme payroll 10.1.2.3 feedbeef bs=4k http.Get") {
 		if strings.Contains(left, secret) {
 			t.Errorf("%q is left in %s", secret, left)
 		}
 	}
-	for _, kept := range []string{"]/dd ", "/sys/block/vda/queue/read_ahead_kb", "]/io.max", "8:0 rbps=100", "net/http.Get", "jbd2/vda1-8", "quiet",
+	for _, kept := range []string{"]/dd ", "/sys/block/vda/queue/read_ahead_kb", "]/io.max", "8:0 rbps=100", "jbd2/vda1-8", "quiet",
 		"I/O in MB/s and/or ops; see /proc/sys/kernel/kptr_restrict"} {
 		if !strings.Contains(left, kept) {
 			t.Errorf("%q is gone from %s", kept, left)

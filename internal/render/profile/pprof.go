@@ -69,11 +69,12 @@ type builder struct {
 	profile   *pprof.Profile
 	mappings  map[string]*pprof.Mapping
 	locations map[recording.Frame]*pprof.Location
+	functions map[recording.Frame]*pprof.Function // by their frames without lines
 }
 
 func newBuilder(options Options, reports ...*analyze.Report) *builder {
 	report, types := reports[0], sampleTypes(options.Kind, reports)
-	b := &builder{options: options, mappings: map[string]*pprof.Mapping{}, locations: map[recording.Frame]*pprof.Location{}}
+	b := &builder{options: options, mappings: map[string]*pprof.Mapping{}, locations: map[recording.Frame]*pprof.Location{}, functions: map[recording.Frame]*pprof.Function{}}
 	b.profile = &pprof.Profile{
 		SampleType:        types,
 		DefaultSampleType: types[0].Type,
@@ -170,9 +171,12 @@ func (b *builder) location(frame recording.Frame) *pprof.Location {
 	}
 	if b.locations[frame] == nil {
 		id, name := uint64(len(b.profile.Location)+1), plain.Text(frame.Function)
-		function := &pprof.Function{ID: id, Name: name, SystemName: name}
-		b.locations[frame] = &pprof.Location{ID: id, Mapping: b.mapping(frame.Module), Line: []pprof.Line{{Function: function}}}
-		b.profile.Function = append(b.profile.Function, function)
+		whole := frame
+		if whole.Line = 0; b.functions[whole] == nil {
+			b.functions[whole] = &pprof.Function{ID: uint64(len(b.functions) + 1), Name: name, SystemName: name, Filename: plain.Text(string(frame.File))}
+			b.profile.Function = append(b.profile.Function, b.functions[whole])
+		}
+		b.locations[frame] = &pprof.Location{ID: id, Mapping: b.mapping(frame.Module), Line: []pprof.Line{{Function: b.functions[whole], Line: int64(frame.Line)}}}
 		b.profile.Location = append(b.profile.Location, b.locations[frame])
 	}
 	return b.locations[frame]
