@@ -43,8 +43,9 @@ func TestTutorial(t *testing.T) {
 	if err := os.Symlink(lab.Binary(t), filepath.Join(bin, "lull")); err != nil {
 		t.Fatal(err)
 	}
-	// At nice -20, other work on the machine does not become the answer. The clean-up also follows a step that fails.
-	screen := onTerminal(t, "export NO_COLOR=1 PATH="+bin+":$PATH; renice -n -20 $$ >/dev/null\n"+
+	// At nice -20, for its session too, other work on the machine does not become the answer.
+	// The clean-up also follows a step that fails.
+	screen := onTerminal(t, "export NO_COLOR=1 PATH="+bin+":$PATH; renice -n -20 $$; echo -20 >/proc/$$/autogroup\n"+
 		"clean_up() {\nset +e; echo 'Go ahead? is past'\n"+typedIn(cleanUp)+"echo cleaned up\n}\n"+
 		"trap clean_up EXIT; set -e\n"+typedIn(steps))
 	answer := "y\n"
