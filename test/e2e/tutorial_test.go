@@ -64,9 +64,9 @@ func TestTutorial(t *testing.T) {
 	ended.want(0)
 	rest := strings.Join(strings.Fields(shown), " ")
 	for _, said := range []string{
-		"cksum", "waiting for reads from loop", // top
-		"Turn readahead on",                // attach
-		"onfirmed",                         // prove
+		"cksum",                                                   // top
+		"cksum: waiting for reads from loop", "Turn readahead on", // attach
+		"Confirmed", "Every setting is as it was", // prove
 		"Throughput fell", "read_ahead_kb", // diff
 	} {
 		if _, rest, found = strings.Cut(rest, said); !found {
