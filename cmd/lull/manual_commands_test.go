@@ -73,6 +73,7 @@ func usable(args []string) error {
 	if err != nil {
 		return err
 	}
+	command.DisableFlagParsing = false // a gate parses its own flags, as it runs
 	command.InitDefaultHelpFlag()
 	if err := command.ParseFlags(rest); err != nil {
 		return err

@@ -48,7 +48,8 @@ func leadWithRoots(summary []string, roots []analyze.Root, tier recording.Tier, 
 	}
 	told, _, _ := strings.Cut(roots[0].Text, ", behind ")
 	at := slices.IndexFunc(summary, func(line string) bool { return strings.Contains(line, told+".") })
-	if at > 0 && !slices.ContainsFunc(roots, func(root analyze.Root) bool { return root.ForWork }) {
+	// An idle server's sentence stays, since it gives the root's share of the busy time.
+	if at > 0 && !strings.Contains(summary[at], "waiting for work") {
 		_, gain, _ := strings.Cut(summary[at], told+".")
 		d.Summary, sections[0].Items = slices.Delete(slices.Clone(summary), at, at+1), appendText(sections[0].Items, strings.TrimSpace(gain))
 	}
