@@ -32,7 +32,7 @@ func (f *targetFlags) target(cmd *cobra.Command) (target collector.Target, given
 	for _, name := range []string{"pid", "cgroup", "unit", "container"} {
 		if flag := cmd.Flags().Lookup(name); flag.Value.String() != "" && flag.Changed {
 			given++
-		} else if flag.Changed && name != "cgroup" {
+		} else if flag.Changed {
 			return target, 0, fmt.Errorf("--%s needs a name", name)
 		}
 	}

@@ -5,7 +5,9 @@ package surroundings
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -31,6 +33,9 @@ type Surroundings struct {
 	others map[int]bool
 	// counts holds the cgroups' counters by the end of their slice.
 	counts map[time.Duration][]recording.Count
+	// first is the process that was busiest, and cgroups lists those that it was in.
+	first   int
+	cgroups string
 	// found is how many things were known at the last description.
 	found     int
 	described time.Time
@@ -47,7 +52,16 @@ func Find(run *recording.Run, latest *recording.Slice, selected func(leader *rec
 	// Alone, the first has its scheduling settings recorded.
 	s.sampler.Observe(pids[:1])
 	s.sampler.Observe(pids[1:])
+	s.first, s.cgroups = pids[0], cgroupsOf(pids[0])
 	return s
+}
+
+// Outdated reports whether the process that was busiest has since ended or changed its cgroups.
+func (s *Surroundings) Outdated() bool { return s == nil || cgroupsOf(s.first) != s.cgroups }
+
+func cgroupsOf(pid int) string {
+	text, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cgroup", pid)) // one that has ended is in none
+	return string(text)
 }
 
 // busiest returns the selected processes that are alive and moved most in a slice, or else any one that is alive.

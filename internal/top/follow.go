@@ -40,7 +40,7 @@ func (f *follower) take(window *recording.Run) {
 
 // look finds the surroundings, from which the next slice counts.
 func (f *follower) look(window *recording.Run, anew bool) {
-	if anew || f.surroundings == nil {
+	if anew || f.surroundings.Outdated() {
 		f.surroundings.Close()
 		f.surroundings = surroundings.Find(window, &window.Slices[0], f.has)
 	}

@@ -22,8 +22,10 @@ const (
 	// The first slice only finds whom to follow.
 	firstInterval, interval = 300 * time.Millisecond, time.Second
 	sampleRate              = 49
-	// Every so many slices go to the flight recorder as one piece, and surroundings are found anew.
+	// Every so many slices go to the flight recorder as one piece.
 	slicesPerPiece = 10
+	// After so many, cgroups and surroundings are found anew.
+	slicesPerLook = 30
 	// history is how far back Save reaches, if that fits in historyBytes.
 	history      = 5 * time.Minute
 	historyBytes = 16 << 20
@@ -92,9 +94,8 @@ func (s *session) take(run *recording.Run, slice *recording.Slice) error {
 	s.last = recent.Slices
 	window := recent.Window(slice.Start, slice.End)
 	s.slices++
-	pieceEnds := s.slices%slicesPerPiece == 0
-	snapshot, err := s.table.refresh(window, s.ByProcess.Load(), pieceEnds)
-	if err = cmp.Or(err, s.keep(window, pieceEnds)); err != nil {
+	snapshot, err := s.table.refresh(window, s.ByProcess.Load(), s.slices%slicesPerLook == 0)
+	if err = cmp.Or(err, s.keep(window)); err != nil {
 		return err
 	}
 	size := len(run.Threads) + len(run.Stacks) + len(run.Frames) + len(run.Series)
@@ -112,10 +113,10 @@ func (s *session) take(run *recording.Run, slice *recording.Slice) error {
 	return nil
 }
 
-func (m *Monitor) keep(window *recording.Run, pieceEnds bool) error {
+func (m *Monitor) keep(window *recording.Run) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.latest = append(m.latest, window); !pieceEnds {
+	if m.latest = append(m.latest, window); len(m.latest) < slicesPerPiece {
 		return nil
 	}
 	piece := join(m.latest)

@@ -63,16 +63,18 @@ func (d *directory) containerName(cgroup string) string {
 }
 
 // learn finds the cgroup of a process. One that has ended was in its parent's.
-func (d *directory) learn(leader, parent *recording.Thread) {
+func (d *directory) learn(leader, parent *recording.Thread, now time.Duration) {
 	id := processOf(leader)
 	switch _, known := d.cgroups[id]; {
+	case known && leader.End == 0 && leader.Start > 0 && ageAt(leader, now) < 2*shortLife:
+		d.cgroups[id] = locate.CgroupOf(leader.PID) // it may have been seen on its way to its own
 	case known:
 	case leader.End == 0:
 		d.cgroups[id] = locate.CgroupOf(leader.PID)
 	case leader.Cgroup != "":
 		d.cgroups[id] = leader.Cgroup
 	case parent != nil:
-		d.learn(parent, nil)
+		d.learn(parent, nil, now)
 		d.cgroups[id] = d.cgroup(parent)
 	}
 }

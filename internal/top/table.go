@@ -99,7 +99,7 @@ func (t *table) candidates(window *recording.Run) map[subject]candidate {
 		return cmp.Compare(window.Threads[a].Start, window.Threads[b].Start)
 	}) {
 		leader, share := &window.Threads[id], seconds[id]/window.Slices[0].Length().Seconds()
-		t.directory.learn(leader, parentOf[id])
+		t.directory.learn(leader, parentOf[id], t.now)
 		s := t.subjectOf(leader)
 		c := all[s]
 		if c.busy += share; c.leader == nil || share > c.most {
@@ -120,9 +120,14 @@ func (t *table) unitOf(leader *recording.Thread) string {
 	return unit
 }
 
+// joins reports whether a unit's processes share a row.
+func (t *table) joins(unit string) bool {
+	return unit != "" && unit != t.directory.ownUnit && !t.byProcess
+}
+
 func (t *table) subjectOf(leader *recording.Thread) subject {
 	switch unit := t.unitOf(leader); {
-	case unit != "" && unit != t.directory.ownUnit && !t.byProcess:
+	case t.joins(unit):
 		return subject{unit: unit}
 	case leader.End != 0 && ageAt(leader, t.now) < shortLife:
 		return subject{program: leader.Process}
@@ -145,7 +150,7 @@ func (t *table) choose(candidates map[subject]candidate) (unlisted int) {
 	busy := map[subject]float64{}
 	for s, f := range t.followers {
 		// One that is followed fades over a few slices, and keeps its place against an equal.
-		if s.unit == "" || !t.byProcess {
+		if inUnit := s.unit != ""; inUnit == t.joins(f.Unit) {
 			busy[s] = max(1.25*min(1, candidates[s].busy), f.busy/2)
 		}
 	}

@@ -9,6 +9,7 @@ mkdir -p /etc/systemd/system/multi-user.target.wants /etc/default /var/lib/dpkg/
 : >/var/lib/dpkg/status
 chmod 1777 /tmp /var/tmp
 printf 'ID=debian\n' >/etc/os-release
+: >/etc/machine-id
 cat >/guest/run <<END
 export PATH=/usr/bin:/bin:/sbin HOME=/root LULL_GUEST=1
 exec 3<>/dev/$output_port
@@ -22,6 +23,8 @@ busybox reboot -nf
 END
 printf '[Service]\nExecStart=/bin/sh /guest/run\n' >/etc/systemd/system/tests.service
 ln -s ../tests.service /etc/systemd/system/multi-user.target.wants/
-mkdir -p /lib/systemd
+mkdir -p /lib/systemd /etc/systemd/system/sysinit.target.wants
+chmod 644 /usr/lib/systemd/system/*
+ln -s /usr/lib/systemd/system/systemd-journald.service /etc/systemd/system/sysinit.target.wants/
 ln -s /usr/bin/systemd-journald /lib/systemd/
 exec /usr/bin/systemd --unit=multi-user.target --show-status=no --log-target=journal
