@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"lull/analyze/cause"
 	"lull/analyze/internal/measure"
 	"lull/analyze/internal/tally"
 	"lull/analyze/internal/threshold"
@@ -12,8 +11,6 @@ import (
 )
 
 const (
-	drift   = 1.4  // times; a CPU's speed wanders this far between runs
-	sameMix = 0.08 // of the wall time; if less moves between causes, the program did the same
 	slower  = 1.5  // times as long; more than noise, so the extra bytes may be overhead
 	sigmas  = 3    // standard deviations of a side's repeats; a lone run seldom strays further
 )
@@ -64,7 +61,8 @@ func judgeWithoutInterval(c *Comparison) string {
 		return Same
 	case size < noise && !farApart(c, noise), c.Next.Can.Live && (gap < threshold.LoneJitter || hiccup):
 		return Unclear
-	case looksLikeClockSpeed(c):
+	case mayBeDrift(c):
+		c.Drift = true
 		return Unclear
 	case c.ThroughputChange < 0:
 		return Slower
@@ -76,16 +74,4 @@ func judgeWithoutInterval(c *Comparison) string {
 func farApart(c *Comparison, noise float64) bool {
 	fast, slow := c.Ordered()
 	return math.Abs(math.Log1p(c.ThroughputChange)) > noise && slices.Min(fast.Throughputs()) > 2*slices.Max(slow.Throughputs())
-}
-
-// looksLikeClockSpeed reports whether the same command, on a CPU nearly all the time, only did all
-// that it does a little faster or slower. A CPU's clock, its caches and a shared host do that to any run.
-func looksLikeClockSpeed(c *Comparison) bool {
-	var moved float64
-	for _, name := range cause.All() {
-		moved += math.Abs(c.Next.Share(name)-c.Base.Share(name)) / 2
-	}
-	return c.Live() && tally.Alike(1+c.ThroughputChange, 1, drift) && moved < sameMix &&
-		min(c.Base.GroupShare(cause.GroupCPU), c.Next.GroupShare(cause.GroupCPU)) > threshold.CPUBound && len(c.Next.Run.Command) > 0 &&
-		!slices.ContainsFunc(changes(c), func(d Change) bool { return !d.FoldersOnly })
 }

@@ -3,10 +3,13 @@ package findings
 import (
 	"fmt"
 
+	"lull/analyze/action"
 	"lull/analyze/internal/compare"
 	"lull/analyze/internal/measure"
 	"lull/analyze/internal/threshold"
 	"lull/analyze/stats"
+	"lull/internal/text/plain"
+	"lull/internal/text/shell"
 	"lull/internal/text/units"
 )
 
@@ -33,5 +36,27 @@ func noisySides(c *compare.Comparison) []Finding {
 	if c.Verdict != compare.Unclear {
 		return nil
 	}
-	return onBothSides(c, scatter)
+	return append(onBothSides(c, scatter), settle(c)...)
+}
+
+// longestPasted is the length of a command, in bytes, beyond which a line that holds two is of no use to a reader.
+const longestPasted = 200
+
+// settle gives the line that tells what one run a side cannot.
+func settle(c *compare.Comparison) []Finding {
+	if !c.Live() || c.Interval != nil || c.Paired || c.RunsNeeded == 0 || len(c.Base.Run.Command) == 0 || len(c.Next.Run.Command) == 0 {
+		return nil
+	}
+	pasted := func(s *measure.Side, otherwise string) string {
+		if command := measure.Command(s.Run); len(command) <= longestPasted && plain.Text(command) == command {
+			return shell.Quote(command)
+		}
+		return shell.Quote(otherwise)
+	}
+	line := "lull ab --base " + pasted(c.Base, "BASE COMMAND") + " --new " + pasted(c.Next, "NEW COMMAND")
+	return []Finding{{
+		ID: "noisy", Figures: []Figure{{"throughput_change", c.ThroughputChange, inRatio}},
+		Text:    "Only runs made in turn can tell this from the machine's own drift.",
+		Actions: []action.Action{{Kind: action.KindMeasure, Text: line, Command: line}},
+	}}
 }

@@ -67,3 +67,14 @@ func FamilyOf(setting recording.Setting) Family {
 func IsLimit(name string) bool {
 	return !slices.Contains([]string{"cpu.shares", "cpu.weight", "io.weight", "cpu.cfs_period_us"}, name)
 }
+
+// alsoSaves gives the part of other causes' time that can go with the waits that a family's settings end.
+var alsoSaves = map[string]map[cause.Cause]float64{
+	// Larger requests come in larger folios, of which there are far fewer to allocate and map.
+	"readahead": {cause.GetPages: 0.9, cause.Block: 1},
+	// A writer that is held back also starts the writeback, and contends with it.
+	"the dirty limits": {cause.FS: 0.6, cause.Block: 1, cause.Write: 1},
+}
+
+// AlsoSaves returns, by cause, the part of the time that can go with the waits that a setting of the family ends.
+func (f Family) AlsoSaves() map[cause.Cause]float64 { return alsoSaves[f.Name] }
