@@ -60,7 +60,7 @@ func newReport(s *measure.Side) *Report {
 		Requests: newRequests(s), Latencies: latencies(s), Measures: measures(s), CPUSeconds: s.Running,
 		Profile: convert(s.Stacks, newStackTime), Functions: sideFunctions(s),
 		Findings: convert(found, newFinding), Roots: sideRoots(s, found), Checks: convert(checks.Of(s), newCheck),
-		Summary: wording.Summary(s), Notes: wording.Notes(s),
+		Summary: wording.Summary(s, findings.BestSetting(s, found)), Notes: wording.Notes(s),
 	}
 	if len(s.Repeats) > 1 {
 		report.Throughputs = s.Throughputs()

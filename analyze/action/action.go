@@ -18,7 +18,7 @@ type Action struct {
 	Text string `json:"text"`
 	// Setting is nil unless the action is about one setting.
 	Setting *Setting `json:"setting,omitempty"`
-	// Command does it in a shell. It is "" unless the write is known to be safe.
+	// Command does it in a shell. It is "" unless it only measures, or the write is known to be safe.
 	Command string `json:"command,omitempty"`
 	// TradeOff says what is given up, if anything.
 	TradeOff string `json:"trade_off,omitempty"`

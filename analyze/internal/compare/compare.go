@@ -41,9 +41,11 @@ type Comparison struct {
 	Margin     float64
 	Paired     bool
 
-	Obstacle         Obstacle
-	Doubt            *Doubt
-	Verdict          string
+	Obstacle Obstacle
+	Doubt    *Doubt
+	Verdict  string
+	// Drift is true if nothing differs that the machine's own speed would not explain.
+	Drift            bool
 	ThroughputChange float64
 	Interval         *stats.Interval
 	RunsNeeded       int

@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	slower  = 1.5  // times as long; more than noise, so the extra bytes may be overhead
-	sigmas  = 3    // standard deviations of a side's repeats; a lone run seldom strays further
+	slower = 1.5 // times as long; more than noise, so the extra bytes may be overhead
+	sigmas = 3   // standard deviations of a side's repeats; a lone run seldom strays further
 )
 
 func judge(c *Comparison, phases int) {

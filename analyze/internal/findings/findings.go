@@ -69,7 +69,7 @@ func Of(s *measure.Side) (all []Finding) {
 			all = appendNew(all, r.side(s))
 		}
 	}
-	return all
+	return boundGains(s, all)
 }
 
 // OfChange returns the findings of a comparison.
@@ -79,7 +79,7 @@ func OfChange(c *compare.Comparison) (all []Finding) {
 			all = appendNew(all, r.diff(c))
 		}
 	}
-	return all
+	return boundGains(c.Next, all)
 }
 
 func appendNew(all, more []Finding) []Finding {

@@ -212,7 +212,7 @@ func TestFindingIsDataAndAKnownGoodValueComesFirst(t *testing.T) {
 		t.Errorf("got %+v", alone.Details)
 	}
 	want := action.Setting{Name: "read_ahead_kb", Path: "/sys/read_ahead_kb", Present: "0", Proposed: "128"}
-	if a := alone.Actions[0]; *a.Setting != want || a.TradeOff == "" || !scene.Near(a.MaxGain, 0.6) || alone.TryIsCommand() {
+	if a := alone.Actions[0]; *a.Setting != want || a.TradeOff == "" || !scene.Near(a.MaxGain, 0.6+0.4*0.6*0.1) || alone.TryIsCommand() {
 		t.Errorf("got %+v on %+v", a, a.Setting)
 	}
 	fast := scene.Streamer().Scene().Set("disk", "read_ahead_kb", "1024")

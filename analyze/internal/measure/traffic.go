@@ -39,8 +39,8 @@ type Traffic struct {
 
 // Activity is what threads asked of the kernel, in bytes and calls.
 type Activity struct {
-	Read, Written, ReadCalls, WriteCalls float64
-	DiskRead, DiskWritten, MajorFaults   float64
+	Read, Written, ReadCalls, WriteCalls            float64
+	DiskRead, DiskWritten, MajorFaults, MinorFaults float64
 }
 
 // A RequestKind is requests to one device that are alike.
@@ -113,7 +113,7 @@ func (t *Traffic) countActivity(run *index.Run, slice *recording.Slice) {
 	for _, a := range slice.Activity {
 		t.Activity.add(Activity{
 			float64(a.ReadBytes), float64(a.WriteBytes), float64(a.ReadCalls), float64(a.WriteCalls),
-			float64(a.DiskRead), float64(a.DiskWritten), float64(a.MajorFaults),
+			float64(a.DiskRead), float64(a.DiskWritten), float64(a.MajorFaults), float64(a.MinorFaults),
 		}, 1)
 		if a.ReadBytes+a.WriteBytes > 0 {
 			p := t.process(run, a.Thread)
@@ -180,6 +180,7 @@ func (a *Activity) add(more Activity, weight float64) {
 	a.DiskRead += more.DiskRead * weight
 	a.DiskWritten += more.DiskWritten * weight
 	a.MajorFaults += more.MajorFaults * weight
+	a.MinorFaults += more.MinorFaults * weight
 }
 
 func (t *Traffic) add(more *Traffic, weight float64) {

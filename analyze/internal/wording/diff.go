@@ -8,6 +8,7 @@ import (
 	"lull/analyze/cause"
 	"lull/analyze/internal/compare"
 	"lull/analyze/internal/measure"
+	"lull/analyze/internal/threshold"
 	"lull/internal/text/units"
 )
 
@@ -95,8 +96,12 @@ func whyUnclear(c *compare.Comparison) string {
 		return "The runs are equally long and have no work to count, so either may have done more. Give the work with --work."
 	case c.Interval != nil:
 		return fmt.Sprintf("The runs scatter too much to tell; about %s runs a side would.", units.Number(float64(c.RunsNeeded)))
+	case c.Drift:
+		return "No count, setting, chain or object changed, so the machine's own speed may have moved."
 	case runs == 1 && len(c.Base.Repeats)+len(c.Next.Repeats) > 2:
 		return fmt.Sprintf("One side has one run, and the other's scatter too much to tell; record %d or more of each.", c.RunsNeeded)
+	case runs == 1 && math.Abs(c.ThroughputChange) >= threshold.LoneNoise:
+		return fmt.Sprintf("The runs are so short that one delay could make this difference; record %d or more, or longer ones.", c.RunsNeeded)
 	case runs == 1:
 		return fmt.Sprintf("One run a side cannot tell so small a change from noise; record %d or more.", c.RunsNeeded)
 	}

@@ -73,7 +73,7 @@ func concurrent(s *measure.Side, top cause.Cause) []string {
 			parts = append(parts, phase.Name+" "+units.Rate(phase.Work.Amount/(phase.End-phase.Start).Seconds(), phase.Work.Unit))
 		}
 	}
-	return slices.Insert(pace(s, top), 1, "That is "+someOf(parts)+", at once.")
+	return slices.Insert(pace(s, top, nil), 1, "That is "+someOf(parts)+", at once.")
 }
 
 func blockedTasks(s *measure.Side, top cause.Cause) []string {

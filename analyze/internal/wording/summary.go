@@ -5,6 +5,7 @@ package wording
 import (
 	"fmt"
 
+	"lull/analyze/action"
 	"lull/analyze/cause"
 	"lull/analyze/internal/measure"
 	"lull/analyze/internal/roots"
@@ -17,7 +18,8 @@ import (
 const nearlyAll = 0.95 // of the wall time; without more, the best case is too large to mean anything
 
 // Summary says how fast a side was, and where most of its time went.
-func Summary(s *measure.Side) []string {
+// fix, if not nil, is the action on a setting that can gain most of the largest root.
+func Summary(s *measure.Side, fix *action.Action) []string {
 	top := tally.Ranked(s.Causes)[0]
 	share := fmt.Sprintf("%s of it is %s.", units.Percent(s.Share(top)), describe(s, top))
 	lines := reported(s, top)
@@ -30,7 +32,7 @@ func Summary(s *measure.Side) []string {
 	case !s.Can.Live && measurements > 1:
 		lines = []string{fmt.Sprintf("The input holds %s measurements. The ledger adds them up, and each phase has its own.", units.Number(float64(measurements)))}
 	default:
-		lines = pace(s, top)
+		lines = pace(s, top, fix)
 	}
 	if s.Can.Live || !isVague(top) {
 		return lines
@@ -42,7 +44,7 @@ func Summary(s *measure.Side) []string {
 	return lines
 }
 
-func pace(s *measure.Side, top cause.Cause) []string {
+func pace(s *measure.Side, top cause.Cause, fix *action.Action) []string {
 	speed := "It took " + units.Seconds(s.Wall) + "."
 	if s.Work.Source != measure.SourceRun {
 		speed = fmt.Sprintf("Throughput was %s, for %s.", s.Work.Rate(s.Throughput()), units.Seconds(s.Wall))
@@ -56,11 +58,15 @@ func pace(s *measure.Side, top cause.Cause) []string {
 		share, where = s.Roots[0].Seconds/s.Wall, rootsOfSide(s)
 	}
 	if share >= threshold.Noticeable && share <= nearlyAll && top != cause.Unlisted && roots.ForWork(s.Roots) == 0 {
+		lead := " Without that"
+		if fix != nil && fix.MaxGain > share {
+			lead, share = " With "+fix.Setting.Name+" changed", fix.MaxGain
+		}
 		best := units.Seconds(s.Wall * (1 - share))
 		if s.Work.Source != measure.SourceRun {
 			best = s.Work.Rate(s.Throughput() / (1 - share))
 		}
-		where += " Without that, throughput could reach " + best + " at most."
+		where += lead + ", throughput could reach " + best + " at most."
 	}
 	return []string{speed, where}
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"lull/analyze"
+	"lull/analyze/action"
 	"lull/analyze/cause"
 	"lull/recording"
 )
@@ -73,7 +74,11 @@ func VerdictOf(diff *analyze.Diff) *Verdict {
 	if diff.HasShares && len(diff.Causes) > 0 {
 		v.Cause, v.Roots = diff.Causes[0].Cause, FirstRoots(diff.Roots)
 	}
-	v.Findings = append(v.Findings, diff.Findings...)
+	for _, finding := range diff.Findings {
+		if quotesCommands := finding.TryIsCommand() && finding.Actions[0].Kind == action.KindMeasure; !quotesCommands {
+			v.Findings = append(v.Findings, finding)
+		}
+	}
 	return v
 }
 
