@@ -14,7 +14,9 @@ BUILDFLAGS := -buildvcs=false -ldflags '-X main.version=$(VERSION)'
 SOURCES := go.mod $(shell find . \( -name '.?*' -o -name node_modules \) -prune -o \( -name '*.go' ! -name '*_test.go' -o -name '*.o' -o -path '*/assets/*' \) -print)
 PAGE := internal/render/html
 
-.PHONY: all build test test-long lint bpf guest-kernels demo bench bench-fio bench-ab bench-daemon bench-top install package clean
+.PHONY: all build test test-build test-pure test-effects test-long test-arm64 lint lint-go lint-page bpf guest-kernels demo bench bench-fio bench-ab bench-daemon bench-top install package clean
+# Tests that ran side by side would disturb each other.
+.NOTPARALLEL:
 
 all: build bin/share
 
@@ -30,28 +32,48 @@ bin/share: $(SOURCES) LICENSE packaging/share.sh $(wildcard packaging/examples/*
 	GO='$(GO)' packaging/share.sh bin/lull-manuals $@
 	rm bin/lull-manuals
 
-# One package at a time, because the tests measure real effects and would be each other's neighbours.
-# The first line compiles on every core, which -p 1 would not.
-# Without -v, go test is silent about a skip, so the tests that noise kept from judging are listed at the end.
-test: export LULL_UNJUDGED := $(CURDIR)/bin/unjudged
-test: build
-	@: >'$(LULL_UNJUDGED)'
+# These packages measure no real effects, so their tests can share the machine.
+PURE := ./analyze/... ./recording/... ./internal/importer/... ./internal/render/... ./internal/text/... \
+	./internal/redact/... ./internal/ladder/... ./test/replay/...
+
+test: test-pure test-effects
+
+test-pure test-effects test-long: export LULL_BINARY := $(CURDIR)/bin/lull
+test-pure test-effects test-long: export LULL_UNJUDGED := $(CURDIR)/bin/unjudged
+
+# This compiles on every core, which -p 1 would not.
+test-build: build
 	@$(GO) list -buildvcs=false -export -deps -test ./... >/dev/null
-	LULL_BINARY='$(CURDIR)/bin/lull' $(GO) test -buildvcs=false -p 1 $(TESTFLAGS) ./...
-	LULL_BINARY='$(CURDIR)/bin/lull' $(GO) -C test/browser test -buildvcs=false $(TESTFLAGS) ./...
+	@$(GO) -C test/browser list -buildvcs=false -export -deps -test ./... >/dev/null
+
+test-pure: test-build
+	$(GO) test -buildvcs=false $(TESTFLAGS) $(PURE)
+
+# One package at a time, because they would be each other's neighbours.
+# Without -v, go test is silent about a skip, so the tests that noise kept from judging are listed at the end.
+test-effects: test-build
+	@: >'$(LULL_UNJUDGED)'
+	$(GO) test -buildvcs=false -p 1 $(TESTFLAGS) $$($(GO) list -buildvcs=false ./... | grep -vxF "$$($(GO) list -buildvcs=false $(PURE))")
+	$(GO) -C test/browser test -buildvcs=false $(TESTFLAGS) ./...
 	@cat '$(LULL_UNJUDGED)'
 
 # The tests that are too slow for CI. `.ci/run long` installs what they need, and runs them.
-test-long: export LULL_UNJUDGED := $(CURDIR)/bin/unjudged
 test-long: build
 	@: >'$(LULL_UNJUDGED)'
-	LULL_BINARY='$(CURDIR)/bin/lull' $(GO) test -buildvcs=false -tags long -p 1 -run '^TestLong' -timeout 60m $(TESTFLAGS) ./...
+	$(GO) test -buildvcs=false -tags long -p 1 -run '^TestLong' -timeout 60m $(TESTFLAGS) ./...
 	@cat '$(LULL_UNJUDGED)'
 
-lint: $(PAGE)/node_modules
-	$(GO) vet -tags manuals,long ./...
+test-arm64:
+	scripts/test-arm64.sh
+
+lint: lint-go lint-page
+
+# golangci-lint includes go vet.
+lint-go:
 	golangci-lint run --build-tags manuals,long ./...
 	cd test/browser && golangci-lint run ./...
+
+lint-page: $(PAGE)/node_modules
 	cd $(PAGE) && npm run --silent lint
 
 $(PAGE)/node_modules: $(PAGE)/package-lock.json

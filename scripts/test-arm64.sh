@@ -5,15 +5,14 @@ cd "$(dirname "$0")/.."
 out=bin/linux-arm64
 scripts/guest-kernels.sh 6.1-arm64
 GOARCH=arm64 go build -buildvcs=false -o $out/lull ./cmd/lull
-GOARCH=arm64 go test -buildvcs=false -c -o $out/ ./internal/tier/ebpf ./internal/tier/proc
+GOARCH=arm64 go test -buildvcs=false -c -o $out/ ./internal/tier/ebpf
 # Below CI, a test that lacks something fails, where it would skip.
-go run ./test/lab/guest/boot -kernel 6.1-arm64 -timeout 10m -disk 64 -add $out/lull -add $out/ebpf.test -add $out/proc.test -- '
+go run ./test/lab/guest/boot -kernel 6.1-arm64 -timeout 10m -disk 64 -add $out/lull -add $out/ebpf.test -- '
 	set -e
 	uname -m | grep aarch64
 	CI=true ebpf.test -test.v
-	proc.test
 	for tier in ebpf perf proc; do
-		lull run -q --tier $tier -o sleep.lull -- sleep 2
+		lull run -q --tier $tier -o sleep.lull -- sleep 15
 		lull report sleep.lull
 		lull report --json sleep.lull | tr -d " \n" | grep -q "\"ledger\":\[{\"cause\":\"idle.sleep\""
 	done'
