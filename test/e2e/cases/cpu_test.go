@@ -17,8 +17,8 @@ func TestCPU(t *testing.T) {
 		// What a call costs most, its entry, its wrapper or its checks of the file, follows the CPU's mitigations.
 		{name: "tiny-calls", stage: tinyCalls, top: anyOf(cause.Syscall, cause.User, cause.FS), says: words("small-requests:")},
 		{name: "tar-gzip", stage: tarThroughGzip, top: user, says: words("bottleneck:", "gzip"), twice: true},
-		{name: "rsync-compress", stage: rsyncCompressing, top: user, says: words("rsync")},
-		{name: "xargs-forks", stage: aProcessForEachFile, top: anyOf(cause.GetPages)},
+		{name: "rsync-compress", long: true, stage: rsyncCompressing, top: user, says: words("rsync")},
+		{name: "xargs-forks", long: true, stage: aProcessForEachFile, top: anyOf(cause.GetPages)},
 	})
 }
 

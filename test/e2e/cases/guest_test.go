@@ -13,9 +13,10 @@ import (
 	"lull/test/lab/guest"
 )
 
+// Each kernel takes every other case, and the rest among the long cases.
 func TestInGuests(t *testing.T) {
 	if guest.Inside() {
-		judge(t, []slowdown{
+		table := []slowdown{
 			{name: "io.max", stage: readsBelowIOMax, top: anyOf(cause.IOLimit), says: words("limit:", "io.max")},
 			{name: "cpu.max", stage: scanBelowCPUMax, work: "1ops", top: anyOf(cause.Quota), says: words("limit:", "cpu.max")},
 			{name: "memory.high", stage: growthPastMemoryHigh, top: anyOf(cause.Memory), says: words("limit:", "memory.high")},
@@ -23,14 +24,20 @@ func TestInGuests(t *testing.T) {
 			{name: "dm-delay", stage: readsFromASlowDevice, top: anyOf(cause.Read), says: words("confirmed: device-slower"), never: words("more-requests")},
 			// With one slot, a read waits for the slot or for the read before it.
 			{name: "scsi-queueing", stage: readsWithoutQueueing, top: anyOf(cause.Read, cause.Queue), says: words("queue-depth:", "queue_depth"), never: words("device-slower", "concurrency")},
-		})
+		}
+		for i := range table {
+			table[i].long = fmt.Sprint(i%2) != os.Getenv("TURN")
+		}
+		judge(t, table)
 		return
 	}
 	options := guest.Options{
 		Programs: words(lab.Binary(t), compile(t, "load"), "dmsetup"), DiskMiB: 64,
 		Modules: words("dm_delay", "sd_mod", "scsi_debug dev_size_mb=8 delay=10"),
 	}
-	for _, kernel := range guest.Kernels {
+	for i, kernel := range guest.Kernels {
+		options := options
+		options.Env = words(fmt.Sprint("TURN=", (i+pick(amongLongCases(t), 0, 1))%2))
 		t.Run("linux-"+string(kernel), func(t *testing.T) {
 			t.Parallel()
 			guest.TestsOn(t, kernel, options, "TestInGuests")

@@ -23,6 +23,8 @@ import (
 // A slowdown is a workload with a fault that can be turned on, and what Lull must say of it.
 type slowdown struct {
 	name string
+	// long leaves a case to TestLongCases, where others of its kind run every time.
+	long bool
 	// stage sets one side up from nothing, and returns its command.
 	stage func(t *testing.T, slow bool) []string
 	// attach says that stage returns the flags of lull attach instead.
@@ -46,9 +48,14 @@ func anyOf(causes ...cause.Cause) []cause.Cause { return causes }
 
 func words(texts ...string) []string { return texts }
 
+func amongLongCases(t *testing.T) bool { return strings.HasPrefix(t.Name(), "TestLongCases/") }
+
 func judge(t *testing.T, table []slowdown) {
 	need.Root(t)
 	for _, c := range table {
+		if c.long != amongLongCases(t) {
+			continue
+		}
 		t.Run(c.name, func(t *testing.T) {
 			dir := t.ArtifactDir()
 			good, bad := c.record(t, dir, "good", false), c.record(t, dir, "bad", true)

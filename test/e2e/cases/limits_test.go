@@ -13,11 +13,11 @@ func TestLimits(t *testing.T) {
 	io, quota := anyOf(cause.IOLimit), anyOf(cause.Quota)
 	judge(t, []slowdown{
 		{name: "read-bytes", stage: limitedDirectReads, top: io, says: words("limit:", "16777216"), never: words("device-slower"), twice: true},
-		{name: "read-bytes-buffered", stage: limitedCksum, top: io, says: words("limit:", "16777216")},
-		{name: "read-iops", stage: tarAtAnIOPSLimit, top: io, says: words("limit:", "300 requests/s")},
+		{name: "read-bytes-buffered", long: true, stage: limitedCksum, top: io, says: words("limit:", "16777216")},
+		{name: "read-iops", long: true, stage: tarAtAnIOPSLimit, top: io, says: words("limit:", "300 requests/s")},
 		{name: "write-bytes", stage: limitedWrites, top: io, says: words("limit:", "16777216")},
 		{name: "write-iops", stage: commitsAtAnIOPSLimit, top: io, says: words("limit:", "100 requests/s")},
-		{name: "cpu", stage: gzipAtAQuota, top: quota, says: words("limit:", "0.20 CPUs"), never: words("neighbour")},
+		{name: "cpu", long: true, stage: gzipAtAQuota, top: quota, says: words("limit:", "0.20 CPUs"), never: words("neighbour")},
 		{name: "cpu-ancestor", stage: pipelineBelowAQuota, top: quota, says: words("limit:", "0.20 CPUs"), never: words("neighbour")},
 		// Each evicted page is reclaimed, allocated and read again, and the disk's speed decides which costs most.
 		{name: "memory-ancestor", stage: rereadsBelowAMemoryLimit, top: anyOf(cause.Read, cause.Reclaim, cause.GetPages, cause.Memory), says: words("limit:", "cache-thrash:")},

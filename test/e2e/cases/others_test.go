@@ -14,7 +14,7 @@ func TestOtherPrograms(t *testing.T) {
 	judge(t, []slowdown{
 		{name: "cpu-neighbour", stage: besideSpinners, top: anyOf(cause.RunQueue), says: words("neighbour:", "cruncher"), never: words("rcu_")},
 		// A neighbour on the disk may fill the queue's slots, or only lengthen the queue.
-		{name: "disk-reader", stage: besideADiskUser("read"), top: anyOf(cause.Read, cause.Queue), says: words("neighbour:", "backup")},
+		{name: "disk-reader", long: true, stage: besideADiskUser("read"), top: anyOf(cause.Read, cause.Queue), says: words("neighbour:", "backup")},
 		{name: "disk-writer", stage: besideADiskUser("write"), top: anyOf(cause.Read, cause.Queue), chain: words("dd", "backup"), ends: anyOf(cause.Read, cause.Queue), says: words("neighbour:", "backup")},
 		{name: "file-lock", stage: behindALock, top: anyOf(cause.Lock), chain: words("load", "keeper"), ends: anyOf(cause.Sleep), says: words("bottleneck:", "keeper")},
 		{name: "socket-server", stage: askingASlowServer, top: anyOf(cause.Network), chain: words("load", "oracle"), ends: anyOf(cause.Sleep), says: words("bottleneck:", "oracle"), twice: true},

@@ -20,7 +20,7 @@ func TestPostgreSQL(t *testing.T) {
 	judge(t, []slowdown{
 		{name: "client", stage: pg.clientAlone, top: anyOf(cause.Network), chain: words("pgbench", "postgres"), ends: anyOf(cause.Sync), says: words("bottleneck:", "postgres")},
 		{name: "hot-row", stage: pg.hotRow, work: "1ops", top: anyOf(cause.Network), chain: words("pgbench", "postgres"), ends: anyOf(cause.Sleep), says: words("holds a lock")},
-		{name: "client-and-server", stage: pg.clientAndServer, work: "1ops", top: commit},
+		{name: "client-and-server", long: true, stage: pg.clientAndServer, work: "1ops", top: commit},
 		{name: "attached", stage: pg.attached, attach: true, top: anyOf(cause.IOLimit), says: words("limit:")},
 	})
 }

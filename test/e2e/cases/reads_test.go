@@ -17,10 +17,10 @@ func TestReads(t *testing.T) {
 		{name: "mmap", stage: mappedAtRandom, top: read, says: words("small-requests:"), never: words("confirmed: paging")},
 		// Each page that is read in vain is also allocated and cleared, which costs more than a fast disk does.
 		{name: "too-much-readahead", stage: sparseFaults, top: anyOf(cause.Read, cause.GetPages), says: words("amplification:", "read_ahead_kb"), never: words("served-from-cache")},
-		{name: "libaio", stage: shallow("libaio", "xfs"), top: read, says: words("queue-depth:")},
+		{name: "libaio", long: true, stage: shallow("libaio", "xfs"), top: read, says: words("queue-depth:")},
 		{name: "io_uring", stage: shallow("io_uring", "ext4"), top: read, says: words("queue-depth:")},
 		{name: "fixed-time", stage: smallReadsForAFixedTime, top: read, says: words("small-requests:")},
-		{name: "cold-tar", stage: tarOfAColdTree, top: read, says: words("served-from-cache:")},
+		{name: "cold-tar", long: true, stage: tarOfAColdTree, top: read, says: words("served-from-cache:")},
 		{name: "cold-find", stage: findInAColdTree, top: read, says: words("served-from-cache:")},
 		{name: "parked-threads", stage: readerAmongParkedThreads, top: read, says: words("read_ahead_kb")},
 		{name: "polling-parent", stage: readerBelowAPoller, top: read, says: words("small-requests:")},

@@ -15,7 +15,7 @@ import (
 
 func TestRoots(t *testing.T) {
 	judge(t, []slowdown{
-		{name: "redis", stage: redisClient, work: "1ops", chain: words("redis-benchmark", "redis-server"), ends: anyOf(cause.Sync), says: words("fdatasync")},
+		{name: "redis", long: true, stage: redisClient, work: "1ops", chain: words("redis-benchmark", "redis-server"), ends: anyOf(cause.Sync), says: words("fdatasync")},
 		{name: "limited-server", stage: askingALimitedServer, work: "1ops", chain: words("timedcall", "timedcall"), ends: anyOf(cause.Quota), says: words("limit: For timedcall")},
 		{name: "compression", stage: compressing, chain: words("dd", "kworker:compress"), ends: anyOf(cause.FS)},
 		{name: "serialised", stage: underOneLock, work: "1ops", chain: words("flock"), ends: anyOf(cause.Lock), says: words("The CPU work is the same")},

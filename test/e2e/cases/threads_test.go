@@ -15,14 +15,14 @@ func TestThreadsAndChildren(t *testing.T) {
 	sleep := anyOf(cause.Sleep)
 	judge(t, []slowdown{
 		{name: "think-time", stage: pausesBetweenReads, top: sleep},
-		{name: "rsync-bwlimit", stage: rsyncAtItsOwnLimit, top: sleep, says: words("rsync")},
+		{name: "rsync-bwlimit", long: true, stage: rsyncAtItsOwnLimit, top: sleep, says: words("rsync")},
 		{name: "mutex", stage: poolBehindAMutex, top: sleep, says: words("on a lock"), twice: true},
 		{name: "fewer-threads", stage: smallerPool, top: sleep, says: words("concurrency:")},
-		{name: "fewer-jobs", stage: fewerFioJobs, top: anyOf(cause.Read), says: words("concurrency:")},
+		{name: "fewer-jobs", long: true, stage: fewerFioJobs, top: anyOf(cause.Read), says: words("concurrency:")},
 		{name: "xargs-sync", stage: childrenThatSync, top: commit},
-		{name: "make-slow-step", stage: makeWithASlowStep, top: anyOf(cause.User), says: words("gzip"), twice: true},
-		{name: "make-serial", stage: makeOneAtATime, top: sleep, says: words("concurrency:")},
-		{name: "slow-script", stage: scriptThatFeedsAPipe, top: sleep},
+		{name: "make-slow-step", long: true, stage: makeWithASlowStep, top: anyOf(cause.User), says: words("gzip"), twice: true},
+		{name: "make-serial", long: true, stage: makeOneAtATime, top: sleep, says: words("concurrency:")},
+		{name: "slow-script", long: true, stage: scriptThatFeedsAPipe, top: sleep},
 		{name: "sigstop", stage: stoppedNowAndThen, top: anyOf(cause.Stopped)},
 	})
 }
