@@ -72,12 +72,12 @@ func TestOutsidersLoseTheirNamesAndFunctions(t *testing.T) {
 	server := b.Thread(recording.Thread{Name: "payroll-io", Process: "payrolld", Outside: true})
 	b.Thread(recording.Thread{Name: "jbd2/sda1-8", Outside: true, Kernel: true})
 	b.Run.Slices = []recording.Slice{{
-		Spans:          []recording.Span{{Thread: client, Stack: stack("ask", "client")}, {Thread: server, Stack: stack("pay_payroll", "libpayroll.so")}},
+		Spans:          []recording.Span{{Thread: client, Stack: stack("send_query", "client")}, {Thread: server, Stack: stack("pay_payroll", "libpayroll.so")}},
 		OutsideSamples: []recording.Sample{{Thread: server, Stack: stack("sum_payroll", "")}},
 	}}
 	Recordings(&recording.Recording{Runs: []*recording.Run{b.Run}})
 	left := fmt.Sprint(*b.Run)
-	for word, want := range map[string]bool{"payroll": false, "ask": false, "client": true, "vfs_fsync": true, "jbd2/sda1-8": true} {
+	for word, want := range map[string]bool{"payroll": false, "send_query": false, "client": true, "vfs_fsync": true, "jbd2/sda1-8": true} {
 		if strings.Contains(left, word) != want {
 			t.Errorf("%q is left: %v, in %s", word, !want, left)
 		}

@@ -26,6 +26,7 @@ var rows = []struct {
 	{"direct", func(b *bench) error { return b.reads("direct 4 KiB reads at depth 32", "3%", directReads) }},
 	{"switch", (*bench).perSwitch},
 	{"start", (*bench).startUp},
+	{"postgres", (*bench).postgres},
 	{"hour", (*bench).hour},
 	{"ten-hours", (*bench).tenHours},
 	{"crowd", (*bench).crowd},
