@@ -30,7 +30,7 @@ func (r *Run) AccountRequests(some []requests.Request, level capability.Capabili
 	}
 	t := newTotals(r.Run, r.walker, first, last, level)
 	attributor := attribute.New(r.Run, r.weightsFor(level), r.shares, true, r.walker, len(order))
-	t.add(place{cause: cause.Unknown}, unknown)
+	t.add(place{cause: cause.Unknown, lost: true}, unknown)
 	for _, n := range order {
 		for _, visit := range attributor.Probe(n, bySlice[n]) {
 			r.addThread(t, n, visit)

@@ -92,6 +92,15 @@ func (a answers) within(r Request) bool {
 	return last > first && time.Duration(last-first)*list[first].Length() >= (r.To-r.From)/2
 }
 
+// holdsTick takes an interval that began before the slice to hold one.
+func holdsTick(slice *recording.Slice, from, to time.Duration) bool {
+	period := time.Duration(slice.Ticks.Step) * recording.TickUnit
+	if period == 0 || from < slice.Start {
+		return period > 0
+	}
+	return slice.Ticks.First+(from-slice.Ticks.First+period-1)/period*period < to
+}
+
 // Between returns requests that stand for all whose latencies lie between two quantiles. The recording has a
 // few of each bucket, however many there were, so each bucket's exact time is shared among its few.
 func Between(s selection.Stretch, role Role, c *Counts, low, high float64) (picked []Request) {
@@ -99,7 +108,7 @@ func Between(s selection.Stretch, role Role, c *Counts, low, high float64) (pick
 	for i := s.First; i < s.Last; i++ {
 		slice := &s.Run.Slices[i]
 		for _, span := range slice.RequestSpans {
-			if _, to := slice.RequestBounds(&span); role.Has(span.Client) && span.Open == 0 {
+			if _, to := slice.RequestBounds(&span); role.Has(span.Client) && span.Open == 0 && holdsTick(slice, to-span.Latency, to) {
 				bucket := recording.BucketOf(span.Latency)
 				kept[bucket] = append(kept[bucket], Request{Thread: span.Thread, From: to - span.Latency, To: to})
 			}

@@ -53,8 +53,35 @@ type Target struct {
 	Throughput float64         `json:"throughput"`
 	Baseline   float64         `json:"baseline,omitempty"`
 	Ledger     []analyze.Entry `json:"ledger"`
+	// Work is set if the target is judged by something other than the bytes above.
+	Work *Rates `json:"work,omitempty"`
 	// Since is how far back the flight recorder reaches.
 	Since time.Time `json:"since,omitzero"`
+}
+
+// Rates are a throughput and its baseline, in requests or in the ops that a work_command counts.
+type Rates struct {
+	Unit       string  `json:"unit"`
+	Throughput float64 `json:"throughput"`
+	Baseline   float64 `json:"baseline,omitempty"`
+	// Waiting is the mean number of requests that had long been unanswered.
+	Waiting float64 `json:"waiting,omitempty"`
+	// P99 and BaselineP99 are of a request's latency, in seconds.
+	P99         float64 `json:"p99,omitempty"`
+	BaselineP99 float64 `json:"baseline_p99,omitempty"`
+}
+
+// Judged returns the rates that the target is judged by.
+func (t Target) Judged() Rates { return judged(t.Work, t.Throughput, t.Baseline) }
+
+// Judged returns the rates that the incident was found by.
+func (i Incident) Judged() Rates { return judged(i.Work, i.Throughput, i.Baseline) }
+
+func judged(work *Rates, throughput, baseline float64) Rates {
+	if work != nil {
+		return *work
+	}
+	return Rates{Unit: recording.UnitBytes, Throughput: throughput, Baseline: baseline}
 }
 
 // A Verdict is the core of a diff. It holds no command line.
@@ -103,6 +130,8 @@ type Incident struct {
 	Outcome    string  `json:"outcome,omitempty"`
 	Baseline   float64 `json:"baseline"`
 	Throughput float64 `json:"throughput"`
+	// Work is set if it was found by something other than the bytes above.
+	Work *Rates `json:"work,omitempty"`
 	// Good and Bad are recordings. They are empty if they could not be stored.
 	Good  string   `json:"good,omitempty"`
 	Bad   string   `json:"bad,omitempty"`

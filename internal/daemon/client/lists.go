@@ -59,20 +59,23 @@ func WriteTargets(w io.Writer, targets []api.Target) error {
 	return table(w, "TARGET STATE THROUGHPUT BASELINE TIME", targets, func(t api.Target) []string {
 		var baseline string
 		var causes []string
-		if t.Baseline > 0 {
-			baseline = rate(t.Baseline)
+		judged := t.Judged()
+		if judged.Baseline > 0 {
+			baseline = units.Rate(judged.Baseline, judged.Unit)
 		}
 		for _, entry := range t.Ledger[:min(len(t.Ledger), 3)] {
 			causes = append(causes, fmt.Sprint(entry.Cause, " ", units.Percent(entry.Share)))
 		}
-		return []string{t.Name, t.State, rate(t.Throughput), baseline, strings.Join(causes, ", ")}
+		return []string{t.Name, t.State, units.Rate(judged.Throughput, judged.Unit), baseline, strings.Join(causes, ", ")}
 	})
 }
 
 // WriteIncidents writes a line for each incident.
 func WriteIncidents(w io.Writer, incidents []api.Incident) error {
 	return table(w, "INCIDENT TARGET BEGAN OUTCOME THROUGHPUT VERDICT", history(incidents), func(i api.Incident) []string {
-		return []string{i.ID, i.Subject(), when(i.Began), cmp.Or(i.Outcome, "open"), rate(i.Baseline) + " -> " + rate(i.Throughput), verdict(i.Diff, i.Error)}
+		judged := i.Judged()
+		fall := units.Rate(judged.Baseline, judged.Unit) + " -> " + units.Rate(judged.Throughput, judged.Unit)
+		return []string{i.ID, i.Subject(), when(i.Began), cmp.Or(i.Outcome, "open"), fall, verdict(i.Diff, i.Error)}
 	})
 }
 

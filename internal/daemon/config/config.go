@@ -24,6 +24,8 @@ type Target struct {
 	Unit      string `yaml:"unit"`
 	Container string `yaml:"container"`
 	Process   string `yaml:"process"`
+	// WorkCommand is a shell command that prints a growing counter of its work.
+	WorkCommand string `yaml:"work_command"`
 }
 
 // Watch says how to record.

@@ -21,6 +21,8 @@ const (
 	heldShare = 0.5
 	// A byte must also take a thread slowerThread times as long.
 	slowerThread = 1.15
+	// A slow sample holds some of the onset if it has this share of the loss yet to make.
+	onsetShare = 0.1
 )
 
 // Rules say what counts as an incident.
@@ -28,7 +30,7 @@ type Rules struct {
 	// Drop is the share of its baseline that throughput must lose, and Hold for how long.
 	Drop float64
 	Hold time.Duration
-	// MinRate is the least throughput that counts as working.
+	// MinRate is the least throughput in bytes that counts as working.
 	MinRate float64
 	// Wary is for a program that nobody said was a steady service. It may turn from
 	// reading to computing, and the more its throughput swings, the further that must fall.
@@ -40,9 +42,10 @@ type Span struct{ From, To time.Time }
 
 // An Episode is a slowdown that has lasted.
 type Episode struct {
-	Began                time.Time
-	Good, Bad            Span
-	Baseline, Throughput float64
+	Began     time.Time
+	Good, Bad Span
+	// Baseline is the usual step, and Latest the one that made the episode last.
+	Baseline, Latest Sample
 }
 
 // A Detector follows one target. Its zero value needs only Rules.
@@ -60,13 +63,20 @@ func (d *Detector) Observe(s Sample) (opened *Episode, outcome string) {
 	if d.Rules.Wary {
 		s.Held -= s.OwnCode
 	}
+	if s.Unit != d.latest.Unit {
+		// A baseline in one measure says nothing of another.
+		wasOpen := !d.began.IsZero()
+		if *d = (Detector{Rules: d.Rules, latest: s}); wasOpen {
+			return nil, api.Interrupted
+		}
+	}
 	d.latest = s
 	if !d.began.IsZero() {
 		return nil, d.follow(s)
 	}
 	d.healthy = slices.DeleteFunc(d.healthy, func(old Sample) bool { return s.To.Sub(old.To) > baselineAge })
 	base, drop := d.baseline()
-	if drop == 0 || !heldBack(base, s, drop) {
+	if drop == 0 || !heldBack(base, s, drop) && !d.tailGrew(base, s, 1) {
 		// A dip that passed is part of how the target behaves.
 		d.learn(append(d.slow, s))
 		d.slow = nil
@@ -75,16 +85,42 @@ func (d *Detector) Observe(s Sample) (opened *Episode, outcome string) {
 	if d.slow = append(d.slow, s); !d.lasts(d.slow) {
 		return nil, ""
 	}
+	// A fall that has only just deepened gets one more step, since this one may hold some of the time before.
+	bad := d.afterOnset(base)
+	if len(bad) == 0 && length(d.slow) < 2*d.Rules.Hold {
+		return nil, ""
+	} else if len(bad) == 0 {
+		bad = d.slow[len(d.slow)-1:]
+	}
 	d.began, d.lastHeld, d.wellSince = d.slow[0].From, s.To, s.To
-	// The first slow sample and the last healthy one may each hold part of the other side.
-	opened = &Episode{Began: d.began, Good: d.good(base), Bad: Span{d.slow[1].From, s.To}, Baseline: base.Rate, Throughput: s.Rate}
+	opened = &Episode{Began: d.began, Good: d.good(base), Bad: Span{bad[0].From, s.To}, Baseline: base, Latest: s}
 	d.slow = nil
 	return opened, ""
 }
 
+// afterOnset returns the slow samples that are as far down as the latest, but for the first of them, in which the fall may have come.
+func (d *Detector) afterOnset(base Sample) []Sample {
+	floor := d.latest.Rate + onsetShare*(base.Rate-d.latest.Rate)
+	if d.latest.Rate >= (1-d.Rules.Drop)*base.Rate {
+		return d.slow[1:] // it is the tail that grew
+	}
+	first := len(d.slow) - 1
+	for first > 0 && d.slow[first-1].Rate <= floor {
+		first--
+	}
+	return d.slow[first+1:]
+}
+
+func (d *Detector) working(s Sample) bool {
+	if s.Unit != "" {
+		return s.Rate >= leastRequestRate
+	}
+	return s.Rate >= d.Rules.MinRate
+}
+
 func (d *Detector) learn(samples []Sample) {
 	for _, s := range samples {
-		if s.Rate >= d.Rules.MinRate {
+		if d.working(s) {
 			d.healthy = append(d.healthy, s)
 		}
 	}
@@ -124,6 +160,9 @@ func heldBack(base, now Sample, drop float64) bool {
 	if now.Rate >= (1-drop)*base.Rate {
 		return false
 	}
+	if clientsWait(base, now) {
+		return true
+	}
 	// The growth in held time for a byte, over the growth in all time for a byte.
 	share := (now.Held*base.Rate - base.Held*now.Rate) / (base.Rate - now.Rate)
 	// With fewer clients, fewer threads work. The ledger stays full, but a byte takes a thread no longer.
@@ -155,10 +194,11 @@ func (d *Detector) good(base Sample) Span {
 // follow ends an open episode on laxer terms than began it, so that one that wavers stays one.
 func (d *Detector) follow(s Sample) (outcome string) {
 	base, _ := d.baseline()
-	if heldBack(base, s, d.Rules.Drop/2) {
+	longTail := d.tailGrew(base, s, 0.5)
+	if longTail || heldBack(base, s, d.Rules.Drop/2) {
 		d.lastHeld = s.To
 	}
-	if s.Rate < (1-d.Rules.Drop/2)*base.Rate {
+	if longTail || s.Rate < (1-d.Rules.Drop/2)*base.Rate {
 		d.wellSince = s.To
 	}
 	hold := max(d.Rules.Hold, 2*s.To.Sub(s.From)) * 9 / 10
@@ -176,20 +216,20 @@ func (d *Detector) follow(s Sample) (outcome string) {
 	return outcome
 }
 
-// State returns one of the states of an [api.Target], and the baseline or 0.
-func (d *Detector) State() (state string, baseline float64) {
+// State returns one of the states of an [api.Target], and the baseline, which is empty until there is one.
+func (d *Detector) State() (state string, baseline Sample) {
 	base, drop := d.baseline()
 	switch {
 	case !d.began.IsZero():
 		state = api.Degraded
 	case len(d.slow) > 0:
 		state = api.Slow
-	case d.latest.Rate < d.Rules.MinRate:
+	case !d.working(d.latest):
 		state = api.Idle
 	case drop == 0:
 		state = api.Learning
 	default:
 		state = api.Watching
 	}
-	return state, base.Rate
+	return state, base
 }

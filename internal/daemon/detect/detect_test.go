@@ -79,9 +79,41 @@ func TestEpisodes(t *testing.T) {
 func TestWindowsLeaveOutTheOnset(t *testing.T) {
 	_, episodes := play(false, steps(1, 30, 1, 1), steps(4, 100, 1, 1), steps(1, 90, 1, 1), steps(1, 50, 1, 1), steps(3, 10, 1, 1))
 	at := func(steps time.Duration) time.Time { return epoch.Add(steps * step) }
-	want := Episode{Began: at(6), Good: Span{at(1), at(5)}, Bad: Span{at(7), at(8)}, Baseline: 90e6, Throughput: 10e6}
-	if len(episodes) != 1 || episodes[0] != want {
-		t.Errorf("got %+v\nwant %+v", episodes, want)
+	if e := episodes[0]; len(episodes) != 1 || e.Began != at(6) || e.Good != (Span{at(1), at(5)}) || e.Bad != (Span{at(8), at(9)}) || e.Baseline.Rate != 90e6 || e.Latest.Rate != 10e6 {
+		t.Errorf("got %+v", episodes)
+	}
+	// A dip, then the step in which the fall comes.
+	_, episodes = play(false, steps(6, 100, 1, 1), steps(1, 65, 1, 1), steps(1, 34, 1, 1), steps(3, 6, 1, 1))
+	if len(episodes) != 1 || episodes[0].Bad.From.Before(at(8)) || episodes[0].Latest.Rate != 6e6 {
+		t.Errorf("got %+v", episodes)
+	}
+}
+
+// serving repeats a step of a server, with a mean latency and a tail in milliseconds. Its threads seem idle throughout.
+func serving(count int, rate, latency, tail, waiting float64) []Sample {
+	requests := Requests{Count: rate * step.Seconds(), InProgress: rate*latency/1000 + waiting, Waiting: waiting, Tail: tail / 1000}
+	return slices.Repeat([]Sample{{Rate: rate, Unit: recording.UnitRequests, Requests: requests}}, count)
+}
+
+func TestAServerIsJudgedByItsClients(t *testing.T) {
+	busy := serving(6, 1750, 4, 9, 0)
+	for _, c := range []struct {
+		name  string
+		parts [][]Sample
+		want  string
+	}{
+		{"clients wait for a lock", [][]Sample{busy, serving(4, 0, 0, 0, 8), busy}, "opened recovered"},
+		{"each request is slower", [][]Sample{busy, serving(4, 700, 10, 20, 0)}, "opened"},
+		{"the tail grows", [][]Sample{busy, serving(4, 1750, 4.5, 60, 0), busy}, "opened recovered"},
+		{"clients leave", [][]Sample{busy, serving(6, 200, 3, 9, 0), serving(6, 0, 0, 0, 0)}, ""},
+		{"clients leave, and long polls stay", [][]Sample{serving(6, 1750, 4, 9, 50), serving(6, 0, 0, 0, 50)}, ""},
+		{"the tail grows with the load", [][]Sample{busy, serving(6, 5000, 10, 60, 0)}, ""},
+		{"a short tail triples", [][]Sample{serving(6, 1750, 0.1, 0.2, 0), serving(6, 1750, 0.1, 1, 0)}, ""},
+		{"bytes are no baseline for requests", [][]Sample{steps(6, 100, 1, 1), serving(6, 1750, 4, 9, 0)}, ""},
+	} {
+		if got, _ := play(false, c.parts...); got != c.want {
+			t.Errorf("%s: got %q, want %q", c.name, got, c.want)
+		}
 	}
 }
 

@@ -6,14 +6,17 @@ import (
 	"lull/analyze"
 	"lull/analyze/cause"
 	"lull/analyze/workload"
+	"lull/internal/daemon/api"
 	"lull/recording"
 )
 
 // A Sample is one step of a target.
 type Sample struct {
 	From, To time.Time
-	// Rate is in bytes a second.
-	Rate float64
+	// Rate is in Unit a second, where "" is bytes. Bytes is always in bytes a second.
+	Rate, Bytes float64
+	Unit        string
+	Requests    Requests
 	// Held is the share of the ledger in which the target had work and was at it or kept from it.
 	Held float64
 	// OwnCode is the part of Held that is cpu.user.
@@ -26,7 +29,8 @@ type Sample struct {
 func Measure(window *recording.Run, report *analyze.Report) Sample {
 	s := Sample{From: window.Started.Add(window.Start()), To: window.Started.Add(window.End())}
 	wall := s.To.Sub(s.From).Seconds()
-	s.Rate = report.Work.Amount / wall
+	s.Bytes = report.Work.Amount / wall
+	s.Rate = s.Bytes
 	for _, stack := range report.Profile {
 		if workload.Imposed(stack.Cause, stack.Frames) {
 			s.Held += stack.Seconds / wall
@@ -43,4 +47,15 @@ func Measure(window *recording.Run, report *analyze.Report) Sample {
 		}
 	}
 	return s
+}
+
+// RatesOf returns nil for a target that is judged by its bytes.
+func RatesOf(base, now Sample) *api.Rates {
+	if now.Unit == "" {
+		return nil
+	}
+	return &api.Rates{
+		Unit: now.Unit, Throughput: now.Rate, Baseline: base.Rate,
+		Waiting: now.Requests.Waiting, P99: now.Requests.Tail, BaselineP99: base.Requests.Tail,
+	}
 }

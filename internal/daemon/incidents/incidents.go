@@ -14,6 +14,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"lull/internal/daemon/api"
+	"lull/internal/daemon/detect"
 	"lull/internal/daemon/store"
 	"lull/internal/daemon/watch"
 )
@@ -62,6 +63,7 @@ func (d *Desk) Run(ctx context.Context) {
 			if event.Episode != nil {
 				d.begin(event)
 			} else {
+				d.revise(event)
 				d.end(event.Key, event.Outcome)
 			}
 		}
@@ -74,7 +76,8 @@ func (d *Desk) Run(ctx context.Context) {
 func (d *Desk) begin(event watch.Event) {
 	incident := api.Incident{
 		ID: store.NewID(), Target: event.Target, Program: event.Program,
-		Began: event.Episode.Began, Baseline: event.Episode.Baseline, Throughput: event.Episode.Throughput,
+		Began: event.Episode.Began, Baseline: event.Episode.Baseline.Bytes, Throughput: event.Episode.Latest.Bytes,
+		Work: detect.RatesOf(event.Episode.Baseline, event.Episode.Latest),
 	}
 	incident.Host, _ = os.Hostname()
 	if err := d.explain(&incident, event); err != nil {
@@ -95,11 +98,32 @@ func (d *Desk) explain(incident *api.Incident, event watch.Event) error {
 		return errors.New("the flight recorder no longer held both windows: raise watch.memory or watch.history")
 	}
 	var err error
-	incident.Diff, err = judge(good, bad)
+	incident.Diff, err = judge(good, bad, incident.Work, 0)
 	savedGood, goodErr := d.store.AddRun(api.Recording{Kind: api.OfIncident, Name: event.Key, Note: "good"}, good)
 	savedBad, badErr := d.store.AddRun(api.Recording{Kind: api.OfIncident, Name: event.Key, Note: "bad"}, bad)
 	incident.Good, incident.Bad = savedGood.ID, savedBad.ID
 	return cmp.Or(err, goodErr, badErr)
+}
+
+// revise explains a stall again once it is over, when the recording shows who ended its waits. The bad window stays what it was.
+func (d *Desk) revise(event watch.Event) {
+	incident := d.open[event.Key]
+	if event.Sequel == nil || incident.Good == "" || incident.Bad == "" {
+		return
+	}
+	good, goodErr := d.store.Read(incident.Good)
+	bad, badErr := d.store.Read(incident.Bad)
+	longer, err := event.Sequel.Run()
+	if err = cmp.Or(goodErr, badErr, err); err == nil && longer != nil && longer.Started.Sub(bad.Runs[0].Started).Abs() < time.Second {
+		var verdict *api.Verdict
+		if verdict, err = judge(good.Runs[0], longer, incident.Work, bad.Runs[0].End()); err == nil {
+			incident.Diff = verdict
+			d.open[event.Key] = incident
+		}
+	}
+	if err != nil {
+		d.log.Warn().Err(err).Str("id", incident.ID).Msg("the incident keeps its first explanation")
+	}
 }
 
 func (d *Desk) end(key, outcome string) {

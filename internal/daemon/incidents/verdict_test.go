@@ -28,7 +28,7 @@ func window(seconds time.Duration, bytes uint64) *recording.Run {
 func TestShortBadWindowIsSlowerHoweverLittleItMoved(t *testing.T) {
 	for bytes, want := range map[uint64]float64{5e6: -0.9, 5e3: -0.9999, 0: -1} {
 		good, bad := window(20, 200e6), window(5, bytes)
-		verdict, err := judge(good, bad)
+		verdict, err := judgeBytes(good, bad)
 		if err != nil || verdict.Verdict != analyze.Slower || math.Abs(verdict.ThroughputChange-want) > 1e-9 || verdict.Cause != cause.Read {
 			t.Errorf("%d bytes: %+v, %v", bytes, verdict, err)
 		}

@@ -21,6 +21,8 @@ type Metrics struct {
 
 	seconds, work, incidents, interrupts, lost, jobs, webhooks *prometheus.CounterVec
 	open, jobChange, jobFailed                                 *prometheus.GaugeVec
+	requests                                                   *prometheus.CounterVec
+	waiting, latency                                           *prometheus.GaugeVec
 	recorded, hooks                                            prometheus.Counter
 
 	mu                 sync.Mutex
@@ -40,6 +42,9 @@ func New(status func() api.Status) *Metrics {
 	}
 	m.seconds = counter("ledger_seconds_total", "Wall time of a target, by cause.", "target", "cause")
 	m.work = counter("work_bytes_total", "Bytes that a target moved.", "target")
+	m.requests = counter("requests_total", "Requests on sockets that a target answered as a server, or made as a client.", "target", "role")
+	m.waiting = gauge("requests_waiting", "Requests that had long been unanswered at the end of the latest step.", "target")
+	m.latency = gauge("latency_seconds", "Latency of requests, reads, writes and syncs in the latest step. Quantile 1 is the longest.", "target", "of", "quantile")
 	m.incidents = counter("incidents_total", "Episodes in which a target was held back.", "target")
 	m.open = gauge("open_incidents", "Episodes that are going on.", "target")
 	m.interrupts = counter("interrupts_total", "Hard interrupts on all CPUs.", "source")
@@ -72,7 +77,7 @@ func (m *Metrics) Configure(targets, scheduled []string) {
 	targets = append(slices.Clone(targets), api.Machine)
 	for _, old := range m.targets {
 		if !slices.Contains(targets, old) {
-			for _, vec := range []*prometheus.MetricVec{m.seconds.MetricVec, m.work.MetricVec, m.incidents.MetricVec, m.open.MetricVec} {
+			for _, vec := range []*prometheus.MetricVec{m.seconds.MetricVec, m.work.MetricVec, m.incidents.MetricVec, m.open.MetricVec, m.requests.MetricVec, m.waiting.MetricVec, m.latency.MetricVec} {
 				vec.DeletePartialMatch(prometheus.Labels{"target": old})
 			}
 		}

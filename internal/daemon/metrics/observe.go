@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/prometheus/client_golang/prometheus"
+
 	"lull/analyze"
 	"lull/internal/daemon/api"
 	"lull/recording"
@@ -25,8 +27,32 @@ func (m *Metrics) Step(target string, window *recording.Run, report *analyze.Rep
 		m.seconds.WithLabelValues(target, string(entry.Cause)).Add(max(entry.Seconds, 0))
 	}
 	m.work.WithLabelValues(target).Add(report.Work.Amount)
+	m.countRequests(target, window, report)
 	if target == api.Machine {
 		m.countMachine(window)
+	}
+}
+
+func (m *Metrics) countRequests(target string, window *recording.Run, report *analyze.Report) {
+	counts := map[string]float64{"server": 0, "client": 0}
+	for _, slice := range window.Slices {
+		for _, total := range slice.RequestTotals {
+			counts[map[bool]string{false: "server", true: "client"}[total.Client]] += float64(total.Count)
+		}
+	}
+	for role, count := range counts {
+		m.requests.WithLabelValues(target, role).Add(count)
+	}
+	var waiting float64
+	if report.Requests != nil {
+		waiting = report.Requests.Waiting
+	}
+	m.waiting.WithLabelValues(target).Set(waiting)
+	m.latency.DeletePartialMatch(prometheus.Labels{"target": target})
+	for _, l := range report.Latencies {
+		for quantile, seconds := range map[string]float64{"0.5": l.Median, "0.99": l.P99, "1": l.Longest} {
+			m.latency.WithLabelValues(target, l.Of, quantile).Set(seconds)
+		}
 	}
 }
 

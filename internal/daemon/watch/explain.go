@@ -19,6 +19,9 @@ func Explain(window *recording.Run) (report *analyze.Report, err error) {
 			return nil, err
 		}
 	}
+	if at := slices.IndexFunc(report.Measures, func(w analyze.Work) bool { return w.Source == "syscalls" }); at >= 0 && report.Requests != nil {
+		report.Work = report.Measures[at]
+	}
 	// Analysis takes a few bytes for a program's start-up, and counts runs instead.
 	if report.Work.Unit != recording.UnitBytes {
 		report.Work = analyze.Work{Amount: BytesMoved(window), Unit: recording.UnitBytes}

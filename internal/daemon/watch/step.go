@@ -42,7 +42,12 @@ func (w *Watcher) examine(t *target, window *recording.Run) error {
 	t.view.Throughput, t.view.Ledger, t.view.State = sample.Rate, append([]analyze.Entry{}, report.Ledger...), api.Watching
 	// The machine's own throughput falls whenever anything finishes, so its programs are judged instead.
 	if t.selector != nil {
-		w.judge(t, sample)
+		known, why := t.work.measure(&sample, window, report, float64(w.config.Incidents.MinRate))
+		if known {
+			w.judge(t, sample)
+		} else if t.view.State, _ = t.detector.State(); why != nil {
+			w.log.Warn().Err(why).Str("target", t.view.Name).Msg("a step was not judged, for want of its work_command's counter")
+		}
 	}
 	if !present(window) && t.view.State != api.Degraded {
 		t.view.State = api.Absent
@@ -54,7 +59,8 @@ func (w *Watcher) judge(t *target, sample detect.Sample) {
 	rules := w.config.Incidents
 	t.detector.Rules = detect.Rules{Drop: rules.Drop, Hold: rules.Hold.Duration, MinRate: float64(rules.MinRate), Wary: t.view.Program != ""}
 	episode, outcome := t.detector.Observe(sample)
-	if t.view.State, t.view.Baseline = t.detector.State(); t.view.State != api.Idle {
+	state, base := t.detector.State()
+	if t.view.State, t.view.Baseline, t.view.Work = state, base.Bytes, detect.RatesOf(base, sample); state != api.Idle {
 		t.lastWorked = sample.To
 	}
 	if episode == nil && outcome == "" {
@@ -64,6 +70,11 @@ func (w *Watcher) judge(t *target, sample detect.Sample) {
 	if event.Episode = episode; episode != nil {
 		event.Good = w.flight.Clip(t.view.Name, episode.Good.From, episode.Good.To, nil)
 		event.Bad = w.flight.Clip(t.view.Name, episode.Bad.From, episode.Bad.To, nil)
+		if episode.Latest.Requests.Waiting > episode.Baseline.Requests.Waiting {
+			t.stalled = episode
+		}
+	} else if t.stalled != nil {
+		event.Sequel, t.stalled = new(w.flight.Clip(t.view.Name, t.stalled.Bad.From, sample.To, nil)), nil
 	}
 	w.hooks.Event(event)
 }
@@ -104,6 +115,7 @@ func (w *Watcher) apply(c config.Config) {
 // release ends what a target that is no longer watched has open.
 func (w *Watcher) release(t *target) {
 	t.endStep()
+	t.work.stop()
 	w.flight.Forget(t.view.Name)
 	if t.view.State == api.Degraded {
 		w.hooks.Event(t.event(api.Interrupted))

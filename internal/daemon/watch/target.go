@@ -22,10 +22,13 @@ type target struct {
 	surroundings *surroundings.Surroundings
 	detector     detect.Detector
 	lastWorked   time.Time
+	work         *work
+	// stalled is the bad window of an open episode in which clients were left waiting. What for shows only when they are woken.
+	stalled *detect.Episode
 }
 
 func newTarget(spec config.Target) *target {
-	t := &target{spec: spec, view: api.Target{Name: spec.Name, State: api.Learning, Ledger: []analyze.Entry{}}}
+	t := &target{spec: spec, work: newWork(spec.WorkCommand), view: api.Target{Name: spec.Name, State: api.Learning, Ledger: []analyze.Entry{}}}
 	switch {
 	case spec.Process != "":
 		t.view.Selector, t.selector = "process "+spec.Process, byName{name: spec.Process}
@@ -47,6 +50,7 @@ func (t *target) take(run *recording.Run, slice *recording.Slice) {
 		return
 	}
 	t.selector.take(run, slice)
+	t.work.take(slice)
 	t.look(run, slice)
 	t.surroundings.Cut(run, slice, t.selector.has)
 }
@@ -65,6 +69,7 @@ func (t *target) pick(machine *recording.Run) *recording.Run {
 	}
 	window := t.surroundings.Pick(machine, t.selector.has)
 	window.Target = t.view.Selector
+	t.work.declare(window)
 	return window
 }
 

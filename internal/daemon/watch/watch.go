@@ -35,6 +35,8 @@ type Event struct {
 	Episode   *detect.Episode
 	Good, Bad flight.Clip
 	Outcome   string
+	// Sequel is set at the end of a stall. It goes from the start of Bad until now.
+	Sequel *flight.Clip
 }
 
 // Hooks connect a Watcher to the rest. They are called between slices, and must not block.
@@ -77,6 +79,11 @@ func New(c config.Config, hooks Hooks, log zerolog.Logger) *Watcher {
 
 // Run records until ctx is done. It fails only if recording never began; later failures are retried.
 func (w *Watcher) Run(ctx context.Context) error {
+	defer func() {
+		for _, t := range w.targets {
+			t.work.stop()
+		}
+	}()
 	for ctx.Err() == nil {
 		w.applyWanted()
 		err := w.record(ctx)

@@ -20,7 +20,6 @@ import (
 	"lull/internal/text/plain"
 	"lull/internal/text/shell"
 	"lull/internal/text/units"
-	"lull/recording"
 )
 
 // The paths that the forms post to, and the type of every page.
@@ -60,7 +59,7 @@ var pages = sync.OnceValue(func() *template.Template {
 			return fmt.Sprintf("default-src 'none'; style-src %s; script-src %s; connect-src 'self'; img-src data:; base-uri 'none'; form-action 'self'", hashOf(style), hashOf(script))
 		},
 		"text":      func(text string) string { return strings.ReplaceAll(plain.Text(text), " -> ", "\u00a0→ ") },
-		"rate":      func(bytes float64) string { return units.Rate(bytes, recording.UnitBytes) },
+		"rate":      units.Rate,
 		"size":      func(bytes int64) string { return units.Size(float64(bytes)) },
 		"percent":   units.Percent,
 		"when":      func(t time.Time) string { return t.Local().Format("Jan 2 15:04:05 MST") },

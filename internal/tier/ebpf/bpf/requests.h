@@ -124,10 +124,12 @@ static __always_inline void finish_request(struct connection *connection, struct
 	} else if (cpu) {
 		cpu->totals.lost[LOST_REQUESTS]++;
 	}
-	if (!holds_tick(arrived, now))
-		return;
 	// A request that lay unread through a freeze is of its own kind, however soon it was answered.
-	u64 kind = key.bucket | key.role << 8 | latency_bucket((connection->begun - arrived) >> 25) / 4 << 10;
+	u64 unread = (connection->begun - arrived) >> 24;
+
+	if (!unread && !holds_tick(connection->begun, now))
+		return;
+	u64 kind = key.bucket | key.role << 8 | latency_bucket(unread) << 10;
 	u64 *sent = &reply_sent[spread(*(u64 *)thread->name + kind, 10)];
 
 	if ((now - *sent) >> (tick_bits & 63) < 32)
