@@ -33,6 +33,8 @@ type Surroundings struct {
 	others map[int]bool
 	// counts holds the cgroups' counters by the end of their slice.
 	counts map[time.Duration][]recording.Count
+	// began is when they started.
+	began time.Time
 	// first is the process that was busiest, and cgroups lists those that it was in.
 	first   int
 	cgroups string
@@ -50,6 +52,7 @@ func Find(run *recording.Run, latest *recording.Slice, selected func(leader *rec
 	b := recording.NewBuilder(recording.Info{})
 	s := &Surroundings{builder: b, sampler: sampler.New(b), issuer: b.Thread(recording.Thread{}), others: map[int]bool{}, counts: map[time.Duration][]recording.Count{}}
 	// Alone, the first has its scheduling settings recorded.
+	s.began = time.Now()
 	s.sampler.Observe(pids[:1])
 	s.sampler.Observe(pids[1:])
 	s.first, s.cgroups = pids[0], cgroupsOf(pids[0])
@@ -98,7 +101,21 @@ func (s *Surroundings) Cut(run *recording.Run, slice *recording.Slice, selected 
 	}
 	s.sampler.ObserveOutsiders(s.awaited(run, slice, selected))
 	s.sampler.Cut(&own)
+	if len(s.counts) == 0 {
+		stretch(own.Counts, time.Since(s.began), slice.Length())
+	}
 	s.counts[slice.End] = own.Counts
+}
+
+// stretch makes the first counts stand for their whole slice. On a busy machine they start
+// well into it, and a cgroup would seem to stay below the limit that holds it.
+func stretch(counts []recording.Count, counted, length time.Duration) {
+	if counted < length/4 {
+		return // too short to tell a rate
+	}
+	for i := range counts {
+		counts[i].Value = uint64(float64(counts[i].Value) * float64(length) / float64(counted))
+	}
 }
 
 // awaited returns the other programs that the target's waits have led to in this step.

@@ -87,7 +87,7 @@ func (m *model) list() []line {
 			name += " (" + row.Unit + ")"
 		}
 		if row.Throughput > 0 {
-			throughput = units.Rate(row.Throughput, row.WorkUnit)
+			throughput = rate(row)
 		}
 		if first+i == at {
 			emphasis = chosen
@@ -95,10 +95,18 @@ func (m *model) list() []line {
 		lines = append(lines, append(line{{figures(name, pidOf(row), units.Percent(row.Lost), throughput), emphasis}, {"  ", normal}}, bar(row.Split)...))
 		lines = append(lines, wrapped(m.against(row)+firstRoot(row), 2, m.width, rootLines)...)
 	}
-	if more := len(rows) - len(shown) + m.snapshot.Unlisted; more > 0 {
+	more := len(rows) - len(shown)
+	if m.filter == "" {
+		more += m.snapshot.Unlisted
+	}
+	if more > 0 {
 		lines = append(lines, toned(faint, fmt.Sprintf("and %d more", more)))
 	}
 	return lines
+}
+
+func rate(row top.Row) string {
+	return units.Rate(row.Throughput, strings.Replace(row.WorkUnit, "requests", "req", 1))
 }
 
 func pidOf(row top.Row) string { return fmt.Sprint(row.PID) }
@@ -113,7 +121,7 @@ func firstRoot(row top.Row) string {
 // against opens a row's root with its throughput at the baseline.
 func (m *model) against(row top.Row) string {
 	if base, found := m.baseOf(row); found && base.Throughput > 0 && base.WorkUnit == row.WorkUnit {
-		return "was " + units.Rate(base.Throughput, base.WorkUnit) + "; "
+		return "was " + rate(base) + "; "
 	}
 	return ""
 }
