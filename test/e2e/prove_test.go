@@ -29,7 +29,8 @@ func agreed(t *testing.T, args ...string) prove.Result {
 	if guest.Inside() {
 		return decodeOutput[prove.Result](lull(t, append([]string{"prove", "--yes", "--json"}, args...)...).want(0))
 	}
-	output, line := newOutput(t), "$LULL prove --json"
+	// Whatever else the machine runs must not become the largest root. The terminal's shell leads a session, and so an autogroup.
+	output, line := newOutput(t), "[ ! -e /proc/self/autogroup ] || echo -20 >/proc/self/autogroup; nice -n -20 $LULL prove --json"
 	for _, arg := range args {
 		line += " " + shell.Quote(arg)
 	}
