@@ -19,7 +19,11 @@ import (
 
 func init() { commands = append(commands, newProve, newProveGuard) }
 
-const shortestPeriod = 200 * time.Millisecond
+const (
+	shortestPeriod = 200 * time.Millisecond
+	// polledPeriod holds several readings of a --work-command.
+	polledPeriod = 5 * time.Second
+)
 
 // proveFlags describe a session.
 type proveFlags struct {
@@ -29,6 +33,8 @@ type proveFlags struct {
 	margin                percentFlag
 	yes, json, showOutput bool
 	record                recordFlags
+	target                targetFlags
+	period                time.Duration
 }
 
 func newProve(con *console) *cobra.Command {
@@ -56,7 +62,7 @@ Only settings on a fixed list are written, and all are put back however Lull end
   # Find which of the settings that differ matters
   sudo lull prove good.lull bad.lull -- ./scan big.db`,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := cmp.Or(f.check(cmd), f.readArguments(con, cmd, args)); err != nil {
+			if err := cmp.Or(f.check(), f.readArguments(con, cmd, args)); err != nil {
 				return printableError{err}
 			}
 			return f.run(cmd.Context(), con)
@@ -66,9 +72,8 @@ Only settings on a fixed list are written, and all are put back however Lull end
 	f.setup.Flag, s.Prepare.Flag = "--setup", "--prepare"
 	flags.BoolVarP(&f.yes, "yes", "y", false, "carry out the plan without asking")
 	flags.StringArrayVar(&f.sets, "set", nil, "try `PATH=VALUE`, or each of PATH=VALUE,VALUE, in place of what the roots suggest")
-	flags.IntVarP(&s.Target.PID, "pid", "p", 0, "try it on the running process `P` and its descendants")
-	flags.StringVar(&s.Target.Cgroup, "cgroup", "", "try it on the processes in the cgroup at `PATH` and below it")
-	flags.DurationVar(&s.Target.Duration, "period", time.Second, "watch a running service for this long after each switch")
+	f.target.add(cmd, "try it on")
+	flags.DurationVar(&f.period, "period", time.Second, "watch a running service for this long after each switch; 5s with --work-command")
 	flags.StringVar(&f.setup.Line, "setup", "", "run `CMD` once, before all else")
 	flags.StringVar(&s.Prepare.Line, "prepare", "", "run `CMD`, untimed, before every run")
 	flags.IntVar(&s.Trial.Warmup, "warmup", 0, "first throw away `N` pairs of each trial")
@@ -76,6 +81,8 @@ Only settings on a fixed list are written, and all are put back however Lull end
 	flags.DurationVar(&s.Trial.MaxTime, "max-time", 0, "start no pair of a trial after this long (default: no limit)")
 	flags.Var(&f.margin, "margin", "refute a change that gains under this many percent (default 10)")
 	flags.StringVar(&f.record.work, "work", "", "the `AMOUNT` of work in one run, such as 16GiB or 5000ops (default: counted)")
+	f.record.addWorkPattern(cmd)
+	f.record.addWorkCommand(cmd)
 	flags.StringVar(&f.record.tier, "tier", "", "record with `TIER`: ebpf, perf or proc (default: the best that works)")
 	flags.BoolVar(&f.showOutput, "show-output", false, "pass the commands' output to standard error")
 	flags.BoolVarP(&f.record.quiet, "quiet", "q", false, "show no progress")
@@ -83,11 +90,9 @@ Only settings on a fixed list are written, and all are put back however Lull end
 	return cmd
 }
 
-func (f *proveFlags) check(cmd *cobra.Command) error {
+func (f *proveFlags) check() error {
 	switch s := &f.session; {
-	case cmd.Flags().Changed("pid") && s.Target.PID <= 0:
-		return fmt.Errorf("--pid must be above zero, not %d", s.Target.PID)
-	case s.Target.Duration < shortestPeriod:
+	case f.period < shortestPeriod:
 		return fmt.Errorf("--period must be %v or more, since a CPU quota acts over 100ms", shortestPeriod)
 	case s.Trial.Warmup < 0 || s.Trial.MaxTime < 0:
 		return errors.New("--warmup and --max-time cannot be negative")
@@ -111,15 +116,23 @@ func (f *proveFlags) readArguments(con *console, cmd *cobra.Command, args []stri
 	if at := cmd.ArgsLenAtDash(); at >= 0 && at < len(args) {
 		files, s.Command = args[:at], args[at:]
 	}
-	running := s.Target.PID != 0 || s.Target.Cgroup != ""
-	switch {
+	target, given, err := f.target.target(cmd)
+	if s.Target = target; f.record.workCommand != "" && !cmd.Flags().Changed("period") {
+		f.period = polledPeriod
+	}
+	s.Target.Duration = f.period
+	switch running := given > 0; {
+	case err != nil:
+		return err
 	case s.Command == nil && !running:
 		// A command is never taken from a recording, which may be anyone's.
 		return errors.New("say what to try it on, with -- COMMAND, --pid P or --cgroup PATH")
 	case s.Command != nil && running:
 		return errors.New("give either a command or a running service, and not both")
-	case running && f.record.work != "":
-		return errors.New("--work would be the same in every period, so a running service's work must be counted")
+	case running && f.record.work+f.record.workPattern != "":
+		return errors.New("a running service's work is counted in each period, or comes from --work-command")
+	case !running && f.record.workCommand != "":
+		return errors.New("--work-command is for a running service: give a command's work with --work or --work-pattern")
 	case len(files) == 0:
 		return nil
 	case len(files) != 2:

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"lull/analyze/stats"
+	"lull/analyze"
 	"lull/internal/experiment/prove"
 	"lull/internal/render/doc"
 	"lull/internal/text/plain"
@@ -26,10 +26,10 @@ func planDocument(s *prove.Session, plan prove.Plan) *doc.Document {
 		}
 		addSections(d, doc.Section{Label: "Plan", Items: items, Commands: items[:1]})
 	}
-	times := fmt.Sprintf("%d to %d times", 2*(stats.MinPairs+s.Trial.Warmup), 2*(s.Trial.MaxPairs+s.Trial.Warmup))
+	times := fmt.Sprintf("at most %d times", 2*(s.Trial.MaxPairs+s.Trial.Warmup))
 	how := []string{"Each trial runs the command " + times + ", half of them with the change."}
 	if s.Command == nil {
-		how[0] = fmt.Sprintf("Each trial watches it for %v, %s, half of them with the change.", s.Target.Duration, times)
+		how[0] = fmt.Sprintf("Each trial watches it for %v %s, half of them with the change.", s.Target.Duration, times)
 	}
 	if len(plan.Evict) > 0 {
 		how = append(how, "As at the first run, these are kept out of the page cache before each: "+plain.List(plan.Evict)+".")
@@ -87,7 +87,7 @@ func proveVerdict(result *prove.Result, complete bool) []string {
 
 func trialSections(trial prove.Trial, margin float64) []doc.Section {
 	outcome := trial.Outcome
-	if trial.Outcome == prove.Refuted && trial.ThroughputChange < 0 && trial.Verdict == string(stats.Slower) {
+	if trial.Outcome == prove.Refuted && trial.Verdict == analyze.Slower {
 		outcome += ", as it is slower"
 	} else if trial.Outcome == prove.Refuted {
 		outcome += ", as it gains under " + units.Percent(margin)

@@ -72,6 +72,9 @@ func (s *Session) startsWith(setting live.Setting) bool {
 
 // find takes a file, a global setting's name or the affinity's.
 func (s *Session) find(path, value string) (live.Setting, error) {
+	if path == tunable.Affinity && s.Target.Find != nil {
+		return live.Setting{}, errors.New("the affinity can be put back only with --pid or --cgroup")
+	}
 	if path == tunable.Affinity {
 		return live.AffinityOf(s.Target), nil
 	}

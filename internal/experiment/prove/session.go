@@ -80,7 +80,7 @@ func (s *Session) Plan(ctx context.Context) (plan Plan, err error) {
 		return plan, err
 	}
 	if len(s.steps) > 0 && s.Command == nil && s.report.Work.Source == "run" {
-		return plan, errors.New("it did no work that Lull can count, so no gain could be measured: put it under load, or give a longer --period")
+		return plan, errors.New("it did no work that Lull can count, so no gain could be measured: put it under load, or give a longer --period or a --work-command")
 	}
 	s.suggestProgram()
 	for _, step := range s.steps {
@@ -118,7 +118,7 @@ func (s *Session) watch(ctx context.Context, prepare []ab.Script) (*recording.Ru
 	case <-ctx.Done():
 	case <-time.After(s.Target.Duration / 4):
 	}
-	run, err := collector.Attach(ctx, s.Target, s.Shell.Recorder.Options)
+	run, err := s.Shell.Recorder.Watch(ctx, s.Target)
 	switch {
 	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)

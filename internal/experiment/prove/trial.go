@@ -100,6 +100,8 @@ func (s *Session) conclude(step step, outcome *ab.Outcome) Trial {
 		t.Keep = &Keep{text, line}
 	} else if t.Reason = s.doubt(step, outcome.Diff); t.Reason != "" {
 		t.Outcome = Unclear
+	} else if t.Outcome == Unclear && diff.RunsNeeded > 0 {
+		t.Reason = "The runs scatter too much to show a gain, or to rule out one of " + units.Percent(s.Trial.Options.Margin) + ". Make them longer, or allow more with --max-pairs."
 	} else if t.Outcome == Unclear {
 		t.Reason = diff.Summary[len(diff.Summary)-1]
 	}

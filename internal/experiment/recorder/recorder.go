@@ -110,13 +110,16 @@ func (r *Recorder) Attach(ctx context.Context, title string, target collector.Ta
 		case <-ctx.Done():
 		}
 	}()
-	options := r.options(title)
+	return r.keep(r.attach(ctx, target, r.options(title)))
+}
+
+func (r *Recorder) attach(ctx context.Context, target collector.Target, options collector.Options) (*recording.Run, error) {
 	if r.config.WorkCommand != "" {
 		polled := counter.Poll(r.config.WorkCommand)
 		defer polled.Stop()
 		options.Counter = polled
 	}
-	return r.keep(collector.Attach(ctx, target, options))
+	return collector.Attach(ctx, target, options)
 }
 
 // Interrupted returns the status for the first signal that asked to stop, such as 130, or else 0.

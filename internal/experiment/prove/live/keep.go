@@ -11,9 +11,14 @@ import (
 	"strconv"
 	"strings"
 
+	"lull/internal/text/owner"
 	"lull/internal/text/shell"
 	"lull/internal/tunable"
+	"lull/recording"
 )
+
+// resourceOf tells what a cgroup's setting limits, for those that a container's engine can update.
+var resourceOf = map[string]recording.Resource{"cpu.max": recording.LimitCPU, "cpu.cfs_quota_us": recording.LimitCPU, "memory.max": recording.LimitMemory, "memory.limit_in_bytes": recording.LimitMemory}
 
 var systemdUnit = regexp.MustCompile(`\.(service|slice|scope)$`)
 
@@ -31,15 +36,22 @@ func (s Setting) Keep(value string) (text, line string) {
 		}
 		return "Add this to /etc/tmpfiles.d/lull.conf:", "w " + s.cell.Path + " - - - - " + value
 	}
+	now := "echo " + shell.Quote(value) + " > " + shell.Quote(s.path)
+	if asked, known := owner.LimitOf(recording.Limit{Resource: resourceOf[s.name], Group: folder, Name: s.name}); known && asked.Of != filepath.Base(folder) {
+		return "Change " + asked.Key + " of " + asked.Of + ", " + asked.How + ". Until then:", now
+	}
 	properties := strings.Join(s.properties(value), " ")
-	if unit := filepath.Base(folder); systemdUnit.MatchString(unit) && properties != "" {
+	if unit := filepath.Base(folder); systemdUnit.MatchString(unit) && properties != "" && !strings.HasPrefix(owner.Of(folder), "container") {
+		if strings.Contains(filepath.Dir(folder), "/user@") {
+			return "Tell its user's systemd, which owns the cgroup:", "systemctl --user set-property " + shell.Quote(unit) + " " + properties
+		}
 		return "Tell systemd, which owns the cgroup:", "systemctl set-property " + shell.Quote(unit) + " " + properties
 	}
 	text = "Change it where the cgroup is made. Until then:"
 	if properties != "" {
 		text = "Change it where the cgroup is made (in systemd, " + properties + "). Until then:"
 	}
-	return text, "echo " + shell.Quote(value) + " > " + shell.Quote(s.path)
+	return text, now
 }
 
 func (s Setting) udevRule(value string) string {

@@ -19,6 +19,7 @@ func TestKeepSpeaksToTheSettingsOwner(t *testing.T) {
 	if err := os.WriteFile(service+"/cpu.max", []byte("10000 50000\n"), 0o644); err != nil {
 		t.Fatal(err)
 	}
+	container := "/system.slice/docker-" + strings.Repeat("0", 64) + ".scope/cpu.max" // its engine owns it, and not systemd
 	const tell = "systemctl set-property db.service "
 	for _, c := range []struct {
 		place             tunable.Place
@@ -31,6 +32,7 @@ func TestKeepSpeaksToTheSettingsOwner(t *testing.T) {
 		{tunable.Cgroup, service + "/memory.max", "max", tell + "MemoryMax=infinity"},
 		{tunable.Cgroup, service + "/memory.high", "2g", tell + "MemoryHigh=2G"},
 		{tunable.Cgroup, service + "/io.max", "8:0 riops=500 wbps=max", tell + "'IOReadIOPSMax=/dev/block/8:0 500' 'IOWriteBandwidthMax=/dev/block/8:0 infinity'"},
+		{tunable.Cgroup, container, "max", "echo max > " + container},
 		{tunable.Cgroup, "/g/blkio.throttle.read_iops_device", "8:0 0", "echo '8:0 0' > /g/blkio.throttle.read_iops_device"},
 	} {
 		s := Setting{name: strings.Replace(filepath.Base(c.path), "dirty", "vm.dirty", 1), place: c.place, path: c.path, cell: cell{Path: c.path}}
