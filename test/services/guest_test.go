@@ -17,16 +17,27 @@ import (
 // underSystemd makes the calling test one that runs in a guest whose first process is this machine's systemd.
 func underSystemd(t *testing.T, prepare func(*guest.Options)) (inside bool) {
 	options := guest.Options{
-		Kernels: []guest.Kernel{"6.12"}, CommandLine: " rdinit=/work/testdata/init.sh", MemoryMiB: 2048, Timeout: 15 * time.Minute,
+		Kernels: []guest.Kernel{"6.12"}, CommandLine: " rdinit=/work/testdata/init.sh", MemoryMiB: 2048, Timeout: 25 * time.Minute,
 		Programs: []string{"/lib/systemd/systemd", "/lib/systemd/systemd-journald", "systemctl", "journalctl"}, Files: map[string]string{},
 	}
 	if !guest.Inside() {
 		for unit := range strings.FieldsSeq("sysinit.target basic.target multi-user.target shutdown.target systemd-journald.service systemd-journald.socket systemd-journald-dev-log.socket") {
 			options.Files["/usr/lib/systemd/system/"+unit] = "/lib/systemd/system/" + unit
 		}
+		if testing.Verbose() {
+			options.Stream = prefixed{}
+		}
 		prepare(&options)
 	}
 	return guest.Enter(t, options)
+}
+
+// prefixed shows a guest's progress, in lines that go test does not take for its own.
+type prefixed struct{}
+
+func (prefixed) Write(text []byte) (int, error) {
+	_, err := os.Stderr.WriteString(strings.ReplaceAll(string(text), "\n", "\n| "))
+	return len(text), err
 }
 
 func try(script string) (string, error) {

@@ -14,9 +14,8 @@ cat >/guest/run <<END
 export PATH=/usr/bin:/bin:/sbin HOME=/root LULL_GUEST=1
 exec 3<>/dev/$output_port
 stty raw -echo 115200 <&3
-cd /work && sh /guest/script </dev/null >/guest/log 2>&1 3>&-
+cd /work && sh /guest/script </dev/null >&3 2>&1 3>&-
 status=\$?
-cat /guest/log >&3
 stty raw <&3
 echo "<2>lull-guest: exit \$status" >/dev/kmsg
 busybox reboot -nf
