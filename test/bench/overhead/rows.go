@@ -24,6 +24,7 @@ var rows = []struct {
 	{"pipe", (*bench).pipe},
 	{"cached", func(b *bench) error { return b.reads("cached 4 KiB reads", "1%", cachedReads) }},
 	{"direct", func(b *bench) error { return b.reads("direct 4 KiB reads at depth 32", "3%", directReads) }},
+	{"redis", (*bench).redis},
 	{"switch", (*bench).perSwitch},
 	{"start", (*bench).startUp},
 	{"postgres", (*bench).postgres},

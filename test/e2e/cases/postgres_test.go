@@ -68,12 +68,16 @@ func (pg *postgres) bench(dir, length string) string {
 
 func (pg *postgres) serve(t *testing.T, disk *lab.Volume, slow bool) (dir string, pid int) {
 	dir, start := pg.server(t, disk, slow)
-	pid = lab.Neighbour(t, "sh", urgently(strings.Fields(start)...)...)
+	return dir, pg.start(t, dir, strings.Fields(start))
+}
+
+func (pg *postgres) start(t *testing.T, dir string, server []string) (pid int) {
+	pid = lab.Neighbour(t, "sh", urgently(server...)...)
 	// Its children lead sessions of their own, so it must end them itself.
 	t.Cleanup(func() { lab.Run(t, command(t, "%s %s/pg_ctl stop -D %s -m immediate", asNobody, pg.bin, dir)...) })
 	ready := strings.Fields(pg.ready(dir))
 	await(t, "postgres", func() bool { return exec.Command(ready[0], ready[1:]...).Run() == nil })
-	return dir, pid
+	return pid
 }
 
 func (pg *postgres) clientAlone(t *testing.T, slow bool) []string {
