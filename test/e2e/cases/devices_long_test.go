@@ -45,8 +45,8 @@ func measureDevices(t *testing.T) {
 	})
 	t.Run("passthrough", func(t *testing.T) {
 		delaySCSI(t, 8)
-		report := explained(t, command(t, "passthrough %s 60", scsiDisk)...)
-		if share(report, cause.Read) < 0.5 || share(report, cause.Write) > 0 {
+		report := explained(t, command(t, "passthrough %s 60", scsiDisk)...) // 2 s of waits
+		if share(report, cause.Read)*report.WallSeconds < 1 || share(report, cause.Write) > 0 {
 			t.Errorf("the ledger is %v", report.Ledger)
 		}
 	})

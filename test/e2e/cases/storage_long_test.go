@@ -52,7 +52,7 @@ func TestLongStorageInGuests(t *testing.T) {
 		return
 	}
 	options := storageGuest
-	options.Programs = words(lab.Binary(t), compile(t, "load"), compile(t, "passthrough"), "dd", "fio", "mkfs.btrfs", "lvm", "cryptsetup", "mdadm", "mkfs.ext4")
+	options.Programs = words(lab.Binary(t), compile(t, "load"), compile(t, "passthrough"), "dd", "nice", "fio", "mkfs.btrfs", "lvm", "cryptsetup", "mdadm", "mkfs.ext4")
 	guest.Tests(t, options, t.Name())
 }
 
@@ -107,9 +107,9 @@ func onSCSI(t *testing.T) string {
 // The first read waits out the server's grace period.
 const serveNFS = `
 mount -t nfsd nfsd /proc/fs/nfsd
+echo 10 >/proc/fs/nfsd/nfsv4gracetime
 echo '-3 +4' >/proc/fs/nfsd/versions
 echo 'tcp 2049' >/proc/fs/nfsd/portlist
-echo 10 >/proc/fs/nfsd/nfsv4gracetime
 echo 2 >/proc/fs/nfsd/threads
 never=2147483647
 echo "nfsd 127.0.0.1 $never local" >/proc/net/rpc/auth.unix.ip/channel
@@ -131,16 +131,17 @@ func overNFS(reader string) func(*testing.T, bool) []string {
 	}
 }
 
+// dirtying writes 8 MiB to a disk that takes 0.8 MB a second.
 func dirtying(t *testing.T) string {
 	dir := onSCSI(t)
-	script(t, "echo 1 >/sys/block/sda/device/queue_depth; echo 128 >/sys/block/sda/queue/max_sectors_kb", "echo 32 >/sys/block/sda/device/queue_depth")
+	script(t, "echo 1 >/sys/block/sda/device/queue_depth; echo 16 >/sys/block/sda/queue/max_sectors_kb", "echo 32 >/sys/block/sda/device/queue_depth; echo 1024 >/sys/block/sda/queue/max_sectors_kb")
 	delaySCSI(t, 5)
-	return "dd if=/dev/zero of=" + dir + "/data bs=64k count=256"
+	return "dd if=/dev/zero of=" + dir + "/data bs=64k count=128"
 }
 
 func dirtiesBelowMemoryMax(t *testing.T, slow bool) []string {
 	group := lab.Cgroup(t, "memory")
-	group.Set("memory.max", pick(slow, 800*mib, 32*mib))
+	group.Set("memory.max", pick(slow, 800*mib, 12*mib))
 	return group.Child().Inside(command(t, "%s", dirtying(t))...)
 }
 
@@ -152,7 +153,7 @@ func dirtiesInVersion1(t *testing.T, slow bool) []string {
 			t.Skip("this kernel has no memory controller of version 1")
 		}
 	}
-	limit := pick(slow, "echo 20 >/proc/sys/vm/dirty_ratio", "echo 4194304 >/proc/sys/vm/dirty_bytes")
+	limit := pick(slow, "echo 20 >/proc/sys/vm/dirty_ratio", "echo 1048576 >/proc/sys/vm/dirty_bytes")
 	script(t, "mkdir -p /v1/job; echo 64M >/v1/job/memory.limit_in_bytes; "+limit, "echo 20 >/proc/sys/vm/dirty_ratio")
 	return shell("echo $$ >/v1/job/cgroup.procs; exec /usr/bin/%s", dirtying(t))
 }
