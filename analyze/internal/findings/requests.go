@@ -79,10 +79,19 @@ func shallowQueue(s, faster *measure.Side) []Finding {
 	} else if depth > shallow || d.Transfers().MeanBytes() > largeRequest {
 		return nil
 	}
+	actions := advise(s, "Keep more requests in flight, with a deeper queue or more threads.", largerBuffers)
+	// With a whole request waiting behind each, more from the program would only wait too.
+	if l := measure.LatencyOf(s, d, measure.MainOp(s, d)); l.Queued > l.InDevice && l.Queued > threshold.Large*s.Wall {
+		text += fmt.Sprintf(" More are waiting: %s of a request's time is spent in the queue before the device.", units.Percent(l.Queued/l.Seconds()))
+		actions = toMeasure("See what holds requests back in " + d.Name + ": its scheduler, or how many its driver takes at once.")
+		if slots, known := measure.Setting(s, "queue_depth"); known && slots.Value == "1" {
+			actions = onSetting(s, slots.Name, "Raise queue_depth of "+d.Name+", which is 1, if the device can queue commands.")
+		}
+	}
 	return []Finding{{
 		ID: "queue-depth", Subject: d.Name, Causes: requestCauses,
 		Figures: []Figure{{"depth", depth, inCount}},
 		Text:    text,
-		Actions: advise(s, "Keep more requests in flight, with a deeper queue or more threads.", largerBuffers),
+		Actions: actions,
 	}}
 }
