@@ -177,13 +177,13 @@ func TestAMappedReadIsItsFileSystems(t *testing.T) {
 }
 
 func TestRequestsThatQueueAreNotTooFew(t *testing.T) {
-	queueing := scene.DiskReader(60, 1).And(func(a scene.Actor) { a.Slice.Requests[0].Queued = 7 * 60 * scene.MS })
+	queueing := scene.DiskReader(60, 1).And(func(a scene.Actor) { a.Slice.Requests[0].Queued = 9 * 60 * scene.MS })
 	s := queueing.Scene().Set("disk", "queue_depth", "1")
-	wantSaid(t, s, "queue-depth", "88% of a request's time is spent in the queue before the device. Raise queue_depth")
+	wantSaid(t, s, "queue-depth", "90% of a request's time is spent in the queue before the device. Raise queue_depth")
 	wantSaid(t, scene.DiskReader(60, 1).Scene(), "queue-depth", "Keep more requests in flight")
 
 	reads := scene.Explain(t, s).Devices[0].Requests[0]
-	if !scene.Near(reads.Mean, 0.008) || !scene.Near(reads.Queued, 0.007) || reads.Median < 0.007 || reads.P99 > 0.009 || len(reads.Histogram) != 1 {
+	if !scene.Near(reads.Mean, 0.010) || !scene.Near(reads.Queued, 0.009) || reads.Median < 0.008 || reads.P99 > 0.012 || len(reads.Histogram) != 1 {
 		t.Errorf("got %+v", reads)
 	}
 }
