@@ -27,6 +27,8 @@ const (
 	// leastPart of the time on a CPU. A batch job that answers a few probes has other work.
 	leastRequests = 20
 	leastPart     = 0.1
+	// No probe comes servingRate times a second, so a server that is asked so often serves, whatever else it does.
+	servingRate = 20
 )
 
 // Counts is the requests of one role in a stretch.
@@ -76,7 +78,7 @@ func RoleOf(stretches []selection.Stretch) Role {
 		isWork, inAll := false, true
 		for _, s := range stretches {
 			c := Count(s, role)
-			isWork, inAll = isWork || c.isWork(s), inAll && c.Work() > 0 && !s.Run.Machine
+			isWork, inAll = isWork || c.isWork(s, role), inAll && c.Work() > 0 && !s.Run.Machine
 		}
 		if isWork && inAll {
 			return role
@@ -85,7 +87,7 @@ func RoleOf(stretches []selection.Stretch) Role {
 	return None
 }
 
-func (c *Counts) isWork(s selection.Stretch) bool {
+func (c *Counts) isWork(s selection.Stretch, role Role) bool {
 	if c.Work() == 0 {
 		return false
 	}
@@ -99,5 +101,7 @@ func (c *Counts) isWork(s selection.Stretch) bool {
 		}
 	}
 	hangs := c.Open > 0 && running.Seconds() < leastPart*wall.Seconds() && len(s.Run.Command) == 0
-	return hangs || c.Finished >= leastRequests && c.Seconds.Count() >= leastPart*min(running, wall).Seconds()
+	serves := role == Server && c.Finished >= servingRate*wall.Seconds()
+	mostly := c.Seconds.Count() >= leastPart*min(running, wall).Seconds()
+	return hangs || c.Finished >= leastRequests && (serves || mostly)
 }
