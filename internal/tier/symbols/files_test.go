@@ -245,6 +245,7 @@ func FuzzELF(f *testing.F) {
 			f.Fatal(err)
 		}
 		f.Add(string(seed))
+		f.Add(strings.Replace(string(seed), ".eh_frame_hdr\x00.", ".gnu_debugdata\x00", 1))
 		f.Add(strings.Replace(string(seed), "ELF\x02", "ELF\x01", 1))
 		f.Add(strings.Replace(string(seed), ".eh_frame_hdr\x00", ".gopclntab\x00\x00\x00\x00", 1))
 	}
@@ -254,6 +255,9 @@ func FuzzELF(f *testing.F) {
 			return
 		}
 		file.buildID()
+		if size := file.unwindTable().size(); size > 3*len(data) {
+			t.Errorf("a file of %d bytes gave unwinding tables of %d", len(data), size)
+		}
 		for _, table := range []*table{file.fullTable(), file.strippedTable()} {
 			if table.size() > 3*len(data) {
 				t.Errorf("a file of %d bytes gave a table of %d", len(data), table.size())
