@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
-	"runtime/debug"
 	"syscall"
 
 	"github.com/rs/zerolog"
@@ -52,8 +51,8 @@ It logs JSON to standard error, reloads on SIGHUP and stops on SIGTERM.`,
 			reload := make(chan os.Signal, 1)
 			signal.Notify(reload, syscall.SIGHUP)
 			defer signal.Stop(reload)
-			if os.Getenv("GOGC") == "" {
-				debug.SetGCPercent(50) // it allocates little, and its memory is in plain sight all day
+			if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
+				go daemon.HoldMemory(ctx)
 			}
 			level := min(con.log.GetLevel(), zerolog.InfoLevel)
 			options.Log = zerolog.New(zerolog.SyncWriter(con.err)).Level(level).With().Timestamp().Logger()

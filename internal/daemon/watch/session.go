@@ -19,6 +19,9 @@ const (
 	longestSession = time.Hour
 )
 
+// A step ends early after so many new threads, since explaining it takes memory for each.
+const maxStepThreads = 2000
+
 // A session is one run of the collector.
 type session struct {
 	*Watcher
@@ -28,6 +31,8 @@ type session struct {
 	recent    recording.Run
 	stepStart time.Duration
 	firstSize int
+	// oldThreads is the length of the table of threads when the step began.
+	oldThreads int
 }
 
 func (w *Watcher) record(ctx context.Context) error {
@@ -54,16 +59,17 @@ func (s *session) take(run *recording.Run, slice *recording.Slice) {
 	s.recent.Slices = kept
 	size := len(run.Threads) + len(run.Stacks) + len(run.Frames) + len(run.Series)
 	if s.firstSize == 0 {
-		s.firstSize = size
+		s.firstSize, s.oldThreads = size, len(run.Threads)
 		debug.FreeOSMemory() // loading a tier takes more than running it
 	}
 	s.sawJob = s.sawJob || s.hooks.Busy()
 	for _, t := range s.targets {
 		t.take(run, slice)
 	}
-	if slice.End+slice.Length()/2 >= s.stepStart+s.config.Watch.Step.Duration {
+	due := slice.End+slice.Length()/2 >= s.stepStart+s.config.Watch.Step.Duration
+	if due || len(run.Threads)-s.oldThreads > maxStepThreads {
 		s.step(s.window())
-		s.stepStart = slice.End
+		s.stepStart, s.oldThreads = slice.End, len(run.Threads)
 		s.recent.DropBefore(slice.End)
 		if mustRestart := s.applyWanted(); mustRestart || size-s.firstSize > maxGrowth || slice.End > longestSession {
 			s.log.Debug().Int("entries", size).Msg("starting a new run")

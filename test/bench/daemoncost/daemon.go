@@ -30,6 +30,7 @@ const (
 	flight      = "lull_flight_recorder_bytes"
 	forks       = "processes"
 	kernelMaps  = "memlock:"
+	highWater   = "VmHWM:" // in KiB
 	clock       = "clock"
 )
 
@@ -95,13 +96,13 @@ func (d *daemon) read(ctx context.Context) (reading, error) {
 	defer body.Close()
 	text, err := io.ReadAll(body)
 	files, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fdinfo/*", d.cmd.Process.Pid))
-	for _, file := range append(files, "/proc/stat") {
+	for _, file := range append(files, "/proc/stat", fmt.Sprintf("/proc/%d/status", d.cmd.Process.Pid)) {
 		more, _ := os.ReadFile(file) // a descriptor may have been closed
 		text = append(text, more...)
 	}
 	r := reading{clock: float64(time.Now().UnixNano()) / 1e9}
 	for line := range strings.Lines(string(text)) {
-		if fields := strings.Fields(line); len(fields) == 2 {
+		if fields := strings.Fields(line); len(fields) >= 2 {
 			value, _ := strconv.ParseFloat(fields[1], 64) // other lines count for nothing
 			r[fields[0]] += value
 		}

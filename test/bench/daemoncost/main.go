@@ -20,8 +20,9 @@ import (
 )
 
 const (
-	mostCPU = 0.005
-	mostRSS = 60e6
+	mostCPU      = 0.005
+	mostRSS      = 60e6
+	mostChurnRSS = 100e6
 	// The mean of the churn's last quarter may be this much above that of the quarter before.
 	// Peaks would not do, since memory rises and falls with each run of the collector.
 	mostGrowth = 0.10
@@ -78,10 +79,14 @@ func measureChurn(ctx context.Context, d *daemon, length time.Duration) error {
 		return err
 	}
 	summarize("churn", readings)
+	fmt.Printf("  highest at any instant: %.1f MB\n", peak(readings, highWater)*1024/1e6)
 	quarters := slices.Collect(slices.Chunk(readings[1:], (len(readings)-1)/4))
 	for i, quarter := range quarters {
 		fmt.Printf("  quarter %d: mean %.1f MB, peak %.1f MB, %.0f descriptors, %.1f MB in the flight recorder\n", i+1,
 			mean(quarter, resident)/1e6, peak(quarter, resident)/1e6, peak(quarter, descriptors), peak(quarter, flight)/1e6)
+	}
+	if most := peak(readings, highWater) * 1024; most > mostChurnRSS {
+		err = fmt.Errorf("under churn the daemon reached %.0f MB, over %.0f", most/1e6, mostChurnRSS/1e6)
 	}
 	for _, name := range []string{resident, descriptors} {
 		if growth := mean(quarters[3], name)/mean(quarters[2], name) - 1; growth > mostGrowth {
