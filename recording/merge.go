@@ -24,6 +24,7 @@ func (r *Run) merge(parts []Slice, open openWaits) Slice {
 	whole.Counts = r.sumCounts(parts)
 	mergeSpans(&whole, parts)
 	mergeRequests(&whole, parts)
+	whole.Objects = mergeObjectUse(parts)
 	return whole
 }
 

@@ -80,10 +80,10 @@ const (
 	CallFault
 )
 
-// Calls totals the like calls on one object that ended in a slice.
+// Calls totals one process's like calls on one object that ended in a slice.
 type Calls struct {
 	Object ObjectID
-	// Process is the caller's first thread. It is set for pipes only.
+	// Process is the caller's first thread. It is 0 for pages written back.
 	Process       ThreadID
 	Call          Call
 	Count, Bytes  uint64
@@ -94,7 +94,7 @@ type Calls struct {
 	Sequential uint64
 }
 
-// CallLatencies counts those of a slice's Calls whose times share a bucket.
+// CallLatencies counts the calls of all processes on one object whose times share a bucket.
 type CallLatencies struct {
 	Object ObjectID
 	Call   Call
@@ -118,6 +118,9 @@ const (
 	PropertyShared                      // of those, bytes that another file or a snapshot has too
 )
 
+// MostExtents is the number of a file's extents that are read.
+const MostExtents = 1 << 14
+
 // The bits of PropertyOpenMode.
 const (
 	ModeDirect = 1 << iota
@@ -136,8 +139,8 @@ type Reading struct {
 
 // ObjectUse is what a slice holds of its objects, apart from the waits on them.
 type ObjectUse struct {
-	// Traced is true if Calls holds all the workload's calls of the slice. Otherwise it holds none.
-	Traced    bool
+	// Traced is the part of the slice in which calls were counted. A recorder counts in all of a slice or in none.
+	Traced    time.Duration
 	Calls     []Calls
 	Latencies []CallLatencies
 	Readings  []Reading

@@ -1,9 +1,6 @@
 package recording
 
-import (
-	"slices"
-	"time"
-)
+import "time"
 
 func (e *encoder) object(object Object) {
 	e.cost += costOf[Object](1)
@@ -26,7 +23,7 @@ func (d *decoder) object() Object {
 
 func (e *encoder) objectUse(use *ObjectUse) {
 	type n = uint64
-	e.numbers(bit(use.Traced, 1))
+	e.durations(use.Traced)
 	encodeRows(e, use.Calls, 10, func(_ *ThreadID, c *Calls) row {
 		return row{n(c.Object), n(c.Process), n(c.Call), c.Count, c.Bytes, n(c.Time), n(c.Longest), c.Missed, c.Fetched, c.Sequential}
 	})
@@ -38,7 +35,7 @@ func (e *encoder) objectUse(use *ObjectUse) {
 }
 
 func (d *decoder) objectUse() (use ObjectUse) {
-	use.Traced = d.number()&1 != 0
+	use.Traced = d.duration()
 	use.Calls = decodeRows(d, 0, func(_ *ThreadID, r *row) Calls {
 		return Calls{
 			Object: narrow[ObjectID](d, r[0]), Process: narrow[ThreadID](d, r[1]), Call: narrow[Call](d, r[2]), Count: r[3], Bytes: r[4],
@@ -52,39 +49,5 @@ func (d *decoder) objectUse() (use ObjectUse) {
 	use.Readings = decodeRows(d, 0, func(_ *ThreadID, r *row) Reading {
 		return Reading{narrow[ObjectID](d, r[0]), narrow[Property](d, r[1]), r[2]}
 	})
-	return use
-}
-
-// badObjectUse returns an entry that is out of range, or nil.
-func (r *Run) badObjectUse(use *ObjectUse) any {
-	for _, c := range use.Calls {
-		if !r.hasObject(c.Object) || !r.hasThread(c.Process) || !validTimes(c.Time, c.Longest) {
-			return c
-		}
-	}
-	for _, l := range use.Latencies {
-		if !r.hasObject(l.Object) {
-			return l
-		}
-	}
-	for _, reading := range use.Readings {
-		if !r.hasObject(reading.Object) {
-			return reading
-		}
-	}
-	return nil
-}
-
-func (c *copier) objectUse(use ObjectUse) ObjectUse {
-	use.Calls, use.Latencies, use.Readings = slices.Clone(use.Calls), slices.Clone(use.Latencies), slices.Clone(use.Readings)
-	for i, calls := range use.Calls {
-		use.Calls[i].Object, use.Calls[i].Process = c.object(calls.Object), c.thread(calls.Process)
-	}
-	for i, l := range use.Latencies {
-		use.Latencies[i].Object = c.object(l.Object)
-	}
-	for i, reading := range use.Readings {
-		use.Readings[i].Object = c.object(reading.Object)
-	}
 	return use
 }

@@ -101,7 +101,7 @@ func grow(t *rapid.T, b *Builder) {
 			e.Thread, e.Queued, e.Latency, e.Ago = thread(), duration(), duration(), duration()
 		}),
 		Objects: ObjectUse{
-			Traced:    rapid.Bool().Draw(t, "traced"),
+			Traced:    duration(),
 			Calls:     drawList(t, func(e *Calls) { e.Object, e.Process, e.Time, e.Longest = object, thread(), duration(), duration() }),
 			Latencies: drawList(t, func(e *CallLatencies) { e.Object = object }),
 			Readings:  drawList(t, func(e *Reading) { e.Object = object }),

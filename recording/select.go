@@ -17,6 +17,7 @@ func (r *Run) SelectThreads(keep func(*Thread) bool, series func(Series) bool) *
 	for id := range r.Threads {
 		kept[id] = !r.Threads[id].Outside && keep(&r.Threads[id])
 	}
+	split := r.splitsProcess(kept)
 	c, awaited := newCopier(r), r.awaitedBy(kept)
 	run := c.builder.Run
 	run.Series, run.Machine = nil, false
@@ -29,6 +30,7 @@ func (r *Run) SelectThreads(keep func(*Thread) bool, series func(Series) bool) *
 		slice.RequestTotals = slices.DeleteFunc(slices.Clone(slice.RequestTotals), func(t RequestTotal) bool { return !kept[t.Thread] })
 		slice.RequestSpans = slices.DeleteFunc(slices.Clone(slice.RequestSpans), func(p RequestSpan) bool { return !kept[p.Thread] })
 		slice.Counts = slices.DeleteFunc(slices.Clone(slice.Counts), func(n Count) bool { return !series(r.Series[n.Series]) })
+		slice.Objects = slice.Objects.of(kept, split)
 		run.Slices = append(run.Slices, c.renumber(c.slice(slice)))
 	}
 	for _, one := range r.Series {

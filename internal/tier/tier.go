@@ -41,6 +41,8 @@ type Config struct {
 	Clock *Clock
 	// SampleRate is the wanted number of samples a second, on each CPU.
 	SampleRate int
+	// EveryCall has the calls on files and sockets counted in every slice, whatever that costs.
+	EveryCall bool
 }
 
 // A Clock places CLOCK_MONOTONIC, which BPF and perf events use, in a run.

@@ -24,10 +24,11 @@ func (s *source) Cut(slice *recording.Slice) error {
 	slice.End = s.Clock.At(s.cut)
 	s.times.from, s.times.to = s.Clock.Monotonic(slice.Start), s.cut
 	s.times.ticks.begin(s.times.from, s.times.to)
-	if err := errors.Join(s.threads.take(), s.inbox.receive(), s.totals.collect(s.hooks, ended)); err != nil {
+	if err := errors.Join(s.threads.take(), s.collectCalls(ended), s.inbox.receive(), s.totals.collect(s.hooks, ended)); err != nil {
 		return err
 	}
 	s.inbox.each(s.takeIntroduction)
+	s.inbox.each(s.takeObject)
 	s.takeSamples(slice) // this also tells the resolver of the mappings that the sleeps' stacks need
 	s.inbox.each(s.takeStack)
 	s.forgetUnwound(s.cut)
@@ -39,7 +40,7 @@ func (s *source) Cut(slice *recording.Slice) error {
 	s.takeOpenCycles(slice)
 	slice.Times = append(slice.Times, s.times.finish()...)
 	s.times.ticks.finish(slice, s.Clock)
-	err := s.cutMachine(slice)
+	err := errors.Join(s.cutCalls(slice), s.cutMachine(slice))
 	s.registry.sweep(slice, s.cut)
 	return errors.Join(err, requestsErr, s.hookSocketCalls(s.mayUseSockets(slice)), s.steer())
 }
@@ -113,7 +114,7 @@ func (s *source) takeStack(e event) (keep bool) {
 		if len(kernel) == kernelFrames || !unwound && s.depth(stack)-len(kernel) == userFrames {
 			s.Builder.Note(symbols.DeepStacks)
 		}
-		t.sleeps.take(header.Off, place{s.withoutHook(stack), s.fileOf(&header)})
+		t.sleeps.take(header.Off, place{s.withoutHook(stack), s.objectOfSleep(&header.Object, stack)})
 	}
 	return false
 }

@@ -54,6 +54,66 @@ const (
 	kernelCallCALL_LOOPBACK kernelCall = 1073741824
 )
 
+type kernelCallCounts struct {
+	_        structs.HostLayout
+	Seen     uint64
+	Followed uint64
+	Lost     uint64
+}
+
+type kernelCallKey struct {
+	_       structs.HostLayout
+	Object  uint64
+	Process uint32
+	Call    uint32
+}
+
+type kernelCallLatencyKey struct {
+	_      structs.HostLayout
+	Object uint64
+	Call   uint32
+	Bucket uint32
+}
+
+type kernelCallRule struct {
+	_    structs.HostLayout
+	Form uint8
+	Call uint8
+}
+
+type kernelCallTotal struct {
+	_          structs.HostLayout
+	Count      uint64
+	Bytes      uint64
+	Time       uint64
+	Longest    uint64
+	Missed     uint64
+	Fetched    uint64
+	Sequential uint64
+	State      kernelObjectState
+}
+
+type kernelCaller struct {
+	_               structs.HostLayout
+	Began           uint64
+	Object          uint64
+	File            uint64
+	Destination     uint64
+	DestinationFile uint64
+	Offset          uint64
+	Fetched         uint64
+	Submitted       uint64
+	Faulted         uint64
+	Tracing         uint32
+	SentOn          uint32
+	Rule            struct {
+		_    structs.HostLayout
+		Form uint8
+		Call uint8
+	}
+	_ [6]byte
+}
+
 type kernelConnection struct {
 	_        structs.HostLayout
 	Sock     uint64
@@ -189,7 +249,8 @@ const (
 	kernelEventKindEVENT_STACK    kernelEventKind = 2
 	kernelEventKindEVENT_CYCLE    kernelEventKind = 3
 	kernelEventKindEVENT_EXIT     kernelEventKind = 4
-	kernelEventKindEVENT_REPLY    kernelEventKind = 5
+	kernelEventKindEVENT_OBJECT   kernelEventKind = 5
+	kernelEventKindEVENT_REPLY    kernelEventKind = 6
 )
 
 type kernelFlight struct {
@@ -203,6 +264,29 @@ type kernelFlight struct {
 	Op        uint32
 }
 
+type kernelForm uint32
+
+const (
+	kernelFormFORM_NONE       kernelForm = 0
+	kernelFormFORM_WAIT       kernelForm = 1
+	kernelFormFORM_POLL       kernelForm = 2
+	kernelFormFORM_COLLECT    kernelForm = 3
+	kernelFormFORM_DESCRIPTOR kernelForm = 4
+	kernelFormFORM_STREAM     kernelForm = 5
+	kernelFormFORM_POSITIONED kernelForm = 6
+	kernelFormFORM_SPLICE     kernelForm = 7
+	kernelFormFORM_SENDFILE   kernelForm = 8
+	kernelFormFORM_PATH       kernelForm = 9
+	kernelFormFORM_PATH_AT    kernelForm = 10
+)
+
+type kernelKnownObject struct {
+	_          structs.HostLayout
+	NextOffset uint64
+	SmallFiles uint32
+	Unused     uint32
+}
+
 type kernelLoss uint32
 
 const (
@@ -212,6 +296,38 @@ const (
 	kernelLossLOST_REQUESTS  kernelLoss = 3
 	kernelLossLOSS_KINDS     kernelLoss = 4
 )
+
+type kernelObjectEvent struct {
+	_        structs.HostLayout
+	Kind     uint32
+	Thread   uint32
+	Key      uint64
+	Inode    uint64
+	Device   uint32
+	Family   uint16
+	Port     uint16
+	Type     uint8
+	Accepted uint8
+	Leased   uint8
+	Rooted   uint8
+	Length   uint32
+	Address  [16]uint8
+	Given    [192]uint8
+	Names    [768]uint8
+}
+
+type kernelObjectState struct {
+	_           structs.HostLayout
+	Key         uint64
+	Size        uint64
+	RoundTrip   uint32
+	Retransmits uint32
+	Described   uint8
+	Mode        uint8
+	Condition   uint8
+	Faulted     uint8
+	Unused      uint32
+}
 
 type kernelOwner struct {
 	_      structs.HostLayout
@@ -277,7 +393,7 @@ type kernelStackHeader struct {
 	KernelBytes uint16
 	UserBytes   uint16
 	Syscall     uint32
-	File        [64]uint8
+	Object      kernelObjectState
 }
 
 type kernelStackScratch struct {
@@ -326,11 +442,18 @@ const (
 // Used for safe lookups in a Collection or CollectionSpec.
 const (
 	kernelMapCaches             = "caches"
+	kernelMapCallCounts         = "call_counts"
+	kernelMapCallLatenciesEven  = "call_latencies_even"
+	kernelMapCallLatenciesOdd   = "call_latencies_odd"
+	kernelMapCallers            = "callers"
+	kernelMapCallsEven          = "calls_even"
+	kernelMapCallsOdd           = "calls_odd"
 	kernelMapConnections        = "connections"
 	kernelMapCpus               = "cpus"
 	kernelMapCyclesEven         = "cycles_even"
 	kernelMapCyclesOdd          = "cycles_odd"
 	kernelMapEvents             = "events"
+	kernelMapKnownObjects       = "known_objects"
 	kernelMapOverflow           = "overflow"
 	kernelMapRepliesEven        = "replies_even"
 	kernelMapRepliesOdd         = "replies_odd"
@@ -345,13 +468,18 @@ const (
 	kernelMapSleepCopies1       = "sleep_copies1"
 	kernelMapSleepCopies2       = "sleep_copies2"
 	kernelMapSleepCopies3       = "sleep_copies3"
+	kernelMapSleepObjects       = "sleep_objects"
 	kernelMapSlots              = "slots"
 	kernelMapWanted             = "wanted"
 	kernelProgAdopt             = "adopt"
 	kernelProgIsWaiting         = "is_waiting"
 	kernelProgOnBioComplete     = "on_bio_complete"
 	kernelProgOnBioQueue        = "on_bio_queue"
+	kernelProgOnCallEntry       = "on_call_entry"
+	kernelProgOnCallExit        = "on_call_exit"
+	kernelProgOnDirectRequest   = "on_direct_request"
 	kernelProgOnFault           = "on_fault"
+	kernelProgOnFileFault       = "on_file_fault"
 	kernelProgOnIrqEntry        = "on_irq_entry"
 	kernelProgOnIrqExit         = "on_irq_exit"
 	kernelProgOnNewTask         = "on_new_task"
@@ -372,12 +500,14 @@ const (
 	kernelProgOnTimerEntry      = "on_timer_entry"
 	kernelProgOnTimerExit       = "on_timer_exit"
 	kernelProgOnWaking          = "on_waking"
+	kernelProgOnWriteback       = "on_writeback"
 	kernelVarAnyConnection      = "any_connection"
 	kernelVarAnyOverflowed      = "any_overflowed"
 	kernelVarBioFlights         = "bio_flights"
 	kernelVarBirthType          = "birth_type"
 	kernelVarCacheMask          = "cache_mask"
 	kernelVarCallDirections     = "call_directions"
+	kernelVarCallRules          = "call_rules"
 	kernelVarCallType           = "call_type"
 	kernelVarConnectionRoleType = "connection_role_type"
 	kernelVarCpuCount           = "cpu_count"
@@ -387,12 +517,16 @@ const (
 	kernelVarEnoughOutsiders    = "enough_outsiders"
 	kernelVarEventKindType      = "event_kind_type"
 	kernelVarFlights            = "flights"
+	kernelVarFormType           = "form_type"
 	kernelVarIntroduced         = "introduced"
 	kernelVarLauncher           = "launcher"
 	kernelVarLossType           = "loss_type"
 	kernelVarMaybeConnected     = "maybe_connected"
 	kernelVarMaybeOverflowed    = "maybe_overflowed"
+	kernelVarObjectEventType    = "object_event_type"
+	kernelVarOpenDirect         = "open_direct"
 	kernelVarOwners             = "owners"
+	kernelVarPageBytes          = "page_bytes"
 	kernelVarPeerKindType       = "peer_kind_type"
 	kernelVarPidNamespace       = "pid_namespace"
 	kernelVarRecorderPid        = "recorder_pid"
@@ -401,8 +535,11 @@ const (
 	kernelVarRequestArgument    = "request_argument"
 	kernelVarSleepCopyBytes     = "sleep_copy_bytes"
 	kernelVarSlotMask           = "slot_mask"
+	kernelVarSmallFiles         = "small_files"
 	kernelVarSubmitters         = "submitters"
 	kernelVarTickBits           = "tick_bits"
+	kernelVarTracing            = "tracing"
+	kernelVarUnkeptFiles        = "unkept_files"
 	kernelVarWaitFlagType       = "wait_flag_type"
 )
 
@@ -452,7 +589,11 @@ type kernelProgramSpecs struct {
 	IsWaiting         *ebpf.ProgramSpec `ebpf:"is_waiting"`
 	OnBioComplete     *ebpf.ProgramSpec `ebpf:"on_bio_complete"`
 	OnBioQueue        *ebpf.ProgramSpec `ebpf:"on_bio_queue"`
+	OnCallEntry       *ebpf.ProgramSpec `ebpf:"on_call_entry"`
+	OnCallExit        *ebpf.ProgramSpec `ebpf:"on_call_exit"`
+	OnDirectRequest   *ebpf.ProgramSpec `ebpf:"on_direct_request"`
 	OnFault           *ebpf.ProgramSpec `ebpf:"on_fault"`
+	OnFileFault       *ebpf.ProgramSpec `ebpf:"on_file_fault"`
 	OnIrqEntry        *ebpf.ProgramSpec `ebpf:"on_irq_entry"`
 	OnIrqExit         *ebpf.ProgramSpec `ebpf:"on_irq_exit"`
 	OnNewTask         *ebpf.ProgramSpec `ebpf:"on_new_task"`
@@ -473,34 +614,43 @@ type kernelProgramSpecs struct {
 	OnTimerEntry      *ebpf.ProgramSpec `ebpf:"on_timer_entry"`
 	OnTimerExit       *ebpf.ProgramSpec `ebpf:"on_timer_exit"`
 	OnWaking          *ebpf.ProgramSpec `ebpf:"on_waking"`
+	OnWriteback       *ebpf.ProgramSpec `ebpf:"on_writeback"`
 }
 
 // kernelMapSpecs contains maps before they are loaded into the kernel.
 //
 // It can be passed ebpf.CollectionSpec.Assign.
 type kernelMapSpecs struct {
-	Caches        *ebpf.MapSpec `ebpf:"caches"`
-	Connections   *ebpf.MapSpec `ebpf:"connections"`
-	Cpus          *ebpf.MapSpec `ebpf:"cpus"`
-	CyclesEven    *ebpf.MapSpec `ebpf:"cycles_even"`
-	CyclesOdd     *ebpf.MapSpec `ebpf:"cycles_odd"`
-	Events        *ebpf.MapSpec `ebpf:"events"`
-	Overflow      *ebpf.MapSpec `ebpf:"overflow"`
-	RepliesEven   *ebpf.MapSpec `ebpf:"replies_even"`
-	RepliesOdd    *ebpf.MapSpec `ebpf:"replies_odd"`
-	RequestsEven  *ebpf.MapSpec `ebpf:"requests_even"`
-	RequestsOdd   *ebpf.MapSpec `ebpf:"requests_odd"`
-	SampleCopies0 *ebpf.MapSpec `ebpf:"sample_copies0"`
-	SampleCopies1 *ebpf.MapSpec `ebpf:"sample_copies1"`
-	SampleCopies2 *ebpf.MapSpec `ebpf:"sample_copies2"`
-	SampleCopies3 *ebpf.MapSpec `ebpf:"sample_copies3"`
-	Scratches     *ebpf.MapSpec `ebpf:"scratches"`
-	SleepCopies0  *ebpf.MapSpec `ebpf:"sleep_copies0"`
-	SleepCopies1  *ebpf.MapSpec `ebpf:"sleep_copies1"`
-	SleepCopies2  *ebpf.MapSpec `ebpf:"sleep_copies2"`
-	SleepCopies3  *ebpf.MapSpec `ebpf:"sleep_copies3"`
-	Slots         *ebpf.MapSpec `ebpf:"slots"`
-	Wanted        *ebpf.MapSpec `ebpf:"wanted"`
+	Caches            *ebpf.MapSpec `ebpf:"caches"`
+	CallCounts        *ebpf.MapSpec `ebpf:"call_counts"`
+	CallLatenciesEven *ebpf.MapSpec `ebpf:"call_latencies_even"`
+	CallLatenciesOdd  *ebpf.MapSpec `ebpf:"call_latencies_odd"`
+	Callers           *ebpf.MapSpec `ebpf:"callers"`
+	CallsEven         *ebpf.MapSpec `ebpf:"calls_even"`
+	CallsOdd          *ebpf.MapSpec `ebpf:"calls_odd"`
+	Connections       *ebpf.MapSpec `ebpf:"connections"`
+	Cpus              *ebpf.MapSpec `ebpf:"cpus"`
+	CyclesEven        *ebpf.MapSpec `ebpf:"cycles_even"`
+	CyclesOdd         *ebpf.MapSpec `ebpf:"cycles_odd"`
+	Events            *ebpf.MapSpec `ebpf:"events"`
+	KnownObjects      *ebpf.MapSpec `ebpf:"known_objects"`
+	Overflow          *ebpf.MapSpec `ebpf:"overflow"`
+	RepliesEven       *ebpf.MapSpec `ebpf:"replies_even"`
+	RepliesOdd        *ebpf.MapSpec `ebpf:"replies_odd"`
+	RequestsEven      *ebpf.MapSpec `ebpf:"requests_even"`
+	RequestsOdd       *ebpf.MapSpec `ebpf:"requests_odd"`
+	SampleCopies0     *ebpf.MapSpec `ebpf:"sample_copies0"`
+	SampleCopies1     *ebpf.MapSpec `ebpf:"sample_copies1"`
+	SampleCopies2     *ebpf.MapSpec `ebpf:"sample_copies2"`
+	SampleCopies3     *ebpf.MapSpec `ebpf:"sample_copies3"`
+	Scratches         *ebpf.MapSpec `ebpf:"scratches"`
+	SleepCopies0      *ebpf.MapSpec `ebpf:"sleep_copies0"`
+	SleepCopies1      *ebpf.MapSpec `ebpf:"sleep_copies1"`
+	SleepCopies2      *ebpf.MapSpec `ebpf:"sleep_copies2"`
+	SleepCopies3      *ebpf.MapSpec `ebpf:"sleep_copies3"`
+	SleepObjects      *ebpf.MapSpec `ebpf:"sleep_objects"`
+	Slots             *ebpf.MapSpec `ebpf:"slots"`
+	Wanted            *ebpf.MapSpec `ebpf:"wanted"`
 }
 
 // kernelVariableSpecs contains global variables before they are loaded into the kernel.
@@ -513,6 +663,7 @@ type kernelVariableSpecs struct {
 	BirthType          *ebpf.VariableSpec `ebpf:"birth_type"`
 	CacheMask          *ebpf.VariableSpec `ebpf:"cache_mask"`
 	CallDirections     *ebpf.VariableSpec `ebpf:"call_directions"`
+	CallRules          *ebpf.VariableSpec `ebpf:"call_rules"`
 	CallType           *ebpf.VariableSpec `ebpf:"call_type"`
 	ConnectionRoleType *ebpf.VariableSpec `ebpf:"connection_role_type"`
 	CpuCount           *ebpf.VariableSpec `ebpf:"cpu_count"`
@@ -522,12 +673,16 @@ type kernelVariableSpecs struct {
 	EnoughOutsiders    *ebpf.VariableSpec `ebpf:"enough_outsiders"`
 	EventKindType      *ebpf.VariableSpec `ebpf:"event_kind_type"`
 	Flights            *ebpf.VariableSpec `ebpf:"flights"`
+	FormType           *ebpf.VariableSpec `ebpf:"form_type"`
 	Introduced         *ebpf.VariableSpec `ebpf:"introduced"`
 	Launcher           *ebpf.VariableSpec `ebpf:"launcher"`
 	LossType           *ebpf.VariableSpec `ebpf:"loss_type"`
 	MaybeConnected     *ebpf.VariableSpec `ebpf:"maybe_connected"`
 	MaybeOverflowed    *ebpf.VariableSpec `ebpf:"maybe_overflowed"`
+	ObjectEventType    *ebpf.VariableSpec `ebpf:"object_event_type"`
+	OpenDirect         *ebpf.VariableSpec `ebpf:"open_direct"`
 	Owners             *ebpf.VariableSpec `ebpf:"owners"`
+	PageBytes          *ebpf.VariableSpec `ebpf:"page_bytes"`
 	PeerKindType       *ebpf.VariableSpec `ebpf:"peer_kind_type"`
 	PidNamespace       *ebpf.VariableSpec `ebpf:"pid_namespace"`
 	RecorderPid        *ebpf.VariableSpec `ebpf:"recorder_pid"`
@@ -536,8 +691,11 @@ type kernelVariableSpecs struct {
 	RequestArgument    *ebpf.VariableSpec `ebpf:"request_argument"`
 	SleepCopyBytes     *ebpf.VariableSpec `ebpf:"sleep_copy_bytes"`
 	SlotMask           *ebpf.VariableSpec `ebpf:"slot_mask"`
+	SmallFiles         *ebpf.VariableSpec `ebpf:"small_files"`
 	Submitters         *ebpf.VariableSpec `ebpf:"submitters"`
 	TickBits           *ebpf.VariableSpec `ebpf:"tick_bits"`
+	Tracing            *ebpf.VariableSpec `ebpf:"tracing"`
+	UnkeptFiles        *ebpf.VariableSpec `ebpf:"unkept_files"`
 	WaitFlagType       *ebpf.VariableSpec `ebpf:"wait_flag_type"`
 }
 
@@ -561,38 +719,53 @@ func (o *kernelObjects) Close() error {
 //
 // It can be passed to loadKernelObjects or ebpf.CollectionSpec.LoadAndAssign.
 type kernelMaps struct {
-	Caches        *ebpf.Map `ebpf:"caches"`
-	Connections   *ebpf.Map `ebpf:"connections"`
-	Cpus          *ebpf.Map `ebpf:"cpus"`
-	CyclesEven    *ebpf.Map `ebpf:"cycles_even"`
-	CyclesOdd     *ebpf.Map `ebpf:"cycles_odd"`
-	Events        *ebpf.Map `ebpf:"events"`
-	Overflow      *ebpf.Map `ebpf:"overflow"`
-	RepliesEven   *ebpf.Map `ebpf:"replies_even"`
-	RepliesOdd    *ebpf.Map `ebpf:"replies_odd"`
-	RequestsEven  *ebpf.Map `ebpf:"requests_even"`
-	RequestsOdd   *ebpf.Map `ebpf:"requests_odd"`
-	SampleCopies0 *ebpf.Map `ebpf:"sample_copies0"`
-	SampleCopies1 *ebpf.Map `ebpf:"sample_copies1"`
-	SampleCopies2 *ebpf.Map `ebpf:"sample_copies2"`
-	SampleCopies3 *ebpf.Map `ebpf:"sample_copies3"`
-	Scratches     *ebpf.Map `ebpf:"scratches"`
-	SleepCopies0  *ebpf.Map `ebpf:"sleep_copies0"`
-	SleepCopies1  *ebpf.Map `ebpf:"sleep_copies1"`
-	SleepCopies2  *ebpf.Map `ebpf:"sleep_copies2"`
-	SleepCopies3  *ebpf.Map `ebpf:"sleep_copies3"`
-	Slots         *ebpf.Map `ebpf:"slots"`
-	Wanted        *ebpf.Map `ebpf:"wanted"`
+	Caches            *ebpf.Map `ebpf:"caches"`
+	CallCounts        *ebpf.Map `ebpf:"call_counts"`
+	CallLatenciesEven *ebpf.Map `ebpf:"call_latencies_even"`
+	CallLatenciesOdd  *ebpf.Map `ebpf:"call_latencies_odd"`
+	Callers           *ebpf.Map `ebpf:"callers"`
+	CallsEven         *ebpf.Map `ebpf:"calls_even"`
+	CallsOdd          *ebpf.Map `ebpf:"calls_odd"`
+	Connections       *ebpf.Map `ebpf:"connections"`
+	Cpus              *ebpf.Map `ebpf:"cpus"`
+	CyclesEven        *ebpf.Map `ebpf:"cycles_even"`
+	CyclesOdd         *ebpf.Map `ebpf:"cycles_odd"`
+	Events            *ebpf.Map `ebpf:"events"`
+	KnownObjects      *ebpf.Map `ebpf:"known_objects"`
+	Overflow          *ebpf.Map `ebpf:"overflow"`
+	RepliesEven       *ebpf.Map `ebpf:"replies_even"`
+	RepliesOdd        *ebpf.Map `ebpf:"replies_odd"`
+	RequestsEven      *ebpf.Map `ebpf:"requests_even"`
+	RequestsOdd       *ebpf.Map `ebpf:"requests_odd"`
+	SampleCopies0     *ebpf.Map `ebpf:"sample_copies0"`
+	SampleCopies1     *ebpf.Map `ebpf:"sample_copies1"`
+	SampleCopies2     *ebpf.Map `ebpf:"sample_copies2"`
+	SampleCopies3     *ebpf.Map `ebpf:"sample_copies3"`
+	Scratches         *ebpf.Map `ebpf:"scratches"`
+	SleepCopies0      *ebpf.Map `ebpf:"sleep_copies0"`
+	SleepCopies1      *ebpf.Map `ebpf:"sleep_copies1"`
+	SleepCopies2      *ebpf.Map `ebpf:"sleep_copies2"`
+	SleepCopies3      *ebpf.Map `ebpf:"sleep_copies3"`
+	SleepObjects      *ebpf.Map `ebpf:"sleep_objects"`
+	Slots             *ebpf.Map `ebpf:"slots"`
+	Wanted            *ebpf.Map `ebpf:"wanted"`
 }
 
 func (m *kernelMaps) Close() error {
 	return _KernelClose(
 		m.Caches,
+		m.CallCounts,
+		m.CallLatenciesEven,
+		m.CallLatenciesOdd,
+		m.Callers,
+		m.CallsEven,
+		m.CallsOdd,
 		m.Connections,
 		m.Cpus,
 		m.CyclesEven,
 		m.CyclesOdd,
 		m.Events,
+		m.KnownObjects,
 		m.Overflow,
 		m.RepliesEven,
 		m.RepliesOdd,
@@ -607,6 +780,7 @@ func (m *kernelMaps) Close() error {
 		m.SleepCopies1,
 		m.SleepCopies2,
 		m.SleepCopies3,
+		m.SleepObjects,
 		m.Slots,
 		m.Wanted,
 	)
@@ -622,6 +796,7 @@ type kernelVariables struct {
 	BirthType          *ebpf.Variable `ebpf:"birth_type"`
 	CacheMask          *ebpf.Variable `ebpf:"cache_mask"`
 	CallDirections     *ebpf.Variable `ebpf:"call_directions"`
+	CallRules          *ebpf.Variable `ebpf:"call_rules"`
 	CallType           *ebpf.Variable `ebpf:"call_type"`
 	ConnectionRoleType *ebpf.Variable `ebpf:"connection_role_type"`
 	CpuCount           *ebpf.Variable `ebpf:"cpu_count"`
@@ -631,12 +806,16 @@ type kernelVariables struct {
 	EnoughOutsiders    *ebpf.Variable `ebpf:"enough_outsiders"`
 	EventKindType      *ebpf.Variable `ebpf:"event_kind_type"`
 	Flights            *ebpf.Variable `ebpf:"flights"`
+	FormType           *ebpf.Variable `ebpf:"form_type"`
 	Introduced         *ebpf.Variable `ebpf:"introduced"`
 	Launcher           *ebpf.Variable `ebpf:"launcher"`
 	LossType           *ebpf.Variable `ebpf:"loss_type"`
 	MaybeConnected     *ebpf.Variable `ebpf:"maybe_connected"`
 	MaybeOverflowed    *ebpf.Variable `ebpf:"maybe_overflowed"`
+	ObjectEventType    *ebpf.Variable `ebpf:"object_event_type"`
+	OpenDirect         *ebpf.Variable `ebpf:"open_direct"`
 	Owners             *ebpf.Variable `ebpf:"owners"`
+	PageBytes          *ebpf.Variable `ebpf:"page_bytes"`
 	PeerKindType       *ebpf.Variable `ebpf:"peer_kind_type"`
 	PidNamespace       *ebpf.Variable `ebpf:"pid_namespace"`
 	RecorderPid        *ebpf.Variable `ebpf:"recorder_pid"`
@@ -645,8 +824,11 @@ type kernelVariables struct {
 	RequestArgument    *ebpf.Variable `ebpf:"request_argument"`
 	SleepCopyBytes     *ebpf.Variable `ebpf:"sleep_copy_bytes"`
 	SlotMask           *ebpf.Variable `ebpf:"slot_mask"`
+	SmallFiles         *ebpf.Variable `ebpf:"small_files"`
 	Submitters         *ebpf.Variable `ebpf:"submitters"`
 	TickBits           *ebpf.Variable `ebpf:"tick_bits"`
+	Tracing            *ebpf.Variable `ebpf:"tracing"`
+	UnkeptFiles        *ebpf.Variable `ebpf:"unkept_files"`
 	WaitFlagType       *ebpf.Variable `ebpf:"wait_flag_type"`
 }
 
@@ -658,7 +840,11 @@ type kernelPrograms struct {
 	IsWaiting         *ebpf.Program `ebpf:"is_waiting"`
 	OnBioComplete     *ebpf.Program `ebpf:"on_bio_complete"`
 	OnBioQueue        *ebpf.Program `ebpf:"on_bio_queue"`
+	OnCallEntry       *ebpf.Program `ebpf:"on_call_entry"`
+	OnCallExit        *ebpf.Program `ebpf:"on_call_exit"`
+	OnDirectRequest   *ebpf.Program `ebpf:"on_direct_request"`
 	OnFault           *ebpf.Program `ebpf:"on_fault"`
+	OnFileFault       *ebpf.Program `ebpf:"on_file_fault"`
 	OnIrqEntry        *ebpf.Program `ebpf:"on_irq_entry"`
 	OnIrqExit         *ebpf.Program `ebpf:"on_irq_exit"`
 	OnNewTask         *ebpf.Program `ebpf:"on_new_task"`
@@ -679,6 +865,7 @@ type kernelPrograms struct {
 	OnTimerEntry      *ebpf.Program `ebpf:"on_timer_entry"`
 	OnTimerExit       *ebpf.Program `ebpf:"on_timer_exit"`
 	OnWaking          *ebpf.Program `ebpf:"on_waking"`
+	OnWriteback       *ebpf.Program `ebpf:"on_writeback"`
 }
 
 func (p *kernelPrograms) Close() error {
@@ -687,7 +874,11 @@ func (p *kernelPrograms) Close() error {
 		p.IsWaiting,
 		p.OnBioComplete,
 		p.OnBioQueue,
+		p.OnCallEntry,
+		p.OnCallExit,
+		p.OnDirectRequest,
 		p.OnFault,
+		p.OnFileFault,
 		p.OnIrqEntry,
 		p.OnIrqExit,
 		p.OnNewTask,
@@ -708,6 +899,7 @@ func (p *kernelPrograms) Close() error {
 		p.OnTimerEntry,
 		p.OnTimerExit,
 		p.OnWaking,
+		p.OnWriteback,
 	)
 }
 

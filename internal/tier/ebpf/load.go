@@ -107,6 +107,9 @@ func configure(spec *ebpf.CollectionSpec, types *btf.Cache) error {
 		delete(spec.Programs, kernelProgOnFault)
 	}
 	configureBios(spec, kernel)
+	if err := configureCalls(spec, kernel); err != nil {
+		return err
+	}
 	var namespace unix.Stat_t
 	if err := unix.Stat("/proc/self/ns/pid", &namespace); err != nil {
 		return fmt.Errorf("finding the PID namespace: %w", err)

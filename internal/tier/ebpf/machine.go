@@ -14,12 +14,14 @@ import (
 
 // machine reads what the programs count for all tasks: interrupts, losses and disks.
 type machine struct {
-	hooks    *hooks
-	builder  *recording.Builder
-	cpus     []kernelCpu
-	last     []kernelCpuTotals
-	disks    [256]kernelDisk
-	lastDisk [256]kernelDisk
+	hooks   *hooks
+	builder *recording.Builder
+	cpus    []kernelCpu
+	// callHooks is the estimate of what the hooks on system calls took in this slice.
+	callHooks uint64
+	last      []kernelCpuTotals
+	disks     [256]kernelDisk
+	lastDisk  [256]kernelDisk
 }
 
 func newMachine(h *hooks, builder *recording.Builder) *machine {
@@ -41,7 +43,7 @@ func (m *machine) cutCPUs(slice *recording.Slice, lostIntervals uint64) error {
 		}
 		m.builder.Count(slice, name, of, sum)
 	}
-	var sampling uint64
+	sampling := m.callHooks
 	for cpu := range m.cpus {
 		sampling += advance(&m.last[cpu].Sampling, m.cpus[cpu].Totals.Sampling)
 	}

@@ -34,6 +34,9 @@ type source struct {
 	samples  []sample
 	unwound  map[perfevent.SleepID][]uint64
 	requests requests
+	objects  *objects
+	tracing  tracing
+	calls    calls
 	// cut is the kernel's variable of that name.
 	cut                        uint64
 	lostIntervals, lostSamples uint64
@@ -61,6 +64,7 @@ func (s *source) open() (err error) {
 		return err
 	}
 	s.nameHooks()
+	s.objects, s.tracing = newObjects(s.hooks, s.Builder), tracing{hooks: s.hooks, always: s.EveryCall}
 	if s.threads, err = newSnapshot(s.hooks); err != nil {
 		return err
 	}
@@ -103,7 +107,7 @@ func (s *source) begin() error {
 	if err := errors.Join(s.flip(), s.totals.collect(s.hooks, 0)); err != nil {
 		return err
 	}
-	return s.cutMachine(&discarded)
+	return errors.Join(s.cutMachine(&discarded), s.tracing.attach())
 }
 
 func (s *source) Launch(start func() (int, error)) (int, error) {
@@ -154,7 +158,7 @@ func (s *source) Close() error {
 		err = errors.Join(err, s.inbox.ring.Close())
 	}
 	if s.hooks != nil {
-		err = errors.Join(err, s.hooks.close())
+		err = errors.Join(err, s.tracing.detach(), s.hooks.close())
 	}
 	s.resolver.Close()
 	return err

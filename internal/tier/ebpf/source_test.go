@@ -21,7 +21,7 @@ import (
 )
 
 func TestInGuests(t *testing.T) {
-	guest.Tests(t, guest.Options{Kernels: guest.SinceOldest, DiskMiB: 64, Programs: []string{"dash"}}, "TestEveryInstantIsAccountedFor", "TestWakersAndStacks", "TestStacksWithoutFramePointers", "TestAdoptedSleeper", "TestWatchingGrowsAlongWakeUps", "TestAServerIsWatchedFromItsFirstRequest", "TestDiskRequests", "TestRequestsAreCountedOnBothEnds", "TestFullMapsCountTheirLosses", "TestTablesTakeWhatFindsNoPlace")
+	guest.Tests(t, guest.Options{Kernels: guest.SinceOldest, DiskMiB: 64, Programs: []string{"dash"}}, "TestEveryInstantIsAccountedFor", "TestWakersAndStacks", "TestStacksWithoutFramePointers", "TestObjectsAreNamedAndCounted", "TestAdoptedSleeper", "TestWatchingGrowsAlongWakeUps", "TestAServerIsWatchedFromItsFirstRequest", "TestDiskRequests", "TestRequestsAreCountedOnBothEnds", "TestFullMapsCountTheirLosses", "TestTablesTakeWhatFindsNoPlace")
 }
 
 type trial struct {

@@ -2,6 +2,7 @@
 // The programs of the ebpf tier. docs/architecture.md explains the method.
 #include "bios.h"
 #include "block.h"
+#include "calls.h"
 #include "interrupts.h"
 #include "requests.h"
 #include "sched.h"
@@ -15,6 +16,8 @@ const enum event_kind *event_kind_type __attribute__((unused));
 const enum peer_kind *peer_kind_type __attribute__((unused));
 const enum wait_flag *wait_flag_type __attribute__((unused));
 const enum call *call_type __attribute__((unused));
+const struct object_event *object_event_type __attribute__((unused));
+const enum form *form_type __attribute__((unused));
 const enum loss *loss_type __attribute__((unused));
 
 // on_sample lets the sampling timer unwind watched threads only. It shares no

@@ -16,7 +16,7 @@ enum wait_flag { WAIT_UNINTERRUPTIBLE = 1, WAIT_IO = 2, WAIT_CODE_FAULT = 4, WAI
 // The waker sent a packet to this machine, by whichever system call.
 enum call { CALL_LOOPBACK = 1 << 30 };
 enum loss { LOST_THREADS, LOST_INTERVALS, LOST_STACKS, LOST_REQUESTS, LOSS_KINDS };
-enum event_kind { EVENT_BIRTH, EVENT_OUTSIDER, EVENT_STACK, EVENT_CYCLE, EVENT_EXIT, EVENT_REPLY };
+enum event_kind { EVENT_BIRTH, EVENT_OUTSIDER, EVENT_STACK, EVENT_CYCLE, EVENT_EXIT, EVENT_OBJECT, EVENT_REPLY };
 
 // A cycle is a run on a CPU, then a sleep, then the wait for a CPU. It is
 // charged once, when it ends, under a key that costs no unwinding.
@@ -87,7 +87,16 @@ struct cycle_event {
 
 #define KERNEL_FRAMES 64
 #define USER_FRAMES 48
-#define FILE_NAME 64
+
+// An object, and what was true of it at one instant. Only the key is known unless described is set.
+struct object_state {
+	u64 key;
+	u64 size; // of a file or a buffer
+	u32 round_trip, retransmits; // in microseconds and segments
+	u8 described, mode, condition;
+	u8 faulted; // the key is that of the thread's last fault on a file
+	u32 unused;
+};
 
 // Kernel and then user addresses follow it.
 struct stack_header {
@@ -95,7 +104,7 @@ struct stack_header {
 	u64 off;
 	u16 kernel_bytes, user_bytes;
 	u32 syscall;
-	u8 file[FILE_NAME]; // the regular file, if any, whose descriptor is the system call's first argument
+	struct object_state object;
 };
 
 struct request_key {

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "copies.h"
+#include "object_states.h"
 
 #define STACKS_FREE 3
 // For each CPU and slice. Past the first, only sites that have no stack yet get one.
@@ -21,20 +22,6 @@ struct stack_scratch {
 
 PER_CPU(scratches, struct stack_scratch, 1);
 
-// name_file reads the name of the regular file that a descriptor stands for, if it does.
-static __always_inline void name_file(u8 *name, struct task_struct *task, u32 descriptor)
-{
-	struct fdtable *table = BPF_CORE_READ(task, files, fdt);
-	struct file *file;
-
-	if (descriptor == 0xffff)
-		return;
-	if (descriptor >= BPF_CORE_READ(table, max_fds) || bpf_probe_read_kernel(&file, sizeof(file), BPF_CORE_READ(table, fd) + descriptor))
-		return;
-	if ((BPF_CORE_READ(file, f_inode, i_mode) & S_IFMT) == S_IFREG)
-		bpf_probe_read_kernel_str(name, FILE_NAME, BPF_CORE_READ(file, f_path.dentry, d_name.name));
-}
-
 static __always_inline bool send_stack(void *context, struct stack_scratch *scratch, struct task_struct *task, struct cycle *cycle)
 {
 	// Stacks give way to the events that the totals depend on.
@@ -49,9 +36,7 @@ static __always_inline bool send_stack(void *context, struct stack_scratch *scra
 	if (user > USER_FRAMES * 8)
 		user = 0;
 	scratch->header = (struct stack_header){EVENT_STACK, cycle->key.thread, cycle->off, kernel, user, cycle->key.site >> 16};
-	// Go knows which system calls take a descriptor.
-	if (knows_entries())
-		name_file(scratch->header.file, task, cycle->key.site & 0xffff);
+	object_of_sleep(&scratch->header.object, &cycle->key);
 	if (user)
 		copy_sleep(context, &scratch->copies, &scratch->header);
 	return send(&scratch->header, sizeof(scratch->header) + kernel + user);

@@ -1,0 +1,92 @@
+package findings
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"lull/analyze/cause"
+	"lull/analyze/internal/measure"
+	"lull/analyze/internal/objects"
+	"lull/analyze/internal/roots"
+	"lull/internal/text/units"
+	"lull/recording"
+)
+
+// smallPipes finds stages that take turns. Where one stage is simply the slower, its pipe is either full or empty, and never much of both.
+func smallPipes(s *measure.Side) (all []Finding) {
+	for _, pipe := range s.Objects.All {
+		full, empty := pipe.Waits[recording.ConditionFull], pipe.Waits[recording.ConditionEmpty]
+		size, least := pipe.Last[recording.PropertyBuffer], min(full.Seconds, empty.Seconds)
+		// One long wait of each kind is two phases of a run, which no buffer would overlap.
+		if pipe.Class() != objects.ClassPipe || size == 0 || least < leastOfTurns*s.Wall || min(full.Count, empty.Count) < fewTurns {
+			continue
+		}
+		writer, reader := objects.Commonest(pipe.Writers), objects.Commonest(pipe.Readers)
+		atAnEnd := func(r *roots.Root) bool {
+			return r.Program() != nil && slices.Contains([]string{writer, reader}, r.Program().Name)
+		}
+		all = append(all, Finding{
+			ID: "small-pipe", Subject: pipe.Title(), Causes: []cause.Cause{cause.Pipe},
+			Figures: []Figure{{"buffer", size, inBytes}, {"full", full.Seconds / s.Wall, inRatio}, {"empty", empty.Seconds / s.Wall, inRatio}},
+			Text: fmt.Sprintf("The %s holds %s, less than a burst: its writer waits %s of the time and its reader %s, in turns.",
+				pipe.Title(), units.Size(size), units.Percent(min(1, full.Seconds/s.Wall)), units.Percent(min(1, empty.Seconds/s.Wall))),
+			Actions: savingAtMost(least/s.Wall, inProgram("Enlarge the pipe with fcntl(F_SETPIPE_SZ), or put a buffer such as mbuffer between the stages.", "The buffer takes memory.")),
+			About:   &About{Object: pipe.Title(), Reason: "the stages take turns, since their pipe holds only " + units.Size(size), Explains: atAnEnd},
+		})
+	}
+	return all
+}
+
+const (
+	fewTurns     = 5
+	leastOfTurns = 0.15 // of the time, for which each end of a pipe waits
+	// delayedAck is the number of bits in the nanoseconds of the shortest delay of an acknowledgement on Linux, 40 ms.
+	delayedAck = 26
+)
+
+// heldByNagle returns the socket whose held data was waited out longest, whose it is, and the waits. It may be another program's.
+func heldByNagle(s *measure.Side) (socket recording.Object, process string, waits objects.Waits) {
+	type holder struct {
+		socket  recording.Object
+		process string
+	}
+	all, most := map[holder]objects.Waits{}, holder{}
+	for _, r := range s.Repeats {
+		for i := r.First; i < r.Last; i++ {
+			slice := &r.Run.Slices[i]
+			for _, span := range slice.Spans {
+				if object := r.Run.Object(span.Object); object.Condition == recording.ConditionNagle && span.Length >= delayedAck {
+					from, to := slice.Bounds(&span)
+					thread := &r.Run.Threads[span.Thread]
+					h, weight := holder{object, cmp.Or(r.Run.Threads[thread.Leader].Process, thread.Process, thread.Name)}, 1/float64(len(s.Repeats))
+					all[h] = objects.Waits{Count: all[h].Count + weight, Seconds: all[h].Seconds + weight*(to-from).Seconds()}
+					if all[h].Seconds > all[most].Seconds {
+						most = h
+					}
+				}
+			}
+		}
+	}
+	return most.socket, most.process, all[most]
+}
+
+// nagle finds a sender that holds a small segment back until it is acknowledged, and a receiver that delays that until it can answer.
+func nagle(s *measure.Side) []Finding {
+	socket, process, waits := heldByNagle(s)
+	if waits.Count < fewTurns || waits.Seconds < s.Seconds(cause.Network)/2 && waits.Seconds < s.Wall/2 {
+		return nil
+	}
+	name := objects.Label(socket)
+	return []Finding{{
+		ID: "nagle", Subject: name, Causes: []cause.Cause{cause.Network},
+		Figures: []Figure{{"waits", waits.Count, inCount}, {"mean_wait", waits.Seconds / waits.Count, inSeconds}},
+		Text: fmt.Sprintf("%s sends in small parts on %s. Nagle's algorithm holds the last until the first is acknowledged, which the peer delays: %s waits of %s. Neither end is busy.",
+			process, name, units.Number(waits.Count), units.Seconds(waits.Seconds/waits.Count)),
+		Actions: inProgram("Set TCP_NODELAY on the socket in "+process+", or have it send each message in one write.", "More small packets."),
+		About: &About{
+			Object: name, Reason: "Nagle's algorithm in " + process + " meets a delayed acknowledgement", Overrules: []string{"bottleneck"},
+			Explains: func(r *roots.Root) bool { return r.Cause == cause.Network && r.Seconds <= 2*waits.Seconds },
+		},
+	}}
+}

@@ -1,0 +1,112 @@
+package findings
+
+import (
+	"fmt"
+	"slices"
+
+	"lull/analyze/cause"
+	"lull/analyze/internal/measure"
+	"lull/analyze/internal/objects"
+	"lull/analyze/internal/roots"
+	"lull/analyze/internal/threshold"
+	"lull/internal/text/units"
+	"lull/recording"
+)
+
+const (
+	manyExtents = 64
+	shortExtent = 128 << 10 // bytes; a longer one is a request that keeps a device busy by itself
+	// leastConverted is the part of the bytes written that must have been seen to leave unwritten
+	// extents. It is small since the first look comes after some of them.
+	leastConverted = 0.1
+)
+
+// spentOn returns a test for the roots of some causes whose time went to a file. Time on a CPU names
+// no object, so it counts where the workload does little but use that file.
+func spentOn(s *measure.Side, file *objects.Object, causes []cause.Cause) func(*roots.Root) bool {
+	return func(r *roots.Root) bool {
+		if !slices.Contains(causes, r.Cause) {
+			return false
+		}
+		if object, found := r.Object(); found {
+			return object == objects.Identity(file.Object)
+		}
+		return !r.Outside() && file.Seconds() >= s.Wall/2
+	}
+}
+
+// fragmented finds files whose extents cut the reads short. Small reads at random are as slow in any file.
+func fragmented(s *measure.Side) (all []Finding) {
+	for _, file := range measure.StoredObjects(s) {
+		extents, mean, reads := file.Last[recording.PropertyExtents], file.MeanExtent(), file.Sum(objects.Reads...)
+		sequential, _ := file.Sequential()
+		readsAhead := !file.IsDirect() && sequential >= 0.5 && reads.Fetched >= manyExtents*mean
+		fromDisk := file.IsDirect() || reads.Fetched >= reads.Bytes/10
+		if cutShort := readsAhead || fromDisk && reads.MeanBytes() >= 2*mean; extents < manyExtents || mean >= shortExtent || !cutShort {
+			continue
+		}
+		name, causes := objects.Label(file.Object), []cause.Cause{cause.Read, cause.Queue, cause.Block, cause.FS, cause.Wakeup}
+		number := units.Number(extents)
+		if file.Last[recording.PropertyMapped] < file.Last[recording.PropertySize] && extents >= recording.MostExtents {
+			number = "over " + number
+		}
+		all = append(all, Finding{
+			ID: "fragmented", Subject: name, Causes: causes,
+			Figures: []Figure{{"extents", extents, inCount}, {"mean_extent", mean, inBytes}},
+			Text:    fmt.Sprintf("%s lies in %s extents of %s on average, and each takes a request of its own.", name, number, units.Size(mean)),
+			Actions: inSurroundings("Defragment "+name+" (e4defrag, xfs_fsr, btrfs filesystem defragment), or copy it with cp --reflink=never.",
+				"It needs free space, and ends any sharing with snapshots."),
+			About: &About{
+				Object: name, Reason: fmt.Sprintf("the file is fragmented into %s extents", number), Explains: spentOn(s, file, causes),
+				Overrules: []string{"small-requests", "queue-depth", "profiler-overhead"},
+			},
+		})
+	}
+	return all
+}
+
+// unwritten finds durable writes into preallocated space. Each marks an extent as written, which only a journal commit makes durable.
+func unwritten(s *measure.Side) (all []Finding) {
+	for _, file := range measure.StoredObjects(s) {
+		before, left := file.First[recording.PropertyUnwritten], file.Last[recording.PropertyUnwritten]
+		written := file.Sum(objects.Writes...).Bytes
+		durable := file.Modes&recording.ModeSync != 0 || file.Sum(recording.CallSync).Count >= threshold.FewRequests || len(file.Calls) == 0
+		// A file that grows has unwritten extents for a moment, while its data is on the way.
+		preallocated := before >= threshold.LeastBytes && file.Last[recording.PropertyMapped] <= file.First[recording.PropertyMapped]+before/2
+		if !durable || !preallocated || before <= left || before-left < leastConverted*written {
+			continue
+		}
+		name, causes := objects.Label(file.Object), []cause.Cause{cause.Sync, cause.Write}
+		all = append(all, Finding{
+			ID: "unwritten-extents", Subject: name, Causes: causes,
+			Figures: []Figure{{"converted", before - left, inBytes}, {"unwritten", left, inBytes}},
+			Text: fmt.Sprintf("%s was preallocated and never written (%s was left). Each write there changes an extent, so its sync waits for the journal too.",
+				name, units.Size(left)),
+			Actions: inProgram("Fill "+name+" with zeros once, in place of fallocate, or reuse files that were written before.", "Creating the file takes longer."),
+			About: &About{
+				Object: name, Reason: "the writes go to unwritten, preallocated extents", Explains: spentOn(s, file, causes),
+				Overrules: []string{"small-requests", "queue-depth"},
+			},
+		})
+	}
+	return all
+}
+
+// frozen finds waits for a file system to be thawed.
+func frozen(s *measure.Side) []Finding {
+	var seconds float64
+	for _, root := range s.Roots {
+		if root.Frozen() {
+			seconds += root.Seconds
+		}
+	}
+	if seconds == 0 {
+		return nil
+	}
+	return []Finding{{
+		ID: "frozen", Causes: []cause.Cause{cause.Lock}, Figures: []Figure{{"waited", seconds, inSeconds}},
+		Text:    fmt.Sprintf("Its file system was frozen, as for a snapshot, and its writes waited %s for the thaw.", units.Seconds(seconds)),
+		Actions: inSurroundings("Thaw it (fsfreeze --unfreeze) as soon as the snapshot has begun, or take snapshots at a quiet time.", ""),
+		About:   &About{Explains: (*roots.Root).Frozen, Overrules: []string{"bottleneck"}},
+	}}
+}

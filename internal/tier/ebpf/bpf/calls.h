@@ -1,0 +1,254 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+// The workload's calls on each object: their number, bytes and times. These hooks slow every system
+// call of the machine, so Go attaches them only for as much of the time as their cost allows.
+#pragma once
+
+#include "histogram.h"
+#include "object_states.h"
+
+struct call_key { u64 object; u32 process, call; };
+struct call_latency_key { u64 object; u32 call, bucket; };
+
+struct call_total {
+	u64 count, bytes, time, longest, missed, fetched, sequential;
+	struct object_state state; // at the first of them
+};
+
+// From these Go estimates what the hooks cost.
+struct call_counts { u64 seen, followed, lost; };
+
+TABLE(calls_even, struct call_key, struct call_total, 8192);
+TABLE(calls_odd, struct call_key, struct call_total, 8192);
+TABLE(call_latencies_even, struct call_latency_key, u64, 4096);
+TABLE(call_latencies_odd, struct call_latency_key, u64, 4096);
+PER_CPU(call_counts, struct call_counts, 1);
+
+static __always_inline struct call_counts *these_counts(void)
+{
+	u32 zero = 0;
+
+	return bpf_map_lookup_elem(&call_counts, &zero);
+}
+
+// workload_caller counts a hook's call, and is NULL unless it is wanted and the current task is of the workload.
+static __always_inline struct caller *workload_caller(bool wanted)
+{
+	static const struct caller fresh;
+	struct call_counts *counts = these_counts();
+
+	if (!counts)
+		return NULL;
+	counts->seen++;
+	struct thread *thread = wanted ? watched(bpf_get_current_task()) : NULL;
+
+	if (!thread || thread->distance)
+		return NULL;
+	counts->followed++;
+	struct caller *caller = current_caller();
+	u32 id = bpf_get_current_pid_tgid();
+
+	if (caller)
+		return caller;
+	bpf_map_update_elem(&callers, &id, &fresh, BPF_ANY);
+	caller = bpf_map_lookup_elem(&callers, &id);
+	if (caller)
+		caller->tracing = tracing;
+	return caller;
+}
+
+// entry_in finds an entry, and adds it if need be. It is NULL if the table is full.
+static __always_inline void *entry_in(void *table, void *key)
+{
+	static const struct call_total zero; // the largest kind of entry
+	void *found = bpf_map_lookup_elem(table, key);
+
+	if (found)
+		return found;
+	bpf_map_update_elem(table, key, &zero, BPF_NOEXIST);
+	if ((found = bpf_map_lookup_elem(table, key)))
+		return found;
+	struct call_counts *counts = these_counts();
+
+	if (counts)
+		counts->lost++;
+	return NULL;
+}
+
+static __always_inline u32 this_process(void)
+{
+	return PEER_PROCESS | bpf_get_current_pid_tgid() >> 32;
+}
+
+// count_call adds one call under a key, and returns its sums for the rest to be added. file may be NULL.
+static __always_inline struct call_total *count_call(struct call_key *key, struct file___o *file, u64 bytes)
+{
+	struct call_total *total = entry_in(cut & 1 ? (void *)&calls_odd : &calls_even, key);
+
+	if (!total)
+		return NULL;
+	if (file && !total->state.described)
+		describe(&total->state, file, 0);
+	__sync_fetch_and_add(&total->count, 1);
+	__sync_fetch_and_add(&total->bytes, bytes);
+	return total;
+}
+
+static __always_inline void count_position(struct call_total *total, u64 object, u64 offset, u64 bytes)
+{
+	struct known_object *known = bpf_map_lookup_elem(&known_objects, &object);
+
+	if (!known)
+		return;
+	if (!offset || known->next_offset == offset)
+		__sync_fetch_and_add(&total->sequential, 1);
+	known->next_offset = offset + bytes;
+}
+
+static __always_inline u64 fetched_so_far(void)
+{
+	struct task_struct *task = (void *)bpf_get_current_task();
+
+	return bpf_core_field_exists(task->ioac.read_bytes) ? BPF_CORE_READ(task, ioac.read_bytes) : 0;
+}
+
+// The object is found on entry, since the call may close, rename or delete it.
+SEC("tp_btf/sys_enter")
+int on_call_entry(u64 *args)
+{
+	struct call_rule rule = rule_of(args[1]);
+	struct caller *caller = workload_caller(rule.form >= FORM_DESCRIPTOR);
+
+	if (!caller)
+		return 0;
+	struct arguments given = arguments_of((void *)args[0]);
+
+	caller->began = caller->file = caller->destination = 0;
+	if (given.number < 0)
+		return 0;
+	if (rule.form >= FORM_PATH) {
+		caller->object = identify_path(rule.form == FORM_PATH ? CURRENT_FOLDER : given.first, rule.form == FORM_PATH ? given.first : given.second);
+	} else {
+		struct file___o *file = file_at(rule.form == FORM_SENDFILE ? given.second : given.first);
+
+		caller->file = (u64)file;
+		caller->object = identify(file);
+		caller->offset = rule.form == FORM_POSITIONED ? given.fourth : BPF_CORE_READ(file, f_pos);
+		if (rule.call == CALL_WRITE)
+			caller->sent_on = given.first;
+		if (rule.form >= FORM_SPLICE) {
+			file = file_at(rule.form == FORM_SENDFILE ? given.first : given.third);
+			caller->destination_file = (u64)file;
+			caller->destination = identify(file);
+		}
+	}
+	caller->rule = rule;
+	caller->fetched = fetched_so_far();
+	if (caller->object)
+		caller->began = bpf_ktime_get_ns();
+	return 0;
+}
+
+// count_end adds the current call at its source or at its destination.
+__noinline int count_end(u64 time, u64 bytes, u32 at_destination)
+{
+	struct caller *caller = current_caller();
+
+	if (!caller)
+		return 0;
+	struct file___o *file = (void *)(at_destination ? caller->destination_file : caller->file);
+	struct call_key key = {at_destination ? caller->destination : caller->object, this_process(), at_destination ? CALL_COPY_TO : caller->rule.call};
+	struct call_latency_key class = {key.object, key.call, latency_bucket(time)};
+	u64 *like = entry_in(cut & 1 ? (void *)&call_latencies_odd : &call_latencies_even, &class);
+
+	if (like)
+		__sync_fetch_and_add(like, 1);
+	struct call_total *total = count_call(&key, file, bytes);
+
+	if (!total)
+		return 0;
+	__sync_fetch_and_add(&total->time, time);
+	if (time > total->longest)
+		total->longest = time;
+	u64 fetched = fetched_so_far() - caller->fetched;
+
+	if (fetched && !at_destination) {
+		__sync_fetch_and_add(&total->missed, 1);
+		__sync_fetch_and_add(&total->fetched, fetched);
+	}
+	if (key.call <= CALL_WRITE && is_stored(file))
+		count_position(total, key.object, caller->offset, bytes);
+	return 0;
+}
+
+SEC("tp_btf/sys_exit")
+int on_call_exit(u64 *args)
+{
+	if (!watched(bpf_get_current_task()))
+		return 0;
+	struct caller *caller = current_caller();
+
+	if (!caller || !caller->began)
+		return 0;
+	u64 time = bpf_ktime_get_ns() - caller->began;
+	s64 result = args[1];
+	u64 bytes = result > 0 && caller->rule.form >= FORM_STREAM && caller->rule.form <= FORM_SENDFILE ? result : 0;
+
+	caller->began = 0;
+	count_end(time, bytes, 0);
+	if (caller->destination)
+		count_end(time, bytes, 1);
+	return 0;
+}
+
+// A direct request by AIO or io_uring. The tracepoint came in 6.4.
+SEC("tp_btf/iomap_dio_rw_begin")
+int on_direct_request(u64 *args)
+{
+	struct kiocb___o *request = (void *)args[0];
+	struct iov_iter___o *data = (void *)args[1];
+	struct caller *caller = workload_caller(BPF_CORE_READ(request, ki_complete));
+
+	if (!caller)
+		return 0;
+	struct file___o *file = BPF_CORE_READ(request, ki_filp);
+	u64 bytes = BPF_CORE_READ(data, count);
+	struct call_key key = {identify(file), this_process(), BPF_CORE_READ(data, data_source) ? CALL_SUBMIT_WRITE : CALL_SUBMIT_READ};
+	struct call_total *total = count_call(&key, file, bytes);
+
+	caller->submitted = key.object;
+	if (total)
+		count_position(total, key.object, BPF_CORE_READ(request, ki_pos), bytes);
+	return 0;
+}
+
+// A fault on a mapped file that the pages mapped around an earlier one did not spare. The tracepoint came in 6.11.
+SEC("tp_btf/mm_filemap_fault")
+int on_file_fault(u64 *args)
+{
+	struct caller *caller = workload_caller(1);
+
+	if (!caller)
+		return 0;
+	u64 entry = first_name(BPF_CORE_READ((struct address_space___o *)args[0], host));
+	struct call_key key = {entry ? identify_entry(entry) : OBJECT_FILE, this_process(), CALL_FAULT};
+
+	caller->faulted = key.object;
+	count_call(&key, NULL, 0);
+	return 0;
+}
+
+// Pages that the kernel's flusher wrote, of a file that is known.
+SEC("tp_btf/writeback_single_inode")
+int on_writeback(u64 *args)
+{
+	s64 pages = args[2] - BPF_CORE_READ((struct writeback_control___o *)args[1], nr_to_write);
+	struct dentry___o *dentry = (void *)first_name((void *)args[0]);
+
+	if (pages <= 0 || !dentry)
+		return 0;
+	struct call_key key = {.object = key_of(dentry), .call = CALL_WRITEBACK};
+
+	if (is_known(key.object))
+		count_call(&key, NULL, pages * page_bytes);
+	return 0;
+}

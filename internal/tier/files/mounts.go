@@ -1,0 +1,117 @@
+//go:build linux
+
+// Package files tells where the files that the kernel names are mounted, and how they lie on their devices.
+package files
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/prometheus/procfs"
+)
+
+// A Place is a path as a process sees it.
+type Place struct {
+	Path string
+	// Root leads from the recorder to that process's root, and is "" if the two share the mount.
+	Root string
+	// Mount is the type and the options of the file system, or "" if no mount was found.
+	Mount string
+	table []*procfs.MountInfo
+}
+
+// HasExtents reports whether the file system is a local one that tells of extents. Opening a file on another could hang.
+func (p Place) HasExtents() bool {
+	kind, _, _ := strings.Cut(p.Mount, " ")
+	return slices.Contains([]string{"ext4", "ext3", "xfs", "btrfs", "f2fs", "overlay"}, kind)
+}
+
+// Mounts finds the mounts of file systems. Its zero value is ready for use.
+type Mounts struct {
+	tables map[int][]*procfs.MountInfo // by process; 0 is the recorder
+	read   time.Time
+}
+
+// keptFor is short, since the numbers of devices and of processes are used again.
+const keptFor = 50 * time.Millisecond
+
+func (m *Mounts) table(pid int) []*procfs.MountInfo {
+	if time.Since(m.read) > keptFor {
+		m.tables, m.read = map[int][]*procfs.MountInfo{}, time.Now()
+	}
+	table, known := m.tables[pid]
+	if !known {
+		// A process that is gone has no mounts.
+		if pid == 0 {
+			table, _ = procfs.GetMounts()
+		} else {
+			table, _ = procfs.GetProcMounts(pid)
+		}
+		m.tables[pid] = table
+	}
+	return table
+}
+
+// Find places a path that starts at the root of a file system: among the recorder's mounts, or else among
+// those of the process that used it. device is major << 20 | minor. Without a mount, the path stays as it is.
+func (m *Mounts) Find(pid int, device uint32, inside string) Place {
+	number := fmt.Sprintf("%d:%d", device>>20, device&(1<<20-1))
+	for _, viewer := range []int{0, pid} {
+		table := m.table(viewer)
+		for _, mount := range table {
+			rest, beneath := cutFolder(inside, unescape(mount.Root))
+			if mount.MajorMinorVer != number || !beneath {
+				continue
+			}
+			place := Place{Path: strings.TrimSuffix(unescape(mount.MountPoint), "/") + rest, Mount: describe(mount), table: table}
+			if viewer != 0 {
+				place.Root = fmt.Sprintf("/proc/%d/root", viewer)
+			}
+			if place.Path == "" {
+				place.Path = "/"
+			}
+			return place
+		}
+	}
+	return Place{Path: inside}
+}
+
+// Beneath places a path that was reached from another place, perhaps across mounts.
+func (p Place) Beneath(path string) Place {
+	p.Path = path
+	longest := 0
+	for _, mount := range p.table {
+		if _, beneath := cutFolder(path, unescape(mount.MountPoint)); beneath && len(mount.MountPoint) >= longest {
+			longest, p.Mount = len(mount.MountPoint), describe(mount)
+		}
+	}
+	return p
+}
+
+// cutFolder returns what follows a folder in a path: "" or a path from /.
+func cutFolder(path, folder string) (rest string, beneath bool) {
+	rest, beneath = strings.CutPrefix(strings.TrimSuffix(path, "/"), strings.TrimSuffix(folder, "/"))
+	return rest, beneath && (rest == "" || rest[0] == '/')
+}
+
+var unescape = strings.NewReplacer(`\040`, " ", `\011`, "\t", `\012`, "\n", `\134`, `\`).Replace
+
+// describe leaves out the options that hold paths, which are long and say nothing of speed.
+func describe(mount *procfs.MountInfo) string {
+	all := map[string]string{}
+	maps.Copy(all, mount.SuperOptions)
+	maps.Copy(all, mount.Options)
+	var options []string
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		switch value := all[name]; {
+		case value == "":
+			options = append(options, name)
+		case !strings.Contains(value, "/"):
+			options = append(options, name+"="+value)
+		}
+	}
+	return mount.FSType + " " + strings.Join(options, ",")
+}
