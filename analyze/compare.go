@@ -59,6 +59,7 @@ func newDiff(c *compare.Comparison) *Diff {
 		Verdict: c.Verdict, ThroughputChange: c.ThroughputChange, Interval: newInterval(c.Interval), RunsNeeded: c.RunsNeeded,
 		HasShares: c.HasShares, Causes: convert(c.Causes, newCauseDiff), Functions: diffFunctions(c), Changes: convert(c.Changes, newChange),
 		Findings: convert(found, newFinding), Roots: diffRoots(c, found), Checks: convert(checks.OfChange(c), newCheck),
+		Objects: diffObjects(c),
 		Summary: wording.DiffSummary(c), Notes: wording.DiffNotes(c), Base: newReport(c.Base), New: newReport(c.Next),
 		Devices: diffDevices(c.Base, c.Next),
 	}

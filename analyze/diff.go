@@ -47,6 +47,8 @@ type Diff struct {
 	Checks   []Check      `json:"checks"`
 	Notes    []string     `json:"notes,omitempty"`
 	Devices  []DeviceDiff `json:"devices,omitempty"`
+	// Objects come with the largest change first.
+	Objects []ObjectDiff `json:"objects,omitempty"`
 	// Base and New explain each side in the measure of work that they share.
 	Base   *Report `json:"base"`
 	New    *Report `json:"new"`

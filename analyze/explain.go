@@ -58,7 +58,7 @@ func newReport(s *measure.Side) *Report {
 		Machine: machine(s), Overlap: (*Overlap)(s.Overlap), Disks: disks(s), Devices: devices(s), Threads: threads(s), Chain: chain(s),
 		Cost: cost(s), Latency: latency(s), Facts: measure.Facts(s), Timeline: timeline(s),
 		Requests: newRequests(s), Latencies: latencies(s), Measures: measures(s), CPUSeconds: s.Running,
-		Profile: convert(s.Stacks, newStackTime), Functions: sideFunctions(s),
+		Profile: convert(s.Stacks, newStackTime), Functions: sideFunctions(s), Objects: sideObjects(s),
 		Findings: convert(found, newFinding), Roots: sideRoots(s, found), Checks: convert(checks.Of(s), newCheck),
 		Summary: wording.Summary(s, findings.BestSetting(s, found)), Notes: wording.Notes(s),
 	}

@@ -144,7 +144,9 @@ func diffObjects(c *compare.Comparison) (all []ObjectDiff) {
 		}
 		all = append(all, row)
 	}
-	slices.SortStableFunc(all, func(a, b ObjectDiff) int { return cmp.Compare(math.Abs(b.NewCost-b.BaseCost), math.Abs(a.NewCost-a.BaseCost)) })
+	slices.SortStableFunc(all, func(a, b ObjectDiff) int {
+		return cmp.Compare(math.Abs(b.NewCost-b.BaseCost), math.Abs(a.NewCost-a.BaseCost))
+	})
 	return all
 }
 

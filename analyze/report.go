@@ -51,6 +51,8 @@ type Report struct {
 	Disks   []Disk   `json:"disks,omitempty"`
 	// Devices has each stack from its top, with those of the programs that the workload waited for.
 	Devices []Device `json:"devices,omitempty"`
+	// Objects come with the largest Weight first.
+	Objects []Object `json:"objects,omitempty"`
 	// Threads holds the ledgers of the threads that were charged most.
 	Threads []ThreadLedger `json:"threads,omitempty"`
 	// Chain lists who waited for whom, longest first.

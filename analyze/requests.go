@@ -70,7 +70,7 @@ func partRoots(s *measure.Side, all []*roots.Root) []Root {
 	for _, r := range all {
 		total += r.Seconds
 	}
-	return shorten(convert(all, func(r *roots.Root) Root { return newRoot(r, r.Seconds/total, wording.Root(s, r), nil) }))
+	return shorten(convert(all, func(r *roots.Root) Root { return newRoot(s, r, r.Seconds/total, wording.Root(s, r), nil) }))
 }
 
 var errNoRequests = errors.New("the slowest requests cannot be told, since none were counted: that takes the ebpf tier, " +
@@ -93,7 +93,7 @@ func addSlowest(report *Report, m *measure.Measurer, s *measure.Side, share floa
 	return nil
 }
 
-// latencies has requests first. Their longest is known exactly.
+// latencies has requests first. The longest of each kind is known exactly.
 func latencies(s *measure.Side) (all []Latency) {
 	for _, kind := range slices.Sorted(maps.Keys(s.Latencies)) {
 		switch l := latencyOf(kind, s.Latencies[kind]); {
@@ -103,6 +103,8 @@ func latencies(s *measure.Side) (all []Latency) {
 			l.Median, l.P99 = min(l.Median, l.Longest), min(l.P99, l.Longest)
 			all = slices.Insert(all, 0, l)
 		default:
+			l.Longest = longestCall(s, kind)
+			l.Median, l.P99 = min(l.Median, l.Longest), min(l.P99, l.Longest)
 			all = append(all, l)
 		}
 	}

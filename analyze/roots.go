@@ -12,6 +12,7 @@ import (
 	"lull/analyze/internal/findings"
 	"lull/analyze/internal/ledger"
 	"lull/analyze/internal/measure"
+	"lull/analyze/internal/objects"
 	"lull/analyze/internal/path"
 	"lull/analyze/internal/roots"
 	"lull/analyze/internal/wording"
@@ -34,7 +35,9 @@ type Root struct {
 	Thread string `json:"thread,omitempty"`
 	Call   string `json:"call,omitempty"`
 	Site   string `json:"site,omitempty"`
-	// Object is the name of the file that most of the time was spent on, if there is one.
+	// Reason ends Text, and says what state of an object explains the time.
+	Reason string `json:"reason,omitempty"`
+	// Object names the file, folder, pipe or socket that most of the time was spent on, if there is one.
 	Object    string          `json:"object,omitempty"`
 	Setting   *action.Setting `json:"setting,omitempty"`
 	Functions []Function      `json:"functions,omitempty"`
@@ -64,7 +67,7 @@ func newStackTime(stack ledger.Stack) StackTime {
 	return out
 }
 
-func newRoot(r *roots.Root, share float64, text string, found []findings.Finding) Root {
+func newRoot(s *measure.Side, r *roots.Root, share float64, text string, found []findings.Finding) Root {
 	root := Root{
 		Share: share, Cause: r.Cause, Chain: r.Names(), Text: text, ForWork: r.ForWork, Lost: r.Lost,
 		Actions: findings.ActionsOf(r, found),
@@ -81,7 +84,12 @@ func newRoot(r *roots.Root, share float64, text string, found []findings.Finding
 	root.Thread, _ = roots.Most(r, r.Threads)
 	root.Call, _ = roots.Most(r, r.Calls)
 	root.Site, _ = roots.Most(r, r.Sites)
-	root.Object, _ = roots.Most(r, r.Objects)
+	object, _ := r.Object()
+	root.Object, root.Reason = objects.Label(object), wording.ObjectState(s, r)
+	if about := findings.AboutOf(r, found); about != nil {
+		root.Object, root.Reason = cmp.Or(root.Object, about.Object), about.Reason
+	}
+	root.Text = wording.Because(root.Text, root.Reason)
 	if at := slices.IndexFunc(root.Actions, func(a action.Action) bool { return a.Setting != nil }); at >= 0 {
 		root.Setting = root.Actions[at].Setting
 	}
@@ -92,7 +100,7 @@ func newRoot(r *roots.Root, share float64, text string, found []findings.Finding
 }
 
 func sideRoots(s *measure.Side, found []findings.Finding) []Root {
-	return shorten(convert(s.Roots, func(r *roots.Root) Root { return newRoot(r, r.Seconds/s.Wall, wording.Root(s, r), found) }))
+	return shorten(convert(s.Roots, func(r *roots.Root) Root { return newRoot(s, r, r.Seconds/s.Wall, wording.Root(s, r), found) }))
 }
 
 func diffRoots(c *compare.Comparison, found []findings.Finding) []Root {
@@ -101,9 +109,9 @@ func diffRoots(c *compare.Comparison, found []findings.Finding) []Root {
 	}
 	return shorten(convert(c.Roots, func(row compare.RootDiff) Root {
 		if row.Share <= 0 {
-			return newRoot(row.Root, row.Share, wording.RootDiff(c, row), nil)
+			return newRoot(row.Side, row.Root, row.Share, wording.RootDiff(c, row), nil)
 		}
-		return newRoot(row.Root, row.Share, wording.RootDiff(c, row), found)
+		return newRoot(row.Side, row.Root, row.Share, wording.RootDiff(c, row), found)
 	}))
 }
 

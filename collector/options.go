@@ -41,7 +41,9 @@ type Options struct {
 	FirstInterval time.Duration
 	// SampleRate is in samples a second on each CPU. With 0 it is 499, and less above 16 CPUs.
 	SampleRate int
-	Label      string
+	// EveryCall counts the calls on files and sockets all the time. Otherwise that pauses while it would take over 1% of a CPU.
+	EveryCall bool
+	Label     string
 	// Work overrides what the workload declares for the whole run.
 	Work *recording.Work
 	// Counter tells the work from outside the workload.

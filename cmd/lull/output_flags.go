@@ -2,6 +2,7 @@ package main
 
 import (
 	"io"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -20,6 +21,8 @@ func (f *outputFlags) register(cmd *cobra.Command) {
 	cmd.Flags().Var(&f.format, "format", "text (the default), json, markdown or benchstat")
 	cmd.Flags().BoolVar(&f.json, "json", false, "short for --format json")
 	cmd.Flags().BoolVar(&f.detail.All, "all", false, "show every row, setting and table")
+	cmd.Flags().Var((*byFlag)(&f.detail), "by", "list every file, socket, lock, device, process or function")
+	_ = cmd.RegisterFlagCompletionFunc("by", cobra.FixedCompletions([]string{"file", "socket", "lock", "device", "process", "function"}, cobra.ShellCompDirectiveNoFileComp))
 	cmd.MarkFlagsMutuallyExclusive("format", "json")
 }
 
@@ -41,4 +44,19 @@ func (f *formatFlag) Set(name string) error {
 	format, err := render.ParseFormat(name)
 	*f = formatFlag(format)
 	return err
+}
+
+// byFlag may be given several times, or with several kinds.
+type byFlag doc.Detail
+
+func (*byFlag) Type() string   { return "KIND" }
+func (*byFlag) String() string { return "" }
+
+func (f *byFlag) Set(kinds string) error {
+	for kind := range strings.SplitSeq(kinds, ",") {
+		if err := (*doc.Detail)(f).Add(doc.By(kind)); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -25,7 +25,7 @@ type recordFlags struct {
 	workPattern, workCommand  string
 	interval                  time.Duration
 	sampleRate                int
-	quiet                     bool
+	quiet, everyCall          bool
 }
 
 // add gives a command the flags that every recording command has. output is the default file.
@@ -35,6 +35,7 @@ func (f *recordFlags) add(cmd *cobra.Command, output string) {
 	flags.StringVar(&f.tier, "tier", "", "record with `TIER`: ebpf, perf or proc (default: the best that works)")
 	flags.DurationVar(&f.interval, "interval", 0, "length of a time slice (default 100ms, and 1s or more after five minutes)")
 	flags.IntVar(&f.sampleRate, "sample-rate", 0, "take `N` samples a second on each CPU (default 499, and fewer above 16 CPUs)")
+	flags.BoolVar(&f.everyCall, "every-call", false, "count every call on files and sockets, even where that slows the workload")
 	flags.BoolVarP(&f.quiet, "quiet", "q", false, "show no progress and no report")
 	_ = cmd.RegisterFlagCompletionFunc("tier", cobra.FixedCompletions([]string{"ebpf", "perf", "proc"}, cobra.ShellCompDirectiveNoFileComp))
 }
@@ -55,7 +56,7 @@ func (f *recordFlags) addWorkCommand(cmd *cobra.Command) {
 }
 
 func (f *recordFlags) options() (collector.Options, error) {
-	options := collector.Options{Tier: recording.Tier(f.tier), Interval: f.interval, SampleRate: f.sampleRate, Label: f.label}
+	options := collector.Options{Tier: recording.Tier(f.tier), Interval: f.interval, SampleRate: f.sampleRate, EveryCall: f.everyCall, Label: f.label}
 	if f.work != "" && f.workPattern+f.workCommand != "" {
 		return options, errors.New("the work is given twice: leave out --work, or the flag that finds it")
 	}

@@ -9,6 +9,7 @@ import (
 	"lull/analyze/internal/roots"
 	"lull/analyze/internal/tally"
 	"lull/analyze/internal/threshold"
+	"lull/recording"
 )
 
 // How many times the cost of the same work differs between two runs on one machine, with nothing changed.
@@ -141,9 +142,10 @@ func objectChanged(c *Comparison) bool {
 	if len(slow.Roots) == 0 {
 		return false
 	}
-	now, known := roots.Most(slow.Roots[0], slow.Roots[0].Objects)
-	return known && slices.ContainsFunc(fast.Roots, func(root *roots.Root) bool {
-		was, known := roots.Most(root, root.Objects)
-		return root.Key == slow.Roots[0].Key && known && WithoutPaths(" "+was) != WithoutPaths(" "+now)
+	now, _ := slow.Roots[0].Object()
+	// Ports and scratch folders differ from run to run.
+	return now.Kind == recording.ObjectFile && slices.ContainsFunc(fast.Roots, func(root *roots.Root) bool {
+		was, _ := root.Object()
+		return root.Key == slow.Roots[0].Key && was.Kind == now.Kind && WithoutPaths(" "+string(was.Name)) != WithoutPaths(" "+string(now.Name))
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"lull/analyze/internal/path"
 	"lull/analyze/internal/roots"
 	"lull/analyze/internal/tally"
+	"lull/recording"
 )
 
 const (
@@ -104,7 +105,7 @@ func moveToLock(c *Comparison) {
 		Cause: cause.Lock, Seconds: moved * slow.Work.Amount,
 		Links: []*path.Chain{{Task: path.Task{Name: lock.Process}, Locked: true}},
 	}}
-	serial.Objects = map[string]float64{lock.Object: serial.Seconds}
+	serial.Objects = map[recording.Object]float64{{Kind: recording.ObjectFile, Name: recording.Name(lock.Object)}: serial.Seconds}
 	_, slowCost := costs(&serial)
 	*slowCost, c.Roots = moved, append(c.Roots, RootDiff{})
 	c.Roots[len(c.Roots)-1] = serial

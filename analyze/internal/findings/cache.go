@@ -7,6 +7,7 @@ import (
 	"lull/analyze/cause"
 	"lull/analyze/internal/compare"
 	"lull/analyze/internal/measure"
+	"lull/analyze/internal/requests"
 	"lull/analyze/internal/tally"
 	"lull/analyze/internal/threshold"
 	"lull/internal/text/units"
@@ -29,10 +30,13 @@ func fromDisk(s *measure.Side) float64 {
 	return min(1, tally.Quotient(s.Activity.DiskRead, asked))
 }
 
+func serves(s *measure.Side) bool { return s.Run.Listens || s.Can.Requests == requests.Server }
+
 func servedFromCache(s *measure.Side) []Finding {
 	// Reads of pipes and of /dev/zero miss the disk too, so the stacks must show the page cache.
 	inCache := measure.SecondsIn(s, "", "filemap_read", "generic_file_buffered_read", "filemap_splice_read")
-	if s.Activity.Read < threshold.Sizeable || fromDisk(s) > threshold.Noticeable || inCache < threshold.Large*s.Wall {
+	// For a server, the cache is no flattery but the purpose.
+	if serves(s) || s.Activity.Read < threshold.Sizeable || fromDisk(s) > threshold.Noticeable || inCache < threshold.Large*s.Wall {
 		return nil
 	}
 	return []Finding{{
@@ -46,7 +50,7 @@ func servedFromCache(s *measure.Side) []Finding {
 
 // cacheGap finds a comparison of a warm cache with a cold one.
 func cacheGap(c *compare.Comparison) []Finding {
-	if !c.Changed() || slices.ContainsFunc(explainChange(c), func(f Finding) bool { return f.ID == "cache-thrash" }) {
+	if !c.Changed() || serves(c.Next) || slices.ContainsFunc(explainChange(c), func(f Finding) bool { return f.ID == "cache-thrash" }) {
 		return nil
 	}
 	fast, slow := c.Ordered()

@@ -36,7 +36,11 @@ func dirtyLimit(s, _ *measure.Side) []Finding {
 	setting, known := firstInUse(s, "max_bytes", "max", "max_ratio", "100")
 	limit, whyNot := dirtyMemoryLimit(s)
 	if !known && limit != nil {
-		found.Subject, found.Actions = limitPath(*limit), onLimit(*limit, "Raise the limit in "+limitPath(*limit)+", or write with O_DIRECT.")
+		advice := "Raise the limit in " + limitPath(*limit)
+		if !measure.WritesWith(s, recording.ModeDirect) && measure.SecondsIn(s, "", "iomap_dio_rw", "blkdev_direct_IO") == 0 {
+			advice += ", or write with O_DIRECT"
+		}
+		found.Subject, found.Actions = limitPath(*limit), onLimit(*limit, advice+".")
 		found.Text += ". Its share of dirty memory follows its cgroup's size: " + describeLimit(*limit) + "."
 		return []Finding{found}
 	}

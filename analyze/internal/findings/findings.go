@@ -28,6 +28,8 @@ type Finding struct {
 	Task string
 	// Rival is the program whose requests the workload's wait behind, if there is one.
 	Rival *measure.Rival
+	// About is set if it tells of the state of an object.
+	About *About
 }
 
 // A Figure is a number that a finding rests on.
@@ -69,7 +71,7 @@ func Of(s *measure.Side) (all []Finding) {
 			all = appendNew(all, r.side(s))
 		}
 	}
-	return boundGains(s, all)
+	return boundGains(s, overrule(all))
 }
 
 // OfChange returns the findings of a comparison.
@@ -79,7 +81,7 @@ func OfChange(c *compare.Comparison) (all []Finding) {
 			all = appendNew(all, r.diff(c))
 		}
 	}
-	return boundGains(c.Next, all)
+	return boundGains(c.Next, overrule(all))
 }
 
 func appendNew(all, more []Finding) []Finding {

@@ -47,6 +47,9 @@ func ofOutsidersInChange(c *compare.Comparison) []Finding {
 }
 
 func (f Finding) explains(r *roots.Root) bool {
+	if f.About != nil {
+		return !r.ForWork && f.About.Explains(r)
+	}
 	if r.ForWork || r.Outside() != (f.Task != "") || r.Outside() && r.Program().Name != f.Task {
 		return false
 	}

@@ -23,7 +23,7 @@ func dirtyAtEnd(s *measure.Side) float64 {
 
 func unflushed(s *measure.Side) []Finding {
 	dirty := dirtyAtEnd(s)
-	if dirty < threshold.Sizeable || dirty < s.Activity.DiskWritten/4 {
+	if serves(s) || dirty < threshold.Sizeable || dirty < s.Activity.DiskWritten/4 {
 		return nil
 	}
 	return []Finding{{
@@ -37,7 +37,7 @@ func unflushed(s *measure.Side) []Finding {
 
 func writeCache(s *measure.Side) []Finding {
 	d := s.MainDisk
-	if d == nil || !d.VolatileCache || d.BackingFlushes()+d.Flushes > 0 || s.Share(cause.Write) < threshold.Noticeable ||
+	if d == nil || measure.WritesWith(s, recording.ModeSync) || !d.VolatileCache || d.BackingFlushes()+d.Flushes > 0 || s.Share(cause.Write) < threshold.Noticeable ||
 		min(d.Writes.Bytes, s.Activity.DiskWritten) < threshold.Sizeable {
 		return nil
 	}

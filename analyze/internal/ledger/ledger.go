@@ -64,10 +64,10 @@ type End struct {
 	Lost bool
 	// InRequest is true if a request is known to have waited for it.
 	InRequest bool
-	// Thread, Call and Object are the name, the stack and the file of the last task that is a program.
+	// Thread, Call and Object are the name, the stack and the object of the last task that is a program.
 	Thread string
 	Call   []recording.Frame
-	Object string
+	Object recording.Object
 	// Outsider and PID name that program, if it is no part of the workload.
 	Outsider string
 	PID      int

@@ -91,7 +91,7 @@ func (p *places) framesOf(stack recording.StackID) []recording.Frame {
 func (p *places) describe(at place) Stack {
 	end := &End{
 		Chain: at.chain, Cause: at.cause, Frames: p.framesOf(at.stack), Lost: at.lost, InRequest: at.inRequest, Thread: at.caller.thread,
-		Call: p.framesOf(cmp.Or(at.caller.stack, at.stack)), Object: string(p.Object(at.caller.object).Name), PID: int(at.caller.pid),
+		Call: p.framesOf(cmp.Or(at.caller.stack, at.stack)), Object: p.Object(at.caller.object), PID: int(at.caller.pid),
 	}
 	if caller := p.parties[at.caller.process]; caller.Outside && at.chain != nil {
 		end.Outsider = caller.Name

@@ -59,6 +59,7 @@ func (m *Measurer) Sides(works []*recording.Work, timeline bool, groups ...selec
 		s.Overlap, s.Outsiders = overlap(s), outsiders(s)
 		s.Roots = roots.Group(s.Stacks, IsServer(s), m.classifier)
 		m.measureRequests(s)
+		m.measureObjects(s)
 	}
 	return sides
 }

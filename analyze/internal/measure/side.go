@@ -9,6 +9,7 @@ import (
 	"lull/analyze/internal/capability"
 	"lull/analyze/internal/index"
 	"lull/analyze/internal/ledger"
+	"lull/analyze/internal/objects"
 	"lull/analyze/internal/requests"
 	"lull/analyze/internal/roots"
 	"lull/analyze/internal/selection"
@@ -44,6 +45,8 @@ type Side struct {
 	// Served is nil unless requests on sockets were counted. Latencies sums all repeats, by the kind of operation.
 	Served    *Served
 	Latencies map[string]recording.Histogram
+
+	Objects objects.Set
 
 	// Disks has each of the run's devices, and UsesDisk says whether the workload has a part in their traffic.
 	Disks    []*Disk

@@ -123,7 +123,7 @@ type Set struct {
 	All []*Object
 	// Traced is the share of the time in which calls were counted. Below 1, their figures are estimates.
 	Traced float64
-	byKey map[key]*Object
+	byKey  map[key]*Object
 }
 
 type key struct {

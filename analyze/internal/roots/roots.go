@@ -15,6 +15,7 @@ import (
 	"lull/analyze/internal/functions"
 	"lull/analyze/internal/index"
 	"lull/analyze/internal/ledger"
+	"lull/analyze/internal/objects"
 	"lull/analyze/internal/path"
 	"lull/analyze/internal/tally"
 	"lull/analyze/workload"
@@ -42,9 +43,10 @@ type Root struct {
 
 	// Threads, Calls and Sites are of the last task that is a program: its thread, system call and own function.
 	Threads, Calls, Sites map[string]float64
-	Objects               map[string]float64
+	Objects               map[recording.Object]float64
 	Limits                map[recording.Limit]float64
 	Ahead                 map[index.Party]float64
+	frozen                float64
 	chains                map[*path.Chain]float64
 }
 
@@ -123,6 +125,9 @@ func Group(stacks []ledger.Stack, serves bool, classifier *classify.Classifier) 
 			byKey[like.Key], all = root, append(all, root)
 		}
 		root.add(end, stack.Seconds)
+		if stack.Cause == cause.Lock && objects.WaitsForThaw(stack.Frames) {
+			root.frozen += stack.Seconds
+		}
 		root.stacks = append(root.stacks, stack)
 		if like.Cause == cause.Sync && end.Chain != nil && isJournal(end.Chain) {
 			chain = end.Chain

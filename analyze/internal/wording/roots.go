@@ -8,6 +8,7 @@ import (
 	"lull/analyze/cause"
 	"lull/analyze/internal/compare"
 	"lull/analyze/internal/measure"
+	"lull/analyze/internal/objects"
 	"lull/analyze/internal/path"
 	"lull/analyze/internal/roots"
 	"lull/analyze/internal/threshold"
@@ -74,6 +75,8 @@ func activity(s *measure.Side, r *roots.Root) string {
 	switch {
 	case r.ForWork:
 		return "waiting for work"
+	case r.Frozen():
+		return "waiting for a frozen file system to be thawed"
 	case r.Lost:
 		return behindLock(r) + "unknown; its state was not recorded"
 	case r.Cause == cause.Unknown && len(r.Links) == 1 && r.InRequest > r.Seconds/2:
@@ -138,8 +141,8 @@ func caller(r *roots.Root) string {
 	if call, found := roots.Most(r, r.Calls); found {
 		words = append(words, call)
 	}
-	if object, found := roots.Most(r, r.Objects); found {
-		words = append(words, "on "+object)
+	if object, _ := r.Object(); objects.Label(object) != "" {
+		words = append(words, "on "+objects.Label(object))
 	}
 	if site, found := roots.Most(r, r.Sites); found && r.Cause != cause.User {
 		words = append(words, "from "+plain.Shorten(site, maxName))
@@ -183,6 +186,9 @@ func rootsOfSide(s *measure.Side) string {
 func pathNotes(s *measure.Side) []string {
 	var lost, unfollowed float64
 	for _, root := range s.Roots {
+		if root.Frozen() {
+			continue
+		}
 		if root.Lost {
 			lost += root.Seconds / s.Wall
 		} else if !root.ForWork && slices.Contains(followable, root.Cause) {

@@ -70,6 +70,8 @@ type Detail struct {
 	Flat, Threads bool
 	// Devices adds every kind of request to every device, with histograms.
 	Devices bool
+	// By adds the long tables of files, sockets, locks or processes.
+	By []By
 	// All adds both, and folds or cuts no list.
 	All bool
 }

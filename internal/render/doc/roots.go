@@ -46,7 +46,7 @@ func leadWithRoots(summary []string, roots []analyze.Root, tier recording.Tier, 
 	if len(sections) == 0 {
 		return d
 	}
-	told, _, _ := strings.Cut(roots[0].Text, ", behind ")
+	told, _, _ := strings.Cut(strings.TrimSuffix(roots[0].Text, "; "+roots[0].Reason), ", behind ")
 	at := slices.IndexFunc(summary, func(line string) bool { return strings.Contains(line, told+".") })
 	// An idle server's sentence stays, since it gives the root's share of the busy time.
 	if at > 0 && !strings.Contains(summary[at], "waiting for work") {

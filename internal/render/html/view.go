@@ -28,6 +28,8 @@ type view struct {
 	Advice   map[string]string
 	Evidence []*chart
 	About    []doc.Section
+	// Objects has a line for each file, socket and lock.
+	Objects []string
 	// Missing has a line for each picture that the input cannot fill.
 	Missing []string
 }
@@ -51,6 +53,7 @@ func reportView(report *analyze.Report) *view {
 	v.advise(report.Findings)
 	v.addRequests(side{"", report})
 	v.addReportFunctions(report)
+	v.addObjects(doc.ReportObjects(report))
 	v.addDevices(doc.ReportDevices(report))
 	v.addEvidence(side{"", report})
 	v.About = doc.Evidence(report)
@@ -77,6 +80,7 @@ func diffView(diff *analyze.Diff) *view {
 	sides := []side{{"base", diff.Base}, {"new", diff.New}}
 	v.addRequests(sides...)
 	v.addDiffFunctions(diff)
+	v.addObjects(doc.DiffObjects(diff))
 	v.addDevices(doc.DiffDevices(diff))
 	v.addEvidence(sides...)
 	for _, s := range sides {
