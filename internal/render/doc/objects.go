@@ -168,7 +168,10 @@ func shortObjectTable(rows []ObjectRow) *Table {
 		}
 		table.add(cells...)
 	}
-	return table.dropEmptyColumns()
+	if table.dropEmptyColumns(); len(table.Columns) <= 2 {
+		return &Table{} // it would only repeat the roots
+	}
+	return table
 }
 
 // addLongObjects gives each object a heading of its facts and a table of its calls. It returns those that it showed.
