@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"maps"
+	"math"
 	"slices"
 	"sort"
 
@@ -10,17 +11,24 @@ import (
 	"lull/analyze/internal/capability"
 	"lull/analyze/internal/path"
 	"lull/analyze/internal/requests"
+	"lull/analyze/internal/tally"
 )
 
-// mostProbes bounds the ticks at which one request's path is walked.
-const mostProbes = 256
+// Paths are walked at about allProbes ticks, which the requests share by their time.
+const allProbes = 1024
 
 // AccountRequests splits the time of some requests along their paths. Only the Stacks and Causes of the result
 // mean anything. What lies before the recording began is left out.
 func (r *Run) AccountRequests(some []requests.Request, level capability.Capabilities) *Ledger {
 	bySlice, unknown := map[int][]attribute.Probe{}, 0.0
+	var total float64
 	for _, request := range some {
-		if !r.probe(request, max(2, mostProbes/len(some)), bySlice) {
+		total += request.Seconds
+	}
+	for n, request := range some {
+		// A fixed offset would always miss the same part of requests that are alike.
+		_, offset := math.Modf(float64(n+1) * math.Phi)
+		if !r.probe(request, 1+int(allProbes*tally.Quotient(request.Seconds, total)), offset, bySlice) {
 			unknown += request.Seconds
 		}
 	}
@@ -40,7 +48,7 @@ func (r *Run) AccountRequests(some []requests.Request, level capability.Capabili
 }
 
 // probe spreads up to so many probes evenly over a request's ticks, and reports whether it has any.
-func (r *Run) probe(request requests.Request, most int, bySlice map[int][]attribute.Probe) bool {
+func (r *Run) probe(request requests.Request, most int, offset float64, bySlice map[int][]attribute.Probe) bool {
 	var all []attribute.Probe
 	var in []int
 	first := sort.Search(len(r.Slices), func(i int) bool { return r.Slices[i].End > request.From })
@@ -50,7 +58,7 @@ func (r *Run) probe(request requests.Request, most int, bySlice map[int][]attrib
 		}
 	}
 	count := min(len(all), most)
-	nth := func(i int) int { return (2*i + 1) * len(all) / (2 * count) }
+	nth := func(i int) int { return int((float64(i) + offset) * float64(len(all)) / float64(count)) }
 	var periods float64
 	for i := range count {
 		periods += all[nth(i)].Seconds

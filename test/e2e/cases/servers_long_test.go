@@ -200,6 +200,7 @@ func TestLongALockedTableIsAnIncident(t *testing.T) {
 	lab.Run(t, "sync", "-f", dir)
 	neighbour(t, "pgbench", pg.load(t, dir, "select n from hot where id = :client_id;", 4)(120)...)
 	d := daemontest.New(t, "targets: [{name: db, process: postgres}]\nincidents: {programs: 0}\n").Start()
+	defer func() { t.Log(d.Log()) }()
 	d.Await("a baseline", func() bool {
 		return strings.Contains(d.Lull("targets"), "requests/s") && daemontest.Get[[]api.Target](d, "targets")[1].Judged().Baseline > 0
 	})
@@ -210,7 +211,7 @@ func TestLongALockedTableIsAnIncident(t *testing.T) {
 		incidents = daemontest.Get[[]api.Incident](d, "incidents")
 		return len(incidents) > 0 && incidents[0].Outcome != ""
 	})
-	t.Log(d.Lull("incidents"), d.Log())
+	t.Log(d.Lull("incidents"))
 	if found := incidents[0]; len(incidents) != 1 || found.Diff == nil || found.Diff.ThroughputChange > -0.9 || !strings.Contains(found.Diff.Roots[0].Text, "holds a lock") {
 		t.Errorf("the incidents are %+v", incidents)
 	}
