@@ -39,7 +39,8 @@ func WeighByRequests(r *index.Run, role requests.Role) *Weights {
 			case !w.serving[thread]:
 				return 0
 			case finished[thread] > 0:
-				lastRate[thread] = perRequest * finished[thread] / max(end-start, time.Microsecond).Seconds()
+				lastRate[thread] = perRequest * finished[thread] / r.Slices[i].Length().Seconds()
+				return perRequest * finished[thread] / max(end-start, time.Microsecond).Seconds()
 			case !imposed && !w.holding[threadSlice{thread, i}]:
 				return betweenThem
 			}

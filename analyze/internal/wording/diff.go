@@ -41,7 +41,7 @@ func verdict(c *compare.Comparison) []string {
 	if compare.WatchedWithoutWork(c) {
 		return []string{"Unclear: a side has too little work to count, and how long it was watched says nothing of its speed.", "Give the work with --work, or report on each side alone."}
 	}
-	figures := c.Base.Work.Rate(c.Base.Throughput()) + " -> " + c.Next.Work.Rate(c.Next.Throughput())
+	figures := throughput(c.Base) + " -> " + throughput(c.Next)
 	if c.Next.Work.Source == measure.SourceRun {
 		figures = "a run took " + units.Seconds(c.Base.Wall) + " -> " + units.Seconds(c.Next.Wall)
 	}

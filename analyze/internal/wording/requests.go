@@ -25,6 +25,14 @@ const (
 const unseenRequests = "A request is a turn on a connection, so a pipelined batch counts as one, a long poll as a slow one, and multiplexed streams not as theirs. " +
 	"If that misleads, give the work with --work."
 
+// throughput does not give the rate that stands in for a server which hangs.
+func throughput(s *measure.Side) string {
+	if s.Work.Source == measure.SourceRequests && s.Served.Finished == 0 {
+		return "no reply, with " + units.Number(s.Served.Open) + " waiting"
+	}
+	return s.Work.Rate(s.Throughput())
+}
+
 // atSameRate compares what a paced load leaves free to change: the CPU time for a unit of work, and latency.
 func atSameRate(c *compare.Comparison) (lines []string) {
 	if !c.Live() || c.Next.Work.Source == measure.SourceRun || c.Doubt != nil || !tally.Alike(1+c.ThroughputChange, 1, 1.15) {

@@ -47,7 +47,7 @@ func Summary(s *measure.Side, fix *action.Action) []string {
 func pace(s *measure.Side, top cause.Cause, fix *action.Action) []string {
 	speed := "It took " + units.Seconds(s.Wall) + "."
 	if s.Work.Source != measure.SourceRun {
-		speed = fmt.Sprintf("Throughput was %s, for %s.", s.Work.Rate(s.Throughput()), units.Seconds(s.Wall))
+		speed = fmt.Sprintf("Throughput was %s, for %s.", throughput(s), units.Seconds(s.Wall))
 	}
 	if top == cause.Unsplit {
 		return []string{speed, "The input does not show where the time went."}

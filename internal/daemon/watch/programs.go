@@ -19,6 +19,8 @@ const (
 	// A program is followed once it moves busyRate bytes a second, until it has been idle for forgetAfter.
 	busyRate    = 1e6
 	forgetAfter = 30 * time.Second
+	// A request that it answers counts as requestBytes, so that a server is followed though it moves few.
+	requestBytes = 10e3
 )
 
 // programs returns the targets that were not configured. They come last.
@@ -59,6 +61,11 @@ func (w *Watcher) programRates(machine *recording.Run) map[string]float64 {
 		for _, activity := range slice.Activity {
 			if leader := &machine.Threads[machine.Threads[activity.Thread].Leader]; workload.BytesMoved(activity) > 0 && w.unclaimed(leader) {
 				rates[leader.Process] += float64(workload.BytesMoved(activity)) / seconds
+			}
+		}
+		for _, total := range slice.RequestTotals {
+			if leader := &machine.Threads[machine.Threads[total.Thread].Leader]; !total.Client && w.unclaimed(leader) {
+				rates[leader.Process] += float64(total.Count) * requestBytes / seconds
 			}
 		}
 	}
