@@ -21,7 +21,9 @@ func beyondWorkload(own check, causes []cause.Cause) check {
 		if verdict, figures = own(e); verdict != RuledOut {
 			return verdict, figures
 		}
-		theirs := e.rootWeight(func(r *roots.Root) bool { return r.Outside() && slices.Contains(causes, r.Cause) })
+		theirs := e.rootWeight(func(r *roots.Root) bool {
+			return (r.Outside() || r.KernelServer() != "") && slices.Contains(causes, r.Cause)
+		})
 		unseen := e.rootWeight(func(r *roots.Root) bool { return !r.ForWork && (r.Lost || slices.Contains(waitsForOthers, r.Cause)) })
 		switch {
 		case theirs >= threshold.Noticeable:

@@ -32,7 +32,7 @@ func waitedStack(s *measure.Side) *measure.Disk {
 		share = 0
 	}
 	for _, root := range s.Roots {
-		if slices.Contains(stackCauses, root.Cause) && !root.Outside() {
+		if slices.Contains(stackCauses, root.Cause) && !root.Outside() && root.KernelServer() == "" {
 			share += root.Seconds / s.Wall
 		}
 	}

@@ -22,7 +22,7 @@ func init() {
 }
 
 // ofSurroundings are the explainers that need no counter of the program itself.
-var ofSurroundings = []explainer{cgroupLimits, dirtyLimit, memoryLimit, cpuNeighbours, DiskNeighbours, frequentSyncs}
+var ofSurroundings = []explainer{cgroupLimits, dirtyLimit, memoryLimit, cpuNeighbours, DiskNeighbours, deviceCap, slowLayer, frequentSyncs}
 
 // ofOutsiders says what holds back the programs that the workload waits for.
 func ofOutsiders(s *measure.Side) (all []Finding) {

@@ -91,7 +91,7 @@ func activity(s *measure.Side, r *roots.Root) string {
 	if o := measure.Outsider(s, r.Program().Name); o != nil && r.Outside() {
 		s = o
 	}
-	text += onDisk(s, r.Cause) + helper(r.Links[len(r.Links)-1])
+	text += rootDisk(s, r) + helper(r.Links[len(r.Links)-1])
 	if limit, found := roots.Most(r, r.Limits); found {
 		if asked, known := owner.LimitOf(limit); known {
 			text += ", " + asked.String()

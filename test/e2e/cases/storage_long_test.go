@@ -44,8 +44,8 @@ func TestLongStorageInGuests(t *testing.T) {
 			{name: "mirror", stage: writesToAMirror, ends: anyOf(cause.Write), says: words("slow-layer: md0 waits for one of its devices, sda")},
 			{name: "multipath", stage: readsOverTwoPaths, ends: anyOf(cause.Read), says: words("reads from nvme0n2", "confirmed: device-slower")},
 			{name: "capped", stage: readsFromACappedDisk, ends: anyOf(cause.Read), says: words("plateau: vdb is busy and keeps to 120 requests/s")},
-			{name: "nfs", stage: overNFS("dd if=%s of=/dev/null bs=4k iflag=direct"), top: anyOf(cause.Network), ends: anyOf(cause.Network)},
-			{name: "nfs-mapped", stage: overNFS("load scan %s 1 random"), work: "1ops", top: anyOf(cause.Network), ends: anyOf(cause.Network)},
+			{name: "nfs", stage: overNFS("dd if=%s of=/dev/null bs=4k iflag=direct"), top: anyOf(cause.Network), chain: words("nfsd"), ends: anyOf(cause.Read), says: words("reads from sda")},
+			{name: "nfs-mapped", stage: overNFS("load scan %s 1 random"), work: "1ops", top: anyOf(cause.Network), chain: words("nfsd"), ends: anyOf(cause.Read), says: words("reads from sda")},
 			{name: "dirty-v2", stage: dirtiesBelowMemoryMax, ends: anyOf(cause.DirtyLimit), says: words("follows its cgroup's size: memory.max")},
 			{name: "dirty-v1", stage: dirtiesInVersion1, ends: anyOf(cause.DirtyLimit), says: words("vm.dirty_bytes is", "under cgroup v1"), never: words("cgroup's size")},
 		})
