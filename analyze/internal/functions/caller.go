@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"lull/recording"
 )
@@ -11,8 +12,9 @@ import (
 const (
 	// forkShare is the part of a function's cost, on either side, that makes its other callers worth telling apart.
 	forkShare = 0.1
-	// farthestCaller bounds the search, in frames.
-	farthestCaller = 32
+	// These bound the search, in frames. Far out in a program, a caller says little of the function.
+	farthestCaller    = 32
+	farthestInProgram = 5
 )
 
 // caller returns the function through which most of the excess of the larger side came, or "".
@@ -33,7 +35,7 @@ func caller(parts []part, larger int, renamed map[string]string) (nearest string
 	}
 	smaller := 1 - larger
 	name := func(w way) string { return cmp.Or(renamed[w.callers[0].Function], w.callers[0].Function) }
-	for range farthestCaller {
+	for steps, inProgram := 0, 0; steps < farthestCaller && inProgram < farthestInProgram; steps++ {
 		costs := map[string][2]float64{}
 		var going [2]float64
 		for i := range ways {
@@ -61,6 +63,9 @@ func caller(parts []part, larger int, renamed map[string]string) (nearest string
 		}
 		nearest = cmp.Or(nearest, top)
 		ways = slices.DeleteFunc(ways, func(w way) bool { return len(w.callers) == 0 || name(w) != top })
+		if len(ways) > 0 && !ways[0].callers[0].Kernel {
+			inProgram++
+		}
 	}
 	return nearest
 }
@@ -68,9 +73,17 @@ func caller(parts []part, larger int, renamed map[string]string) (nearest string
 // nextCaller drops a stack's first function, its recursion, and the callers that have no name.
 func nextCaller(frames []recording.Frame) []recording.Frame {
 	for i, frame := range frames {
+		if startsThread(frame.Function) {
+			break
+		}
 		if frame.Function != frames[0].Function && frame.Function != recording.UnknownFunction {
 			return frames[i:]
 		}
 	}
 	return nil
+}
+
+// startsThread is true of the functions from which all of a thread's others are called.
+func startsThread(function string) bool {
+	return strings.HasPrefix(function, "__libc_start_") || function == "start_thread" || function == "runtime.goexit"
 }

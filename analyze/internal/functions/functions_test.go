@@ -49,6 +49,10 @@ func TestTheFirstRow(t *testing.T) {
 		"no caller where the base's stacks were cut": {
 			stacks{user(9, "hash")}, stacks{user(8, "hash big"), user(3, "hash small")}, "hash  ", 1,
 		},
+		"the nearest caller where the rivals are far out": {
+			nil, stacks{user(3, "hash a b c d e serve main"), user(1, "hash a b c d e boot main")}, "hash  a", 1,
+		},
+		"no caller in what starts every program": {nil, stacks{user(1, "hash [unknown] __libc_start_main _start")}, "hash  ", 1},
 		"a gain": {
 			stacks{user(8, "hash big"), user(3, "hash small")}, stacks{user(8, "hash big"), user(1, "hash small")}, "hash  small", 1,
 		},

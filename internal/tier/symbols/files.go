@@ -143,8 +143,8 @@ func (f *files) load(place location) *file {
 	if entry.hung || place.learned <= entry.checked && !unreached {
 		return entry
 	}
-	began := max(monotonic.Now(), place.learned)
-	fresh, done := f.read(entry, place)
+	began, known := max(monotonic.Now(), place.learned), entry.version
+	fresh, done := guarded(f, entry, func() *contents { return place.read(known) })
 	if done {
 		entry.checked, entry.triedBy = began, place.pid
 	}
@@ -154,12 +154,6 @@ func (f *files) load(place location) *file {
 	}
 	f.evict(entry)
 	return entry
-}
-
-// read is apart from load so that a location is copied to the heap only when a file is read.
-func (f *files) read(entry *file, place location) (*contents, bool) {
-	known := entry.version
-	return guarded(f, entry, func() *contents { return place.read(known) })
 }
 
 // evict drops the least recently used files until those beside inUse fit the budget.
