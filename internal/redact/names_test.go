@@ -16,7 +16,7 @@ var scrubbed = strings.Fields(`Info.Label Info.Host Info.Command Info.Target Inf
 
 // Words and figures of the kernel or of Lull, which say nothing of the user.
 var vocabulary = strings.Fields(`Info.Tier Info.ProfileCounts Work.Unit Phase.Facts Setting.Scope Setting.Name Series.Name
-	Device.Name Device.Number Device.Role Device.Lower Limit.Resource Limit.Name Limit.Value Limit.Device`)
+	Device.Name Device.Number Device.Role Device.Kind Device.Lower Limit.Resource Limit.Name Limit.Value Limit.Device`)
 
 // eachText gives every list one item, and visits all text.
 func eachText(field string, value reflect.Value, visit func(field string, text reflect.Value)) {
