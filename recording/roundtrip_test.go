@@ -94,7 +94,7 @@ func grow(t *rapid.T, b *Builder) {
 			e.Thread, e.CPU, e.User, e.System = thread(), duration(), duration(), duration()
 		}),
 		Requests: drawList(t, func(e *Requests) {
-			e.Device, e.Issuer, e.Op, e.Latency = drawID[SeriesID](t, run.Series), thread(), e.Op%(OpOther+1), duration()
+			e.Device, e.Issuer, e.Op, e.Latency, e.Queued = drawID[SeriesID](t, run.Series), thread(), e.Op%(OpOther+1), duration(), duration()
 		}),
 		RequestTotals: drawList(t, func(e *RequestTotal) { e.Thread, e.Latency = thread(), duration() }),
 		RequestSpans: drawList(t, func(e *RequestSpan) {

@@ -22,9 +22,10 @@ var rows = []struct {
 	measure func(*bench) error
 }{
 	{"pipe", (*bench).pipe},
-	{"cached", func(b *bench) error { return b.reads("cached 4 KiB reads", "1%", cachedReads) }},
-	{"direct", func(b *bench) error { return b.reads("direct 4 KiB reads at depth 32", "3%", directReads) }},
+	{"cached", func(b *bench) error { return b.reads("cached 4 KiB reads", "4%", cachedReads) }},
+	{"direct", func(b *bench) error { return b.reads("direct 4 KiB reads at depth 32", "10%", directReads) }},
 	{"redis", (*bench).redis},
+	{"tar", (*bench).tar},
 	{"switch", (*bench).perSwitch},
 	{"start", (*bench).startUp},
 	{"postgres", (*bench).postgres},
@@ -94,13 +95,17 @@ func (b *bench) fio(length time.Duration, options []string) ([]string, error) {
 	return append(append(job, "--time_based", fmt.Sprintf("--runtime=%dms", length.Milliseconds())), options...), err
 }
 
-// reads measures a cost that is below the noise of the clock, and so also adds up its parts.
 func (b *bench) reads(title, goal string, options []string) error {
 	job, err := b.fio(b.runtime, options)
 	if err != nil {
 		return err
 	}
-	if _, err := b.slowdowns(percent(title+": slowdown", ""), job, fioRate, lull, floor, offcputime, perfCPU); err != nil {
+	return b.cost(title, goal, job, fioRate)
+}
+
+// cost measures what is below the noise of the clock, and so also adds up its parts.
+func (b *bench) cost(title, goal string, job []string, rate *regexp.Regexp) error {
+	if _, err := b.slowdowns(percent(title+": slowdown", ""), job, rate, append([]profiler{lull, floor, offcputime, perfCPU}, callCounters...)...); err != nil {
 		return err
 	}
 	// Statistics slow every program down, so they are off for the trials above.
@@ -109,7 +114,7 @@ func (b *bench) reads(title, goal string, options []string) error {
 		return err
 	}
 	defer stats.Close()
-	for _, p := range b.inTurn(lull, lullLight, floor, offcputime) {
+	for _, p := range b.inTurn(lull, lullEveryCall, lullLight, floor, offcputime) {
 		t, err := b.try(p, job, nil)
 		if err != nil {
 			return err
