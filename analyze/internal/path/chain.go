@@ -79,7 +79,7 @@ func newChains(r *index.Run) chains {
 // Kworker names all the kernel's workers, whose numbers mean nothing.
 const Kworker = "kworker"
 
-// Chain sums a path up.
+// Chain sums a path up. It may be several walks on end, so any step may lack its Span.
 func (w *Walker) Chain(steps ...Step) *Chain {
 	c, hop := &w.chains, ""
 	c.links = c.links[:0]
@@ -88,7 +88,7 @@ func (w *Walker) Chain(steps ...Step) *Chain {
 		if i > 0 && !last && w.isIdleHelper(step) {
 			continue
 		}
-		if task.Name == Kworker && !last {
+		if task.Name == Kworker && !last && step.Span != nil {
 			task.Work = WorkFunction(index.StackFrames(w.Run.Run, step.Span.Stack))
 		}
 		at := slices.IndexFunc(c.links, func(link Chain) bool { return link.Task == task })
@@ -115,6 +115,9 @@ func (w *Walker) Chain(steps ...Step) *Chain {
 }
 
 func (w *Walker) hop(span *recording.Span) string {
+	if span == nil {
+		return HopUnknown
+	}
 	wait := w.WaitAt(span.Stack)
 	switch {
 	case span.State == recording.Handoff:

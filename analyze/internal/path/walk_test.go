@@ -139,3 +139,15 @@ func TestWhereAPathStops(t *testing.T) {
 		}
 	}
 }
+
+func TestAChainGoesOnPastAWaitThatNeverEnded(t *testing.T) {
+	trace := scene.NewTrace()
+	parked := trace.Builder.Thread(recording.Thread{PID: 7, TID: 7, Name: "parked"})
+	busy := scene.Actor{Scene: trace.Scene, ID: trace.Builder.Thread(recording.Thread{PID: 8, TID: 8, Name: "busy"})}
+	trace.Step(slice, busy.Running(scene.InUser))
+	w := walker(trace)
+	chain := w.Chain(w.Walk(w.Walk(nil, parked, 0), busy.ID, 0)...)
+	if chain.Name != "busy" || chain.Hop != path.HopUnknown || chain.Before.Name != "parked" {
+		t.Errorf("the chain is %+v", chain)
+	}
+}
