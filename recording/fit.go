@@ -28,7 +28,7 @@ func ReadToFit(in io.Reader, fit Fit) (*Recording, error) {
 	if len(fit.Windows) == 0 {
 		fit.Windows = []Window{{}}
 	}
-	return read(in, &fitter{windows: fit.Windows, room: cmp.Or(fit.Bytes, 32<<20)})
+	return read(in, &fitter{windows: fit.Windows, room: cmp.Or(fit.Bytes, 32<<20), coarsest: map[*Run]Ticks{}})
 }
 
 // A fitter merges slices while a file is read.
@@ -37,10 +37,15 @@ type fitter struct {
 	room, used int64
 	// grain is the length of the stretches whose slices are merged inside the windows; 0 for none.
 	grain time.Duration
+	// coarsest holds the widest ticks that each run was recorded with.
+	coarsest map[*Run]Ticks
 }
 
 // take counts a slice that was added to the last run. Merging frees half the room, so its cost stays in proportion.
 func (f *fitter) take(runs []*Run, slice *Slice) {
+	if run := runs[len(runs)-1]; slice.Ticks.Step > f.coarsest[run].Step {
+		f.coarsest[run] = slice.Ticks
+	}
 	if f.used += memoryOf(reflect.ValueOf(slice).Elem()); f.used <= f.room {
 		return
 	}
@@ -80,7 +85,7 @@ func (f *fitter) mergeAll(runs []*Run) {
 		for rest := run.Slices; len(rest) > 0; {
 			count := f.mergeable(rest, edges)
 			if count > 1 {
-				merged = append(merged, run.merge(rest[:count], open))
+				merged = append(merged, run.merge(rest[:count], open, f.coarsest[run].First))
 			} else {
 				merged = append(merged, rest[0])
 				open.pass(&rest[0])

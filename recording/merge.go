@@ -8,8 +8,8 @@ import (
 
 // merge returns the slice that a recorder would have cut in place of several in a row.
 // open holds the waits that earlier slices left Open, and is brought up to date.
-// Every list of a Slice needs a rule here.
-func (r *Run) merge(parts []Slice, open openWaits) Slice {
+// origin is as for mergeSpans. Every list of a Slice needs a rule here.
+func (r *Run) merge(parts []Slice, open openWaits, origin time.Duration) Slice {
 	whole := Slice{Start: parts[0].Start, End: parts[len(parts)-1].End}
 	whole.Times = sumRows(r.joinWaits(parts, open), Time.kind, func(sum, t *Time) bool {
 		return addCount(&sum.Count, t.Count) && addTimes(&sum.Duration, t.Duration) && addTimes(&sum.PeerBusy, t.PeerBusy)
@@ -22,7 +22,7 @@ func (r *Run) merge(parts []Slice, open openWaits) Slice {
 		return addCount(&sum.Count, r.Count) && addTimes(&sum.Latency, r.Latency) && addAmount(&sum.Bytes, r.Bytes)
 	})
 	whole.Counts = r.sumCounts(parts)
-	mergeSpans(&whole, parts)
+	mergeSpans(&whole, parts, origin)
 	mergeRequests(&whole, parts)
 	whole.Objects = mergeObjectUse(parts)
 	return whole

@@ -27,7 +27,7 @@ func TestEveryListOfASliceIsMerged(t *testing.T) {
 		eachList(reflect.ValueOf(&parts[i]).Elem(), func(_ string, list reflect.Value) { list.Set(reflect.MakeSlice(list.Type(), 1, 1)) })
 		parts[i].Ticks, parts[i].Spans[0].To, parts[i].RequestSpans[0].Latency = Ticks{parts[i].Start, 1}, 1, TickUnit
 	}
-	whole := (&Run{Series: []Series{{}}}).merge(parts, openWaits{})
+	whole := (&Run{Series: []Series{{}}}).merge(parts, openWaits{}, 0)
 	eachList(reflect.ValueOf(&whole).Elem(), func(name string, list reflect.Value) {
 		if list.Len() == 0 {
 			t.Errorf("%s is lost from long recordings: give it a rule in Run.merge", name)
@@ -52,12 +52,42 @@ func TestMergingJoinsThePartsOfAWait(t *testing.T) {
 		{End: s, Times: []Time{woken(2, Resumed, s/2), wait(2, Open, s/2), wait(4, Open, s/4), wait(5, Open, s/4)}},
 		{Start: s, End: 2 * s},
 		{Start: 2 * s, End: 3 * s, Times: []Time{woken(1, Resumed, s), running, woken(4, Resumed, s/2)}},
-	}, open)
+	}, open, 0)
 	assertEqual(t, []Time{
 		woken(2, Resumed, s/2), woken(1, Resumed, 3*s), running, woken(4, 0, s+3*s/4), wait(3, 0, 2*s),
 		wait(2, Open, 2*s+s/2), wait(5, Open, 2*s+s/4),
 	}, whole.Times)
 	assertEqual(t, openWaits{2: wait(2, Open, s/2), 5: wait(5, Open, s/4), 6: wait(6, Open, s)}, open)
+}
+
+func TestSlicesWithTicksCanBeMergedAgainAndAgain(t *testing.T) {
+	b := NewBuilder(Info{Tier: TierEBPF})
+	id := b.Thread(Thread{})
+	const length, clockOffset = 100 * time.Millisecond, 12345678
+	for n := range time.Duration(8000) {
+		slice := Slice{Start: n * length, End: (n + 1) * length, Ticks: Ticks{Step: 1 << (n / 7 % 3)}}
+		period := slice.Ticks.period()
+		slice.Ticks.First = (slice.Start+clockOffset+period-1)/period*period - clockOffset
+		for tick := slice.Ticks.First; tick < slice.End; tick += period {
+			from := int32((tick - slice.Ticks.First) / TickUnit)
+			slice.Spans = append(slice.Spans, Span{Thread: id, From: from, To: from + 1})
+		}
+		b.Run.Slices = append(b.Run.Slices, slice)
+	}
+	rec, err := ReadToFit(bytes.NewReader(encoded(t, b.Run)), Fit{Bytes: 1 << 20})
+	if err != nil {
+		t.Fatal(err)
+	}
+	merged := rec.Runs[0].Slices
+	if len(merged) > 2*fewestSlices {
+		t.Errorf("%d slices are left", len(merged))
+	}
+	for _, slice := range merged {
+		period := slice.Ticks.period()
+		if ticks := int((slice.End - slice.Ticks.First + period - 1) / period); ticks != len(slice.Spans) || ticks < mergedTicks/4 {
+			t.Fatalf("the slice at %v has %d ticks and %d spans", slice.Start, ticks, len(slice.Spans))
+		}
+	}
 }
 
 func TestALongRecordingFitsItsRoomAndKeepsItsTotalsAndEdges(t *testing.T) {

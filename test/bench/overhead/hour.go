@@ -110,6 +110,12 @@ func stretch(run *recording.Run, length time.Duration) error {
 	}
 	gained := run.End() - recorded[to].Start
 	for _, slice := range recorded[to:] {
+		// A wait from before the repeats has lasted through them.
+		for i := range slice.Spans {
+			if began, _ := slice.Bounds(&slice.Spans[i]); began < recorded[long].Start {
+				slice.Spans[i].From -= int32(gained / recording.TickUnit)
+			}
+		}
 		add(slice)
 	}
 	for i := range run.Threads {
