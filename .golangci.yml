@@ -63,8 +63,8 @@ linters:
         # Analysis is a function of recordings.
         analyze:
           list-mode: lax
-          files: ["${base-path}/analyze/**", "${base-path}/internal/ladder/**", "${base-path}/internal/fact/**", "!$test"]
-          allow: [lull/recording, lull/internal/text/, lull/internal/fact, lull/analyze]
+          files: ["${base-path}/analyze/**", "${base-path}/internal/ladder/**", "${base-path}/internal/fact/**", "${base-path}/internal/tunable/**", "!$test"]
+          allow: [lull/recording, lull/internal/text/, lull/internal/fact, lull/internal/tunable, lull/analyze]
           deny:
             - {pkg: lull/, desc: against the flow of data}
             - {pkg: os, desc: this package is pure}
