@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/sys/unix"
+
 	"lull/internal/tunable"
 )
 
@@ -63,13 +65,17 @@ func (c cell) write(value string) error {
 	if c.Path == "" {
 		return c.Threads.setAffinity(value, "")
 	}
-	file, err := os.OpenFile(c.Path, os.O_WRONLY, 0)
+	// An os.File would take EAGAIN, which memory.reclaim fails with, for a reason to wait.
+	fd, err := unix.Open(c.Path, unix.O_WRONLY|unix.O_CLOEXEC, 0)
 	if err != nil {
-		return err
+		return fmt.Errorf("cannot write %s: %w", c.Path, err)
 	}
-	defer file.Close()
-	if _, err = file.WriteString(value); err != nil {
-		return fmt.Errorf("the kernel refused %s for %s: %w", value, c.Path, errors.Unwrap(err))
+	defer unix.Close(fd)
+	for err = unix.EINTR; errors.Is(err, unix.EINTR); {
+		_, err = unix.Write(fd, []byte(value))
+	}
+	if err != nil {
+		return fmt.Errorf("the kernel refused %s for %s: %w", value, c.Path, err)
 	}
 	return nil
 }
