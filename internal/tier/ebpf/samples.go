@@ -26,6 +26,9 @@ func (s *source) drainSamples() {
 			s.keepUnwound(&taken)
 			return
 		}
+		if t := s.registry.byTID[taken.TID]; t != nil && t.hidden {
+			return // or its functions would be in the recording's tables
+		}
 		stack := s.resolver.Stack(taken.PID, taken.Time, taken.Kernel, taken.User)
 		if !taken.Unwound && s.depth(stack) >= unix.PERF_MAX_STACK_DEPTH {
 			s.Builder.Note(symbols.DeepStacks)
