@@ -61,8 +61,8 @@ type Call uint8
 
 // The kinds of call. Their values are part of the file format.
 const (
-	CallRead  Call = iota // or receive
-	CallWrite             // or send
+	CallRead Call = iota
+	CallWrite
 	CallSync
 	// A call of splice, sendfile or copy_file_range counts at its source and at its destination.
 	CallCopyFrom
@@ -78,6 +78,9 @@ const (
 	CallWriteback
 	// CallFault is a fault on a mapped file that had to look for its page. It has no time either.
 	CallFault
+	// These two are recv, send and their like, which Activity leaves out.
+	CallReceive
+	CallSend
 )
 
 // Calls totals one process's like calls on one object that ended in a slice.
@@ -139,7 +142,7 @@ type Reading struct {
 
 // ObjectUse is what a slice holds of its objects, apart from the waits on them.
 type ObjectUse struct {
-	// Traced is the part of the slice in which calls were counted. A recorder counts in all of a slice or in none.
+	// Traced is the part of the slice in which calls were counted.
 	Traced    time.Duration
 	Calls     []Calls
 	Latencies []CallLatencies

@@ -3,11 +3,8 @@ package objects
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
 
-	"lull/analyze/cause"
-	"lull/analyze/classify"
 	"lull/analyze/internal/index"
 	"lull/analyze/internal/tally"
 	"lull/recording"
@@ -29,61 +26,9 @@ func (s *Set) Add(run *index.Run, part []recording.Slice, weight float64) {
 	s.addWaits(run, part, weight)
 }
 
-// A scale is how many calls one that was counted stands for. The kernel counts every thread's
-// reads and writes in any slice, which tells better than the slices' lengths do.
-type scale struct{ reads, writes, others float64 }
-
-func (s scale) of(call recording.Call) float64 {
-	switch call {
-	case recording.CallRead:
-		return s.reads
-	case recording.CallWrite:
-		return s.writes
-	}
-	return s.others
-}
-
-// scales has a slice in which calls were counted stand for those before it in which they were not, or at the end for those after it.
-func scales(part []recording.Slice) []scale {
-	counted, stoodFor := make([]scale, len(part)), make([]scale, len(part))
-	stand := -1
-	for i := range part {
-		if part[i].Objects.Traced > 0 {
-			stand = i
-		}
-	}
-	if stand < 0 {
-		return counted
-	}
-	for i, slice := range slices.Backward(part) {
-		own := scale{others: slice.Length().Seconds()}
-		for _, a := range slice.Activity {
-			own.reads, own.writes = own.reads+float64(a.ReadCalls), own.writes+float64(a.WriteCalls)
-		}
-		if share := tally.Fraction(slice.Objects.Traced.Seconds(), own.others); share > 0 {
-			stand, counted[i] = i, scale{own.reads * share, own.writes * share, own.others * share}
-		}
-		sum := &stoodFor[stand]
-		sum.reads, sum.writes, sum.others = sum.reads+own.reads, sum.writes+own.writes, sum.others+own.others
-	}
-	// With fewer calls, the kernel's counts are of stray ones, since they leave out send and recv.
-	const enough = 100
-	for i, c := range counted {
-		byTime := tally.Quotient(stoodFor[i].others, c.others)
-		counted[i] = scale{byTime, byTime, byTime}
-		if c.reads >= enough {
-			counted[i].reads = stoodFor[i].reads / c.reads
-		}
-		if c.writes >= enough {
-			counted[i].writes = stoodFor[i].writes / c.writes
-		}
-	}
-	return counted
-}
-
-func (s *Set) addCalls(run *index.Run, use *recording.ObjectUse, scale scale, weight float64) {
+func (s *Set) addCalls(run *index.Run, use *recording.ObjectUse, scale, weight float64) {
 	for _, c := range use.Calls {
-		o, times := s.object(run.Object(c.Object), ""), weight*scale.of(c.Call)
+		o, times := s.object(run.Object(c.Object), ""), weight*scale
 		o.calls(c.Call).add(&Calls{
 			Count: times * float64(c.Count), Bytes: times * float64(c.Bytes), Seconds: times * c.Time.Seconds(), Longest: c.Longest.Seconds(),
 			Missed: times * float64(c.Missed), Fetched: times * float64(c.Fetched), Sequential: times * float64(c.Sequential),
@@ -97,7 +42,7 @@ func (s *Set) addCalls(run *index.Run, use *recording.ObjectUse, scale scale, we
 		}
 	}
 	for _, l := range use.Latencies {
-		s.object(run.Object(l.Object), "").calls(l.Call).Latencies.Add(l.Bucket, scale.of(l.Call)*float64(l.Count))
+		s.object(run.Object(l.Object), "").calls(l.Call).Latencies.Add(l.Bucket, scale*float64(l.Count))
 	}
 }
 
@@ -180,47 +125,4 @@ func (s *Set) waitedFor(run *index.Run, t *recording.Time, lock string) *Object 
 		return nil
 	}
 	return s.object(run.Object(t.Object), lock)
-}
-
-// The kinds of lock.
-const (
-	Futex      = "futex"
-	FileLock   = "file lock"
-	KernelLock = "kernel lock"
-	Freeze     = "freeze"
-)
-
-// lockAt returns the kind of lock that a stack waits for, or "".
-func lockAt(run *index.Run, stack recording.StackID) string {
-	switch wait := run.WaitAt(stack); {
-	case wait.Kind == classify.Futex:
-		return Futex
-	case wait.Cause != cause.Lock:
-		return ""
-	}
-	frames := index.StackFrames(run.Run, stack)
-	switch {
-	case WaitsForThaw(frames):
-		return Freeze
-	case hasFrame(frames, "sys_flock", "fcntl_setlk", "locks_lock_", "do_lock_file_wait"):
-		return FileLock
-	}
-	return KernelLock
-}
-
-// WaitsForThaw reports whether a stack waits to change a frozen file system. That is the one per-CPU semaphore that these functions take.
-func WaitsForThaw(frames []recording.Frame) bool {
-	at := slices.IndexFunc(frames, func(f recording.Frame) bool {
-		return strings.Contains(f.Function, "percpu_rwsem_wait") || strings.Contains(f.Function, "percpu_down_read")
-	})
-	const near = 3
-	return at >= 0 && hasFrame(frames[at:min(at+near, len(frames))],
-		"sb_start_", "mnt_want_write", "vfs_write", "do_iter_write", "vfs_fallocate", "do_ftruncate", "sys_ftruncate", "page_mkwrite", "_write_fault",
-		"aio_write", "io_write", "do_splice", "vfs_copy_file_range", "xfs_trans_alloc")
-}
-
-func hasFrame(frames []recording.Frame, parts ...string) bool {
-	return slices.ContainsFunc(frames, func(f recording.Frame) bool {
-		return f.Kernel && slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(f.Function, part) })
-	})
 }

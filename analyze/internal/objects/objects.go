@@ -46,8 +46,8 @@ type Waits struct{ Count, Seconds float64 }
 
 // The calls that do the same by different means.
 var (
-	Reads  = []recording.Call{recording.CallRead, recording.CallCopyFrom, recording.CallSubmitRead}
-	Writes = []recording.Call{recording.CallWrite, recording.CallCopyTo, recording.CallSubmitWrite}
+	Reads  = []recording.Call{recording.CallRead, recording.CallReceive, recording.CallCopyFrom, recording.CallSubmitRead}
+	Writes = []recording.Call{recording.CallWrite, recording.CallSend, recording.CallCopyTo, recording.CallSubmitWrite}
 )
 
 func (c *Calls) add(more *Calls) {

@@ -160,6 +160,9 @@ func TestUncountedSlicesAreEstimatedFromTheKernelsCounts(t *testing.T) {
 			cat.Runs(100*ms, scene.InCopy).Did(recording.Activity{ReadCalls: uint64(1000 * n), ReadBytes: uint64(1000 * n)})
 			if n%traced == 0 {
 				use(s, file("/a", "b"), nil, recording.Calls{Process: cat.ID, Count: uint64(1000 * n), Longest: time.Duration(n) * ms})
+				if estimated { // and only for a part of the slice
+					s.Slice.Objects.Traced, s.Slice.Objects.Calls[0].Count = 5*ms, 500
+				}
 				s.Slice.Objects.Latencies = []recording.CallLatencies{{Object: 1, Bucket: recording.BucketOf(100 * time.Microsecond), Count: uint32(1000 * n)}}
 			}
 		}))

@@ -22,13 +22,15 @@ type callGroup struct {
 
 // callGroups are those of every architecture.
 var callGroups = []callGroup{
-	{kernelFormFORM_STREAM, recording.CallRead, []int{unix.SYS_READ, unix.SYS_READV, unix.SYS_RECVFROM, unix.SYS_RECVMSG}},
-	{kernelFormFORM_STREAM, recording.CallWrite, []int{unix.SYS_WRITE, unix.SYS_WRITEV, unix.SYS_SENDTO, unix.SYS_SENDMSG}},
+	{kernelFormFORM_STREAM, recording.CallRead, []int{unix.SYS_READ, unix.SYS_READV}},
+	{kernelFormFORM_STREAM, recording.CallWrite, []int{unix.SYS_WRITE, unix.SYS_WRITEV}},
+	{kernelFormFORM_STREAM, recording.CallReceive, []int{unix.SYS_RECVFROM, unix.SYS_RECVMSG}},
+	{kernelFormFORM_STREAM, recording.CallSend, []int{unix.SYS_SENDTO, unix.SYS_SENDMSG}},
 	{kernelFormFORM_POSITIONED, recording.CallRead, []int{unix.SYS_PREAD64, unix.SYS_PREADV, unix.SYS_PREADV2}},
 	{kernelFormFORM_POSITIONED, recording.CallWrite, []int{unix.SYS_PWRITE64, unix.SYS_PWRITEV, unix.SYS_PWRITEV2}},
 	// These two return a number of messages.
-	{kernelFormFORM_DESCRIPTOR, recording.CallRead, []int{unix.SYS_RECVMMSG}},
-	{kernelFormFORM_DESCRIPTOR, recording.CallWrite, []int{unix.SYS_SENDMMSG}},
+	{kernelFormFORM_DESCRIPTOR, recording.CallReceive, []int{unix.SYS_RECVMMSG}},
+	{kernelFormFORM_DESCRIPTOR, recording.CallSend, []int{unix.SYS_SENDMMSG}},
 	{kernelFormFORM_DESCRIPTOR, recording.CallSync, []int{unix.SYS_FSYNC, unix.SYS_FDATASYNC, unix.SYS_SYNCFS}},
 	{kernelFormFORM_DESCRIPTOR, recording.CallStat, []int{unix.SYS_FSTAT}},
 	{kernelFormFORM_DESCRIPTOR, recording.CallList, []int{unix.SYS_GETDENTS64}},

@@ -37,12 +37,18 @@ func (s *source) collectCalls(cut uint64) error {
 // cutCalls adds the calls and the readings to a slice, and decides whether the next is traced.
 func (s *source) cutCalls(slice *recording.Slice) error {
 	use := &slice.Objects
+	stopped, err := s.tracing.stoppedAt()
+	if err != nil {
+		return err
+	}
 	// Calls that came between a cut and the detaching of the hooks are left out, with the rest of their slice.
 	if s.tracing.attached() {
-		use.Traced = slice.Length()
-		s.addCalls(use, slice.Length())
+		if use.Traced = slice.Length(); stopped != 0 {
+			use.Traced = min(max(s.Clock.At(stopped)-slice.Start, 1), use.Traced)
+		}
+		s.addCalls(use, use.Traced)
 	}
-	cost, lost, err := s.tracing.steer(slice.Length())
+	cost, lost, err := s.tracing.steer(slice.Length(), stopped != 0)
 	s.Builder.Count(slice, recording.Lost, "calls", lost)
 	s.machine.callHooks = uint64(cost)
 	if err != nil {

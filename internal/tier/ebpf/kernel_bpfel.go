@@ -55,10 +55,12 @@ const (
 )
 
 type kernelCallCounts struct {
-	_        structs.HostLayout
-	Seen     uint64
-	Followed uint64
-	Lost     uint64
+	_         structs.HostLayout
+	Seen      uint64
+	Followed  uint64
+	Lost      uint64
+	Slice     uint64
+	QuotaEnds uint64
 }
 
 type kernelCallKey struct {
@@ -507,8 +509,10 @@ const (
 	kernelVarBirthType          = "birth_type"
 	kernelVarCacheMask          = "cache_mask"
 	kernelVarCallDirections     = "call_directions"
+	kernelVarCallQuota          = "call_quota"
 	kernelVarCallRules          = "call_rules"
 	kernelVarCallType           = "call_type"
+	kernelVarCallsStopped       = "calls_stopped"
 	kernelVarConnectionRoleType = "connection_role_type"
 	kernelVarCpuCount           = "cpu_count"
 	kernelVarCut                = "cut"
@@ -663,8 +667,10 @@ type kernelVariableSpecs struct {
 	BirthType          *ebpf.VariableSpec `ebpf:"birth_type"`
 	CacheMask          *ebpf.VariableSpec `ebpf:"cache_mask"`
 	CallDirections     *ebpf.VariableSpec `ebpf:"call_directions"`
+	CallQuota          *ebpf.VariableSpec `ebpf:"call_quota"`
 	CallRules          *ebpf.VariableSpec `ebpf:"call_rules"`
 	CallType           *ebpf.VariableSpec `ebpf:"call_type"`
+	CallsStopped       *ebpf.VariableSpec `ebpf:"calls_stopped"`
 	ConnectionRoleType *ebpf.VariableSpec `ebpf:"connection_role_type"`
 	CpuCount           *ebpf.VariableSpec `ebpf:"cpu_count"`
 	Cut                *ebpf.VariableSpec `ebpf:"cut"`
@@ -796,8 +802,10 @@ type kernelVariables struct {
 	BirthType          *ebpf.Variable `ebpf:"birth_type"`
 	CacheMask          *ebpf.Variable `ebpf:"cache_mask"`
 	CallDirections     *ebpf.Variable `ebpf:"call_directions"`
+	CallQuota          *ebpf.Variable `ebpf:"call_quota"`
 	CallRules          *ebpf.Variable `ebpf:"call_rules"`
 	CallType           *ebpf.Variable `ebpf:"call_type"`
+	CallsStopped       *ebpf.Variable `ebpf:"calls_stopped"`
 	ConnectionRoleType *ebpf.Variable `ebpf:"connection_role_type"`
 	CpuCount           *ebpf.Variable `ebpf:"cpu_count"`
 	Cut                *ebpf.Variable `ebpf:"cut"`

@@ -168,10 +168,16 @@ func TestObjectsAreNamedAndCounted(t *testing.T) {
 	}
 }
 
-func TestCostlyTracingPauses(t *testing.T) {
-	for share, want := range map[float64]int{0: 0, 0.01: 0, 0.021: 4, 0.9: longestPause} {
-		if got := pauseAfter(share); got != want {
-			t.Errorf("after %v: %d slices, want %d", share, got, want)
-		}
+func TestCountingPausesWhileCallsAreFrequent(t *testing.T) {
+	run, _ := record(t, "exec dd if=/dev/zero of=/dev/null bs=1 count=100000 2>/dev/null")
+	counted := sumCalls(run, recording.CallRead, func(o recording.Object) bool { return o.Name == "zero" }).Count
+	var traced time.Duration
+	for _, slice := range run.Slices {
+		traced += slice.Objects.Traced
+	}
+	// There are as many writes. A slice's quota goes by the length of the one before, hence the slack.
+	allowed := 2 * (burst + time.Duration(affordable*float64(run.End())))
+	if counted == 0 || time.Duration(2*counted)*costOfFollowed > allowed || traced == 0 || counted < 100000 && traced == run.End() {
+		t.Errorf("%d of 100,000 reads were counted, in %v of %v", counted, traced, run.End())
 	}
 }

@@ -64,7 +64,7 @@ func (s *source) open() (err error) {
 		return err
 	}
 	s.nameHooks()
-	s.objects, s.tracing = newObjects(s.hooks, s.Builder), tracing{hooks: s.hooks, always: s.EveryCall}
+	s.objects, s.tracing = newObjects(s.hooks, s.Builder), newTracing(s.hooks, s.EveryCall)
 	if s.threads, err = newSnapshot(s.hooks); err != nil {
 		return err
 	}
@@ -107,7 +107,7 @@ func (s *source) begin() error {
 	if err := errors.Join(s.flip(), s.totals.collect(s.hooks, 0)); err != nil {
 		return err
 	}
-	return errors.Join(s.cutMachine(&discarded), s.tracing.attach())
+	return errors.Join(s.cutMachine(&discarded), s.tracing.attach(0))
 }
 
 func (s *source) Launch(start func() (int, error)) (int, error) {

@@ -5,6 +5,7 @@ package ebpf
 import (
 	"errors"
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/cilium/ebpf"
@@ -13,44 +14,73 @@ import (
 
 const (
 	// What the hooks add to any task's system call, and further to one that they count.
-	costOfSeen, costOfFollowed = 60 * time.Nanosecond, 300 * time.Nanosecond
-	// Calls stay traced while that takes less than affordable of each CPU. Otherwise, a pause
-	// follows each traced slice, which brings the mean down to paced, but lasts at most longestPause slices.
-	affordable, paced = 0.01, 0.005
-	longestPause      = 50
+	costOfSeen, costOfFollowed = 60 * time.Nanosecond, 800 * time.Nanosecond
+	// Counting may take affordable of the busiest CPU, and may save up to burst for later.
+	// Once it has used that up, it pauses until it has saved as much again at half the rate.
+	affordable = 0.01
+	burst      = 5 * time.Millisecond
 )
 
-// pauseAfter returns the number of slices to leave untraced after one in which the hooks took a share of a CPU.
-func pauseAfter(share float64) int {
-	if share <= affordable {
-		return 0
+// An allowance is the CPU time that counting calls may still take.
+type allowance time.Duration
+
+func (a *allowance) settle(spent, length time.Duration, paused bool) {
+	earned := time.Duration(affordable * float64(length))
+	if paused {
+		earned /= 2
 	}
-	return min(int(share/paced), longestPause)
+	*a = min(*a+allowance(earned-spent), allowance(burst))
 }
 
-// tracing attaches the hooks on system calls for as many slices as their cost allows.
+// quota is the number of calls that a CPU may follow in a slice.
+func (a allowance) quota(length time.Duration) uint64 {
+	return uint64((time.Duration(a) + time.Duration(affordable*float64(length))) / costOfFollowed)
+}
+
+// tracing attaches the hooks on system calls for as much of the time as their cost allows.
 type tracing struct {
 	hooks *hooks
-	// always keeps them attached, whatever the cost.
-	always  bool
-	links   []link.Link
-	stretch uint32
-	// pause is the number of slices for which they stay detached, and paused that of those gone by.
-	pause, paused int
-	counts, last  []kernelCallCounts
+	// always keeps them counting, whatever the cost.
+	always    bool
+	allowance allowance
+	links     []link.Link
+	stretch   uint32
+	// paused is the number of slices since they were detached.
+	paused       int
+	counts, last []kernelCallCounts
+}
+
+func newTracing(h *hooks, always bool) tracing {
+	cpus := ebpf.MustPossibleCPU() // loading has read it without error
+	return tracing{hooks: h, always: always, allowance: allowance(burst), counts: make([]kernelCallCounts, cpus), last: make([]kernelCallCounts, cpus)}
 }
 
 func (t *tracing) attached() bool { return len(t.links) > 0 }
 
+// stoppedAt returns the instant at which the kernel stopped counting, or 0.
+func (t *tracing) stoppedAt() (at uint64, err error) {
+	err = t.hooks.Variables[kernelVarCallsStopped].Get(&at)
+	return at, err
+}
+
+func (t *tracing) setQuota(length time.Duration) error {
+	quota := t.allowance.quota(length)
+	if t.always {
+		quota = math.MaxInt64
+	}
+	return t.hooks.Variables[kernelVarCallQuota].Set(quota)
+}
+
 // isQuiet reports whether both halves of the tables have been emptied since the hooks last ran.
 func (t *tracing) isQuiet() bool { return t.paused >= 2 }
 
-func (t *tracing) attach() error {
+// attach takes the length that the next slice is likely to have.
+func (t *tracing) attach(length time.Duration) error {
 	if t.hooks.Programs[kernelProgOnCallEntry] == nil {
 		return nil // the kernel was built without tracepoints for system calls
 	}
 	t.stretch, t.paused = t.stretch+1, 0
-	if err := t.hooks.Variables[kernelVarTracing].Set(t.stretch); err != nil {
+	if err := errors.Join(t.setQuota(length), t.hooks.Variables[kernelVarCallsStopped].Set(uint64(0)), t.hooks.Variables[kernelVarTracing].Set(t.stretch)); err != nil {
 		return err
 	}
 	for _, name := range callHooks {
@@ -77,16 +107,13 @@ func (t *tracing) detach() (err error) {
 }
 
 // steer ends a slice. It returns what the hooks took in it, and the number of calls that found no room.
-func (t *tracing) steer(length time.Duration) (cost time.Duration, lost uint64, err error) {
+func (t *tracing) steer(length time.Duration, stopped bool) (cost time.Duration, lost uint64, err error) {
 	if !t.attached() {
-		if t.paused++; t.paused >= t.pause {
-			err = t.attach()
+		t.paused++
+		if t.allowance.settle(0, length, true); t.allowance == allowance(burst) {
+			err = t.attach(length)
 		}
 		return 0, 0, err
-	}
-	if t.counts == nil {
-		t.counts = make([]kernelCallCounts, ebpf.MustPossibleCPU()) // loading has read it without error
-		t.last = make([]kernelCallCounts, len(t.counts))
 	}
 	if err := t.hooks.Maps[kernelMapCallCounts].Lookup(uint32(0), t.counts); err != nil {
 		return 0, 0, fmt.Errorf("reading the counts of calls: %w", err)
@@ -97,8 +124,8 @@ func (t *tracing) steer(length time.Duration) (cost time.Duration, lost uint64, 
 		spent := time.Duration(advance(&last.Seen, now.Seen))*costOfSeen + time.Duration(advance(&last.Followed, now.Followed))*costOfFollowed
 		cost, busiest, lost = cost+spent, max(busiest, spent), lost+advance(&last.Lost, now.Lost)
 	}
-	if t.pause = pauseAfter(float64(busiest) / float64(length)); t.pause > 0 && !t.always {
-		err = t.detach()
+	if t.allowance.settle(busiest, length, false); stopped || t.allowance < 0 && !t.always {
+		return cost, lost, t.detach()
 	}
-	return cost, lost, err
+	return cost, lost, t.setQuota(length)
 }

@@ -15,7 +15,13 @@ struct call_total {
 };
 
 // From these Go estimates what the hooks cost.
-struct call_counts { u64 seen, followed, lost; };
+struct call_counts {
+	u64 seen, followed, lost;
+	u64 slice, quota_ends; // the value of followed at which that slice's quota is used up
+};
+
+// Once a CPU has followed call_quota calls in a slice, all counting stops until Go starts it again.
+volatile u64 call_quota, calls_stopped;
 
 TABLE(calls_even, struct call_key, struct call_total, 8192);
 TABLE(calls_odd, struct call_key, struct call_total, 8192);
@@ -39,11 +45,19 @@ static __always_inline struct caller *workload_caller(bool wanted)
 	if (!counts)
 		return NULL;
 	counts->seen++;
-	struct thread *thread = wanted ? watched(bpf_get_current_task()) : NULL;
+	struct thread *thread = wanted && tracing ? watched(bpf_get_current_task()) : NULL;
 
 	if (!thread || thread->distance)
 		return NULL;
-	counts->followed++;
+	if (counts->slice != cut) {
+		counts->slice = cut;
+		counts->quota_ends = counts->followed + call_quota;
+	}
+	if (++counts->followed > counts->quota_ends) {
+		calls_stopped = bpf_ktime_get_ns();
+		tracing = 0;
+		return NULL;
+	}
 	struct caller *caller = current_caller();
 	u32 id = bpf_get_current_pid_tgid();
 
@@ -133,7 +147,7 @@ int on_call_entry(u64 *args)
 		caller->file = (u64)file;
 		caller->object = identify(file);
 		caller->offset = rule.form == FORM_POSITIONED ? given.fourth : BPF_CORE_READ(file, f_pos);
-		if (rule.call == CALL_WRITE)
+		if (rule.call == CALL_WRITE || rule.call == CALL_SEND)
 			caller->sent_on = given.first;
 		if (rule.form >= FORM_SPLICE) {
 			file = file_at(rule.form == FORM_SENDFILE ? given.first : given.third);
@@ -183,7 +197,7 @@ __noinline int count_end(u64 time, u64 bytes, u32 at_destination)
 SEC("tp_btf/sys_exit")
 int on_call_exit(u64 *args)
 {
-	if (!watched(bpf_get_current_task()))
+	if (!tracing || !watched(bpf_get_current_task()))
 		return 0;
 	struct caller *caller = current_caller();
 

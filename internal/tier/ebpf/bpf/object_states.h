@@ -5,7 +5,7 @@
 #include "objects.h"
 
 // These repeat recording.Call, Condition and the Mode bits.
-enum { CALL_READ, CALL_WRITE, CALL_SYNC, CALL_COPY_FROM, CALL_COPY_TO, CALL_SUBMIT_READ = 10, CALL_SUBMIT_WRITE, CALL_WRITEBACK, CALL_FAULT };
+enum { CALL_READ, CALL_WRITE, CALL_SYNC, CALL_COPY_FROM, CALL_COPY_TO, CALL_SUBMIT_READ = 10, CALL_SUBMIT_WRITE, CALL_WRITEBACK, CALL_FAULT, CALL_RECEIVE, CALL_SEND };
 enum { CONDITION_EMPTY = 1, CONDITION_FULL, CONDITION_WINDOW, CONDITION_NAGLE, CONDITION_RETRANSMIT, CONDITION_FROZEN };
 enum { MODE_DIRECT = 1, MODE_SYNC = 2, MODE_APPEND = 4, MODE_NONBLOCK = 8, MODE_NODELAY = 16 };
 
@@ -31,7 +31,7 @@ struct call_rule { u8 form, call; };
 const volatile struct call_rule call_rules[CALL_NUMBERS];
 const volatile u32 open_direct, page_bytes;
 
-// tracing is another number for each stretch in which the hooks of calls.h are attached, and 0 between them.
+// tracing is another number for each stretch in which the hooks of calls.h count, and 0 between them.
 volatile u32 tracing;
 
 struct caller {
@@ -67,7 +67,7 @@ static __always_inline struct caller *current_caller(void)
 	u32 id = bpf_get_current_pid_tgid();
 	struct caller *caller = bpf_map_lookup_elem(&callers, &id);
 
-	return caller && caller->tracing == tracing ? caller : NULL;
+	return caller && tracing && caller->tracing == tracing ? caller : NULL;
 }
 
 static __always_inline void describe_tcp(struct object_state *state, struct tcp_sock___o *tcp)
@@ -160,7 +160,7 @@ __noinline int find_sleep_object(u32 site, u32 flags)
 	}
 	if (!file)
 		return 0;
-	bool reads = rule.call == CALL_READ || rule.call == CALL_COPY_FROM;
+	bool reads = rule.call == CALL_READ || rule.call == CALL_RECEIVE || rule.call == CALL_COPY_FROM;
 	bool for_buffer = rule.form >= FORM_DESCRIPTOR && !(flags & WAIT_UNINTERRUPTIBLE);
 
 	describe(state, file, !for_buffer ? 0 : reads ? CONDITION_EMPTY : CONDITION_FULL);
