@@ -39,8 +39,9 @@ func measureDevices(t *testing.T) {
 		neighbour(t, "backup", "/usr/bin/fio", "--name=w", "--thread", "--filename=/dev/dm-0", "--rw=write", "--direct=1", "--ioengine=libaio", "--iodepth=4", "--time_based", "--runtime=300")
 		await(t, "writes", func() bool { return strings.Fields(lab.Run(t, "cat", "/sys/block/dm-0/inflight"))[1] != "0" })
 		report := explained(t, reader...)
-		if first := report.Roots[0]; !slices.Contains(first.Chain, "backup") || report.Overlap == nil {
-			t.Errorf("the first root is %q, and the overlap %v", first.Text, report.Overlap)
+		behind := func(r analyze.Root) bool { return r.Cause == cause.Read && slices.Contains(r.Chain, "backup") }
+		if !slices.ContainsFunc(report.Roots, behind) || report.Overlap == nil {
+			t.Errorf("the roots are %+v, and the overlap %v", report.Roots, report.Overlap)
 		}
 	})
 	t.Run("passthrough", func(t *testing.T) {

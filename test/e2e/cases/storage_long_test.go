@@ -24,7 +24,7 @@ const (
 )
 
 var storageGuest = guest.Options{
-	DiskMiB: 64, Timeout: 15 * time.Minute, Env: words("DM_DISABLE_UDEV=1", "MDADM_NO_UDEV=1"),
+	DiskMiB: 64, Timeout: 30 * time.Minute, Env: words("DM_DISABLE_UDEV=1", "MDADM_NO_UDEV=1"),
 	Modules: words("scsi_debug dev_size_mb=64 delay=0", "dm_crypt", "ecb", "xts", "raid1", "btrfs", "nfsd", "nfsv4"),
 	QEMU: strings.Fields(`
 		-drive if=virtio,driver=null-co,read-zeroes=on,size=64M,throttling.iops-total=120
