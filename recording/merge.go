@@ -19,7 +19,7 @@ func (r *Run) merge(parts []Slice, open openWaits, origin time.Duration) Slice {
 	whole.Activity = sumRows(gather(parts, func(s *Slice) []Activity { return s.Activity }),
 		func(a Activity) ThreadID { return a.Thread }, (*Activity).add)
 	whole.Requests = sumRows(gather(parts, func(s *Slice) []Requests { return s.Requests }), Requests.kind, func(sum, r *Requests) bool {
-		return addCount(&sum.Count, r.Count) && addTimes(&sum.Latency, r.Latency) && addAmount(&sum.Bytes, r.Bytes)
+		return addCount(&sum.Count, r.Count) && addTimes(&sum.Latency, r.Latency) && addTimes(&sum.Queued, r.Queued) && addAmount(&sum.Bytes, r.Bytes)
 	})
 	whole.Counts = r.sumCounts(parts)
 	mergeSpans(&whole, parts, origin)
@@ -74,7 +74,8 @@ func (t Time) kind() Time {
 // kind keeps the powers of two of size and latency, which a sum of like requests stays within.
 func (r Requests) kind() Requests {
 	count := uint64(max(r.Count, 1))
-	r.Count, r.Bytes, r.Latency = 0, uint64(bits.Len64(r.Bytes/count)), time.Duration(bits.Len64(uint64(r.Latency)/count))
+	r.Latency, r.Queued = time.Duration(bits.Len64(uint64(r.Latency+r.Queued)/count)), 0
+	r.Count, r.Bytes = 0, uint64(bits.Len64(r.Bytes/count))
 	return r
 }
 

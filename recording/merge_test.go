@@ -135,3 +135,12 @@ func TestALongRecordingFitsItsRoomAndKeepsItsTotalsAndEdges(t *testing.T) {
 	from, to := 30*time.Second, 40*time.Second
 	assertEqual(t, full.Window(from, to), fitted(Window{from, to}).Window(from, to))
 }
+
+func TestMergingSumsTimeInTheQueue(t *testing.T) {
+	like := []Requests{{Count: 1, Latency: 100, Queued: 1000}}
+	parts := []Slice{{End: TickUnit, Requests: like}, {Start: TickUnit, End: 2 * TickUnit, Requests: like}}
+	whole := (&Run{Series: []Series{{}}}).merge(parts, openWaits{}, 0)
+	if want := []Requests{{Count: 2, Latency: 200, Queued: 2000}}; !slices.Equal(whole.Requests, want) {
+		t.Errorf("got %+v", whole.Requests)
+	}
+}
