@@ -17,31 +17,46 @@ type stretch struct{ seconds, calls float64 }
 // uncounted rest, and for the uncounted slices before it, or at the end for those after it. The kernel counts
 // every thread's reads and writes all the time, which tells better than the slices' lengths do.
 func scales(part []recording.Slice) []float64 {
-	scales, stoodFor := make([]float64, len(part)), make([]stretch, len(part))
-	stand := -1
+	seen, stoodFor := make([]stretch, len(part)), make([]stretch, len(part))
 	for i := range part {
-		if part[i].Objects.Traced > 0 {
-			stand = i
+		seen[i] = counted(&part[i])
+	}
+	// A slice in which the workload happened to rest cannot stand for a busy one.
+	anyStand := standIns(len(part), func(i int) bool { return seen[i].seconds > 0 })
+	busyStand := standIns(len(part), func(i int) bool { return seen[i].calls >= enoughCalls })
+	for i := range part {
+		stand, more := anyStand[i], whole(&part[i])
+		if stand != i && more.calls >= enoughCalls && busyStand[i] >= 0 {
+			stand = busyStand[i]
+		}
+		if stand >= 0 {
+			stoodFor[stand] = stretch{stoodFor[stand].seconds + more.seconds, stoodFor[stand].calls + more.calls}
 		}
 	}
-	if stand < 0 {
-		return scales
-	}
-	for i := range slices.Backward(part) {
-		if part[i].Objects.Traced > 0 {
-			stand = i
-		}
-		more := whole(&part[i])
-		stoodFor[stand] = stretch{stoodFor[stand].seconds + more.seconds, stoodFor[stand].calls + more.calls}
-	}
+	scales := make([]float64, len(part))
 	for i := range part {
-		if seen := counted(&part[i]); seen.calls >= enoughCalls {
-			scales[i] = max(1, stoodFor[i].calls/seen.calls)
-		} else {
-			scales[i] = tally.Quotient(stoodFor[i].seconds, seen.seconds)
+		if scales[i] = tally.Quotient(stoodFor[i].seconds, seen[i].seconds); seen[i].calls >= enoughCalls {
+			scales[i] = max(1, stoodFor[i].calls/seen[i].calls)
 		}
 	}
 	return scales
+}
+
+// standIns returns for each index the first from it on that suits, or else the last that does, or else -1.
+func standIns(count int, suits func(int) bool) []int {
+	stands, stand := make([]int, count), -1
+	for i := range count {
+		if suits(i) {
+			stand = i
+		}
+	}
+	for i := range slices.Backward(stands) {
+		if suits(i) {
+			stand = i
+		}
+		stands[i] = stand
+	}
+	return stands
 }
 
 func whole(slice *recording.Slice) stretch {

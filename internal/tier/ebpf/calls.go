@@ -43,9 +43,8 @@ func (s *source) cutCalls(slice *recording.Slice) error {
 	}
 	// Calls that came between a cut and the detaching of the hooks are left out, with the rest of their slice.
 	if s.tracing.attached() {
-		if use.Traced = slice.Length(); stopped != 0 {
-			use.Traced = min(max(s.Clock.At(stopped)-slice.Start, 1), use.Traced)
-		}
+		from, to := max(s.Clock.At(s.tracing.since), slice.Start), min(s.Clock.At(cmp.Or(stopped, s.cut)), slice.End)
+		use.Traced = max(to-from, 1)
 		s.addCalls(use, use.Traced)
 	}
 	cost, lost, err := s.tracing.steer(slice.Length(), stopped != 0)

@@ -117,7 +117,9 @@ func reading(run *recording.Run, property recording.Property, match func(recordi
 
 func TestObjectsAreNamedAndCounted(t *testing.T) {
 	trial := begin(t)
-	trial.Source.(*source).tracing.always = true
+	tracing := &trial.Source.(*source).tracing
+	tracing.always = true
+	must(0, tracing.setQuota(0))
 	folder, run := must(filepath.EvalSymlinks(t.TempDir())), trial.run
 	pid := trial.launch(objectsInName + "=" + folder + " exec " + must(os.Executable()))
 	for done := 0; done == 0; trial.cut() {

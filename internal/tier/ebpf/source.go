@@ -65,6 +65,9 @@ func (s *source) open() (err error) {
 	}
 	s.nameHooks()
 	s.objects, s.tracing = newObjects(s.hooks, s.Builder), newTracing(s.hooks, s.EveryCall)
+	if err := s.tracing.attach(0); err != nil {
+		return err
+	}
 	if s.threads, err = newSnapshot(s.hooks); err != nil {
 		return err
 	}
@@ -107,7 +110,7 @@ func (s *source) begin() error {
 	if err := errors.Join(s.flip(), s.totals.collect(s.hooks, 0)); err != nil {
 		return err
 	}
-	return errors.Join(s.cutMachine(&discarded), s.tracing.attach(0))
+	return s.cutMachine(&discarded)
 }
 
 func (s *source) Launch(start func() (int, error)) (int, error) {

@@ -10,6 +10,8 @@ import (
 
 	"github.com/cilium/ebpf"
 	"github.com/cilium/ebpf/link"
+
+	"lull/internal/tier/monotonic"
 )
 
 const (
@@ -45,6 +47,8 @@ type tracing struct {
 	allowance allowance
 	links     []link.Link
 	stretch   uint32
+	// since is the instant at which the present stretch began.
+	since uint64
 	// paused is the number of slices since they were detached.
 	paused       int
 	counts, last []kernelCallCounts
@@ -79,10 +83,6 @@ func (t *tracing) attach(length time.Duration) error {
 	if t.hooks.Programs[kernelProgOnCallEntry] == nil {
 		return nil // the kernel was built without tracepoints for system calls
 	}
-	t.stretch, t.paused = t.stretch+1, 0
-	if err := errors.Join(t.setQuota(length), t.hooks.Variables[kernelVarCallsStopped].Set(uint64(0)), t.hooks.Variables[kernelVarTracing].Set(t.stretch)); err != nil {
-		return err
-	}
 	for _, name := range callHooks {
 		if program := t.hooks.Programs[name]; program != nil {
 			attached, err := link.AttachTracing(link.TracingOptions{Program: program})
@@ -92,7 +92,9 @@ func (t *tracing) attach(length time.Duration) error {
 			t.links = append(t.links, attached)
 		}
 	}
-	return nil
+	// Attaching may have waited for the kernel, so counting begins only now.
+	t.stretch, t.paused, t.since = t.stretch+1, 0, monotonic.Now()
+	return errors.Join(t.setQuota(length), t.hooks.Variables[kernelVarCallsStopped].Set(uint64(0)), t.hooks.Variables[kernelVarTracing].Set(t.stretch))
 }
 
 func (t *tracing) detach() (err error) {
