@@ -152,15 +152,19 @@ func TestReadsThatReachedNoDiskAreSaidTo(t *testing.T) {
 func TestAMappedReadIsItsFileSystems(t *testing.T) {
 	for _, c := range []struct {
 		fs    string
+		mount recording.Name
 		wake  recording.Wake
 		local bool
 		want  cause.Cause
 	}{
-		{"nfs4", recording.WakeUnknown, false, cause.Network},
-		{"fuse.sshfs", recording.WakeUnknown, false, cause.FUSE},
-		{"tmpfs", recording.WakeUnknown, false, cause.Read},
-		{"nfs4", recording.WakeDiskRead, false, cause.Read},
-		{"nfs4", recording.WakeUnknown, true, cause.Read},
+		{"nfs4", "", recording.WakeUnknown, false, cause.Network},
+		{"fuse.sshfs", "", recording.WakeUnknown, false, cause.FUSE},
+		{"tmpfs", "", recording.WakeUnknown, false, cause.Read},
+		{"nfs4", "", recording.WakeDiskRead, false, cause.Read},
+		{"nfs4", "", recording.WakeUnknown, true, cause.Read},
+		{"nfs4", "nfs4 rw", recording.WakeUnknown, true, cause.Network},
+		{"nfs4", "[name1]", recording.WakeUnknown, false, cause.Network},
+		{"nfs4", "squashfs ro", recording.WakeUnknown, false, cause.Read},
 	} {
 		s := scene.New(recording.TierEBPF).Set("files", "fstype", c.fs)
 		if !c.local {
@@ -169,6 +173,7 @@ func TestAMappedReadIsItsFileSystems(t *testing.T) {
 		reader := s.Thread("reader")
 		s.Play(10, func() {
 			reader.Waits(100*scene.MS, "io_schedule folio_wait_bit_common filemap_fault __do_fault handle_mm_fault asm_exc_page_fault", c.wake)
+			s.Slice.Times[0].Object = s.Object(recording.Object{Kind: recording.ObjectFile, Name: "data", Mount: c.mount})
 		})
 		if ledger := scene.Explain(t, s).Ledger; !slices.ContainsFunc(ledger, func(e analyze.Entry) bool { return e.Cause == c.want && e.Share > 0.9 }) {
 			t.Errorf("%+v: got %v", c, ledger)

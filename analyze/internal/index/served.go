@@ -1,6 +1,7 @@
 package index
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -43,8 +44,12 @@ func findServed(run *recording.Run) (s served) {
 }
 
 // mappedRead returns the cause of a wait for a mapped page. Its stack is the same on
-// every file system, so the workload's mounts and what ended the wait have to tell.
-func (s served) mappedRead(wake recording.Wake) cause.Cause {
+// every file system, so the file's mount has to tell, or without that the workload's mounts and what ended the wait.
+func (s served) mappedRead(file recording.Object, wake recording.Wake) cause.Cause {
+	// An overlay maps the file of whichever layer holds it. A redacted mount is one word, with no options.
+	if fsType, _, known := strings.Cut(string(file.Mount), " "); known && fsType != "overlay" {
+		return cmp.Or(servedBy(fsType), cause.Read)
+	}
 	byDisk := wake >= recording.WakeDiskRead
 	if s.cause == "" || byDisk || !s.alone && (wake != recording.WakeTask || !s.plainDisks) {
 		return cause.Read

@@ -68,7 +68,7 @@ func (r *Run) Wait(t *recording.Time) Wait {
 	if w.Cause == cause.Read && t.Flags&recording.CodeFault != 0 {
 		w.Cause = cause.Paging
 	} else if w.Cause == cause.Read && w.InFault && r.Inside(t.Thread) {
-		w.Cause = r.served.mappedRead(t.Wake)
+		w.Cause = r.served.mappedRead(r.Object(t.Object), t.Wake)
 	}
 	w.OnPeer = t.Wake == recording.WakeTask && t.Peer != t.Thread && r.Inside(t.Peer) && w.MayBeOnPeer()
 	known := &r.stacks[t.Stack]

@@ -1,4 +1,4 @@
-//go:build linux
+//go:build linux && long
 
 package ebpf
 
@@ -23,9 +23,9 @@ func issued(run *recording.Run, program, disk string, op recording.Op) (count ui
 	return count, bytes
 }
 
-func TestADeviceWithoutRequests(t *testing.T) {
-	if !guest.Inside() {
-		t.Skip("it makes a dm device, which TestInGuests lets it")
+func TestLongADeviceWithoutRequests(t *testing.T) {
+	if !guest.Enter(t, guest.Options{DiskMiB: 64, Programs: []string{"dmsetup"}, Modules: []string{"dm_mod"}}) {
+		return
 	}
 	lab.Run(t, "dmsetup", "create", "--noudevsync", "volume", "--table", "0 131072 linear "+guest.ScratchDisk+" 0")
 	t.Cleanup(func() { lab.Run(t, "dmsetup", "remove", "--noudevsync", "volume") })
