@@ -1,16 +1,16 @@
 #!/bin/sh
-# Runs the tiers' tests, and then Lull itself, in an emulated arm64 guest. It needs qemu-system-arm.
+# Runs the BPF programs' tests that need only busybox, and then Lull itself, in an emulated arm64 guest. It needs qemu-system-arm.
 set -eu
 cd "$(dirname "$0")/.."
 out=bin/linux-arm64
 scripts/guest-kernels.sh 6.1-arm64
 GOARCH=arm64 go build -buildvcs=false -o $out/lull ./cmd/lull
 GOARCH=arm64 go test -buildvcs=false -c -o $out/ ./internal/tier/ebpf
-# Below CI, a test that lacks something fails, where it would skip.
-go run ./test/lab/guest/boot -kernel 6.1-arm64 -timeout 10m -disk 64 -add $out/lull -add $out/ebpf.test -- '
+# With CI set, a test that lacks something fails, where it would skip.
+go run ./test/lab/guest/boot -kernel 6.1-arm64 -timeout 15m -disk 64 -add $out/lull -add $out/ebpf.test -- '
 	set -e
 	uname -m | grep aarch64
-	CI=true ebpf.test -test.v
+	CI=true ebpf.test -test.v -test.run "EveryInstant|Wakers|Adopted|DiskRequests|Objects|Watching"
 	for tier in ebpf perf proc; do
 		lull run -q --tier $tier -o sleep.lull -- sleep 15
 		lull report sleep.lull

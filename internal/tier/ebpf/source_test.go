@@ -20,10 +20,6 @@ import (
 	"lull/test/lab/need"
 )
 
-func TestInGuests(t *testing.T) {
-	guest.Tests(t, guest.Options{Kernels: guest.SinceOldest, DiskMiB: 64, Programs: []string{"dash"}}, "TestEveryInstantIsAccountedFor", "TestWakersAndStacks", "TestStacksWithoutFramePointers", "TestObjectsAreNamedAndCounted", "TestAdoptedSleeper", "TestWatchingGrowsAlongWakeUps", "TestAServerIsWatchedFromItsFirstRequest", "TestDiskRequests", "TestRequestsAreCountedOnBothEnds", "TestFullMapsCountTheirLosses", "TestTablesTakeWhatFindsNoPlace")
-}
-
 type trial struct {
 	*testing.T
 	tier.Source

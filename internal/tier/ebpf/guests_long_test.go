@@ -1,0 +1,16 @@
+//go:build linux && long
+
+package ebpf
+
+import (
+	"testing"
+	"time"
+
+	"lull/test/lab/guest"
+)
+
+func TestLongInGuests(t *testing.T) {
+	options := guestOptions
+	options.Timeout = 10 * time.Minute
+	guest.Tests(t, options, guestTests...)
+}

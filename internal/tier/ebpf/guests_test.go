@@ -1,0 +1,43 @@
+//go:build linux
+
+package ebpf
+
+import (
+	"testing"
+
+	"lull/test/lab/guest"
+)
+
+var guestOptions = guest.Options{Kernels: guest.SinceOldest, DiskMiB: 64, Programs: []string{"dash", "dmsetup"}, Modules: []string{"dm_mod"}}
+
+var guestTests = []string{
+	"TestEveryInstantIsAccountedFor",
+	"TestWakersAndStacks",
+	"TestStacksWithoutFramePointers",
+	"TestObjectsAreNamedAndCounted",
+	"TestAdoptedSleeper",
+	"TestWatchingGrowsAlongWakeUps",
+	"TestAServerIsWatchedFromItsFirstRequest",
+	"TestDiskRequests",
+	"TestRequestsAreCountedOnBothEnds",
+	"TestFullMapsCountTheirLosses",
+	"TestTablesTakeWhatFindsNoPlace",
+	"TestADeviceWithoutRequests",
+}
+
+// Every test loads all the programs, so the kernels can share the tests. TestLongInGuests runs each on all.
+func TestInGuests(t *testing.T) {
+	if guest.Inside() {
+		return
+	}
+	for turn, kernel := range guestOptions.Kernels {
+		t.Run("linux-"+string(kernel), func(t *testing.T) {
+			t.Parallel()
+			var names []string
+			for i := turn; i < len(guestTests); i += len(guestOptions.Kernels) {
+				names = append(names, guestTests[i])
+			}
+			guest.TestsOn(t, kernel, guestOptions, names...)
+		})
+	}
+}
