@@ -16,19 +16,24 @@ func (s *Set) Add(run *index.Run, part []recording.Slice, weight float64) {
 		return
 	}
 	var traced, all time.Duration
+	sightings := countSightings(part)
 	for i, scale := range scales(part) {
 		use := &part[i].Objects
 		traced, all = traced+use.Traced, all+part[i].Length()
-		s.addCalls(run, use, scale, weight)
+		s.addCalls(run, use, 1, weight, run.Object)
+		if scale > 1 {
+			s.addCalls(run, use, scale-1, weight, extrapolate(run.Run, use, sightings))
+		}
 	}
 	s.Traced += weight * tally.Fraction(traced.Seconds(), all.Seconds())
 	s.addReadings(run, part)
 	s.addWaits(run, part, weight)
 }
 
-func (s *Set) addCalls(run *index.Run, use *recording.ObjectUse, scale, weight float64) {
+// addCalls adds each call scale times, to the object that as chooses.
+func (s *Set) addCalls(run *index.Run, use *recording.ObjectUse, scale, weight float64, as func(recording.ObjectID) recording.Object) {
 	for _, c := range use.Calls {
-		o, times := s.object(run.Object(c.Object), ""), weight*scale
+		o, times := s.object(as(c.Object), ""), weight*scale
 		o.calls(c.Call).add(&Calls{
 			Count: times * float64(c.Count), Bytes: times * float64(c.Bytes), Seconds: times * c.Time.Seconds(), Longest: c.Longest.Seconds(),
 			Missed: times * float64(c.Missed), Fetched: times * float64(c.Fetched), Sequential: times * float64(c.Sequential),
@@ -42,7 +47,7 @@ func (s *Set) addCalls(run *index.Run, use *recording.ObjectUse, scale, weight f
 		}
 	}
 	for _, l := range use.Latencies {
-		s.object(run.Object(l.Object), "").calls(l.Call).Latencies.Add(l.Bucket, scale*float64(l.Count))
+		s.object(as(l.Object), "").calls(l.Call).Latencies.Add(l.Bucket, scale*float64(l.Count))
 	}
 }
 

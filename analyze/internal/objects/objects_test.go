@@ -187,3 +187,17 @@ func TestTheFilesOfACrowdedFolderAreOneObject(t *testing.T) {
 		t.Errorf("the root's object is %q, among %+v", report.Roots[0].Object, all)
 	}
 }
+
+func TestUncountedCallsOfAWalkGoToItsTree(t *testing.T) {
+	s := scene.New(recording.TierEBPF)
+	tar := s.Thread("tar")
+	report := scene.Explain(t, s.Play(10, func() {
+		tar.Runs(100*ms, scene.InCopy).Did(recording.Activity{ReadCalls: 2000, ReadBytes: 2000})
+		for i := 0; i < 20 && s.Slice.Start == 0; i++ {
+			use(s, recording.Object{Kind: recording.ObjectFolder, Folder: recording.Name(fmt.Sprint("/home/src/", i))}, nil, recording.Calls{Process: tar.ID, Count: 100, Time: ms})
+		}
+	}))
+	if tree, one := report.Objects[0], report.Objects[1]; tree.Name != "/home/src/*" || !scene.Near(tree.Calls[0].Count, 18000) || one.Calls[0].Count != 100 {
+		t.Errorf("the first objects are %+v and %+v", tree, one)
+	}
+}

@@ -158,8 +158,9 @@ func TestObjectsAreNamedAndCounted(t *testing.T) {
 	}
 	waited := map[recording.Condition]time.Duration{}
 	for _, slice := range run.Slices {
-		for _, wait := range slice.Times {
-			waited[run.Object(wait.Object).Condition] += wait.Duration
+		for _, wait := range slice.Spans {
+			from, to := slice.Bounds(&wait)
+			waited[run.Object(wait.Object).Condition] += to - from
 		}
 	}
 	if waited[recording.ConditionFull] < 50*time.Millisecond || waited[recording.ConditionNagle] < 80*time.Millisecond {
