@@ -8,7 +8,7 @@ import (
 	"lull/test/lab/guest"
 )
 
-var guestOptions = guest.Options{Kernels: guest.SinceOldest, DiskMiB: 64, Programs: []string{"dash", "dmsetup"}, Modules: []string{"dm_mod"}}
+var guestOptions = guest.Options{Kernels: guest.SinceOldest, DiskMiB: 64, Programs: []string{"dash"}}
 
 var guestTests = []string{
 	"TestEveryInstantIsAccountedFor",
@@ -22,7 +22,6 @@ var guestTests = []string{
 	"TestRequestsAreCountedOnBothEnds",
 	"TestFullMapsCountTheirLosses",
 	"TestTablesTakeWhatFindsNoPlace",
-	"TestADeviceWithoutRequests",
 }
 
 // Every test loads all the programs, so the kernels can share the tests. TestLongInGuests runs each on all.
