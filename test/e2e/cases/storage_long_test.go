@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -19,8 +20,6 @@ import (
 const (
 	scsiDisk   = "/dev/sda"
 	cappedDisk = "/dev/vdb"
-	fastNVMe   = "/dev/nvme0n1"
-	slowNVMe   = "/dev/nvme0n2"
 )
 
 var storageGuest = guest.Options{
@@ -42,7 +41,7 @@ func TestLongStorageInGuests(t *testing.T) {
 			{name: "lvm", stage: readsFromAVolume, ends: anyOf(cause.Read), says: words("(group-data), mostly in sda", "confirmed: device-slower"), never: words("slow-layer")},
 			{name: "crypt", stage: readsThroughACipher, chain: words("dd", "kworker"), ends: anyOf(cause.Block), says: words("slow-layer: The crypt layer")},
 			{name: "mirror", stage: writesToAMirror, ends: anyOf(cause.Write), says: words("slow-layer: md0 waits for one of its devices, sda")},
-			{name: "multipath", stage: readsOverTwoPaths, ends: anyOf(cause.Read), says: words("reads from nvme0n2", "confirmed: device-slower")},
+			{name: "multipath", stage: readsOverTwoPaths, ends: anyOf(cause.Read), says: words("reads from nvme", "mostly in nvme", "confirmed: device-slower")},
 			{name: "capped", stage: readsFromACappedDisk, ends: anyOf(cause.Read), says: words("plateau: vdb is busy and keeps to 120 requests/s")},
 			{name: "nfs", stage: overNFS("dd if=%s of=/dev/null bs=4k iflag=direct"), top: anyOf(cause.Network), chain: words("nfsd"), ends: anyOf(cause.Read), says: words("reads from sda")},
 			{name: "nfs-mapped", stage: overNFS("load scan %s 1 random"), work: "1ops", top: anyOf(cause.Network), chain: words("nfsd"), ends: anyOf(cause.Read), says: words("reads from sda")},
@@ -88,9 +87,14 @@ func writesToAMirror(t *testing.T, slow bool) []string {
 	return command(t, "dd if=/dev/zero of=/dev/md0 bs=16k count=60 oflag=direct")
 }
 
+// The numbers in the names follow the order in which the kernel met the controllers and their namespaces.
 func readsOverTwoPaths(t *testing.T, slow bool) []string {
-	awaitFile(t, "/sys/block/nvme0c1n2")
-	return command(t, "load fetch %s 1 60", pick(slow, fastNVMe, slowNVMe))
+	await(t, "two paths to each namespace", func() bool {
+		paths, _ := filepath.Glob("/sys/block/nvme?c?n?")
+		return len(paths) == 4
+	})
+	found := lab.Run(t, "sh", "-c", "grep -lx "+pick(slow, "1", "2")+" /sys/block/nvme?n?/nsid")
+	return command(t, "load fetch /dev/%s 1 60", filepath.Base(filepath.Dir(found)))
 }
 
 func readsFromACappedDisk(t *testing.T, slow bool) []string {
