@@ -34,6 +34,8 @@ type collector struct {
 	due     *time.Timer
 	nextCut time.Duration
 	lastCut time.Duration
+	// exitedAt is when the command was seen to exit, or 0.
+	exitedAt time.Duration
 	// cutCosts are the latest cuts' wall times, of which the least is taken since any may have been delayed.
 	cutCosts [4]time.Duration
 	cuts     int
@@ -136,6 +138,7 @@ func (c *collector) cut() {
 		c.builder.Note(fmt.Sprintf("The recording ends early, since %v.", c.cutErr))
 		return
 	}
+	c.endWithCommand(slice)
 	c.machine.Cut(slice)
 	if counter := c.options.Counter; counter != nil && counter.Rate() > 0 {
 		// An open phase that counts something else keeps its own.
@@ -158,6 +161,21 @@ func (c *collector) cut() {
 	if c.options.OnSlice != nil {
 		c.options.OnSlice(c.run, slice)
 	}
+}
+
+// endWithCommand takes out of the last slice the time for which the recorder
+// was still busy after the command's exit, which would count as the workload's.
+func (c *collector) endWithCommand(slice *recording.Slice) {
+	if c.exitedAt == 0 || c.countLiving() > 0 {
+		return
+	}
+	end := max(c.exitedAt, slice.Start+1)
+	for i := range c.run.Threads {
+		if thread := &c.run.Threads[i]; !thread.Outside {
+			end = max(end, thread.End)
+		}
+	}
+	slice.End = min(slice.End, end)
 }
 
 func (c *collector) write() {

@@ -99,9 +99,9 @@ func (c *collector) launch(ctx context.Context, launch *launch) (int, error) {
 
 // supervise records until the command has exited. It leaves the command to be reaped.
 func (c *collector) supervise(ctx context.Context, command Command, pid int, marks *markSocket) {
-	exited := make(chan struct{})
+	exited := make(chan time.Duration, 1)
 	go func() {
-		defer close(exited)
+		defer func() { exited <- c.clock.Now() }()
 		for errors.Is(unix.Waitid(unix.P_PID, pid, new(unix.Siginfo), unix.WEXITED|unix.WNOWAIT, nil), unix.EINTR) {
 		}
 	}()
@@ -109,8 +109,12 @@ func (c *collector) supervise(ctx context.Context, command Command, pid int, mar
 	look := time.After(looks[0])
 	var kill <-chan time.Time
 	for {
+		if len(exited) > 0 { // before any cut that is due as well
+			c.exitedAt = <-exited
+			return
+		}
 		select {
-		case <-exited:
+		case c.exitedAt = <-exited:
 			return
 		case <-c.due.C:
 			c.wake()
