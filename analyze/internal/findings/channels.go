@@ -24,7 +24,7 @@ func smallPipes(s *measure.Side) (all []Finding) {
 		}
 		writer, reader := objects.Commonest(pipe.Writers), objects.Commonest(pipe.Readers)
 		atAnEnd := func(r *roots.Root) bool {
-			return r.Program() != nil && slices.Contains([]string{writer, reader}, r.Program().Name)
+			return r.Cause.Group() != cause.GroupReady && r.Program() != nil && slices.Contains([]string{writer, reader}, r.Program().Name)
 		}
 		all = append(all, Finding{
 			ID: "small-pipe", Subject: pipe.Title(), Causes: []cause.Cause{cause.Pipe},

@@ -82,13 +82,15 @@ func (r ObjectRow) CallNames() (names []string) {
 			if !slices.Contains(names, c.Call) {
 				names = append(names, c.Call)
 			}
-			most[c.Call] = analyze.ObjectCalls{Seconds: max(most[c.Call].Seconds, c.Seconds), Bytes: max(most[c.Call].Bytes, c.Bytes)}
+			known := most[c.Call]
+			most[c.Call] = analyze.ObjectCalls{Seconds: max(known.Seconds, c.Seconds), Count: max(known.Count, c.Count)}
 		}
 	}
-	// What has no time of its own leads where no timed call explains the waits.
-	untimed := func(name string) bool { return most[name].Seconds == 0 && name != "writeback" }
-	slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(most[b].Seconds, most[a].Seconds) })
-	if at := slices.IndexFunc(names, untimed); at > 0 && most[names[0]].Seconds < r.Last().Seconds/2 {
+	slices.SortStableFunc(names, func(a, b string) int {
+		return cmp.Or(cmp.Compare(most[b].Seconds, most[a].Seconds), cmp.Compare(most[b].Count, most[a].Count))
+	})
+	// Faults and asynchronous requests have no time, and lead where they are the many.
+	if at := slices.IndexFunc(names, func(name string) bool { return most[name].Seconds == 0 }); at > 0 && most[names[at]].Count > most[names[0]].Count {
 		names[0], names[at] = names[at], names[0]
 	}
 	return names
@@ -191,10 +193,11 @@ func (d *Document) addLongObjects(kind string, rows []ObjectRow, detail Detail) 
 	facts := Section{Label: "Facts"}
 	for _, row := range rows {
 		name := row.ShortName()
-		if len(row.CallNames()) == 0 {
+		if calls := row.CallNames(); len(calls) == 0 || row.CallFigure(calls[0], "time") == "" && row.Each(objectSeconds) != "" {
 			cells := make([]string, len(table.Columns))
 			cells[0], cells[1], cells[2+slices.Index(figures, "time")] = name, "wait", row.Each(objectSeconds)
 			table.add(cells...)
+			name = ""
 		}
 		for _, call := range row.CallNames() {
 			cells := []string{name, call}

@@ -36,6 +36,16 @@ func Latencies(sides ...*analyze.Report) (kinds []string, rows [][]*analyze.Late
 	return kinds, rows
 }
 
+// takesTime is false for calls as few and fast as those with which any program starts.
+func takesTime(row []*analyze.Latency, sides []*analyze.Report) bool {
+	for i, latency := range row {
+		if latency != nil && max(latency.Count*latency.P99, latency.Longest) >= minShare*sides[i].WallSeconds {
+			return true
+		}
+	}
+	return false
+}
+
 func measuredLatencyTable(sides ...*analyze.Report) *Table {
 	table := newTable("latency")
 	for _, figure := range LatencyFigures {
@@ -43,6 +53,9 @@ func measuredLatencyTable(sides ...*analyze.Report) *Table {
 	}
 	kinds, rows := Latencies(sides...)
 	for n, row := range rows {
+		if kinds[n] != "request" && !takesTime(row, sides) {
+			continue
+		}
 		cells := []string{kinds[n]}
 		for _, figure := range LatencyFigures {
 			cell := ""

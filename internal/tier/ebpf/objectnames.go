@@ -17,8 +17,8 @@ import (
 	"lull/recording"
 )
 
-// nameObject reads an introduction by a process. The identity has a path only for a file whose extents may be read.
-func nameObject(e *kernelObjectEvent, pid int, mounts *files.Mounts) (object recording.Object, file files.Identity) {
+// nameObject reads an introduction, as one of some processes sees it. The identity has a path only for a file whose extents may be read.
+func nameObject(e *kernelObjectEvent, pids []int, mounts *files.Mounts) (object recording.Object, file files.Identity) {
 	object = recording.Object{Kind: recording.ObjectKind(e.Type), Accepted: e.Accepted != 0}
 	switch object.Kind {
 	case recording.ObjectTCP, recording.ObjectSocket:
@@ -39,9 +39,9 @@ func nameObject(e *kernelObjectEvent, pid int, mounts *files.Mounts) (object rec
 	whole := path.Join(names...)
 	var place files.Place
 	if e.Rooted == 0 {
-		place.Path = "…/" + whole
+		place.Path = files.Unplaced + "/" + whole
 	} else {
-		place = mounts.Find(pid, e.Device, whole)
+		place = mounts.Find(pids, e.Device, whole)
 	}
 	if given := unix.ByteSliceToString(e.Given[:]); given != "" {
 		folder, _ := path.Split(given)

@@ -26,7 +26,8 @@ const (
 type namedObject struct {
 	recording.Object
 	file files.Identity
-	pid  int
+	// pids are its user and a living process of the workload, whose mounts serve if the first has ended.
+	pids []int
 	// pending is the event, until the key is first used.
 	pending *kernelObjectEvent
 }
@@ -40,6 +41,8 @@ type objects struct {
 	kept           map[recording.Object]bool
 	ofKind         map[recording.ObjectKind]int
 	inFolder       map[recording.Name]int
+	living         int
+	livingAt       uint64
 	mounts         files.Mounts
 	extents        files.Inspector[recording.ObjectID]
 	// onDisk holds the slice's files whose extents can be read.
@@ -61,10 +64,24 @@ func (s *source) takeObject(e event) (keep bool) {
 	}
 	named := &namedObject{pending: new(view[kernelObjectEvent](e))}
 	if t := s.registry.watched[named.pending.Thread]; t != nil {
-		named.pid = t.pid
+		named.pids = []int{t.pid, s.livingProcess()}
 	}
 	s.objects.named[named.pending.Key] = named
 	return false
+}
+
+// livingProcess returns the newest process of the workload that is alive at this cut, or 0. It looks once a slice.
+func (s *source) livingProcess() int {
+	o := s.objects
+	if o.livingAt != s.cut {
+		o.living, o.livingAt = 0, s.cut
+		for i := range s.threads.values {
+			if t := s.registry.watched[s.threads.values[i].Cycle.Key.Thread]; t != nil && !t.outside {
+				o.living = max(o.living, t.pid)
+			}
+		}
+	}
+	return o.living
 }
 
 // objectOfSleep returns what a sleep was about, or 0.
@@ -92,7 +109,7 @@ func (o *objects) use(key uint64, state *kernelObjectState, matters bool) record
 		return o.builder.Object(recording.Object{Kind: recording.ObjectKind(key)})
 	}
 	if named.pending != nil {
-		named.Object, named.file = nameObject(named.pending, named.pid, &o.mounts)
+		named.Object, named.file = nameObject(named.pending, named.pids, &o.mounts)
 		named.pending = nil
 	}
 	object := o.admit(named.Object, matters)

@@ -13,6 +13,9 @@ import (
 	"github.com/prometheus/procfs"
 )
 
+// Unplaced stands for the start of a path that is not known.
+const Unplaced = "…"
+
 // A Place is a path as a process sees it.
 type Place struct {
 	Path string
@@ -56,10 +59,10 @@ func (m *Mounts) table(pid int) []*procfs.MountInfo {
 }
 
 // Find places a path that starts at the root of a file system: among the recorder's mounts, or else among
-// those of the process that used it. device is major << 20 | minor. Without a mount, the path stays as it is.
-func (m *Mounts) Find(pid int, device uint32, inside string) Place {
+// those of some processes. device is major << 20 | minor. Without a mount, Unplaced stands for the start of the path.
+func (m *Mounts) Find(pids []int, device uint32, inside string) Place {
 	number := fmt.Sprintf("%d:%d", device>>20, device&(1<<20-1))
-	for _, viewer := range []int{0, pid} {
+	for _, viewer := range append([]int{0}, pids...) {
 		table := m.table(viewer)
 		for _, mount := range table {
 			rest, beneath := cutFolder(inside, unescape(mount.Root))
@@ -76,7 +79,7 @@ func (m *Mounts) Find(pid int, device uint32, inside string) Place {
 			return place
 		}
 	}
-	return Place{Path: inside}
+	return Place{Path: Unplaced + inside}
 }
 
 // Beneath places a path that was reached from another place, perhaps across mounts.
