@@ -98,7 +98,7 @@ func TestLongProveRestoresTheAffinityOfNewThreadsToo(t *testing.T) {
 }
 
 func TestLongProveInGuests(t *testing.T) {
-	if !guest.Enter(t, guest.Options{Programs: []string{lab.Binary(t)}, DiskMiB: 16, Timeout: 10 * time.Minute}) {
+	if !guest.Enter(t, guest.Options{Programs: []string{lab.Binary(t)}, Modules: []string{"mq_deadline"}, DiskMiB: 16, Timeout: 10 * time.Minute}) {
 		return
 	}
 	t.Run("global settings", func(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -83,15 +84,30 @@ func (c cell) write(value string) error {
 // restore is write, for an earlier value.
 func (c cell) restore(value string) error {
 	switch name := filepath.Base(c.Path); {
-	case name == "memory.max":
-		if err := makeRoom(filepath.Dir(c.Path), tunable.Bytes(value)); err != nil {
-			return err
-		}
+	case name == "memory.max", name == "memory.limit_in_bytes":
+		return c.lowerMemory(value)
 	case strings.HasPrefix(name, "dirty_") && strings.HasSuffix(name, "_bytes") && value == "0":
 		// Only a change of the ratio clears it. The ratio is restored next.
 		return cell{Path: strings.TrimSuffix(c.Path, "bytes") + "ratio"}.write("1")
 	}
 	return c.write(value)
+}
+
+// dying is how long a command that died with Lull may take to free its memory.
+const dying = 1500 * time.Millisecond
+
+func (c cell) lowerMemory(limit string) (err error) {
+	for deadline := time.Now().Add(dying); ; time.Sleep(dying / 30) {
+		if err = nil; filepath.Base(c.Path) == "memory.max" {
+			err = makeRoom(filepath.Dir(c.Path), tunable.Bytes(limit))
+		}
+		if err == nil {
+			err = c.write(limit)
+		}
+		if err == nil || time.Now().After(deadline) {
+			return err
+		}
+	}
 }
 
 // makeRoom fails unless a cgroup's memory can be brought below a limit by dropping cache or swapping.
