@@ -71,7 +71,7 @@ func best(result *prove.Result) (found *prove.Trial) {
 
 func proveVerdict(result *prove.Result, complete bool) []string {
 	if len(result.Trials) == 0 {
-		return append([]string{"There is no setting to try, and nothing was changed."}, result.Summary...)
+		return append([]string{"There is no setting that Lull can test."}, result.Summary...)
 	}
 	lines := []string{"Refuted: nothing that was tried helps."}
 	if trial := best(result); trial != nil {

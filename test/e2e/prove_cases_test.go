@@ -154,3 +154,13 @@ func TestLongProveFindsWhichDifferenceMatters(t *testing.T) {
 		t.Errorf("got %v", outcomes)
 	}
 }
+
+func TestLongProveGivesNoFigureForAServiceThatStopsWorking(t *testing.T) {
+	disk, stop := lab.SizedDisk(t, "", lab.MiB), lab.Dir(t)+"/stop"
+	path := "/sys/block/" + disk.Name + "/queue/read_ahead_kb"
+	pid := lab.Neighbour(t, "sh", "sh", "-c", "while [ ! -e "+stop+" ]; do dd if=/dev/zero of=/dev/null bs=1M count=64 status=none; done; exec sleep 600")
+	found := proved(t, "--pid", fmt.Sprint(pid), "--period", "300ms", "--set", path+"=64", "--prepare", "! grep -qx 64 "+path+" || touch "+stop)
+	if len(found.Trials) > 0 || len(found.Skipped) != 1 || !strings.Contains(found.Skipped[0].Reason, "too little work") {
+		t.Errorf("got %+v and %+v", found.Trials, found.Skipped)
+	}
+}

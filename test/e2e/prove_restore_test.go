@@ -121,9 +121,9 @@ func TestLongProveInGuests(t *testing.T) {
 		confirms(t, proved(t, append([]string{"--tier", "proc", "--work", "20ops", "--"}, command...)...), ofGroup(t, group, "", "io.max"))
 	})
 	t.Run("cpu.max", func(t *testing.T) {
-		group := lab.Cgroup(t, "cpu").LimitCPU(0.05)
-		pid := lab.Neighbour(t, "sh", group.Inside("md5sum", "/dev/zero")...)
-		await(t, "the service", func() bool { return lab.Run(t, "cat", fmt.Sprintf("/proc/%d/comm", pid)) == "md5sum" })
+		group := lab.Cgroup(t, "cpu").LimitCPU(0.1)
+		pid := lab.Neighbour(t, "sh", group.Inside("dd", "if=/dev/zero", "of=/dev/null", "bs=256k")...)
+		await(t, "the service", func() bool { return lab.Run(t, "cat", fmt.Sprintf("/proc/%d/comm", pid)) == "dd" })
 		confirms(t, proved(t, "--tier", "proc", "--period", "2s", "--cgroup", group.Path), ofGroup(t, group, "", "cpu.max"))
 	})
 	t.Run("memory.max goes back unless that would kill", func(t *testing.T) {

@@ -79,8 +79,8 @@ func (s *Session) Plan(ctx context.Context) (plan Plan, err error) {
 	if err := s.choose(); err != nil {
 		return plan, err
 	}
-	if len(s.steps) > 0 && s.Command == nil && s.report.Work.Source == "run" {
-		return plan, errors.New("it did no work that Lull can count, so no gain could be measured: put it under load, or give a longer --period or a --work-command")
+	if len(s.steps) > 0 && s.uncounted(s.report) {
+		return plan, errUncounted
 	}
 	s.suggestProgram()
 	for _, step := range s.steps {
@@ -88,6 +88,13 @@ func (s *Session) Plan(ctx context.Context) (plan Plan, err error) {
 	}
 	plan.Evict = s.cold
 	return plan, nil
+}
+
+var errUncounted = errors.New("it did too little work in a period to measure a gain: put it under load, or give a longer --period or a --work-command")
+
+// uncounted reports whether all that is known of a service's work is how long it was watched.
+func (s *Session) uncounted(report *analyze.Report) bool {
+	return s.Command == nil && report.Work.Source == "run"
 }
 
 // Result returns what has been found since Plan.

@@ -35,6 +35,10 @@ func (s *Session) Run(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		if s.uncounted(outcome.Diff.New) {
+			s.skip(step.Path, errUncounted.Error())
+			continue
+		}
 		s.result.Trials = append(s.result.Trials, s.conclude(step, outcome))
 	}
 	return nil
@@ -59,7 +63,7 @@ func (s *Session) trial(step step) ab.Trial {
 	if s.startsWith(step.setting) {
 		t.New = fromCold(s.side(step.New, s.Prepare))
 	}
-	t.Settled = func(diff *analyze.Diff) bool { return s.outcome(diff) != Unclear }
+	t.Settled = func(diff *analyze.Diff) bool { return s.outcome(diff) != Unclear || s.uncounted(diff.New) }
 	if s.Progress != nil {
 		t.Progress = func(pairs int, diff *analyze.Diff) { s.Progress(step.Change, pairs, diff) }
 	}
