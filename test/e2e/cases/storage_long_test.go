@@ -70,7 +70,7 @@ func delaySCSI(t *testing.T, ticks int) {
 
 func readsFromAVolume(t *testing.T, slow bool) []string {
 	script(t, "lvm vgcreate group "+scsiDisk+"; lvm lvcreate -y -Zn -L 32M -n data group", "lvm vgremove -f group; lvm pvremove "+scsiDisk)
-	delaySCSI(t, pick(slow, 0, 8))
+	delaySCSI(t, pick(slow, 0, 20))
 	return command(t, "load fetch /dev/mapper/group-data 1 60")
 }
 
@@ -83,7 +83,7 @@ func readsThroughACipher(t *testing.T, slow bool) []string {
 
 func writesToAMirror(t *testing.T, slow bool) []string {
 	script(t, "mdadm --build /dev/md0 --level 1 --raid-devices 2 --assume-clean "+guest.ScratchDisk+" "+scsiDisk, "mdadm --stop /dev/md0")
-	delaySCSI(t, pick(slow, 0, 8))
+	delaySCSI(t, pick(slow, 0, 20))
 	return command(t, "dd if=/dev/zero of=/dev/md0 bs=16k count=60 oflag=direct")
 }
 
@@ -130,7 +130,7 @@ func overNFS(reader string) func(*testing.T, bool) []string {
 		write(t, onSCSI(t)+"/data", strings.Repeat("x", 256<<10))
 		script(t, "sync; echo 0 >/sys/block/sda/queue/read_ahead_kb"+serveNFS,
 			"umount /remote; echo 0 >/proc/fs/nfsd/threads; umount /proc/fs/nfsd; echo 128 >/sys/block/sda/queue/read_ahead_kb")
-		delaySCSI(t, pick(slow, 0, 15))
+		delaySCSI(t, pick(slow, 0, 50))
 		return command(t, reader, "/remote/data")
 	}
 }
