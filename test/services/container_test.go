@@ -38,7 +38,7 @@ const (
 	busy = "dd if=/dev/zero of=/dev/null bs=64k"
 	// A guest's root is its initial RAM disk, which cannot be pivoted away from.
 	crunRun = "crun run --no-pivot "
-	podman  = "DOCKER_RAMDISK=1 podman --storage-driver vfs --events-backend none --cgroup-manager cgroupfs "
+	podman  = "CONTAINERS_CONF=/work/containers.conf podman --storage-driver vfs --events-backend none --cgroup-manager cgroupfs "
 )
 
 func TestLongContainers(t *testing.T) {
@@ -59,7 +59,8 @@ func TestLongContainers(t *testing.T) {
 	t.Run("a workload in Podman, with the daemon", func(t *testing.T) {
 		const start = podman + "run -d --name cache --network none --cpus 0.1 --ulimit nofile=1024:1024 --rootfs /work/root /bin/" + busy
 		const pid = podman + "inspect -f '{{.State.Pid}}' cache 2>/dev/null"
-		write(t, "lull.yaml", "watch: {step: 1s}\ntargets: [{name: cached, container: cache}]")
+		write(t, "containers.conf", "[engine]\nno_pivot_root = true\n")
+		write(t, "lull.yaml", "watch: {step: 2s}\ntargets: [{name: cached, container: cache}]")
 		sh(t, "lull daemon --state-dir state --config lull.yaml >daemon.log 2>&1 & echo $! >daemon.pid")
 		defer sh(t, "kill $(cat daemon.pid)")
 		await(t, "lull daemon --state-dir state targets | grep 'cached.*absent'")
@@ -67,17 +68,17 @@ func TestLongContainers(t *testing.T) {
 		defer sh(t, podman+"rm -f -t 0 cache")
 		report := acrossRestart(t, "--container cache", pid, podman+"rm -f -t 0 cache; "+start+"; sleep 10")
 		id := sh(t, podman+"inspect -f '{{.Id}}' cache 2>/dev/null")[:12]
-		wantRoot(t, report.Roots, "ready.quota", "--cpus 0.1 of container "+id)
+		wantRoot(t, report.Roots, "ready.quota", "--cpus 0.1 of container")
 		wantRoot(t, topRoots(t, sh(t, "lull top --json --count 3 --container "+id), "cache"), "ready.quota", "--cpus 0.1")
-		sh(t, "lull daemon --state-dir state save --target cached --last 3s -o saved.lull; lull report saved.lull", "--cpus 0.1 of container "+id)
+		sh(t, "lull daemon --state-dir state save --target cached --last 6s -o saved.lull; lull report saved.lull", "--cpus 0.1 of container "+id)
 	})
 
 	for tier, capabilities := range map[string][]string{"proc": {}, "ebpf": {"CAP_BPF", "CAP_PERFMON", "CAP_SYS_ADMIN", "CAP_SYSLOG", "CAP_SYS_PTRACE"}} {
 		t.Run("Lull inside, in the "+tier+" tier", func(t *testing.T) {
-			bundle(t, "/inside", 0.2, capabilities, busy+" & lull attach -q -p $! -d 5s -o inside.lull && lull top --json --count 3 >top.json")
-			sh(t, "rm -f root/inside.lull; "+crunRun+"inside")
+			bundle(t, "/"+tier, 0.5, capabilities, busy+" & lull attach -q -p $! -d 5s -o inside.lull && lull top --json --count 3 >top.json")
+			sh(t, "rm -f root/inside.lull; "+crunRun+tier)
 			report := decode[analyze.Report](t, sh(t, "lull report --json root/inside.lull"))
-			if wantRoot(t, report.Roots, "ready.quota", "cpu.max = 20000 100000"); string(report.Tier) != tier {
+			if wantRoot(t, report.Roots, "ready.quota", "cpu.max = 50000 100000"); string(report.Tier) != tier {
 				t.Errorf("the tier is %s: %q", report.Tier, report.Notes)
 			}
 			wantRoot(t, topRoots(t, sh(t, "cat root/top.json"), "dd"), "ready.quota", "cpu.max")

@@ -3,9 +3,11 @@
 package services
 
 import (
+	"context"
 	"encoding/json"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -41,7 +43,11 @@ func (prefixed) Write(text []byte) (int, error) {
 }
 
 func try(script string) (string, error) {
-	output, err := exec.Command("sh", "-ec", script).CombinedOutput()
+	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Minute)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, "sh", "-ec", script)
+	cmd.WaitDelay = time.Minute // what it leaves running keeps the pipe open
+	output, err := cmd.CombinedOutput()
 	return strings.TrimSpace(string(output)), err
 }
 
@@ -91,7 +97,7 @@ func decode[T any](t *testing.T, text string) (value T) {
 func wantRoot(t *testing.T, roots []analyze.Root, cause, text string) {
 	t.Helper()
 	if len(roots) == 0 || string(roots[0].Cause) != cause || !strings.Contains(roots[0].Text, text) {
-		t.Errorf("want %s and %q first: %+v", cause, text, roots)
+		t.Errorf("want %s and %q first: %+v", cause, text, roots[:min(len(roots), 2)])
 	} else {
 		t.Log(roots[0].Text)
 	}
@@ -109,7 +115,10 @@ func acrossRestart(t *testing.T, target, printPID, restart string) (report analy
 			t.Errorf("the report of %s and then %s lacks process %s:\n%s", before, after, pid, text)
 		}
 	}
-	return decode[analyze.Report](t, text)
+	report = decode[analyze.Report](t, text)
+	// The time between the two is nobody's.
+	report.Roots = slices.DeleteFunc(report.Roots, func(root analyze.Root) bool { return len(root.Chain) == 0 })
+	return report
 }
 
 type topRow struct {

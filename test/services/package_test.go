@@ -33,8 +33,8 @@ func packages(t *testing.T) (folder string) {
 }
 
 const (
-	// The fixture's state is older than the default retention.
-	configuration = "retention: {age: 36500d}\nwatch: {step: 1s}\nincidents: {hold: 3s, programs: 0}\n"
+	// The fixture's state is older than the default retention, and an emulated CPU's speed varies severalfold.
+	configuration = "retention: {age: 36500d}\nwatch: {step: 2s}\nincidents: {drop: 0.85, hold: 4s, programs: 0}\n"
 	copier        = "[Service]\nUser=nobody\nExecStart=/bin/dd if=/dev/zero of=/dev/null bs=64k\n"
 	daemonPID     = "systemctl show -P MainPID lull"
 )
@@ -57,7 +57,7 @@ func TestLongPackageUnderSystemd(t *testing.T) {
 		{"incident", incident}, {"attach and top", attachToUnit}, {"upgrade", upgrade}, {"remove", remove},
 	} {
 		if !t.Run(step.name, step.run) {
-			journal, _ := try("journalctl --no-pager -n 60; lull daemon targets")
+			journal, _ := try("journalctl --no-pager -n 30 -u lull; lull daemon targets")
 			t.Fatal(journal)
 		}
 	}
@@ -115,11 +115,11 @@ func incident(t *testing.T) {
 	await(t, "lull daemon targets | grep 'copier.*\\(learning\\|watching\\)'")
 	sh(t, "systemctl restart copier; sleep 15; lull daemon check /etc/lull.yaml", "target copier: 1 process")
 	await(t, "lull daemon targets | grep 'copier.*watching'")
-	sh(t, "systemctl set-property --runtime copier CPUQuota=10%")
+	sh(t, "systemctl set-property --runtime copier CPUQuota=2%")
 	await(t, "lull daemon incidents | grep copier")
 	for _, caught := range decode[[]api.Incident](t, sh(t, "lull daemon incidents --json")) {
 		if caught.Target == "copier" && caught.Diff != nil {
-			wantRoot(t, caught.Diff.Roots, "ready.quota", "CPUQuota=10% of copier.service")
+			wantRoot(t, caught.Diff.Roots, "ready.quota", "CPUQuota=2% of copier.service")
 			return
 		}
 	}
@@ -127,6 +127,7 @@ func incident(t *testing.T) {
 }
 
 func attachToUnit(t *testing.T) {
+	sh(t, "systemctl set-property --runtime copier CPUQuota=10%")
 	report := acrossRestart(t, "--unit copier", "systemctl show -P MainPID copier", "systemctl restart copier")
 	wantRoot(t, report.Roots, "ready.quota", "CPUQuota=10% of copier.service")
 	sh(t, "lull report restart.lull", "Raise or lift CPUQuota= of copier.service, with systemctl set-property")
