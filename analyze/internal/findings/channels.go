@@ -18,6 +18,7 @@ func smallPipes(s *measure.Side) (all []Finding) {
 	for _, pipe := range s.Objects.All {
 		full, empty := pipe.Waits[recording.ConditionFull], pipe.Waits[recording.ConditionEmpty]
 		size, least := pipe.Last[recording.PropertyBuffer], min(full.Seconds, empty.Seconds)
+		least -= s.GroupShare(cause.GroupReady) * s.Wall / 2 // each end also waits while the other lacks a CPU
 		// One long wait of each kind is two phases of a run, which no buffer would overlap.
 		if pipe.Class() != objects.ClassPipe || size == 0 || least < leastOfTurns*s.Wall || min(full.Count, empty.Count) < fewTurns {
 			continue

@@ -22,7 +22,7 @@ func Label(o recording.Object) string {
 	case o.Kind == recording.ObjectTCP:
 		return "TCP " + socketName(o)
 	case o.Kind == recording.ObjectUnix:
-		return "Unix socket " + socketName(o)
+		return "Unix " + socketName(o)
 	case o.Kind == recording.ObjectSocket:
 		return "socket " + string(o.Name)
 	}

@@ -201,3 +201,26 @@ func TestUncountedCallsOfAWalkGoToItsTree(t *testing.T) {
 		t.Errorf("the first objects are %+v and %+v", tree, one)
 	}
 }
+
+func TestAdviceIsNotWhatIsAlreadySo(t *testing.T) {
+	advises := func(report *analyze.Report, words string) bool {
+		return slices.ContainsFunc(report.Findings, func(f analyze.Finding) bool { return strings.Contains(f.Try, words) })
+	}
+	for _, so := range []bool{false, true} {
+		writer, mode := scene.New(recording.TierEBPF), map[bool]uint64{true: recording.ModeDirect}[so]
+		writer.Run.Limits = []recording.Limit{{Resource: recording.LimitMemory, Name: "memory.max", Value: "67108864", Amount: 64 << 20, Group: "/g"}}
+		dd := writer.Thread("dd")
+		report := scene.Explain(t, writer.Play(10, func() {
+			dd.Waits(100*ms, "__schedule balance_dirty_pages vfs_write", recording.WakeTimer)
+			use(writer, file("/a", "b"), map[recording.Property]uint64{recording.PropertyOpenMode: mode}, recording.Calls{Process: dd.ID, Call: recording.CallWrite, Count: 1, Bytes: 1 << 20})
+		}))
+		if advises(report, "O_DIRECT") == so {
+			t.Errorf("a writer that is direct (%v) gets %+v", so, report.Findings)
+		}
+		reader := scene.Reader{Bytes: 20 * scene.MiB, CPU: "_copy_to_iter filemap_read vfs_read"}.Scene()
+		reader.Run.Listens = so
+		if report := scene.Explain(t, reader); advises(report, "evict") == so {
+			t.Errorf("a reader that is a server (%v) gets %+v", so, report.Findings)
+		}
+	}
+}

@@ -34,10 +34,11 @@ func TestTheFirstRootSaysWhyItsObjectIsSlow(t *testing.T) {
 			dir := t.ArtifactDir()
 			good, bad := c.record(t, dir, "good", false), c.record(t, dir, "bad", true)
 			diff := compare(t, good, bad)
-			if crowded(diff.Base) || crowded(diff.New) {
-				t.Skip("other programs took the CPUs")
-			}
 			for name, roots := range map[string][]analyze.Root{"the diff": diff.Roots, "the slow run": diff.New.Roots} {
+				busy := crowded(diff.Base) || crowded(diff.New)
+				if !strings.Contains(roots[0].Text, says) && busy {
+					t.Skipf("other programs took the CPUs, and the first root of %s is %q", name, roots[0].Text)
+				}
 				if !strings.Contains(roots[0].Text, says) || len(roots[0].Actions) == 0 {
 					t.Errorf("the first root of %s is %+v", name, roots[0])
 				}
@@ -72,7 +73,7 @@ func syncingIntoPreallocation(t *testing.T, slow bool) []string {
 	} else {
 		disk.File("redo", 8*mib)
 	}
-	return command(t, "dd if=/dev/zero of=%s bs=4k count=1000 oflag=direct,dsync conv=notrunc", path)
+	return command(t, "dd if=/dev/zero of=%s bs=4k count=600 oflag=direct,dsync conv=notrunc", path)
 }
 
 var traced = regexp.MustCompile(`(?m)^(?:\d+ +)?p?(read|write)(?:64)?\(\d+<(/[^>]*)>.* = (\d+)$`)
