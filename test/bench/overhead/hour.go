@@ -49,7 +49,7 @@ func (b *bench) tenHours() error {
 			return err
 		}
 	}
-	for _, args := range [][]string{{"report", path}, {"export", "--format", "html", "-o", b.output(), path}} {
+	for _, args := range [][]string{{"report", path}, {"export", "-o", path + ".html", path}} {
 		cmd, began := b.command(append([]string{b.lull}, args...)...), time.Now()
 		if err := cmd.Start(); err != nil {
 			return err
