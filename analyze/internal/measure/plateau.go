@@ -110,7 +110,8 @@ func steadyRate(all []window, inBytes bool) (rate, seconds float64) {
 	median := slices.Sorted(slices.Values(rates))[len(rates)/2]
 	var amount, steady float64
 	for i, w := range all {
-		if math.Abs(rates[i]-median) <= flat*median {
+		// A request at each edge may fall on either side of it.
+		if edges := 2 / max(w.requests, leastCap*rateWindow); math.Abs(rates[i]-median) <= (flat+edges)*median {
 			amount, seconds, steady = amount+rates[i]*w.seconds, seconds+w.seconds, steady+1
 		}
 	}

@@ -24,7 +24,7 @@ const (
 
 var storageGuest = guest.Options{
 	DiskMiB: 64, Timeout: 30 * time.Minute, Env: words("DM_DISABLE_UDEV=1", "MDADM_NO_UDEV=1"),
-	Modules: words("scsi_debug dev_size_mb=64 delay=0", "dm_crypt", "ecb", "xts", "raid1", "btrfs", "nfsd", "nfsv4"),
+	Modules: words("scsi_debug dev_size_mb=64 delay=0", "dm_crypt", "crypto_null", "ecb", "xts", "raid1", "btrfs", "nfsd", "nfsv4"),
 	QEMU: strings.Fields(`
 		-drive if=virtio,driver=null-co,read-zeroes=on,size=64M,throttling.iops-total=120
 		-drive if=none,id=fast,driver=null-co,read-zeroes=on,size=64M
@@ -98,7 +98,7 @@ func readsOverTwoPaths(t *testing.T, slow bool) []string {
 }
 
 func readsFromACappedDisk(t *testing.T, slow bool) []string {
-	return command(t, "load fetch %s 8 600", pick(slow, guest.ScratchDisk, cappedDisk))
+	return command(t, "load fetch %s 8 1500", pick(slow, guest.ScratchDisk, cappedDisk))
 }
 
 // onSCSI mounts a new file system on scsiDisk.
@@ -135,18 +135,18 @@ func overNFS(reader string) func(*testing.T, bool) []string {
 	}
 }
 
-// dirtying writes 8 MiB to a disk that takes 0.8 MB a second.
+// dirtying writes to a disk that takes 0.8 MB a second. It pauses, since a cgroup's count of dirty pages can be 2 s old.
 func dirtying(t *testing.T) string {
 	dir := onSCSI(t)
 	script(t, "echo 1 >/sys/block/sda/device/queue_depth; echo 16 >/sys/block/sda/queue/max_sectors_kb", "echo 32 >/sys/block/sda/device/queue_depth; echo 1024 >/sys/block/sda/queue/max_sectors_kb")
 	delaySCSI(t, 5)
-	return "dd if=/dev/zero of=" + dir + "/data bs=64k count=128"
+	return fmt.Sprintf("/usr/bin/dd if=/dev/zero of=%s/first bs=64k count=128; sleep 3; /usr/bin/dd if=/dev/zero of=%[1]s/second bs=64k count=96", dir)
 }
 
 func dirtiesBelowMemoryMax(t *testing.T, slow bool) []string {
 	group := lab.Cgroup(t, "memory")
-	group.Set("memory.max", pick(slow, 800*mib, 12*mib))
-	return group.Child().Inside(command(t, "%s", dirtying(t))...)
+	group.Set("memory.max", pick(slow, 800*mib, 20*mib))
+	return group.Child().Inside(shell("%s", dirtying(t))...)
 }
 
 // The memory limit is the same on both sides, and under version 1 has no bearing on dirty pages.
@@ -159,5 +159,5 @@ func dirtiesInVersion1(t *testing.T, slow bool) []string {
 	}
 	limit := pick(slow, "echo 20 >/proc/sys/vm/dirty_ratio", "echo 1048576 >/proc/sys/vm/dirty_bytes")
 	script(t, "mkdir -p /v1/job; echo 64M >/v1/job/memory.limit_in_bytes; "+limit, "echo 20 >/proc/sys/vm/dirty_ratio")
-	return shell("echo $$ >/v1/job/cgroup.procs; exec /usr/bin/%s", dirtying(t))
+	return shell("echo $$ >/v1/job/cgroup.procs; %s", dirtying(t))
 }
