@@ -74,7 +74,7 @@ type Work struct {
 	Amount float64 `json:"amount"`
 	// Unit is "bytes", "ops", "requests" or "runs".
 	Unit string `json:"unit"`
-	// Source is "declared", "requests", "syscalls", "device" or "run".
+	// Source is "declared", "requests", "sockets", "syscalls", "device" or "run".
 	Source string `json:"source"`
 }
 

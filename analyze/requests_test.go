@@ -143,6 +143,25 @@ func TestBytesThatMayNotFollowTheWorkGiveNoDirection(t *testing.T) {
 	}
 }
 
+func TestAStreamIsCountedByItsSends(t *testing.T) {
+	stream := func(bytes uint64, traced time.Duration) *scene.Scene {
+		s := scene.New(recording.TierEBPF)
+		sender, socket := s.Thread("sender"), s.Object(recording.Object{Kind: recording.ObjectTCP, Name: "peer"})
+		return s.Play(10, func() {
+			sender.Runs(100*scene.MS, scene.InUser).Reads(1000)
+			s.Slice.Objects.Traced = traced
+			s.Slice.Objects.Calls = []recording.Calls{{Object: socket, Process: sender.ID, Call: recording.CallSend, Count: 10, Bytes: bytes}}
+		})
+	}
+	exact := scene.Compare(t, stream(8*scene.MiB, 100*scene.MS), stream(2*scene.MiB, 100*scene.MS))
+	if exact.Verdict != analyze.Slower || exact.Base.Work != (analyze.Work{Amount: 80 * scene.MiB, Unit: "bytes", Source: "sockets"}) {
+		t.Errorf("%s, of %+v", exact.Summary, exact.Base.Work)
+	}
+	if estimated := scene.Compare(t, stream(8*scene.MiB, 10*scene.MS), stream(6*scene.MiB, 10*scene.MS)); !strings.Contains(estimated.Summary[0], "estimates") {
+		t.Error(estimated.Summary)
+	}
+}
+
 func TestAMachineCanBeNarrowed(t *testing.T) {
 	s := server{period: 2 * scene.MS, compute: scene.MS, childBytes: scene.MiB}.scene()
 	s.Run.Machine, s.Run.Threads[1].Cgroup = true, "/system.slice/db.service"

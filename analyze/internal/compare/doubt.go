@@ -13,6 +13,8 @@ const (
 	equallyLong = 1.15 // times
 	mixShift    = 0.2  // of the bytes, from writes to reads or back
 	moved       = 1.1  // times; a measure that changes less takes no side
+	// Bytes that were not counted for nearlyAll of the time may be off by estimateError times.
+	nearlyAll, estimateError = 0.99, 1.5
 	// onSockets is the part of the time in the network stack, or waiting on it, from which a workload may be answering clients.
 	onSockets = 0.05
 )
@@ -27,12 +29,20 @@ type Witness struct {
 type Doubt struct {
 	// MixShifted is true if the part of the bytes that was read changed. Otherwise a witness went the other way.
 	MixShifted bool
-	Witnesses  []Witness
+	// Estimated is true if the bytes were counted for too little of the time to show so small a change.
+	Estimated bool
+	Witnesses []Witness
 }
 
 // doubt returns nil if the measure of work can be trusted. Runs of unlike length each had a job to finish, and their times tell.
 func doubt(c *Comparison) *Doubt {
 	base, next := c.Base, c.Next
+	if next.Work.Source == measure.SourceSockets {
+		if min(base.Objects.Traced, next.Objects.Traced) < nearlyAll && tally.Alike(1+c.ThroughputChange, 1, estimateError) {
+			return &Doubt{Estimated: true}
+		}
+		return nil
+	}
 	counted := next.Work.Unit == recording.UnitBytes && next.Work.Source != measure.SourceDeclared
 	if !c.Live() || !counted || !tally.Alike(base.Wall, next.Wall, equallyLong) && !watched(base) && !watched(next) {
 		return nil

@@ -80,7 +80,7 @@ func (m *Measurer) repeat(s selection.Stretch, can capability.Capabilities, time
 	if run := m.runs[s.Run]; can.Live {
 		r.Ledger, r.Traffic = run.Account(s.First, s.Last, can, timeline), countTraffic(run.Run, s)
 		r.requests = requests.Count(s, can.Requests)
-		r.countWork()
+		r.countWork(streamedBytes(run.Run, s))
 	} else {
 		r.Ledger = ledger.Imported(s, can, m.classifier)
 		r.Works, r.Preferred = importedWork(s)

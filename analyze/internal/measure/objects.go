@@ -1,7 +1,11 @@
 package measure
 
 import (
+	"slices"
+
+	"lull/analyze/internal/index"
 	"lull/analyze/internal/objects"
+	"lull/analyze/internal/selection"
 	"lull/recording"
 )
 
@@ -27,6 +31,27 @@ func (m *Measurer) measureObjects(s *Side) {
 			}
 		}
 	}
+}
+
+// streamedBytes counts what a stretch moved by the calls whose bytes the kernel keeps no count of. Both ends of a stream count once.
+func streamedBytes(run *index.Run, s selection.Stretch) float64 {
+	uncounted := []recording.Call{recording.CallSend, recording.CallReceive, recording.CallCopyFrom}
+	part := s.Run.Slices[s.First:s.Last]
+	if !slices.ContainsFunc(part, func(slice recording.Slice) bool {
+		return slices.ContainsFunc(slice.Objects.Calls, func(c recording.Calls) bool { return slices.Contains(uncounted, c.Call) })
+	}) {
+		return 0
+	}
+	var set objects.Set
+	set.Add(run, part, 1)
+	set.Finish()
+	sums := make([]float64, len(uncounted))
+	for _, o := range set.All {
+		for i, call := range uncounted {
+			sums[i] += o.Sum(call).Bytes
+		}
+	}
+	return slices.Max(sums)
 }
 
 // StoredObjects returns the side's files and folders.

@@ -32,6 +32,7 @@ func (w Work) Rate(throughput float64) string { return units.Rate(throughput, w.
 const (
 	SourceDeclared = "declared"
 	SourceRequests = "requests"
+	SourceSockets  = "sockets"
 	sourceSyscalls = "syscalls"
 	SourceDevice   = "device"
 	SourceRun      = "run"
@@ -40,13 +41,14 @@ const (
 )
 
 // Sources lists those that count something, best first.
-var Sources = []string{SourceDeclared, SourceRequests, sourceSyscalls, SourceDevice}
+var Sources = []string{SourceDeclared, SourceRequests, SourceSockets, sourceSyscalls, SourceDevice}
 
 // countWork counts a live stretch's work in every way, and finds the way that suits it.
-func (r *Repeat) countWork() {
+func (r *Repeat) countWork(streamed float64) {
 	asked, device := r.askedBytes(), r.Activity.DiskRead+r.Activity.DiskWritten
 	r.Works = map[string]Work{
 		sourceSyscalls: {asked, recording.UnitBytes, sourceSyscalls},
+		SourceSockets:  {streamed, recording.UnitBytes, SourceSockets},
 		SourceDevice:   {device, recording.UnitBytes, SourceDevice},
 	}
 	if count := r.requests.Work(); count > 0 {
@@ -63,6 +65,8 @@ func (r *Repeat) countWork() {
 	// A walk through a tree fetches bytes too, but they are its cost and not its work.
 	uncounted := r.UncountedWait > max(r.CountedWait, r.otherWait/mostOtherWait) || r.CountedWait+r.otherWait == 0 && !significant
 	switch {
+	case streamed >= threshold.StartUpBytes && streamed > 2*asked:
+		r.Preferred = SourceSockets
 	case device >= threshold.StartUpBytes && device > 2*asked && uncounted:
 		r.Preferred = SourceDevice
 	case significant:
@@ -186,7 +190,8 @@ func turnsAreNoWork(repeats []*Repeat) bool {
 		})
 	}
 	first := repeats[0]
-	return len(first.Run.Command) > 0 && !first.Clipped && first.Preferred == sourceSyscalls && alike(sourceSyscalls, 1.01) && !alike(SourceRequests, 1.1)
+	sameJob := first.Preferred != SourceRun && alike(first.Preferred, 1.01)
+	return len(first.Run.Command) > 0 && !first.Clipped && sameJob && !alike(SourceRequests, 1.1)
 }
 
 func suits(source string, repeats []*Repeat) bool {

@@ -92,6 +92,12 @@ func grownAtSameRate(c *compare.Comparison) *compare.RootDiff {
 
 // doubtful shows each measure, and the way to settle it.
 func doubtful(c *compare.Comparison) []string {
+	if c.Doubt.Estimated {
+		return []string{
+			fmt.Sprintf("Unclear: the bytes on sockets are estimates (%s -> %s).", throughput(c.Base), throughput(c.Next)),
+			"To settle it, record with --every-call, or give the work with --work.",
+		}
+	}
 	why := "the measures of work disagree"
 	if c.Doubt.MixShifted {
 		why = "the mix of bytes has shifted, so they may not follow the work"

@@ -134,6 +134,7 @@ func differingWords(base, next string) (string, string) {
 var workSources = map[string]string{
 	"declared": "as declared",
 	"requests": "on sockets",
+	"sockets":  "by send, recv and splice",
 	"syscalls": "through system calls",
 	"device":   "at the device",
 	"run":      "with nothing else to count",
