@@ -22,7 +22,7 @@ const (
 	leastTail = 300
 )
 
-const unseenRequests = "A request is a turn on a connection, so a pipelined batch counts as one, a long poll as a slow one, and multiplexed streams not as theirs. " +
+const unseenRequests = "Each reply on a connection counts as one request, which miscounts pipelined and multiplexed protocols and makes a long poll look slow. " +
 	"If that misleads, give the work with --work."
 
 // throughput does not give the rate that stands in for a server which hangs.

@@ -69,7 +69,11 @@ func describeDisk(disk analyze.Disk) string {
 	}
 	add(disk.ReadBytes, "read "+units.Amount(disk.ReadBytes, recording.UnitBytes))
 	add(disk.WriteBytes, "wrote "+units.Amount(disk.WriteBytes, recording.UnitBytes))
-	add(disk.Flushes, units.Amount(disk.Flushes, "flushes"))
+	if disk.Flushes == 1 {
+		add(1, "1 flush")
+	} else {
+		add(disk.Flushes, units.Amount(disk.Flushes, "flushes"))
+	}
 	add(disk.Requests, fmt.Sprintf("%s requests of %s taking %s", units.Number(disk.Requests), units.Size(disk.MeanBytes), units.Seconds(disk.MeanLatency)))
 	add(disk.Busy, fmt.Sprintf("busy %s at depth %.1f", units.Percent(disk.Busy), disk.Depth))
 	if len(parts) == 0 {
