@@ -13,10 +13,10 @@ func TestWhatALaterReleaseAddsIsSkipped(t *testing.T) {
 	if err := w.Append(run, nil); err != nil {
 		t.Fatal(err)
 	}
-	frames := []Frame{{Function: "first"}, {Function: "second", Kernel: true}}
+	frames := []Frame{{Function: "first", Line: 1}, {Function: "second", Kernel: true, Line: 2}}
 	writeRecords(&w.out, kindFrames, frames, func(e *encoder, frame Frame) {
 		e.frame(frame)
-		e.text("a source line")
+		e.text("a column")
 	})
 	writeRecords(&w.out, 'Z', frames, (*encoder).frame)
 	writeRecords(&w.out, kindSlices, []Slice{{End: 10}}, func(e *encoder, s Slice) {

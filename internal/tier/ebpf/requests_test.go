@@ -66,16 +66,27 @@ func TestRequestsAreCountedOnBothEnds(t *testing.T) {
 			}
 			run, _ := record(t, echoOnName+"="+network+" "+self)
 			for _, client := range []bool{false, true} {
-				count, open, longest := summarise(run, client)
-				if count != echoes || open == 0 || longest < echoPause*9/10 {
-					t.Errorf("client %v: %d requests of %d, open in %d slices, and the longest took %v", client, count, echoes, open, longest)
+				count, open, from, to := summarise(run, client)
+				if count != echoes || to-from < echoPause*9/10 {
+					t.Errorf("client %v: %d requests of %d, and the longest took %v", client, count, echoes, to-from)
+				}
+				// A starved recorder may cut no slice in the pause, or ask after the request only once it has ended.
+				cuts := 0
+				for _, slice := range run.Slices {
+					if slice.End > from+2*longOpen && slice.End < to {
+						cuts++
+					}
+				}
+				if cuts > 1 && open == 0 {
+					t.Errorf("client %v: the long request was open at none of %d cuts", client, cuts)
 				}
 			}
 		})
 	}
 }
 
-func summarise(run *recording.Run, client bool) (count, open uint32, longest time.Duration) {
+// summarise also returns when the longest request began and ended.
+func summarise(run *recording.Run, client bool) (count, open uint32, from, to time.Duration) {
 	for _, slice := range run.Slices {
 		for _, total := range slice.RequestTotals {
 			if total.Client == client {
@@ -84,11 +95,14 @@ func summarise(run *recording.Run, client bool) (count, open uint32, longest tim
 		}
 		for _, span := range slice.RequestSpans {
 			if span.Client == client && span.Open == 0 {
-				longest = max(longest, span.Latency)
+				if span.Latency > to-from {
+					_, to = slice.RequestBounds(&span)
+					from = to - span.Latency
+				}
 			} else if span.Client == client {
 				open++
 			}
 		}
 	}
-	return count, open, longest
+	return count, open, from, to
 }
