@@ -34,7 +34,8 @@ func packages(t *testing.T) (folder string) {
 
 const (
 	// The fixture's state is older than the default retention, and an emulated CPU's speed varies severalfold.
-	configuration = "retention: {age: 36500d}\nwatch: {step: 2s}\nincidents: {drop: 0.85, hold: 4s, programs: 0}\n"
+	// The hold is long since the kernel counts throttled time only once that ends, which here can take seconds.
+	configuration = "retention: {age: 36500d}\nwatch: {step: 2s}\nincidents: {drop: 0.8, hold: 20s, programs: 0}\n"
 	copier        = "[Service]\nUser=nobody\nExecStart=/bin/dd if=/dev/zero of=/dev/null bs=64k\n"
 	daemonPID     = "systemctl show -P MainPID lull"
 )
@@ -113,13 +114,13 @@ func incident(t *testing.T) {
 	write(t, "/etc/systemd/system/copier.service", copier)
 	sh(t, "systemctl daemon-reload; systemctl start copier")
 	await(t, "lull daemon targets | grep 'copier.*\\(learning\\|watching\\)'")
-	sh(t, "systemctl restart copier; sleep 15; lull daemon check /etc/lull.yaml", "target copier: 1 process")
+	sh(t, "systemctl restart copier; sleep 30; lull daemon check /etc/lull.yaml", "target copier: 1 process")
 	await(t, "lull daemon targets | grep 'copier.*watching'")
-	sh(t, "systemctl set-property --runtime copier CPUQuota=2%")
+	sh(t, "systemctl set-property --runtime copier CPUQuota=5%")
 	await(t, "lull daemon incidents | grep copier")
 	for _, caught := range decode[[]api.Incident](t, sh(t, "lull daemon incidents --json")) {
 		if caught.Target == "copier" && caught.Diff != nil {
-			wantRoot(t, caught.Diff.Roots, "ready.quota", "CPUQuota=2% of copier.service")
+			wantRoot(t, caught.Diff.Roots, "ready.quota", "CPUQuota=5% of copier.service")
 			return
 		}
 	}
