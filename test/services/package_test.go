@@ -38,6 +38,8 @@ const (
 	configuration = "retention: {age: 36500d}\nwatch: {step: 2s}\nincidents: {drop: 0.8, hold: 20s, programs: 0}\n"
 	copier        = "[Service]\nUser=nobody\nExecStart=/bin/dd if=/dev/zero of=/dev/null bs=64k\n"
 	daemonPID     = "systemctl show -P MainPID lull"
+	// By its name alone, the shell would run busybox's own.
+	dpkg = "/usr/bin/dpkg "
 )
 
 func TestLongPackageUnderSystemd(t *testing.T) {
@@ -65,7 +67,7 @@ func TestLongPackageUnderSystemd(t *testing.T) {
 }
 
 func install(t *testing.T) {
-	sh(t, `[ "$(cat /proc/1/comm)" = systemd ]; dpkg -i 1.deb; lull version`)
+	sh(t, `[ "$(cat /proc/1/comm)" = systemd ]; `+dpkg+`-i 1.deb; lull version`)
 	sh(t, "systemctl show -p LoadState -p ActiveState -p UnitFileState lull", "LoadState=loaded", "ActiveState=inactive", "UnitFileState=disabled")
 }
 
@@ -138,7 +140,7 @@ func attachToUnit(t *testing.T) {
 
 func upgrade(t *testing.T) {
 	before := sh(t, daemonPID)
-	sh(t, "dpkg -i 2.deb; dpkg-query -W lull; systemctl is-active lull; lull daemon incidents", "lull 2", "copier")
+	sh(t, dpkg+"-i 2.deb; dpkg-query -W lull; systemctl is-active lull; lull daemon incidents", "lull 2", "copier")
 	if after := sh(t, daemonPID); after == before {
 		t.Error("the old daemon still runs")
 	}
@@ -148,7 +150,7 @@ func upgrade(t *testing.T) {
 
 func remove(t *testing.T) {
 	pid := sh(t, daemonPID)
-	sh(t, "dpkg -r lull; [ ! -e /proc/"+pid+" -a ! -e /usr/bin/lull -a ! -L /etc/systemd/system/multi-user.target.wants/lull.service ]")
+	sh(t, dpkg+"-r lull; [ ! -e /proc/"+pid+" -a ! -e /usr/bin/lull -a ! -L /etc/systemd/system/multi-user.target.wants/lull.service ]")
 	sh(t, "systemctl show -p LoadState -p ActiveState lull", "LoadState=not-found", "ActiveState=inactive")
 	sh(t, "cd released-state; for file in recordings/*.lull; do cmp $file /var/lib/lull/$file; done")
 }
