@@ -2,6 +2,7 @@ package analyze_test
 
 import (
 	"math"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -133,7 +134,7 @@ func TestBytesThatMayNotFollowTheWorkGiveNoDirection(t *testing.T) {
 		"everything falls":        {database(0, scene.MiB, 15*scene.MS), analyze.Slower},
 	} {
 		diff := scene.Compare(t, base, c.next)
-		if said := strings.Join(diff.Summary, " "); diff.Verdict != c.want || c.want == analyze.Unclear && !(strings.Contains(said, "--base-work") && strings.Contains(said, "written 41.9 MB/s")) {
+		if said := strings.Join(diff.Summary, " "); diff.Verdict != c.want || c.want == analyze.Unclear && !regexp.MustCompile("written 41.9 MB/s.*--base-work").MatchString(said) {
 			t.Errorf("%s: %s: %s", name, diff.Verdict, said)
 		}
 		told := analyze.Options{BaseWork: &recording.Work{Amount: 1370, Unit: "ops"}, NewWork: &recording.Work{Amount: 685, Unit: "ops"}}

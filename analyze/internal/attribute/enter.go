@@ -85,12 +85,15 @@ func (a *Attributor) enterHandoff(s *Thread, t *recording.Time, span Span) {
 
 func (a *Attributor) enterReady(s *Thread, t *recording.Time, span Span) {
 	span.Cause, span.Peer, span.Stack = cause.RunQueue, t.Peer, t.Stack
+	quota := a.shares.Of(s.ID).Quota(a.slice, t)
 	switch {
 	case !a.wakers:
 	case t.State == recording.Waking:
 		span.Cause = cause.Wakeup
 	case a.Threads[t.Peer].Profiler:
-		ours := span.Seconds * a.shares.Recorder(a.slice)
+		// Whoever runs last before a throttle ends has not held the thread up.
+		ours := span.Seconds * min(a.shares.Recorder(a.slice), 1-quota)
+		quota = min(1, quota*span.Seconds/max(span.Seconds-ours, 1e-12))
 		s.add(Span{class: active, Cause: cause.Profiler, Own: cause.RunQueue, Stack: t.Stack, Seconds: ours})
 		span.Seconds, span.Peer = span.Seconds-ours, 0
 	}
@@ -98,7 +101,7 @@ func (a *Attributor) enterReady(s *Thread, t *recording.Time, span Span) {
 		s.add(Span{class: active, Cause: cause.Sched, Stack: t.Stack, Seconds: switching})
 		span.Seconds -= switching
 	}
-	s.addSplit(span, a.shares.Of(s.ID).Quota(a.slice, t), cause.Quota)
+	s.addSplit(span, quota, cause.Quota)
 }
 
 // addOnPeer adds a wait for a peer. The part from before the peer was born is a wait

@@ -59,3 +59,17 @@ func TestLullIsChargedNoMoreThanItRan(t *testing.T) {
 	})
 	scene.WantShares(t, scene.Explain(t, s), scene.Shares{cause.User: 0.6, cause.Profiler: 0.1, cause.RunQueue: 0.3})
 }
+
+func TestALongThrottleIsTheQuotasThoughLullRanLast(t *testing.T) {
+	s := scene.New(recording.TierEBPF)
+	worker, lull := s.Thread("worker"), s.Outsider("lull")
+	s.Run.Threads[lull.ID].Profiler = true
+	for range 2 {
+		s.Play(19, func() {
+			worker.Queues(100*scene.MS, lull.ID).Count(recording.ProfilerCPU, "", float64(80*scene.MS))
+		}).Play(1, func() {
+			worker.Queues(60*scene.MS, lull.ID).Runs(40*scene.MS, scene.InUser).Count(recording.GroupThrottledTime, "/g", float64(1960*scene.MS))
+		})
+	}
+	scene.WantShares(t, scene.Explain(t, s.Under(scene.CPULimit)), scene.Shares{cause.Quota: 0.98, cause.User: 0.02})
+}

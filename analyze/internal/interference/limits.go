@@ -28,6 +28,12 @@ func mayBeThrottled(t *recording.Time) bool {
 func quotaShares(r *index.Run, limit recording.Limit, seconds timer) column {
 	throttled, _ := counter(r, recording.GroupThrottledTime, limit.Group, nanosecond)
 	ready, running, length := seconds(mayBeThrottled), seconds(onCPU), lengths(r)
+	// The kernel counts a throttle when it ends, so what a slice cannot hold goes to the one before, if that was mostly spent ready.
+	for i := len(throttled) - 1; i > 0; i-- {
+		if excess := throttled[i] - ready[i]; excess > 0 && throttled[i-1] == 0 && ready[i-1] > running[i-1] {
+			throttled[i], throttled[i-1] = ready[i], excess
+		}
+	}
 	return columnOf(r, func(i int) float64 {
 		if throttled.near(i) > 0 && running.near(i) >= binding*limit.Amount*length.near(i) {
 			return 1 // the quota is used up, so a free CPU would not help

@@ -12,7 +12,6 @@ import (
 	"lull/internal/daemon/api"
 	"lull/internal/text/plain"
 	"lull/internal/text/units"
-	"lull/recording"
 )
 
 func table[T any](w io.Writer, headings string, items []T, cells func(T) []string) error {
@@ -36,8 +35,6 @@ func history[T any](newestFirst []T) []T {
 }
 
 func when(t time.Time) string { return t.Local().Format(time.DateTime) }
-
-func rate(bytes float64) string { return units.Rate(bytes, recording.UnitBytes) }
 
 func verdict(diff *api.Verdict, otherwise string) string {
 	if diff == nil {
