@@ -229,7 +229,7 @@ func (s *source) takeOpenCycles(slice *recording.Slice) {
 		if !taken && asleep && cycle.Off+procStackAfter < s.cut && t.askedAt != cycle.Off && asked < procStacksPerCut {
 			asked++
 			t.askedAt = cycle.Off
-			at = place{stack: procStack(s.Builder, t)}
+			at = s.placeFromProc(t, cycle)
 			if taken = at.stack != 0 && s.stillAsleep(s.threads.keys[i], cycle.Off); taken {
 				t.sleeps.take(cycle.Off, at)
 			}

@@ -3,6 +3,8 @@
 package ebpf
 
 import (
+	"slices"
+
 	"lull/internal/tier/symbols"
 	"lull/recording"
 )
@@ -15,4 +17,13 @@ func procStack(builder *recording.Builder, t *thread) recording.StackID {
 		frames = append(frames, builder.Frame(frame))
 	}
 	return builder.Stack(frames)
+}
+
+// placeFromProc adds what /proc does not show: the object of the thread's other sleeps in that function, on that descriptor.
+func (s *source) placeFromProc(t *thread, cycle *kernelCycle) place {
+	at, like := place{stack: procStack(s.Builder, t)}, t.sleeps.draw(cycle)
+	if stacks := s.Builder.Run.Stacks; at.stack != 0 && slices.Contains(stacks[like.stack], stacks[at.stack][0]) {
+		at.object = like.object
+	}
+	return at
 }
