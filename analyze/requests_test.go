@@ -112,6 +112,27 @@ func TestARequestThatAnEventLoopParksHasNoRoot(t *testing.T) {
 	}
 }
 
+func TestAnEventLoopsPathLeadsToEachOfItsRequests(t *testing.T) {
+	s := scene.NewTrace()
+	client, backends := s.Thread("client"), []scene.Actor{s.Outsider("db"), s.Outsider("db"), s.Outsider("db"), s.Outsider("db")}
+	for n := range 100 {
+		holder := backends[n%4]
+		asks := client.WaitFor(holder, scene.OnPoll)
+		asks.Via = recording.ViaSocket
+		states := []scene.State{asks, holder.Wait(scene.OnCommit, recording.WakeDiskFlush)}
+		for i := 1; i < 4; i++ {
+			states = append(states, backends[(n+i)%4].WaitFor(holder, scene.OnFileLock))
+		}
+		s.Step(10*scene.MS, states...)
+	}
+	root := scene.Explain(t, s.Cut(func() {
+		s.Slice.RequestTotals = []recording.RequestTotal{{Thread: client.ID, Client: true, Bucket: recording.BucketOf(40 * scene.MS), Count: 10, Latency: 400 * scene.MS}}
+	})).Roots[0]
+	if math.Abs(root.Share-0.75) > 0.03 || !strings.Contains(root.Text, "holds a lock") {
+		t.Errorf("the first root is %+v", root)
+	}
+}
+
 // database is attached to in a tier that counts no requests.
 func database(read, written uint64, user time.Duration) *scene.Scene {
 	s := scene.New(recording.TierProc)

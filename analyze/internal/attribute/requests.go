@@ -1,6 +1,7 @@
 package attribute
 
 import (
+	"slices"
 	"time"
 
 	"lull/analyze/internal/index"
@@ -99,4 +100,23 @@ func (a *Attributor) Probe(n int, probes []Probe) []*Thread {
 		a.visit(a.endOf(a.steps), probe.Seconds)
 	}
 	return a.visits
+}
+
+// spreadOverRequests is for a client thread with several requests under way. Its path leads to whichever server thread answers next,
+// which is never one that queues for a lock. Each of those has one of its requests in hand too, so the path goes to any of them alike.
+func (a *Attributor) spreadOverRequests(client *Thread, tick time.Duration) {
+	if len(a.steps) < 2 || !a.weights.serves(client.ID) || a.steps[0].Span.Via != recording.ViaSocket {
+		return
+	}
+	next := a.steps[1].Thread
+	var queued []recording.ThreadID
+	for i := 0; i < len(client.Spans) && len(queued) < mostStarts; i++ {
+		peer := client.Spans[i].Peer
+		if peer != next && peer != 0 && a.ProcessIDs[peer] == a.ProcessIDs[next] && !slices.Contains(queued, peer) && a.walker.QueuesForLock(peer, tick) {
+			queued = append(queued, peer)
+		}
+	}
+	if at := int(dice(int(tick/recording.TickUnit)) * float64(len(queued)+1)); at < len(queued) {
+		a.steps = a.walker.Walk(a.steps[:1], queued[at], tick)
+	}
 }

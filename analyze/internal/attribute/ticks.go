@@ -88,6 +88,7 @@ func (a *Attributor) followFrom(start *Thread, wall float64, stride int, first b
 	a.ends.reset()
 	for _, tick := range ticks {
 		a.steps = a.walker.Walk(a.steps[:0], start.ID, tick)
+		a.spreadOverRequests(start, tick)
 		switch last := a.steps[len(a.steps)-1]; {
 		case !a.waitsForNothing(last):
 		case first && a.polls(last.Thread):

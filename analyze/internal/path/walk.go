@@ -77,6 +77,12 @@ func (w *Walker) leadsOn(span *recording.Span) bool {
 	return true
 }
 
+// QueuesForLock reports whether a thread is waiting at a tick for a lock that another task then hands it.
+func (w *Walker) QueuesForLock(thread recording.ThreadID, tick time.Duration) bool {
+	span := w.At(thread, tick)
+	return w.leadsOn(span) && w.hop(span) == HopLock
+}
+
 func (w *Walker) isIdleHelper(step Step) bool {
 	return w.Threads[step.Thread].Role() == recording.RoleKernel && (step.Span == nil || w.isParked(step.Span))
 }

@@ -99,7 +99,10 @@ func activity(s *measure.Side, r *roots.Root) string {
 		text += ", " + limit.Name + " = " + limit.Value
 	}
 	if ahead, found := roots.Most(r, r.Ahead); found && ahead.Name != "" {
-		text += ", mostly " + ahead.Name
+		if text += ", mostly "; ahead.Name == r.Links[len(r.Links)-1].Name {
+			text += "other threads or processes of "
+		}
+		text += ahead.Name
 	}
 	if len(r.Functions) > 0 && r.Functions[0].Share >= leadingShare {
 		first := r.Functions[0]
