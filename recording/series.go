@@ -73,6 +73,7 @@ const (
 	// ProfilerCPU is the recorder's own CPU time, and ProfilerHooks its time in the kernel's hooks.
 	ProfilerCPU   = "profiler.cpu"
 	ProfilerHooks = "profiler.hooks"
-	// Lost counts what did not fit. Of is "threads", "intervals", "stacks", "samples" or "requests".
+	// Lost counts what did not fit. Of is "threads", "intervals", "stacks", "samples", "requests" to disks,
+	// "replies" on sockets or "calls".
 	Lost = "lost"
 )

@@ -75,13 +75,14 @@ func lostSamples(s *measure.Side) []Finding {
 	matters := map[string]bool{
 		"threads": true, "intervals": unplaced, "stacks": unplaced,
 		"samples":  s.Count(recording.Lost, "samples") > leastLost*s.Samples,
+		"replies":  s.Served != nil && s.Count(recording.Lost, "replies") > leastLost*s.Served.Finished,
 		"requests": s.Count(recording.Lost, "requests") > max(leastLost*requests, threshold.FewRequests),
 	}
 	// The kernel gives one count for a full ring, which carries forks, exits and mappings too.
 	names := map[string]string{"samples": "samples or process events"}
 	var losses []string
 	var figures []Figure
-	for _, kind := range []string{"threads", "intervals", "stacks", "samples", "requests"} {
+	for _, kind := range []string{"threads", "intervals", "stacks", "samples", "requests", "replies"} {
 		if count := s.Count(recording.Lost, kind); count > 0 && matters[kind] {
 			figures = append(figures, Figure{kind, count, inCount})
 			losses = append(losses, units.Number(count)+" "+cmp.Or(names[kind], kind))

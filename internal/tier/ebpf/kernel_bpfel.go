@@ -185,7 +185,7 @@ type kernelCpuTotals struct {
 	Hooks         uint64
 	Timers        uint64
 	TimerLateness uint64
-	Lost          [4]uint64
+	Lost          [5]uint64
 }
 
 type kernelCycle struct {
@@ -296,7 +296,8 @@ const (
 	kernelLossLOST_INTERVALS kernelLoss = 1
 	kernelLossLOST_STACKS    kernelLoss = 2
 	kernelLossLOST_REQUESTS  kernelLoss = 3
-	kernelLossLOSS_KINDS     kernelLoss = 4
+	kernelLossLOST_REPLIES   kernelLoss = 4
+	kernelLossLOSS_KINDS     kernelLoss = 5
 )
 
 type kernelObjectEvent struct {

@@ -59,6 +59,7 @@ func (m *machine) cutCPUs(slice *recording.Slice, lostIntervals uint64) error {
 	lost("intervals", lostIntervals, kernelLossLOST_INTERVALS)
 	lost("stacks", 0, kernelLossLOST_STACKS)
 	lost("requests", 0, kernelLossLOST_REQUESTS)
+	lost("replies", 0, kernelLossLOST_REPLIES)
 	return nil
 }
 

@@ -122,7 +122,7 @@ static __always_inline void finish_request(struct connection *connection, struct
 		sum->count++;
 		sum->latency += latency;
 	} else if (cpu) {
-		cpu->totals.lost[LOST_REQUESTS]++;
+		cpu->totals.lost[LOST_REPLIES]++;
 	}
 	// A request that lay unread through a freeze is of its own kind, however soon it was answered.
 	u64 unread = (connection->begun - arrived) >> 24;
@@ -151,7 +151,11 @@ static __always_inline void socket_used(struct thread *thread, u64 sock, u32 ino
 	u64 now = bpf_ktime_get_ns();
 
 	if (!connection || connection->inode != inode) {
+		struct cpu *cpu = connection ? NULL : this_cpu();
+
 		connection = connection ?: oldest_way(set);
+		if (cpu && connection->begun && inode_of(connection->sock) == connection->inode)
+			cpu->totals.lost[LOST_REPLIES]++;
 		*connection = (struct connection){.sock = sock, .inode = inode, .role = role_of(sock)};
 		any_connection = maybe_connected[spread(sock, 15)] = 1;
 	}

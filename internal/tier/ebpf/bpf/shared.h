@@ -15,7 +15,7 @@ enum wait_flag { WAIT_UNINTERRUPTIBLE = 1, WAIT_IO = 2, WAIT_CODE_FAULT = 4, WAI
 
 // The waker sent a packet to this machine, by whichever system call.
 enum call { CALL_LOOPBACK = 1 << 30 };
-enum loss { LOST_THREADS, LOST_INTERVALS, LOST_STACKS, LOST_REQUESTS, LOSS_KINDS };
+enum loss { LOST_THREADS, LOST_INTERVALS, LOST_STACKS, LOST_REQUESTS, LOST_REPLIES, LOSS_KINDS };
 enum event_kind { EVENT_BIRTH, EVENT_OUTSIDER, EVENT_STACK, EVENT_CYCLE, EVENT_EXIT, EVENT_OBJECT, EVENT_REPLY };
 
 // A cycle is a run on a CPU, then a sleep, then the wait for a CPU. It is
