@@ -97,6 +97,12 @@ func lostSamples(s *measure.Side) []Finding {
 			Text: "Lull missed " + losses[0] + ". The times by cause are complete, but the disks' figures leave them out.",
 		}}
 	}
+	if len(losses) == 1 && matters["replies"] {
+		return []Finding{{
+			ID: "lost-samples", Figures: figures, Actions: toMeasure("Give the work with --work-command or --work-pattern."),
+			Text: "Lull had no room for " + losses[0] + " on sockets. The count of requests and their latencies leave them out.",
+		}}
+	}
 	return []Finding{{
 		ID: "lost-samples", Figures: figures,
 		Text:    "Lull had no room for " + plain.List(losses) + ". Their time is left out, or shown as unknown.",
