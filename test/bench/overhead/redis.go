@@ -13,9 +13,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const redisRequests = 200_000
+const redisRequests = 100_000
 
-// A redisLoad is a server on loopback, and the client that loads it and then ends it.
+// A redisLoad is a server on loopback, and the client that loads it and then ends it. Each has a CPU, since sharing one halves their rate.
 type redisLoad struct {
 	*bench
 	port string
@@ -33,13 +33,13 @@ func (b *bench) newRedisLoad() (*redisLoad, error) {
 }
 
 func (r *redisLoad) server() []string {
-	return []string{"redis-server", "--bind", "127.0.0.1", "--port", r.port, "--save", "", "--dir", r.dir}
+	return []string{"taskset", "-c", "0", "redis-server", "--bind", "127.0.0.1", "--port", r.port, "--save", "", "--dir", r.dir}
 }
 
 func (r *redisLoad) client() (err error) {
 	for range 200 {
 		if _, err = r.timed("redis-cli", "-p", r.port, "ping"); err == nil {
-			r.took, err = r.timed("redis-benchmark", "-p", r.port, "-t", "set", "-q", "-n", strconv.Itoa(redisRequests))
+			r.took, err = r.timed("taskset", "-c", "1", "redis-benchmark", "-p", r.port, "-t", "set", "-q", "-n", strconv.Itoa(redisRequests))
 			break
 		}
 		time.Sleep(20 * time.Millisecond)
