@@ -25,7 +25,7 @@ watch:
   sample_rate: 19
   step: 5s
   history: 15m
-  memory: 32MiB
+  memory: 16MiB
 
 incidents:
   drop: 0.3

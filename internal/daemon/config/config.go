@@ -73,7 +73,7 @@ func (j Job) Spec() api.JobSpec {
 // Default returns the configuration that an empty file gives.
 func Default() Config {
 	return Config{
-		Watch:     Watch{SampleRate: 19, Step: Duration{5 * time.Second}, History: Duration{15 * time.Minute}, Memory: 32 << 20},
+		Watch:     Watch{SampleRate: 19, Step: Duration{5 * time.Second}, History: Duration{15 * time.Minute}, Memory: 16 << 20},
 		Incidents: Incidents{Drop: 0.3, Hold: Duration{10 * time.Second}, MinRate: 100e3, Programs: 4},
 		Retention: Retention{Age: Duration{30 * day}, Size: 1 << 30},
 	}
