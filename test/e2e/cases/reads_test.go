@@ -3,6 +3,9 @@
 package cases
 
 import (
+	"fmt"
+	"os"
+	"path/filepath"
 	"testing"
 
 	"lull/analyze/cause"
@@ -79,9 +82,23 @@ func tarOfAColdTree(t *testing.T, slow bool) []string {
 }
 
 // Each folder is a read. A file would only be an inode to set up, whose CPU time can outweigh a fast disk.
+// findInAColdTree walks folders that were once large. Their blocks are read one by one and name no
+// inodes, whose allocation can cost more than a fast disk does where memory is touched for the first time.
 func findInAColdTree(t *testing.T, slow bool) []string {
 	disk := lab.Disk(t, "ext4")
-	lab.Run(t, shell("cd %s; seq 4000 | xargs mkdir; sync -f .", disk.Mount)...)
+	target := write(t, filepath.Join(disk.Mount, "target"), "")
+	for n := range 10 {
+		dir := filepath.Join(disk.Mount, fmt.Sprint(n))
+		must(t, os.Mkdir(dir, 0o755))
+		const names = 3000
+		for i := range names {
+			must(t, os.Link(target, fmt.Sprintf("%s/%0250d", dir, i)))
+		}
+		for i := range names {
+			must(t, os.Remove(fmt.Sprintf("%s/%0250d", dir, i)))
+		}
+	}
+	lab.Run(t, "sync", "-f", disk.Mount)
 	if slow {
 		remount(t, disk)
 	}
