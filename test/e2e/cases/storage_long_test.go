@@ -103,7 +103,7 @@ func readsFromACappedDisk(t *testing.T, slow bool) []string {
 
 // onSCSI mounts a new file system on scsiDisk.
 func onSCSI(t *testing.T) string {
-	script(t, "mkfs.ext4 -qF -b 4096 -O ^has_journal "+scsiDisk+"; mount "+scsiDisk+" /mnt", "umount /mnt")
+	script(t, "mkfs.ext4 -qF -b 4096 -O ^has_journal "+scsiDisk+"; mount "+scsiDisk+" /mnt", unmountOnceFree)
 	return "/mnt"
 }
 
@@ -161,3 +161,6 @@ func dirtiesInVersion1(t *testing.T, slow bool) []string {
 	script(t, "mkdir -p /v1/job; echo 64M >/v1/job/memory.limit_in_bytes; "+limit, "echo 20 >/proc/sys/vm/dirty_ratio")
 	return shell("echo $$ >/v1/job/cgroup.procs; %s", dirtying(t))
 }
+
+// The NFS server lets go of an export's files a moment after its last thread has ended.
+const unmountOnceFree = "for try in $(seq 100); do umount /mnt && exit; sleep 0.2; done; false"
