@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"testing"
 	"time"
 
@@ -57,13 +58,17 @@ func TestEveryPhaseCountsItsWorkAndReadsCold(t *testing.T) {
 }
 
 func TestFlushIsInsideThePhase(t *testing.T) {
-	target, err := Open(smallDisk(t).Mount, false)
+	disk := smallDisk(t)
+	flushes := func() string {
+		return strings.Fields(lab.Run(t, "cat", "/sys/block/"+filepath.Base(disk.Device)+"/stat"))[15]
+	}
+	target, err := Open(disk.Mount, false)
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer target.Close()
 	for sync, wantDirty := range map[string]bool{"": false, SyncEach: false, SyncNone: true} {
-		step := Step{"write", Write, Options{Size: lab.MiB, Sync: sync}}
+		step, before := Step{"write", Write, Options{Size: lab.MiB, Sync: sync}}, flushes()
 		if _, err := listen(t, nil, func(r *Reporter) error { return target.Run(context.Background(), r, step) }); err != nil {
 			t.Fatal(err)
 		}
@@ -71,7 +76,10 @@ func TestFlushIsInsideThePhase(t *testing.T) {
 		if err := unix.Cachestat(uint(target.fd()), &unix.CachestatRange{}, &cache, 0); err != nil {
 			t.Fatal(err)
 		}
-		if dirty := cache.Dirty+cache.Writeback > 0; dirty != wantDirty {
+		// The kernel's flusher may clean the pages at any time. Unlike a sync, it sends the disk no flush.
+		if dirty := cache.Dirty+cache.Writeback > 0; wantDirty && !dirty && flushes() == before {
+			t.Log("the kernel wrote the pages back of itself")
+		} else if dirty != wantDirty {
 			t.Errorf("--sync %q leaves %+v", sync, cache)
 		}
 	}

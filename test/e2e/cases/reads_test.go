@@ -16,7 +16,8 @@ func TestReads(t *testing.T) {
 	read := anyOf(cause.Read)
 	judge(t, []slowdown{
 		{name: "readahead", stage: cksumWithoutReadahead, top: read, says: words("changed: disk read_ahead_kb", "small-requests:"), never: words("confounded"), twice: true},
-		{name: "raw-device", stage: smallRawReads, top: read, says: words("small-requests:", "confirmed: more-requests")},
+		// Each small request also ends in waking an idle CPU, which on a virtual machine takes as long as a fast disk does.
+		{name: "raw-device", stage: smallRawReads, top: anyOf(cause.Read, cause.Wakeup), says: words("small-requests:", "confirmed: more-requests")},
 		{name: "mmap", stage: mappedAtRandom, top: read, says: words("small-requests:"), never: words("confirmed: paging")},
 		// Each page that is read in vain is also allocated and cleared, which costs more than a fast disk does.
 		{name: "too-much-readahead", stage: sparseFaults, top: anyOf(cause.Read, cause.GetPages), says: words("amplification:", "read_ahead_kb"), never: words("served-from-cache")},
