@@ -41,10 +41,6 @@ func MovedMoreButTookLonger(c *Comparison) bool {
 
 // WatchedWithoutWork reports whether the only measure is how long Lull was attached or a window is, which says nothing of speed.
 func WatchedWithoutWork(c *Comparison) bool {
-	watched := func(s *measure.Side) bool {
-		attached := s.Can.Live && len(s.Run.Command) == 0 && s.Run.Target != ""
-		return s.Repeats[0].Clipped || attached
-	}
 	return c.Next.Work.Source == measure.SourceRun && (watched(c.Base) || watched(c.Next))
 }
 

@@ -65,10 +65,8 @@ func (m *Measurer) measureRequests(s *Side) {
 		}
 		return cmp.Compare(b.Seconds, a.Seconds)
 	})
-	s.Served.Stalls = stalls[:min(len(stalls), mostStalls)]
+	s.Served.Stalls = stalls[:min(len(stalls), requests.MostStalls)]
 }
-
-const mostStalls = 5
 
 // RootsBetween returns the roots of the time of the requests whose latencies lie between two quantiles.
 func (m *Measurer) RootsBetween(s *Side, low, high float64) []*roots.Root {

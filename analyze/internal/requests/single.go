@@ -13,7 +13,8 @@ const (
 	// A stall lasts for leastStall, and for stallFactor times the median latency.
 	leastStall  = 50 * time.Millisecond
 	stallFactor = 10
-	mostStalls  = 5
+	// MostStalls is how many are reported.
+	MostStalls = 5
 	// mostWalked bounds the requests of one bucket whose paths are walked.
 	mostWalked = 512
 )
@@ -56,12 +57,12 @@ func Stalls(s selection.Stretch, role Role, median time.Duration) (chosen []Stal
 			list = &parked
 		}
 		overlaps := func(other Stall) bool { return other.From < stall.To && stall.From < other.To }
-		if len(*list) < mostStalls && !slices.ContainsFunc(*list, overlaps) && !slices.ContainsFunc(chosen, func(c Stall) bool { return c.covers(stall) }) {
+		if len(*list) < MostStalls && !slices.ContainsFunc(*list, overlaps) && !slices.ContainsFunc(chosen, func(c Stall) bool { return c.covers(stall) }) {
 			*list = append(*list, stall)
 		}
 	}
 	chosen = append(chosen, parked...)
-	return chosen[:min(len(chosen), mostStalls)]
+	return chosen[:min(len(chosen), MostStalls)]
 }
 
 func (s Stall) covers(other Stall) bool {
