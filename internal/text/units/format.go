@@ -10,8 +10,10 @@ import (
 // Number writes about three significant digits, with commas between thousands.
 func Number(value float64) string {
 	size := math.Abs(value)
+	// A sum of fractions misses a whole number by its rounding, which varies with the order of its terms.
+	whole := math.Abs(value-math.Round(value)) <= 1e-12*size
 	switch {
-	case size >= 99.95 || value == math.Trunc(value):
+	case size >= 99.95 || whole:
 		return withCommas(strconv.FormatFloat(value, 'f', 0, 64))
 	case size >= 9.995:
 		return strconv.FormatFloat(value, 'f', 1, 64)

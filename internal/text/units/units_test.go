@@ -40,3 +40,9 @@ func TestParseWork(t *testing.T) {
 		}
 	}
 }
+
+func TestASumThatIsWholeButForRoundingIsWrittenWhole(t *testing.T) {
+	if got := Number(63.99999999999999) + " " + Number(64.00000000000001) + " " + Number(64.01); got != "64 64 64.0" {
+		t.Error(got)
+	}
+}
