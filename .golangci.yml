@@ -6,13 +6,13 @@ linters:
   default: standard
   enable: [depguard, errorlint, misspell, unconvert, nolintlint]
   settings:
-    # Data flows one way: sampler, tier -> collector -> recording -> analyze -> render.
+    # Data flows one way: bpf, sampler -> collector -> recording -> analyze -> render.
     # Each rule lists what a stage may import of this module. Tests may import anything.
     depguard:
       rules:
         product:
           list-mode: lax
-          files: ["!${base-path}/test/**", "!$test"]
+          files: ["!${base-path}/test/**", "!**/tiertest/**", "!$test"]
           deny:
             - {pkg: lull/test/, desc: only tests use the test rigs}
         # The data model is all that the two halves share.
@@ -42,15 +42,15 @@ linters:
             - {pkg: lull/, desc: against the flow of data}
         tier:
           list-mode: lax
-          files: ["${base-path}/internal/tier/**", "!$test"]
-          allow: [lull/recording, lull/internal/text/, lull/internal/tier]
+          files: ["${base-path}/bpf/**", "${base-path}/collector/internal/**", "!**/tiertest/**", "!$test"]
+          allow: [lull/recording, lull/internal/text/, lull/bpf, lull/collector/internal/]
           deny:
             - {pkg: lull/, desc: against the flow of data}
         # A recording holds facts, and no verdicts.
         collector:
           list-mode: lax
-          files: ["${base-path}/collector/**", "!$test"]
-          allow: [lull/recording, lull/internal/text/, lull/collector, lull/sampler, lull/internal/tier]
+          files: ["${base-path}/collector/**", "!**/tiertest/**", "!$test"]
+          allow: [lull/recording, lull/internal/text/, lull/collector, lull/sampler, lull/bpf]
           deny:
             - {pkg: lull/, desc: against the flow of data}
         # These make a recording of something else.

@@ -81,7 +81,7 @@ $(PAGE)/node_modules: $(PAGE)/package-lock.json
 	touch $@
 
 bpf:
-	$(GO) generate ./internal/tier/ebpf
+	$(GO) generate ./bpf
 
 guest-kernels:
 	scripts/guest-kernels.sh

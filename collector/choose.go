@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"lull/internal/tier"
+	"lull/collector/internal/tier"
 	"lull/recording"
 )
 

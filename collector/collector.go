@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"lull/internal/tier"
+	"lull/collector/internal/tier"
 	"lull/recording"
 	"lull/sampler"
 )

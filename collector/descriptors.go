@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"lull/internal/tier"
+	"lull/collector/internal/tier"
 )
 
 // closed is how ForkExec is told to close a descriptor.

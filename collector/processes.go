@@ -9,7 +9,7 @@ import (
 
 	"github.com/prometheus/procfs"
 
-	"lull/internal/tier"
+	"lull/collector/internal/tier"
 )
 
 // kernelThread is PF_KTHREAD among a task's flags.

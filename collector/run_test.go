@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"lull/internal/tier"
-	"lull/internal/tier/proc"
+	"lull/collector/internal/proc"
+	"lull/collector/internal/tier"
 	"lull/recording"
 )
 

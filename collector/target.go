@@ -13,7 +13,7 @@ import (
 
 	"github.com/prometheus/procfs"
 
-	"lull/internal/tier"
+	"lull/collector/internal/tier"
 )
 
 // A Target is what to attach to. Exactly one of PID, Cgroup, All and Find is

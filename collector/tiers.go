@@ -3,10 +3,10 @@
 package collector
 
 import (
-	"lull/internal/tier"
-	"lull/internal/tier/ebpf"
-	"lull/internal/tier/perf"
-	"lull/internal/tier/proc"
+	"lull/collector/internal/ebpf"
+	"lull/collector/internal/perf"
+	"lull/collector/internal/proc"
+	"lull/collector/internal/tier"
 	"lull/recording"
 )
 

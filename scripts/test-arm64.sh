@@ -5,7 +5,7 @@ cd "$(dirname "$0")/.."
 out=bin/linux-arm64
 scripts/guest-kernels.sh 6.1-arm64
 GOARCH=arm64 go build -buildvcs=false -o $out/lull ./cmd/lull
-GOARCH=arm64 go test -buildvcs=false -c -o $out/ ./internal/tier/ebpf
+GOARCH=arm64 go test -buildvcs=false -c -o $out/ ./collector/internal/ebpf
 # With CI set, a test that lacks something fails, where it would skip.
 go run ./test/lab/guest/boot -kernel 6.1-arm64 -timeout 15m -disk 64 -add $out/lull -add $out/ebpf.test -- '
 	set -e

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 	"strings"
 	"time"
 
@@ -15,8 +16,7 @@ import (
 	"github.com/cilium/ebpf/link"
 	"golang.org/x/sys/unix"
 
-	ebpftier "lull/internal/tier/ebpf"
-	"lull/internal/tier/perfevent"
+	"lull/bpf"
 )
 
 const floorFlag = "floor"
@@ -26,7 +26,7 @@ const floorFlag = "floor"
 func beFloor() error {
 	interrupted := make(chan os.Signal, 1)
 	signal.Notify(interrupted, os.Interrupt)
-	tracepoints, err := ebpftier.Tracepoints()
+	tracepoints, err := bpf.Tracepoints()
 	if err != nil {
 		return err
 	}
@@ -47,12 +47,18 @@ func beFloor() error {
 		}
 		defer attached.Close()
 	}
-	// The kernel unwinds a sample's stack even if the ring is full.
-	timer, err := perfevent.Open(perfevent.Options{Rate: 499})
-	if err != nil {
-		return err
+	// The kernel unwinds a sample's stack even if there is no ring to take it.
+	timer := unix.PerfEventAttr{
+		Type: unix.PERF_TYPE_SOFTWARE, Config: unix.PERF_COUNT_SW_CPU_CLOCK, Size: unix.PERF_ATTR_SIZE_VER0,
+		Sample: uint64(time.Second / 499), Sample_type: unix.PERF_SAMPLE_CALLCHAIN, Bits: unix.PerfBitExcludeIdle,
 	}
-	defer timer.Close()
+	for cpu := range runtime.NumCPU() {
+		fd, err := unix.PerfEventOpen(&timer, -1, cpu, -1, unix.PERF_FLAG_FD_CLOEXEC)
+		if err != nil {
+			return fmt.Errorf("the timer of CPU %d: %w", cpu, err)
+		}
+		defer unix.Close(fd)
+	}
 	readCounters(interrupted)
 	return nil
 }

@@ -14,7 +14,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"lull/collector"
-	"lull/internal/tier"
 	"lull/internal/tunable"
 )
 
@@ -72,7 +71,9 @@ func (t threads) processes() (pids []int) {
 func (t threads) affinities() map[int]string {
 	lists := map[int]string{}
 	for _, pid := range t.processes() {
-		for _, tid := range tier.Numbered(fmt.Sprintf("/proc/%d/task", pid)) {
+		tasks, _ := procfs.AllThreads(pid) // none if it has ended
+		for _, task := range tasks {
+			tid := task.PID
 			status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/task/%d/status", pid, tid))
 			if _, rest, alive := strings.Cut(string(status), "\nCpus_allowed_list:"); alive {
 				lists[tid] = strings.Fields(rest)[0]

@@ -1,0 +1,187 @@
+//go:build linux
+
+package bpf
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/cilium/ebpf"
+	"github.com/cilium/ebpf/btf"
+	"github.com/cilium/ebpf/link"
+	"github.com/cilium/ebpf/rlimit"
+	"golang.org/x/sys/unix"
+)
+
+// Hooks holds the loaded programs. All hangs on descriptors of this process
+// and nothing is pinned, so the kernel unloads it however the process ends.
+type Hooks struct {
+	*ebpf.Collection
+	links []link.Link
+}
+
+// attachOrder has each exit before its entry, so that no entry is seen without its exit.
+var attachOrder = []string{
+	KernelProgOnIrqExit, KernelProgOnIrqEntry, KernelProgOnTimerExit, KernelProgOnTimerEntry,
+	KernelProgOnSoftirqExit, KernelProgOnSoftirqEntry, KernelProgOnSoftirqRaise,
+	KernelProgOnBioComplete, KernelProgOnBioQueue,
+	KernelProgOnRequestComplete, KernelProgOnRequestRequeue, KernelProgOnRequestIssue, KernelProgOnRequestInsert,
+	KernelProgOnSwitch, KernelProgOnWaking, KernelProgOnTaskExit, KernelProgOnNewTask, KernelProgOnFault,
+	KernelProgOnSocketSend, KernelProgOnSocketReceive, KernelProgOnSocketData,
+}
+
+// Tracepoints names those that the programs attach to. A kernel may lack some.
+func Tracepoints() (names []string, err error) {
+	spec, err := LoadSpec()
+	if err != nil {
+		return nil, err
+	}
+	for _, program := range attachOrder {
+		if !slices.Contains(bioPrograms, program) || hasDeviceWithoutRequests() {
+			names = append(names, spec.Programs[program].AttachTo)
+		}
+	}
+	return names, nil
+}
+
+// CheckAccess fails fast, and with the reason, where loading cannot work.
+func CheckAccess() error {
+	header := unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}
+	var sets [2]unix.CapUserData
+	if err := unix.Capget(&header, &sets[0]); err != nil {
+		return fmt.Errorf("reading capabilities: %w", err)
+	}
+	has := func(capability uint) bool { return sets[capability/32].Effective&(1<<(capability%32)) != 0 }
+	if !has(unix.CAP_SYS_ADMIN) && (!has(unix.CAP_BPF) || !has(unix.CAP_PERFMON)) {
+		return fmt.Errorf("it needs root, or CAP_BPF and CAP_PERFMON: %w", unix.EPERM)
+	}
+	if err := unix.Access("/sys/kernel/btf/vmlinux", unix.R_OK); err != nil {
+		return fmt.Errorf("it needs a kernel built with CONFIG_DEBUG_INFO_BTF: %w", err)
+	}
+	return nil
+}
+
+// LoadSpec is a variable so that a test can shrink the maps.
+var LoadSpec = LoadKernel
+
+func Load() (*Hooks, error) {
+	_ = rlimit.RemoveMemlock() // needed before 5.11 only, where loading reports the lack
+	spec, err := LoadSpec()
+	if err != nil {
+		return nil, err
+	}
+	types := btf.NewCache()
+	if err := configure(spec, types); err != nil {
+		return nil, err
+	}
+	collection, err := ebpf.NewCollectionWithOptions(spec, ebpf.CollectionOptions{Cache: types})
+	if err != nil {
+		return nil, fmt.Errorf("loading BPF: %w", err)
+	}
+	h := &Hooks{Collection: collection}
+	for _, name := range attachOrder {
+		program := h.Programs[name]
+		if program == nil {
+			continue
+		}
+		attached, err := link.AttachTracing(link.TracingOptions{Program: program})
+		if err != nil {
+			return nil, errors.Join(fmt.Errorf("attaching %s: %w", name, err), h.Close())
+		}
+		h.links = append(h.links, attached)
+	}
+	return h, nil
+}
+
+// configure fits the programs to the running kernel, by asking its BTF.
+func configure(spec *ebpf.CollectionSpec, types *btf.Cache) error {
+	kernel, err := types.Kernel()
+	if err != nil {
+		return fmt.Errorf("reading the kernel's BTF: %w", err)
+	}
+	if tracepointArguments(kernel, "page_fault_user") == 0 {
+		delete(spec.Programs, KernelProgOnFault)
+	}
+	configureBios(spec, kernel)
+	if err := configureCalls(spec, kernel); err != nil {
+		return err
+	}
+	var namespace unix.Stat_t
+	if err := unix.Stat("/proc/self/ns/pid", &namespace); err != nil {
+		return fmt.Errorf("finding the PID namespace: %w", err)
+	}
+	cpus, err := ebpf.PossibleCPU()
+	if err != nil {
+		return err
+	}
+	return errors.Join(
+		configureSockets(spec, kernel),
+		spec.Variables[KernelVarPidNamespace].Set(uint32(namespace.Ino)),
+		spec.Variables[KernelVarRecorderPid].Set(uint32(os.Getpid())),
+		spec.Variables[KernelVarCpuCount].Set(uint32(cpus)),
+		spec.Variables[KernelVarRequestArgument].Set(uint32(max(0, tracepointArguments(kernel, "block_rq_issue")-1))),
+	)
+}
+
+// tracepointArguments returns 0 if there is no such tracepoint.
+func tracepointArguments(kernel *btf.Spec, name string) int {
+	var typedef *btf.Typedef
+	if kernel.TypeByName("btf_trace_"+name, &typedef) != nil {
+		return 0
+	}
+	if pointer, ok := typedef.Type.(*btf.Pointer); ok {
+		if prototype, ok := pointer.Target.(*btf.FuncProto); ok {
+			return len(prototype.Params) - 1 // the first is the tracepoint's own data
+		}
+	}
+	return 0
+}
+
+// Adopt watches the threads of running processes.
+func (h *Hooks) Adopt(pids []int) error {
+	wanted := h.Maps[KernelMapWanted]
+	for len(pids) > 0 {
+		batch := pids[:min(len(pids), int(wanted.MaxEntries()))]
+		pids = pids[len(batch):]
+		var err error
+		for _, pid := range batch {
+			err = errors.Join(err, wanted.Put(uint32(pid), uint8(1)))
+		}
+		err = errors.Join(err, h.visitTasks())
+		for _, pid := range batch {
+			_ = wanted.Delete(uint32(pid)) // absent if it was listed twice
+		}
+		if err != nil {
+			return fmt.Errorf("adopting processes: %s", strings.ReplaceAll(err.Error(), "\n", "; "))
+		}
+	}
+	return nil
+}
+
+func (h *Hooks) visitTasks() error {
+	iterator, err := link.AttachIter(link.IterOptions{Program: h.Programs[KernelProgAdopt]})
+	if err != nil {
+		return err
+	}
+	defer iterator.Close()
+	tasks, err := iterator.Open()
+	if err != nil {
+		return err
+	}
+	defer tasks.Close()
+	_, err = io.Copy(io.Discard, tasks)
+	return err
+}
+
+func (h *Hooks) Close() error {
+	var err error
+	for _, attached := range h.links {
+		err = errors.Join(err, attached.Close())
+	}
+	h.Collection.Close()
+	return err
+}

@@ -1,0 +1,49 @@
+//go:build ignore
+
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+// The programs of the ebpf tier. docs/architecture.md explains the method.
+#include "bios.h"
+#include "block.h"
+#include "calls.h"
+#include "interrupts.h"
+#include "requests.h"
+#include "sched.h"
+
+char LICENSE[] SEC("license") = "Dual MIT/GPL";
+
+// These make the types known to the generator of the Go side.
+const struct birth *birth_type __attribute__((unused));
+const struct cycle_event *cycle_event_type __attribute__((unused));
+const enum event_kind *event_kind_type __attribute__((unused));
+const enum peer_kind *peer_kind_type __attribute__((unused));
+const enum wait_flag *wait_flag_type __attribute__((unused));
+const enum call *call_type __attribute__((unused));
+const struct object_event *object_event_type __attribute__((unused));
+const enum form *form_type __attribute__((unused));
+const enum loss *loss_type __attribute__((unused));
+
+// on_sample lets the sampling timer unwind watched threads only. It shares no
+// ring with the scheduler's programs, and adds to no table.
+SEC("perf_event")
+int on_sample(void *context)
+{
+	struct task_struct *task = (void *)bpf_get_current_task();
+	struct thread *thread = watched((u64)task);
+	struct cpu *cpu = this_cpu();
+
+	if (cpu)
+		cpu->sampled = cpu->irq_wake;
+	if (!thread)
+		return 0;
+	if (thread->cycle.off && !thread->cycle.found_running)
+		thread->cycle.found_running = bpf_ktime_get_ns();
+	if (thread->distance)
+		return !copy_sample(context);
+	// A thread that never leaves its CPU is refreshed only here.
+	COPY_COUNTERS(&thread->counters, task, BPF_CORE_READ);
+	bpf_get_current_comm(thread->name, sizeof(thread->name));
+	for (int i = 0; i < DISKS; i++)
+		if (disks[i].depth > 0)
+			__sync_fetch_and_add(&disks[i].busy_samples, 1);
+	return !copy_sample(context);
+}

@@ -1,0 +1,249 @@
+//go:build linux
+
+package ebpf
+
+import (
+	"errors"
+	"unsafe"
+
+	"lull/bpf"
+	"lull/collector/internal/monotonic"
+	"lull/collector/internal/symbols"
+	"lull/recording"
+)
+
+// Cut ends a slice. The order matters: after the flip, a cycle that spans the
+// cut is either still open in the copy of the threads, or is in the ring.
+func (s *source) Cut(slice *recording.Slice) error {
+	if err := s.begin(); err != nil {
+		return err
+	}
+	ended := s.cut
+	if err := s.flip(); err != nil {
+		return err
+	}
+	slice.End = s.Clock.At(s.cut)
+	s.times.from, s.times.to = s.Clock.Monotonic(slice.Start), s.cut
+	s.times.ticks.begin(s.times.from, s.times.to)
+	if err := errors.Join(s.threads.take(), s.collectCalls(ended), s.inbox.receive(), s.totals.collect(s.hooks, ended)); err != nil {
+		return err
+	}
+	s.inbox.each(s.takeIntroduction)
+	s.inbox.each(s.takeObject)
+	s.takeSamples(slice) // this also tells the resolver of the mappings that the sleeps' stacks need
+	s.inbox.each(s.takeStack)
+	s.forgetUnwound(s.cut)
+	s.inbox.each(s.learnStack)
+	s.inbox.each(func(e event) bool { return s.takeCycle(e, slice) })
+	requestsErr := s.cutRequests(slice, ended)
+	s.inbox.holdOver()
+	s.takeTotals()
+	s.takeOpenCycles(slice)
+	slice.Times = append(slice.Times, s.times.finish()...)
+	s.times.ticks.finish(slice, s.Clock)
+	err := errors.Join(s.cutCalls(slice), s.cutMachine(slice))
+	s.registry.sweep(slice, s.cut)
+	return errors.Join(err, requestsErr, s.hookSocketCalls(s.mayUseSockets(slice)), s.steer())
+}
+
+// steer tells the programs what to gather in the slice that has begun.
+func (s *source) steer() error {
+	var enough uint32
+	if s.registry.watchedOutsiders >= mostOutsiders {
+		enough = 1
+	}
+	return errors.Join(s.hooks.Variables[bpf.KernelVarTickBits].Set(s.times.ticks.bits), s.hooks.Variables[bpf.KernelVarEnoughOutsiders].Set(enough))
+}
+
+// flip starts a slice, and has the programs fill the other half of their tables.
+func (s *source) flip() error {
+	now := monotonic.Now()
+	s.cut = now + (now^s.cut^1)&1
+	return errors.Join(s.hooks.Variables[bpf.KernelVarCut].Set(s.cut), s.machine.readDisks())
+}
+
+func (s *source) cutMachine(slice *recording.Slice) error {
+	s.machine.cutDisks(slice, s.cut)
+	s.machine.addRequests(slice, &s.totals.requests, &s.registry)
+	lost := s.lostIntervals
+	s.lostIntervals = 0
+	return s.machine.cutCPUs(slice, lost)
+}
+
+func (s *source) takeIntroduction(e event) (keep bool) {
+	if e.kind() != bpf.KernelEventKindEVENT_BIRTH && e.kind() != bpf.KernelEventKindEVENT_OUTSIDER {
+		return true
+	}
+	birth := view[bpf.KernelBirth](e)
+	switch {
+	case e.kind() == bpf.KernelEventKindEVENT_OUTSIDER:
+		s.registry.outsider(&birth)
+	case birth.Time > s.cut:
+		return true
+	default:
+		t := s.registry.addWatched(&birth, max(0, s.Clock.At(birth.Time)))
+		if t.seenAt = s.cut; t.outside && !t.hidden && birth.Kernel == 0 {
+			s.resolver.Adopt(t.pid)
+		}
+		if parent := s.registry.peer(birth.Parent); parent != 0 {
+			unborn := recording.Span{Thread: t.id, State: recording.Blocked, Wake: recording.WakeTask, Flags: recording.Resumed, Peer: parent, Via: recording.ViaFork}
+			s.times.ticks.add(unborn, s.Clock.Monotonic(0), birth.Time)
+		}
+	}
+	return false
+}
+
+// These are KERNEL_FRAMES and USER_FRAMES of the BPF side.
+const kernelFrames, userFrames = 64, 48
+
+// depth counts frames that were resolved, since an unwinder that has lost its way also runs into the limit.
+func (s *source) depth(stack recording.StackID) int { return len(s.Builder.Run.Stacks[stack]) }
+
+func (s *source) takeStack(e event) (keep bool) {
+	if e.kind() != bpf.KernelEventKindEVENT_STACK {
+		return true
+	}
+	header := view[bpf.KernelStackHeader](e)
+	if header.Off > s.cut {
+		return true
+	}
+	if t := s.registry.watched[header.Thread]; t != nil && !t.hidden {
+		addresses := e[unsafe.Sizeof(header)/8:]
+		kernel, user := addresses[:header.KernelBytes/8], addresses[header.KernelBytes/8:]
+		user, unwound := s.userHalf(&header, user)
+		stack := s.resolver.Stack(t.pid, header.Off, kernel, user)
+		if len(kernel) == kernelFrames || !unwound && s.depth(stack)-len(kernel) == userFrames {
+			s.Builder.Note(symbols.DeepStacks)
+		}
+		t.sleeps.take(header.Off, place{s.withoutHook(stack), s.objectOfSleep(&header.Object, stack)})
+	}
+	return false
+}
+
+// withoutHook drops the frames by which the scheduler called Lull.
+func (s *source) withoutHook(id recording.StackID) recording.StackID {
+	run := s.Builder.Run
+	stack := run.Stacks[id]
+	for i, frame := range stack {
+		if run.Frames[frame].Function == "__schedule" {
+			return s.Builder.Stack(stack[i:])
+		}
+	}
+	return id
+}
+
+// learnStack lets a finished sleep whose stack was taken stand for like ones, before any of them is given a stack.
+func (s *source) learnStack(e event) (keep bool) {
+	if e.kind() != bpf.KernelEventKindEVENT_CYCLE {
+		return true
+	}
+	ended := view[bpf.KernelCycleEvent](e)
+	if t := s.registry.watched[ended.Cycle.Key.Thread]; t != nil && ended.End <= s.cut {
+		if at, taken := t.sleeps.taken[ended.Cycle.Off]; taken {
+			t.sleeps.learn(&ended.Cycle, at, s.cut)
+		}
+	}
+	return true
+}
+
+func (s *source) takeCycle(e event, slice *recording.Slice) (keep bool) {
+	if e.kind() != bpf.KernelEventKindEVENT_CYCLE && e.kind() != bpf.KernelEventKindEVENT_EXIT {
+		return true
+	}
+	ended := view[bpf.KernelCycleEvent](e)
+	cycle, later := &ended.Cycle, ended.End > s.cut
+	t := s.registry.watched[cycle.Key.Thread]
+	if t == nil {
+		if !later {
+			s.lostIntervals++
+		}
+		return later
+	}
+	t.seenAt = s.cut
+	if cycle.On < s.cut {
+		t.covered = max(t.covered, ended.End)
+	}
+	if e.kind() == bpf.KernelEventKindEVENT_EXIT {
+		s.times.addRunning(t, cycle.On, ended.End)
+		s.registry.update(t, ended.Name, &ended.Counters, slice)
+		if !later {
+			s.registry.end(t, s.Clock.At(ended.End), s.cut)
+		}
+		return later
+	}
+	at, taken := t.sleeps.taken[cycle.Off]
+	if !taken {
+		at = t.sleeps.draw(cycle)
+	} else if !later {
+		delete(t.sleeps.taken, cycle.Off)
+	}
+	s.times.addCycle(t, *cycle, ended.End, at)
+	return later
+}
+
+// takeTotals keeps the totals of unknown threads for one more cut: if the recorder is
+// held up within a flip, a thread born after the cut adds to the half from before it.
+func (s *source) takeTotals() {
+	take := func(key *bpf.KernelCycleKey, total *bpf.KernelCycleTotal) bool {
+		t := s.registry.watched[key.Thread]
+		if t != nil {
+			s.times.addTotal(t, key, total)
+		}
+		return t != nil
+	}
+	for i := range s.unborn.keys {
+		if !take(&s.unborn.keys[i], &s.unborn.values[i]) {
+			s.lostIntervals += s.unborn.values[i].Count
+		}
+	}
+	s.unborn.reset()
+	cycles := &s.totals.cycles
+	for i := range cycles.keys {
+		if !take(&cycles.keys[i], &cycles.values[i]) {
+			s.unborn.add(cycles.keys[i], cycles.values[i])
+		}
+	}
+}
+
+// The most stacks that one cut reads from /proc, and the shortest sleep that is worth it.
+const (
+	procStacksPerCut = 128
+	procStackAfter   = 2_000_000
+)
+
+func (s *source) takeOpenCycles(slice *recording.Slice) {
+	asked := 0
+	for i := range s.threads.values {
+		now := &s.threads.values[i]
+		cycle := &now.Cycle
+		t := s.registry.watched[cycle.Key.Thread]
+		if t == nil || t.endedAt != 0 {
+			continue
+		}
+		t.seenAt = s.cut
+		s.registry.update(t, now.Name, &now.Counters, slice)
+		if cycle.On < t.covered || cycle.On >= s.cut {
+			continue
+		}
+		at, taken := t.sleeps.taken[cycle.Off]
+		asleep := !t.hidden && cycle.Off != 0 && cycle.Woken < cycle.Off
+		if !taken && asleep && cycle.Off+procStackAfter < s.cut && t.askedAt != cycle.Off && asked < procStacksPerCut {
+			asked++
+			t.askedAt = cycle.Off
+			at = s.placeFromProc(t, cycle)
+			if taken = at.stack != 0 && s.stillAsleep(s.threads.keys[i], cycle.Off); taken {
+				t.sleeps.take(cycle.Off, at)
+			}
+		}
+		if !taken && cycle.Off != 0 {
+			cycle.Key.Length = lengthClass(s.cut - min(cycle.Off, s.cut))
+			at = t.sleeps.draw(cycle)
+		}
+		s.times.addOpenCycle(t, *cycle, at)
+	}
+}
+
+func (s *source) stillAsleep(task, since uint64) bool {
+	now := s.threads.again(task)
+	return now.Cycle.Off == since && now.Cycle.Woken < since
+}

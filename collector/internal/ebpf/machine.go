@@ -1,0 +1,110 @@
+//go:build linux
+
+package ebpf
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/cilium/ebpf"
+	"golang.org/x/sys/unix"
+
+	"lull/bpf"
+	"lull/recording"
+)
+
+// machine reads what the programs count for all tasks: interrupts, losses and disks.
+type machine struct {
+	hooks   *bpf.Hooks
+	builder *recording.Builder
+	cpus    []bpf.KernelCpu
+	// callHooks is the estimate of what the hooks on system calls took in this slice.
+	callHooks uint64
+	last      []bpf.KernelCpuTotals
+	disks     [256]bpf.KernelDisk
+	lastDisk  [256]bpf.KernelDisk
+}
+
+func newMachine(h *bpf.Hooks, builder *recording.Builder) *machine {
+	cpus := ebpf.MustPossibleCPU() // loading has read it without error
+	return &machine{
+		hooks: h, builder: builder,
+		cpus: make([]bpf.KernelCpu, cpus), last: make([]bpf.KernelCpuTotals, cpus),
+	}
+}
+
+// cutCPUs adds the per-CPU totals to a slice, with the losses that were counted outside the kernel.
+func (m *machine) cutCPUs(slice *recording.Slice, lostIntervals uint64) error {
+	if err := m.hooks.Maps[bpf.KernelMapCpus].Lookup(uint32(0), m.cpus); err != nil {
+		return fmt.Errorf("reading BPF counters: %w", err)
+	}
+	count := func(name, of string, sum uint64, field func(*bpf.KernelCpuTotals) *uint64) {
+		for cpu := range m.cpus {
+			sum += advance(field(&m.last[cpu]), *field(&m.cpus[cpu].Totals))
+		}
+		m.builder.Count(slice, name, of, sum)
+	}
+	sampling := m.callHooks
+	for cpu := range m.cpus {
+		sampling += advance(&m.last[cpu].Sampling, m.cpus[cpu].Totals.Sampling)
+	}
+	count(recording.ProfilerHooks, "", sampling, func(t *bpf.KernelCpuTotals) *uint64 { return &t.Hooks })
+	count(recording.TracedIRQTime, "", 0, func(t *bpf.KernelCpuTotals) *uint64 { return &t.Irq })
+	count(recording.TracedSoftIRQTime, "", 0, func(t *bpf.KernelCpuTotals) *uint64 { return &t.Softirq })
+	count(recording.TimersFired, "", 0, func(t *bpf.KernelCpuTotals) *uint64 { return &t.Timers })
+	count(recording.TimerLateness, "", 0, func(t *bpf.KernelCpuTotals) *uint64 { return &t.TimerLateness })
+	lost := func(of string, more uint64, kind bpf.KernelLoss) {
+		count(recording.Lost, of, more, func(t *bpf.KernelCpuTotals) *uint64 { return &t.Lost[kind] })
+	}
+	lost("threads", 0, bpf.KernelLossLOST_THREADS)
+	lost("intervals", lostIntervals, bpf.KernelLossLOST_INTERVALS)
+	lost("stacks", 0, bpf.KernelLossLOST_STACKS)
+	lost("requests", 0, bpf.KernelLossLOST_REQUESTS)
+	lost("replies", 0, bpf.KernelLossLOST_REPLIES)
+	return nil
+}
+
+// readDisks takes the disks' figures. It comes right after the cut, since they have no halves.
+func (m *machine) readDisks() error {
+	return m.hooks.Variables[bpf.KernelVarDisks].Get(&m.disks)
+}
+
+func (m *machine) cutDisks(slice *recording.Slice, cut uint64) {
+	for slot := range m.disks {
+		disk, last := &m.disks[slot], &m.lastDisk[slot]
+		if disk.Name[0] == 0 {
+			continue
+		}
+		if disk.Depth > 0 && cut > disk.Changed {
+			disk.Busy += cut - disk.Changed
+		}
+		name := m.diskName(uint32(slot))
+		m.builder.Count(slice, recording.DiskBusy, name, min(advance(&last.Busy, disk.Busy), uint64(slice.Length())))
+		m.builder.Count(slice, recording.DiskBusySamples, name, advance(&last.BusySamples, disk.BusySamples))
+	}
+}
+
+// addRequests gives each key one entry, however many CPUs completed its requests.
+func (m *machine) addRequests(slice *recording.Slice, requests *table[bpf.KernelRequestKey, bpf.KernelRequestTotal], peers *registry) {
+	places := map[bpf.KernelRequestKey]int{}
+	for i, key := range requests.keys {
+		at, known := places[key]
+		if !known {
+			at = len(slice.Requests)
+			places[key] = at
+			slice.Requests = append(slice.Requests, recording.Requests{
+				Device: m.builder.Series(recording.DiskBusy, m.diskName(key.Disk)),
+				Issuer: peers.peer(key.Issuer), Op: recording.Op(key.Op),
+			})
+		}
+		sum, total := &slice.Requests[at], &requests.values[i]
+		sum.Count += uint32(total.Count)
+		sum.Bytes += total.Bytes
+		sum.Latency += time.Duration(total.Latency)
+		sum.Queued += time.Duration(total.Queued)
+	}
+}
+
+func (m *machine) diskName(slot uint32) string {
+	return unix.ByteSliceToString(m.disks[slot].Name[:])
+}

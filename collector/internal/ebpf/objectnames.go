@@ -1,0 +1,92 @@
+//go:build linux
+
+package ebpf
+
+import (
+	"bytes"
+	"fmt"
+	"net/netip"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"lull/bpf"
+	"lull/collector/internal/files"
+	"lull/recording"
+)
+
+// nameObject reads an introduction, as one of some processes sees it. The identity has a path only for a file whose extents may be read.
+func nameObject(e *bpf.KernelObjectEvent, pids []int, mounts *files.Mounts) (object recording.Object, file files.Identity) {
+	object = recording.Object{Kind: recording.ObjectKind(e.Type), Accepted: e.Accepted != 0}
+	switch object.Kind {
+	case recording.ObjectTCP, recording.ObjectSocket:
+		object.Name = recording.Name(socketAddress(e))
+		return object, file
+	case recording.ObjectUnix:
+		object.Name = recording.Name(socketPath(e))
+		return object, file
+	}
+	names := strings.Split(strings.TrimSuffix(string(e.Names[:min(int(e.Length), len(e.Names))]), "\x00"), "\x00")
+	if len(names) == 1 && names[0] != "/" { // it is in no folder, as a pipe, an eventfd or a memfd is
+		if object.Name = recording.Name(names[0]); object.Kind == recording.ObjectPipe {
+			object.Name = recording.Name(strconv.FormatUint(e.Inode, 10))
+		}
+		return object, file
+	}
+	slices.Reverse(names)
+	whole := path.Join(names...)
+	var place files.Place
+	if e.Rooted == 0 {
+		place.Path = files.Unplaced + "/" + whole
+	} else {
+		place = mounts.Find(pids, e.Device, whole)
+	}
+	if given := unix.ByteSliceToString(e.Given[:]); given != "" {
+		folder, _ := path.Split(given)
+		if path.IsAbs(given) {
+			place.Path = "/"
+		}
+		place = place.Beneath(path.Join(place.Path, folder))
+	}
+	if object.Kind == recording.ObjectFolder {
+		object.Folder, object.Mount = recording.Name(place.Path), recording.Name(place.Mount)
+		return object, file
+	}
+	object.Folder, object.Name = recording.Name(path.Dir(place.Path)), recording.Name(path.Base(place.Path))
+	if object.Kind == recording.ObjectFile {
+		object.Mount = recording.Name(place.Mount)
+	}
+	// Opening a file would break its lease.
+	if object.Kind == recording.ObjectFile && place.HasExtents() && e.Leased == 0 {
+		file = files.Identity{Path: place.Root + place.Path, Inode: e.Inode}
+	}
+	return object, file
+}
+
+func socketAddress(e *bpf.KernelObjectEvent) string {
+	switch {
+	case e.Family != unix.AF_INET && e.Family != unix.AF_INET6:
+		return fmt.Sprint("family ", e.Family)
+	case e.Accepted != 0:
+		return fmt.Sprint(":", e.Port)
+	case e.Family == unix.AF_INET:
+		return netip.AddrPortFrom(netip.AddrFrom4([4]byte(e.Address[:4])), e.Port).String()
+	}
+	return netip.AddrPortFrom(netip.AddrFrom16(e.Address).Unmap(), e.Port).String()
+}
+
+// socketPath writes an abstract address with a leading @. The event's port is the address's length.
+func socketPath(e *bpf.KernelObjectEvent) string {
+	const familyBytes, longest = 2, 108
+	if e.Port <= familyBytes {
+		return "(unnamed)"
+	}
+	name := e.Given[:min(e.Port-familyBytes, longest)]
+	if name[0] == 0 {
+		return "@" + string(bytes.TrimRight(name[1:], "\x00"))
+	}
+	return unix.ByteSliceToString(name)
+}

@@ -1,0 +1,169 @@
+//go:build linux
+
+// Package ebpf is the finest tier: exact thread times, wakers, stacks and block
+// requests, from the programs in bpf/.
+package ebpf
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/cilium/ebpf/ringbuf"
+	"golang.org/x/sys/unix"
+
+	"lull/bpf"
+	"lull/collector/internal/perfevent"
+	"lull/collector/internal/symbols"
+	"lull/collector/internal/tier"
+	"lull/recording"
+)
+
+type source struct {
+	tier.Config
+	hooks    *bpf.Hooks
+	resolver *symbols.Resolver
+	sampling *perfevent.Events
+	machine  *machine
+	inbox    inbox
+	registry registry
+	times    sliceTimes
+	threads  *snapshot
+	totals   totals
+	unborn   table[bpf.KernelCycleKey, bpf.KernelCycleTotal]
+	samples  []sample
+	unwound  map[perfevent.SleepID][]uint64
+	requests requests
+	objects  *objects
+	tracing  tracing
+	calls    calls
+	// cut is the kernel's variable of that name.
+	cut                        uint64
+	lostIntervals, lostSamples uint64
+}
+
+// Open loads the programs. Its error says what is lacking if the tier cannot work.
+func Open(config tier.Config) (tier.Source, error) {
+	if err := bpf.CheckAccess(); err != nil {
+		return nil, err
+	}
+	if err := tier.CheckProc(); err != nil {
+		return nil, err
+	}
+	s := &source{Config: config, resolver: symbols.NewResolver(config.Builder), registry: newRegistry(config.Builder)}
+	s.times = newSliceTimes(&s.registry)
+	if err := s.open(); err != nil {
+		_ = s.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *source) open() (err error) {
+	if s.hooks, err = bpf.Load(); err != nil {
+		return err
+	}
+	s.nameHooks()
+	s.objects, s.tracing = newObjects(s.hooks, s.Builder), newTracing(s.hooks, s.EveryCall)
+	if err := s.tracing.attach(0); err != nil {
+		return err
+	}
+	if s.threads, err = newSnapshot(s.hooks); err != nil {
+		return err
+	}
+	if s.inbox.ring, err = ringbuf.NewReader(s.hooks.Maps[bpf.KernelMapEvents]); err != nil {
+		return fmt.Errorf("opening the BPF ring: %w", err)
+	}
+	s.sampling, err = perfevent.Open(perfevent.Options{Rate: s.SampleRate, Filter: s.hooks.Programs[bpf.KernelProgOnSample].FD()})
+	if err != nil {
+		return err
+	}
+	if err := s.openCopies(); err != nil {
+		return err
+	}
+	s.Builder.Run.SamplePeriod = s.sampling.Period()
+	s.machine = newMachine(s.hooks, s.Builder)
+	return s.hookSocketCalls(true)
+}
+
+// nameHooks tells the resolver of the programs, which are newer than its symbols.
+func (s *source) nameHooks() {
+	for name, program := range s.hooks.Programs {
+		info, err := program.Info()
+		if err != nil {
+			continue
+		}
+		starts, _ := info.JitedKsymAddrs()
+		lengths, _ := info.JitedFuncLens()
+		for i := range min(len(starts), len(lengths)) {
+			s.resolver.AddKernelSymbol(uint64(starts[i]), uint64(lengths[i]), "bpf_prog_lull_"+name)
+		}
+	}
+}
+
+// begin drops what the programs counted between their loading and the start of the run.
+func (s *source) begin() error {
+	if s.cut != 0 {
+		return nil
+	}
+	var discarded recording.Slice
+	if err := errors.Join(s.flip(), s.totals.collect(s.hooks, 0)); err != nil {
+		return err
+	}
+	return s.cutMachine(&discarded)
+}
+
+func (s *source) Launch(start func() (int, error)) (int, error) {
+	launcher := s.hooks.Variables[bpf.KernelVarLauncher]
+	if err := errors.Join(s.begin(), launcher.Set(uint32(unix.Gettid()))); err != nil {
+		return 0, err
+	}
+	defer func() { _ = launcher.Set(uint32(0)) }() // the same write has just worked
+	return start()
+}
+
+func (s *source) Adopt(pids []int) error {
+	if err := s.begin(); err != nil {
+		return err
+	}
+	fresh := slices.DeleteFunc(slices.Clone(pids), func(pid int) bool {
+		known := s.registry.byTID[pid]
+		return pid <= 0 || pid == os.Getpid() || known != nil && known.endedAt == 0 && !known.outside
+	})
+	if err := s.hooks.Adopt(fresh); err != nil {
+		return err
+	}
+	for _, pid := range fresh {
+		s.resolver.Adopt(pid)
+	}
+	return nil
+}
+
+func (s *source) Drain() {
+	s.drainSamples()
+	// Past this, the ring is left to fill, and the kernel counts what it loses.
+	const mostHeld = 200_000
+	if len(s.inbox.events) < mostHeld {
+		_ = s.inbox.receive() // the next Cut meets the same error
+		s.inbox.holdOver()
+	}
+}
+
+// Exited has nothing to do: the programs have the last counters already.
+func (s *source) Exited(int) {}
+
+func (s *source) Close() error {
+	err := s.closeRequests()
+	if s.sampling != nil {
+		err = errors.Join(err, s.sampling.Close())
+	}
+	if s.inbox.ring != nil {
+		err = errors.Join(err, s.inbox.ring.Close())
+	}
+	if s.hooks != nil {
+		err = errors.Join(err, s.tracing.detach(), s.hooks.Close())
+	}
+	s.resolver.Close()
+	return err
+}

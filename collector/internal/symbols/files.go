@@ -1,0 +1,198 @@
+//go:build linux
+
+package symbols
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/ianlancetaylor/demangle"
+
+	"lull/collector/internal/monotonic"
+	"lull/recording"
+)
+
+const (
+	// filesBudget bounds the bytes of tables, beside the one in use. Files that
+	// stacks went through in the last busyTime may take busyFactor times as much.
+	filesBudget = 12 << 20
+	busyFactor  = 3
+	busyTime    = uint64(5 * time.Second)
+	// fileOverhead is charged for every file, and so bounds their number.
+	fileOverhead = 4 << 10
+)
+
+// files names addresses in mapped files. It holds none of them open, which
+// would keep a file system from being unmounted.
+type files struct {
+	builder      *recording.Builder
+	guard        *guard
+	allowance    allowance
+	debugRoot    string
+	cache        map[fileHandle]*file
+	size, budget int
+	uses         uint64
+	now          uint64 // the time of the stack at hand
+}
+
+// contents is what was read of one version of a file. Any of its tables may be nil.
+type contents struct {
+	version   version
+	segments  []segment
+	table     *table
+	unwinding *unwindTable
+	goCode    *pclntab
+}
+
+func (c *contents) size() int { return c.table.size() + c.unwinding.size() }
+
+type file struct {
+	contents
+	frames          map[uint64]recording.FrameID // by the offset of the name or, in Go, of the code
+	checked         uint64                       // when version was last compared
+	lastUse, usedAt uint64
+	triedBy         int // the process through which it was last looked for
+	hung            bool
+}
+
+// frame also reports whether the file is a Go program.
+func (f *files) frame(pid int, m *mapping, addr uint64) (id recording.FrameID, isGo bool) {
+	frame := recording.Frame{Function: recording.UnknownFunction, Module: printable(m.file.Value().path)}
+	place := location{pid: pid, mapping: *m, debugRoot: f.debugRoot}
+	entry, offset := f.load(place), addr-m.start+m.offset
+	nameAt, found := entry.table.find(offset)
+	goCode, key := entry.goCode, uint64(nameAt)
+	if !found {
+		return f.builder.Frame(frame), goCode != nil
+	}
+	if goCode != nil {
+		key = offset
+	}
+	id, known := entry.frames[key]
+	if !known {
+		name := f.name(entry, place, nameAt)
+		frame.Function = cmp.Or(readable(name), frame.Function)
+		if linked, _ := linkedAt(entry.segments, offset); goCode != nil {
+			source, _ := reread(f, entry, place, func(file *elfFile) sourceLine { return file.goLine(goCode, linked) })
+			frame.File, frame.Line = recording.Name(source.file), source.line
+		}
+		if id = f.builder.Frame(frame); name != "" {
+			remember(entry.frames, key, id)
+		}
+	}
+	return id, goCode != nil
+}
+
+func (f *files) name(entry *file, place location, offset uint32) string {
+	table, version := entry.table, entry.version
+	if table.names != nil {
+		return cString(table.names, offset)
+	}
+	name, _ := guarded(f, entry, func() string { return place.readName(table, version, offset) })
+	return name
+}
+
+// guarded runs work on a file, unless that has hung before or files have had their time.
+func guarded[T any](f *files, entry *file, work func() T) (result T, done bool) {
+	if !entry.hung {
+		f.allowance.spend(func() {
+			result, done = within(f.guard, work)
+			entry.hung = !done
+		})
+	}
+	if !done {
+		f.builder.Note("Some user functions have no names, because reading their files took too long.")
+	}
+	return result, done
+}
+
+// reread runs work on the bytes of a file, if it can be reached and is still as it was.
+func reread[T any](f *files, entry *file, place location, work func(*elfFile) T) (result T, read bool) {
+	want := entry.version
+	got, _ := guarded(f, entry, func() *T {
+		source, found := place.open()
+		if source == nil {
+			return nil
+		}
+		defer source.Close()
+		if found != want {
+			return nil
+		}
+		return new(work(&elfFile{source: source}))
+	})
+	if got == nil {
+		return result, false
+	}
+	return *got, true
+}
+
+// load returns a file's entry. A newer mapping may be of a file that was
+// rewritten, and another process may reach a file that the last could not.
+func (f *files) load(place location) *file {
+	entry := f.cache[place.file]
+	if entry == nil {
+		entry = &file{}
+		f.cache[place.file] = entry
+		f.size += fileOverhead
+	}
+	f.uses++
+	entry.lastUse, entry.usedAt = f.uses, f.now
+	unreached := entry.version == version{} && entry.triedBy != place.pid
+	if entry.hung || place.learned <= entry.checked && !unreached {
+		return entry
+	}
+	began, known := max(monotonic.Now(), place.learned), entry.version
+	fresh, done := guarded(f, entry, func() *contents { return place.read(known) })
+	if done {
+		entry.checked, entry.triedBy = began, place.pid
+	}
+	if fresh != nil {
+		f.size += fresh.size() - entry.size()
+		entry.contents, entry.frames = *fresh, map[uint64]recording.FrameID{}
+	}
+	f.evict(entry)
+	return entry
+}
+
+// evict drops the least recently used files until those beside inUse fit the budget.
+func (f *files) evict(inUse *file) {
+	for {
+		beside := f.size - inUse.size() - fileOverhead
+		if beside <= f.budget {
+			return
+		}
+		var oldest fileHandle
+		age := inUse.lastUse
+		for handle, entry := range f.cache {
+			if entry.lastUse < age {
+				oldest, age = handle, entry.lastUse
+			}
+		}
+		if f.cache[oldest].usedAt+busyTime > f.now && beside <= busyFactor*f.budget {
+			return
+		}
+		f.size -= f.cache[oldest].size() + fileOverhead
+		delete(f.cache, oldest)
+	}
+}
+
+// readable demangles a C++ or Rust name, and drops a symbol version.
+func readable(name string) (text string) {
+	if base, _, versioned := strings.Cut(name, "@"); versioned && !strings.Contains(base, "/") {
+		name = base
+	}
+	defer func() {
+		if recover() != nil {
+			text = printable(name)
+		}
+	}()
+	const maxLengthLog2 = 10
+	return printable(demangle.Filter(name, demangle.NoParams, demangle.NoTemplateParams, demangle.MaxLength(maxLengthLog2)))
+}
+
+// printable makes text valid UTF-8, as the formats that it ends up in require.
+func printable(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }
+
+func procPath(pid int, rest string) string { return fmt.Sprintf("/proc/%d/%s", pid, rest) }
