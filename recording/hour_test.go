@@ -72,7 +72,7 @@ func joined(parts []Slice) (s Slice) {
 // repeat helps to compress another.
 func hourOf(t testing.TB, source string, length time.Duration) []byte {
 	t.Helper()
-	short := released(t, source).Runs[0]
+	short := released(t, format1+"/"+source).Runs[0]
 	middle := short.End() / 2
 	run := short.Window(middle-time.Second/2, middle+time.Second/2-tick)
 	for i := range run.Threads {

@@ -16,9 +16,9 @@ import (
 // They are never written again.
 const format1 = "testdata/format1"
 
-func released(t testing.TB, name string) *Recording {
+func released(t testing.TB, path string) *Recording {
 	t.Helper()
-	recording, err := ReadFile(filepath.Join(format1, name))
+	recording, err := ReadFile(path)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -80,7 +80,7 @@ func TestFormat1ReadsAsItAlwaysHas(t *testing.T) {
 	var got bytes.Buffer
 	for _, path := range must(filepath.Glob(filepath.Join(format1, "*.lull"))) {
 		fmt.Fprintln(&got, filepath.Base(path))
-		for _, run := range released(t, filepath.Base(path)).Runs {
+		for _, run := range released(t, path).Runs {
 			summarize(&got, run)
 		}
 	}
@@ -90,7 +90,7 @@ func TestFormat1ReadsAsItAlwaysHas(t *testing.T) {
 // Each tier recorded 32 MiB of direct reads of 4 KiB, and then a sleep of 0.3 s.
 func TestFormat1ShowsWhatEachTierSaw(t *testing.T) {
 	for _, tier := range []Tier{TierEBPF, TierPerf, TierProc} {
-		run := released(t, string(tier)+".lull").Runs[0]
+		run := released(t, format1+"/"+string(tier)+".lull").Runs[0]
 		var asleep time.Duration
 		var read, diskReads uint64
 		for _, s := range run.Slices {
@@ -118,7 +118,7 @@ func TestFormat1ShowsWhatEachTierSaw(t *testing.T) {
 }
 
 func TestFormat1HoldsPhasesAndRepeats(t *testing.T) {
-	runs := released(t, "phases.lull").Runs
+	runs := released(t, format1+"/phases.lull").Runs
 	assertEqual(t, 2, len(runs))
 	for _, run := range runs {
 		assertEqual(t, "nightly", run.Label)
@@ -132,7 +132,7 @@ func TestFormat1HoldsPhasesAndRepeats(t *testing.T) {
 }
 
 func TestFormat1HoldsImportedFigures(t *testing.T) {
-	run := released(t, "imported.lull").Runs[0]
+	run := released(t, format1+"/imported.lull").Runs[0]
 	assertEqual(t, TierImported, run.Tier)
 	assertEqual(t, &Work{32 << 20, UnitBytes}, run.Phases[0].Work)
 }

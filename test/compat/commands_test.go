@@ -56,6 +56,8 @@ func TestCommandsPrintTheirKeys(t *testing.T) {
 	for name, args := range map[string][]string{
 		"report": {"report", recordings + "dsync-new.lull"},
 		"diff":   {"diff", recordings + "dsync-base.lull", recordings + "dsync-new.lull"},
+		"server": {"report", format2 + "server.lull"},
+		"ab":     {"diff", format2 + "ab.lull"},
 		"probe":  {"report", probe},
 		"import": {"import", "../../internal/importer/testdata/history/parisc-bonnie.txt"},
 		"doctor": {"doctor"},

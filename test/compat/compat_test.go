@@ -1,6 +1,6 @@
 //go:build linux
 
-// Package compat_test holds Lull to all that a script could use of commit 9ba040c.
+// Package compat_test holds Lull to all that a script could use of the releases 9ba040c and 6e4fc0b.
 // The lists in testdata are what these tests found there. More may be added to Lull, and nothing taken away.
 package compat_test
 
@@ -13,7 +13,10 @@ import (
 	"testing"
 )
 
-const recordings = "../replay/testdata/format1/"
+const (
+	recordings = "../replay/testdata/format1/"
+	format2    = "../../recording/testdata/format2/"
+)
 
 func must[T any](value T, err error) T {
 	if err != nil {

@@ -23,11 +23,14 @@ import (
 	"lull/test/daemontest"
 )
 
-// stored is a state folder of 9ba040c's, with an incident and two runs of a job.
-const stored = recordings + "state/"
+// Each release's state folder has an incident and two runs of a job.
+const (
+	state1 = "../replay/testdata/format1/state/" // of 9ba040c
+	state2 = "../replay/testdata/format2/state/" // of 6e4fc0b, with a saved window too
+)
 
-// onStoredState starts a daemon on a copy of the folder, however old that has become.
-func onStoredState(t *testing.T) *daemontest.Daemon {
+// onStoredState starts a daemon on a copy of a folder, however old that has become.
+func onStoredState(t *testing.T, stored string) *daemontest.Daemon {
 	d := daemontest.New(t, daemontest.Quick+"retention: {age: 36500d}\n")
 	if err := os.CopyFS(d.State, os.DirFS(stored)); err != nil {
 		t.Fatal(err)
@@ -51,7 +54,7 @@ func ask(d *daemontest.Daemon, method, path, body string) (*http.Response, []byt
 }
 
 func TestRoutes(t *testing.T) {
-	d := onStoredState(t)
+	d := onStoredState(t, state2)
 	incident, job := daemontest.Get[[]api.Incident](d, "incidents")[0], daemontest.Get[[]api.Job](d, "jobs")[0]
 	ids := strings.NewReplacer("INCIDENT", incident.ID, "GOOD", incident.Good, "BAD", incident.Bad, "JOB", job.ID,
 		"RUNNING", d.Lull("submit", "sleep", "1000"))
@@ -70,9 +73,14 @@ func TestRoutes(t *testing.T) {
 }
 
 func TestStoredStateOpensWhole(t *testing.T) {
-	d := onStoredState(t)
+	t.Run("format1", func(t *testing.T) { checkOpensWhole(t, state1, 7) })
+	t.Run("format2", func(t *testing.T) { checkOpensWhole(t, state2, 8) })
+}
+
+func checkOpensWhole(t *testing.T, stored string, count int) {
+	d := onStoredState(t, stored)
 	records := must(filepath.Glob(stored + "*/*.json"))
-	if len(records) != 7 {
+	if len(records) != count {
 		t.Fatalf("the records are %q", records)
 	}
 	for _, file := range records {
@@ -111,6 +119,14 @@ func TestStoredStateOpensWhole(t *testing.T) {
 	if again.Baseline != job.Baseline || again.Diff == nil {
 		t.Errorf("a new run was not compared with the pinned baseline: %+v", again)
 	}
+}
+
+func TestConfiguration(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "lull.yaml")
+	if err := os.WriteFile(file, must(os.ReadFile("testdata/lull.yaml")), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	lull(t, "daemon", "check", file)
 }
 
 // only takes from got the keys that want lacks, at every depth.

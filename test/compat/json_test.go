@@ -24,6 +24,8 @@ var documents = map[string]string{
 	"ladder":    "lull/internal/ladder.Ladder",
 	"import":    "lull/internal/importer.Summary",
 	"doctor":    "lull/cmd/lull/internal/doctor.Report",
+	"prove":     "lull/internal/experiment/prove.Result",
+	"top":       "lull/internal/top.Snapshot",
 	"status":    "lull/internal/daemon/api.Status",
 	"target":    "lull/internal/daemon/api.Target",
 	"incident":  "lull/internal/daemon/api.Incident",

@@ -25,6 +25,8 @@ func TestMetrics(t *testing.T) {
 	m := metrics.New(func() api.Status { return api.Status{} })
 	m.Configure(nil, []string{"nightly"})
 	m.Step(api.Machine, run, report)
+	server := must(recording.ReadFile(format2 + "server.lull"))
+	m.Step(api.Machine, server.Runs[0], must(analyze.Explain(server, analyze.Options{})))
 	m.Job(api.Job{Spec: api.JobSpec{Name: "nightly"}, State: api.Succeeded, Diff: &api.Verdict{Verdict: analyze.Same}})
 
 	scrape := httptest.NewRecorder()

@@ -20,6 +20,9 @@ import (
 
 var update = flag.Bool("update", false, "rewrite the golden files")
 
+// released2 holds recordings of 6e4fc0b that between them use every field of format 2.
+const released2 = "../../recording/testdata/format2"
+
 // A replay is a command line, and the name of its golden files.
 type replay struct {
 	name string
@@ -47,11 +50,10 @@ func replays(t *testing.T, folder string) (all []replay) {
 }
 
 func TestRecordingsGiveTheirGoldenOutput(t *testing.T) {
-	folders, _ := filepath.Glob("testdata/format*")
-	for _, folder := range folders {
+	for name, folder := range map[string]string{"format1": "testdata/format1", "format2": "testdata/format2", "released2": released2} {
 		for _, r := range replays(t, folder) {
-			golden := filepath.Join("testdata/golden", filepath.Base(folder), r.name)
-			t.Run(filepath.Base(folder)+"/"+r.name, func(t *testing.T) {
+			golden := filepath.Join("testdata/golden", name, r.name)
+			t.Run(name+"/"+r.name, func(t *testing.T) {
 				check(t, golden+".txt", lull(t, r.args...))
 				check(t, golden+".json", steady(t, lull(t, append(r.args, "--json")...)))
 			})
