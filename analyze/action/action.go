@@ -11,7 +11,7 @@ const (
 	KindMeasure Kind = "measure" // nothing but the next measurement
 )
 
-// An Action is one thing to try.
+// An Action is one thing to try. It never writes to the user's data, and never takes from a task that does the workload's work.
 type Action struct {
 	Kind Kind `json:"kind"`
 	// Text says it in a sentence or two.
@@ -22,6 +22,8 @@ type Action struct {
 	Command string `json:"command,omitempty"`
 	// TradeOff says what is given up, if anything.
 	TradeOff string `json:"trade_off,omitempty"`
+	// TakesFrom names the other programs that it slows on purpose.
+	TakesFrom []string `json:"takes_from,omitempty"`
 	// MaxGain is the share of the wall time that it can save at most, or 0 if that is not known.
 	MaxGain float64 `json:"max_gain,omitempty"`
 }

@@ -33,11 +33,8 @@ func init() {
 // leaders names the largest few of some parts of a whole, with their shares.
 func leaders(parts map[string]float64, whole float64) string {
 	var words []string
-	names := tally.Ranked(parts)
-	for _, name := range names[:min(mostLeaders, len(names))] {
-		if parts[name] >= parts[names[0]]/10 {
-			words = append(words, fmt.Sprintf("%s (%s)", name, units.Percent(parts[name]/whole)))
-		}
+	for _, name := range leading(parts) {
+		words = append(words, fmt.Sprintf("%s (%s)", name, units.Percent(parts[name]/whole)))
 	}
 	return plain.List(words)
 }
@@ -76,8 +73,6 @@ func kernelName(party index.Party) string {
 }
 
 func cpuNeighbours(s, _ *measure.Side) []Finding {
-	try := append(inSurroundings("Move the other programs to other CPUs (taskset), or lower their priority (nice, cpu.weight).", "The other programs get less."),
-		onSetting(s, "cpu.weight", "Raise the cpu.weight of its cgroup.")...)
 	names, behind := aheadOf(s, func(p index.Party) bool { return measure.IsStranger(p) && !measure.Serves(s, p) })
 	if behind >= max(threshold.Noticeable*s.Wall, leastBehind) {
 		return []Finding{{
@@ -85,7 +80,7 @@ func cpuNeighbours(s, _ *measure.Side) []Finding {
 			Figures: []Figure{{"share", behind / s.Wall, inRatio}},
 			Text: fmt.Sprintf("It waits for a CPU behind other programs for %s of the time, led by %s.",
 				units.Percent(behind/s.Wall), leaders(names, s.Wall)),
-			Actions: try,
+			Actions: onCPUNeighbours(s, names),
 		}}
 	}
 	queued := s.Seconds(cause.RunQueue)
@@ -101,7 +96,7 @@ func cpuNeighbours(s, _ *measure.Side) []Finding {
 		Figures: []Figure{{"share", queued / s.Wall, inRatio}, {"other_cpus", others / s.Wall, inCount}},
 		Text: fmt.Sprintf("Other tasks used %.1f CPUs while it waited for one for %s of the time. This tier cannot name them.",
 			others/s.Wall, units.Percent(queued/s.Wall)),
-		Actions: try,
+		Actions: nameTheOthers(),
 	}}
 }
 
@@ -121,7 +116,7 @@ func crowdedCPU(s, _ *measure.Side) (all []Finding) {
 			ID: "bottleneck", Subject: tally.Ranked(names)[0], Causes: []cause.Cause{cause.RunQueue},
 			Figures: []Figure{{"share", behind / s.Wall, inRatio}},
 			Text:    "It waits for a CPU behind kernel threads or its own servers: " + leaders(names, s.Wall) + ".",
-			Actions: inSurroundings("Give it a CPU of its own (taskset), away from those that work for it.", "The rest have one CPU less."),
+			Actions: toMeasure("See what " + tally.Ranked(names)[0] + " runs meanwhile (sudo lull attach --all)."),
 		})
 	}
 	return all

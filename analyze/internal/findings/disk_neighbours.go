@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"lull/analyze/action"
 	"lull/analyze/internal/measure"
 	"lull/analyze/internal/tally"
 	"lull/analyze/internal/threshold"
@@ -22,7 +21,6 @@ func DiskNeighbours(s, _ *measure.Side) []Finding {
 	if main == nil || s.Share(measure.DiskCauses...) < threshold.Noticeable {
 		return nil
 	}
-	try := limitOthers(s, main, false)
 	for _, d := range main.Stack() {
 		// No cache lies between the main disk and the first devices beneath it that make requests.
 		direct := slices.ContainsFunc(main.Backing, func(backing *measure.Disk) bool { return slices.Contains(d.Stack(), backing) })
@@ -51,7 +49,7 @@ func DiskNeighbours(s, _ *measure.Side) []Finding {
 				ID: "neighbour", Subject: d.Name, Rival: measure.RivalOn(s, d, tally.Ranked(names)[0]), Causes: measure.DiskCauses,
 				Figures: []Figure{{"others_share", total / max(all, total), inRatio}},
 				Text:    fmt.Sprintf("Others use %s too. Of its requests' time, these have: %s.", d.Name, leaders(names, max(all, total))),
-				Actions: limitOthers(s, d, tally.Ranked(names)[0] != othersWriteback),
+				Actions: onDiskNeighbours(s, d, names),
 			}}
 		}
 	}
@@ -61,7 +59,7 @@ func DiskNeighbours(s, _ *measure.Side) []Finding {
 			Figures: []Figure{{"others_read", foreign, inBytes}},
 			Text: fmt.Sprintf("Others read %s from %s meanwhile. This tier cannot name them.",
 				units.Amount(foreign, recording.UnitBytes), main.Name),
-			Actions: try,
+			Actions: nameTheOthers(),
 		}}
 	}
 	if !s.Can.Issuers && measure.OthersWrote(s, main) {
@@ -70,20 +68,8 @@ func DiskNeighbours(s, _ *measure.Side) []Finding {
 			Figures: []Figure{{"written", main.Writes.Bytes, inBytes}},
 			Text: fmt.Sprintf("Others wrote about %s to %s meanwhile. This tier cannot name them.",
 				units.Amount(main.Writes.Bytes, recording.UnitBytes), main.Name),
-			Actions: try,
+			Actions: nameTheOthers(),
 		}}
 	}
 	return nil
-}
-
-// limitOthers advises ionice only where it acts: on a program's own requests, under a scheduler that knows priorities.
-func limitOthers(s *measure.Side, d *measure.Disk, ownRequests bool) []action.Action {
-	tools := "io.max"
-	for _, setting := range s.Run.Settings {
-		beneath := slices.ContainsFunc(d.Backing, func(backing *measure.Disk) bool { return backing.Role == setting.Scope })
-		if ownRequests && beneath && setting.Name == "scheduler" && (setting.Value == "bfq" || setting.Value == "mq-deadline") {
-			tools = "io.max, ionice"
-		}
-	}
-	return inSurroundings("Stop or move the disk's other users, or limit them ("+tools+").", "The other programs get less.")
 }

@@ -54,8 +54,8 @@ func fragmented(s *measure.Side) (all []Finding) {
 			ID: "fragmented", Subject: name, Causes: causes,
 			Figures: []Figure{{"extents", extents, inCount}, {"mean_extent", mean, inBytes}},
 			Text:    fmt.Sprintf("%s lies in %s extents of %s on average, and each takes a request of its own.", name, number, units.Size(mean)),
-			Actions: inSurroundings("Defragment "+name+" (e4defrag, xfs_fsr, btrfs filesystem defragment), or copy it with cp --reflink=never.",
-				"It needs free space, and ends any sharing with snapshots."),
+			Actions: append(toMeasure("To see what the extents cost, read a new copy of the file (cp --reflink=never)."),
+				inProgram("Have the program that creates such files reserve their whole size first (fallocate).", "The space is taken before it is used.")...),
 			About: &About{
 				Object: name, Reason: fmt.Sprintf("the file is fragmented into %s extents", number), Explains: spentOn(s, file, causes),
 				Overrules: []string{"small-requests", "queue-depth", "profiler-overhead"},
@@ -82,7 +82,7 @@ func unwritten(s *measure.Side) (all []Finding) {
 			Figures: []Figure{{"converted", before - left, inBytes}, {"unwritten", left, inBytes}},
 			Text: fmt.Sprintf("%s was preallocated and never written (%s was left). Each write there changes an extent, so its sync waits for the journal too.",
 				name, units.Size(left)),
-			Actions: inProgram("Fill "+name+" with zeros once, in place of fallocate, or reuse files that were written before.", "Creating the file takes longer."),
+			Actions: inProgram("Have the program reuse its old files, or write each new one to its end before its first use. Leave the present file as it is.", "Creating a file takes longer."),
 			About: &About{
 				Object: name, Reason: "the writes go to unwritten, preallocated extents", Explains: spentOn(s, file, causes),
 				Overrules: []string{"small-requests", "queue-depth"},

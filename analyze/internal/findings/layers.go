@@ -146,18 +146,19 @@ func onSlowMember(array, member *measure.Disk, op recording.Op) []action.Action 
 	case array.Kind == "raid1" && op == recording.OpRead:
 		return inSurroundings("Keep reads off "+member.Name+" with md's writemostly flag, and check its health.", "The other devices take all the reads.")
 	}
-	return inSurroundings("Check the health of "+member.Name+", and replace it with one as fast as the others.", "The array is slower while it rebuilds.")
+	return toMeasure("Check the health of " + member.Name + " (smartctl -a), and whether it is a slower model than the others.")
 }
 
 func onSlowLayer(s *measure.Side, layer *measure.Disk) []action.Action {
 	switch layer.Kind {
 	case "crypt":
 		if s.Can.Ticks && cipherSeconds(s) < threshold.Large*s.Wall {
-			return toMeasure("Its time is not the cipher's. Try without its workers: cryptsetup refresh --perf-no_read_workqueue --perf-no_write_workqueue.")
+			return inSurroundings("Its time is not the cipher's. Try without its workers: cryptsetup refresh --perf-no_read_workqueue --perf-no_write_workqueue.",
+				"The cipher then runs on the CPU that submits or completes each request.")
 		}
 		return toMeasure("Compare the ciphers with cryptsetup benchmark, and see that the CPU's AES instructions are in use (/proc/crypto).")
 	case "loop":
-		return inSurroundings("Put the data on the file system beneath "+layer.Name+", or on a device of its own.", "The data must be moved.")
+		return inSurroundings("Run it on the file system beneath "+layer.Name+", or on a device of its own.", "It needs a copy of its data there.")
 	case "dm", "lvm":
 		return toMeasure("See what " + layer.Name + " does with dmsetup table and dmsetup status: snapshots and thin pools copy and look up blocks.")
 	}

@@ -56,6 +56,7 @@ func (m *Measurer) Sides(works []*recording.Work, timeline bool, groups ...selec
 	}
 	chooseWork(sides...)
 	for _, s := range sides {
+		s.Servers = servers(s.Stacks)
 		s.Overlap, s.Outsiders = overlap(s), outsiders(s)
 		s.Roots = roots.Group(s.Stacks, IsServer(s), m.classifier)
 		m.measureRequests(s)

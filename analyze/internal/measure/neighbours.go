@@ -1,8 +1,12 @@
 package measure
 
 import (
+	"slices"
+
 	"lull/analyze/cause"
 	"lull/analyze/internal/index"
+	"lull/analyze/internal/ledger"
+	"lull/analyze/internal/path"
 	"lull/analyze/internal/threshold"
 	"lull/recording"
 )
@@ -10,8 +14,29 @@ import (
 // IsStranger reports whether a party is a program that is no part of the workload.
 func IsStranger(party index.Party) bool { return party.Outside && !party.Kernel && party.Name != "" }
 
+// servers finds the programs that do a part of the workload's work. A hop of another
+// kind, such as a kernel lock or the journal, may as well lead to a mere neighbour.
+func servers(stacks []ledger.Stack) map[string]bool {
+	messages := []string{path.HopSocket, path.HopPipe, path.HopFUSE, path.HopChild, path.HopFutex}
+	names := map[string]bool{}
+	for _, stack := range stacks {
+		if stack.End == nil {
+			continue
+		}
+		for link := stack.End.Chain; link != nil; link = link.Before {
+			if link.Role == recording.RoleOutsider && slices.Contains(messages, link.Hop) {
+				names[link.Name] = true
+			}
+		}
+	}
+	return names
+}
+
 // Serves reports whether the workload waits for a process, which is then no mere neighbour.
 func Serves(s *Side, party index.Party) bool {
+	if IsStranger(party) && s.Servers[party.Name] {
+		return true
+	}
 	var waited float64
 	for link, seconds := range s.Links {
 		if link.Waker == party {

@@ -66,7 +66,7 @@ func describeOutsider(s *Side, name string) *Side {
 		run.Settings, run.Devices, run.Limits = run.Outsiders[at].Settings, run.Outsiders[at].Devices, run.Outsiders[at].Limits
 	}
 	o := &Side{
-		Name: name, Repeats: s.Repeats, Run: &run, Can: s.Can, Work: s.Work, Traffic: s.Traffic, Wall: s.Wall,
+		Name: name, Repeats: s.Repeats, Run: &run, Can: s.Can, Work: s.Work, Traffic: s.Traffic, Wall: s.Wall, Servers: s.Servers,
 		Causes: map[cause.Cause]float64{}, Links: map[ledger.Link]float64{}, Ahead: map[index.Party]float64{}, Limits: map[recording.Limit]float64{},
 	}
 	// Its counters are not recorded. Its reads are told by their issuer, and what the kernel writes back may be its data.

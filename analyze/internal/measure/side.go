@@ -42,6 +42,8 @@ type Side struct {
 	// Roots sum to Wall too, and come largest first. Outsiders are the programs outside the workload that they lie in.
 	Roots     []*roots.Root
 	Outsiders []*Side
+	// Servers holds the names of the outside programs that any path sent a message to, however far along.
+	Servers map[string]bool
 	// Served is nil unless requests on sockets were counted. Latencies sums all repeats, by the kind of operation.
 	Served    *Served
 	Latencies map[string]recording.Histogram

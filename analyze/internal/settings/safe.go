@@ -21,13 +21,13 @@ var tradeOffs = map[string]string{
 }
 
 // Advise returns an action on a setting. It is the one gate for advising a write: the
-// action has a command only if a value is proposed and package tunable allows it.
+// action has a command only if a value is proposed that package tunable allows, and that gives its owner no less.
 func Advise(text string, present recording.Setting, proposed string) action.Action {
 	a := action.Action{
 		Kind: action.KindSetting, Text: text, Setting: &action.Setting{Name: present.Name, Path: present.Path, Present: present.Value},
 		TradeOff: cmp.Or(tradeOffs[FamilyOf(present).Name], "It holds for everything else that it covers, too."),
 	}
-	if present.Path != "" && tunable.Check(present.Name, proposed, present.Value) == nil {
+	if present.Path != "" && tunable.Check(present.Name, proposed, present.Value) == nil && !givesLess(present.Name, present.Value, proposed) {
 		a.Setting.Proposed, a.Command = proposed, "echo "+shell.Quote(proposed)+" > "+shell.Quote(present.Path)
 	}
 	return a
