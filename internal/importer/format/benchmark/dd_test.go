@@ -53,7 +53,6 @@ var ddExamples = []importertest.Example{
 		Name:  "named by its command",
 		Input: "root@box:~# dd if=/dev/zero of=/mnt/a bs=1M count=100\n" + hundredMB + "[root@box ~]# dd if=/dev/sdb of=/dev/null bs=1M\n" + hundredMB,
 		Want:  []string{"file write 1 MiB: 41943040 B/s", "raw read 1 MiB: 41943040 B/s"},
-		Note:  "page cache",
 	},
 	{
 		Name:  "unlike flags are no repeats",
