@@ -62,11 +62,11 @@ func pace(s *measure.Side, top cause.Cause, fix *action.Action) []string {
 		if fix != nil && fix.MaxGain > share {
 			lead, share = " With "+fix.Setting.Name+" changed", fix.MaxGain
 		}
-		best := units.Seconds(s.Wall * (1 - share))
+		best := "it would still take " + units.Seconds(s.Wall*(1-share)) + " at least."
 		if s.Work.Source != measure.SourceRun {
-			best = s.Work.Rate(s.Throughput() / (1 - share))
+			best = "throughput could reach " + s.Work.Rate(s.Throughput()/(1-share)) + " at most."
 		}
-		where += lead + ", throughput could reach " + best + " at most."
+		where += lead + ", " + best
 	}
 	return []string{speed, where}
 }
