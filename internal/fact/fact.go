@@ -3,8 +3,6 @@
 // 1 where the input shows it, and absent otherwise.
 package fact
 
-import "strings"
-
 // How a benchmark did its I/O.
 const (
 	BlockBytes = "block_bytes"
@@ -25,6 +23,10 @@ const (
 	RandomSource = "random_source"
 	// SerialEngine flags a fio engine that has one request in flight, whatever it is asked.
 	SerialEngine = "serial_engine"
+	// BufferedAIO flags libaio without O_DIRECT, which does each request while it submits it.
+	BufferedAIO = "buffered_aio"
+	// InsideTime flags a test whose seconds are also in those of a `time` around its tool.
+	InsideTime = "inside_time"
 )
 
 // Fetched is the share of the bytes of reads that were meant to be cold that came from a device.
@@ -40,6 +42,8 @@ const (
 	LatencyMean = "lat_mean_seconds"
 	// DepthReached is the mean number of a job's requests in flight: by Little's law, their rate times their latency.
 	DepthReached = "depth_reached"
+	// Submitting is the share of a job's time that it spent in submitting requests.
+	Submitting = "submitting_share"
 	// Spread is the standard deviation of the rate over time, as a share of its mean.
 	Spread = "rate_spread"
 
@@ -69,19 +73,21 @@ const (
 	// SinceBoot flags figures that are means since the machine started.
 	SinceBoot = "since_boot"
 
-	CPUBusy = "cpu_busy"
-	IOWait  = "iowait"
-	Steal   = "steal"
+	CPUBusy    = "cpu_busy"
+	IOWait     = "iowait"
+	Steal      = "steal"
+	Interrupts = "interrupts"
 	// Blocked is the mean number of tasks in uninterruptible sleep.
 	Blocked   = "blocked_tasks"
 	SwapBytes = "swap_bytes_per_second"
+	// MemoryAvailable is what programs could still get of MemoryTotal, the page cache included.
+	MemoryTotal, MemoryAvailable = "memory_bytes", "available_bytes"
+	// ReclaimCPUs is the number of CPUs that kswapd kept busy.
+	ReclaimCPUs = "reclaim_cpus"
 )
 
 // OfDisk names a disk's figure in a phase that may have several disks.
 func OfDisk(name, disk string) string { return name + ":" + disk }
-
-// Disk returns the disk of a key that is OfDisk(name, disk).
-func Disk(key, name string) (disk string, ok bool) { return strings.CutPrefix(key, name+":") }
 
 // The values of recording.Info.ProfileCounts that are not samples of running code.
 const (

@@ -26,6 +26,30 @@ func iostat(rows string) string { return "Device w/s wkB/s w_await aqu-sz %util\
 
 const vmstat = "r b swpd free buff cache si so bi bo in cs us sy id wa st\n0 0 0 9 1 5 0 0 1 1 5 6 9 1 90 0 0\n"
 
+const topCPU = "%Cpu(s): 1.0 us, 9.0 sy, 0.0 ni, 20.0 id, 70.0 wa, 0.0 hi, 0.0 si, 0.0 st\n"
+
+var (
+	blockedAIO   = fioJob("ioengine=libaio, iodepth=16", "  read: IOPS=200, BW=800KiB/s (1kB/s)(1MiB/10000msec)\n  slat (msec): min=1, avg=4.9\n  clat (msec): min=1, avg=75\n")
+	untimedSyncs = fioJob("ioengine=sync, iodepth=1", fioFlow("write", 100, 3, 20))
+)
+
+func TestMonitorsRuleSuspectsOut(t *testing.T) {
+	for input, want := range map[string][]string{
+		topCPU: {"interrupt-load", "steal"},
+		strings.Replace(topCPU, "0.0 st", "30.0 st", 1):      {"interrupt-load"},
+		vmstat + "0 3 9 9 1 5 0 0 900 900 5 6 1 1 38 60 0\n": {"steal"},
+		vmstat: nil, // the mean since boot
+	} {
+		var ruledOut []string
+		for _, check := range explained(t, input).Checks {
+			if check.Verdict == analyze.RuledOut {
+				ruledOut = append(ruledOut, check.ID)
+			}
+		}
+		importertest.Equal(t, want, ruledOut)
+	}
+}
+
 func explained(t *testing.T, input string) *analyze.Report {
 	t.Helper()
 	report, err := analyze.Explain(importertest.MustRead(t, input).Recording(), analyze.Options{})
@@ -45,6 +69,26 @@ func TestWhatTheNumbersShow(t *testing.T) {
 		{"two changes", dd(write, 1.5) + dd("if=/dev/zero of=/b/f bs=4k oflag=direct", 6), "differ in block size and direct I/O", ""},
 		{"place and flags", dd(write, 1.5) + dd("if=/dev/zero of=/b/f bs=1M conv=fsync", 6), "differ in flushing and place", ""},
 		{"no flush", dd(write, 0.002), "not flushed, so the rate may be that of the page cache", "lull run"},
+		{"a crawl", dd(write, 1.5), "too slowly for the page cache", "may be that of"},
+		{"a slow reread", dd(write, 1.5) + dd("if=/a/f of=/dev/null bs=1M", 0.5), "", "had just been"},
+		{"a device has no cache between runs", dd("of=/dev/sdb bs=1M", 0.004) + dd("if=/dev/sdb bs=1M", 0.001), "", "page cache"},
+		{"buffered libaio", "$ fio --name=j --iodepth=16\n" + blockedAIO, "Each thread has one in flight, not 16", "Little"},
+		{"libaio with unknown options", blockedAIO, "blocked in submitting requests", "Little"},
+		{"direct libaio", "$ fio --name=j --direct=1\n" + fioJob("ioengine=libaio, iodepth=16", fioFlow("read", 200, 80000, 20)), "16 of the 16", "submit"},
+		{"syncs that fio did not time", "$ fio --name=j --fsync=2\n" + untimedSyncs, "A sync takes 20.0 ms", "memory"},
+		{"or a pause", "$ fio --name=j --fsync=2 --rate_iops=100\n" + untimedSyncs, "The rest passed between requests", "A sync takes"},
+		{"or either", untimedSyncs, "The rest passed between requests", "memory"},
+		{"both directions", "Device r/s w/s rkB/s wkB/s r_await w_await aqu-sz %util\nsda 95 5 380 20 10 200 2 99\n", "95 reads a second of 10 ms each, 5 writes a second of 200 ms each", ""},
+		{"one wait for both", "Device r/s w/s rkB/s wkB/s await %util\nsda 95 5 380 20 20 99\n", "100 requests a second of 20 ms", ""},
+		{"no memory left", topCPU + "KiB Mem : 8388608 total, 90000 free, 8278608 used, 20000 buff/cache\nKiB Swap: 0 total, 0 free, 0 used. 10240 avail Mem\n", "out of memory: 10 MiB of 8 GiB", "at fault"},
+		{"none in an old top", topCPU + "Mem: 1048576k total, 1040384k used, 8192k free, 1024k buffers\nSwap: 999999k total, 0k used, 999999k free, 3072k cached\n", "out of memory: 12 MiB of 1 GiB", ""},
+		{"memory full of cache", topCPU + "KiB Mem : 13421772+total, 90000 free, 900000 used, 13300000+buff/cache\n", "Of 128 GiB of memory, 127 GiB was available", "out of memory"},
+		{"a cache that was not pasted", topCPU + "Mem: 1048576k total, 1040384k used, 8192k free, 1024k buffers\n", "", "memory"},
+		{"kswapd", topCPU + "PID USER S %CPU COMMAND\n40 root R 80.0 kswapd0\n", "kswapd takes 80% of a CPU", ""},
+		{"a time with no rate", "real 10\nuser 1\nsys 1\n", "it would still take 2 s at least", "throughput"},
+		{"a scroll bar", "  70.00%  [kernel]  [k] queued_spin_lock_slowpath ▒\n  30.00%  [kernel]  [k] queued_spin_lock_slowpath      a\n", "100% of it is CPU time, spinning", "▒"},
+		{"a stale frame on top", "[<0>] pipe_write+0x40/0x40\n[<0>] pipe_read+0x0/0x80\n[<0>] jbd2_log_wait_commit+0x1/0x2\n", "journal commits", "pipe"},
+		{"only doubtful frames", "task:db state:D\n schedule+0x1/0x2\n ? jbd2_log_wait_commit+0x1/0x2\n ? pipe_read+0x9/0x9\n", "journal commits", "pipe"},
 		{"a flush", dd(write+" conv=fsync", 1.5), "sudo lull run -- COMMAND", "not flushed"},
 		{"a reread", dd(write, 1.5) + dd("if=/a/f of=/dev/null bs=1M", 0.001), "had just been read or written", ""},
 		{"dropped caches", dd(write, 1.5) + "# echo 3 > /proc/sys/vm/drop_caches\n" + dd("if=/a/f of=/dev/null bs=1M", 0.001), "", "had just been"},

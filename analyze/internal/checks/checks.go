@@ -87,6 +87,8 @@ func (e evidence) run() (checks []Check) {
 		verdict, figures := Unknown, "the input does not show it"
 		if e.allHave(func(s *measure.Side) bool { return s.Can.Live }) {
 			verdict, figures = suspect.check(e)
+		} else if share, shown := measure.MonitoredShare(e.s, suspect.id); shown && byWeight(share) == RuledOut {
+			verdict, figures = RuledOut, units.Percent(share)+" of the CPUs' time"
 		}
 		text := suspect.name + " (" + figures + ")"
 		if verdict == Confirmed {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 
+	"lull/analyze/cause"
 	"lull/analyze/internal/compare"
 	"lull/analyze/internal/measure"
 	"lull/analyze/internal/threshold"
@@ -15,6 +16,7 @@ import (
 
 func init() {
 	register(rule{rank: 1010, imported: true, side: measuresMemory, diff: onlyInFaster(measuresMemory)})
+	register(rule{rank: 1015, imported: true, side: slowDespiteCache})
 	register(rule{rank: 1020, imported: true, side: syncLatency, diff: inSlowerImport(syncLatency)})
 	register(rule{rank: 1030, imported: true, side: measuresLatency, diff: inSlowerImport(measuresLatency)})
 	register(rule{rank: 1040, imported: true, side: depthReached, diff: inSlowerImport(depthReached)})
@@ -24,8 +26,12 @@ func init() {
 const (
 	// memoryLatency, in seconds, is shorter than a request to any device takes.
 	memoryLatency = 5e-6
-	smallBlock    = 16 << 10
-	sector        = 512
+	// A write to the page cache takes no more than slowestCall seconds, and copies slowestCopy bytes a second or more.
+	slowestCall, slowestCopy = 10e-6, 100e6
+	slowestRandom            = 2e6 // bytes a second, from /dev/urandom
+	pageSize                 = 4096
+	smallBlock               = 16 << 10
+	sector                   = 512
 	// flat is the spread of a rate that something paces. A device's own wanders by more.
 	flat = 0.02
 )
@@ -40,24 +46,38 @@ func inSlowerImport(find func(*measure.Side) []Finding) func(*compare.Comparison
 	}
 }
 
+// couldBeCached reports whether a test ran as one in the page cache does: fast, or else always on a CPU.
+func couldBeCached(s *measure.Side) bool {
+	block := cmp.Or(measure.Facts(s)[fact.BlockBytes], pageSize)
+	return block/s.Throughput() <= slowestCall+block/slowestCopy || s.GroupShare(cause.GroupCPU) > threshold.CPUBound
+}
+
 // measuresMemory finds a rate that need not be the storage's.
 func measuresMemory(s *measure.Side) []Finding {
-	switch facts := measure.Facts(s); {
+	facts := measure.Facts(s)
+	switch cached := couldBeCached(s); {
 	case facts[fact.InMemory] > 0:
 		return []Finding{{ID: "served-from-cache", Text: "This test measures memory, not the disk."}}
-	case facts[fact.Unflushed] > 0:
+	case cached && facts[fact.Unflushed] > 0:
 		return []Finding{{ID: "unflushed", Text: "The writes were not flushed, so the rate may be that of the page cache and not the disk's."}}
-	case facts[fact.Reread] > 0:
+	case cached && facts[fact.Reread] > 0:
 		return []Finding{{ID: "served-from-cache", Text: "The data had just been read or written, so as far as it fits in memory, the rate is that of the page cache."}}
-	case facts[fact.LatencyMean] > 0 && facts[fact.LatencyMean] < memoryLatency && facts[fact.SyncMean] == 0:
+	case cached && facts[fact.LatencyMean] > 0 && facts[fact.LatencyMean] < memoryLatency && facts[fact.SyncMean] == 0:
 		return []Finding{{
 			ID: "served-from-cache", Figures: []Figure{{"latency", facts[fact.LatencyMean], inSeconds}},
 			Text: fmt.Sprintf("A request took %s, which is too short for a disk: the rate is that of memory.", units.Seconds(facts[fact.LatencyMean])),
 		}}
-	case facts[fact.RandomSource] > 0:
+	case facts[fact.RandomSource] > 0 && s.GroupShare(cause.GroupIdle) < 0.5 && s.Throughput() > slowestRandom:
 		return []Finding{{ID: "slow-source", Text: "The data came from the kernel's random generator, whose own speed may be the limit."}}
 	}
 	return nil
+}
+
+func slowDespiteCache(s *measure.Side) []Finding {
+	if measure.Facts(s)[fact.Unflushed] == 0 || len(measuresMemory(s)) > 0 {
+		return nil
+	}
+	return []Finding{{ID: "unflushed", Text: "The writes were not flushed, but they went far too slowly for the page cache. With a flush they would be no faster."}}
 }
 
 func syncLatency(s *measure.Side) []Finding {
@@ -87,7 +107,7 @@ func measuresLatency(s *measure.Side) []Finding {
 		return nil
 	}
 	calls := s.Throughput() / block
-	each := cmp.Or(facts[fact.LatencyMean], 1/calls)
+	each := min(cmp.Or(facts[fact.LatencyMean], 1/calls), 1/calls)
 	// A job that pauses between requests is not bound by them. dd prints no IOPS, and never pauses.
 	serial := facts[fact.DepthReached] >= 1-threshold.Large || facts[fact.IOPS] == 0
 	var text string
@@ -111,16 +131,23 @@ func measuresLatency(s *measure.Side) []Finding {
 
 func depthReached(s *measure.Side) []Finding {
 	facts := measure.Facts(s)
-	asked, reached := facts[fact.Depth], facts[fact.DepthReached]
-	if asked <= max(facts[fact.Jobs], 1) || reached == 0 {
-		return nil
-	}
+	asked, reached, threads := facts[fact.Depth], facts[fact.DepthReached], max(facts[fact.Jobs], 1)
 	text := fmt.Sprintf("By Little's law, %s of the %s requests asked for were in flight.", units.Number(reached), units.Number(asked))
-	switch {
-	case reached >= (1-threshold.Large)*asked:
-		text += " The latency includes their wait behind one another."
+	switch submitting := facts[fact.Submitting]; {
+	case reached == 0:
+		return nil
+	case reached < threshold.Noticeable*threads && facts[fact.SyncMean] == 0 && s.GroupShare(cause.GroupIdle) > 0.5:
+		text = fmt.Sprintf("fio's latencies cover only %s of the time. The rest passed between requests: in syncs, which fio before 3.5 does not time, or in pauses that the job asked for.", units.Percent(reached/threads))
+	case asked <= threads:
+		return nil
+	case facts[fact.BufferedAIO] > 0:
+		text = fmt.Sprintf("Without --direct=1, libaio does each request while it submits it. Each thread has one in flight, not %s, and the latency is mostly fio's own queue.", units.Number(asked/threads))
 	case facts[fact.SerialEngine] > 0:
 		text += " This I/O engine is synchronous, and ignores iodepth."
+	case submitting > 1-threshold.Large && s.GroupShare(cause.GroupCPU) < 0.5:
+		text = fmt.Sprintf("The job spent %s of its time blocked in submitting requests (slat), so the device may have seen fewer than %s at once. libaio blocks there without --direct=1, and when the device's queue is full.", units.Percent(submitting), units.Number(asked))
+	case reached >= (1-threshold.Large)*asked:
+		text += " The latency includes their wait behind one another."
 	}
 	return []Finding{{ID: "queue-depth", Text: text, Figures: []Figure{{"reached", reached, inCount}, {"asked", asked, inCount}}}}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"lull/analyze/internal/selection"
 	"lull/analyze/internal/tally"
@@ -25,6 +26,12 @@ func Facts(s *Side) (means map[string]float64) {
 // IsMonitor reports whether a side holds figures of the whole machine, as from iostat, and not those of a job.
 func IsMonitor(s *Side) bool { return Facts(s)[fact.Samples] > 0 }
 
+// MonitoredShare returns the share of the CPUs' time that a monitor gave to the suspect of a check.
+func MonitoredShare(s *Side, suspect string) (share float64, shown bool) {
+	share, shown = Facts(s)[map[string]string{"steal": fact.Steal, "interrupt-load": fact.Interrupts}[suspect]]
+	return share, shown && Facts(s)[fact.SinceBoot] == 0
+}
+
 // UsedCPU returns the CPU time of an imported side, which passes its wall time where threads ran at once. It is 0 if unknown.
 func UsedCPU(s *Side) (seconds float64) {
 	for _, r := range s.Repeats {
@@ -38,41 +45,16 @@ func UsedCPU(s *Side) (seconds float64) {
 	return seconds
 }
 
-// A ReportedDisk is a disk as another tool saw it. What the tool did not give is 0.
-type ReportedDisk struct {
-	Name string
-	// Busy is the share of the time with a request in flight, and Queue their mean number over all the time.
-	Busy, Queue float64
-	// Requests is their number a second, and Wait the mean seconds of one.
-	Requests, Wait float64
-	// Kind is "read" or "write" where nearly all requests are of one kind, and otherwise "request".
-	Kind string
-}
-
-// BusiestDisk returns the disk that an imported measurement found busiest.
-func BusiestDisk(s *Side) (busiest ReportedDisk, ok bool) {
-	facts := Facts(s)
+// BusiestDisk returns the disk that an imported measurement found busiest, and its figures by the names of facts. Figure is nil if there is none.
+func BusiestDisk(s *Side) (name string, figure func(string) float64) {
+	facts, busiest := Facts(s), 0.0
 	if _, own := facts[fact.DiskBusy]; own {
-		return reportedDisk(cmp.Or(s.Name, "The disk"), func(name string) float64 { return facts[name] }), true
+		return cmp.Or(s.Name, "The disk"), func(key string) float64 { return facts[key] }
 	}
 	for _, key := range slices.Sorted(maps.Keys(facts)) {
-		if disk, is := fact.Disk(key, fact.DiskBusy); is && facts[key] > busiest.Busy {
-			busiest, ok = reportedDisk(disk, func(name string) float64 { return facts[fact.OfDisk(name, disk)] }), true
+		if disk, is := strings.CutPrefix(key, fact.OfDisk(fact.DiskBusy, "")); is && facts[key] > busiest {
+			name, busiest, figure = disk, facts[key], func(key string) float64 { return facts[fact.OfDisk(key, disk)] }
 		}
 	}
-	return busiest, ok
-}
-
-func reportedDisk(name string, figure func(string) float64) ReportedDisk {
-	const nearlyAll = 0.9
-	reads, writes := figure(fact.DiskReads), figure(fact.DiskWrites)
-	d := ReportedDisk{Name: name, Busy: figure(fact.DiskBusy), Requests: cmp.Or(reads+writes, figure(fact.IOPS)), Kind: "request"}
-	d.Wait = cmp.Or(tally.Quotient(reads*figure(fact.DiskReadWait)+writes*figure(fact.DiskWriteWait), reads+writes), figure(fact.DiskWait))
-	d.Queue = cmp.Or(figure(fact.DiskQueue), d.Requests*d.Wait) // Little's law
-	if reads > nearlyAll*d.Requests {
-		d.Kind = "read"
-	} else if writes > nearlyAll*d.Requests {
-		d.Kind = "write"
-	}
-	return d
+	return name, figure
 }

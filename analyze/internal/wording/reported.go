@@ -55,6 +55,9 @@ func monitored(s *measure.Side) (lines []string) {
 	if busy, known := facts[fact.CPUBusy]; known {
 		lines = append(lines, fmt.Sprintf("The CPUs were %s busy, and iowait was %s.", units.Percent(busy), units.Percent(facts[fact.IOWait])))
 	}
+	if total := facts[fact.MemoryTotal]; total > 0 {
+		lines = append(lines, fmt.Sprintf("Of %s of memory, %s was available.", units.Size(total), units.Size(facts[fact.MemoryAvailable])))
+	}
 	if lines == nil {
 		return []string{"The input shows no I/O."}
 	}

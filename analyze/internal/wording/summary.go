@@ -80,7 +80,7 @@ func describe(s *measure.Side, c cause.Cause) string {
 	case onDisk(s, c) != "":
 		return text + onDisk(s, c)
 	case c == cause.Unknown && !s.Can.Live:
-		if _, known := measure.BusiestDisk(s); known {
+		if disk, _ := measure.BusiestDisk(s); disk != "" {
 			return "spent off the CPU"
 		}
 		return "idle time; the input does not show what was waited for"

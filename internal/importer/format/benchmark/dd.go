@@ -23,7 +23,7 @@ type DD struct {
 	recordsLine  int
 	inProgress   bool               // the last summary looked like that of a copy still under way
 	rounded      bool               // its seconds were whole, as those of status=progress are
-	places       map[string]lastUse // the files and devices that may be cached
+	places       map[string]lastUse // the files that may be cached
 	signalsAsked bool               // the log shows that dd was asked for its progress
 }
 

@@ -105,15 +105,9 @@ func describeDD(m *result.Measurement, commandLine string, blockSize float64) {
 	// conv=sync pads blocks, and flushes nothing.
 	flushed := has("oflag", "sync", "dsync", "direct") || has("conv", "fsync", "fdatasync")
 	m.Flag(fact.Unflushed, to == "file" && !flushed)
-	if to == "file" && !flushed && !syncCommand.MatchString(commandLine) {
-		m.Note("dd wrote to a file without a flush, so its rate may be that of the page cache.")
-	}
 }
 
-var (
-	commandBreak = regexp.MustCompile(`;|&&`)
-	syncCommand  = regexp.MustCompile(`[;&] ?sync\b`)
-)
+var commandBreak = regexp.MustCompile(`;|&&`)
 
 // ownCommand picks, from a line that runs dd several times in turn, the one that printed the latest summary.
 func ownCommand(commandLine string, doc *result.Document) string {
@@ -133,7 +127,7 @@ func ownCommand(commandLine string, doc *result.Document) string {
 	return copies[(printed-1)%len(copies)]
 }
 
-// A lastUse is a buffered read or write of a file or device.
+// A lastUse is a buffered read or write of a file.
 type lastUse struct {
 	by         *result.Measurement
 	cacheDrops int
@@ -161,7 +155,7 @@ func (d *DD) markReread(m *result.Measurement, operands map[string]string, doc *
 		}
 	}
 	for _, name := range []string{operands["if"], operands["of"]} {
-		if ddEnd(name) != "" {
+		if ddEnd(name) == "file" { // a device's cache goes when dd closes it
 			d.places[name] = lastUse{m, doc.CacheDrops}
 		}
 	}

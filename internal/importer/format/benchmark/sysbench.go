@@ -16,11 +16,12 @@ import (
 type Sysbench struct {
 	options map[string]string
 	// The reads and the writes of the latest result. Its time comes after its rates.
-	flows  [2]sysbenchFlow
-	syncs  float64 // a second
-	origin result.Origin
-	active bool // the lines are sysbench's, until the next command
-	serial int
+	flows   [2]sysbenchFlow
+	syncs   float64 // a second
+	seconds float64 // by the amounts and the rate of an old version
+	origin  result.Origin
+	active  bool // the lines are sysbench's, until the next command
+	serial  int
 }
 
 // A sysbenchFlow has a rate, or in old versions an amount.
@@ -29,11 +30,11 @@ type sysbenchFlow struct{ rate, bytes, iops float64 }
 const sysbenchAmount = `(` + scan.Decimal + `[KMGT]?)b`
 
 var (
-	sysbenchStart  = regexp.MustCompile(`^(?:sysbench \d\.\d|File operations:|reads/s:|read, MiB/s:|read: IOPS=[\d.,]+ [\d.,]+ MiB/s|Read [\d.]+[KMGT]?b Written)`)
+	sysbenchStart  = regexp.MustCompile(`^(?:sysbench \d\.\d|File operations:|reads/s:|(?:read|written), MiB/s:|(?:read|write): IOPS=[\d.,]+ [\d.,]+ MiB/s|Read [\d.]+[KMGT]?b Written)`)
 	sysbenchOption = regexp.MustCompile(`^(Number of threads|Block size|Extra file open flags|Doing):? (.+?)(?: test)?$`)
 	sysbenchCalls  = regexp.MustCompile(`^(read|write|fsync)(?:s/s: |: IOPS=)(` + scan.Decimal + `)(?: (` + scan.Decimal + `) MiB/s.*)?$`)
 	sysbenchRate   = regexp.MustCompile(`^(read|written), MiB/s: (` + scan.Decimal + `)`)
-	sysbenchOld    = regexp.MustCompile(`^Read ` + sysbenchAmount + ` Written ` + sysbenchAmount + ` Total transferred`)
+	sysbenchOld    = regexp.MustCompile(`^Read ` + sysbenchAmount + ` Written ` + sysbenchAmount + ` Total transferred(?: \S+ \(` + sysbenchAmount + `/sec\))?`)
 	sysbenchTime   = regexp.MustCompile(`^(?:total time|time elapsed): (` + scan.Decimal + `)s`)
 	sysbenchOther  = regexp.MustCompile(`^(?:sysbench \d|Running the test|Initializing |\d+ files, |\S+ total file size|Number of (?:IO|random) requests|Read/Write ratio|Periodic FSYNC|Calling fsync|` +
 		`Using \w+ I/O mode|Threads started|File operations:|Throughput:|General statistics:|Test execution summary:|Threads fairness:|Latency \(ms\):|Done\.|Time limit exceeded|` +
@@ -46,7 +47,7 @@ func (s *Sysbench) Read(in *paste.Lines, doc *result.Document) (bool, error) {
 		s.measure(0, doc)
 		*s = Sysbench{}
 	}
-	if len(in.Text) > scan.MaxRowBytes || !s.active && !strings.ContainsAny(scan.TrimIndent(in.Text)[:1], "sFrR") {
+	if len(in.Text) > scan.MaxRowBytes || !s.active && !strings.ContainsAny(scan.TrimIndent(in.Text)[:1], "sFrRw") {
 		return false, nil
 	}
 	line := scan.Squeeze(in.Text)
@@ -66,6 +67,9 @@ func (s *Sysbench) Read(in *paste.Lines, doc *result.Document) (bool, error) {
 	} else if m := sysbenchOld.FindStringSubmatch(line); m != nil {
 		s.flow("read", doc).bytes, _ = scan.Scaled(m[1], scan.KiB)
 		s.flows[1].bytes, _ = scan.Scaled(m[2], scan.KiB)
+		if rate, _ := scan.Scaled(m[3], scan.KiB); rate > 0 {
+			s.seconds = (s.flows[0].bytes + s.flows[1].bytes) / rate
+		}
 	} else if m := sysbenchTime.FindStringSubmatch(line); m != nil {
 		return s.measure(scan.Number(m[1]), doc), nil
 	} else {
@@ -97,6 +101,7 @@ func (s *Sysbench) readCalls(kind string, perSecond, rate float64, doc *result.D
 
 // measure reports whether there was a result. Seconds is 0 if they are not known.
 func (s *Sysbench) measure(seconds float64, doc *result.Document) (found bool) {
+	seconds = cmp.Or(seconds, s.seconds)
 	for i, direction := range []string{"read", "write"} {
 		flow := s.flows[i]
 		if flow.rate == 0 && seconds > 0 {
@@ -116,7 +121,7 @@ func (s *Sysbench) measure(seconds float64, doc *result.Document) (found bool) {
 		m.Figure(fact.IOPS, flow.iops)
 		s.describe(m, direction == "write")
 	}
-	s.flows, s.syncs, s.origin = [2]sysbenchFlow{}, 0, result.Origin{}
+	s.flows, s.syncs, s.seconds, s.origin = [2]sysbenchFlow{}, 0, 0, result.Origin{}
 	return found
 }
 

@@ -42,6 +42,8 @@ var sysbenchExamples = []importertest.Example{
 		Name: "0.4", Input: "Read 0b  Written 1.5Gb  Total transferred 1.5Gb  (15.36Mb/sec)\n    total time:  100.0000s\n",
 		Want: []string{"sysbench write: 16106127 B/s"},
 	},
+	{Name: "0.4's one line", Input: "Read 600Mb  Written 400Mb  Total transferred 1000Mb  (10Mb/sec)\n", Want: []string{"sysbench read: 6291456 B/s", "sysbench write: 4194304 B/s"}},
+	{Name: "1.0's one line", Input: "written, MiB/s: 2.00\n", Want: []string{"sysbench write: 2097152 B/s"}},
 	{
 		Name: "1.1", Input: `  read:  IOPS=64.00 1.00 MiB/s (1.05 MB/s)
   write: IOPS=0.00 0.00 MiB/s (0.00 MB/s)

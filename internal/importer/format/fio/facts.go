@@ -52,27 +52,41 @@ func (j *fioJob) addFacts(m *result.Measurement, direction int) {
 		m.Figure(fact.BlockBytes, size)
 	}
 	m.Figure(fact.Depth, scan.Number(option("iodepth"))*j.threads)
-	var reached float64
+	var reached, submitting float64
 	for _, f := range j.flows {
-		reached += f.iops * f.wholeLatency()
-	}
-	m.Figure(fact.DepthReached, scan.Tidy(reached))
-	m.Flag(fact.SerialEngine, slices.Contains(serialEngines, option("ioengine")))
-	m.Flag(fact.Direct, option("direct") == "1")
-	opensSync := slices.Contains([]string{"1", "sync", "dsync"}, option("sync"))
-	interval := scan.Number(cmp.Or(option("fdatasync"), option("fsync")))
-	m.Flag(fact.Synchronous, fioDirections[direction] != "read" && (opensSync || interval == 1))
-	if j.syncs.mean > 0 { // they hold the reads up too
-		m.Figure(fact.SyncMean, scan.Tidy(j.syncs.mean))
-		m.Figure(fact.SyncP99, scan.Tidy(j.syncs.p99))
-		if m.Figure(fact.SyncsPerSecond, scan.Tidy(j.syncs.count/j.seconds())); j.syncs.count == 0 && interval > 0 {
-			m.Figure(fact.SyncsPerSecond, j.flows[slices.Index(fioDirections[:], "write")].iops/interval)
-		}
+		reached, submitting = reached+f.iops*f.wholeLatency(), submitting+f.iops*(f.wholeLatency()-cmp.Or(f.meanLatency, f.wholeLatency()))
 	}
 	// Only a full list of the options shows that one is absent.
 	complete := j.form == fioFormJSON && len(j.options) > 0 || option("name") != ""
-	flushes := opensSync || interval > 0 || option("direct") == "1" || option("buffered") == "0" || option("end_fsync") == "1" || option("fsync_on_close") == "1"
+	direct, serial := option("direct") == "1" || option("buffered") == "0", slices.Contains(serialEngines, option("ioengine"))
+	if option("ioengine") == "libaio" && !direct && (complete || option("direct") == "0" || option("buffered") == "1") {
+		m.Flag(fact.BufferedAIO, true)
+		reached, serial = min(cmp.Or(submitting, reached), j.threads), true
+	}
+	m.Figure(fact.DepthReached, scan.Tidy(reached))
+	m.Figure(fact.Submitting, scan.Tidy(min(submitting/j.threads, 1)))
+	m.Flag(fact.SerialEngine, serial)
+	m.Flag(fact.Direct, direct)
+	opensSync := slices.Contains([]string{"1", "sync", "dsync"}, option("sync"))
+	interval := scan.Number(cmp.Or(option("fdatasync"), option("fsync")))
+	m.Flag(fact.Synchronous, fioDirections[direction] != "read" && (opensSync || interval == 1))
+	flushes := opensSync || interval > 0 || direct || option("end_fsync") == "1" || option("fsync_on_close") == "1"
 	m.Flag(fact.Unflushed, complete && !flushes && fioDirections[direction] == "write")
+
+	mean, perSecond := j.syncs.mean, j.syncs.count/j.seconds()
+	if perSecond == 0 && interval > 0 {
+		perSecond = j.flows[slices.Index(fioDirections[:], "write")].iops / interval
+	}
+	paced := slices.ContainsFunc(paceOptions, func(name string) bool { return option(name) != "" })
+	if mean == 0 && interval > 0 && perSecond > 0 && reached > 0 && serial && !paced {
+		mean = (j.threads - reached) / perSecond
+		m.Note("This output does not time fio's syncs, so they are given the time between its requests.")
+	}
+	if mean > 0 { // they hold the reads up too
+		m.Figure(fact.SyncMean, scan.Tidy(mean))
+		m.Figure(fact.SyncP99, scan.Tidy(j.syncs.p99))
+		m.Figure(fact.SyncsPerSecond, scan.Tidy(perSecond))
+	}
 }
 
 // wholeLatency includes the time to submit a request, if that is known.

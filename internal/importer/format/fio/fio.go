@@ -28,8 +28,11 @@ const mixed = len(fioDirections) - 1
 // fioOptions are the options of a job that are kept as settings.
 var fioOptions = []string{"rw", "bs", "ioengine", "iodepth", "numjobs", "direct"}
 
-// flushOptions say whether a job waited for its writes.
-var flushOptions = []string{"sync", "fsync", "fdatasync", "end_fsync", "fsync_on_close", "buffered"}
+// flushOptions say whether a job waited for its writes, and paceOptions whether it paused.
+var (
+	flushOptions = []string{"sync", "fsync", "fdatasync", "end_fsync", "fsync_on_close", "buffered"}
+	paceOptions  = []string{"rate", "rate_iops", "thinktime"}
+)
 
 // fioAllClients is the entry in which a client sums up its servers' jobs.
 const fioAllClients = "All clients"

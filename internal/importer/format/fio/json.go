@@ -167,7 +167,7 @@ func readJSONObject(in *paste.Lines, opening string) ([]byte, error) {
 func (e fioJSONJob) job(output *fioJSONOutput) *fioJob {
 	job := &fioJob{name: e.Name, version: output.Version, group: int(e.Group), errno: int(e.Error), threads: 1, options: map[string]string{}}
 	job.form, job.printed = fioFormJSON, output.Printed/1e3
-	for _, name := range slices.Concat(fioOptions, flushOptions) {
+	for _, name := range slices.Concat(fioOptions, flushOptions, paceOptions) {
 		for _, options := range []map[string]any{output.Options, e.Options} {
 			if value, ok := options[name].(string); ok {
 				job.options[name] = value

@@ -10,7 +10,7 @@ import (
 
 // These may start after a space, since a log may have a prefix that is not known.
 var (
-	fioLatency    = regexp.MustCompile(`(?:^| )(clat|lat|sync) \((\w+)\):.* avg= ?(` + scan.Decimal + `)`)
+	fioLatency    = regexp.MustCompile(`(?:^| )(slat|clat|lat|sync) \((\w+)\):.* avg= ?(` + scan.Decimal + `)`)
 	fioBandwidth  = regexp.MustCompile(`(?:^| )bw ?\(.* avg= ?(` + scan.Decimal + `), stdev= ?(` + scan.Decimal + `)`)
 	fioListStart  = regexp.MustCompile(`(?:^| )(\w+) percentiles \((\w+)\)`)
 	fioPercentile = regexp.MustCompile(`(` + scan.Decimal + `)th=\[ ?(\d+)\]`)
@@ -55,8 +55,8 @@ func (f *fioText) readMean(job *fioJob, of string, seconds float64) {
 		job.syncs.mean = seconds
 	case f.flow == nil:
 	case of == "clat":
-		f.flow.meanLatency = seconds
-	default:
+		f.flow.meanLatency, f.flow.totalLatency = seconds, f.flow.totalLatency+seconds
+	default: // slat comes before clat, and their sum after it
 		f.flow.totalLatency = seconds
 	}
 }

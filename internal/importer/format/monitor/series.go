@@ -108,13 +108,16 @@ func (s *session) measure(name string, bytesPerSecond float64, doc *result.Docum
 	return m
 }
 
-// addCPU takes percentages by the names that vmstat gives them.
+// addCPU takes percentages by the names that vmstat and top give them.
 func (s *session) addCPU(percent map[string]float64, sinceBoot bool) {
 	if _, known := percent["id"]; !known {
 		return
 	}
 	s.machine.add(fact.CPUBusy, max(0, 100-percent["id"]-percent["wa"]-percent["st"])/100, sinceBoot)
-	for column, name := range map[string]string{"wa": fact.IOWait, "st": fact.Steal} {
+	if _, known := percent["hi"]; known {
+		percent["hi"] += percent["si"]
+	}
+	for column, name := range map[string]string{"wa": fact.IOWait, "st": fact.Steal, "hi": fact.Interrupts} {
 		if value, known := percent[column]; known {
 			s.machine.add(name, value/100, sinceBoot)
 		}

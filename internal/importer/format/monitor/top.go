@@ -12,24 +12,26 @@ import (
 	"lull/internal/importer/scan"
 )
 
-// Top reads the head of top's screen, and counts the blocked tasks among its rows.
+// Top reads the head of top's screen. Among its rows, it counts the blocked tasks and kswapd's CPU time.
 type Top struct {
 	*session
-	// state is the column of a task's state; 0 outside the list of tasks.
-	state   int
-	blocked float64
-	listed  float64 // screens with a list of tasks
+	memory figures // by top's words for them
+	// state and cpu are the columns of a task's; state is 0 outside the list of tasks.
+	state, cpu       int
+	blocked, reclaim float64
+	listed           float64 // screens with a list of tasks
 }
 
 var (
-	topCPU   = regexp.MustCompile(`^\s*%?(?:Cpu|CPU)(?:\(s\)|\d+)? *:`)
-	topShare = regexp.MustCompile(`(` + scan.Decimal + `) ?%? ?(id|un|wa|io|st)`)
-	topOther = regexp.MustCompile(`^\s*(?:top - .*load average|(?:Tasks|Threads): +\d+ total|(?:[KMG]iB )?(?:Mem|Swap) ?: *[\d.,+]+[kK]? ?(?:total|used)|Load average: \d)`)
-	// topColumns gives vmstat's names for those of busybox and of German.
-	topColumns = map[string]string{"un": "id", "io": "wa"}
+	topCPU    = regexp.MustCompile(`^\s*%?(?:Cpu|CPU)(?:\(s\)|\d+)? *:`)
+	topShare  = regexp.MustCompile(`(` + scan.Decimal + `) ?%? ?(id|un|wa|io|st|hi|si|irq)`)
+	topMemory = regexp.MustCompile(`^\s*(?:([KMGT])iB )?(Mem|Swap) ?: *[\d.,+]+[kKM]? ?(?:total|used)`)
+	topAmount = regexp.MustCompile(`(` + scan.Decimal + `)(\+?)([kKM]?) ?(total|used|free|avail|buff/cache|buff|cached)`)
+	topOther  = regexp.MustCompile(`^\s*(?:top - .*load average|(?:Tasks|Threads): +\d+ total|Load average: \d)`)
+	// topColumns gives the usual names for those of busybox and of German.
+	topColumns = map[string]string{"un": "id", "io": "wa", "irq": "hi"}
 )
 
-// Read implements format.Format.
 func (t *Top) Read(in *paste.Lines, doc *result.Document) (bool, error) {
 	if len(in.Text) > scan.MaxRowBytes {
 		return false, nil
@@ -40,24 +42,27 @@ func (t *Top) Read(in *paste.Lines, doc *result.Document) (bool, error) {
 	if !strings.Contains(in.Text, ":") {
 		return false, nil
 	}
-	if !topCPU.MatchString(in.Text) {
+	memory := topMemory.FindStringSubmatch(in.Text)
+	if memory == nil && !(topCPU.MatchString(in.Text) && topShares(in.Text) != nil) {
 		return topOther.MatchString(in.Text), nil
-	}
-	rows := topShares(in.Text)
-	if rows == nil {
-		return false, nil
 	}
 	if t.ended(doc) {
 		t.end(doc)
-		*t = Top{session: newSession("top", doc)}
+		*t = Top{session: newSession("top", doc), memory: figures{}}
+	}
+	if memory != nil {
+		t.readMemory(in.Text, memory[1], memory[2] == "Swap")
+		return true, nil
 	}
 	// A screen has one line for all CPUs, or a run of lines for one or two each.
-	for t.reports++; topCPU.MatchString(in.Peek()) && !strings.Contains(in.Peek(), "(s)") && len(in.Peek()) < scan.MaxRowBytes; in.Next() {
-		t.addCPUs(rows)
-		rows = topShares(in.Peek())
+	for t.reports++; ; in.Next() {
+		for _, row := range topShares(in.Text) {
+			t.addCPU(row, false)
+		}
+		if next := in.Peek(); !topCPU.MatchString(next) || strings.Contains(next, "(s)") || len(next) > scan.MaxRowBytes {
+			return true, nil
+		}
 	}
-	t.addCPUs(rows)
-	return true, nil
 }
 
 func topShares(line string) (rows []map[string]float64) {
@@ -73,32 +78,47 @@ func topShares(line string) (rows []map[string]float64) {
 	return rows
 }
 
-func (t *Top) addCPUs(rows []map[string]float64) {
-	for _, row := range rows {
-		t.addCPU(row, false)
+// readMemory takes the line of swap too, since memory's last figure stands at its end.
+func (t *Top) readMemory(line, unit string, ofSwap bool) {
+	for _, m := range topAmount.FindAllStringSubmatch(line, -1) {
+		// top writes + for a digit that does not fit.
+		if bytes, _ := scan.Scaled(m[1]+strings.Repeat("0", len(m[2]))+cmp.Or(m[3], unit, "k"), scan.KiB); !ofSwap || m[4] == "avail" || m[4] == "cached" {
+			t.memory.add(m[4], bytes, false)
+		}
 	}
 }
 
 func (t *Top) readTask(line string) bool {
 	fields := strings.Fields(line)
 	if fields[0] == "PID" {
-		t.state = max(0, slices.Index(fields, "S"), slices.Index(fields, "STAT"))
+		t.state, t.cpu = max(0, slices.Index(fields, "S"), slices.Index(fields, "STAT")), max(0, slices.Index(fields, "%CPU"))
 		t.listed += float64(min(t.state, 1))
 		return true
 	}
-	if t.state == 0 || len(fields) <= t.state+1 || !scan.IsInteger(fields[0]) || !strings.Contains("DRSITtZ", fields[t.state][:1]) {
+	if t.state == 0 || len(fields) <= max(t.state, t.cpu)+1 || !scan.IsInteger(fields[0]) || !strings.Contains("DRSITtZ", fields[t.state][:1]) {
 		t.state = 0
 		return false
 	}
 	if fields[t.state][0] == 'D' {
 		t.blocked++
 	}
+	if t.cpu > 0 && strings.Contains(fields[len(fields)-1], "kswapd") {
+		t.reclaim += scan.Number(strings.TrimSuffix(fields[t.cpu], "%")) / 100
+	}
 	return true
 }
 
 func (t *Top) end(doc *result.Document) {
-	if t.session != nil {
-		t.measure("CPUs", 0, doc).Figure(fact.Blocked, t.blocked/max(t.listed, 1))
+	if t.session == nil {
+		return
+	}
+	m, memory := t.measure("CPUs", 0, doc), t.memory.means(false)
+	m.Figure(fact.Blocked, t.blocked/max(t.listed, 1))
+	m.Figure(fact.ReclaimCPUs, t.reclaim/max(t.listed, 1))
+	// Little free memory means nothing unless the size of the cache is known.
+	if cache := memory["buff/cache"] + memory["cached"]; cache > 0 || t.memory["avail"] != nil {
+		m.Figure(fact.MemoryTotal, cmp.Or(memory["total"], memory["used"]+memory["free"]))
+		m.Fact(fact.MemoryAvailable, cmp.Or(memory["avail"], memory["free"]+memory["buff"]+cache))
 	}
 }
 

@@ -27,7 +27,8 @@ type PerfReport struct {
 var (
 	perfReportEvent = regexp.MustCompile(`^[#\s]*Samples: .* of events? '([^']+)'|^\s*PerfTop: .*\[\d+\w* ([\w:-]+)`)
 	perfReportCount = regexp.MustCompile(`Event count \(approx\.\): (\d+)`)
-	perfReportRow   = regexp.MustCompile(`^[\s+-]*(?:\d+[.,]\d+%\s+)?(\d+[.,]\d+)%\s+(?:\d+\s+)?(.*?)\s*\[([.kguH])\] (\S.*?)(?:\s{2,}-\s+-)?\s*$`)
+	// perfReportRow ends a symbol at a gap or at the scroll bar of perf's full-screen view.
+	perfReportRow   = regexp.MustCompile(`^[\s+│|-]*(?:\d+[.,]\d+%\s+)?(\d+[.,]\d+)%\s+(?:\d+\s+)?(.*?)\s*\[([.kguH])\] (\S.*?)(?:\s{2,}.*|[\s\p{So}|]*)$`)
 	perfReportOther = regexp.MustCompile(`^[#\s]*(?:To display the perf\.data|Total Lost Samples|(?:Overhead|Children)\s+\pL|\(Tip: |\(Cannot load tips)`)
 	perfReportGraph = regexp.MustCompile(`^\s+(?:[|\s]*--|\||\S+\s*$)`)
 )

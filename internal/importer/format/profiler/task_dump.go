@@ -26,7 +26,7 @@ var (
 	dumpHung = regexp.MustCompile(`\btask (.+):\d+ blocked (?:in I/O wait )?for more than (\d+) seconds`)
 	dumpTask = regexp.MustCompile(`^\s*(?:task:(.+?)\s+state:([A-Z])|(\S.{0,15}?)\s+([DRSI])(?:\s+running task)?(?:\s+[0-9a-f]{8,16})?\s*\d+\s+\d+\s+\d+ 0x[0-9a-f]{8}\s*$)`)
 	// dumpFrame matches a frame of x86, arm64 and powerpc, or the callee in one of 32-bit Arm.
-	dumpFrame = regexp.MustCompile(`^\s*(?:\[<?[0-9a-f]+>?\] )*(\? )?(?:\(?([\w.$]+)(?:\+0x[0-9a-f]+/0x[0-9a-f]+)?(?: \[(\w+)\])?\)? from \[?<?[\w.]+|([\w.$]+)\+0x[0-9a-f]+/0x[0-9a-f]+(?: \[(\w+)[^\]]*\])?)`)
+	dumpFrame = regexp.MustCompile(`^\s*(?:\[<?[0-9a-f]+>?\] )*(\? )?(?:\(?([\w.$]+)(?:\+0x[0-9a-f]+/0x[0-9a-f]+)?(?: \[(\w+)\])?\)? from \[?<?[\w.]+|([\w.$]+)\+0x([0-9a-f]+)/0x([0-9a-f]+)(?: \[(\w+)[^\]]*\])?)`)
 	dumpOther = regexp.MustCompile(`^\s*(?:Call [Tt]race:|</?(?:TASK|IRQ|EOI)>|(?:Not tainted|Tainted:) |"echo 0 > |(?:[RE][A-Z]{2}|R\d\d|Code|Workqueue): |(?i:sysrq ?:)|task\s+PC stack)`)
 	// dumpRoot matches the outermost frames, which part stacks that follow one another directly.
 	dumpRoot = regexp.MustCompile(`^(?:entry_SYSCALL|system_call_fastpath|ret_from_fork_asm|el0t_64_sync$|ret_fast_syscall)`)
@@ -63,7 +63,7 @@ func (d *TaskDump) readStack(in *paste.Lines, doc *result.Document) error {
 	first, task, state := in.Number, d.task, d.state
 	d.task, d.state = "", ""
 	fromProc := state == "" && (strings.Contains(in.Text, "[<0>]") || strings.Contains(doc.Command.Text, "/stack"))
-	frames, err := readDumpFrames(in)
+	frames, guessed, err := readDumpFrames(in)
 	if err != nil {
 		return err
 	}
@@ -73,7 +73,7 @@ func (d *TaskDump) readStack(in *paste.Lines, doc *result.Document) error {
 	case state != "" && state != "D":
 		return nil // SysRq-T lists the running and the idle too
 	case len(frames) == 0:
-		doc.LeaveOut(first, "the kernel marks every frame of this stack as unreliable")
+		doc.LeaveOut(first, "no address in this stack is that of a call")
 		return nil
 	case !switched && !fromProc && state == "":
 		doc.LeaveOut(first, "this kernel backtrace is not that of a blocked task")
@@ -86,6 +86,9 @@ func (d *TaskDump) readStack(in *paste.Lines, doc *result.Document) error {
 		d.profile.Waits = true
 		d.profile.WeighNominally(fact.CountsBlocked, "stack", result.NominalPeriod)
 	}
+	if guessed {
+		d.profile.Note("The kernel marks the frames of a stack with \"?\", as it does without frame pointers. They are read all the same, and some may be stale.")
+	}
 	stack := make([]recording.FrameID, len(frames))
 	for i, frame := range frames {
 		stack[i] = d.profile.Frame(frame)
@@ -93,23 +96,29 @@ func (d *TaskDump) readStack(in *paste.Lines, doc *result.Document) error {
 	return d.profile.Add(task, stack, 1, 0)
 }
 
-// readDumpFrames skips the frames marked "?", which are stale addresses that the unwinder found on the stack.
-func readDumpFrames(in *paste.Lines) (frames []recording.Frame, err error) {
-	for {
+// readDumpFrames skips stale addresses. Those marked "?" may be so, and are used only if the
+// others tell nothing. One at the very start or end of a function is a pointer, and no call.
+func readDumpFrames(in *paste.Lines) (frames []recording.Frame, guessed bool, err error) {
+	var all []recording.Frame
+	for ; ; in.Next() {
 		m := dumpFrame.FindStringSubmatch(in.Text)
-		function := m[2] + m[4]
-		if m[1] == "" {
-			frames = append(frames, recording.Frame{Function: function, Module: m[3] + m[5], Kernel: true})
+		frame := recording.Frame{Function: m[2] + m[4], Module: m[3] + m[7], Kernel: true}
+		if offset, size := m[5], m[6]; offset == "" || offset != "0" && offset != size {
+			if all = append(all, frame); m[1] == "" {
+				frames = append(frames, frame)
+			}
 		}
-		if len(frames) > result.MaxStackDepth {
-			return nil, paste.TooLarge(result.MaxStackDepth, "frames in one stack")
+		if len(all) > result.MaxStackDepth {
+			return nil, false, paste.TooLarge(result.MaxStackDepth, "frames in one stack")
 		}
-		isRoot := m[1] == "" && dumpRoot.MatchString(function)
-		if !isDumpFrame(in.Peek()) || isRoot && !strings.Contains(in.Peek(), "? ") {
-			return frames, nil
+		if isRoot := m[1] == "" && dumpRoot.MatchString(frame.Function); !isDumpFrame(in.Peek()) || isRoot && !strings.Contains(in.Peek(), "? ") {
+			break
 		}
-		in.Next()
 	}
+	if scan.All(frames, func(f recording.Frame) bool { return isSwitch(f.Function) || dumpRoot.MatchString(f.Function) }) {
+		return all, len(all) > len(frames), nil
+	}
+	return frames, false, nil
 }
 
 // Finish implements format.Finisher.
