@@ -139,12 +139,20 @@ func (f *inputFlags) load(con *console, paths []string, compare bool) (*inputs, 
 		in.options.Paired = base.Label != next.Label
 	}
 	if f.redact {
-		rename := redact.Recordings(in.base, in.next)
-		for _, name := range []*string{&base.Label, &base.Phase, &next.Label, &next.Phase} {
-			*name = rename(*name)
-		}
+		in.redact()
 	}
 	return in, nil
+}
+
+// redact also renames what the options pick, so that they pick the same as before.
+func (in *inputs) redact() {
+	o := &in.options
+	rename := redact.Recordings(redact.Narrowing{Process: o.New.Process, Unit: o.New.Unit}, in.base, in.next)
+	for _, pick := range []*analyze.Selection{&o.Base, &o.New} {
+		pick.Label, pick.Phase = rename.Name(pick.Label), rename.Name(pick.Phase)
+		pick.Process, pick.Thread, pick.Unit = rename.Task(pick.Process), rename.Task(pick.Thread), rename.Unit(pick.Unit)
+	}
+	o.Work, o.BaseWork, o.NewWork = rename.Work(o.Work), rename.Work(o.BaseWork), rename.Work(o.NewWork)
 }
 
 func (f *inputFlags) options() (analyze.Options, error) {

@@ -19,12 +19,6 @@ var (
 
 // frames replaces the functions and libraries of all programs. Only the workload's programs keep the names of their files.
 func (s *scrubber) frames(run *recording.Run) {
-	programs := map[string]bool{}
-	for _, thread := range run.Threads {
-		if !thread.Outside {
-			programs[thread.Process] = true
-		}
-	}
 	kernel := unmarkedKernelFrames(run)
 	for id := range run.Frames {
 		frame := &run.Frames[id]
@@ -42,7 +36,7 @@ func (s *scrubber) frames(run *recording.Run) {
 			frame.Function = s.alias("function", frame.Function)
 		}
 		switch {
-		case programs[frame.Module], frame.Module == "[jit]", frame.Module == "[anon]":
+		case s.programs[frame.Module], frame.Module == "[jit]", frame.Module == "[anon]":
 			frame.Module = s.text(frame.Module)
 		case strings.Contains(frame.Module, ".so"):
 			frame.Module = s.alias("module", frame.Module) + ".so"

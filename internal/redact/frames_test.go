@@ -37,7 +37,7 @@ func TestNoSymbolOfTheUsersIsLeft(t *testing.T) {
 			stack = append(stack, b.Frame(frame))
 		}
 		b.Stack(stack)
-		Recordings(&recording.Recording{Runs: []*recording.Run{b.Run}})
+		Recordings(Narrowing{}, &recording.Recording{Runs: []*recording.Run{b.Run}})
 		var got string
 		for _, frame := range b.Run.Frames {
 			got += frame.Function + "@" + frame.Module + " "

@@ -15,7 +15,7 @@ func (s *scrubber) everyName(value reflect.Value) {
 		}
 	case reflect.Pointer:
 		s.everyName(value.Elem())
-	case reflect.Slice:
+	case reflect.Slice, reflect.Array:
 		// Slices hold only numbers, as a test proves, and there are many.
 		if value.Type().Elem() == reflect.TypeFor[recording.Slice]() {
 			return
@@ -28,16 +28,6 @@ func (s *scrubber) everyName(value reflect.Value) {
 			if value.Type().Field(i).IsExported() {
 				s.everyName(value.Field(i))
 			}
-		}
-	}
-}
-
-// hideOutsiders replaces the names of other programs. Whoever
-// shares a recording means to name the workload, but not what else the machine runs.
-func (s *scrubber) hideOutsiders(run *recording.Run) {
-	for id := range run.Threads {
-		if thread := &run.Threads[id]; thread.Role() == recording.RoleOutsider {
-			thread.Name, thread.Process = s.alias("task", thread.Name), s.alias("task", thread.Process)
 		}
 	}
 }

@@ -19,6 +19,8 @@ var commonWords = strings.Fields(`
 	raw direct buffered cached disk file files device machine pipe memory mmap small large deep lock group threads processes readers writers
 	sync dsync fsync fdatasync datasync open nocache one two non synced
 	dd fio iozone bonnie sysbench hdparm rsync cp tar cat
+	bytes ops requests runs rows records queries transactions seconds cpu size depth fetched share
+	whole process cgroup unit container
 	b kb kib mb mib gb gib tb tib s ms
 	base new old before after with without good bad fast slow a of on in to and the no`)
 
@@ -42,7 +44,7 @@ func (s *scrubber) phrase(text string) string {
 		switch {
 		case s.names[word] != "":
 			return s.alias(s.names[word], word)
-		case common(word):
+		case common(word), s.programs[word]:
 			return word
 		case strings.Contains(word, "/"):
 			return s.path(word)

@@ -14,7 +14,7 @@ func redactedPhases(tier recording.Tier, names ...string) *recording.Run {
 	for _, name := range names {
 		run.Phases = append(run.Phases, recording.Phase{Name: name})
 	}
-	Recordings(&recording.Recording{Runs: []*recording.Run{run}})
+	Recordings(Narrowing{}, &recording.Recording{Runs: []*recording.Run{run}})
 	return run
 }
 

@@ -5,54 +5,65 @@
 package redact
 
 import (
+	"cmp"
 	"path"
 	"reflect"
+	"slices"
 	"strings"
 
 	"lull/internal/text/shell"
 	"lull/recording"
 )
 
-// Recordings redacts recordings in place. It returns a function that gives the
-// new name of a label or a phase.
-func Recordings(recordings ...*recording.Recording) (rename func(string) string) {
+// A Narrowing is the process, by name or id, and the unit that the user takes as the workload. Either may be "".
+type Narrowing struct{ Process, Unit string }
+
+// A Renaming gives what the things that a user may pick are called after redaction.
+type Renaming struct {
+	// Name is for a label or a phase, Task for a process or a thread, and Unit for a unit or a cgroup.
+	Name, Task, Unit func(string) string
+	Work             func(*recording.Work) *recording.Work
+}
+
+// Recordings redacts recordings in place.
+func Recordings(narrowing Narrowing, recordings ...*recording.Recording) Renaming {
 	s := newScrubber()
 	var runs []*recording.Run
-	seen := map[*recording.Run]bool{}
 	for _, rec := range recordings {
 		for _, run := range rec.Runs {
-			if !seen[run] {
-				seen[run], runs = true, append(runs, run)
+			if !slices.Contains(runs, run) {
+				runs = append(runs, run)
 				s.learn(run)
 			}
 		}
 	}
-	renamed := map[string]string{}
+	s.learnPrograms(runs, narrowing)
+	units, renamed := map[string]string{}, map[string]string{}
 	for _, run := range runs {
 		s.info(&run.Info, renamed)
 		s.frames(run)
-		s.hideOutsiders(run)
-		s.tables(run)
+		s.threads(run, units)
+		s.series(run)
 		s.everyName(reflect.ValueOf(run))
 	}
-	return func(name string) string {
-		if to, known := renamed[name]; known {
-			return to
-		}
-		return name
+	return Renaming{
+		Name: func(name string) string { return cmp.Or(renamed[name], name) },
+		Unit: func(name string) string { return cmp.Or(units[name], name) },
+		Task: s.picked, Work: s.work,
 	}
 }
 
 func (s *scrubber) info(info *recording.Info, renamed map[string]string) {
 	imported := info.Tier == recording.TierImported
+	byLull := len(info.Command) > 1 && path.Base(info.Command[0]) == "lull" && info.Command[1] == "probe"
 	name := func(from *string, to string) { renamed[*from], *from = to, to }
 	info.Host = s.alias("host", info.Host)
-	info.Command = s.command(info.Command)
+	info.Command, info.Work = s.command(info.Command), s.work(info.Work)
 	// What an import calls its source and its runs are names of files and machines.
 	if imported {
 		info.Target = s.alias("input", info.Target)
 	} else {
-		info.Target = s.sentence(info.Target)
+		info.Target = s.phrase(info.Target)
 	}
 	if imported && info.Label != "base" && info.Label != "new" {
 		name(&info.Label, s.alias("label", info.Label))
@@ -62,18 +73,13 @@ func (s *scrubber) info(info *recording.Info, renamed map[string]string) {
 	for i := range info.Phases {
 		phase := &info.Phases[i]
 		name(&phase.Name, s.phrase(phase.Name))
-		phase.Unmeasured = s.sentence(phase.Unmeasured)
+		s.marks(phase, imported, byLull)
 	}
 	for i, note := range info.Notes {
 		info.Notes[i] = s.sentence(note)
 	}
 	s.surroundings(info.Settings, info.Limits)
 	for _, outsider := range info.Outsiders {
-		for i, setting := range outsider.Settings {
-			if setting.Scope == "process" {
-				outsider.Settings[i].Owner = s.alias("task", setting.Owner)
-			}
-		}
 		s.surroundings(outsider.Settings, outsider.Limits)
 	}
 }
@@ -81,7 +87,11 @@ func (s *scrubber) info(info *recording.Info, renamed map[string]string) {
 func (s *scrubber) surroundings(settings []recording.Setting, limits []recording.Limit) {
 	for i := range settings {
 		setting := &settings[i]
-		setting.Value, setting.Owner = s.text(setting.Value), s.text(setting.Owner)
+		if setting.Value = s.text(setting.Value); setting.Scope == "process" {
+			setting.Owner = s.task(setting.Owner)
+		} else {
+			setting.Owner = s.text(setting.Owner)
+		}
 		if dir, file := path.Split(setting.Path); file == setting.Name && !public(setting.Path) {
 			setting.Path = s.path(dir) + file
 		} else {
@@ -97,7 +107,7 @@ func (s *scrubber) surroundings(settings []recording.Setting, limits []recording
 func (s *scrubber) command(words []string) []string {
 	var out []string
 	for i, word := range words {
-		if dir, program := path.Split(word); i == 0 && !strings.ContainsAny(word, " \t\n=") {
+		if dir, program := path.Split(word); i == 0 && (!s.narrowed || s.programs[short(program)]) && !strings.ContainsAny(word, " \t\n=") {
 			out = append(out, s.path(dir)+s.text(program))
 		} else {
 			out = append(out, s.argument(word))
@@ -122,14 +132,12 @@ func (s *scrubber) argument(word string) string {
 	return text + "/" + alias("DIR", folders) + "/" + alias("FILE", files)
 }
 
-func (s *scrubber) tables(run *recording.Run) {
-	for i := range run.Threads {
-		thread := &run.Threads[i]
-		thread.Name, thread.Process, thread.Cgroup = s.text(thread.Name), s.text(thread.Process), s.path(thread.Cgroup)
-	}
+func (s *scrubber) series(run *recording.Run) {
 	for i := range run.Series {
 		series := &run.Series[i]
 		switch at := strings.LastIndexByte(series.Of, '@'); series.Name {
+		case recording.DeclaredWork:
+			series.Of = s.unit(series.Of)
 		case recording.GroupReadBytes, recording.GroupWriteBytes, recording.GroupReads, recording.GroupWrites:
 			if at >= 0 {
 				series.Of = s.path(series.Of[:at]) + series.Of[at:]

@@ -36,7 +36,7 @@ func private(file string) *recording.Recording {
 
 func TestNothingPrivateIsLeft(t *testing.T) {
 	rec := private("/mnt/diary")
-	Recordings(rec)
+	Recordings(Narrowing{}, rec)
 	left := fmt.Sprintf("%+v", *rec.Runs[0])
 	for _, secret := range strings.Fields("db7 corp alice bob carol builder nas9 hunter2 diary acme payroll 10.1.2.3 feedbeef bs=4k http.Get") {
 		if strings.Contains(left, secret) {
@@ -53,7 +53,7 @@ func TestNothingPrivateIsLeft(t *testing.T) {
 
 func TestDifferencesAndReferencesSurvive(t *testing.T) {
 	a, b, c := private("/mnt/a"), private("/mnt/b"), private("/mnt/a")
-	rename := Recordings(a, b, c, a)
+	rename := Recordings(Narrowing{}, a, b, c, a).Name
 	first, other, same := a.Runs[0], b.Runs[0], c.Runs[0]
 	if slices.Equal(first.Command, other.Command) || first.Settings[2] == other.Settings[2] {
 		t.Errorf("a change is hidden: %v", first.Command)
@@ -72,7 +72,7 @@ func TestDifferencesAndReferencesSurvive(t *testing.T) {
 func TestImportedNames(t *testing.T) {
 	run := &recording.Run{Info: recording.Info{Tier: recording.TierImported, Target: "mail.txt", Label: "db7",
 		Command: []string{"dd if=diary"}, Notes: []string{"mail.txt:3 is cut short"}}}
-	Recordings(&recording.Recording{Runs: []*recording.Run{run}})
+	Recordings(Narrowing{}, &recording.Recording{Runs: []*recording.Run{run}})
 	if got := fmt.Sprint(run.Target, run.Label, run.Command, run.Notes); got != "[input1][label1][ARG1] [[input1]:3 is cut short]" {
 		t.Errorf("got %s", got)
 	}
@@ -83,7 +83,7 @@ func TestCommandsThatDifferInAFolderStillDoSoAlone(t *testing.T) {
 	for _, folder := range []string{"monday", "tuesday"} {
 		rec.Runs = append(rec.Runs, recording.NewBuilder(recording.Info{Command: []string{"dd", "if=/srv/" + folder + "/data", "bs=4k"}}).Run)
 	}
-	Recordings(rec)
+	Recordings(Narrowing{}, rec)
 	for i, want := range []string{"dd ARG1/DIR1/FILE1 ARG2", "dd ARG1/DIR2/FILE1 ARG2"} {
 		if got := strings.Join(rec.Runs[i].Command, " "); got != want {
 			t.Errorf("got %q, want %q", got, want)

@@ -10,6 +10,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"lull/internal/text/owner"
 	"lull/recording"
 )
 
@@ -18,6 +19,7 @@ var (
 	homeOwner    = regexp.MustCompile(`/(?:home|Users)/([^/\s,:]+)`)
 	// Mount options and kernel parameters that name a machine, an account or a volume.
 	privateOption = regexp.MustCompile(`(?i)\b((?:\w*addr|\w*host(?:name)?|user(?:name)?|user_id|[ug]id|domain|unc|ip|\w*root|resume|\w*uuid|\w*label|lv|ds|\w*pass(?:word)?|\w*secret|\w*token|machine_id|netconsole)=)([^\s,]+)`)
+	quotation     = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
 	userAtHost    = regexp.MustCompile(`[\w.-]+@[A-Za-z][\w.-]*`)
 	remoteHost    = regexp.MustCompile(`[\w.-]+:/`)
 	// The kernel's own files are the same on every machine, and advice needs them.
@@ -34,10 +36,14 @@ type scrubber struct {
 	counts  map[string]int
 	// names and arguments map the words to look for to their kinds.
 	names, arguments map[string]string
+	// programs are those that keep their names.
+	programs map[string]bool
+	// narrowed is true if only some programs were picked as the workload.
+	narrowed bool
 }
 
 func newScrubber() *scrubber {
-	return &scrubber{map[[2]string]string{}, map[string]int{}, map[string]string{}, map[string]string{}}
+	return &scrubber{map[[2]string]string{}, map[string]int{}, map[string]string{}, map[string]string{}, map[string]bool{}, false}
 }
 
 func (s *scrubber) alias(kind, value string) string {
@@ -79,6 +85,11 @@ func (s *scrubber) learn(run *recording.Run) {
 			s.arguments[phase.Name] = "phase"
 		}
 	}
+	for _, series := range run.Series {
+		if series.Name == recording.DeclaredWork && series.Of != "" && !common(series.Of) {
+			s.arguments[series.Of] = "unit"
+		}
+	}
 	if run.Tier == recording.TierImported && run.Target != "" {
 		s.arguments[run.Target] = "input"
 	}
@@ -94,11 +105,23 @@ func (s *scrubber) path(path string) string {
 	root := cgroupRoot.FindString(path)
 	parts := strings.Split(path[len(root):], "/")
 	for i, part := range parts {
-		if part != "." && part != ".." {
-			parts[i] = s.alias("path", part)
-		}
+		parts[i] = s.pathPart(part)
 	}
 	return root + strings.Join(parts, "/")
+}
+
+// pathPart gives a service or a container a stand-in that still looks like one, so that its cgroups stay one unit.
+func (s *scrubber) pathPart(part string) string {
+	switch unit := owner.Of("/" + part); {
+	case part == "." || part == "..":
+		return part
+	case unit == part && part != "":
+		return s.alias("path", strings.TrimSuffix(part, ".service")) + ".service"
+	case unit != "":
+		const shown, hidden = 12, 52 // digits of an id
+		return fmt.Sprintf("%0*s%0*d", shown, strings.Trim(s.alias("id", unit), "[id]"), hidden, 0)
+	}
+	return s.alias("path", part)
 }
 
 func (s *scrubber) paths(text string) string {
@@ -117,8 +140,11 @@ func (s *scrubber) text(text string) string {
 	return s.words(text, s.names)
 }
 
-// sentence scrubs prose, which may quote the command.
-func (s *scrubber) sentence(text string) string { return s.text(s.words(text, s.arguments)) }
+// sentence scrubs Lull's own prose, which may name the command's arguments, and quotes any other text of the user's.
+func (s *scrubber) sentence(text string) string {
+	text = quotation.ReplaceAllStringFunc(text, func(quoted string) string { return s.alias("text", quoted) })
+	return s.text(s.words(text, s.arguments))
+}
 
 // replaceTail rewrites the second group of each match of a pattern that has two.
 func replaceTail(pattern *regexp.Regexp, text string, replace func(string) string) string {
