@@ -169,6 +169,44 @@ func TestTopRestoresTheTerminal(t *testing.T) {
 	})
 }
 
+func TestTopGivesTheTerminalBackWhileItIsStopped(t *testing.T) {
+	const ctrlZ = "\x1a"
+	for name, signal := range map[string]syscall.Signal{"Ctrl-Z": 0, "TSTP": syscall.SIGTSTP, "STOP": syscall.SIGSTOP} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			// The script stands in for a shell, which resets the terminal's modes at its prompt.
+			d := onDisplay(t, `set -m; before=$(stty -g); modes() { [ "$before" = "$(stty -g)" ] && echo modes as before; }
+				sh -c 'echo $$ >pid; exec "$LULL" top --tier proc'; echo -n "status $?, "; modes
+				stty "$before"; echo -e '\e[2J\e[Hprompt'; read -r; fg >/dev/null; echo -n "status $?, "; modes`)
+			d.displays("q quit")
+			if signal == 0 {
+				d.press(ctrlZ)
+			} else if pid, _ := strconv.Atoi(strings.TrimSpace(contentOf(filepath.Join(d.Dir, "pid")))); pid <= 0 || syscall.Kill(pid, signal) != nil {
+				t.Fatalf("cannot stop process %d", pid)
+			}
+			d.displays("prompt")
+			if signal != syscall.SIGSTOP {
+				if d.shows("status 148, modes as before"); d.emulator.Mode()&vt10x.ModeAltScreen != 0 || !d.emulator.CursorVisible() {
+					t.Error("the shell is left on the alternate screen, or without its cursor")
+				}
+			}
+			d.press("\n")
+			d.displays("THROUGHPUT.*q quit")
+			d.press("q")
+			d.restored(0)
+		})
+	}
+	t.Run("with no shell to continue it", func(t *testing.T) {
+		t.Parallel()
+		d := onDisplay(t, topScript("--tier proc"))
+		d.displays("q quit")
+		d.press(ctrlZ)
+		await(t, "the screen to be taken again", func() bool { return strings.Count(contentOf(d.screen), "\x1b[?1049h") == 2 })
+		d.press("q")
+		d.restored(0)
+	})
+}
+
 type topRow struct {
 	Name, Cgroup, Unit string
 	PID                int

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"os/signal"
 	"time"
 
 	"github.com/gdamore/tcell/v2"
@@ -26,7 +27,7 @@ func Run(ctx context.Context, monitor *top.Monitor, color bool) error {
 	if err != nil {
 		return fmt.Errorf("cannot use the terminal %q (--count prints plain text): %w", os.Getenv("TERM"), err)
 	}
-	t := &terminal{Screen: screen, monitor: monitor, color: color, snapshots: make(chan *top.Snapshot, 1)}
+	t := &terminal{Screen: screen, monitor: monitor, color: color, snapshots: make(chan *top.Snapshot, 1), continued: make(chan os.Signal, 1)}
 	for glyph, ascii := range map[rune]string{'█': "#", '▓': "+", '▒': "=", '·': ".", '…': "~", 'µ': "u"} {
 		screen.RegisterRuneFallback(glyph, ascii)
 	}
@@ -58,22 +59,42 @@ type terminal struct {
 	monitor   *top.Monitor
 	color     bool
 	snapshots chan *top.Snapshot
+	continued chan os.Signal
 }
 
 func (t *terminal) serve(ctx context.Context) {
 	events := make(chan tcell.Event)
 	go t.ChannelEvents(events, ctx.Done())
-	for {
+	stops := make(chan os.Signal, 1)
+	signal.Notify(stops, unix.SIGTSTP)
+	defer signal.Stop(stops)
+	signal.Notify(t.continued, unix.SIGCONT)
+	defer signal.Stop(t.continued)
+	for goesOn := true; goesOn; {
 		t.draw()
 		select {
+		case <-stops:
+			goesOn = t.giveBack(stopSelf)
+		case <-t.continued:
+			// SIGSTOP cannot be caught, and the shell has since set the terminal up for itself.
+			goesOn = t.giveBack(func() {})
 		case snapshot := <-t.snapshots:
 			t.take(snapshot)
 		case event, open := <-events:
-			if !open || !t.handle(event) {
-				return
-			}
+			goesOn = open && t.handle(event)
 		}
 	}
+}
+
+// giveBack restores the terminal, and takes it over again once meanwhile has returned.
+func (t *terminal) giveBack(meanwhile func()) (goesOn bool) {
+	signal.Stop(t.continued)
+	defer signal.Notify(t.continued, unix.SIGCONT)
+	if t.Suspend() != nil {
+		return true
+	}
+	meanwhile()
+	return t.Resume() == nil
 }
 
 func (t *terminal) handle(event tcell.Event) (goesOn bool) {
@@ -89,10 +110,7 @@ func (t *terminal) handle(event tcell.Event) (goesOn bool) {
 		case save:
 			t.message = t.save()
 		case suspend:
-			if t.Suspend() == nil {
-				_ = unix.Kill(0, unix.SIGTSTP) // as the terminal would have
-				return t.Resume() == nil
-			}
+			return t.giveBack(stopGroup)
 		}
 		t.monitor.ByProcess.Store(t.byProcess)
 	}
