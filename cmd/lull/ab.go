@@ -97,7 +97,7 @@ func (f *abFlags) check() error {
 		return errors.New("a --baseline is not run, so it takes no --prepare-base")
 	case f.baseline == "" && f.baselineLabel != "":
 		return errors.New("--baseline-label needs --baseline")
-	case f.baseline != "" && sameFile(f.baseline, f.record.output):
+	case f.baseline != "" && f.record.replaces(f.baseline):
 		return fmt.Errorf("the recording would replace the baseline %s: choose another name with -o", f.baseline)
 	case f.trial.Warmup < 0 || f.trial.MaxTime < 0:
 		return errors.New("--warmup and --max-time cannot be negative")

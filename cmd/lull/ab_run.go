@@ -54,7 +54,7 @@ func (f *abFlags) run(ctx context.Context, con *console) error {
 		err = cmp.Or(err, render.Diff(con.out, outcome.Diff, f.output.options(con.out)))
 	}
 	if outcome.Pairs > 0 && saving == nil && !f.record.quiet {
-		fmt.Fprintf(con.err, "Recorded to %s\n", f.record.output)
+		fmt.Fprintln(con.err, f.record.whereRecorded(rec))
 	}
 	if err = cmp.Or(err, saving); err != nil {
 		return f.failure(rec, err)

@@ -108,7 +108,7 @@ func (b *builtinFlags) record(con *console, cmd *cobra.Command, path string, onS
 	if err != nil {
 		return exitError{statusFailed, err}
 	}
-	if sameFile(path, b.flags.output) {
+	if b.flags.replaces(path) {
 		return fmt.Errorf("the recording would replace %s: choose another name with -o", path)
 	}
 	rec, err := b.flags.open(con)
@@ -123,7 +123,7 @@ func (b *builtinFlags) record(con *console, cmd *cobra.Command, path string, onS
 		if slices.ContainsFunc(whole.Runs[0].Phases, measured) {
 			err = writeReport(con.out, whole, analyze.Options{}, b.output.options(con.out))
 		}
-		fmt.Fprintf(con.err, "Recorded to %s\n", b.flags.output)
+		fmt.Fprintln(con.err, b.flags.whereRecorded(rec))
 	}
 	rec.Reraise()
 	if err != nil && failure == nil {

@@ -19,6 +19,7 @@ import (
 
 	"lull/internal/daemon/api"
 	"lull/internal/daemon/client"
+	"lull/internal/experiment/recorder"
 	"lull/internal/render"
 )
 
@@ -50,7 +51,7 @@ func (r *remote) save() *cobra.Command {
 		if err != nil || *out == "" {
 			return err
 		}
-		return r.download(cmd.Context(), c, client.Path("recordings", saved.ID, "file"), *out)
+		return r.download(cmd.Context(), c, client.Path("recordings", saved.ID, "file"), *out, "")
 	})
 }
 
@@ -82,7 +83,7 @@ func (r *remote) fetch() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return r.download(cmd.Context(), c, client.Path("recordings", id, "file"), cmp.Or(*out, args[0]+".lull"))
+		return r.download(cmd.Context(), c, client.Path("recordings", id, "file"), *out, args[0]+".lull")
 	})
 }
 
@@ -98,11 +99,13 @@ func (r *remote) profile() *cobra.Command {
 	seconds := cmd.Flags().Int("seconds", 10, "profile `N` seconds")
 	return r.talking(cmd, func(c *client.Client, args []string) error {
 		query := url.Values{"target": {*target}, "seconds": {strconv.Itoa(*seconds)}}
-		return r.download(cmd.Context(), c, "/pprof/"+args[0]+"?"+query.Encode(), cmp.Or(*out, args[0]+".pb.gz"))
+		return r.download(cmd.Context(), c, "/pprof/"+args[0]+"?"+query.Encode(), *out, args[0]+".pb.gz")
 	})
 }
 
-func (r *remote) download(ctx context.Context, c *client.Client, route, path string) error {
+// download writes to the chosen path, or else to the usual one, where it keeps an earlier file as a recorder does.
+func (r *remote) download(ctx context.Context, c *client.Client, route, chosen, usual string) error {
+	path := cmp.Or(chosen, usual)
 	if file, isFile := r.out.(*os.File); path == "-" && isFile && term.IsTerminal(int(file.Fd())) {
 		return errors.New("the output is binary: send it to a file or a pipe")
 	}
@@ -118,6 +121,11 @@ func (r *remote) download(ctx context.Context, c *client.Client, route, path str
 	content, err := io.ReadAll(body)
 	if err != nil {
 		return err
+	}
+	if info, err := os.Stat(path); chosen == "" && err == nil && info.Mode().IsRegular() {
+		if err := os.Rename(path, path+recorder.OlderSuffix); err != nil {
+			return fmt.Errorf("cannot keep the earlier file: %w", err)
+		}
 	}
 	// A recording holds command lines, and so is for its owner alone.
 	if err := writeWhole(path, content, 0o600); err != nil {

@@ -26,10 +26,13 @@ type recordFlags struct {
 	interval                  time.Duration
 	sampleRate                int
 	quiet, everyCall          bool
+	// cmd is nil for a command that has no file.
+	cmd *cobra.Command
 }
 
 // add gives a command the flags that every recording command has. output is the default file.
 func (f *recordFlags) add(cmd *cobra.Command, output string) {
+	f.cmd = cmd
 	flags := cmd.Flags()
 	flags.StringVarP(&f.output, "output", "o", output, "write the recording to `FILE`")
 	flags.StringVar(&f.tier, "tier", "", "record with `TIER`: ebpf, perf or proc (default: the best that works)")
@@ -76,7 +79,7 @@ func (f *recordFlags) open(con *console) (*recorder.Recorder, error) {
 	if err != nil {
 		return nil, err
 	}
-	config := recorder.Config{Path: f.output, Options: options, WorkCommand: f.workCommand}
+	config := recorder.Config{Path: f.output, KeepOlder: f.keepsOlder(), Options: options, WorkCommand: f.workCommand}
 	if f.workPattern != "" {
 		if config.WorkPattern, err = counter.NewPattern(f.workPattern); err != nil {
 			return nil, fmt.Errorf("--work-pattern: %w", err)
@@ -110,8 +113,24 @@ func (f *recordFlags) finish(con *console, rec *recorder.Recorder) error {
 	} else {
 		_ = render.Report(con.err, report, render.Options{Color: render.WantsColor(con.err)})
 	}
-	fmt.Fprintf(con.err, "\nRecorded to %s\n", plain.Text(f.output))
+	fmt.Fprintf(con.err, "\n%s\n", f.whereRecorded(rec))
 	return err
+}
+
+// keepsOlder reports whether the file's name is the default, so that the user did not ask to replace anything.
+func (f *recordFlags) keepsOlder() bool { return f.cmd != nil && !f.cmd.Flags().Changed("output") }
+
+// replaces reports whether recording would lose the file at a path.
+func (f *recordFlags) replaces(path string) bool {
+	return sameFile(path, f.output) || f.keepsOlder() && sameFile(path, f.output+recorder.OlderSuffix)
+}
+
+func (f *recordFlags) whereRecorded(closed *recorder.Recorder) string {
+	text := "Recorded to " + f.output
+	if older := closed.Older(); older != "" {
+		text += "; the earlier recording is now " + older
+	}
+	return plain.Text(text)
 }
 
 // ownFailure gives an error the status of a command that otherwise passes on a workload's.

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"lull/recording"
+	"lull/test/daemontest"
 	"lull/test/lab"
 	"lull/test/lab/need"
 )
@@ -26,6 +27,44 @@ func TestRecordingIsItsOwnersAlone(t *testing.T) {
 	readRuns(t, output)
 	if info, _ := os.Stat(output); info.Mode() != 0o600 {
 		t.Errorf("mode %v", info.Mode())
+	}
+}
+
+func TestDefaultOutputKeepsTheEarlierRecording(t *testing.T) {
+	for name, args := range map[string][]string{
+		"lull.lull":   {"run", "--tier", "proc", "true"},
+		"./lull.lull": {"attach", "--tier", "proc", "--pid", "1", "--duration", "100ms"},
+		"ab.lull":     {"ab", "--tier", "proc", "--max-pairs", "6", "--base", "true", "--new", "true"},
+		"bench.lull":  {"bench", "--tier", "proc", "--phases", "write", "--size", "1MiB", "."},
+	} {
+		dir := t.TempDir()
+		output := makeFile(t, filepath.Join(dir, name), "the baseline", 0o600)
+		makeFile(t, output+".old", "older still", 0o600)
+		cmd := lullCommand(t, args...)
+		cmd.Dir = dir
+		start(t, cmd).wait().want(0, "the earlier recording is now "+filepath.Base(name)+".old")
+		if readRuns(t, output); contentOf(output+".old") != "the baseline" {
+			t.Errorf("%s kept %q", args[0], contentOf(output+".old"))
+		}
+	}
+}
+
+func TestDefaultProfileKeepsTheEarlierOne(t *testing.T) {
+	d := daemontest.New(t, daemontest.Quick).Start()
+	output := makeFile(t, d.Dir+"/wall.pb.gz", "the baseline", 0o600)
+	if d.Lull("profile", "--seconds", "1", "wall"); contentOf(output+".old") != "the baseline" || !strings.HasPrefix(contentOf(output), "\x1f\x8b") {
+		t.Errorf("the files hold %.20q and %.20q", contentOf(output), contentOf(output+".old"))
+	}
+}
+
+func TestNothingIsMovedAsideForACommandThatDoesNotStart(t *testing.T) {
+	cmd := lullCommand(t, "run", "--tier", "proc", "./missing")
+	cmd.Dir = t.TempDir()
+	output := makeFile(t, cmd.Dir+"/lull.lull", "the baseline", 0o600)
+	makeFile(t, output+".old", "older still", 0o600)
+	start(t, cmd).wait().want(127)
+	if contentOf(output) != "the baseline" || contentOf(output+".old") != "older still" {
+		t.Errorf("the files hold %q and %q", contentOf(output), contentOf(output+".old"))
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/fnv"
+	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -14,6 +15,9 @@ import (
 
 	"lull/internal/sudo"
 )
+
+// OlderSuffix is added to the name of a file that made way for a newer one, as perf does.
+const OlderSuffix = ".old"
 
 // firstPiece is the room, in bytes, without which recording does not begin.
 const firstPiece = 8 << 10
@@ -25,12 +29,21 @@ type draft struct {
 	// temporary is the file's name meanwhile, on a file system that cannot do without one.
 	temporary string
 	published bool
+	// older is where a file at the target is moved to, or "" if that is to be lost. kept is true once one was.
+	older string
+	kept  bool
 	// folder holds the claim on the target's name.
 	folder *os.File
 }
 
-func openDraft(target string) (*draft, error) {
+func openDraft(target string, keepOlder bool) (*draft, error) {
 	d := &draft{target: target}
+	if keepOlder {
+		d.older = target + OlderSuffix
+		if info, err := os.Lstat(d.older); err == nil && info.IsDir() {
+			return nil, fmt.Errorf("the earlier one cannot be kept, since %s is a folder", d.older)
+		}
+	}
 	err := d.claim()
 	if err == nil {
 		err = d.create()
@@ -88,6 +101,12 @@ func (d *draft) publish() error {
 		return nil
 	}
 	d.published = true
+	if d.older != "" {
+		err := os.Rename(d.target, d.older)
+		if d.kept = err == nil; !d.kept && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
 	if d.temporary == "" {
 		// A link cannot replace a file, as a rename can.
 		if err := d.link(d.target); !errors.Is(err, unix.EEXIST) {

@@ -27,8 +27,9 @@ const backlog = 1024
 // An output is the file being recorded to. It is written in the background,
 // since the disk may be the very one that the workload keeps busy.
 type output struct {
-	path string // as the user gave it
-	file *os.File
+	path      string // as the user gave it
+	keepOlder bool
+	file      *os.File
 	// draft is nil unless the file is a regular one, which gets its name with its first piece.
 	draft *draft
 
@@ -37,8 +38,8 @@ type output struct {
 	err     atomic.Pointer[error]
 }
 
-func openOutput(path string) (*output, error) {
-	o := &output{path: path, queue: make(chan []byte, backlog)}
+func openOutput(path string, keepOlder bool) (*output, error) {
+	o := &output{path: path, keepOlder: keepOlder, queue: make(chan []byte, backlog)}
 	if err := o.open(); err != nil {
 		return nil, o.failure(err)
 	}
@@ -82,7 +83,7 @@ func (o *output) open() error {
 }
 
 func (o *output) openDraft(target string) (err error) {
-	if o.draft, err = openDraft(target); err == nil {
+	if o.draft, err = openDraft(target, o.keepOlder); err == nil {
 		o.file = o.draft.file
 	}
 	return err

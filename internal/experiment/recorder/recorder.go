@@ -20,6 +20,8 @@ import (
 // Config says where and how to record.
 type Config struct {
 	Path string
+	// KeepOlder moves a file that is at Path aside, by adding OlderSuffix to its name.
+	KeepOlder bool
 	// Options are the defaults of every run. Their Writer is replaced.
 	Options collector.Options
 	// Progress gets a live line if it is a terminal.
@@ -42,6 +44,7 @@ type Recorder struct {
 	progress *progress
 	runs     []*recording.Run
 	err      error
+	older    string
 }
 
 // Open checks the options and that the file can be written. An earlier file is
@@ -50,7 +53,7 @@ func Open(config Config) (*Recorder, error) {
 	if err := config.Options.Check(); err != nil {
 		return nil, err
 	}
-	out, err := openOutput(config.Path)
+	out, err := openOutput(config.Path, config.KeepOlder)
 	if err != nil {
 		return nil, err
 	}
@@ -170,6 +173,9 @@ func (r *Recorder) Close() error {
 // Finish is Close, and returns all that was recorded; nil if that is nothing.
 func (r *Recorder) Finish() (*recording.Recording, error) { return r.close(true) }
 
+// Older is for after Close. It returns the new name of the file that was at the path, or "" if none was kept.
+func (r *Recorder) Older() string { return r.older }
+
 func (r *Recorder) close(load bool) (whole *recording.Recording, err error) {
 	if r.output == nil {
 		return nil, r.err
@@ -189,5 +195,8 @@ func (r *Recorder) close(load bool) (whole *recording.Recording, err error) {
 		}
 	}
 	r.err = cmp.Or(r.err, out.close())
+	if out.regular() && out.draft.kept {
+		r.older = out.draft.older
+	}
 	return whole, r.err
 }
