@@ -37,20 +37,20 @@ linters:
         sampler:
           list-mode: lax
           files: ["${base-path}/sampler/**", "!$test"]
-          allow: [lull/recording, lull/internal/text/, lull/sampler]
+          allow: [lull/recording, lull/internal/text/, lull/internal/fileproxy, lull/sampler]
           deny:
             - {pkg: lull/, desc: against the flow of data}
         tier:
           list-mode: lax
           files: ["${base-path}/bpf/**", "${base-path}/collector/internal/**", "!**/tiertest/**", "!$test"]
-          allow: [lull/recording, lull/internal/text/, lull/bpf, lull/collector/internal/]
+          allow: [lull/recording, lull/internal/text/, lull/internal/fileproxy, lull/bpf, lull/collector/internal/]
           deny:
             - {pkg: lull/, desc: against the flow of data}
         # A recording holds facts, and no verdicts.
         collector:
           list-mode: lax
           files: ["${base-path}/collector/**", "!**/tiertest/**", "!$test"]
-          allow: [lull/recording, lull/internal/text/, lull/collector, lull/sampler, lull/bpf]
+          allow: [lull/recording, lull/internal/text/, lull/internal/fileproxy, lull/collector, lull/sampler, lull/bpf]
           deny:
             - {pkg: lull/, desc: against the flow of data}
         # These make a recording of something else.

@@ -301,22 +301,23 @@ const (
 )
 
 type KernelObjectEvent struct {
-	_        structs.HostLayout
-	Kind     uint32
-	Thread   uint32
-	Key      uint64
-	Inode    uint64
-	Device   uint32
-	Family   uint16
-	Port     uint16
-	Type     uint8
-	Accepted uint8
-	Leased   uint8
-	Rooted   uint8
-	Length   uint32
-	Address  [16]uint8
-	Given    [192]uint8
-	Names    [768]uint8
+	_            structs.HostLayout
+	Kind         uint32
+	Thread       uint32
+	Key          uint64
+	Inode        uint64
+	InodeAddress uint64
+	Device       uint32
+	Family       uint16
+	Port         uint16
+	Type         uint8
+	Accepted     uint8
+	Rooted       uint8
+	_            [1]byte
+	Length       uint32
+	Address      [16]uint8
+	Given        [192]uint8
+	Names        [768]uint8
 }
 
 type KernelObjectState struct {

@@ -21,7 +21,9 @@ import (
 // and nothing is pinned, so the kernel unloads it however the process ends.
 type Hooks struct {
 	*ebpf.Collection
-	links []link.Link
+	// Extents is nil if it does not fit the kernel.
+	Extents *Extents
+	links   []link.Link
 }
 
 // attachOrder has each exit before its entry, so that no entry is seen without its exit.
@@ -83,6 +85,7 @@ func Load() (*Hooks, error) {
 		return nil, fmt.Errorf("loading BPF: %w", err)
 	}
 	h := &Hooks{Collection: collection}
+	h.Extents, _ = loadExtentReader(types)
 	for _, name := range attachOrder {
 		program := h.Programs[name]
 		if program == nil {
@@ -178,7 +181,7 @@ func (h *Hooks) visitTasks() error {
 }
 
 func (h *Hooks) Close() error {
-	var err error
+	err := h.Extents.Close()
 	for _, attached := range h.links {
 		err = errors.Join(err, attached.Close())
 	}

@@ -12,19 +12,16 @@ enum { CURRENT_FOLDER = -100 };
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
-struct list_head___o { void *next; };
 struct hlist_head___o { void *first; };
 struct hlist_node___o { void *next; };
 struct sb_writers___o { unsigned short frozen; };
 struct super_block___o { u32 s_dev; struct sb_writers___o s_writers; };
-struct file_lock_context___o { struct list_head___o flc_lease; };
 struct inode___o {
 	unsigned short i_mode;
 	unsigned long i_ino;
 	s64 i_size;
 	struct super_block___o *i_sb;
 	struct hlist_head___o i_dentry;
-	struct file_lock_context___o *i_flctx;
 };
 struct qstr___o { u32 hash; const unsigned char *name; };
 struct dentry___o { struct dentry___o *d_parent; struct qstr___o d_name; struct inode___o *d_inode; struct hlist_node___o d_alias; };

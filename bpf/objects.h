@@ -30,10 +30,10 @@ struct { u32 tag, calls; } unkept_files[256];
 
 struct object_event {
 	u32 kind, thread;
-	u64 key, inode;
+	u64 key, inode, inode_address;
 	u32 device;
 	u16 family, port;
-	u8 type, accepted, leased, rooted; // rooted is set if names reaches the root of the file system
+	u8 type, accepted, rooted; // rooted is set if names reaches the root of the file system
 	u32 length; // of names
 	u8 address[16];
 	u8 given[GIVEN_BYTES]; // the path that a call was given, or a Unix socket's
@@ -77,7 +77,7 @@ static __always_inline struct object_event *new_object(u64 key, u8 type)
 	}
 	event->kind = EVENT_OBJECT;
 	event->type = type;
-	event->thread = event->length = event->given[0] = event->accepted = event->leased = event->rooted = 0;
+	event->thread = event->length = event->given[0] = event->accepted = event->rooted = 0;
 	return event;
 }
 
@@ -91,10 +91,9 @@ __noinline u64 introduce_entry(u64 key, u64 type, u64 entry, u64 given)
 		return type;
 	struct thread *thread = watched(bpf_get_current_task());
 	struct inode___o *inode = BPF_CORE_READ(dentry, d_inode);
-	struct file_lock_context___o *locks = BPF_CORE_READ(inode, i_flctx);
 
 	event->thread = thread ? thread->cycle.key.thread : 0;
-	event->leased = locks && BPF_CORE_READ(locks, flc_lease.next) != &locks->flc_lease;
+	event->inode_address = (u64)inode;
 	event->inode = BPF_CORE_READ(inode, i_ino);
 	event->device = BPF_CORE_READ(inode, i_sb, s_dev);
 	if (given)

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"lull/collector/internal/tier"
+	"lull/internal/fileproxy"
 	"lull/recording"
 	"lull/sampler"
 )
@@ -227,5 +228,5 @@ func (c *collector) survivors() map[int]string {
 func ownCPU() time.Duration {
 	var used unix.Timespec
 	_ = unix.ClockGettime(unix.CLOCK_PROCESS_CPUTIME_ID, &used) // cannot fail for this clock
-	return time.Duration(used.Nano())
+	return time.Duration(used.Nano()) + fileproxy.CPUTime()
 }

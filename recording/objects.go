@@ -118,7 +118,7 @@ const (
 	PropertyExtents                     // runs of a file's blocks that are apart on the device
 	PropertyMapped                      // bytes in those extents
 	PropertyUnwritten                   // of those, bytes that were allocated and never written
-	PropertyShared                      // of those, bytes that another file or a snapshot has too
+	PropertyShared                      // of those, bytes that another file or a snapshot has too; only in older recordings
 )
 
 // MostExtents is the number of a file's extents that are read.

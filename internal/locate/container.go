@@ -74,8 +74,8 @@ func (h host) bareContainer(name string) string {
 	if name != filepath.Base(name) {
 		return ""
 	}
-	readJSON(string(h)+"/run/crun/"+name+"/status", &state)
-	readJSON(string(h)+"/run/runc/"+name+"/state.json", &state)
+	h.readJSON(string(h)+"/run/crun/"+name+"/status", &state)
+	h.readJSON(string(h)+"/run/runc/"+name+"/state.json", &state)
 	folders := []string{state.Runc[""], state.Runc["pids"]}
 	for _, top := range hierarchies {
 		if strings.Trim(state.Crun, "/") != "" {
@@ -107,7 +107,7 @@ func (h host) namesOf(pattern string) map[string][]string {
 	names := map[string][]string{}
 	for _, file := range h.glob("/var/lib/docker/containers/" + pattern + "/config.v2.json") {
 		var docker struct{ ID, Name string }
-		if readJSON(file, &docker); docker.Name != "" {
+		if h.readJSON(file, &docker); docker.Name != "" {
 			names[docker.ID] = []string{strings.TrimPrefix(docker.Name, "/")}
 		}
 	}
@@ -117,7 +117,7 @@ func (h host) namesOf(pattern string) map[string][]string {
 				ID    string
 				Names []string
 			}
-			readJSON(file, &podman)
+			h.readJSON(file, &podman)
 			for _, container := range podman {
 				// A user's own store must not rename another's container.
 				if names[container.ID] == nil {
@@ -127,18 +127,18 @@ func (h host) namesOf(pattern string) map[string][]string {
 		}
 	}
 	for _, bundle := range h.glob("/run/containerd/io.containerd.runtime.v2.task/*/" + pattern) {
-		addAnnotated(names, filepath.Base(bundle), bundle)
+		h.addAnnotated(names, filepath.Base(bundle), bundle)
 	}
 	for _, bundle := range h.glob("/run/containers/storage/*-containers/" + pattern) {
-		addAnnotated(names, filepath.Base(bundle), bundle+"/userdata")
+		h.addAnnotated(names, filepath.Base(bundle), bundle+"/userdata")
 	}
 	return names
 }
 
 // addAnnotated takes the names from the annotations of containerd's or CRI-O's bundle.
-func addAnnotated(names map[string][]string, id, bundle string) {
+func (h host) addAnnotated(names map[string][]string, id, bundle string) {
 	var config struct{ Annotations map[string]string }
-	readJSON(bundle+"/config.json", &config)
+	h.readJSON(bundle+"/config.json", &config)
 	for _, keys := range [][2]string{{"io.kubernetes.cri.sandbox-name", "io.kubernetes.cri.container-name"}, {"io.kubernetes.pod.name", "io.kubernetes.container.name"}} {
 		if pod, name := config.Annotations[keys[0]], config.Annotations[keys[1]]; name != "" {
 			names[id] = []string{pod + "/" + name, name}
@@ -147,10 +147,17 @@ func addAnnotated(names map[string][]string, id, bundle string) {
 }
 
 // readJSON leaves value alone if the file is not there or not ours to read. A user may have put anything in its place.
-func readJSON(file string, value any) {
+func (h host) readJSON(path string, value any) {
 	const largest = 16 << 20
-	if info, err := os.Lstat(file); err == nil && info.Mode().IsRegular() && info.Size() <= largest {
-		text, _ := os.ReadFile(file)
-		_ = json.Unmarshal(text, value)
+	files := h.filesAt(path)
+	info, err := files.Lstat(path)
+	if err != nil || !info.IsRegular() || info.Size > largest {
+		return
+	}
+	if file, err := files.Open(path, info.Inode); err == nil {
+		defer file.Close()
+		text := make([]byte, info.Size)
+		n, _ := file.ReadAt(text, 0)
+		_ = json.Unmarshal(text[:n], value)
 	}
 }

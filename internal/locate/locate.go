@@ -7,11 +7,13 @@ package locate
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"lull/collector"
+	"lull/internal/fileproxy"
 )
 
 // hierarchies are where a tree that holds every unit and container may be mounted.
@@ -20,9 +22,33 @@ var hierarchies = []string{"/sys/fs/cgroup", "/sys/fs/cgroup/systemd", "/sys/fs/
 // A host is the root of the file system.
 type host string
 
+// glob takes * for the start of a name. The paths that it returns need not exist.
 func (h host) glob(pattern string) []string {
-	found, _ := filepath.Glob(string(h) + pattern) // the patterns are well formed
+	found := []string{string(h)}
+	for name := range strings.SplitSeq(pattern[1:], "/") {
+		var next []string
+		for _, folder := range found {
+			if !strings.Contains(name, "*") {
+				next = append(next, folder+"/"+name)
+				continue
+			}
+			names, _ := h.filesAt(folder).List(folder + "/") // most engines are not installed
+			slices.Sort(names)
+			for _, candidate := range names {
+				if strings.HasSuffix(candidate, name[1:]) {
+					next = append(next, folder+"/"+candidate)
+				}
+			}
+		}
+		found = next
+	}
 	return found
+}
+
+// filesAt takes the first two names of a path for its file system, so that one user's hung home costs only their containers' names.
+func (h host) filesAt(path string) fileproxy.FileSystem {
+	names := strings.SplitN(strings.TrimPrefix(path, string(h)), "/", 4)
+	return fileproxy.FileSystem(strings.Join(names[:min(len(names), 3)], "/"))
 }
 
 // search returns the cgroups with processes that match, in the first hierarchy that has any, shallowest first.

@@ -47,8 +47,8 @@ func fragmented(s *measure.Side) (all []Finding) {
 		}
 		name, causes := objects.Label(file.Object), []cause.Cause{cause.Read, cause.Queue, cause.Block, cause.FS, cause.Wakeup}
 		number := units.Number(extents)
-		if file.Last[recording.PropertyMapped] < file.Last[recording.PropertySize] && extents >= recording.MostExtents {
-			number = "over " + number
+		if file.Last[recording.PropertyMapped] < file.Last[recording.PropertySize] { // the rest is a hole, or was not in memory
+			number = "at least " + number
 		}
 		all = append(all, Finding{
 			ID: "fragmented", Subject: name, Causes: causes,
@@ -73,13 +73,15 @@ func unwritten(s *measure.Side) (all []Finding) {
 		durable := file.Modes&recording.ModeSync != 0 || file.Sum(recording.CallSync).Count >= threshold.FewRequests || len(file.Calls) == 0
 		// A file that grows has unwritten extents for a moment, while its data is on the way.
 		preallocated := before >= threshold.LeastBytes && file.Last[recording.PropertyMapped] <= file.First[recording.PropertyMapped]+before/2
-		if !durable || !preallocated || before <= left || before-left < leastConverted*written {
+		// Extents that the file system has dropped from its cache were not converted.
+		converted := before - left - max(0, file.First[recording.PropertyMapped]-file.Last[recording.PropertyMapped])
+		if !durable || !preallocated || converted <= 0 || converted < leastConverted*written {
 			continue
 		}
 		name, causes := objects.Label(file.Object), []cause.Cause{cause.Sync, cause.Write}
 		all = append(all, Finding{
 			ID: "unwritten-extents", Subject: name, Causes: causes,
-			Figures: []Figure{{"converted", before - left, inBytes}, {"unwritten", left, inBytes}},
+			Figures: []Figure{{"converted", converted, inBytes}, {"unwritten", left, inBytes}},
 			Text: fmt.Sprintf("%s was preallocated and never written (%s was left). Each write there changes an extent, so its sync waits for the journal too.",
 				name, units.Size(left)),
 			Actions: inProgram("Have the program reuse its old files, or write each new one to its end before its first use. Leave the present file as it is.", "Creating a file takes longer."),

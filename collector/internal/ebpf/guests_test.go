@@ -8,7 +8,7 @@ import (
 	"lull/test/lab/guest"
 )
 
-var guestOptions = guest.Options{Kernels: guest.SinceOldest, DiskMiB: 64, Programs: []string{"dash"}}
+var guestOptions = guest.Options{Kernels: guest.SinceOldest, DiskMiB: 64, Programs: []string{"dash", "dd", "mkfs.ext4", "mkfs.xfs"}}
 
 var guestTests = []string{
 	"TestEveryInstantIsAccountedFor",
@@ -22,6 +22,7 @@ var guestTests = []string{
 	"TestRequestsAreCountedOnBothEnds",
 	"TestFullMapsCountTheirLosses",
 	"TestTablesTakeWhatFindsNoPlace",
+	"TestExtentsAreReadFromMemory",
 }
 
 // Every test loads all the programs, so the kernels can share the tests. TestLongInGuests runs each on all.

@@ -14,35 +14,35 @@ import (
 	"golang.org/x/sys/unix"
 
 	"lull/bpf"
-	"lull/collector/internal/files"
+	"lull/collector/internal/mounts"
 	"lull/recording"
 )
 
-// nameObject reads an introduction, as one of some processes sees it. The identity has a path only for a file whose extents may be read.
-func nameObject(e *bpf.KernelObjectEvent, pids []int, mounts *files.Mounts) (object recording.Object, file files.Identity) {
-	object = recording.Object{Kind: recording.ObjectKind(e.Type), Accepted: e.Accepted != 0}
+// nameObject reads an introduction, as one of some processes sees it.
+func nameObject(e *bpf.KernelObjectEvent, pids []int, table *mounts.Mounts) recording.Object {
+	object := recording.Object{Kind: recording.ObjectKind(e.Type), Accepted: e.Accepted != 0}
 	switch object.Kind {
 	case recording.ObjectTCP, recording.ObjectSocket:
 		object.Name = recording.Name(socketAddress(e))
-		return object, file
+		return object
 	case recording.ObjectUnix:
 		object.Name = recording.Name(socketPath(e))
-		return object, file
+		return object
 	}
 	names := strings.Split(strings.TrimSuffix(string(e.Names[:min(int(e.Length), len(e.Names))]), "\x00"), "\x00")
 	if len(names) == 1 && names[0] != "/" { // it is in no folder, as a pipe, an eventfd or a memfd is
 		if object.Name = recording.Name(names[0]); object.Kind == recording.ObjectPipe {
 			object.Name = recording.Name(strconv.FormatUint(e.Inode, 10))
 		}
-		return object, file
+		return object
 	}
 	slices.Reverse(names)
 	whole := path.Join(names...)
-	var place files.Place
+	var place mounts.Place
 	if e.Rooted == 0 {
-		place.Path = files.Unplaced + "/" + whole
+		place.Path = mounts.Unplaced + "/" + whole
 	} else {
-		place = mounts.Find(pids, e.Device, whole)
+		place = table.Find(pids, e.Device, whole)
 	}
 	if given := unix.ByteSliceToString(e.Given[:]); given != "" {
 		folder, _ := path.Split(given)
@@ -53,17 +53,13 @@ func nameObject(e *bpf.KernelObjectEvent, pids []int, mounts *files.Mounts) (obj
 	}
 	if object.Kind == recording.ObjectFolder {
 		object.Folder, object.Mount = recording.Name(place.Path), recording.Name(place.Mount)
-		return object, file
+		return object
 	}
 	object.Folder, object.Name = recording.Name(path.Dir(place.Path)), recording.Name(path.Base(place.Path))
 	if object.Kind == recording.ObjectFile {
 		object.Mount = recording.Name(place.Mount)
 	}
-	// Opening a file would break its lease.
-	if object.Kind == recording.ObjectFile && place.HasExtents() && e.Leased == 0 {
-		file = files.Identity{Path: place.Root + place.Path, Inode: e.Inode}
-	}
-	return object, file
+	return object
 }
 
 func socketAddress(e *bpf.KernelObjectEvent) string {

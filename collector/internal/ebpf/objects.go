@@ -5,12 +5,11 @@ package ebpf
 import (
 	"cmp"
 	"errors"
-	"maps"
 	"slices"
 	"time"
 
 	"lull/bpf"
-	"lull/collector/internal/files"
+	"lull/collector/internal/mounts"
 	"lull/recording"
 )
 
@@ -26,7 +25,7 @@ const (
 // A namedObject is what the kernel said of a key.
 type namedObject struct {
 	recording.Object
-	file files.Identity
+	inode bpf.Inode
 	// pids are its user and a living process of the workload, whose mounts serve if the first has ended.
 	pids []int
 	// pending is the event, until the key is first used.
@@ -44,10 +43,10 @@ type objects struct {
 	inFolder       map[recording.Name]int
 	living         int
 	livingAt       uint64
-	mounts         files.Mounts
-	extents        files.Inspector[recording.ObjectID]
-	// onDisk holds the slice's files whose extents can be read.
-	onDisk   map[recording.ObjectID]files.Identity
+	mounts         mounts.Mounts
+	looks          map[recording.ObjectID]look
+	// onDisk holds the slice's files.
+	onDisk   map[recording.ObjectID]bpf.Inode
 	readings map[recording.Reading]uint64 // by a Reading with no value
 }
 
@@ -55,7 +54,7 @@ func newObjects(h *bpf.Hooks, builder *recording.Builder) *objects {
 	return &objects{
 		builder: builder, hooks: h, named: map[uint64]*namedObject{}, kept: map[recording.Object]bool{},
 		ofKind: map[recording.ObjectKind]int{}, inFolder: map[recording.Name]int{},
-		onDisk: map[recording.ObjectID]files.Identity{}, readings: map[recording.Reading]uint64{},
+		looks: map[recording.ObjectID]look{}, onDisk: map[recording.ObjectID]bpf.Inode{}, readings: map[recording.Reading]uint64{},
 	}
 }
 
@@ -110,7 +109,8 @@ func (o *objects) use(key uint64, state *bpf.KernelObjectState, matters bool) re
 		return o.builder.Object(recording.Object{Kind: recording.ObjectKind(key)})
 	}
 	if named.pending != nil {
-		named.Object, named.file = nameObject(named.pending, named.pids, &o.mounts)
+		e := named.pending
+		named.Object, named.inode = nameObject(e, named.pids, &o.mounts), bpf.Inode{Address: e.InodeAddress, Number: e.Inode, Device: e.Device}
 		named.pending = nil
 	}
 	object := o.admit(named.Object, matters)
@@ -118,8 +118,8 @@ func (o *objects) use(key uint64, state *bpf.KernelObjectState, matters bool) re
 	if object != named.Object {
 		return id
 	}
-	if named.file.Path != "" {
-		o.onDisk[id] = named.file
+	if object.Kind == recording.ObjectFile {
+		o.onDisk[id] = named.inode
 	}
 	if state.Described != 0 && object.Kind != recording.ObjectFolder && object.Kind != recording.ObjectSpecial {
 		o.note(id, object.Kind, state)
@@ -165,7 +165,7 @@ func (o *objects) note(id recording.ObjectID, kind recording.ObjectKind, state *
 
 // cut adds the readings to a slice whose times and calls are complete.
 func (o *objects) cut(slice *recording.Slice) error {
-	o.readExtents(slice)
+	err := o.readExtents(slice)
 	for reading, value := range o.readings {
 		reading.Value = value
 		slice.Objects.Readings = append(slice.Objects.Readings, reading)
@@ -175,29 +175,7 @@ func (o *objects) cut(slice *recording.Slice) error {
 	})
 	clear(o.readings)
 	clear(o.onDisk)
-	return o.makeRoom()
-}
-
-// readExtents looks at the files on which a twentieth of the slice or more was spent.
-func (o *objects) readExtents(slice *recording.Slice) {
-	spent := map[recording.ObjectID]time.Duration{}
-	for _, span := range slice.Spans { // these cover the outsiders too
-		if from, to := slice.Bounds(&span); span.Object != 0 {
-			spent[span.Object] += to - from
-		}
-	}
-	for _, calls := range slice.Objects.Calls {
-		spent[calls.Object] = max(spent[calls.Object], calls.Time)
-	}
-	maps.DeleteFunc(o.onDisk, func(id recording.ObjectID, _ files.Identity) bool { return spent[id] < slice.Length()/20 })
-	for id, layout := range o.extents.Inspect(o.onDisk, slice.End) {
-		for property, value := range map[recording.Property]uint64{
-			recording.PropertyExtents: layout.Extents, recording.PropertyMapped: layout.Mapped,
-			recording.PropertyUnwritten: layout.Unwritten, recording.PropertyShared: layout.Shared,
-		} {
-			o.readings[recording.Reading{Object: id, Property: property}] = value
-		}
-	}
+	return errors.Join(err, o.makeRoom())
 }
 
 // makeRoom empties the kernel's table of keys before it is full. Those still in use are then introduced again.

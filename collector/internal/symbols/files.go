@@ -11,6 +11,8 @@ import (
 	"github.com/ianlancetaylor/demangle"
 
 	"lull/collector/internal/monotonic"
+	"lull/collector/internal/mounts"
+	"lull/internal/fileproxy"
 	"lull/recording"
 )
 
@@ -22,19 +24,22 @@ const (
 	busyTime    = uint64(5 * time.Second)
 	// fileOverhead is charged for every file, and so bounds their number.
 	fileOverhead = 4 << 10
+	retryAfter   = uint64(time.Second)
 )
 
 // files names addresses in mapped files. It holds none of them open, which
 // would keep a file system from being unmounted.
 type files struct {
 	builder      *recording.Builder
-	guard        *guard
+	mounts       mounts.Lasting
 	allowance    allowance
 	debugRoot    string
 	cache        map[fileHandle]*file
 	size, budget int
 	uses         uint64
 	now          uint64 // the time of the stack at hand
+	// postponed is set when a file could not be read for now, so that the stack at hand may get more names later.
+	postponed bool
 }
 
 // contents is what was read of one version of a file. Any of its tables may be nil.
@@ -53,14 +58,14 @@ type file struct {
 	frames          map[uint64]recording.FrameID // by the offset of the name or, in Go, of the code
 	checked         uint64                       // when version was last compared
 	lastUse, usedAt uint64
-	triedBy         int // the process through which it was last looked for
-	hung            bool
+	triedBy         int    // the process through which it was last looked for
+	retryAt         uint64 // until when it is left alone, after it took too long
 }
 
 // frame also reports whether the file is a Go program.
 func (f *files) frame(pid int, m *mapping, addr uint64) (id recording.FrameID, isGo bool) {
 	frame := recording.Frame{Function: recording.UnknownFunction, Module: printable(m.file.Value().path)}
-	place := location{pid: pid, mapping: *m, debugRoot: f.debugRoot}
+	place := f.locate(pid, m)
 	entry, offset := f.load(place), addr-m.start+m.offset
 	nameAt, found := entry.table.find(offset)
 	goCode, key := entry.goCode, uint64(nameAt)
@@ -75,57 +80,48 @@ func (f *files) frame(pid int, m *mapping, addr uint64) (id recording.FrameID, i
 		name := f.name(entry, place, nameAt)
 		frame.Function = cmp.Or(readable(name), frame.Function)
 		if linked, _ := linkedAt(entry.segments, offset); goCode != nil {
-			source, _ := reread(f, entry, place, func(file *elfFile) sourceLine { return file.goLine(goCode, linked) })
+			var source sourceLine
+			f.reread(entry, place, func(file *elfFile) { source = file.goLine(goCode, linked) })
 			frame.File, frame.Line = recording.Name(source.file), source.line
 		}
-		if id = f.builder.Frame(frame); name != "" {
+		if id = f.builder.Frame(frame); name != "" && !f.postponed {
 			remember(entry.frames, key, id)
 		}
 	}
 	return id, goCode != nil
 }
 
-func (f *files) name(entry *file, place location, offset uint32) string {
-	table, version := entry.table, entry.version
-	if table.names != nil {
-		return cString(table.names, offset)
+func (f *files) locate(pid int, m *mapping) location {
+	return location{pid: pid, mapping: *m, debugRoot: f.debugRoot, mounts: &f.mounts}
+}
+
+func (f *files) name(entry *file, place location, offset uint32) (name string) {
+	if entry.table.names != nil {
+		return cString(entry.table.names, offset)
 	}
-	name, _ := guarded(f, entry, func() string { return place.readName(table, version, offset) })
+	f.try(entry, func() (err error) { name, err = place.readName(entry.table, entry.version, offset); return err })
 	return name
 }
 
-// guarded runs work on a file, unless that has hung before or files have had their time.
-func guarded[T any](f *files, entry *file, work func() T) (result T, done bool) {
-	if !entry.hung {
-		f.allowance.spend(func() {
-			result, done = within(f.guard, work)
-			entry.hung = !done
-		})
+// try is guarded, for a file that has not just taken too long.
+func (f *files) try(entry *file, work func() error) (done bool) {
+	if monotonic.Now() >= entry.retryAt {
+		if done = f.guarded(work); !done {
+			entry.retryAt = monotonic.Now() + retryAfter
+		}
 	}
-	if !done {
-		f.builder.Note("Some user functions have no names, because reading their files took too long.")
-	}
-	return result, done
+	f.postponed = f.postponed || !done
+	return done
 }
 
-// reread runs work on the bytes of a file, if it can be reached and is still as it was.
-func reread[T any](f *files, entry *file, place location, work func(*elfFile) T) (result T, read bool) {
-	want := entry.version
-	got, _ := guarded(f, entry, func() *T {
-		source, found := place.open()
-		if source == nil {
-			return nil
-		}
-		defer source.Close()
-		if found != want {
-			return nil
-		}
-		return new(work(&elfFile{source: source}))
+// reread runs work on the bytes of a file, and reports whether it could be reached and was still as it had been.
+func (f *files) reread(entry *file, place location, work func(*elfFile)) (read bool) {
+	f.try(entry, func() error {
+		err := place.reread(entry.version, func(source *fileproxy.File) { work(&elfFile{source: source}) })
+		read = err == nil
+		return err
 	})
-	if got == nil {
-		return result, false
-	}
-	return *got, true
+	return read
 }
 
 // load returns a file's entry. A newer mapping may be of a file that was
@@ -140,12 +136,12 @@ func (f *files) load(place location) *file {
 	f.uses++
 	entry.lastUse, entry.usedAt = f.uses, f.now
 	unreached := entry.version == version{} && entry.triedBy != place.pid
-	if entry.hung || place.learned <= entry.checked && !unreached {
+	if place.learned <= entry.checked && !unreached {
 		return entry
 	}
-	began, known := max(monotonic.Now(), place.learned), entry.version
-	fresh, done := guarded(f, entry, func() *contents { return place.read(known) })
-	if done {
+	began := max(monotonic.Now(), place.learned)
+	var fresh *contents
+	if f.try(entry, func() (err error) { fresh, err = place.read(entry.version); return err }) {
 		entry.checked, entry.triedBy = began, place.pid
 	}
 	if fresh != nil {

@@ -12,7 +12,6 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"lull/collector/internal/monotonic"
 	"lull/recording"
@@ -195,32 +194,25 @@ func TestEvictedFilesAreReadAgain(t *testing.T) {
 	}
 }
 
-func TestOnlyRegularFilesAreOpened(t *testing.T) {
-	fifo := filepath.Join(t.TempDir(), "fifo")
-	run(t, "mkfifo", fifo)
-	for _, path := range []string{fifo, filepath.Dir(fifo), os.DevNull} {
-		if _, _, err := openRegular(path, 0); err == nil {
-			t.Errorf("%s was opened", path)
-		}
+func TestAFileThatBreaksAParserIsNotTriedAgain(t *testing.T) {
+	if !testResolver().files.guarded(func() error { panic("malformed") }) {
+		t.Error("the result does not stand")
 	}
 }
 
-func TestGuardSurvivesPanicsAndHangs(t *testing.T) {
-	g := &guard{timeout: time.Minute}
-	if got, inTime := within(g, func() int { panic("malformed") }); got != 0 || !inTime {
-		t.Errorf("after a panic: %d, %v", got, inTime)
-	}
-	g.timeout = time.Millisecond
-	release := make(chan int)
-	defer close(release)
-	for range 3 * maxStuck {
-		if _, inTime := within(g, func() int { return <-release }); inTime {
-			t.Error("a hang was not reported")
-		}
-	}
-	if stuck := g.running.Load(); stuck != maxStuck {
-		t.Errorf("%d are stuck, want %d", stuck, maxStuck)
-	}
+func TestAMountThatCouldBeUnmountedIsLeftAlone(t *testing.T) {
+	need.Root(t)
+	living, exited, mount := testResolver(), testResolver(), t.TempDir()
+	c := start(t, exec.Command(compile(t)))
+	c.expect(t, exited, 0, "store::flush") // so that it has read the mounts before the next one is made
+	run(t, "mount", "-t", "tmpfs", "none", mount)
+	t.Cleanup(func() { run(t, "umount", mount) })
+	run(t, "cp", compile(t), mount)
+	c = start(t, exec.Command(mount+"/where"))
+	exited.Adopt(c.pid)
+	c.expect(t, living, 0, "store::flush")
+	c.stop()
+	c.expect(t, exited, 0, unknown)
 }
 
 func TestReadable(t *testing.T) {

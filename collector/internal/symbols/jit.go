@@ -5,15 +5,10 @@ package symbols
 import (
 	"bytes"
 	"errors"
-	"fmt"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 	"time"
-
-	"github.com/prometheus/procfs"
 
 	"lull/collector/internal/monotonic"
 )
@@ -83,24 +78,13 @@ func (j *jit) read(s *space, m *perfMap) {
 		j.files.builder.Note("Some code made at run time has no names, because its perf maps are too large.")
 		j.size, m.size, m.pages = j.size-m.size+fileOverhead, fileOverhead, map[uint64][]jitFunction{} // old names may no longer hold
 	}
-	type reading struct {
-		file perfMapFile
-		text []byte
-	}
-	pid, file := s.pid, m.perfMapFile
-	var got reading
-	j.files.allowance.spend(func() {
-		got, _ = within(j.files.guard, func() reading {
-			text := file.readMore(pid)
-			return reading{file, text}
-		})
-	})
-	if got.file.inode != 0 {
+	j.files.guarded(func() error {
+		text, err := m.readMore(s.pid)
 		before := m.size
-		m.perfMapFile = got.file
-		m.add(got.text, before+jitBudget-j.size)
+		m.add(text, before+jitBudget-j.size)
 		j.size += m.size - before
-	}
+		return err
+	})
 }
 
 // add takes lines of the form "START SIZE NAME", with hexadecimal numbers, until the map has a size of limit.
@@ -123,60 +107,4 @@ func (m *perfMap) add(text []byte, limit int) {
 			m.pages[page], m.size = append(kept[max(0, len(kept)-mostInPage):], function), m.size+jitEntryBytes
 		}
 	}
-}
-
-// A perfMapFile is how far a process's file has been read. Its methods may hang, so they run under a guard.
-type perfMapFile struct {
-	name   string
-	inode  uint64 // 0 until it is found
-	offset int64
-}
-
-// readMore returns the whole lines that were added.
-func (f *perfMapFile) readMore(pid int) []byte {
-	if f.inode == 0 && !f.find(pid) {
-		return nil
-	}
-	source, version, err := openRegular(procPath(pid, "root"+f.name), f.inode)
-	if err != nil { // the process has gone
-		if source, version, err = openRegular(f.name, f.inode); err != nil {
-			return nil
-		}
-	}
-	defer source.Close()
-	text := make([]byte, min(max(0, version.size-f.offset), maxJITRead))
-	n, _ := source.ReadAt(text, f.offset)
-	if n < maxJITRead || bytes.IndexByte(text, '\n') >= 0 {
-		n = bytes.LastIndexByte(text[:n], '\n') + 1
-	}
-	f.offset += int64(n)
-	return text[:n]
-}
-
-// find accepts no link, no file of another user, and none that an earlier process of the same id left.
-func (f *perfMapFile) find(pid int) bool {
-	process, err := procfs.NewProc(pid)
-	if err != nil {
-		return false
-	}
-	status, err := process.NewStatus()
-	if err != nil || len(status.NSpids) == 0 {
-		return false
-	}
-	name := fmt.Sprintf("/tmp/perf-%d.map", status.NSpids[len(status.NSpids)-1])
-	info, err := os.Lstat(procPath(pid, "root"+name))
-	if err != nil || !info.Mode().IsRegular() {
-		return false
-	}
-	stat, err := process.Stat()
-	if err != nil {
-		return false
-	}
-	started, err := stat.StartTime() // up to a second early
-	file, _ := info.Sys().(*syscall.Stat_t)
-	if owner := uint64(file.Uid); err != nil || info.ModTime().Unix() < int64(started)-1 || owner != 0 && owner != status.UIDs[1] {
-		return false
-	}
-	f.name, f.inode = name, file.Ino
-	return true
 }

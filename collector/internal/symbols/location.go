@@ -5,74 +5,52 @@ package symbols
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"hash/crc32"
 	"io"
 	"math"
 	"os"
 	"path/filepath"
+
+	"lull/internal/fileproxy"
 )
 
 // maxChecksummed bounds a debug file that only its checksum can vouch for.
 const maxChecksummed = 256 << 20
 
-// A location leads to a mapped file and to its debug file. Its methods may
-// hang, so they run under a guard.
-type location struct {
-	pid int
-	mapping
-	debugRoot string
-}
-
-// open finds the file even if it was deleted or lies in another mount
-// namespace, for as long as the process lives.
-func (l location) open() (*os.File, version) {
-	id := l.file.Value()
-	if id.inode == 0 {
-		return nil, version{}
-	}
-	for _, path := range []string{
-		procPath(l.pid, fmt.Sprintf("map_files/%x-%x", l.start, l.end)),
-		procPath(l.pid, "root"+id.path),
-		id.path,
-		procPath(l.pid, "exe"),
-	} {
-		if file, version, err := openRegular(path, id.inode); err == nil {
-			return file, version
-		}
-	}
-	return nil, version{}
-}
-
 // read returns nil if the file is out of reach or still has the known version.
-func (l location) read(known version) *contents {
+func (l location) read(known version) (*contents, error) {
 	// A 32-bit process has another vDSO than ours.
 	if l.file.Value().path == "[vdso]" && l.start > math.MaxUint32 && known.size == 0 {
-		return ownVDSO()
+		return ownVDSO(), nil
 	}
-	source, current := l.open()
-	if source == nil {
-		return nil
+	way, current, err := l.find()
+	if err != nil || current == known {
+		return nil, err
 	}
-	defer source.Close()
-	if current == known {
-		return nil
-	}
-	program, err := parseELF(source)
+	found := &contents{version: current}
+	err = way.read(l.file.Value().inode, current, func(source *fileproxy.File) {
+		program, err := parseELF(source)
+		if err != nil {
+			return
+		}
+		table := program.fullTable()
+		if table == nil {
+			table = l.debugTable(program)
+		}
+		if table == nil {
+			table = program.strippedTable()
+		}
+		if table != nil {
+			table.segments = program.segments
+		}
+		found = program.contents(table, current)
+	})
 	if err != nil {
-		return &contents{version: current}
+		return nil, err
 	}
-	table := program.fullTable()
-	if table == nil {
-		table = l.debugTable(program)
-	}
-	if table == nil {
-		table = program.strippedTable()
-	}
-	if table != nil {
-		table.segments = program.segments
-	}
-	return program.contents(table, current)
+	return found, nil
 }
 
 func (f *elfFile) contents(names *table, v version) *contents {
@@ -80,25 +58,19 @@ func (f *elfFile) contents(names *table, v version) *contents {
 }
 
 // readName fetches a name from a table that was too large to keep them all.
-func (l location) readName(t *table, want version, offset uint32) string {
-	var source *os.File
-	var found version
-	if t.debugPath == "" {
-		source, found = l.open()
+func (l location) readName(t *table, want version, offset uint32) (name string, err error) {
+	fetch := func(source *fileproxy.File) {
+		text := make([]byte, maxName)
+		if n, err := source.ReadAt(text, int64(t.namesAt)+int64(offset)); err == nil || errors.Is(err, io.EOF) {
+			name = cString(text[:n], 0)
+		}
+	}
+	if t.debugFile.path == "" {
+		err = l.reread(want, fetch)
 	} else {
-		source, found, _ = openRegular(t.debugPath, 0)
-		want = t.debugVersion
+		err = t.debugFile.read(0, t.debugVersion, fetch)
 	}
-	if source == nil {
-		return ""
-	}
-	defer source.Close()
-	if found != want {
-		return ""
-	}
-	name := make([]byte, maxName)
-	n, _ := source.ReadAt(name, int64(t.namesAt)+int64(offset))
-	return cString(name[:n], 0)
+	return name, err
 }
 
 // debugTable looks for a separate debug file where debuggers do.
@@ -115,9 +87,13 @@ func (l location) debugTable(program *elfFile) *table {
 		paths = append(paths, filepath.Join(dir, name), filepath.Join(dir, ".debug", name), filepath.Join(l.debugRoot, dir, name))
 		checksum = binary.LittleEndian.Uint32(link[len(link)-4:])
 	}
+	on := fileproxy.OnDevice(l.file.Value().device) + " debug files"
 	for _, root := range []string{"", procPath(l.pid, "root")} {
 		for _, path := range paths {
-			if table := readDebugFile(root+path, buildID, checksum); table != nil {
+			if root == "" && !l.mounts.Hold(path) {
+				continue
+			}
+			if table := readDebugFile(route{on: on, path: root + path}, buildID, checksum); table != nil {
 				return table
 			}
 		}
@@ -126,27 +102,29 @@ func (l location) debugTable(program *elfFile) *table {
 }
 
 // readDebugFile returns nil unless the file has the build id or, failing one, the checksum.
-func readDebugFile(path string, buildID []byte, checksum uint32) *table {
-	source, version, err := openRegular(path, 0)
+func readDebugFile(way route, buildID []byte, checksum uint32) (t *table) {
+	current, err := way.look(0)
 	if err != nil {
 		return nil
 	}
-	defer source.Close()
-	debug, err := parseELF(source)
-	if err != nil || !bytes.Equal(debug.buildID(), buildID) {
+	err = way.read(0, current, func(source *fileproxy.File) {
+		debug, err := parseELF(source)
+		if err != nil || !bytes.Equal(debug.buildID(), buildID) {
+			return
+		}
+		if len(buildID) == 0 {
+			sum := crc32.NewIEEE()
+			if _, err := io.Copy(sum, debug.stream(0, maxChecksummed)); err != nil || sum.Sum32() != checksum {
+				return
+			}
+		}
+		t = debug.fullTable()
+	})
+	if err != nil || t == nil {
 		return nil
 	}
-	if len(buildID) == 0 {
-		sum := crc32.NewIEEE()
-		if _, err := io.Copy(sum, io.LimitReader(source, maxChecksummed)); err != nil || sum.Sum32() != checksum {
-			return nil
-		}
-	}
-	table := debug.fullTable()
-	if table != nil {
-		table.debugPath, table.debugVersion = path, version
-	}
-	return table
+	t.debugFile, t.debugVersion = way, current
+	return t
 }
 
 // ownVDSO reads the code that the kernel maps into every process.
@@ -157,7 +135,8 @@ func ownVDSO() *contents {
 		return none
 	}
 	defer memory.Close()
-	for _, m := range readMappings(os.Getpid()) {
+	maps, _ := os.ReadFile("/proc/self/maps")
+	for _, m := range parseMappings(bytes.NewReader(maps)) {
 		if m.Path != "[vdso]" {
 			continue
 		}

@@ -5,14 +5,17 @@ package symbols
 import (
 	"bufio"
 	"bytes"
+	"fmt"
 	"io"
-	"os"
+	"math"
 	"sort"
 	"strconv"
 	"strings"
 	"unique"
 
 	"golang.org/x/sys/unix"
+
+	"lull/internal/fileproxy"
 )
 
 // maxMappings bounds the executable mappings read of one process.
@@ -86,14 +89,15 @@ func (v view) find(addr uint64) *mapping {
 	return nil
 }
 
-// readMappings returns nothing for a process that is gone or not ours to see.
+// readMappings returns nothing for a process that is gone or not ours to see. It goes through
+// the proxy, since a fault on a hung file system can hold the process's mappings locked.
 func readMappings(pid int) []Mapping {
-	file, err := os.Open(procPath(pid, "maps"))
+	file, err := fileproxy.FileSystem(fmt.Sprint("/proc/", pid)).OpenProc(procPath(pid, "maps"))
 	if err != nil {
 		return nil
 	}
 	defer file.Close()
-	return parseMappings(file)
+	return parseMappings(bufio.NewReaderSize(io.NewSectionReader(file, 0, math.MaxInt64), 32<<10))
 }
 
 // parseMappings keeps the executable ones of the lines

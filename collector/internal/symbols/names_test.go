@@ -91,7 +91,7 @@ func TestFilesHaveOnlyTheirShareOfTheTime(t *testing.T) {
 	r.files.allowance = allowance{debt: 2 * freeTime, last: time.Now()}
 	c.expect(t, r, 0, unknown)
 	r.files.allowance.last = time.Now().Add(-2 * timeShare * freeTime)
-	c.addrs[0]++
+	time.Sleep(time.Duration(retryAfter))
 	c.expect(t, r, 0, "store::flush")
 }
 

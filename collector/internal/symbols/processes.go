@@ -34,7 +34,6 @@ type space struct {
 
 // processes follows address spaces through time.
 type processes struct {
-	guard             *guard
 	spaces            map[int]*space
 	serial, nextSweep uint64
 	sweeps            int
@@ -160,9 +159,8 @@ func (p *processes) read(s *space) {
 		return
 	}
 	var found view
-	if pid := s.pid; s.end == 0 {
-		mappings, _ := within(p.guard, func() []Mapping { return readMappings(pid) })
-		for _, m := range mappings {
+	if s.end == 0 {
+		for _, m := range readMappings(s.pid) {
 			found = p.append(found, m.keep(0, now))
 		}
 	}

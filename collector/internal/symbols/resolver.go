@@ -51,12 +51,11 @@ func NewResolver(b *recording.Builder) *Resolver {
 }
 
 func newResolver(b *recording.Builder, kallsyms string) *Resolver {
-	guard := &guard{timeout: readTimeout}
-	files := &files{builder: b, guard: guard, debugRoot: "/usr/lib/debug", budget: filesBudget, cache: map[fileHandle]*file{}}
+	files := &files{builder: b, debugRoot: "/usr/lib/debug", budget: filesBudget, cache: map[fileHandle]*file{}}
 	return &Resolver{
 		builder:   b,
 		kernel:    newKernel(b, kallsyms),
-		processes: &processes{guard: guard, spaces: map[int]*space{}},
+		processes: &processes{spaces: map[int]*space{}},
 		files:     files,
 		jit:       &jit{files: files, maps: map[*space]*perfMap{}},
 		deep:      map[uint64]bool{},
@@ -75,7 +74,7 @@ func (r *Resolver) Stack(pid int, at uint64, kernel, user []uint64) recording.St
 	key := stackKey{hash(r.seed, kernel), hash(r.seed, user), mappings.id()}
 	stack, known := r.stacks[key]
 	if !known {
-		r.frames = r.frames[:0]
+		r.frames, r.files.postponed = r.frames[:0], false
 		kernelSettled := r.appendKernel(at, kernel)
 		if len(user) > 0 && mappings.find(user[0]) == nil {
 			mappings = r.processes.refresh(pid, at)
@@ -85,7 +84,7 @@ func (r *Resolver) Stack(pid int, at uint64, kernel, user []uint64) recording.St
 		kept := named.kept
 		// Go always has frame pointers, and its runtime has stacks of one frame.
 		stack = resolved{r.store(kept), !named.inGo && (kept == 1 || kept == 2 && len(user) > 2)}
-		if kernelSettled && !named.madeAtRunTime && (len(user) == 0 || kept > 0) {
+		if kernelSettled && !named.madeAtRunTime && !r.files.postponed && (len(user) == 0 || kept > 0) {
 			remember(r.stacks, key, stack)
 		}
 	}
@@ -110,7 +109,12 @@ func (r *Resolver) AddKernelSymbol(addr, size uint64, name string) {
 }
 
 // Close drops the resolver's tables. It must not be used afterwards.
-func (r *Resolver) Close() { *r = Resolver{} }
+func (r *Resolver) Close() {
+	if r.files != nil {
+		r.files.mounts.Close()
+	}
+	*r = Resolver{}
+}
 
 // appendKernel reports whether a later call would give the same frames.
 func (r *Resolver) appendKernel(at uint64, addrs []uint64) (settled bool) {

@@ -33,7 +33,7 @@ type table struct {
 	namesAt   uint64 // their offset in the file
 
 	// The separate file that the table came from, if any.
-	debugPath    string
+	debugFile    route
 	debugVersion version
 }
 

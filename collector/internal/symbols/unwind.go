@@ -55,7 +55,7 @@ func (t *unwindTable) size() int {
 
 // rule returns the zero Rule for code that has no table.
 func (f *files) rule(pid int, m *mapping, addr uint64) unwind.Rule {
-	place := location{pid: pid, mapping: *m, debugRoot: f.debugRoot}
+	place := f.locate(pid, m)
 	entry := f.load(place)
 	t := entry.unwinding
 	addr, linked := linkedAt(entry.segments, addr-m.start+m.offset)
@@ -71,8 +71,8 @@ func (f *files) rule(pid int, m *mapping, addr uint64) unwind.Rule {
 	if t.kept != nil {
 		read = f.allowance.spend(func() { rule = index.Rule(bytes.NewReader(t.kept), addr) })
 	} else {
-		rule, read = reread(f, entry, place, func(file *elfFile) unwind.Rule {
-			return index.Rule(io.NewSectionReader(file.source, int64(section.Off), int64(section.Size)), addr)
+		read = f.reread(entry, place, func(file *elfFile) {
+			rule = index.Rule(io.NewSectionReader(file.source, int64(section.Off), int64(section.Size)), addr)
 		})
 	}
 	if read {

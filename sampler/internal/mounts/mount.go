@@ -1,12 +1,14 @@
 //go:build linux
 
-// Package mounts tells which file system holds a file, without asking one that may never answer.
+// Package mounts tells which file system holds a file, without asking one that has a server.
 package mounts
 
 import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"lull/internal/fileproxy"
 )
 
 // A Mount is one line of mountinfo.
@@ -75,6 +77,14 @@ func (m *Mount) Virtual() bool { return slices.Contains(virtualTypes, m.Type) }
 
 // Local reports whether the kernel itself answers a stat. An unknown type is taken to have a server.
 func (m *Mount) Local() bool { return slices.Contains(localTypes, m.Type) || m.Virtual() }
+
+// Files is the way to look at the mount's files. Even a Local one hangs with its disk, or with a layer of an overlay. m may be nil.
+func (m *Mount) Files() fileproxy.FileSystem {
+	if m == nil {
+		return "unknown"
+	}
+	return fileproxy.FileSystem(m.Number)
+}
 
 // Within returns the rest of a path that is the folder, or lies below it. The rest is empty or begins with a slash.
 func Within(path, folder string) (rest string, ok bool) {

@@ -3,11 +3,10 @@
 package mounts
 
 import (
-	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
 
+	"lull/internal/fileproxy"
 	"lull/sampler/internal/kfile"
 )
 
@@ -110,7 +109,7 @@ type Place struct {
 	// Path is the part that was followed, free of symbolic links.
 	Path string
 	// Info describes Path. It is nil on a mount that is not Local, where nothing is looked up.
-	Info fs.FileInfo
+	Info *fileproxy.Info
 	// Missing counts the names after Path, which do not exist or were not looked up.
 	Missing int
 }
@@ -129,17 +128,18 @@ func (t *Table) Resolve(path string) Place {
 			next.Mount = t.outermostAt(next.Path)
 		}
 		if next.Mount == nil || next.Mount.Local() {
-			var err error
-			if next.Info, err = os.Lstat(next.Path); err != nil {
+			info, err := next.Mount.Files().Lstat(next.Path)
+			if err != nil {
 				break
 			}
+			next.Info = &info
 		}
-		if next.Info == nil || next.Info.Mode()&fs.ModeSymlink == 0 {
+		if next.Info == nil || !next.Info.IsLink() {
 			at, names = next, names[1:]
 			continue
 		}
 		// A link in /proc, such as /dev/stdout leads to, would tell of the recorder.
-		target, err := os.Readlink(next.Path)
+		target, err := next.Mount.Files().Readlink(next.Path)
 		if links++; err != nil || links > maxLinks || next.Mount != nil && next.Mount.Type == "proc" {
 			break
 		}

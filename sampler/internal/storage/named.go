@@ -4,14 +4,11 @@ package storage
 
 import (
 	"fmt"
-	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
-	"golang.org/x/sys/unix"
-
+	"lull/internal/fileproxy"
 	"lull/sampler/internal/cmdline"
 	"lull/sampler/internal/mounts"
 )
@@ -63,7 +60,7 @@ func namesData(name cmdline.Name, at mounts.Place) bool {
 		return false
 	}
 	exists := at.Missing == 0 && at.Info != nil
-	if exists && !at.Info.IsDir() && !at.Info.Mode().IsRegular() {
+	if exists && !at.Info.IsDir() && !at.Info.IsRegular() {
 		return false // such as /dev/null, which a container keeps on a tmpfs
 	}
 	if _, inDev := mounts.Within(at.Path, "/dev"); inDev && (at.Mount == nil || at.Mount.Point == "/dev") {
@@ -78,8 +75,8 @@ func namesData(name cmdline.Name, at mounts.Place) bool {
 		return true
 	case exists:
 		// On FAT and NTFS every file has all its mode bits set.
-		program := at.Info.Mode()&0o100 != 0 && at.Info.Mode().Perm() != 0o777
-		return !program && (at.Info.Size() >= bulkSize || !isSideFile(at.Path) && !inProgramFolder(at.Path))
+		program := at.Info.Mode&0o100 != 0 && at.Info.Mode&0o777 != 0o777
+		return !program && (at.Info.Size >= bulkSize || !isSideFile(at.Path) && !inProgramFolder(at.Path))
 	case name.Kind == cmdline.Word || isSideFile(name.Path) || inProgramFolder(at.Path):
 		return false
 	case at.Mount != nil && at.Mount.Point == at.Path && at.Path != "/":
@@ -90,7 +87,7 @@ func namesData(name cmdline.Name, at mounts.Place) bool {
 }
 
 // useBlockDevice reports whether the file is a block device.
-func (f *Finder) useBlockDevice(info fs.FileInfo, why evidence) bool {
+func (f *Finder) useBlockDevice(info *fileproxy.Info, why evidence) bool {
 	number := blockNumber(info)
 	if number == "" {
 		return false
@@ -102,10 +99,9 @@ func (f *Finder) useBlockDevice(info fs.FileInfo, why evidence) bool {
 }
 
 // blockNumber returns "" for a file that is no block device.
-func blockNumber(info fs.FileInfo) string {
-	stat, ok := info.Sys().(*syscall.Stat_t)
-	if !ok || info.Mode().Type() != fs.ModeDevice {
+func blockNumber(info *fileproxy.Info) string {
+	if !info.IsBlockDevice() {
 		return ""
 	}
-	return fmt.Sprintf("%d:%d", unix.Major(stat.Rdev), unix.Minor(stat.Rdev))
+	return fmt.Sprintf("%d:%d", info.Major, info.Minor)
 }

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"lull/internal/fileproxy"
 	"lull/sampler/internal/kfile"
 )
 
@@ -24,7 +25,7 @@ const (
 // Look takes account of the open and mapped files of the process with the given
 // folder in /proc. Successive turns examine different descriptors, if there are many.
 func (f *Finder) Look(process string, turn int) {
-	f.lookAtMappings(kfile.Head(process+"/maps", maxMapsSize))
+	f.lookAtMappings(readMaps(process))
 	folder, err := os.Open(process + "/fd")
 	if err != nil {
 		return
@@ -36,6 +37,18 @@ func (f *Finder) Look(process string, turn int) {
 			f.lookAtDescriptor(process, fd)
 		}
 	}
+}
+
+// readMaps goes through the proxy, since a fault on a hung file system can hold the process's mappings locked.
+func readMaps(process string) []byte {
+	file, err := fileproxy.FileSystem(process).OpenProc(process + "/maps")
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	text := make([]byte, maxMapsSize)
+	n, _ := file.ReadAt(text, 0)
+	return text[:n]
 }
 
 func (f *Finder) lookAtDescriptor(process, fd string) {
@@ -61,11 +74,11 @@ func (f *Finder) lookAtDescriptor(process, fd string) {
 	offset, _ := kfile.Field(fdinfo, "pos:")
 	size := int64(offset)
 	if mount.Local() {
-		info, err := os.Stat(link)
-		if err != nil || f.useBlockDevice(info, opened) || !info.Mode().IsRegular() {
+		info, err := mount.Files().Stat(link)
+		if err != nil || f.useBlockDevice(&info, opened) || !info.IsRegular() {
 			return
 		}
-		size = info.Size()
+		size = info.Size
 	}
 	isLog := flags&unix.O_APPEND != 0 && isSideFile(path)
 	switch {

@@ -1,7 +1,7 @@
 //go:build linux
 
-// Package files tells where the files that the kernel names are mounted, and how they lie on their devices.
-package files
+// Package mounts tells where the files that the kernel names are mounted.
+package mounts
 
 import (
 	"fmt"
@@ -19,17 +19,9 @@ const Unplaced = "…"
 // A Place is a path as a process sees it.
 type Place struct {
 	Path string
-	// Root leads from the recorder to that process's root, and is "" if the two share the mount.
-	Root string
 	// Mount is the type and the options of the file system, or "" if no mount was found.
 	Mount string
 	table []*procfs.MountInfo
-}
-
-// HasExtents reports whether the file system is a local one that tells of extents. Opening a file on another could hang.
-func (p Place) HasExtents() bool {
-	kind, _, _ := strings.Cut(p.Mount, " ")
-	return slices.Contains([]string{"ext4", "ext3", "xfs", "btrfs", "f2fs", "overlay"}, kind)
 }
 
 // Mounts finds the mounts of file systems. Its zero value is ready for use.
@@ -70,9 +62,6 @@ func (m *Mounts) Find(pids []int, device uint32, inside string) Place {
 				continue
 			}
 			place := Place{Path: strings.TrimSuffix(unescape(mount.MountPoint), "/") + rest, Mount: describe(mount), table: table}
-			if viewer != 0 {
-				place.Root = fmt.Sprintf("/proc/%d/root", viewer)
-			}
 			if place.Path == "" {
 				place.Path = "/"
 			}

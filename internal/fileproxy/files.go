@@ -1,0 +1,106 @@
+//go:build linux
+
+package fileproxy
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// A FileSystem is any name for files that hang together. Its methods are safe for concurrent use.
+type FileSystem string
+
+// OnDevice names a file system as mountinfo does.
+func OnDevice(device uint64) FileSystem {
+	return FileSystem(fmt.Sprintf("%d:%d", unix.Major(device), unix.Minor(device)))
+}
+
+// Stat describes the file that a path leads to.
+func (fs FileSystem) Stat(path string) (Info, error) {
+	answer, _, _, err := fs.call(nil, request{Op: opStat}, path, nil)
+	return answer.Info, err
+}
+
+// Lstat is Stat that describes a symbolic link itself.
+func (fs FileSystem) Lstat(path string) (Info, error) {
+	answer, _, _, err := fs.call(nil, request{Op: opLstat}, path, nil)
+	return answer.Info, err
+}
+
+// Readlink returns the target of a symbolic link.
+func (fs FileSystem) Readlink(path string) (string, error) {
+	target := make([]byte, unix.PathMax)
+	_, n, _, err := fs.call(nil, request{Op: opReadlink}, path, target)
+	return string(target[:n]), err
+}
+
+// List returns the names in a folder, in no order. Past 96 KiB of them, the rest are left out.
+func (fs FileSystem) List(path string) ([]string, error) {
+	text := make([]byte, maxData)
+	_, n, _, err := fs.call(nil, request{Op: opList}, path, text)
+	names := strings.Split(string(text[:n]), "/")
+	return names[:len(names)-1], err
+}
+
+// Open opens a regular file that is not empty, and has the given inode unless that is 0. It refuses one that has a write lease,
+// or may have since there are too many locks to tell. An open file keeps its mount busy, so it must be closed at once.
+func (fs FileSystem) Open(path string, inode uint64) (*File, error) {
+	return fs.open(opOpen, path, inode)
+}
+
+// OpenMapped is Open for a file that a living process has mapped, so that no other can have a write lease.
+func (fs FileSystem) OpenMapped(path string, inode uint64) (*File, error) {
+	return fs.open(opOpenMapped, path, inode)
+}
+
+// OpenProc opens a file in /proc that waits for a lock of its process. The File has no Info.
+func (fs FileSystem) OpenProc(path string) (*File, error) { return fs.open(opOpenProc, path, 0) }
+
+func (fs FileSystem) open(op operation, path string, inode uint64) (*File, error) {
+	answer, _, by, err := fs.call(nil, request{Op: op, Inode: inode}, path, nil)
+	if err != nil {
+		return nil, err
+	}
+	return &File{Info: answer.Info, fs: fs, child: by, fd: answer.File}, nil
+}
+
+// longestReading bounds all reads of one open file, for a file system that answers slowly.
+const longestReading = 2 * time.Second
+
+// A File is open in the child. It is for one goroutine.
+type File struct {
+	Info
+	fs    FileSystem
+	child *child
+	fd    int64
+	spent time.Duration
+	err   error
+}
+
+// ReadAt implements io.ReaderAt.
+func (f *File) ReadAt(data []byte, offset int64) (n int, err error) {
+	for n < len(data) && f.err == nil {
+		began, got := time.Now(), 0
+		_, got, _, err = f.fs.call(f.child, request{Op: opRead, File: f.fd, Offset: offset + int64(n), Length: int64(len(data) - n)}, "", data[n:])
+		n, f.spent = n+got, f.spent+time.Since(began)
+		switch {
+		case err == unix.EINVAL || err == nil && got == 0: //nolint:errorlint // it is not wrapped
+			return n, io.EOF
+		case err != nil:
+			f.err = err
+		case f.spent > longestReading:
+			f.err = ErrHung
+		}
+	}
+	return n, f.err
+}
+
+// Close returns the error of any read that failed, other than by passing the end.
+func (f *File) Close() error {
+	_, _, _, _ = f.fs.call(f.child, request{Op: opClose, File: f.fd}, "", nil) // a child that has gone holds nothing
+	return f.err
+}

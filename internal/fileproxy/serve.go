@@ -1,0 +1,163 @@
+//go:build linux
+
+package fileproxy
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// Since it runs in init, the child serves on its first thread, and test binaries can be children too.
+func init() {
+	if len(os.Args) == 1 && os.Args[0] == childName {
+		if dropGainedPrivilege() {
+			_ = os.WriteFile("/proc/self/comm", []byte(childName), 0)
+			closeInherited()
+			serve()
+		}
+		os.Exit(0)
+	}
+}
+
+// dropGainedPrivilege reports whether it is safe to serve. Anyone can start the child, so what
+// setcap or a set-user-id bit gave to the executable must not open files for them.
+func dropGainedPrivilege() bool {
+	const atSecure = 23
+	vector, err := unix.Auxv()
+	if err == nil && slices.Contains(vector, [2]uintptr{atSecure, 0}) {
+		return true
+	}
+	var none [2]unix.CapUserData
+	return os.Geteuid() == os.Getuid() && os.Getegid() == os.Getgid() &&
+		unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &none[0]) == nil
+}
+
+// closeInherited keeps a child that is left behind from holding its grandparent's pipes open.
+func closeInherited() {
+	entries, _ := os.ReadDir("/proc/self/fd")
+	for _, entry := range entries {
+		fd, _ := strconv.Atoi(entry.Name())
+		if flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0); err == nil && flags&unix.FD_CLOEXEC == 0 && fd > childSocket {
+			unix.Close(fd)
+		}
+	}
+}
+
+// serve answers requests until the parent has gone.
+func serve() {
+	header := binary.Size(reply{})
+	in, out := make([]byte, binary.Size(request{})+unix.PathMax), make([]byte, header+maxData)
+	signalReady()
+	for {
+		var asked request
+		n, err := uninterrupted(func() (int, error) { return unix.Read(childSocket, in) })
+		if err != nil {
+			return
+		}
+		pathAt, err := binary.Decode(in[:n], binary.NativeEndian, &asked)
+		if err != nil {
+			return
+		}
+		var held leases
+		if asked.Op.opens() {
+			held = writeLeases()
+			signalReady()
+		}
+		var answer reply
+		n, err = uninterrupted(func() (int, error) { return perform(asked, string(in[pathAt:n]), held, &answer, out[header:]) })
+		if err != nil {
+			errno := unix.EIO
+			errors.As(err, &errno)
+			n, answer.Errno = 0, uint64(errno)
+		}
+		var used unix.Timespec
+		_ = unix.ClockGettime(unix.CLOCK_PROCESS_CPUTIME_ID, &used) // cannot fail for this clock
+		answer.CPU = time.Duration(used.Nano())
+		_, _ = binary.Encode(out, binary.NativeEndian, &answer) // there is room
+		if _, err := uninterrupted(func() (int, error) { return unix.Write(childSocket, out[:header+n]) }); err != nil {
+			return
+		}
+	}
+}
+
+func signalReady() {
+	_, _ = uninterrupted(func() (int, error) { return unix.Write(childSocket, []byte{0}) }) // the next read fails too
+}
+
+// perform returns how much of data it filled.
+func perform(asked request, path string, held leases, answer *reply, data []byte) (n int, err error) {
+	var fd int
+	switch asked.Op {
+	case opStat:
+		answer.Info, err = describe(unix.AT_FDCWD, path, 0)
+	case opLstat:
+		answer.Info, err = describe(unix.AT_FDCWD, path, unix.AT_SYMLINK_NOFOLLOW)
+	case opReadlink:
+		return unix.Readlink(path, data)
+	case opList:
+		return list(path, data)
+	case opOpen, opOpenMapped:
+		held.complete = held.complete || asked.Op == opOpenMapped
+		fd, answer.Info, err = openRegular(path, asked.Inode, held)
+	case opOpenProc:
+		fd, err = unix.Open(path, unix.O_RDONLY, 0)
+	case opRead:
+		return unix.Pread(int(asked.File), data[:min(asked.Length, maxData)], asked.Offset)
+	case opClose:
+		unix.Close(int(asked.File))
+	}
+	answer.File = int64(fd)
+	return 0, err
+}
+
+func describe(folder int, path string, flags int) (Info, error) {
+	const wanted = unix.STATX_TYPE | unix.STATX_MODE | unix.STATX_UID | unix.STATX_INO | unix.STATX_SIZE | unix.STATX_MTIME
+	var s unix.Statx_t
+	err := unix.Statx(folder, path, flags|unix.AT_STATX_DONT_SYNC|unix.AT_NO_AUTOMOUNT, wanted, &s)
+	return Info{
+		Inode: s.Ino, Size: int64(s.Size), Modified: s.Mtime.Sec*1e9 + int64(s.Mtime.Nsec),
+		Mode: uint32(s.Mode), Owner: s.Uid, Major: s.Rdev_major, Minor: s.Rdev_minor,
+	}, err
+}
+
+// list writes as many of a folder's names as fit, each ended by a slash.
+func list(path string, data []byte) (int, error) {
+	folder, err := os.OpenFile(path, os.O_RDONLY|unix.O_DIRECTORY, 0)
+	if err != nil {
+		return 0, err
+	}
+	defer folder.Close()
+	names, _ := folder.Readdirnames(len(data) / 2)
+	return copy(data, strings.Join(append(names, ""), "/")), nil
+}
+
+// openRegular looks before it opens, since opening a device, a FIFO or a leased file has effects.
+func openRegular(path string, inode uint64, held leases) (fd int, info Info, err error) {
+	handle, err := unix.Open(path, unix.O_PATH, 0)
+	if err != nil {
+		return 0, info, err
+	}
+	defer unix.Close(handle)
+	switch info, err = describe(handle, "", unix.AT_EMPTY_PATH); {
+	case err != nil:
+		return 0, info, err
+	case !info.IsRegular() || info.Size == 0 || inode != 0 && !info.HasInode(inode):
+		return 0, info, unix.ESTALE
+	case slices.ContainsFunc(held.inodes, info.HasInode) || !held.complete:
+		return 0, info, unix.EWOULDBLOCK
+	}
+	again := fmt.Sprint("/proc/self/fd/", handle)
+	fd, err = unix.Open(again, unix.O_RDONLY|unix.O_NONBLOCK|unix.O_NOATIME, 0)
+	if errors.Is(err, unix.EPERM) { // only its owner may leave its time of access alone
+		fd, err = unix.Open(again, unix.O_RDONLY|unix.O_NONBLOCK, 0)
+	}
+	return fd, info, err
+}
