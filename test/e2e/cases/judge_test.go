@@ -235,8 +235,8 @@ func claims(diff *analyze.Diff) string {
 }
 
 // checkNoAlarm lets a neighbour pass only where a shared machine may really have one: on a CPU that the
-// workload waited for, or on the disk beneath the test's own loop device.
-func checkNoAlarm(t *testing.T, diff *analyze.Diff) {
+// workload waited for, or on the disk beneath the test's own loop device. Only such a one excuses a verdict of slower or faster.
+func checkNoAlarm(t testing.TB, diff *analyze.Diff) {
 	t.Helper()
 	for _, change := range diff.Changes {
 		if change.Key != "command" {
@@ -248,12 +248,21 @@ func checkNoAlarm(t *testing.T, diff *analyze.Diff) {
 	if max(share(diff.Base, cause.RunQueue), share(diff.New, cause.RunQueue)) < 0.1 {
 		alarms = append(alarms, "neighbour")
 	}
+	disturbed := crowded(diff.Base) && share(diff.Base, cause.RunQueue) >= 0.1 || crowded(diff.New) && share(diff.New, cause.RunQueue) >= 0.1
 	for _, finding := range slices.Concat(diff.Findings, diff.Base.Findings, diff.New.Findings) {
 		sharedDisk := strings.HasPrefix(strings.TrimPrefix(finding.Text, "In base: "), "Others ") && !strings.Contains(finding.Text, "loop")
 		if slices.Contains(alarms, finding.ID) && !sharedDisk {
 			t.Errorf("false alarm in a healthy run: %s: %s", finding.ID, finding.Text)
 		}
+		disturbed = disturbed || sharedDisk
 	}
+	if diff.Verdict != analyze.Slower && diff.Verdict != analyze.Faster {
+		return
+	}
+	if disturbed {
+		need.Noisy(t, "other programs held up one of two healthy runs, so it may rightly be slower")
+	}
+	t.Errorf("between healthy runs, the verdict is %s", diff.Verdict)
 }
 
 func share(report *analyze.Report, causes ...cause.Cause) (sum float64) {
