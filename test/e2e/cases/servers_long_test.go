@@ -47,6 +47,7 @@ func TestLongServers(t *testing.T) {
 		{"cold-buffers", pg.cold, pgbenchRate, pgbenchCount, anyOf(cause.Read), "postgres"},
 		// What the lock's holder does meanwhile is its commit.
 		{"hot-row", pg.contended, pgbenchRate, pgbenchCount, anyOf(cause.Sync), "holds a lock"},
+		// The child that saves changes only its command line, so the kernel still calls it redis-server.
 		{"bgsave", redisSaving, `([\d.]+) requests per second`, `(\d+) requests completed`, anyOf(cause.RunQueue), "other threads or processes of redis-server"},
 		{"nginx", nginxUnderAQuota, `Requests/sec: +([\d.]+)`, `(\d+) requests in`, anyOf(cause.Quota), "nginx"},
 	} {
@@ -172,8 +173,7 @@ func redisSaving(t *testing.T, slow bool) (int, func(int) []string) {
 		lab.Neighbour(t, "redis-cli", "redis-cli", "-p", port, "-r", "-1", "-i", "0.05", "bgsave")
 	}
 	return pid, func(seconds int) []string {
-		// A request that takes some work keeps the server, and not its client, the slower of the two.
-		return append(command(t, "taskset -c 1 redis-benchmark -p %s -n %d eval", port, 8000*seconds), "for i = 1, 15000 do end", "0")
+		return command(t, "taskset -c 1 redis-benchmark -p %s -t set -n %d", port, 50_000*seconds)
 	}
 }
 
