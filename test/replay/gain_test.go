@@ -2,9 +2,14 @@ package replay_test
 
 import (
 	"encoding/json"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
 	"testing"
 
 	"lull/analyze"
+	"lull/internal/text/units"
 )
 
 // pairOf returns the report of a pair's slow side, which knows nothing of the other, and the diff of the two.
@@ -37,5 +42,35 @@ func TestTheMostThatASettingCanGainIsABound(t *testing.T) {
 		if predicted < measured || predicted > slack*measured {
 			t.Errorf("%s: predicted %.1fx, want from %.1fx to %.1fx", pair, predicted, measured, slack*measured)
 		}
+	}
+}
+
+// Without readahead, a read also spends most of its CPU time on single pages. A bound from its waits alone is 117 MB/s.
+func TestTheRateThatASummaryPromisesAtMostIsNotPassed(t *testing.T) {
+	report, diff := pairOf(t, "format1/readahead")
+	said := regexp.MustCompile(`could reach ([\d.]+) (\w+)/s at most`).FindStringSubmatch(strings.Join(report.Summary, " "))
+	if said == nil {
+		t.Fatalf("there is no bound in %q", report.Summary)
+	}
+	bound, err := units.ParseWork(said[1] + said[2])
+	if measured := diff.Base.Throughput; err != nil || bound.Amount < measured {
+		t.Errorf("it %s, but with readahead it reached %.0f MB/s (%v)", said[0], measured/1e6, err)
+	}
+}
+
+// The two commands differ in an argument too. They make the same reads, and the limit alone sets the slow side's rate.
+func TestALimitThatExplainsAllOfALossIsNotConfounded(t *testing.T) {
+	const limit = 300 // reads a second
+	_, diff := pairOf(t, "format2/limit-behind-two-servers")
+	before, after := diff.Devices[0].Base.Requests[0], diff.Devices[0].New.Requests[0]
+	rate := after.Count / diff.New.WallSeconds
+	if before.Count != after.Count || before.Bytes != after.Bytes || math.Abs(rate/limit-1) > 0.03 {
+		t.Fatalf("%v reads became %v, at %.0f a second", before.Count, after.Count, rate)
+	}
+	if !slices.ContainsFunc(diff.Changes, func(c analyze.Change) bool { return c.Key == "command" }) {
+		t.Errorf("the change of the command is not shown: %v", diff.Changes)
+	}
+	if slices.ContainsFunc(diff.Findings, func(f analyze.Finding) bool { return f.ID == "confounded" }) {
+		t.Errorf("it is called confounded: %v", diff.Findings)
 	}
 }
