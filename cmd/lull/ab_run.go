@@ -27,7 +27,7 @@ func (f *abFlags) run(ctx context.Context, con *console) error {
 	defer rec.Close()
 	ctx, release := untilSignal(ctx)
 	defer release()
-	shell := ab.Shell{Recorder: rec}
+	shell := ab.Shell{Recorder: rec, Input: ab.InputFrom(con.in)}
 	if f.showOutput {
 		shell.Output = os.Stderr
 	}

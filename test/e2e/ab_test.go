@@ -137,3 +137,20 @@ func TestBisectFindsTheSlowCommit(t *testing.T) {
 		t.Errorf("%s\n%s", log, output)
 	}
 }
+
+func TestABKeepsOnlyTheEndOfStandardError(t *testing.T) {
+	group := lab.Cgroup(t, "memory").LimitMemory(32 * lab.MiB)
+	chatty := "echo $$ >" + group.Path + "/cgroup.procs; yes progress | head -c 96M >&2 && echo last words >&2; exit 7"
+	r := abIn(t, t.TempDir(), "--base", chatty, "--new", "true").wait().want(2, "failed with status 7", "last words")
+	if len(r.stderr) > 4000 {
+		t.Errorf("it showed %d bytes", len(r.stderr))
+	}
+}
+
+func TestABLeavesAServerOfTheSetupAbleToLog(t *testing.T) {
+	folder := t.TempDir()
+	server := "(until [ -e ended ]; do sleep 0.05; done; head -c 4M /dev/zero >&2 && touch logged) &"
+	abIn(t, folder, "--max-pairs", "5", "--setup", server, "--base", "true", "--new", "true").wait().want(0)
+	lab.WriteFile(t, folder+"/ended", 1)
+	await(t, "the server to log", func() bool { _, err := os.Stat(folder + "/logged"); return err == nil })
+}

@@ -20,9 +20,6 @@ const (
 // DefaultMaxPairs is the usual limit of a trial.
 const DefaultMaxPairs = 30
 
-// A Side prepares and records one run.
-type Side func(context.Context) (*recording.Run, error)
-
 // A Trial is a comparison to be made.
 type Trial struct {
 	Base, New Side
@@ -145,7 +142,7 @@ func (t Trial) pair(ctx context.Context, turn int) (runs []*recording.Run, err e
 		if label == BaseLabel {
 			side = t.Base
 		}
-		run, err := side(ctx)
+		run, err := side.Unbroken(ctx)
 		if err != nil {
 			return nil, err
 		}

@@ -5,10 +5,8 @@ package ab
 import (
 	"context"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
-	"strings"
 	"syscall"
 	"time"
 
@@ -20,11 +18,7 @@ import (
 	"lull/recording"
 )
 
-const (
-	shellPath = "/bin/sh"
-	// tailBytes is how much of a failed command's output is shown.
-	tailBytes = 2000
-)
+const shellPath = "/bin/sh"
 
 // A Script is a line for the shell, and the flag that gave it. An empty one does nothing.
 type Script struct{ Flag, Line string }
@@ -45,9 +39,11 @@ func (e *ScriptError) Error() string {
 	return text
 }
 
-// A Shell runs scripts with no input.
+// A Shell runs scripts.
 type Shell struct {
 	Recorder *recorder.Recorder
+	// Input is for the scripts that are recorded. The others get none.
+	Input Input
 	// Output gets what the scripts write. If it is nil, that is shown only on failure.
 	Output *os.File
 }
@@ -72,7 +68,11 @@ func (s Shell) side(timed Script, command collector.Command, prepare []Script) S
 		err = s.capture(ctx, timed, func(output *os.File) (int, error) {
 			// Standard output may be the data that the script moves, so it is not kept.
 			command.Stdout, command.Stderr, command.ProcessGroup = s.Output, output, true
-			if run, err = s.Recorder.Hold(ctx, "lull: "+timed.Flag, command); err != nil {
+			if err := s.Input.feed(func(stdin *os.File) (err error) {
+				command.Stdin = stdin
+				run, err = s.Recorder.Hold(ctx, "lull: "+timed.Flag, command)
+				return err
+			}); err != nil {
 				return 0, err
 			}
 			return *run.ExitStatus, nil
@@ -100,35 +100,23 @@ func (s Shell) Untimed(ctx context.Context, script Script) error {
 	})
 }
 
-// capture keeps output in memory: a file would load the disk, and a pipe would add waits to the ledger.
+// capture runs a script, and turns its failure into a ScriptError.
 func (s Shell) capture(ctx context.Context, script Script, run func(output *os.File) (status int, err error)) error {
-	output := s.Output
+	output, finish := s.Output, func() string { return "" }
 	if output == nil {
-		fd, err := unix.MemfdCreate("output", unix.MFD_CLOEXEC)
+		kept, err := newTail()
 		if err != nil {
 			return err
 		}
-		output = os.NewFile(uintptr(fd), "output")
-		defer output.Close()
+		output, finish = kept.input, kept.finish
 	}
 	status, err := run(output)
-	switch {
+	switch text := finish(); {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case err != nil || status == 0:
 		return err
-	case s.Output != nil:
-		return &ScriptError{script, status, ""}
+	default:
+		return &ScriptError{script, status, text}
 	}
-	return &ScriptError{script, status, tail(output)}
-}
-
-func tail(file *os.File) string {
-	size, _ := file.Seek(0, io.SeekEnd) // a file in memory has no faults
-	text, _ := io.ReadAll(io.NewSectionReader(file, max(0, size-tailBytes), tailBytes))
-	var lines []string
-	for line := range strings.Lines(strings.TrimSpace(string(text))) {
-		lines = append(lines, "  "+plain.Text(strings.TrimRight(line, "\r\n")))
-	}
-	return strings.Join(lines, "\n")
 }
