@@ -54,7 +54,7 @@ var rules = map[string]rule{
 	"read_ahead_kb":  {Queue | BackingDevice, number, nil},
 	"scheduler":      {Queue, choice, nil},
 	"nr_requests":    {Queue, number, nil},
-	"max_sectors_kb": {Queue, number, nil},
+	"max_sectors_kb": {Queue, number, failsPaths},
 	"wbt_lat_usec":   {Queue, formOf(`-1|\d+`, "a whole number"), nil},
 	"nomerges":       {Queue, number, nil},
 	"rq_affinity":    {Queue, number, nil},
@@ -108,6 +108,30 @@ func Check(name, proposed, present string) error {
 		return r.safe(proposed, present)
 	}
 	return nil
+}
+
+// residues say what stays of a write to a setting once its old value has been written back. Such a setting may be advised, but not tried.
+var residues = map[string]string{
+	"wbt_lat_usec":                 "after any write the kernel no longer turns it on and off with the scheduler",
+	"transparent_hugepage/enabled": "a write makes the kernel choose vm.min_free_kbytes anew, and programs keep the huge pages that they get",
+}
+
+// Irreversible is the error for a setting that is not tried, for a reason.
+func Irreversible(reason string) error {
+	return errors.New("it cannot be put back whole, since " + reason)
+}
+
+// CheckReversible fails for a setting that cannot be put back whole on any machine.
+func CheckReversible(name string) error {
+	if reason, found := residues[name]; found {
+		return Irreversible(reason)
+	}
+	return nil
+}
+
+// failsPaths refuses every size. A path rejects a request that its multipath device built to a larger size than its own.
+func failsPaths(_, _ string) error {
+	return Irreversible("the kernel keeps any value that is written as a limit of the user's, and a change can fail the paths of a multipath device")
 }
 
 func positive(proposed, _ string) error {

@@ -10,6 +10,7 @@ func TestOnlyListedSettingsTakeOnlySafeValues(t *testing.T) {
 		{"read_ahead_kb", "1024", "0", true},
 		{"read_ahead_kb", "1024\n0", "0", false},
 		{"write_cache", "write through", "write back", false},
+		{"max_sectors_kb", "64", "1280", false},
 		{"cgroup.procs", "1", "", false},
 		{"io.max", "8:0 riops=max wbps=1000", "", true},
 		{"blkio.throttle.read_bps_device", "1000", "", false},
