@@ -10,6 +10,7 @@ import (
 
 	"lull/cmd/lull/internal/doctor"
 	"lull/collector"
+	"lull/internal/experiment/prove/live"
 	"lull/internal/render"
 )
 
@@ -21,6 +22,7 @@ func newDoctor(con *console) *cobra.Command {
 		Use:   "doctor",
 		Short: "Say which tiers work here, and how to enable the others",
 		Long: `Doctor opens each tier as a recording would, and changes no setting.
+It also shows any setting that a killed "lull prove" has left changed.
 It exits with 0 if any tier works, and otherwise with 1.`,
 		Example: `  # What can this user record?
   lull doctor
@@ -34,6 +36,7 @@ It exits with 0 if any tier works, and otherwise with 1.`,
 				program = os.Args[0]
 			}
 			report := doctor.Examine(doctor.ReadMachine(os.DirFS("/"), program), collector.TryTier)
+			report.Checks = append(report.Checks, doctor.Leftovers(live.Leftovers())...)
 			if asJSON {
 				err = render.WriteJSON(con.out, report)
 			} else {

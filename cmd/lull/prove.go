@@ -32,6 +32,7 @@ type proveFlags struct {
 	setup                 ab.Script
 	margin                percentFlag
 	yes, json, showOutput bool
+	undo                  bool
 	record                recordFlags
 	target                targetFlags
 	period                time.Duration
@@ -49,7 +50,11 @@ It records the workload once, shows its plan and asks. It then tries each settin
 alone, in turn with the baseline, until the gain is confirmed or refuted. With two
 recordings, it tries the settings in which they differ.
 
-Only settings on a fixed list are written, and all are put back however Lull ends.`,
+Only settings on a fixed list are written. Each is put back after each run, and at
+once if Lull is killed or stopped. If its guard process is killed too, the next
+"lull prove" puts it back, and "lull doctor" shows it until then. Lull says so if
+a setting stays changed: when someone else has changed it meanwhile, or when the
+old memory limit would now kill a process.`,
 		Example: `  # Find what holds a command back, and measure the fix
   sudo lull prove -- sha256sum big.db
 
@@ -60,8 +65,17 @@ Only settings on a fixed list are written, and all are put back however Lull end
   sudo lull prove --set /sys/block/sda/queue/read_ahead_kb=256,1024,4096 -- ./scan big.db
 
   # Find which of the settings that differ matters
-  sudo lull prove good.lull bad.lull -- ./scan big.db`,
+  sudo lull prove good.lull bad.lull -- ./scan big.db
+
+  # Only put back what a killed trial has left
+  sudo lull prove --undo`,
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if f.undo {
+				if _, given, _ := f.target.target(cmd); given+len(args)+len(f.sets) > 0 {
+					return errors.New("--undo tries nothing, so it takes no command, service or setting")
+				}
+				return undoOnly(con)
+			}
 			if err := cmp.Or(f.check(), f.readArguments(con, cmd, args)); err != nil {
 				return printableError{err}
 			}
@@ -71,6 +85,7 @@ Only settings on a fixed list are written, and all are put back however Lull end
 	flags := cmd.Flags()
 	f.setup.Flag, s.Prepare.Flag = "--setup", "--prepare"
 	flags.BoolVarP(&f.yes, "yes", "y", false, "carry out the plan without asking")
+	flags.BoolVar(&f.undo, "undo", false, "only put back what a killed trial has left")
 	flags.StringArrayVar(&f.sets, "set", nil, "try `PATH=VALUE`, or each of PATH=VALUE,VALUE, in place of what the roots suggest")
 	f.target.add(cmd, "try it on")
 	flags.DurationVar(&f.period, "period", time.Second, "watch a running service for this long after each switch; 5s with --work-command")
@@ -153,6 +168,6 @@ func (f *proveFlags) readArguments(con *console, cmd *cobra.Command, args []stri
 func newProveGuard(con *console) *cobra.Command {
 	return &cobra.Command{
 		Use: live.GuardCommand, Hidden: true, Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error { return live.ServeGuard(con.in, con.out) },
+		RunE: func(*cobra.Command, []string) error { return live.ServeGuard(con.in, con.out, con.err) },
 	}
 }

@@ -36,7 +36,7 @@ func (f *proveFlags) run(ctx context.Context, con *console) error {
 	defer release()
 	s := &f.session
 	defer s.Close()
-	s.Shell = ab.Shell{Recorder: rec}
+	s.Shell = ab.Shell{Recorder: rec, Input: ab.InputFrom(con.in)}
 	if f.showOutput {
 		s.Shell.Output = os.Stderr
 	}
@@ -48,7 +48,7 @@ func (f *proveFlags) run(ctx context.Context, con *console) error {
 	}
 
 	err = f.prove(ctx, con)
-	if _, left := errors.AsType[*live.LeftError](err); left {
+	if errors.Is(err, live.ErrLeft) {
 		return exitError{statusFailed, err}
 	}
 	if status := rec.Interrupted(); status != 0 && err != nil {
@@ -57,9 +57,37 @@ func (f *proveFlags) run(ctx context.Context, con *console) error {
 	return err
 }
 
+// putBackLeftovers undoes what a killed lull prove left, and counts the settings. The error is of what is still left.
+func putBackLeftovers(con *console) (int, error) {
+	restored, err := live.Recover()
+	for _, left := range restored {
+		fmt.Fprintln(con.err, plain.Text(fmt.Sprintf("lull: an earlier trial left %s at %s. It is back at %s.", left.Setting, left.Is, left.Was)))
+	}
+	return len(restored), err
+}
+
+// undoOnly is lull prove --undo.
+func undoOnly(con *console) error {
+	count, err := putBackLeftovers(con)
+	if err != nil {
+		return exitError{statusFailed, err}
+	}
+	// What is left now is root's, or a running trial's.
+	if left, err := live.Leftovers(); err != nil || len(left) > 0 {
+		return exitError{statusFailed, errors.New("a trial that is still running, or is root's, has a setting changed: see lull doctor")}
+	}
+	if count == 0 {
+		fmt.Fprintln(con.err, "lull: there is nothing to put back")
+	}
+	return nil
+}
+
 // prove shows the trials that were finished, however it ends.
 func (f *proveFlags) prove(ctx context.Context, con *console) error {
 	s := &f.session
+	if _, err := putBackLeftovers(con); err != nil {
+		fmt.Fprintln(con.err, "lull:", err) // other disks and cgroups can still be tried
+	}
 	if err := s.Shell.Untimed(ctx, f.setup); err != nil {
 		return err
 	}

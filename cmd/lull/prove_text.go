@@ -6,12 +6,14 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"lull/analyze"
 	"lull/internal/experiment/prove"
 	"lull/internal/render/doc"
 	"lull/internal/text/plain"
 	"lull/internal/text/units"
+	"lull/internal/tunable"
 )
 
 func planDocument(s *prove.Session, plan prove.Plan) *doc.Document {
@@ -34,8 +36,24 @@ func planDocument(s *prove.Session, plan prove.Plan) *doc.Document {
 	if len(plan.Evict) > 0 {
 		how = append(how, "As at the first run, these are kept out of the page cache before each: "+plain.List(plan.Evict)+".")
 	}
-	addSections(d, doc.Section{Label: "How", Items: append(how, "Every setting is put back, however Lull ends.")})
+	addSections(d, doc.Section{Label: "How", Items: how})
+	back := []string{"Each setting is put back after each run, and at once if Lull is killed or stopped. If its whole cgroup is killed, run lull prove --undo."}
+	for _, change := range plan.Changes {
+		if caveat := caveats[filepath.Base(change.Path)]; caveat != "" && !slices.Contains(back, caveat) && (s.Command == nil || change.Path != tunable.Affinity) {
+			back = append(back, caveat)
+		}
+	}
+	addSections(d, doc.Section{Label: "Undo", Items: back})
 	return d
+}
+
+const memoryCaveat = "The memory limit stays raised if the cgroup outgrows the old one, which would then kill a process."
+
+// caveats say what else a trial of a setting does.
+var caveats = map[string]string{
+	"memory.max": memoryCaveat, "memory.limit_in_bytes": memoryCaveat,
+	"read_ahead_kb":  "A file that is opened during a trial keeps that readahead until it is closed.",
+	tunable.Affinity: "To find the children that inherit the CPUs, Lull meanwhile sets the service's RLIMIT_LOCKS, which limits nothing.",
 }
 
 func addSections(d *doc.Document, sections ...doc.Section) {
@@ -115,5 +133,9 @@ func trialSections(trial prove.Trial, margin float64) []doc.Section {
 	for _, root := range trial.Roots {
 		now.Items = append(now.Items, units.Percent(root.Share)+" "+root.Text)
 	}
-	return append(sections, now, doc.Section{Label: "Keep", Items: []string{trial.Keep.Text, trial.Keep.Line}, Commands: []string{trial.Keep.Line}})
+	lines := strings.Split(trial.Keep.Line, "\n")
+	if !trial.Keep.Lasts {
+		return append(sections, now, doc.Section{Label: "Keep", Items: []string{trial.Keep.Text}}, doc.Section{Label: "For now", Items: lines, Commands: lines})
+	}
+	return append(sections, now, doc.Section{Label: "Keep", Items: append([]string{trial.Keep.Text}, lines...), Commands: lines})
 }

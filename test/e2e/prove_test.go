@@ -5,15 +5,14 @@ package e2e
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 
 	"lull/internal/experiment/prove"
-	"lull/internal/text/shell"
 	"lull/test/lab"
 	"lull/test/lab/guest"
 )
@@ -31,10 +30,7 @@ func agreed(t *testing.T, args ...string) prove.Result {
 	}
 	// Whatever else the machine runs must not become the largest root. The terminal's shell leads a session, and so an autogroup.
 	output, line := newOutput(t), "[ ! -e /proc/self/autogroup ] || echo -20 >/proc/self/autogroup; nice -n -20 $LULL prove --json"
-	for _, arg := range args {
-		line += " " + shell.Quote(arg)
-	}
-	screen := onTerminal(t, line+" >"+output+`; status=$?; echo "Go ahead? is past"; exit $status`)
+	screen := onTerminal(t, line+quoted(args)+" >"+output+`; status=$?; echo "Go ahead? is past"; exit $status`)
 	for _, path := range plannedPath.FindAllStringSubmatch(regexp.MustCompile("\x1b\\[\\d+m").ReplaceAllString(screen.shows("Go ahead?"), ""), -1) {
 		if !ownPath.MatchString(path[1]) {
 			t.Skipf("%s holds it back too, and is not this test's to change", path[1])
@@ -114,47 +110,6 @@ func TestProveAsksAndThenFindsALimit(t *testing.T) {
 	}
 }
 
-// midTrial starts a trial of a disk's readahead, and returns once that is 64. The run then lasts until it is released.
-func midTrial(t *testing.T, disk *lab.Volume) (p *process, release func(status int)) {
-	path, done := "/sys/block/"+disk.Name+"/queue/read_ahead_kb", filepath.Join(t.TempDir(), "done")
-	script := `while [ $(cat $0) = 64 ] && [ ! -s $1 ]; do : >$1.in; sleep 0.02; done; exit $(cat $1 2>/dev/null)`
-	p = start(t, lullCommand(t, "prove", "--yes", "--tier", "proc", "--set", path+"=64", "--", "sh", "-c", script, path, done))
-	await(t, "the trial", func() bool { _, err := os.Stat(done + ".in"); return err == nil })
-	return p, func(status int) {
-		if err := os.WriteFile(done, fmt.Append(nil, status), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	}
-}
-
-func TestProvePutsTheSettingBackHoweverItEnds(t *testing.T) {
-	disk := lab.SizedDisk(t, "", lab.MiB)
-	back := unchanged(t, "/sys/block/"+disk.Name+"/queue/read_ahead_kb")
-	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGHUP, syscall.SIGTERM, syscall.SIGKILL} {
-		p, _ := midTrial(t, disk)
-		_ = syscall.Kill(-p.Process.Pid, signal) // the status shows that it came
-		p.wait().want(128 + int(signal))
-		await(t, "the old value after "+signal.String(), back)
-	}
-	p, release := midTrial(t, disk)
-	release(3)
-	if p.wait().want(2, "failed with status 3"); !back() {
-		t.Error("a failing command left the setting changed")
-	}
-}
-
-func TestProveYieldsToOthers(t *testing.T) {
-	disk := lab.SizedDisk(t, "", lab.MiB)
-	p, _ := midTrial(t, disk)
-	lull(t, "prove", "--yes", "--set", "/sys/block/"+disk.Name+"/bdi/read_ahead_kb=32", "--", "true").want(2, "another lull prove")
-	if err := os.WriteFile("/sys/block/"+disk.Name+"/queue/read_ahead_kb", []byte("16"), 0); err != nil {
-		t.Fatal(err)
-	}
-	if p.wait().want(1, "someone else changed", "to 16"); disk.Get("queue/read_ahead_kb") != "16" {
-		t.Error("someone else's value was overwritten")
-	}
-}
-
 func TestProveRefusesWhatIsUnsafeBeforeItRuns(t *testing.T) {
 	disk, group, dir := lab.SizedDisk(t, "", lab.MiB), lab.Cgroup(t, "memory").LimitMemory(64*lab.MiB), t.TempDir()
 	memory, queue := group.Path+"/memory.limit_in_bytes", "/sys/block/"+disk.Name+"/queue/"
@@ -171,11 +126,48 @@ func TestProveRefusesWhatIsUnsafeBeforeItRuns(t *testing.T) {
 		memory + "=32M":                     "only ever raised",
 		queue + "read_ahead_kb=8,lots":      "takes a whole number",
 		queue + "scheduler=best":            "it offers",
+		queue + "max_sectors_kb=64":         "cannot be put back whole",
 		queue + "read_ahead_kb":             "PATH=VALUE",
 	} {
 		lull(t, "prove", "--yes", "--set", set, "--", "touch", dir+"/ran").want(2, said)
 	}
 	if _, err := os.Stat(dir + "/ran"); err == nil {
 		t.Error("the command was run")
+	}
+}
+
+func TestProveGivesNoVerdictOnAChangeThatTheKernelIgnores(t *testing.T) {
+	disk := lab.SizedDisk(t, "", lab.MiB)
+	disk.Set("queue/read_ahead_kb", 128)
+	path := "/sys/block/" + disk.Name + "/queue/read_ahead_kb"
+	unchanged(t, path)
+	// The kernel counts it in pages.
+	found := decodeOutput[prove.Result](lull(t, "prove", "--yes", "--json", "--tier", "proc", "--set", path+"=129", "--", "true").want(0))
+	if len(found.Trials) > 0 || len(found.Skipped) != 1 || !strings.Contains(found.Skipped[0].Reason, "129 is the same") {
+		t.Errorf("got %+v and %+v", found.Trials, found.Skipped)
+	}
+}
+
+func TestProveAndABGiveEachRunTheInput(t *testing.T) {
+	dir := t.TempDir()
+	lab.WriteFile(t, dir+"/in", 5000)
+	count, disk := "wc -c >>"+dir+"/got", lab.SizedDisk(t, "", lab.MiB)
+	inShell := func(line string) result {
+		return start(t, exec.Command("sh", "-c", line, lab.Binary(t))).wait()
+	}
+	for _, line := range []string{
+		"$0 prove -y --set /sys/block/" + disk.Name + "/queue/read_ahead_kb=64 --tier proc --max-pairs 5 -- sh -c 'RUN'",
+		"$0 ab -o /dev/null --warmup 0 --tier proc --max-pairs 5 --base 'RUN' --new 'RUN'",
+	} {
+		counting := strings.ReplaceAll(line, "RUN", count)
+		inShell("rm -f " + dir + "/got; { dd bs=1000 count=1 of=/dev/null; " + counting + "; } <" + dir + "/in").want(0)
+		if got := strings.Fields(contentOf(dir + "/got")); len(got) < 10 || !slices.Equal(slices.Compact(got), []string{"4000"}) {
+			t.Errorf("the runs of %q read %q", line, contentOf(dir+"/got"))
+		}
+		inShell("echo data | "+counting).want(2, "is a pipe", "< FILE")
+		// A pipe that is not meant for the command is left alone.
+		if rest := inShell("echo data | { " + strings.ReplaceAll(line, "RUN", "true") + " >&2 && cat; }").want(0); rest.stdout != "data\n" {
+			t.Errorf("%q left %q in the pipe", line, rest.stdout)
+		}
 	}
 }

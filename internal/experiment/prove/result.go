@@ -58,10 +58,12 @@ type Trial struct {
 	Keep *Keep `json:"keep,omitempty"`
 }
 
-// A Keep says how to make a change last: where a line goes, and the line.
+// A Keep says how to make a change last: where a line goes, and the line. A unit file has several.
 type Keep struct {
 	Text string `json:"text"`
 	Line string `json:"line"`
+	// Lasts is false if only what Text says makes it last, and Line is a command that makes the change for now.
+	Lasts bool `json:"lasts"`
 }
 
 // A Skip is a setting that was not tried, and why.

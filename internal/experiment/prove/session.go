@@ -67,9 +67,9 @@ func (s *Session) Plan(ctx context.Context) (plan Plan, err error) {
 		}
 	}
 	if s.Prepare.Line == "" {
-		s.cold = coldFiles(s.Command)
+		s.cold = coldFiles(append(s.Shell.Input.Files(), s.Command...))
 	}
-	if s.first, err = s.side("", s.Prepare)(ctx); err != nil {
+	if s.first, err = s.side("", s.Prepare).Unbroken(ctx); err != nil {
 		return plan, err
 	}
 	if s.report, err = analyze.Explain(&recording.Recording{Runs: []*recording.Run{s.first}}, s.Trial.Options); err != nil {

@@ -5,11 +5,13 @@ package prove
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
 	"lull/analyze"
 	"lull/internal/experiment/ab"
+	"lull/internal/experiment/prove/live"
 	"lull/internal/text/units"
 	"lull/internal/tunable"
 	"lull/recording"
@@ -32,7 +34,10 @@ func (s *Session) Run(ctx context.Context) error {
 			continue
 		}
 		outcome, err := s.trial(step).Run(ctx)
-		if err != nil {
+		if errors.Is(err, live.ErrIgnored) {
+			s.skip(step.Path, err.Error())
+			continue
+		} else if err != nil {
 			return err
 		}
 		if s.uncounted(outcome.Diff.New) {
@@ -58,12 +63,17 @@ func (s *Session) trial(step step) ab.Trial {
 			run, err = plain(ctx)
 			return err
 		})
+		if errors.Is(err, live.ErrStopped) {
+			err = ab.ErrRepeat
+		}
 		return run, err
 	}
 	if s.startsWith(step.setting) {
 		t.New = fromCold(s.side(step.New, s.Prepare))
 	}
-	t.Settled = func(diff *analyze.Diff) bool { return s.outcome(diff) != Unclear || s.uncounted(diff.New) }
+	t.Settled = func(diff *analyze.Diff) bool {
+		return s.outcome(diff) != Unclear || s.uncounted(diff.New) || s.missed(step, diff)
+	}
 	if s.Progress != nil {
 		t.Progress = func(pairs int, diff *analyze.Diff) { s.Progress(step.Change, pairs, diff) }
 	}
@@ -99,9 +109,10 @@ func (s *Session) conclude(step step, outcome *ab.Outcome) Trial {
 		Pairs: outcome.Pairs, BaseThroughput: diff.Base.Throughput, NewThroughput: diff.New.Throughput, Unit: diff.New.Work.Unit,
 		Roots: diff.New.Roots[:min(mostRoots, len(diff.New.Roots))],
 	}
-	if t.Outcome == Confirmed {
-		text, line := step.setting.Keep(step.New)
-		t.Keep = &Keep{text, line}
+	if s.missed(step, outcome.Diff) {
+		t.Outcome, t.Reason = Unclear, "The command ran on the same CPUs as before. It sets its own affinity, or a cpuset holds it."
+	} else if t.Outcome == Confirmed {
+		t.Keep = new(Keep(step.setting.Keep(step.New)))
 	} else if t.Reason = s.doubt(step, outcome.Diff); t.Reason != "" {
 		t.Outcome = Unclear
 	} else if t.Outcome == Unclear && diff.RunsNeeded > 0 {
@@ -112,13 +123,17 @@ func (s *Session) conclude(step step, outcome *ab.Outcome) Trial {
 	return t
 }
 
+// missed reports whether a command was started with an affinity that made no difference, so that any gain is chance.
+func (s *Session) missed(step step, diff *analyze.Diff) bool {
+	return s.startsWith(step.setting) && !slices.ContainsFunc(diff.Changes, func(c analyze.Change) bool { return c.Key == tunable.Affinity })
+}
+
 // doubt says why a trial that showed no gain was no fair test, or is "".
 func (s *Session) doubt(step step, diff *analyze.Diff) string {
 	sped := s.report.WallSeconds / diff.Base.WallSeconds
 	if s.report.Work.Unit == diff.Base.Work.Unit {
 		sped = diff.Base.Throughput / s.report.Throughput
 	}
-	tookEffect := slices.ContainsFunc(diff.Changes, func(c analyze.Change) bool { return c.Key == tunable.Affinity })
 	switch {
 	case diff.Verdict == analyze.Slower:
 	case step.PredictedChange != nil && len(diff.Phases) == 0 && sped > recovered:
@@ -126,8 +141,6 @@ func (s *Session) doubt(step step, diff *analyze.Diff) string {
 			"If the first run filled a cache, empty that with --prepare.", units.Number(sped))
 	case s.Command == nil && step.setting.Name() == "read_ahead_kb":
 		return "A file keeps the readahead that it was opened with, so the change reaches only files that are opened anew."
-	case s.startsWith(step.setting) && !tookEffect:
-		return "The command sets its own affinity, so the change did not reach it."
 	}
 	return ""
 }

@@ -6,9 +6,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
-	"strconv"
-	"strings"
+	"slices"
 
 	"github.com/prometheus/procfs"
 	"golang.org/x/sys/unix"
@@ -17,9 +17,8 @@ import (
 	"lull/internal/tunable"
 )
 
-// threads are those of a cgroup, or of a process and its descendants. They are listed anew
-// each time, since one that starts during a trial inherits the trial's affinity.
-type threads struct {
+// A service is the processes of a cgroup, or a process and its descendants.
+type service struct {
 	Cgroup string
 	PID    int
 	// Born tells the process from a later one with its id.
@@ -28,36 +27,37 @@ type threads struct {
 
 // AffinityOf returns the CPU affinity of a process and its descendants, or of a cgroup's processes.
 func AffinityOf(target collector.Target) Setting {
-	of := threads{Cgroup: target.Cgroup, PID: target.PID}
+	of := service{Cgroup: target.Cgroup, PID: target.PID}
 	if process, err := procfs.NewProc(target.PID); err == nil {
 		stat, _ := process.Stat() // if it is gone, it has no threads
 		of.Born = stat.Starttime
 	}
-	return Setting{name: tunable.Affinity, place: tunable.Process, path: tunable.Affinity, cell: cell{Threads: of}}
+	return Setting{name: tunable.Affinity, place: tunable.Process, path: tunable.Affinity, service: of}
 }
 
-// folder is that of the first process, which two ways of naming one service have in common.
-func (t threads) folder() string {
-	first := 0
-	for _, pid := range t.processes() {
-		first = min(cmp.Or(first, pid), pid)
-	}
-	return fmt.Sprint("/proc/", first)
-}
-
-func (t threads) processes() (pids []int) {
-	if t.Cgroup != "" {
-		pids, _ = collector.CgroupMembers(t.Cgroup) // one that is gone has none
+func (s service) processes() []int {
+	if s.Cgroup != "" {
+		pids, _ := collector.CgroupMembers(s.Cgroup) // one that is gone has none
 		return pids
 	}
-	children := map[int][]int{}
+	var stats []procfs.ProcStat
 	all, _ := procfs.AllProcs()
 	for _, process := range all {
 		if stat, err := process.Stat(); err == nil {
+			stats = append(stats, stat)
+		}
+	}
+	return withDescendants(stats, func(stat procfs.ProcStat) bool { return stat.PID == s.PID && stat.Starttime == s.Born }, 0)
+}
+
+// withDescendants lists the processes that a function picks, and those below them that started no earlier than a time.
+func withDescendants(all []procfs.ProcStat, picked func(procfs.ProcStat) bool, since uint64) (pids []int) {
+	children := map[int][]int{}
+	for _, stat := range all {
+		if picked(stat) {
+			pids = append(pids, stat.PID)
+		} else if stat.Starttime >= since {
 			children[stat.PPID] = append(children[stat.PPID], stat.PID)
-			if stat.PID == t.PID && stat.Starttime == t.Born {
-				pids = append(pids, t.PID)
-			}
 		}
 	}
 	for i := 0; i < len(pids); i++ {
@@ -67,57 +67,59 @@ func (t threads) processes() (pids []int) {
 	return pids
 }
 
-// affinities gives each thread's list of CPUs, by its id.
-func (t threads) affinities() map[int]string {
+// affinities gives the list of CPUs of each thread of some processes, by its id.
+func affinities(pids ...int) map[int]string {
 	lists := map[int]string{}
-	for _, pid := range t.processes() {
+	for _, pid := range pids {
 		tasks, _ := procfs.AllThreads(pid) // none if it has ended
 		for _, task := range tasks {
-			tid := task.PID
-			status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/task/%d/status", pid, tid))
-			if _, rest, alive := strings.Cut(string(status), "\nCpus_allowed_list:"); alive {
-				lists[tid] = strings.Fields(rest)[0]
+			var cpus unix.CPUSet
+			if unix.SchedGetaffinity(task.PID, &cpus) == nil {
+				lists[task.PID] = listCPUs(cpus)
 			}
 		}
 	}
 	return lists
 }
 
-var errMixed = errors.New("its threads have different affinities")
-
-func (t threads) affinity() (common string, err error) {
-	for _, list := range t.affinities() {
-		if common = cmp.Or(common, list); list != common {
-			return "", errMixed
-		}
-	}
-	if common == "" {
+func (s service) affinity() (string, error) {
+	lists := slices.Compact(slices.Sorted(maps.Values(affinities(s.processes()...))))
+	switch len(lists) {
+	case 0:
 		return "", fmt.Errorf("it has no process: %w", os.ErrNotExist)
+	case 1:
+		return lists[0], nil
 	}
-	return common, nil
+	return "", errors.New("its threads have different affinities")
 }
 
-// setAffinity changes the threads that have the affinity from, or all if that is "".
-func (t threads) setAffinity(to, from string) error {
-	var cpus unix.CPUSet
-	for span := range strings.SplitSeq(to, ",") {
-		first, last, _ := strings.Cut(span, "-")
-		low, _ := strconv.Atoi(first) // the form has been checked
-		high, _ := strconv.Atoi(cmp.Or(last, first))
-		for cpu := low; cpu <= high; cpu++ {
-			cpus.Set(cpu)
+// check says why the service's affinity may not be changed to a list of CPUs.
+func (s service) check(list string) error {
+	if onlineOf(list) == "" {
+		return fmt.Errorf("the machine has only the CPUs %s", onlineCPUs())
+	}
+	mounts, err := procfs.GetMounts()
+	for _, pid := range s.processes() {
+		err = cmp.Or(err, checkCpuset(pid, mounts), checkUnmarked(pid))
+	}
+	return err
+}
+
+// moveThreads gives one list of CPUs to those of a process's threads that have another, and reports whether there were any.
+func moveThreads(pid int, from, to string) (moved bool, err error) {
+	cpus := parseCPUs(to)
+	if to == onlineCPUs() {
+		cpus.Fill() // which pins it to nothing, so that it also gets CPUs that are added later
+	}
+	for tid, list := range affinities(pid) {
+		if list != from {
+			continue
+		}
+		if refusal := unix.SchedSetaffinity(tid, &cpus); refusal == nil {
+			moved = true
+		} else if !errors.Is(refusal, unix.ESRCH) {
+			err = fmt.Errorf("the kernel refused the CPUs %s for thread %d: %w", to, tid, refusal)
 		}
 	}
-	// A second pass finds the threads that were started during the first.
-	for range 2 {
-		for tid, list := range t.affinities() {
-			if list == to || from != "" && list != from {
-				continue
-			}
-			if err := unix.SchedSetaffinity(tid, &cpus); err != nil && !errors.Is(err, unix.ESRCH) {
-				return fmt.Errorf("the kernel refused the CPUs %s for thread %d: %w", to, tid, err)
-			}
-		}
-	}
-	return nil
+	return moved, err
 }

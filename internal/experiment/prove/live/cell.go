@@ -5,6 +5,7 @@ package live
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,24 +18,59 @@ import (
 	"lull/internal/tunable"
 )
 
-// A cell holds one value: a file, a device's line in a file, or the affinity of some threads.
+// A cell holds one value: a file, or a device's line in a file.
 type cell struct {
 	Path, Device string
-	Threads      threads
+	// Inode, unless it is 0, tells the file from that of a later cgroup, disk or mount with the same name.
+	Inode uint64
 }
 
-func (c cell) String() string {
-	if c.Path == "" {
-		return "the CPU affinity"
+// fileText is "" for a file that cannot be read.
+func fileText(path string) string {
+	text, _ := os.ReadFile(path)
+	return strings.TrimSpace(string(text))
+}
+
+// inodeOf is 0 for a file that is gone.
+func inodeOf(path string) uint64 {
+	var stat unix.Stat_t
+	_ = unix.Stat(path, &stat)
+	return stat.Ino
+}
+
+// open checks the file that it has opened, so that no other can take its place between the check and a write.
+// An os.File would take EAGAIN, which memory.reclaim fails with, for a reason to wait.
+func (c cell) open(mode int) (fd int, err error) {
+	gone := kindError{os.ErrNotExist, c.Path + " was removed or made anew meanwhile, so there is nothing to measure or put back"}
+	if fd, err = unix.Open(c.Path, mode|unix.O_CLOEXEC, 0); errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ENODEV) {
+		return -1, gone
+	} else if err != nil {
+		return -1, fmt.Errorf("cannot open %s: %w", c.Path, err)
 	}
-	return c.Path
+	var stat unix.Stat_t
+	if c.Inode != 0 && (unix.Fstat(fd, &stat) != nil || stat.Ino != c.Inode) {
+		unix.Close(fd)
+		return -1, gone
+	}
+	return fd, nil
+}
+
+// checkPresent fails only if the file is gone.
+func (c cell) checkPresent() error {
+	if _, err := c.read(); errors.Is(err, os.ErrNotExist) {
+		return err
+	}
+	return nil
 }
 
 func (c cell) read() (string, error) {
-	if c.Path == "" {
-		return c.Threads.affinity()
+	fd, err := c.open(unix.O_RDONLY)
+	if err != nil {
+		return "", err
 	}
-	content, err := os.ReadFile(c.Path)
+	file := os.NewFile(uintptr(fd), c.Path)
+	defer file.Close()
+	content, err := io.ReadAll(file)
 	if err != nil {
 		return "", err
 	}
@@ -63,13 +99,9 @@ func offers(text, value string) bool {
 }
 
 func (c cell) write(value string) error {
-	if c.Path == "" {
-		return c.Threads.setAffinity(value, "")
-	}
-	// An os.File would take EAGAIN, which memory.reclaim fails with, for a reason to wait.
-	fd, err := unix.Open(c.Path, unix.O_WRONLY|unix.O_CLOEXEC, 0)
+	fd, err := c.open(unix.O_WRONLY)
 	if err != nil {
-		return fmt.Errorf("cannot write %s: %w", c.Path, err)
+		return err
 	}
 	defer unix.Close(fd)
 	for err = unix.EINTR; errors.Is(err, unix.EINTR); {

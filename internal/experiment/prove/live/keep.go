@@ -4,7 +4,6 @@ package live
 
 import (
 	"cmp"
-	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -20,52 +19,65 @@ import (
 // resourceOf tells what a cgroup's setting limits, for those that a container's engine can update.
 var resourceOf = map[string]recording.Resource{"cpu.max": recording.LimitCPU, "cpu.cfs_quota_us": recording.LimitCPU, "memory.max": recording.LimitMemory, "memory.limit_in_bytes": recording.LimitMemory}
 
-var systemdUnit = regexp.MustCompile(`\.(service|slice|scope)$`)
+// A Keep says how to make a value last through a restart.
+type Keep struct {
+	// Text says where Line goes. A unit file has several lines.
+	Text, Line string
+	// Lasts is false if Text alone says how, and Line only makes the change for now.
+	Lasts bool
+}
 
-// Keep says how to make a value last through a restart: where a line goes, and the line.
-func (s Setting) Keep(value string) (text, line string) {
-	folder := filepath.Dir(s.cell.Path)
+// Keep names its files so that they win: udev and sysctl obey the last file that sets a value, and tmpfiles the first.
+func (s Setting) Keep(value string) Keep {
 	switch s.place {
 	case tunable.Queue, tunable.BackingDevice:
-		return "Add this to /etc/udev/rules.d/90-lull.rules:", s.udevRule(value)
+		return s.keepOnStorage(value)
 	case tunable.Process:
-		return "Start it with taskset -c " + value + ", or add this to its systemd unit:", "CPUAffinity=" + value
+		return Keep{"Start it with taskset -c " + value + ", or make this the only CPUAffinity= of its systemd unit:", "CPUAffinity=" + value, true}
 	case tunable.Machine:
-		if folder == sysctls {
-			return "Add this to /etc/sysctl.d/90-lull.conf:", s.name + " = " + value
+		if filepath.Dir(s.cell.Path) == sysctls {
+			return Keep{"Add this to /etc/sysctl.d/99-zz-lull.conf:", s.name + " = " + value, true}
 		}
-		return "Add this to /etc/tmpfiles.d/lull.conf:", "w " + s.cell.Path + " - - - - " + value
+		return Keep{"Add this to /etc/tmpfiles.d/00-lull.conf:", "w " + s.cell.Path + " - - - - " + value, true}
 	}
-	now := "echo " + shell.Quote(value) + " > " + shell.Quote(s.path)
-	if asked, known := owner.LimitOf(recording.Limit{Resource: resourceOf[s.name], Group: folder, Name: s.name}); known && asked.Of != filepath.Base(folder) {
-		return "Change " + asked.Key + " of " + asked.Of + ", " + asked.How + ". Until then:", now
-	}
-	properties := strings.Join(s.properties(value), " ")
-	if unit := filepath.Base(folder); systemdUnit.MatchString(unit) && properties != "" && !strings.HasPrefix(owner.Of(folder), "container") {
-		if strings.Contains(filepath.Dir(folder), "/user@") {
-			return "Tell its user's systemd, which owns the cgroup:", "systemctl --user set-property " + shell.Quote(unit) + " " + properties
-		}
-		return "Tell systemd, which owns the cgroup:", "systemctl set-property " + shell.Quote(unit) + " " + properties
-	}
-	text = "Change it where the cgroup is made. Until then:"
-	if properties != "" {
-		text = "Change it where the cgroup is made (in systemd, " + properties + "). Until then:"
-	}
-	return text, now
+	return s.keepInCgroup(value)
 }
 
-func (s Setting) udevRule(value string) string {
-	folder := filepath.Dir(s.cell.Path)
-	disk, attribute := filepath.Dir(folder), "queue/"+s.name
-	if s.place == tunable.BackingDevice {
-		link, err := os.Readlink("/sys/dev/block/" + filepath.Base(folder))
-		if err != nil { // a network or FUSE mount has no disk
-			return fmt.Sprintf(`ACTION=="add", SUBSYSTEM=="bdi", KERNEL==%q, ATTR{%s}=%q`, filepath.Base(folder), s.name, value)
-		}
-		disk, attribute = link, "bdi/"+s.name
-	}
-	return fmt.Sprintf(`ACTION=="add|change", SUBSYSTEM=="block", KERNEL==%q, ATTR{%s}=%q`, filepath.Base(disk), attribute, value)
+// forNow is for a value that no line can make last. The text says where it has to be set.
+func (s Setting) forNow(text, value string) Keep {
+	return Keep{text, "echo " + shell.Quote(value) + " > " + shell.Quote(s.path), false}
 }
+
+// A scope is left out, since it never outlives its processes.
+var lastingUnit = regexp.MustCompile(`\.(service|slice)$`)
+
+func (s Setting) keepInCgroup(value string) Keep {
+	folder := filepath.Dir(s.cell.Path)
+	unit := filepath.Base(folder)
+	if asked, known := owner.LimitOf(recording.Limit{Resource: resourceOf[s.name], Group: folder, Name: s.name}); known && asked.Of != unit {
+		return s.forNow("Change "+asked.Key+" of "+asked.Of+", "+asked.How+".", value)
+	}
+	properties := strings.Join(s.properties(value), " ")
+	if properties == "" {
+		return s.forNow("Change it where the cgroup is made.", value)
+	}
+	systemctl, runtime := "systemctl", "/run"
+	if user := userManager.FindStringSubmatch(folder); user != nil {
+		systemctl, runtime = "systemctl --user", "/run/user/"+user[1]
+	}
+	switch _, absent := os.Stat(runtime + "/systemd/transient/" + unit); {
+	case !lastingUnit.MatchString(unit), absent == nil, strings.HasPrefix(owner.Of(folder), "container"):
+		return s.forNow("Change it where the cgroup is made (in systemd, "+properties+").", value)
+	case tunable.PerDevice(s.name):
+		// A disk's number changes at a boot, and a limit under another of its names would stand beside the unit's own.
+		return s.forNow("Change it in the unit, which "+systemctl+" cat "+shell.Quote(unit)+" shows: "+properties+".", value)
+	case runtime != "/run":
+		return Keep{"As its user, tell systemd, which owns the cgroup:", systemctl + " set-property " + shell.Quote(unit) + " " + properties, true}
+	}
+	return Keep{"Tell systemd, which owns the cgroup:", systemctl + " set-property " + shell.Quote(unit) + " " + properties, true}
+}
+
+var userManager = regexp.MustCompile(`/user@(\d+)\.service/`)
 
 var propertyOf = map[string]string{
 	"memory.max": "MemoryMax", "memory.limit_in_bytes": "MemoryMax", "memory.high": "MemoryHigh",
@@ -83,13 +95,15 @@ func (s Setting) properties(value string) (all []string) {
 			amount = "infinity"
 		}
 		if device != "" {
-			amount = "/dev/block/" + device + " " + amount
+			amount = "DISK " + amount
 		}
 		if property := propertyOf[key]; property != "" {
 			all = append(all, shell.Quote(property+"="+amount))
 		}
 	}
 	switch {
+	case s.name == "cpu.max" && len(words) == 2:
+		return []string{"CPUQuota=" + s.quotaPercent(words), "CPUQuotaPeriodSec=" + words[1] + "us"}
 	case s.name == "cpu.max" || s.name == "cpu.cfs_quota_us":
 		return []string{"CPUQuota=" + s.quotaPercent(words)}
 	case s.name == "io.max":

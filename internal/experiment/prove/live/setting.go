@@ -1,12 +1,14 @@
 //go:build linux
 
-// Package live changes settings of this machine for a while, and puts them back however the process ends.
+// Package live changes settings of this machine for a while, and puts them back.
 //
-// Only [Find] and [AffinityOf] make a Setting, so only what package tunable lists is written. Before each
-// write, a second process in a session of its own is told how to undo it, and does so if this one dies.
+// Only [Find] and [AffinityOf] make a Setting, so only what package tunable lists is written. A second process,
+// in a session of its own, makes each change, and undoes it if this one dies or is stopped. It first saves the
+// old value in a journal, from which [Recover] puts it back if both processes were killed.
 package live
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -30,6 +32,8 @@ type Setting struct {
 	// path is as it was given, and cell has its links resolved.
 	path string
 	cell cell
+	// service is whose affinity it is, for the one setting that has no cell.
+	service service
 }
 
 // Name is the kernel's name for it, as in a recording.
@@ -42,7 +46,15 @@ func (s Setting) Path() string { return s.path }
 func (s Setting) Place() tunable.Place { return s.place }
 
 // Read returns its present value, in the form that would write it.
-func (s Setting) Read() (string, error) { return s.cell.read() }
+func (s Setting) Read() (string, error) {
+	if s.place == tunable.Process {
+		return s.service.affinity()
+	}
+	return s.cell.read()
+}
+
+// title is what a message calls it.
+func (s Setting) title() string { return cmp.Or(s.cell.Path, affinityName) }
 
 // Find takes a file, or the name of a global setting. The value tells the device, for a file that has a line for each.
 func Find(path, value string) (Setting, error) {
@@ -76,6 +88,10 @@ func Find(path, value string) (Setting, error) {
 	if !tunable.In(s.name, s.place) {
 		return Setting{}, tunable.ErrUnlisted
 	}
+	// The machine is never replaced, and procfs numbers its files anew whenever they leave the cache.
+	if s.place != tunable.Machine {
+		s.cell.Inode = inodeOf(s.cell.Path)
+	}
 	if tunable.PerDevice(s.name) {
 		s.cell.Device, _, _ = strings.Cut(value, " ")
 	}
@@ -88,11 +104,11 @@ func (s Setting) Check(value string) error {
 	if err != nil {
 		return err
 	}
-	if err := tunable.Check(s.name, value, present); err != nil {
+	if err := cmp.Or(tunable.Check(s.name, value, present), s.checkReversible(present)); err != nil {
 		return err
 	}
 	if s.place == tunable.Process {
-		return nil
+		return s.service.check(value)
 	}
 	if s.cell.Device != "" && !strings.HasPrefix(value, s.cell.Device+" ") {
 		return fmt.Errorf("%q is not for the device %s", value, s.cell.Device)
@@ -106,10 +122,11 @@ func (s Setting) Check(value string) error {
 	return nil
 }
 
-// owner is the folder that stands for the disk, cgroup or process. A queue and its backing device share settings, and so have one.
+// owner is the folder that stands for the disk or cgroup. A queue and its backing device share settings, and so have one.
+// All affinities have one too, since two services may share processes.
 func (s Setting) owner() string {
 	if s.place == tunable.Process {
-		return s.cell.Threads.folder()
+		return affinityName
 	}
 	folder := filepath.Dir(s.cell.Path)
 	if bdi, err := filepath.EvalSymlinks(filepath.Dir(folder) + "/bdi"); s.place == tunable.Queue && err == nil {
@@ -138,11 +155,10 @@ func (s Setting) cells() []cell {
 		return append(own, beside("nr_requests", "async_depth", "wbt_lat_usec", "iosched/*")...)
 	case "nr_requests":
 		return append(own, beside("async_depth", "iosched/async_depth")...)
-	case "max_sectors_kb":
-		return append(own, beside("read_ahead_kb")...)
 	case "max_ratio", "max_bytes", "min_ratio":
 		// The kernel keeps one ratio in millionths, of which these files are coarse or drifting views.
 		if fine := beside(name[:3] + "_ratio_fine"); fine != nil {
+			fine[0].Inode = inodeOf(fine[0].Path)
 			return fine
 		}
 	case "dirty_ratio", "dirty_bytes", "dirty_background_ratio", "dirty_background_bytes":
