@@ -49,13 +49,13 @@ func setting(assignment string) []string { return []string{"--set", assignment, 
 
 // diskTrials returns a trial for each setting that a disk has, and the files that they may move.
 func diskTrials(folder string) (trials [][]string, files []string) {
-	for _, assignment := range []string{"queue/scheduler=none", "queue/nr_requests=17", "queue/max_sectors_kb=64", "queue/wbt_lat_usec=12345", "bdi/max_ratio=40", "bdi/min_ratio=2", "queue/read_ahead_kb=4"} {
+	for _, assignment := range []string{"queue/scheduler=none", "queue/nr_requests=17", "bdi/max_ratio=40", "bdi/min_ratio=2", "queue/read_ahead_kb=4"} {
 		file, _, _ := strings.Cut(assignment, "=")
 		if _, err := os.ReadFile(filepath.Join(folder, file)); err == nil {
 			trials, files = append(trials, setting(filepath.Join(folder, assignment))), append(files, filepath.Join(folder, file))
 		}
 	}
-	return trials, append(files, folder+"/queue/iosched/fifo_batch", folder+"/bdi/max_ratio_fine")
+	return trials, append(files, folder+"/queue/iosched/fifo_batch", folder+"/queue/wbt_lat_usec", folder+"/bdi/max_ratio_fine")
 }
 
 func TestLongProveSurvivesFiftyKills(t *testing.T) {
@@ -97,14 +97,42 @@ func TestLongProveRestoresTheAffinityOfNewThreadsToo(t *testing.T) {
 	killedAtRandom(t, 4, back, append(trial, "--pid", fmt.Sprint(pid)), append(trial, "--cgroup", group.Path))
 }
 
+// Each fork of this service takes long, and a child inherits at its start but can be seen only at its end.
+const slowForks = `
+import mmap, os, signal, time
+signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+memory = mmap.mmap(-1, 400 << 20, flags=mmap.MAP_PRIVATE)
+memory.madvise(mmap.MADV_NOHUGEPAGE)
+memory[::4096] = bytes(100 << 10)
+zero = os.open("/dev/zero", 0)
+while True:
+    for _ in range(400): os.read(zero, 1 << 16)
+    if os.fork() == 0:
+        if os.fork() == 0: os.execvp("sleep", ["sleep", "600"])
+        os._exit(0)
+    time.sleep(0.01)`
+
+func TestLongProveReachesChildrenThatAreStillBeingForked(t *testing.T) {
+	if contentOf("/sys/devices/system/cpu/online") == "0\n" {
+		t.Skip("needs two CPUs")
+	}
+	group := lab.Cgroup(t, "cpu")
+	pid := lab.Neighbour(t, "sh", group.Inside("taskset", "-c", "0", "/usr/bin/python3", "-c", slowForks)...)
+	await(t, "the service", func() bool { return strings.Count(group.Get("cgroup.procs"), "\n") > 2 })
+	lull(t, "prove", "--yes", "--tier", "proc", "--period", "500ms", "--warmup", "10", "--max-pairs", "5", "--pid", fmt.Sprint(pid), "--set", "cpus_allowed_list=0,1").want(0)
+	if time.Sleep(time.Second); touched(group) != nil {
+		t.Errorf("processes %v are not as they were", touched(group))
+	}
+}
+
 func TestLongProveInGuests(t *testing.T) {
-	if !guest.Enter(t, guest.Options{Programs: []string{lab.Binary(t)}, Modules: []string{"mq_deadline"}, DiskMiB: 16, Timeout: 10 * time.Minute}) {
+	if !guest.Enter(t, guest.Options{Programs: []string{lab.Binary(t)}, Modules: []string{"mq_deadline", "bfq", "loop"}, DiskMiB: 16, Timeout: 10 * time.Minute}) {
 		return
 	}
 	t.Run("global settings", func(t *testing.T) {
 		vm := "/proc/sys/vm/dirty_"
-		back := unchanged(t, vm+"ratio", vm+"bytes", vm+"background_ratio", vm+"background_bytes", "/sys/kernel/mm/transparent_hugepage/enabled")
-		killedAtRandom(t, 3, back, setting("vm.dirty_bytes=8388608"), setting(vm+"background_bytes=4194304"), setting("transparent_hugepage/enabled=never"))
+		back := unchanged(t, vm+"ratio", vm+"bytes", vm+"background_ratio", vm+"background_bytes", "/sys/kernel/mm/transparent_hugepage/defrag", "/proc/sys/vm/swappiness", "/proc/sys/vm/min_free_kbytes")
+		killedAtRandom(t, 4, back, setting("vm.dirty_bytes=8388608"), setting(vm+"background_bytes=4194304"), setting("transparent_hugepage/defrag=never"), setting("vm.swappiness=7"))
 	})
 	t.Run("a ratio in place of bytes", func(t *testing.T) {
 		lab.Run(t, "sh", "-c", "echo 33554432 >/proc/sys/vm/dirty_bytes")
@@ -115,6 +143,17 @@ func TestLongProveInGuests(t *testing.T) {
 		trials, files := diskTrials("/sys/block/vda")
 		killedAtRandom(t, len(trials), unchanged(t, files...), trials...)
 	})
+	t.Run("what cannot be put back whole is refused", func(t *testing.T) {
+		lab.Run(t, "sh", "-c", "echo bfq >/sys/block/vda/queue/scheduler")
+		defer lab.Run(t, "sh", "-c", "echo none >/sys/block/vda/queue/scheduler")
+		lab.Cgroup(t, "io").Set("io.bfq.weight", lab.Run(t, "cat", "/sys/block/vda/dev")+" 300")
+		for _, assignment := range []string{"transparent_hugepage/enabled=never", "/sys/block/vda/queue/wbt_lat_usec=12345", "/sys/block/vda/queue/scheduler=none"} {
+			lull(t, append([]string{"prove", "--yes"}, setting(assignment)...)...).want(2, "cannot be put back whole")
+		}
+	})
+	t.Run("affinity in a cpuset", TestProveLeavesNoServicePinnedToItsCpuset)
+	t.Run("a new cgroup", TestProveLeavesANewCgroupAlone)
+	t.Run("a pipe as the input", TestProveAndABGiveEachRunTheInput)
 	t.Run("io.max", func(t *testing.T) {
 		group := lab.Cgroup(t, "io").LimitIO(lab.Run(t, "cat", "/sys/block/vda/dev"), "riops", 10)
 		command := group.Inside("dd", "if="+guest.ScratchDisk, "of=/dev/null", "iflag=direct", "bs=4k", "count=20")
@@ -135,5 +174,10 @@ func TestLongProveInGuests(t *testing.T) {
 		// With no swap, what it writes to /tmp cannot be reclaimed.
 		grow := group.Inside("sh", "-c", "if grep -q max "+file+"; then head -c 16777216 /dev/zero >/tmp/held; fi")
 		lull(t, append([]string{"prove", "--yes", "--tier", "proc", "--set", file + "=max", "--"}, grow...)...).want(1, "is left at max", "would kill")
+		lull(t, "prove", "--undo").want(1, "would kill")
+		if lab.Run(t, "rm", "/tmp/held"); !strings.Contains(leftovers(t), file) {
+			t.Error("doctor does not show it")
+		}
+		lull(t, "prove", "--undo").want(0, "It is back at 8388608")
 	})
 }
