@@ -7,14 +7,14 @@ RELEASE := 0.1.0
 COMMIT := $(shell test -e .git && git describe --always --dirty=.dirty --exclude='*' 2>/dev/null)
 VERSION ?= $(RELEASE)$(if $(COMMIT),+g$(COMMIT))
 
-# Nothing uses cgo, and with one setting every target shares the compiler's cache.
+# Only the race detector uses cgo, and with one setting every target shares the compiler's cache.
 export CGO_ENABLED := 0
 # The build must not need git, which refuses a checkout that another user owns.
 BUILDFLAGS := -buildvcs=false -ldflags '-X main.version=$(VERSION)'
 SOURCES := go.mod $(shell find . \( -name '.?*' -o -name node_modules \) -prune -o \( -name '*.go' ! -name '*_test.go' -o -name '*.o' -o -path '*/assets/*' \) -print)
 PAGE := internal/render/html
 
-.PHONY: all build test test-build test-pure test-effects test-long test-arm64 lint lint-go lint-page bpf guest-kernels demo bench bench-fio bench-ab bench-daemon bench-top install package clean
+.PHONY: all build test test-build test-pure test-effects test-race test-long test-arm64 lint lint-go lint-page bpf guest-kernels demo bench bench-fio bench-ab bench-daemon bench-top install package clean
 # Tests that ran side by side would disturb each other.
 .NOTPARALLEL:
 
@@ -55,13 +55,29 @@ test-effects: test-build
 	@: >'$(LULL_UNJUDGED)'
 	$(GO) test -buildvcs=false -p 1 $(TESTFLAGS) $$($(GO) list -buildvcs=false ./... | grep -vxF "$$($(GO) list -buildvcs=false $(PURE))")
 	$(GO) -C test/browser test -buildvcs=false $(TESTFLAGS) ./...
-	@cat '$(LULL_UNJUDGED)'
+	@sed '/^JUDGED /d' '$(LULL_UNJUDGED)'
+
+# These start goroutines. The daemon's tests drive a binary that has the detector too, and that leaves its reports in bin/races.
+CONCURRENT := ./collector ./collector/internal/symbols/... ./internal/counter/... ./internal/daemon/... \
+	./internal/experiment/recorder/... ./internal/experiment/workload/... ./internal/fileproxy/... ./internal/top/...
+
+# The detector needs cgo, and slows a program too much for the tests that judge by time.
+# The packages run one at a time, since a daemon that is short of CPU records nothing in a profile's second.
+test-race: export CGO_ENABLED := 1
+test-race: export LULL_BINARY := $(CURDIR)/bin/lull-race
+test-race: export GORACE := log_path=$(CURDIR)/bin/races/report atexit_sleep_ms=0
+test-race:
+	rm -rf bin/races && mkdir -p bin/races
+	$(GO) build $(BUILDFLAGS) -race -o '$(LULL_BINARY)' ./cmd/lull
+	@$(GO) list -buildvcs=false -race -export -deps -test $(CONCURRENT) >/dev/null
+	$(GO) test -buildvcs=false -race -p 1 -skip 'IsOneIncident|IsNoIncident|IsWatchedUnasked|CapabilitiesSuffice' $(TESTFLAGS) $(CONCURRENT); \
+		status=$$?; find bin/races -type f -exec cat {} + | grep '' && status=1; exit $$status
 
 # The tests that are too slow for CI. `.ci/run long` installs what they need, and runs them.
 test-long: build
 	@: >'$(LULL_UNJUDGED)'
 	$(GO) test -buildvcs=false -tags long -p 1 -run '^TestLong' -timeout 60m $(TESTFLAGS) ./...
-	@cat '$(LULL_UNJUDGED)'
+	@sed '/^JUDGED /d' '$(LULL_UNJUDGED)'
 
 test-arm64:
 	scripts/test-arm64.sh

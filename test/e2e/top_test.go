@@ -87,6 +87,7 @@ func throttledReader(t *testing.T) (pid int, group *lab.Group) {
 }
 
 func TestTopOnATerminal(t *testing.T) {
+	need.Calm(t)
 	lab.Binary(t)
 	reader, _ := throttledReader(t)
 	lab.Neighbour(t, "server", "dd", "if=/dev/zero", "of="+lab.Disk(t, "ext4").Mount+"/wal", "bs=512", "oflag=dsync")

@@ -57,6 +57,7 @@ func judge(t *testing.T, table []slowdown) {
 			continue
 		}
 		t.Run(c.name, func(t *testing.T) {
+			need.Calm(t)
 			dir := t.ArtifactDir()
 			good, bad := c.record(t, dir, "good", false), c.record(t, dir, "bad", true)
 			c.checkDiagnosis(t, compare(t, good, bad))

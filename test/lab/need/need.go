@@ -18,14 +18,27 @@ func Missing(t testing.TB, reason string) {
 }
 
 // Noisy skips a test that the state of the machine keeps from judging, under CI too.
-// It adds the reason to the file that LULL_UNJUDGED names, which make test prints.
 func Noisy(t testing.TB, reason string) {
 	t.Helper()
-	if list, err := os.OpenFile(os.Getenv("LULL_UNJUDGED"), os.O_WRONLY|os.O_APPEND, 0); err == nil {
-		fmt.Fprintf(list, "SKIP %s: %s\n", t.Name(), reason)
-		list.Close()
-	}
+	list("SKIP " + t.Name() + ": " + reason)
 	t.Skip(reason)
+}
+
+// Calm marks a test of real effects, which noise may keep from judging. CI fails if most of them skipped.
+func Calm(t testing.TB) {
+	t.Cleanup(func() {
+		if !t.Skipped() {
+			list("JUDGED " + t.Name())
+		}
+	})
+}
+
+// list adds a line to the file that LULL_UNJUDGED names, if there is one.
+func list(line string) {
+	if file, err := os.OpenFile(os.Getenv("LULL_UNJUDGED"), os.O_WRONLY|os.O_APPEND, 0); err == nil {
+		fmt.Fprintln(file, line)
+		file.Close()
+	}
 }
 
 // Root requires the superuser.
