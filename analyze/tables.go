@@ -27,11 +27,11 @@ func threads(s *measure.Side) []ThreadLedger {
 	const most = 100
 	first := s.Repeats[0].Ledger
 	threads := slices.Clone(first.Threads)
-	slices.SortStableFunc(threads, func(a, b ledger.Thread) int { return cmp.Compare(b.Charge, a.Charge) })
+	slices.SortStableFunc(threads, func(a, b *ledger.Thread) int { return cmp.Compare(b.Charge, a.Charge) })
 	var ledgers []ThreadLedger
 	for _, t := range threads[:min(most, len(threads))] {
 		own, life := map[cause.Cause]float64{}, 0.0
-		for _, part := range t.Own {
+		for _, part := range t.Own() {
 			own[part.Cause], life = part.Seconds, life+part.Seconds
 		}
 		if life > 0 {

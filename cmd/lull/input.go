@@ -8,6 +8,7 @@ import (
 	"io"
 	"math"
 	"os"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -60,6 +61,8 @@ func readRecording(in io.Reader, sides []analyze.Selection) (*recording.Recordin
 	if len(sides) == 0 {
 		return recording.Read(in)
 	}
+	// Most of the heap is the recording, which stays. Letting it double before each collection would waste as much again.
+	debug.SetGCPercent(40)
 	var fit recording.Fit
 	for _, side := range sides {
 		fit.Windows = append(fit.Windows, recording.Window{From: side.From, To: side.To})

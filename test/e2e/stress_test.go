@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -31,6 +32,22 @@ func stressLoad(t testing.TB, name string, size int, more ...string) []string {
 
 func TestStressThreads(t *testing.T)   { manyThreads(t, 2_000) }
 func TestStressProcesses(t *testing.T) { manyProcesses(t, 5_000) }
+
+// TestAnEndedProcessCostsLittleMemory compares two sizes, so that what any report needs cancels out.
+func TestAnEndedProcessCostsLittleMemory(t *testing.T) {
+	need.Root(t)
+	peak := func(processes int) (bytes int64) {
+		output := newOutput(t)
+		lull(t, append([]string{"run", "-q", "-o", output, "--"}, stressLoad(t, "vforks", processes)...)...).want(0)
+		report := start(t, lullCommand(t, "report", output))
+		report.wait().want(0)
+		return report.ProcessState.SysUsage().(*syscall.Rusage).Maxrss << 10
+	}
+	const few, many = 20_000, 60_000
+	if each := (peak(many) - peak(few)) / (many - few); each > 1500 {
+		t.Errorf("a report needs %d bytes for each process", each)
+	}
+}
 
 // BenchmarkStress makes the same checks at full size, at a tenth of it, and in the guests. Run it with -benchtime 1x.
 func BenchmarkStress(b *testing.B) {

@@ -152,6 +152,11 @@ func (a *Attributor) blankThread(thread recording.ThreadID) *Thread {
 	if n := len(a.spare) - 1; n >= 0 {
 		s, a.spare = a.spare[n], a.spare[:n]
 	}
+	// A parent has a span for each child. Handed on, such room would in the end be every spare thread's.
+	const usualSpans = 64
+	if cap(s.Spans) > usualSpans {
+		s.Spans = nil
+	}
 	*s = Thread{ID: thread, Spans: s.Spans[:0], Samples: s.Samples[:0]}
 	s.Start, s.End = a.Life(thread, a.Slices[a.slice].Start, a.Slices[a.slice].End)
 	return s

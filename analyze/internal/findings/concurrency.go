@@ -94,7 +94,7 @@ func hasThreads(s *measure.Side) bool {
 func threadsAtLocks(s *measure.Side) (threads float64) {
 	book := s.Repeats[0].Ledger
 	for _, thread := range book.Threads {
-		for _, part := range thread.Own {
+		for _, part := range thread.Own() {
 			if part.Cause == cause.Lock {
 				threads += part.Seconds / book.Wall
 			}

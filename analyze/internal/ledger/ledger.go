@@ -7,6 +7,7 @@ package ledger
 
 import (
 	"fmt"
+	"slices"
 
 	"lull/analyze/cause"
 	"lull/analyze/internal/capability"
@@ -22,7 +23,7 @@ type Ledger struct {
 	Causes map[cause.Cause]float64
 	Stacks []Stack
 	// Threads holds every thread that lived in the stretch, in order of birth.
-	Threads []Thread
+	Threads []*Thread
 	// Links is the wall time for which one process waited for another.
 	Links map[Link]float64
 	// Ahead splits ready.runqueue by who had the CPU, where that is known.
@@ -101,7 +102,19 @@ func (l Lock) Key() string { return fmt.Sprint(l) }
 type Thread struct {
 	*recording.Thread
 	Charge float64
-	Own    []Part
+	own    []Part
+	// unsampled is running time that splits as its process's does. Most short-lived threads have little else, so they share that split.
+	unsampled float64
+	split     []Part
+}
+
+// Own returns the thread's time by cause.
+func (t Thread) Own() []Part {
+	t.own = slices.Clone(t.own)
+	for _, share := range t.split {
+		t.addOwn(share.Cause, t.unsampled*share.Seconds)
+	}
+	return t.own
 }
 
 // A Part is some time under one cause.
@@ -118,13 +131,13 @@ type Link struct {
 }
 
 func (t *Thread) addOwn(c cause.Cause, seconds float64) {
-	for i := range t.Own {
-		if t.Own[i].Cause == c {
-			t.Own[i].Seconds += seconds
+	for i := range t.own {
+		if t.own[i].Cause == c {
+			t.own[i].Seconds += seconds
 			return
 		}
 	}
-	t.Own = append(t.Own, Part{c, seconds})
+	t.own = append(t.own, Part{c, seconds})
 }
 
 // Key orders links of equal length.

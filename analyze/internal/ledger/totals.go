@@ -27,6 +27,7 @@ type totals struct {
 	// unsampled is the wall time that is split by its process's profile at the end, and pending lists its keys as they were met.
 	unsampled map[place]float64
 	pending   []place
+	splits    map[*oncpu.Profile][]Part
 	sleeps    []oncpu.Sleep // of the thread at hand
 	places
 }
@@ -38,7 +39,7 @@ func newTotals(r *index.Run, walker *path.Walker, first, last int, level capabil
 			Limits: map[recording.Limit]float64{}, Locks: map[Lock]float64{},
 		},
 		run: r, level: level, cpu: oncpu.New(r, first, last), stacks: map[place]int{}, places: newPlaces(r, walker),
-		threads: make([]*Thread, len(r.Threads)), unsampled: map[place]float64{},
+		threads: make([]*Thread, len(r.Threads)), unsampled: map[place]float64{}, splits: map[*oncpu.Profile][]Part{},
 	}
 }
 
@@ -102,13 +103,24 @@ func (t *totals) addRunning(thread *attribute.Thread, span *attribute.Span, from
 			t.unsampled[from] += rest * factor
 		}
 		profile := &t.cpu.Profiles[from.process]
+		if own {
+			ledger := t.thread(thread.ID)
+			ledger.unsampled, ledger.split = ledger.unsampled+rest, t.splitOf(profile)
+		}
 		for _, c := range profile.Order {
-			if own {
-				t.addOwn(thread.ID, c, rest*profile.Causes[c]/profile.Samples)
-			}
 			t.addToPoint(from, c, rest*factor*profile.Causes[c]/profile.Samples)
 		}
 	}
+}
+
+// splitOf returns how one second splits by a profile.
+func (t *totals) splitOf(profile *oncpu.Profile) []Part {
+	if t.splits[profile] == nil {
+		for _, c := range profile.Order {
+			t.splits[profile] = append(t.splits[profile], Part{t.level.Coarsen(c), profile.Causes[c] / profile.Samples})
+		}
+	}
+	return t.splits[profile]
 }
 
 func (t *totals) finish() *Ledger {
@@ -128,10 +140,6 @@ func (t *totals) finish() *Ledger {
 	for _, stack := range t.Stacks {
 		t.Causes[stack.Cause] += stack.Seconds
 	}
-	for _, thread := range t.threads {
-		if thread != nil {
-			t.Threads = append(t.Threads, *thread)
-		}
-	}
+	t.Threads = slices.DeleteFunc(t.threads, func(thread *Thread) bool { return thread == nil })
 	return t.Ledger
 }

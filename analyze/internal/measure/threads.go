@@ -6,7 +6,7 @@ import "lull/analyze/cause"
 func ownSeconds(s *Side, match func(cause.Cause) bool) (sum float64) {
 	for _, r := range s.Repeats {
 		for _, thread := range r.Ledger.Threads {
-			for _, part := range thread.Own {
+			for _, part := range thread.Own() {
 				if match(part.Cause) {
 					sum += part.Seconds / float64(len(s.Repeats))
 				}

@@ -12,6 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static _Alignas(4096) char block[4096];
@@ -112,6 +113,15 @@ static void spin(int depth)
 			;
 }
 
+static void vforks(int count)
+{
+	while (count--) {
+		if (!vfork())
+			_exit(0);
+		wait(NULL);
+	}
+}
+
 int main(int argc, char **argv)
 {
 	if (argc == 4 && !strcmp(argv[1], "crowd"))
@@ -122,6 +132,8 @@ int main(int argc, char **argv)
 		dive(atoi(argv[2]));
 	else if (argc == 3 && !strcmp(argv[1], "spin"))
 		spin(atoi(argv[2]));
+	else if (argc == 3 && !strcmp(argv[1], "vforks"))
+		vforks(atoi(argv[2]));
 	else
 		errx(2, "bad usage");
 }
