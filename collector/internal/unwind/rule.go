@@ -2,6 +2,7 @@ package unwind
 
 import (
 	"bytes"
+	"math"
 	"strings"
 
 	"github.com/go-delve/delve/pkg/dwarf/frame"
@@ -31,13 +32,16 @@ type place struct {
 	offset      int32
 	register    uint8
 	set, stored bool
+	// If scale is not 0, the register index times it is added to the offset. then is added last, to what was stored.
+	index, scale uint8
+	then         int32
 }
 
 // framePointer is the rule of code that has no table, such as Go's and most that is made at run time.
 var framePointer = Rule{known: true, cfa: at(BP, 16, false), ip: at(cfa, -8, true), bp: at(cfa, -16, true)}
 
 func at(register uint64, offset int64, stored bool) place {
-	return place{int32(offset), uint8(register), register <= cfa && offset == int64(int32(offset)), stored}
+	return place{offset: int32(offset), register: uint8(register), set: register <= cfa && offset == int64(int32(offset)), stored: stored}
 }
 
 // Linkers give a procedure linkage table this expression: SP + 8, and 8 more once a stub has pushed its number.
@@ -48,7 +52,6 @@ func newRule(row *frame.FrameContext, common *frame.CommonInformationEntry, addr
 	rule := Rule{bp: savedAt(row.Regs[BP]), bx: savedAt(row.Regs[BX]), signal: strings.Contains(common.Augmentation, "S")}
 	returns, stated := row.Regs[row.RetAddrReg]
 	rule.ip, rule.outermost = savedAt(returns), stated && returns.Rule == frame.RuleUndefined
-	const literal0 = 0x30
 	switch code := row.CFA.Expression; {
 	case row.CFA.Rule == frame.RuleCFA:
 		rule.cfa = at(row.CFA.Reg, row.CFA.Offset, false)
@@ -72,7 +75,7 @@ func savedAt(rule frame.DWRule) place {
 	case frame.RuleRegister:
 		return at(rule.Reg, 0, false)
 	case frame.RuleExpression:
-		if address := evaluate(rule.Expression); !address.stored {
+		if address := evaluate(rule.Expression); !address.stored && address.then == 0 {
 			address.stored = true
 			return address
 		}
@@ -80,17 +83,50 @@ func savedAt(rule frame.DWRule) place {
 	return place{}
 }
 
-// evaluate knows the one form of expression that signal frames and realigned stacks use:
-// a register plus an offset, which may then be dereferenced.
-func evaluate(code []byte) place {
-	const baseRegister0, dereference = 0x70, "\x06"
-	if len(code) < 2 || code[0] < baseRegister0 || code[0] > baseRegister0+IP {
+// DWARF's operations.
+const (
+	literal0, baseRegister0                   = 0x30, 0x70
+	dereference, multiply, plus, plusConstant = "\x06", "\x1e", "\x22", "\x23"
+)
+
+// evaluate knows the expressions of signal frames, realigned stacks and OpenSSL's assembly. They are a register plus an offset,
+// followed by any of these in this order: another register times a small number is added, it is dereferenced, a constant is added.
+func evaluate(code []byte) (p place) {
+	rest := bytes.NewBuffer(code)
+	take := func(operations string) bool {
+		found := bytes.HasPrefix(rest.Bytes(), []byte(operations))
+		if found {
+			rest.Next(len(operations))
+		}
+		return found
+	}
+	// numbered takes one of count operations that differ only by a number.
+	numbered := func(first, count byte) (number byte, found bool) {
+		if rest.Len() == 0 || rest.Bytes()[0]-first >= count {
+			return 0, false
+		}
+		return rest.Next(1)[0] - first, true
+	}
+	register, found := numbered(baseRegister0, IP+1)
+	if !found || rest.Len() == 0 {
 		return place{}
 	}
-	rest := bytes.NewBuffer(code[1:])
 	offset, _ := leb128.DecodeSigned(rest)
-	if rest.Len() > 0 && rest.String() != dereference {
+	p = at(uint64(register), offset, false)
+	if p.index, found = numbered(baseRegister0, IP+1); found {
+		if !take("\x00") {
+			return place{}
+		}
+		if p.scale, found = numbered(literal0, 32); !found || !take(multiply+plus) {
+			return place{}
+		}
+	}
+	if p.stored = take(dereference); take(plusConstant) {
+		constant, _ := leb128.DecodeUnsigned(rest)
+		p.then, p.set = int32(constant), p.set && constant <= math.MaxInt32
+	}
+	if rest.Len() > 0 {
 		return place{}
 	}
-	return at(uint64(code[0]-baseRegister0), offset, rest.Len() > 0)
+	return p
 }

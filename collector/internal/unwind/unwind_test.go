@@ -28,7 +28,9 @@ var example = section(
 	"\x0c\x06\x10",     // 0x1200: has its frame at BP + 16
 	"\x07\x10",         // 0x1300: starts a thread
 	"\x0b",             // 0x1400: restores a state that it never saved
-	"\x0f\x0b"+pltBefore+"\x3b"+pltAfter, // 0x1500
+	"\x0f\x0b"+pltBefore+"\x3b"+pltAfter,               // 0x1500
+	"\x0f\x05\x77\x08\x06\x23\x08",                     // 0x1600: keeps its first stack pointer at SP + 8
+	"\x0f\x0a\x77\x08\x76\x00\x38\x1e\x22\x06\x23\x08", // 0x1700: keeps it at SP + 8 + 8 * BP
 )
 
 func walk(data []byte, taken *Copy) ([]uint64, End) {
@@ -53,14 +55,16 @@ func TestWalk(t *testing.T) {
 		"a caller's BP is restored": {
 			0x1110, 7, []uint64{bottom + 24, 0x1210, 0, 0, 0x1310}, []uint64{0x1110, 0x1210, 0x1310}, Whole,
 		},
-		"a call ends its function":         {0x1000, 0, []uint64{0x1400}, []uint64{0x1000, 0x1400}, Whole},
-		"a stub that has pushed":           {0x150b, 0, []uint64{3, 0x1310}, []uint64{0x150b, 0x1310}, Whole},
-		"a stub that has not":              {0x1506, 0, []uint64{0x1310}, []uint64{0x1506, 0x1310}, Whole},
-		"code without a table":             {0x1900, bottom + 8, []uint64{0, 0, 0x1310}, []uint64{0x1900, 0x1310}, Whole},
-		"a malformed entry":                {0x1410, 0, []uint64{0x1310}, []uint64{0x1410}, Lost},
-		"a return to what is no code":      {0x1000, 0, []uint64{0xdead0000}, []uint64{0x1000}, Lost},
-		"a frame pointer that leads round": {0x1900, bottom, []uint64{bottom, 0x1901}, []uint64{0x1900, 0x1901}, Lost},
-		"the copy ends":                    {0x1004, 0, []uint64{0, 0}, []uint64{0x1004}, TooDeep},
+		"a call ends its function":          {0x1000, 0, []uint64{0x1400}, []uint64{0x1000, 0x1400}, Whole},
+		"a stub that has pushed":            {0x150b, 0, []uint64{3, 0x1310}, []uint64{0x150b, 0x1310}, Whole},
+		"a stub that has not":               {0x1506, 0, []uint64{0x1310}, []uint64{0x1506, 0x1310}, Whole},
+		"a stack pointer that was stored":   {0x1610, 0, []uint64{0, bottom + 24, 0, 0x1310}, []uint64{0x1610, 0x1310}, Whole},
+		"one that was stored past an array": {0x1710, 2, []uint64{0, 0, 0, bottom + 32, 0x1310}, []uint64{0x1710, 0x1310}, Whole},
+		"code without a table":              {0x1900, bottom + 8, []uint64{0, 0, 0x1310}, []uint64{0x1900, 0x1310}, Whole},
+		"a malformed entry":                 {0x1410, 0, []uint64{0x1310}, []uint64{0x1410}, Lost},
+		"a return to what is no code":       {0x1000, 0, []uint64{0xdead0000}, []uint64{0x1000}, Lost},
+		"a frame pointer that leads round":  {0x1900, bottom, []uint64{bottom, 0x1901}, []uint64{0x1900, 0x1901}, Lost},
+		"the copy ends":                     {0x1004, 0, []uint64{0, 0}, []uint64{0x1004}, TooDeep},
 	} {
 		taken := &Copy{Stack: test.stack}
 		taken.Registers[IP], taken.Registers[SP], taken.Registers[BP] = test.ip, bottom, test.bp

@@ -89,18 +89,18 @@ func (w *walker) step(rule *Rule) bool {
 }
 
 func (w *walker) value(p place) (uint64, bool) {
-	if !p.set || w.known&(1<<p.register) == 0 {
+	if !p.set || w.known&(1<<p.register) == 0 || p.scale != 0 && w.known&(1<<p.index) == 0 {
 		return 0, false
 	}
-	value := w.registers[p.register] + uint64(int64(p.offset))
+	value := w.registers[p.register] + uint64(int64(p.offset)) + w.registers[p.index]*uint64(p.scale)
 	if !p.stored {
-		return value, true
+		return value + uint64(p.then), true
 	}
 	if value < w.bottom || (value-w.bottom)%8 != 0 {
 		return 0, false
 	}
 	if word := (value - w.bottom) / 8; word < uint64(len(w.stack)) {
-		return w.stack[word], true
+		return w.stack[word] + uint64(p.then), true
 	}
 	w.overran = true
 	return 0, false
