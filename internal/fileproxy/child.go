@@ -6,12 +6,12 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"sync/atomic"
 	"syscall"
 	"time"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -21,72 +21,80 @@ type child struct {
 	process *os.Process
 	socket  int
 	message []byte
+	memory  *shared
 	cpu     time.Duration
 	gone    atomic.Bool
 }
 
-func startChild() (*child, error) {
+func startChild() (_ *child, err error) {
+	c := &child{socket: -1, message: make([]byte, binary.Size(request{})+unix.PathMax)}
+	defer func() {
+		if err != nil {
+			c.abandon()
+		}
+	}()
+	memory, err := c.shareMemory()
+	if err != nil {
+		return nil, err
+	}
+	defer memory.Close()
 	ends, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_SEQPACKET|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
 		return nil, err
 	}
-	theirs := os.NewFile(uintptr(ends[1]), childName)
-	defer theirs.Close()
+	c.socket = ends[0]
+	socket := os.NewFile(uintptr(ends[1]), childName)
 	command := &exec.Cmd{
-		Path: "/proc/self/exe", Args: []string{childName}, Env: []string{"GOMAXPROCS=1"}, Dir: "/", ExtraFiles: []*os.File{theirs},
+		Path: "/proc/self/exe", Args: []string{childName}, Env: []string{"GOMAXPROCS=1"}, Dir: "/", ExtraFiles: []*os.File{socket, memory},
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true}, // out of reach of the terminal's signals
 	}
-	if err := command.Start(); err != nil {
-		unix.Close(ends[0])
+	err = command.Start()
+	if socket.Close(); err != nil {
 		return nil, err
 	}
-	c := &child{process: command.Process, socket: ends[0], message: make([]byte, binary.Size(reply{})+maxData)}
+	c.process = command.Process
 	go func() {
 		_ = command.Wait() // it is killed, or outlives its parent
 		c.gone.Store(true)
 	}()
-	if err := c.awaitReady(); err != nil {
-		c.abandon()
-		return nil, err
-	}
 	return c, nil
 }
 
-func (c *child) awaitReady() error {
-	const patience = 10 * time.Second
-	if !c.answers(patience) {
-		return ErrHung
+func (c *child) shareMemory() (*os.File, error) {
+	fd, err := unix.MemfdCreate(childName, unix.MFD_CLOEXEC)
+	if err != nil {
+		return nil, err
 	}
-	if n, _ := uninterrupted(func() (int, error) { return unix.Read(c.socket, c.message) }); n != 1 {
-		return io.ErrUnexpectedEOF
+	memory := os.NewFile(uintptr(fd), childName)
+	if err = memory.Truncate(int64(sharedSize)); err == nil {
+		c.memory, err = mapShared(fd, unix.PROT_READ)
 	}
-	return nil
+	if err != nil {
+		memory.Close()
+	}
+	return memory, err
 }
 
-// ask returns data that is valid until the next call. After an error the child must be abandoned.
-func (c *child) ask(asked request, path string, patience time.Duration) (answer reply, data []byte, err error) {
+// ask leaves any data in c.memory. After an error the child must be abandoned.
+func (c *child) ask(asked request, path string, patience time.Duration) (answer reply, err error) {
 	message, _ := binary.Append(c.message[:0], binary.NativeEndian, &asked) // its size is fixed
 	if err := unix.Send(c.socket, append(message, path...), unix.MSG_NOSIGNAL|unix.MSG_DONTWAIT); err != nil {
-		return answer, nil, err
+		return answer, err
 	}
-	if asked.Op.opens() {
-		if err := c.awaitReady(); err != nil {
-			return answer, nil, err
-		}
-	}
-	// A child that only lacks a CPU says nothing of the file system.
-	const mostTurns = 10
-	for turn := 1; !c.answers(patience); turn++ {
-		if turn == mostTurns || !c.runnable() && !c.answers(0) {
-			return answer, nil, ErrHung
+	for began := time.Now(); !c.answers(patience / 4); {
+		since := time.Duration(c.memory.waitingSince.Load())
+		// A child that only lacks a CPU says nothing of the file system.
+		hung := since != 0 && clock(unix.CLOCK_MONOTONIC)-since > patience && !c.runnable()
+		if (hung || time.Since(began) > longestCall) && !c.answers(0) {
+			return answer, ErrHung
 		}
 	}
 	n, err := uninterrupted(func() (int, error) { return unix.Read(c.socket, c.message) })
 	if err != nil {
-		return answer, nil, err
+		return answer, err
 	}
-	dataAt, err := binary.Decode(c.message[:n], binary.NativeEndian, &answer)
-	return answer, c.message[dataAt:n], err
+	_, err = binary.Decode(c.message[:n], binary.NativeEndian, &answer)
+	return answer, err
 }
 
 func (c *child) answers(within time.Duration) bool {
@@ -104,6 +112,11 @@ func (c *child) runnable() bool {
 
 // abandon does not wait for the child, which may be unable to die.
 func (c *child) abandon() {
-	_ = c.process.Kill() // it may have ended
+	if c.process != nil {
+		_ = c.process.Kill() // it may have ended
+	}
+	if c.memory != nil {
+		_ = unix.MunmapPtr(unsafe.Pointer(c.memory), uintptr(sharedSize))
+	}
 	unix.Close(c.socket)
 }

@@ -3,8 +3,10 @@
 package fileproxy
 
 import (
+	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -21,28 +23,29 @@ func OnDevice(device uint64) FileSystem {
 
 // Stat describes the file that a path leads to.
 func (fs FileSystem) Stat(path string) (Info, error) {
-	answer, _, _, err := fs.call(nil, request{Op: opStat}, path, nil)
+	answer, _, err := fs.call(nil, request{Op: opStat}, path, nil)
 	return answer.Info, err
 }
 
 // Lstat is Stat that describes a symbolic link itself.
 func (fs FileSystem) Lstat(path string) (Info, error) {
-	answer, _, _, err := fs.call(nil, request{Op: opLstat}, path, nil)
+	answer, _, err := fs.call(nil, request{Op: opLstat}, path, nil)
 	return answer.Info, err
 }
 
 // Readlink returns the target of a symbolic link.
-func (fs FileSystem) Readlink(path string) (string, error) {
-	target := make([]byte, unix.PathMax)
-	_, n, _, err := fs.call(nil, request{Op: opReadlink}, path, target)
-	return string(target[:n]), err
+func (fs FileSystem) Readlink(path string) (target string, err error) {
+	_, _, err = fs.call(nil, request{Op: opReadlink}, path, func(text []byte) { target = string(text) })
+	return target, err
 }
 
-// List returns the names in a folder, in no order. Past 96 KiB of them, the rest are left out.
+// List returns the names in a folder, in no order. Those past the first 2,000 are left out.
 func (fs FileSystem) List(path string) ([]string, error) {
-	text := make([]byte, maxData)
-	_, n, _, err := fs.call(nil, request{Op: opList}, path, text)
-	names := strings.Split(string(text[:n]), "/")
+	var names []string
+	_, _, err := fs.call(nil, request{Op: opList}, path, func(text []byte) { names = strings.Split(string(text), "/") })
+	if err != nil {
+		return nil, err
+	}
 	return names[:len(names)-1], err
 }
 
@@ -61,7 +64,7 @@ func (fs FileSystem) OpenMapped(path string, inode uint64) (*File, error) {
 func (fs FileSystem) OpenProc(path string) (*File, error) { return fs.open(opOpenProc, path, 0) }
 
 func (fs FileSystem) open(op operation, path string, inode uint64) (*File, error) {
-	answer, _, by, err := fs.call(nil, request{Op: op, Inode: inode}, path, nil)
+	answer, by, err := fs.call(nil, request{Op: op, Inode: inode}, path, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -79,13 +82,34 @@ type File struct {
 	fd    int64
 	spent time.Duration
 	err   error
+	// block is the part of the file from blockAt that a small read last fetched.
+	block   []byte
+	blockAt int64
 }
 
-// ReadAt implements io.ReaderAt.
-func (f *File) ReadAt(data []byte, offset int64) (n int, err error) {
+// ReadAt implements io.ReaderAt. Small reads near each other share one call to the child.
+func (f *File) ReadAt(data []byte, offset int64) (int, error) {
+	const small = 4 << 10
+	if len(data) > small || offset < 0 {
+		return f.fetch(data, offset)
+	}
+	if offset < f.blockAt || offset-f.blockAt+int64(len(data)) > int64(len(f.block)) {
+		f.block, f.blockAt = slices.Grow(f.block[:0], 2*small)[:2*small], offset&^(small-1)
+		n, _ := f.fetch(f.block, f.blockAt) // f.err keeps a failure
+		f.block = f.block[:n]
+	}
+	n := copy(data, f.block[min(offset-f.blockAt, int64(len(f.block))):])
+	if n < len(data) {
+		return n, cmp.Or(f.err, io.EOF)
+	}
+	return n, nil
+}
+
+func (f *File) fetch(data []byte, offset int64) (n int, err error) {
 	for n < len(data) && f.err == nil {
 		began, got := time.Now(), 0
-		_, got, _, err = f.fs.call(f.child, request{Op: opRead, File: f.fd, Offset: offset + int64(n), Length: int64(len(data) - n)}, "", data[n:])
+		asked := request{Op: opRead, File: f.fd, Offset: offset + int64(n), Length: int64(len(data) - n)}
+		_, _, err = f.fs.call(f.child, asked, "", func(read []byte) { got = copy(data[n:], read) })
 		n, f.spent = n+got, f.spent+time.Since(began)
 		switch {
 		case err == unix.EINVAL || err == nil && got == 0: //nolint:errorlint // it is not wrapped
@@ -101,6 +125,6 @@ func (f *File) ReadAt(data []byte, offset int64) (n int, err error) {
 
 // Close returns the error of any read that failed, other than by passing the end.
 func (f *File) Close() error {
-	_, _, _, _ = f.fs.call(f.child, request{Op: opClose, File: f.fd}, "", nil) // a child that has gone holds nothing
+	_, _, _ = f.fs.call(f.child, request{Op: opClose, File: f.fd}, "", nil) // a child that has gone holds nothing
 	return f.err
 }

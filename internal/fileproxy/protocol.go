@@ -3,7 +3,9 @@
 package fileproxy
 
 import (
+	"sync/atomic"
 	"time"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -13,8 +15,11 @@ const (
 	childName = "lull-files"
 	// childSocket is the child's descriptor of a socket that keeps messages apart.
 	childSocket = 3
-	// maxData bounds what follows the header of a message. It fits a socket's default buffer.
-	maxData = 96 << 10
+	// childMemory is its descriptor of a shared.
+	childMemory = 4
+	maxData     = 512 << 10
+	// maxNames of a folder fit in that.
+	maxNames = 2000
 )
 
 type operation uint64
@@ -31,9 +36,29 @@ const (
 	opClose
 )
 
-// opens reports whether an operation begins by listing leases. That waits for every CPU, and not for the file
-// system, so the child sends one byte when it is over. It does the same when it has started.
-func (op operation) opens() bool { return op == opOpen || op == opOpenMapped }
+// shared is memory that the child writes and the parent reads.
+type shared struct {
+	// waitingSince is when the child turned to a file system, or 0. Its start, and the listing
+	// of leases, which waits for every CPU, can take long and say nothing of a file system.
+	waitingSince atomic.Int64
+	data         [maxData]byte // of the last reply
+}
+
+const sharedSize = int(unsafe.Sizeof(shared{}))
+
+func mapShared(fd, protection int) (*shared, error) {
+	memory, err := unix.MmapPtr(fd, 0, nil, uintptr(sharedSize), protection, unix.MAP_SHARED)
+	if err != nil {
+		return nil, err
+	}
+	return (*shared)(memory), nil
+}
+
+func clock(id int32) time.Duration {
+	var now unix.Timespec
+	_ = unix.ClockGettime(id, &now) // cannot fail for the clocks in use
+	return time.Duration(now.Nano())
+}
 
 // A request is followed by a path.
 type request struct {
@@ -42,11 +67,10 @@ type request struct {
 	File, Offset, Length int64
 }
 
-// A reply is followed by the data that was asked for.
 type reply struct {
-	Errno uint64
-	File  int64
-	Info  Info
+	Errno        uint64
+	File, Length int64
+	Info         Info
 	// CPU is all that the child has used so far.
 	CPU time.Duration
 }

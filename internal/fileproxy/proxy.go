@@ -18,6 +18,8 @@ var ErrHung = errors.New("its file system does not answer")
 const (
 	// A call may take fullPatience. That is divided among the file systems that hang, so that many cannot add up to a long stall.
 	fullPatience, leastPatience = time.Second, 100 * time.Millisecond
+	// longestCall bounds a call that is late for any other reason.
+	longestCall = 10 * time.Second
 	// A file system that hung is refused for firstRest, and four times as long each time that it hangs again.
 	firstRest, longestRest = 2 * time.Second, 5 * time.Minute
 	// maxStuck bounds the children that were killed and cannot die.
@@ -44,34 +46,39 @@ var proxy struct {
 // CPUTime returns what the children have used, which is part of Lull's cost.
 func CPUTime() time.Duration { return time.Duration(proxy.cpu.Load()) }
 
-// call copies the reply's data to into. A request about an open file names the child that has it.
-func (fs FileSystem) call(holder *child, asked request, path string, into []byte) (answer reply, n int, by *child, err error) {
+// call lends the data of a successful reply to take, unless that is nil. A request about an open file names the child that has it.
+func (fs FileSystem) call(holder *child, asked request, path string, take func([]byte)) (answer reply, by *child, err error) {
 	proxy.Lock()
 	defer proxy.Unlock()
 	switch {
 	case len(path) >= unix.PathMax:
-		return answer, 0, nil, unix.ENAMETOOLONG
+		return answer, nil, unix.ENAMETOOLONG
 	case holder != nil && holder != proxy.child, holder == nil && fs.resting():
-		return answer, 0, nil, ErrHung
+		return answer, nil, ErrHung
 	case proxy.child == nil:
-		if proxy.child, err = startChild(); err != nil {
+		started, err := startChild()
+		if err != nil {
 			fs.rest(nil)
-			return answer, 0, nil, err
+			return answer, nil, err
 		}
+		proxy.child = started
 	}
 	by = proxy.child
-	answer, data, err := by.ask(asked, path, max(leastPatience, fullPatience/time.Duration(1+len(proxy.hangs))))
+	answer, err = by.ask(asked, path, max(leastPatience, fullPatience/time.Duration(1+len(proxy.hangs))))
 	if err != nil {
 		by.abandon()
 		proxy.child = nil
 		fs.rest(by)
-		return answer, 0, nil, ErrHung
+		return answer, nil, ErrHung
 	}
 	proxy.cpu.Add(int64(answer.CPU - by.cpu))
 	if by.cpu = answer.CPU; answer.Errno != 0 {
-		err = unix.Errno(answer.Errno)
+		return answer, by, unix.Errno(answer.Errno)
 	}
-	return answer, copy(into, data), by, err
+	if take != nil {
+		take(by.memory.data[:answer.Length])
+	}
+	return answer, by, nil
 }
 
 func (fs FileSystem) resting() bool {

@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -45,7 +44,7 @@ func closeInherited() {
 	entries, _ := os.ReadDir("/proc/self/fd")
 	for _, entry := range entries {
 		fd, _ := strconv.Atoi(entry.Name())
-		if flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0); err == nil && flags&unix.FD_CLOEXEC == 0 && fd > childSocket {
+		if flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0); err == nil && flags&unix.FD_CLOEXEC == 0 && fd > childMemory {
 			unix.Close(fd)
 		}
 	}
@@ -53,9 +52,11 @@ func closeInherited() {
 
 // serve answers requests until the parent has gone.
 func serve() {
-	header := binary.Size(reply{})
-	in, out := make([]byte, binary.Size(request{})+unix.PathMax), make([]byte, header+maxData)
-	signalReady()
+	memory, err := mapShared(childMemory, unix.PROT_READ|unix.PROT_WRITE)
+	if err != nil {
+		return
+	}
+	in, out := make([]byte, binary.Size(request{})+unix.PathMax), make([]byte, binary.Size(reply{}))
 	for {
 		var asked request
 		n, err := uninterrupted(func() (int, error) { return unix.Read(childSocket, in) })
@@ -67,29 +68,24 @@ func serve() {
 			return
 		}
 		var held leases
-		if asked.Op.opens() {
+		if asked.Op == opOpen || asked.Op == opOpenMapped {
 			held = writeLeases()
-			signalReady()
 		}
 		var answer reply
-		n, err = uninterrupted(func() (int, error) { return perform(asked, string(in[pathAt:n]), held, &answer, out[header:]) })
+		memory.waitingSince.Store(int64(clock(unix.CLOCK_MONOTONIC)))
+		n, err = uninterrupted(func() (int, error) { return perform(asked, string(in[pathAt:n]), held, &answer, memory.data[:]) })
+		memory.waitingSince.Store(0)
 		if err != nil {
 			errno := unix.EIO
 			errors.As(err, &errno)
 			n, answer.Errno = 0, uint64(errno)
 		}
-		var used unix.Timespec
-		_ = unix.ClockGettime(unix.CLOCK_PROCESS_CPUTIME_ID, &used) // cannot fail for this clock
-		answer.CPU = time.Duration(used.Nano())
+		answer.Length, answer.CPU = int64(n), clock(unix.CLOCK_PROCESS_CPUTIME_ID)
 		_, _ = binary.Encode(out, binary.NativeEndian, &answer) // there is room
-		if _, err := uninterrupted(func() (int, error) { return unix.Write(childSocket, out[:header+n]) }); err != nil {
+		if _, err := uninterrupted(func() (int, error) { return unix.Write(childSocket, out) }); err != nil {
 			return
 		}
 	}
-}
-
-func signalReady() {
-	_, _ = uninterrupted(func() (int, error) { return unix.Write(childSocket, []byte{0}) }) // the next read fails too
 }
 
 // perform returns how much of data it filled.
@@ -135,7 +131,7 @@ func list(path string, data []byte) (int, error) {
 		return 0, err
 	}
 	defer folder.Close()
-	names, _ := folder.Readdirnames(len(data) / 2)
+	names, _ := folder.Readdirnames(maxNames)
 	return copy(data, strings.Join(append(names, ""), "/")), nil
 }
 

@@ -65,7 +65,7 @@ func (r *Record) Notify(resolver *symbols.Resolver) {
 	case r.Kind == Mmap:
 		resolver.Mmap(r.PID, r.Time, r.Mapping)
 	case r.Kind == Exec:
-		resolver.Exec(r.PID, r.Time)
+		resolver.Exec(r.PID, r.Time, r.Name)
 	case r.Kind == Fork && r.PID == r.TID:
 		resolver.Fork(r.OtherPID, r.PID, r.Time)
 	case r.Kind == Exit && r.PID == r.TID:

@@ -100,6 +100,9 @@ func (f *elfFile) stream(offset, size uint64) io.Reader {
 	return io.NewSectionReader(f.source, int64(min(offset, limit)), int64(min(size, limit)))
 }
 
+// has reports whether the file reaches the end of a range, so that a header cannot ask for memory that nothing would fill.
+func (f *elfFile) has(offset, size uint64) bool { return size > 0 && f.bytes(offset+size-1, 1) != nil }
+
 // bytes returns nil if the range is not all there. The caller bounds its size.
 func (f *elfFile) bytes(offset, size uint64) []byte {
 	data := make([]byte, size)

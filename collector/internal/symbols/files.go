@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 	"time"
+	"unique"
 
 	"github.com/ianlancetaylor/demangle"
 
@@ -55,25 +56,36 @@ func (c *contents) size() int { return c.table.size() + c.unwinding.size() }
 
 type file struct {
 	contents
-	frames          map[uint64]recording.FrameID // by the offset of the name or, in Go, of the code
-	checked         uint64                       // when version was last compared
+	frames          map[frameKey]recording.FrameID
+	modules         map[unique.Handle[string]]string // by the name of a process that runs it
+	charged         int                              // to the budget
+	checked         uint64                           // when version was last compared
 	lastUse, usedAt uint64
 	triedBy         int    // the process through which it was last looked for
 	retryAt         uint64 // until when it is left alone, after it took too long
 }
 
+// A frameKey has the offset of the name or, in Go, of the code.
+type frameKey struct {
+	at     uint64
+	module string
+}
+
 // frame also reports whether the file is a Go program.
 func (f *files) frame(pid int, m *mapping, addr uint64) (id recording.FrameID, isGo bool) {
-	frame := recording.Frame{Function: recording.UnknownFunction, Module: printable(m.file.Value().path)}
 	place := f.locate(pid, m)
 	entry, offset := f.load(place), addr-m.start+m.offset
+	frame := recording.Frame{Function: recording.UnknownFunction, Module: f.module(entry, place)}
 	nameAt, found := entry.table.find(offset)
-	goCode, key := entry.goCode, uint64(nameAt)
+	goCode, key := entry.goCode, frameKey{uint64(nameAt), frame.Module}
 	if !found {
+		if entry.table != nil && entry.table.cut {
+			f.builder.Note("Some user functions have no names, because their file has too many symbols.")
+		}
 		return f.builder.Frame(frame), goCode != nil
 	}
 	if goCode != nil {
-		key = offset
+		key.at = offset
 	}
 	id, known := entry.frames[key]
 	if !known {
@@ -89,6 +101,18 @@ func (f *files) frame(pid int, m *mapping, addr uint64) (id recording.FrameID, i
 		}
 	}
 	return id, goCode != nil
+}
+
+func (f *files) module(entry *file, place location) string {
+	module, known := entry.modules[place.name]
+	if !known {
+		if place.name != (unique.Handle[string]{}) {
+			f.try(entry, func() error { module = place.called(); return nil })
+		}
+		module = printable(cmp.Or(module, place.file.Value().path))
+		remember(entry.modules, place.name, module)
+	}
+	return module
 }
 
 func (f *files) locate(pid int, m *mapping) location {
@@ -129,9 +153,9 @@ func (f *files) reread(entry *file, place location, work func(*elfFile)) (read b
 func (f *files) load(place location) *file {
 	entry := f.cache[place.file]
 	if entry == nil {
-		entry = &file{}
+		entry = &file{modules: map[unique.Handle[string]]string{}}
 		f.cache[place.file] = entry
-		f.size += fileOverhead
+		f.charge(entry)
 	}
 	f.uses++
 	entry.lastUse, entry.usedAt = f.uses, f.now
@@ -141,21 +165,38 @@ func (f *files) load(place location) *file {
 	}
 	began := max(monotonic.Now(), place.learned)
 	var fresh *contents
-	if f.try(entry, func() (err error) { fresh, err = place.read(entry.version); return err }) {
+	readBefore := func(current version) *contents { return f.sameFile(place.file.Value(), current) }
+	if f.try(entry, func() (err error) { fresh, err = place.read(entry.version, readBefore); return err }) {
 		entry.checked, entry.triedBy = began, place.pid
 	}
 	if fresh != nil {
-		f.size += fresh.size() - entry.size()
-		entry.contents, entry.frames = *fresh, map[uint64]recording.FrameID{}
+		entry.contents, entry.frames = *fresh, map[frameKey]recording.FrameID{}
+		f.charge(entry)
 	}
 	f.evict(entry)
 	return entry
 }
 
+// sameFile returns what was read of a version of a file under any of its paths, or nil.
+func (f *files) sameFile(id fileID, current version) *contents {
+	for handle, entry := range f.cache {
+		if other := handle.Value(); entry.version == current && other.device == id.device && other.inode == id.inode {
+			return &entry.contents
+		}
+	}
+	return nil
+}
+
+// charge brings the sum of sizes up to date with an entry. Tables that entries share count for each.
+func (f *files) charge(entry *file) {
+	size := fileOverhead + entry.size()
+	f.size, entry.charged = f.size+size-entry.charged, size
+}
+
 // evict drops the least recently used files until those beside inUse fit the budget.
 func (f *files) evict(inUse *file) {
 	for {
-		beside := f.size - inUse.size() - fileOverhead
+		beside := f.size - inUse.charged
 		if beside <= f.budget {
 			return
 		}
@@ -169,7 +210,7 @@ func (f *files) evict(inUse *file) {
 		if f.cache[oldest].usedAt+busyTime > f.now && beside <= busyFactor*f.budget {
 			return
 		}
-		f.size -= f.cache[oldest].size() + fileOverhead
+		f.size -= f.cache[oldest].charged
 		delete(f.cache, oldest)
 	}
 }

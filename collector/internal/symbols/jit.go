@@ -76,15 +76,22 @@ func (j *jit) read(s *space, m *perfMap) {
 	}
 	if j.size >= jitBudget {
 		j.files.builder.Note("Some code made at run time has no names, because its perf maps are too large.")
-		j.size, m.size, m.pages = j.size-m.size+fileOverhead, fileOverhead, map[uint64][]jitFunction{} // old names may no longer hold
+		j.forget(m) // old names may no longer hold
 	}
 	j.files.guarded(func() error {
-		text, err := m.readMore(s.pid)
+		text, anew, err := m.readMore(s.pid)
+		if anew {
+			j.forget(m)
+		}
 		before := m.size
 		m.add(text, before+jitBudget-j.size)
 		j.size += m.size - before
 		return err
 	})
+}
+
+func (j *jit) forget(m *perfMap) {
+	j.size, m.size, m.pages = j.size-m.size+fileOverhead, fileOverhead, map[uint64][]jitFunction{}
 }
 
 // add takes lines of the form "START SIZE NAME", with hexadecimal numbers, until the map has a size of limit.

@@ -103,7 +103,7 @@ func BenchmarkKallsyms(b *testing.B) {
 
 func BenchmarkRepeatedStack(b *testing.B) {
 	r := testResolver()
-	r.Exec(gone, 1)
+	r.Exec(gone, 1, "")
 	r.Mmap(gone, 1, named("/a", 0x1000))
 	kernel, user := []uint64{0xffffffff81001100, 0xffffffff81001010}, []uint64{0x1010, 0x1020, 0x1030}
 	for b.Loop() {

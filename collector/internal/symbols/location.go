@@ -19,8 +19,8 @@ import (
 // maxChecksummed bounds a debug file that only its checksum can vouch for.
 const maxChecksummed = 256 << 20
 
-// read returns nil if the file is out of reach or still has the known version.
-func (l location) read(known version) (*contents, error) {
+// read returns nil if the file is out of reach or still has the known version. It asks readBefore for what was read under another path.
+func (l location) read(known version, readBefore func(version) *contents) (*contents, error) {
 	// A 32-bit process has another vDSO than ours.
 	if l.file.Value().path == "[vdso]" && l.start > math.MaxUint32 && known.size == 0 {
 		return ownVDSO(), nil
@@ -28,6 +28,9 @@ func (l location) read(known version) (*contents, error) {
 	way, current, err := l.find()
 	if err != nil || current == known {
 		return nil, err
+	}
+	if same := readBefore(current); same != nil {
+		return same, nil
 	}
 	found := &contents{version: current}
 	err = way.read(l.file.Value().inode, current, func(source *fileproxy.File) {

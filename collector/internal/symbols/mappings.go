@@ -42,9 +42,11 @@ type fileHandle = unique.Handle[fileID]
 type mapping struct {
 	start, end, offset uint64
 	file               fileHandle
-	since              uint64 // when it was mapped; 0 if it was found in /proc
-	learned            uint64 // when it was mapped or found
-	serial             uint64 // stands for this mapping and all before it
+	// name is what the process was called when it started, if this is its program.
+	name    unique.Handle[string]
+	since   uint64 // when it was mapped; 0 if it was found in /proc
+	learned uint64 // when it was mapped or found
+	serial  uint64 // stands for this mapping and all before it
 }
 
 func (m Mapping) keep(since, learned uint64) mapping {

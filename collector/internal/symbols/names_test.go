@@ -79,10 +79,41 @@ func TestCodeMadeAtRunTime(t *testing.T) {
 	c.expect(t, r, 1, "second")
 	c.expect(t, r, 0, "replaced")
 
+	// A JVM writes its whole map again, and that may be shorter, longer, or another file.
+	for _, name := range []string{"short", strings.Repeat("long", 40), strings.Repeat("same", 40), "renamed"} {
+		time.Sleep(time.Duration(jitPause))
+		if name == "renamed" {
+			file.Close()
+			os.Remove(path)
+			file, _ = os.Create(path)
+		}
+		if err := os.WriteFile(path, fmt.Appendf(nil, "%x 20 %s\n", code, name), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		c.expect(t, r, 0, name)
+		c.expect(t, r, 1, unknown)
+	}
+
 	_ = os.Chtimes(path, time.Time{}, time.Now().Add(-time.Hour))
 	c.expect(t, fresh(), 0, unknown)
 	if _ = os.Chtimes(path, time.Time{}, time.Now()); file.Chown(os.Geteuid()+1, -1) == nil {
 		c.expect(t, fresh(), 0, unknown)
+	}
+}
+
+func TestAProgramIsKnownByTheLinkThatStartedIt(t *testing.T) {
+	path := compile(t)
+	dir := filepath.Dir(path)
+	run(t, "ln", "-s", "where", dir+"/server")
+	// A link elsewhere is not found, and a stranger of its name must not stand in.
+	run(t, "cp", path, dir+"/stranger")
+	elsewhere := t.TempDir() + "/stranger"
+	run(t, "ln", "-s", path, elsewhere)
+	r := testResolver()
+	for command, want := range map[string]string{dir + "/server": dir + "/server", path: path, elsewhere: path} {
+		if got := start(t, exec.Command(command)).expect(t, r, 0, "store::flush").Module; got != want {
+			t.Errorf("%s is called %s", command, got)
+		}
 	}
 }
 
@@ -97,7 +128,7 @@ func TestFilesHaveOnlyTheirShareOfTheTime(t *testing.T) {
 
 func TestDeepStacksAreBounded(t *testing.T) {
 	r := testResolver()
-	r.Exec(gone, 1)
+	r.Exec(gone, 1, "")
 	r.Mmap(gone, 1, named("/a", 0x1000))
 	depth := func(frames int) int {
 		addrs := make([]uint64, frames)

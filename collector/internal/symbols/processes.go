@@ -3,8 +3,12 @@
 package symbols
 
 import (
+	"cmp"
 	"errors"
+	"os"
+	"strings"
 	"time"
+	"unique"
 
 	"golang.org/x/sys/unix"
 
@@ -25,6 +29,7 @@ type space struct {
 	pid        int
 	start, end uint64 // end is 0 while it lasts
 	mappings   view
+	name       string // as in comm; "" unless its exec was announced
 	// partial is set while mappings made before the first notice are unknown.
 	partial bool
 	origin  *space // the partial space that it was forked from
@@ -61,13 +66,15 @@ func (r *Resolver) Mmap(pid int, at uint64, m Mapping) {
 	kept := m.keep(at, at)
 	if n := len(s.mappings); n > 0 {
 		kept.since = max(at, s.mappings[n-1].since)
+	} else if s.name != "" && !s.partial { // exec maps the program first
+		kept.name = unique.Make(s.name)
 	}
 	s.mappings = p.append(s.mappings, kept)
 }
 
-// Exec announces that a process has dropped its mappings for a new program's.
-func (r *Resolver) Exec(pid int, at uint64) {
-	r.processes.begin(&space{pid: pid, start: at})
+// Exec announces that a process has dropped its mappings for a new program's, and taken a name.
+func (r *Resolver) Exec(pid int, at uint64, name string) {
+	r.processes.begin(&space{pid: pid, start: at, name: name})
 }
 
 // Fork announces a new process, not a thread.
@@ -161,7 +168,11 @@ func (p *processes) read(s *space) {
 	var found view
 	if s.end == 0 {
 		for _, m := range readMappings(s.pid) {
-			found = p.append(found, m.keep(0, now))
+			kept := m.keep(0, now)
+			if len(found) == 0 { // a program lies below its libraries
+				kept.name = unique.Make(cmp.Or(s.name, readName(s.pid)))
+			}
+			found = p.append(found, kept)
 		}
 	}
 	if len(found) == 0 && s.origin != nil {
@@ -177,6 +188,11 @@ func (p *processes) read(s *space) {
 		s.mappings = found
 	}
 	s.partial, s.origin, s.readAt = false, nil, now
+}
+
+func readName(pid int) string {
+	name, _ := os.ReadFile(procPath(pid, "comm"))
+	return strings.TrimSuffix(string(name), "\n")
 }
 
 func (p *processes) append(v view, m mapping) view {

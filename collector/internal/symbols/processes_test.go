@@ -32,11 +32,11 @@ func (r *Resolver) modules(pid int, at uint64, user ...uint64) string {
 func TestStacksResolveAsOfTheirTime(t *testing.T) {
 	const parent, child = gone, gone + 1
 	r := testResolver()
-	r.Exec(parent, 10)
+	r.Exec(parent, 10, "")
 	r.Mmap(parent, 11, named("/sh", 0x1000))
 	r.Fork(parent, child, 20)
 	r.Mmap(parent, 21, named("/plugin", 0x1000))
-	r.Exec(child, 30)
+	r.Exec(child, 30, "")
 	r.Mmap(child, 31, named("/dd", 0x1000))
 	r.Exit(child, 40)
 	r.Fork(parent, child, 50)
@@ -66,7 +66,7 @@ func TestDeadChildOfAnUnreadParent(t *testing.T) {
 
 func TestMissedNoticesAreMadeUpFor(t *testing.T) {
 	r, addr := testResolver(), uint64(reflect.ValueOf(named).Pointer())
-	r.Exec(os.Getpid(), 1)
+	r.Exec(os.Getpid(), 1, "")
 	r.Mmap(os.Getpid(), 1, named("/stale", addr))
 	r.Missed()
 	if got := r.modules(os.Getpid(), 2, addr); !strings.HasSuffix(got, "symbols.test") {
@@ -76,7 +76,7 @@ func TestMissedNoticesAreMadeUpFor(t *testing.T) {
 
 func TestGarbageIsDroppedAndNoted(t *testing.T) {
 	r := testResolver()
-	r.Exec(gone, 1)
+	r.Exec(gone, 1, "")
 	r.Mmap(gone, 1, named("/a", 0x1000))
 	for range 100 {
 		r.modules(gone, 2, 0x1010, 0x1020, 0x1030)
@@ -100,11 +100,11 @@ func TestGarbageIsDroppedAndNoted(t *testing.T) {
 func TestChurnKeepsMemoryFlat(t *testing.T) {
 	const step = uint64(time.Millisecond)
 	r, most := testResolver(), 0
-	r.Exec(gone, 1)
+	r.Exec(gone, 1, "")
 	for i := range 100_000 {
 		pid, at := gone+1+i, uint64(i+1)*step
 		r.Fork(gone, pid, at)
-		r.Exec(pid, at+1)
+		r.Exec(pid, at+1, "")
 		r.Mmap(pid, at+2, named("/true", 0x1000))
 		if i%100 != 0 { // some exits are never announced
 			r.Exit(pid, at+3)

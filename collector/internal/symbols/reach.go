@@ -6,6 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path"
+	"strings"
+
+	"golang.org/x/sys/unix"
 
 	"lull/collector/internal/mounts"
 	"lull/internal/fileproxy"
@@ -61,6 +65,8 @@ type location struct {
 	mounts    *mounts.Lasting
 }
 
+func (l location) lives() bool { return !errors.Is(unix.Kill(l.pid, 0), unix.ESRCH) }
+
 // find finds the file even if it was deleted or lies in another mount namespace, for as long as the process lives.
 // After that, an open file could be all that keeps its mount busy, so it is looked for only on mounts that last.
 func (l location) find() (route, version, error) {
@@ -71,20 +77,44 @@ func (l location) find() (route, version, error) {
 	// On its way, a path can cross other file systems than the file's.
 	own := fileproxy.OnDevice(id.device)
 	byPath := own + " by path"
-	for _, r := range []route{
-		{own, procPath(l.pid, fmt.Sprintf("map_files/%x-%x", l.start, l.end)), true},
-		{byPath, procPath(l.pid, "root"+id.path), true},
-		{byPath, procPath(l.pid, "exe"), true},
-		{byPath, id.path, false},
-	} {
-		if !r.mapped && !l.mounts.Hold(r.path) {
-			break
+	var routes []route
+	if l.lives() {
+		routes = []route{
+			{own, procPath(l.pid, fmt.Sprintf("map_files/%x-%x", l.start, l.end)), true},
+			{byPath, procPath(l.pid, "root"+id.path), true},
+			{byPath, procPath(l.pid, "exe"), true},
 		}
+	}
+	if l.mounts.Hold(id.path) {
+		routes = append(routes, route{byPath, id.path, false})
+	}
+	for _, r := range routes {
 		if found, err := r.look(id.inode); err == nil || errors.Is(err, fileproxy.ErrHung) {
 			return r, found, err
 		}
 	}
 	return route{}, version{}, fs.ErrNotExist
+}
+
+// called returns the path of a link beside a program, if the process was started by the link's name. A program
+// with several jobs, such as Redis or BusyBox, is better known by that. It returns "" if the file's own name serves.
+func (l location) called() string {
+	id := l.file.Value()
+	name := l.name.Value()
+	if id.inode == 0 || strings.HasPrefix(path.Base(id.path), name) || strings.Contains(name, "/") {
+		return ""
+	}
+	link := path.Join(path.Dir(id.path), name)
+	way := route{on: fileproxy.OnDevice(id.device) + " by path", path: procPath(l.pid, "root"+link)}
+	if _, err := way.look(id.inode); err == nil {
+		return link
+	}
+	if way.path = link; l.mounts.Hold(link) {
+		if _, err := way.look(id.inode); err == nil {
+			return link
+		}
+	}
+	return ""
 }
 
 // reread runs work on the file, if it can be reached and is still as it was.

@@ -3,34 +3,35 @@
 package symbols
 
 import (
-	"bufio"
 	"bytes"
-	"cmp"
 	"debug/elf"
 	"encoding/binary"
-	"io"
 	"math"
 	"slices"
-	"sort"
-	"strings"
+	"sync"
 )
 
 const (
 	// maxSymbols bounds the entries read of one table, and maxFunctions those kept.
-	maxSymbols   = 4 << 20
-	maxFunctions = 1 << 20
+	maxSymbols   = 16 << 20
+	maxFunctions = 4 << 20
 	// maxKeptNames bounds the names held in memory. Beyond it each is read when needed.
 	maxKeptNames = 2 << 20
 	maxName      = 2048
 )
 
-// A table lists the functions of one file by address.
+// A table lists the functions of one file.
 type table struct {
 	segments  []segment
 	base      uint64 // the address that functions count from
 	functions []function
-	names     []byte // nil if they stay in the file
-	namesAt   uint64 // their offset in the file
+	// scanned is what has been looked up while the functions were not yet sorted.
+	scanned []scan
+	sorted  bool
+	// cut is set if the file has more symbols than were kept.
+	cut     bool
+	names   []byte // nil if they stay in the file
+	namesAt uint64 // their offset in the file
 
 	// The separate file that the table came from, if any.
 	debugFile    route
@@ -44,21 +45,6 @@ func (t *table) size() int {
 		return 0
 	}
 	return 12*cap(t.functions) + len(t.names)
-}
-
-// find returns the offset of the name of the function at an offset in the file.
-func (t *table) find(offset uint64) (name uint32, found bool) {
-	if t == nil {
-		return 0, false
-	}
-	addr, linked := linkedAt(t.segments, offset)
-	addr -= t.base
-	next := sort.Search(len(t.functions), func(i int) bool { return uint64(t.functions[i].start) > addr })
-	if !linked || next == 0 {
-		return 0, false
-	}
-	f := t.functions[next-1]
-	return f.name, addr-uint64(f.start) < uint64(f.size)
 }
 
 // fullTable returns nil for a stripped file.
@@ -87,29 +73,22 @@ func (f *elfFile) newTable(namesAt, namesSize uint64) *table {
 }
 
 func (t *table) add(addr, size uint64, name uint32) {
-	if addr-t.base <= math.MaxUint32 && len(t.functions) < maxFunctions {
+	if len(t.functions) == maxFunctions {
+		t.cut = true
+	} else if addr-t.base <= math.MaxUint32 {
 		t.functions = append(t.functions, function{uint32(addr - t.base), uint32(min(size, math.MaxUint32)), name})
 	}
 }
 
-// finish sorts the functions and keeps the plainest of aliases: read, not __libc_read.
+// finish returns nil for an empty table.
 func (t *table) finish() *table {
 	if len(t.functions) == 0 {
 		return nil
 	}
-	slices.SortFunc(t.functions, func(a, b function) int {
-		if a.start != b.start {
-			return cmp.Compare(a.start, b.start)
-		}
-		return cmp.Or(cmp.Compare(t.obscurity(a), t.obscurity(b)), cmp.Compare(a.name, b.name))
-	})
-	t.functions = slices.Clone(slices.CompactFunc(t.functions, func(a, b function) bool { return a.start == b.start }))
+	if cap(t.functions) > len(t.functions)*5/4 {
+		t.functions = slices.Clone(t.functions)
+	}
 	return t
-}
-
-func (t *table) obscurity(f function) int {
-	name, _, _ := strings.Cut(cString(t.names, f.name), "@")
-	return maxName*(len(name)-len(strings.TrimLeft(name, "_"))) + len(name)
 }
 
 func (f *elfFile) symbolTable(kind elf.SectionType) *table {
@@ -117,44 +96,63 @@ func (f *elfFile) symbolTable(kind elf.SectionType) *table {
 	if index < 0 || uint64(f.sections[index].Link) >= uint64(len(f.sections)) {
 		return nil
 	}
-	symbols := f.sections[index]
-	t := f.newTable(f.sections[symbols.Link].Off, f.sections[symbols.Link].Size)
-	entry := make([]byte, elf.Sym32Size)
+	symbols, width := f.sections[index], uint64(elf.Sym32Size)
 	if f.wide {
-		entry = make([]byte, elf.Sym64Size)
+		width = elf.Sym64Size
 	}
-	entries := bufio.NewReaderSize(f.stream(symbols.Off, symbols.Size), 64<<10)
-	for range maxSymbols {
-		if _, err := io.ReadFull(entries, entry); err != nil {
-			break
+	count := min(symbols.Size/width, maxSymbols)
+	if !f.has(symbols.Off, count*width) {
+		return nil
+	}
+	t := f.newTable(f.sections[symbols.Link].Off, f.sections[symbols.Link].Size)
+	t.functions, t.cut = make([]function, 0, min(count, maxFunctions)), count < symbols.Size/width
+	batch := batches.Get().(*[batchBytes]byte)
+	defer batches.Put(batch)
+	var sizeless []int
+	entries := f.stream(symbols.Off, count*width)
+	for n, _ := entries.Read(batch[:]); n > 0; n, _ = entries.Read(batch[:]) {
+		for rest := batch[:n]; uint64(len(rest)) >= width; rest = rest[width:] {
+			name, info, home := le.Uint32(rest), rest[4], int(le.Uint16(rest[6:]))
+			addr, size := uint64(le.Uint32(rest[4:])), uint64(le.Uint32(rest[8:]))
+			if f.wide {
+				addr, size = le.Uint64(rest[8:]), le.Uint64(rest[16:])
+			} else {
+				info, home = rest[12], int(le.Uint16(rest[14:]))
+			}
+			if t := elf.ST_TYPE(info); t != elf.STT_FUNC && t != elf.STT_GNU_IFUNC || home == 0 || home >= len(f.sections) {
+				continue
+			}
+			// Assembly may give no size. Only a full table shows where the next function starts.
+			if size == 0 && kind == elf.SHT_SYMTAB && !t.cut {
+				size, sizeless = f.sections[home].Addr+f.sections[home].Size-addr, append(sizeless, len(t.functions))
+			}
+			t.add(addr, size, name)
 		}
-		s := decodeSymbol(entry)
-		if t := elf.ST_TYPE(s.Info); t != elf.STT_FUNC && t != elf.STT_GNU_IFUNC || s.Shndx == 0 || int(s.Shndx) >= len(f.sections) {
-			continue
+	}
+	for _, i := range sizeless {
+		if t.cut && i < len(t.functions) {
+			t.functions[i].size = 0
 		}
-		// Assembly may give no size. Only a full table shows where the next function starts.
-		if home := f.sections[s.Shndx]; s.Size == 0 && kind == elf.SHT_SYMTAB {
-			s.Size = home.Addr + home.Size - s.Value
-		}
-		t.add(s.Value, s.Size, s.Name)
 	}
 	return t.finish()
 }
 
-func decodeSymbol(entry []byte) elf.Sym64 {
-	le := binary.LittleEndian
-	if len(entry) == elf.Sym64Size {
-		return elf.Sym64{Name: le.Uint32(entry), Info: entry[4], Shndx: le.Uint16(entry[6:]), Value: le.Uint64(entry[8:]), Size: le.Uint64(entry[16:])}
-	}
-	return elf.Sym64{Name: le.Uint32(entry), Value: uint64(le.Uint32(entry[4:])), Size: uint64(le.Uint32(entry[8:])), Info: entry[12], Shndx: le.Uint16(entry[14:])}
-}
+// batchBytes holds whole symbols of either width.
+const batchBytes = 384 << 10
+
+var (
+	batches = sync.Pool{New: func() any { return new([batchBytes]byte) }}
+	le      = binary.LittleEndian
+)
 
 // cString returns the text from an offset up to a zero byte, cut at maxName.
-func cString(data []byte, offset uint32) string {
+func cString(data []byte, offset uint32) string { return string(cBytes(data, offset)) }
+
+func cBytes(data []byte, offset uint32) []byte {
 	if uint64(offset) >= uint64(len(data)) {
-		return ""
+		return nil
 	}
 	data = data[offset:]
 	text, _, _ := bytes.Cut(data[:min(len(data), maxName)], []byte{0})
-	return string(text)
+	return text
 }

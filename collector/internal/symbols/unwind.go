@@ -16,10 +16,12 @@ import (
 const DeepStacks = "Some stacks were deeper than the limit, so their outermost callers are missing. Their time is counted in full."
 
 const (
-	// maxKeptUnwinding bounds an .eh_frame that is held in memory. Of a larger one, each entry is read when needed.
-	maxKeptUnwinding = 2 << 20
+	// An .eh_frame up to smallUnwinding is held in memory, and one up to maxKeptUnwinding after readsBeforeKeeping.
+	// Otherwise each entry is read when it is needed.
+	smallUnwinding, maxKeptUnwinding = 512 << 10, 4 << 20
+	readsBeforeKeeping               = 32
 	// ruleBytes is what one remembered rule costs.
-	ruleBytes = 80
+	ruleBytes = 100
 )
 
 // An unwindTable is a file's .eh_frame.
@@ -35,12 +37,17 @@ func (f *elfFile) unwindTable() *unwindTable {
 	if section == nil || !f.wide || f.machine != elf.EM_X86_64 {
 		return nil
 	}
-	t, source := &unwindTable{section: *section, rules: map[uint64]unwind.Rule{}}, f.stream(section.Off, section.Size)
-	if section.Size <= maxKeptUnwinding {
+	t := &unwindTable{section: *section, rules: map[uint64]unwind.Rule{}}
+	if section.Size <= smallUnwinding {
 		t.kept = f.bytes(section.Off, section.Size)
-		source = bytes.NewReader(t.kept)
 	}
-	if t.index = unwind.ReadIndex(source, section.Addr); t.index == nil {
+	if header := f.section(".eh_frame_hdr"); header != nil && header.Size <= unwind.MaxHeader && f.has(header.Off, header.Size) {
+		t.index = unwind.FromHeader(f.bytes(header.Off, header.Size), header.Addr, section.Addr)
+	}
+	if t.index == nil { // static programs have no header
+		t.index = unwind.ReadIndex(f.stream(section.Off, section.Size), section.Addr)
+	}
+	if t.index == nil {
 		return nil
 	}
 	return t
@@ -68,6 +75,9 @@ func (f *files) rule(pid int, m *mapping, addr uint64) unwind.Rule {
 	}
 	index, section := t.index, t.section
 	var read bool
+	if t.kept == nil && len(t.rules) == readsBeforeKeeping && section.Size <= maxKeptUnwinding {
+		f.reread(entry, place, func(file *elfFile) { t.kept = file.bytes(section.Off, section.Size) })
+	}
 	if t.kept != nil {
 		read = f.allowance.spend(func() { rule = index.Rule(bytes.NewReader(t.kept), addr) })
 	} else {
@@ -76,10 +86,9 @@ func (f *files) rule(pid int, m *mapping, addr uint64) unwind.Rule {
 		})
 	}
 	if read {
-		before := t.size()
 		remember(t.rules, addr, rule)
-		f.size += t.size() - before
 	}
+	f.charge(entry)
 	return rule
 }
 

@@ -20,7 +20,7 @@ import (
 const (
 	// maxSection and maxEntries bound what is read of one file, and maxEntry the bytes for one function.
 	maxSection = 128 << 20
-	maxEntries = 1 << 20
+	maxEntries = 4 << 20
 	maxEntry   = 32 << 10
 	// maxRemembering bounds an entry's length times the states that it saves, each of which copies all its rules.
 	maxRemembering = 1 << 20
@@ -30,21 +30,38 @@ var le = binary.LittleEndian
 
 // An Index finds the entry of an .eh_frame section that describes an address.
 type Index struct {
-	addr    uint64 // at which the section was linked
-	entries []entry
+	addr uint64 // at which the section was linked
+	// table is as in .eh_frame_hdr: sorted pairs of a function's start and its entry's address, each in 32 bits from base.
+	table []byte
+	base  uint64
 }
 
-type entry struct {
-	start  int32 // of the function, from the section's address
-	offset uint32
+const pairBytes, headerBytes = 8, 12
+
+// MaxHeader bounds the .eh_frame_hdr that is worth reading.
+const MaxHeader = headerBytes + pairBytes*maxEntries
+
+// FromHeader adopts the table that the linker sorted, given where the two sections were linked. It returns nil unless that has the usual form.
+func FromHeader(header []byte, headerAddr, sectionAddr uint64) *Index {
+	const usual = "\x01\x1b\x03\x3b" // the version, and how the pointer, the count and the pairs are encoded
+	if len(header) < headerBytes || string(header[:len(usual)]) != usual {
+		return nil
+	}
+	size := pairBytes * uint64(le.Uint32(header[8:]))
+	if size == 0 || size > uint64(len(header)-headerBytes) {
+		return nil
+	}
+	return &Index{addr: sectionAddr, table: header[headerBytes:][:size], base: headerAddr}
 }
 
 // ReadIndex lists the entries of a section, up to the first that is malformed. It returns nil if there are none.
 //
 // It takes each function's start for a 32-bit relative address, as compilers write it. Rule checks that.
 func ReadIndex(section io.Reader, addr uint64) *Index {
-	index, records := &Index{addr: addr}, bufio.NewReaderSize(section, 64<<10)
-	for offset := 0; offset < maxSection && len(index.entries) < maxEntries; {
+	type entry struct{ start, offset int32 }
+	var entries []entry
+	records := bufio.NewReaderSize(section, 64<<10)
+	for offset := 0; offset < maxSection && len(entries) < maxEntries; {
 		// A record starts with its length, the distance back to its common entry or 0 if it is one, and the function's start.
 		header, err := records.Peek(12)
 		if err != nil || le.Uint32(header) < 8 || le.Uint32(header) > maxSection {
@@ -52,18 +69,21 @@ func ReadIndex(section io.Reader, addr uint64) *Index {
 		}
 		length := 4 + int(le.Uint32(header))
 		if le.Uint32(header[4:]) != 0 {
-			index.entries = append(index.entries, entry{int32(offset+8) + int32(le.Uint32(header[8:])), uint32(offset)})
+			entries = append(entries, entry{int32(offset+8) + int32(le.Uint32(header[8:])), int32(offset)})
 		}
 		if _, err := records.Discard(length); err != nil {
 			break
 		}
 		offset += length
 	}
-	if len(index.entries) == 0 {
+	if len(entries) == 0 {
 		return nil
 	}
-	index.entries = slices.Clone(index.entries)
-	slices.SortFunc(index.entries, func(a, b entry) int { return cmp.Compare(a.start, b.start) })
+	slices.SortFunc(entries, func(a, b entry) int { return cmp.Compare(a.start, b.start) })
+	index := &Index{addr: addr, table: make([]byte, 0, pairBytes*len(entries)), base: addr}
+	for _, e := range entries {
+		index.table = le.AppendUint32(le.AppendUint32(index.table, uint32(e.start)), uint32(e.offset))
+	}
 	return index
 }
 
@@ -72,17 +92,18 @@ func (x *Index) Size() int {
 	if x == nil {
 		return 0
 	}
-	return 8 * cap(x.entries)
+	return len(x.table)
 }
 
 // Rule returns the rule for a link-time address. It is the zero Rule if the section has none that can be followed.
 func (x *Index) Rule(section io.ReaderAt, addr uint64) (rule Rule) {
-	distance := int64(addr - x.addr)
-	next := sort.Search(len(x.entries), func(i int) bool { return int64(x.entries[i].start) > distance })
+	word := func(i int) int64 { return int64(int32(le.Uint32(x.table[4*i:]))) }
+	distance := int64(addr - x.base)
+	next := sort.Search(len(x.table)/pairBytes, func(i int) bool { return word(2*i) > distance })
 	if next == 0 || distance > math.MaxInt32 {
 		return Rule{}
 	}
-	offset := x.entries[next-1].offset
+	offset := uint32(x.base + uint64(word(2*next-1)) - x.addr)
 	own := readRecord(section, offset)
 	if own == nil || le.Uint32(own[4:]) > offset+4 {
 		return Rule{}
