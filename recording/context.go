@@ -4,7 +4,7 @@ package recording
 // Two runs' settings are matched by Scope and Name, so Scope holds a role and
 // never a device's name or a path.
 type Setting struct {
-	// Scope is "" for the machine, "process", "cgroup", or a Device's Role.
+	// Scope is "" for the machine, "process", "cgroup", "files", "overlay", or a Device's Role.
 	Scope string `json:"scope,omitempty"`
 	// Name is the kernel's own name, such as "read_ahead_kb".
 	Name  string `json:"name"`

@@ -25,6 +25,9 @@ var (
 		{"current_clocksource", "/devices/system/clocksource/clocksource0/current_clocksource"},
 		{"transparent_hugepage/enabled", "/kernel/mm/transparent_hugepage/enabled"},
 		{"transparent_hugepage/defrag", "/kernel/mm/transparent_hugepage/defrag"},
+		{"transparent_hugepage/shmem_enabled", "/kernel/mm/transparent_hugepage/shmem_enabled"},
+		{"lru_gen/enabled", "/kernel/mm/lru_gen/enabled"},
+		{"lru_gen/min_ttl_ms", "/kernel/mm/lru_gen/min_ttl_ms"},
 	}
 	// cpuModel matches the lines that name the processor on x86, POWER and arm64.
 	cpuModel        = regexp.MustCompile(`(?m)^(?:model name|cpu|CPU implementer|CPU part)\s*: *(.+)$`)

@@ -49,9 +49,10 @@ type process struct {
 
 func newProcesses() processes {
 	return processes{
-		byPID:     map[int]*process{},
-		onRequest: looks{cgroups: newBudget(1024, 10), files: newBudget(64, 0.25)},
-		atCuts:    looks{cgroups: newBudget(64, 20), files: newBudget(8, 1)},
+		byPID:      map[int]*process{},
+		scheduling: scheduling{hugePages: &hugePages{}},
+		onRequest:  looks{cgroups: newBudget(1024, 10), files: newBudget(64, 0.25)},
+		atCuts:     looks{cgroups: newBudget(64, 20), files: newBudget(8, 1)},
 	}
 }
 

@@ -57,6 +57,7 @@ func TestMachineSettings(t *testing.T) {
 
 		"/proc/sys/vm/dirty_ratio":                                 "20\n",
 		"/sys/kernel/mm/transparent_hugepage/enabled":              "always [madvise] never\n",
+		"/sys/kernel/mm/lru_gen/enabled":                           "0x0007\n",
 		"/sys/devices/system/cpu/cpufreq/policy0/scaling_governor": "powersave",
 		"/sys/devices/system/cpu/cpufreq/policy1/scaling_governor": "performance",
 		"/sys/devices/system/cpu/cpufreq/policy2/scaling_governor": "powersave",
@@ -65,7 +66,7 @@ func TestMachineSettings(t *testing.T) {
 	fixture.Equal(t, fixture.Settings(s.builder.Run.Settings, ""), map[string]string{
 		"cmdline": "quiet rd.iscsi.password=... mitigations=off", "model name": "0x41 0xd0c",
 		"memory_bytes": strconv.Itoa(40 * os.Getpagesize()), "swap": "on", "vm.dirty_ratio": "20",
-		"transparent_hugepage/enabled": "madvise", "scaling_governor": "performance,powersave",
+		"transparent_hugepage/enabled": "madvise", "lru_gen/enabled": "0x0007", "scaling_governor": "performance,powersave",
 	})
 }
 

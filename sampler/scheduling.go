@@ -54,6 +54,9 @@ func parseStat(text string) (stat, bool) {
 type scheduling struct {
 	stat
 	affinity, slack, ioPriority string
+	limits                      [len(resourceLimits)]string
+	// hugePages is nil for an outsider, whose memory is left alone.
+	hugePages *hugePages
 	// What a command inherits stands in for what cannot be seen: another process's
 	// timer slack needs privilege, and a short command may never be seen alive.
 	inheritedSlack, inheritedIOPriority string
@@ -70,16 +73,25 @@ func (s *scheduling) inherit(args []string) {
 
 func (s *scheduling) look(pid int, folder string, now stat) {
 	if now.name != s.name { // what was seen before belonged to a wrapper
-		s.slack, s.ioPriority = "", ""
+		if s.slack, s.ioPriority = "", ""; s.hugePages != nil {
+			*s.hugePages = hugePages{}
+		}
 	}
 	s.stat = now
 	s.slack = cmp.Or(kfile.Text(folder+"/timerslack_ns"), s.slack)
-	if _, rest, found := strings.Cut(kfile.Text(folder+"/status"), "\nCpus_allowed_list:"); found {
+	if text := kfile.Text(folder + "/limits"); text != "" {
+		s.limits = softLimits(text)
+	}
+	status := kfile.Text(folder + "/status")
+	if _, rest, found := strings.Cut(status, "\nCpus_allowed_list:"); found {
 		list, _ := kfile.Word([]byte(rest))
 		s.affinity = string(list)
 	}
 	if now.exiting {
 		return
+	}
+	if s.hugePages != nil {
+		s.hugePages.look(folder, []byte(status))
 	}
 	priority := ioPriority(pid)
 	if after, ok := parseStat(kfile.Text(folder + "/stat")); ok && !after.exiting {
@@ -103,10 +115,17 @@ func ioPriority(pid int) string {
 
 func (s *scheduling) settings() []recording.Setting {
 	var settings []recording.Setting
-	for _, pair := range [][2]string{
+	pairs := [][2]string{
 		{"nice", s.nice}, {"sched_policy", s.policy}, {"cpus_allowed_list", s.affinity},
 		{"timerslack_ns", cmp.Or(s.slack, s.inheritedSlack)}, {"ioprio", cmp.Or(s.ioPriority, s.inheritedIOPriority)},
-	} {
+	}
+	for i, limit := range resourceLimits {
+		pairs = append(pairs, [2]string{limit.name, s.limits[i]})
+	}
+	if h := s.hugePages; h != nil {
+		pairs = append(pairs, [2]string{"huge_pages", h.inUse()})
+	}
+	for _, pair := range pairs {
 		if pair[1] != "" {
 			settings = append(settings, recording.Setting{Scope: "process", Name: pair[0], Value: pair[1], Owner: s.name})
 		}

@@ -74,7 +74,7 @@ func changedSettings(c *Comparison, base, next *measure.Side, top cause.Cause) (
 		}
 		f := settings.FamilyOf(setting)
 		d := Change{Key: setting.Name, Base: before.Value, New: after.Value, Owner: cmp.Or(after.Owner, before.Owner), Family: f.Name}
-		if strings.HasPrefix(setting.Scope, "disk") || setting.Scope == "files" {
+		if strings.HasPrefix(setting.Scope, "disk") || setting.Scope == "files" || setting.Scope == "overlay" {
 			d.Key = setting.Scope + " " + setting.Name
 		} else {
 			d.Owner = "" // findings name the cgroup, whose path would crowd the line

@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"lull/internal/fileproxy"
 )
 
 // maxSize is five times the /proc/interrupts of a machine with 1,152 CPUs.
@@ -89,6 +91,19 @@ func Head(path string, limit int) []byte {
 	defer file.Close()
 	text, _ := file.readUpTo(limit)
 	return text
+}
+
+// OfMappings is Head for a file in a process's folder that describes its mappings. It goes
+// through the proxy, since a fault on a hung file system can hold them locked.
+func OfMappings(process, name string, limit int) []byte {
+	file, err := fileproxy.FileSystem(process).OpenProc(process + "/" + name)
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	text := make([]byte, limit)
+	n, _ := file.ReadAt(text, 0)
+	return text[:n]
 }
 
 // Text returns a file's content without outer space, or "" if it cannot be read.

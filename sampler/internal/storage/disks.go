@@ -150,36 +150,6 @@ func (f *Finder) btrfsFolder(m *mounts.Mount) string {
 	return ""
 }
 
-// overlayDisks returns the disks of the layers that are in sight, the writable one's first.
-func (f *Finder) overlayDisks(m *mounts.Mount, depth int) []string {
-	var layers, names []string
-	for _, option := range m.Options {
-		switch key, value, _ := strings.Cut(option, "="); key {
-		case "upperdir":
-			layers = slices.Insert(layers, 0, value)
-		case "lowerdir", "lowerdir+", "datadir+":
-			layers = append(layers, strings.Split(value, ":")...)
-		}
-	}
-	seen := map[string]bool{m.Number: true}
-	for _, layer := range layers {
-		if !filepath.IsAbs(layer) {
-			continue
-		}
-		at := f.mounts.Resolve(layer)
-		if at.Missing > 0 || at.Mount == nil || seen[at.Mount.Number] {
-			continue
-		}
-		seen[at.Mount.Number] = true
-		for _, name := range f.disksOf(at.Mount, depth+1) {
-			if !slices.Contains(names, name) {
-				names = append(names, name)
-			}
-		}
-	}
-	return names
-}
-
 // bdiOf returns the folder of a file system's own readahead and writeback settings, or "".
 func (f *Finder) bdiOf(m *mounts.Mount) string {
 	if m.Type == "btrfs" {

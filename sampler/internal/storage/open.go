@@ -11,7 +11,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"lull/internal/fileproxy"
 	"lull/sampler/internal/kfile"
 )
 
@@ -25,7 +24,7 @@ const (
 // Look takes account of the open and mapped files of the process with the given
 // folder in /proc. Successive turns examine different descriptors, if there are many.
 func (f *Finder) Look(process string, turn int) {
-	f.lookAtMappings(readMaps(process))
+	f.lookAtMappings(kfile.OfMappings(process, "maps", maxMapsSize))
 	folder, err := os.Open(process + "/fd")
 	if err != nil {
 		return
@@ -37,18 +36,6 @@ func (f *Finder) Look(process string, turn int) {
 			f.lookAtDescriptor(process, fd)
 		}
 	}
-}
-
-// readMaps goes through the proxy, since a fault on a hung file system can hold the process's mappings locked.
-func readMaps(process string) []byte {
-	file, err := fileproxy.FileSystem(process).OpenProc(process + "/maps")
-	if err != nil {
-		return nil
-	}
-	defer file.Close()
-	text := make([]byte, maxMapsSize)
-	n, _ := file.ReadAt(text, 0)
-	return text[:n]
 }
 
 func (f *Finder) lookAtDescriptor(process, fd string) {

@@ -50,7 +50,7 @@ func (f *Finder) Describe() ([]recording.Device, []recording.Setting) {
 			return s.mount != nil && slices.Contains(s.disks, d.disk) && (at < len(tops) || s.evidence == named)
 		}
 		if i := slices.IndexFunc(stores, holds); i >= 0 {
-			own = override(own, stores[i].settings())
+			own = override(own, stores[i].settingsOn(d.disk))
 		}
 		settings = appendScoped(settings, own, d.role, d.name)
 	}
@@ -60,7 +60,7 @@ func (f *Finder) Describe() ([]recording.Device, []recording.Setting) {
 			f.builder.Note("The layers of the workload's overlay mount are on no disk that Lull can see.")
 		}
 	}
-	return devices, settings
+	return devices, append(settings, overlaySettings(stores)...)
 }
 
 func (f *Finder) refreshSome(roles roleList) {

@@ -37,6 +37,8 @@ const (
 type store struct {
 	mount *mounts.Mount // nil for a bare disk
 	disks []*disk       // none for FUSE, NFS and tmpfs
+	// layers holds an overlay's, by the names of their disks.
+	layers map[string]*mounts.Mount
 	// bdi is the folder of readahead and writeback settings, if the file system has its own.
 	bdi         string
 	bdiSettings []recording.Setting
@@ -123,7 +125,9 @@ func (f *Finder) useMount(m *mounts.Mount, why evidence, size int64) {
 	}
 	f.use(storeKey{m.Number, m.Type}, why, size, func() *store {
 		s := &store{mount: m, bdi: f.bdiOf(m)}
-		s.refresh()
+		if s.refresh(); m.Type == "overlay" {
+			s.layers = f.layersByDisk(m)
+		}
 		for _, name := range f.disksOf(m, 0) {
 			if d := f.disk(name); d != nil {
 				s.disks = append(s.disks, d)

@@ -20,7 +20,7 @@ const mountinfo = `1 1 8:1 / / rw - ext4 /dev/sda1 rw
 3 1 7:4 / ROOT/image rw - ext4 /dev/loop4 rw
 4 1 253:0 / ROOT/striped rw - ext4 /dev/mapper/striped rw
 5 1 0:31 / ROOT/pool rw - btrfs /dev/sdy rw,subvolid=5,subvol=/
-6 1 0:32 / ROOT/merged rw - overlay overlay rw,lowerdir=ROOT/pool:ROOT/gone,upperdir=ROOT/plain,workdir=ROOT/plain
+6 1 0:32 / ROOT/merged rw - overlay overlay rw,volatile,lowerdir=ROOT/pool:ROOT/gone,upperdir=ROOT/plain,workdir=ROOT/plain
 7 1 0:33 / ROOT/remote rw - nfs4 server:/x rw,rsize=4096,addr=127.0.0.1
 `
 
@@ -200,4 +200,12 @@ func TestACircularStackEnds(t *testing.T) {
 	m := newMachine(t)
 	m.Link("/sys/block/nvme0n1/slaves/loop4", "/sys/block/loop4")
 	fixture.Equal(t, m.name("/image/data").roles(), values{"disk": "loop4", "disk/lower": "nvme0n1"})
+}
+
+func TestAnOverlayAndItsLayerEachHaveTheirOwnOptions(t *testing.T) {
+	_, settings := newMachine(t).name("/merged/data").Describe()
+	_, direct := newMachine(t).name("/plain/data").Describe()
+	disk, plain := fixture.Settings(settings, "disk"), fixture.Settings(direct, "disk")
+	fixture.Equal(t, fixture.Settings(settings, "overlay"), values{"mount_options": "rw,volatile"})
+	fixture.Equal(t, []string{disk["fstype"], disk["fstype_of_layer"], disk["mount_options"]}, []string{"overlay", plain["fstype"], plain["mount_options"]})
 }
