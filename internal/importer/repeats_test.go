@@ -88,7 +88,7 @@ $ dd if=/dev/zero of=f bs=1k
 	},
 	{
 		Name: "captions within captions", Input: "SSD:\nsmall:\n" + copied + "large:\n" + copied + "HDD:\nsmall:\n" + copied + "large:\n" + copied,
-		Want: []string{"dd (small): 400000 B/s", "dd (large): 400000 B/s", "dd (small, part 2): 400000 B/s", "dd (large, part 2): 400000 B/s"},
+		Want: []string{"[SSD] dd (small): 400000 B/s", "[SSD] dd (large): 400000 B/s", "[HDD] dd (small): 400000 B/s", "[HDD] dd (large): 400000 B/s"},
 	},
 	{
 		Name: "unlike commands, before and after", Input: "Before:\n$ time cp a b\nreal 9.0\nAfter:\n$ time mv a b\nreal 1.0\n",
