@@ -42,6 +42,7 @@ func Compare(base, new *recording.Recording, options Options) (*Diff, error) {
 	}
 	if len(diffs) > 1 {
 		diff.Phases, diff.Summary = diffs, wording.Phases(phases[worst], phases)
+		leadWithTests(&diff, phases)
 	}
 	for _, note := range slices.Concat(notes, before.Notes, after.Notes) {
 		diff.Notes = tally.AppendNew(slices.Clip(diff.Notes), note)

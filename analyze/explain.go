@@ -41,9 +41,9 @@ func Explain(rec *recording.Recording, options Options) (*Report, error) {
 		sides, report.Phases = append(sides, side), append(report.Phases, newReport(side))
 	}
 	if len(sides) > 1 && picked.Whole.Stretches[0].Imported() && options.Work == nil {
-		report = leadImported(report, picked, sides, measurer)
+		report = leadImported(report, rec, options, sides)
 	}
-	if len(picked.Labels) > 0 {
+	if len(picked.Labels) > 0 && report.WallSeconds == whole.Wall && report.Comparison == nil {
 		report.Notes = append(report.Notes, fmt.Sprintf("The ledger is of the runs labelled %q; %s.", picked.Labels[0], selection.Offer("labels", picked.Labels)))
 	}
 	report.Notes = append(report.Notes, picked.Notes...)

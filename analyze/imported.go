@@ -3,116 +3,129 @@ package analyze
 import (
 	"cmp"
 	"fmt"
-	"math"
-	"regexp"
 	"slices"
+	"strings"
 
 	"lull/analyze/internal/compare"
 	"lull/analyze/internal/findings"
 	"lull/analyze/internal/measure"
 	"lull/analyze/internal/selection"
+	"lull/analyze/internal/tally"
 	"lull/analyze/internal/wording"
 	"lull/internal/fact"
+	"lull/recording"
 )
 
-// leadImported makes the top level of a report of several imported
-// measurements. Where their sum means nothing, it is that of the one that
-// matters most: the busiest disk, or the slower of two results of one test.
-func leadImported(whole *Report, picked *selection.Selected, sides []*measure.Side, measurer *measure.Measurer) *Report {
-	phases, lead := whole.Phases, -1
-	var summary []string
-	var unlike []Finding
-	if c, results := widestVariants(picked, sides, measurer); c != nil {
-		_, slow := c.Ordered()
-		lead, summary = slices.IndexFunc(sides, func(s *measure.Side) bool { return s.Name == slow.Name }), wording.Variants(c, results)
-		unlike = convert(findings.UnlikeConditions(c, otherCondition(c)), newFinding)
-	} else if slices.ContainsFunc(sides, isApart) {
-		lead = mostTelling(sides)
-		summary = slices.Clone(phases[lead].Summary)
-		if !measure.IsMonitor(sides[lead]) {
-			summary = append([]string{sides[lead].Name + ":"}, summary...)
-		}
-	}
-	report := *whole
-	switch {
-	case lead >= 0 && len(picked.Labels) > 0:
-		if len(picked.Labels) == 2 { // more are a table of machines, and no before and after
-			report.Summary = slices.Concat(whole.Summary, summary)
-		}
-	case lead >= 0:
-		report = *phases[lead]
-		report.Name, report.Summary, report.Phases = "", summary, phases
-		report.Notes = append(slices.Clip(whole.Notes), fmt.Sprintf("The ledger and the work are those of %q alone.", sides[lead].Name))
-	}
-	report.Findings = slices.Concat(unlike, gatherFindings(&report, max(lead, 0)))
-	return &report
+// CompareWithin compares the two systems, or results of one test, that pasted output sets against each
+// other. Of more systems it takes the first, and the next that differs. It is nil if there are none.
+func CompareWithin(rec *recording.Recording, options Options) *Diff {
+	diff, _ := compareRivals(rec, options)
+	return diff
 }
 
-// isApart reports whether a measurement cannot be added to others.
-func isApart(s *measure.Side) bool {
-	return measure.IsMonitor(s) || measure.Facts(s)[fact.InMemory] > 0
+// compareRivals also returns the label and the phase of the slower side.
+func compareRivals(rec *recording.Recording, options Options) (*Diff, Selection) {
+	const mostCompared = 5
+	rivals, results := selection.Selection(options.Base).Rivals(rec)
+	var diffs []*Diff
+	for i := 1; i < min(len(rivals), mostCompared); i++ {
+		options.Base, options.New = Selection(rivals[0]), Selection(rivals[i])
+		if diff, err := Compare(rec, rec, options); err == nil {
+			diff.Summary, diffs = slices.Insert(diff.Summary, 0, wording.Title(rivals[0], rivals[i], results)), append(diffs, diff)
+		}
+	}
+	if diffs == nil {
+		return nil, Selection{}
+	}
+	changed := func(d *Diff) bool { return d.Verdict == Slower || d.Verdict == Faster }
+	lead := max(0, slices.IndexFunc(diffs, func(d *Diff) bool { return changed(d) || slices.ContainsFunc(d.Phases, changed) }))
+	diff := diffs[lead]
+	for _, other := range slices.Delete(diffs, lead, lead+1) {
+		diff.Summary = append(diff.Summary, strings.Join(other.Summary[:min(3, len(other.Summary))], " "))
+	}
+	diff.Findings = append(convert(findings.OfRivals(rivals, results, diff.Base.Facts, diff.New.Facts), newFinding), diff.Findings...)
+	if diff.ThroughputChange > 0 {
+		return diff, Selection{Label: rivals[0].Label, Phase: diff.Base.Name}
+	}
+	return diff, Selection{Label: rivals[lead+1].Label, Phase: diff.New.Name}
+}
+
+// leadWithTests tells of all the tests of pasted output, since the one that lost most may show least.
+// A monitor, a profile or a test of memory gives the verdict only if there is nothing else.
+func leadWithTests(diff *Diff, phases []*compare.Comparison) {
+	if phases[0].Live() {
+		return
+	}
+	jobs, diffs := slices.DeleteFunc(slices.Clone(phases), func(c *compare.Comparison) bool { return !measure.IsJob(c.Base) }), diff.Phases
+	if len(jobs) == 0 {
+		jobs = phases
+	}
+	worst := slices.Index(phases, jobs[compare.Worst(jobs)])
+	*diff = *diffs[worst]
+	diff.Phases, diff.Summary = diffs, wording.Tests(jobs, phases)
+	diff.Findings = gatherFindings(convert(diffs, func(d *Diff) *Report { return &Report{Name: d.Name, Findings: d.Findings} }), worst)
+	for _, note := range slices.Concat(convert(diffs, func(d *Diff) []string { return d.Notes })...) {
+		diff.Notes = tally.AppendNew(slices.Clip(diff.Notes), note)
+	}
+}
+
+// leadImported makes the top level of a report of several imported measurements. Where their sum means
+// nothing, it is that of the one that matters most: the slower of two that compare, or else the busiest disk.
+func leadImported(whole *Report, rec *recording.Recording, options Options, sides []*measure.Side) *Report {
+	diff, slower := compareRivals(rec, options)
+	lead := slices.IndexFunc(sides, func(s *measure.Side) bool {
+		return s.Run.Label == slower.Label && (slower.Phase == "" || s.Name == slower.Phase || s.Name == slower.Label+": "+slower.Phase)
+	})
+	// What a disk moved is its load and not its speed, and two profiles of shares alone always hold as much.
+	if diff == nil || lead < 0 || !measure.IsJob(sides[lead]) && (sides[lead].Can.WallTime || !diff.HasShares) {
+		diff, lead = nil, mostTelling(sides)
+	}
+	report := *whole
+	alone := diff != nil || slices.ContainsFunc(sides, func(s *measure.Side) bool { return s.Can.WallTime && !measure.IsJob(s) })
+	if alone {
+		report = *whole.Phases[lead]
+		report.Name, report.Phases, report.Comparison = "", whole.Phases, diff
+		report.Notes = append(slices.Clip(cmp.Or(diff, &Diff{Notes: whole.Notes}).Notes), fmt.Sprintf("The ledger and the work are those of %q alone.", sides[lead].Name))
+	}
+	if report.Findings = gatherFindings(whole.Phases, lead); diff == nil {
+		jobs := slices.DeleteFunc(slices.Clone(sides), func(s *measure.Side) bool { return !measure.IsJob(s) })
+		if len(jobs) > 1 && len(selection.Spans(selection.Stretch{Run: jobs[0].Run})) > 1 {
+			report.Summary = wording.Measurements(jobs)
+		} else if alone && !measure.IsMonitor(sides[lead]) {
+			report.Summary = append([]string{sides[lead].Name + ":"}, report.Summary...)
+		}
+		if at := slices.IndexFunc(sides, func(s *measure.Side) bool { return !s.Can.WallTime }); at > 0 {
+			report.Summary = slices.Concat(report.Summary, whole.Phases[at].Summary)
+		}
+		return &report
+	}
+	ofChange := slices.DeleteFunc(slices.Clone(diff.Findings), func(f Finding) bool {
+		return slices.ContainsFunc(report.Findings, func(known Finding) bool { return known.ID == f.ID })
+	})
+	report.Summary, report.Findings = diff.Summary, append(ofChange, report.Findings...)
+	return &report
 }
 
 // mostTelling prefers a job's own figures to a monitor's, and then the busiest disk.
 func mostTelling(sides []*measure.Side) int {
-	job := func(s *measure.Side) float64 {
-		if isApart(s) {
-			return 0
-		}
-		return 1
+	rank := func(s *measure.Side) []float64 {
+		facts := measure.Facts(s)
+		return []float64{map[bool]float64{true: 1}[measure.IsJob(s)], facts[fact.DiskBusy], facts[fact.DiskReadBytes] + facts[fact.DiskWriteBytes]}
 	}
-	return slices.Index(sides, slices.MaxFunc(sides, func(a, b *measure.Side) int {
-		return cmp.Or(cmp.Compare(job(a), job(b)), cmp.Compare(measure.Facts(a)[fact.DiskBusy], measure.Facts(b)[fact.DiskBusy]), cmp.Compare(bytesPerSecond(a), bytesPerSecond(b)))
-	}))
-}
-
-func bytesPerSecond(s *measure.Side) float64 {
-	if s.Work.Source == measure.SourceRun {
-		return 0
-	}
-	return s.Throughput()
-}
-
-// widestVariants compares the results of the test that changed most: two in their order, or else the fastest and the slowest.
-func widestVariants(picked *selection.Selected, sides []*measure.Side, measurer *measure.Measurer) (widest *compare.Comparison, results int) {
-	size := func(c *compare.Comparison) float64 { return math.Abs(math.Log1p(c.ThroughputChange)) }
-	for _, set := range picked.Variants() {
-		if isApart(sides[set[0]]) {
-			continue
-		}
-		if len(set) > 2 {
-			slices.SortStableFunc(set, func(a, b int) int { return cmp.Compare(sides[b].Throughput(), sides[a].Throughput()) })
-		}
-		pair := measurer.Sides(nil, false, picked.Phases[set[0]], picked.Phases[set[len(set)-1]])
-		c := compare.Sides(pair[0], pair[1], DefaultMargin, false, 1)
-		if c.Obstacle == compare.Comparable && (widest == nil || size(c) > size(widest)) {
-			widest, results = c, len(set)
-		}
-	}
-	return widest, results
-}
-
-var placeInName = regexp.MustCompile(`\(([/.~][^()]*)\)`)
-
-// otherCondition returns the way in which two results differ by their names, if that is where they ran.
-func otherCondition(c *compare.Comparison) string {
-	if placeInName.FindString(c.Base.Name) != placeInName.FindString(c.Next.Name) {
-		return "place"
-	}
-	return ""
+	return slices.Index(sides, slices.MaxFunc(sides, func(a, b *measure.Side) int { return slices.Compare(rank(a), rank(b)) }))
 }
 
 // gatherFindings lists the phases' findings, those of one phase first, and ends with its next step.
-func gatherFindings(report *Report, first int) (all []Finding) {
+func gatherFindings(phases []*Report, first int) (all []Finding) {
 	const mostOfAKind = 2
 	holders, ofKind := map[string]int{}, map[string]int{}
-	for _, phase := range report.Phases {
+	for _, phase := range phases {
 		for _, f := range phase.Findings {
 			holders[f.Text]++
 		}
 	}
 	var next []Finding
-	for i, phase := range slices.Concat(report.Phases[first:first+1], report.Phases[:first], report.Phases[first+1:]) {
+	for i, phase := range slices.Concat(phases[first:first+1], phases[:first], phases[first+1:]) {
 		for _, f := range phase.Findings {
 			if f.ID == findings.NextStep && next == nil {
 				next = []Finding{f}
@@ -121,7 +134,7 @@ func gatherFindings(report *Report, first int) (all []Finding) {
 			if f.ID == findings.NextStep || holders[f.Text] == 0 || ofKind[f.ID] == mostOfAKind || idleDisk {
 				continue
 			}
-			shared := holders[f.Text] == len(report.Phases) || phase.Facts[fact.Samples] > 0
+			shared := holders[f.Text] == len(phases) || phase.Facts[fact.Samples] > 0 && !strings.Contains(phase.Name, ": ")
 			if holders[f.Text] = 0; !shared {
 				f.Text = phase.Name + ": " + f.Text
 			}

@@ -63,6 +63,8 @@ type Report struct {
 	Facts  map[string]float64 `json:"facts,omitempty"`
 	Phases []*Report          `json:"phases,omitempty"`
 
+	// Comparison is set if the report leads with that of two parts of pasted output.
+	Comparison *Diff `json:"-"`
 	// Profile splits the ledger by stack, and sums to WallSeconds too.
 	Profile []StackTime `json:"-"`
 	// Timeline has a point for each slice of the first run, if Options asks for it.

@@ -2,11 +2,14 @@ package main
 
 import (
 	"errors"
+	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"lull/analyze"
 	"lull/internal/render"
+	"lull/internal/text/shell"
 )
 
 func init() { commands = append(commands, newDiffCommand) }
@@ -20,7 +23,7 @@ func newDiffCommand(con *console) *cobra.Command {
 		Short: "Explain the change in throughput between two recordings",
 		Long: `Explain the change in throughput between two recordings, or between two parts of
 one. A file may also hold the output of any tool that "lull import" reads; - is
-standard input.`,
+standard input. A mail with the results of two systems is enough by itself.`,
 		Example: `  # Say what was lost, and to what
   lull diff good.lull bad.lull
 
@@ -35,10 +38,7 @@ standard input.`,
 			if err != nil {
 				return err
 			}
-			if len(paths) == 1 && !in.twoSided() {
-				return errors.New("give a second file, or pick two parts of this one with the --base-* and --new-* flags")
-			}
-			diff, err := analyze.Compare(in.base, in.next, in.options)
+			diff, err := in.compare(paths)
 			if err != nil {
 				return err
 			}
@@ -53,4 +53,29 @@ standard input.`,
 	output.register(cmd)
 	gate.register(cmd)
 	return cmd
+}
+
+// compare finds the two sides itself if there is one file and no flag picks them. Where it cannot, the error offers a command.
+func (in *inputs) compare(paths []string) (*analyze.Diff, error) {
+	if len(paths) == 2 || in.twoSided() {
+		return analyze.Compare(in.base, in.next, in.options)
+	}
+	if diff := analyze.CompareWithin(in.base, in.options); diff != nil {
+		return diff, nil
+	}
+	const most = 20
+	kind, names := "label", slices.DeleteFunc(runLabels(in.base), func(label string) bool { return label == "" })
+	if len(names) < 2 && len(in.base.Runs) > 0 {
+		kind, names = "phase", nil
+		for _, phase := range in.base.Runs[0].Phases {
+			if phase.Unmeasured == "" && len(names) < most && !slices.Contains(names, phase.Name) {
+				names = append(names, phase.Name)
+			}
+		}
+	}
+	if len(names) < 2 {
+		return nil, errors.New("give a second file, or pick two parts of this one with the --base-* and --new-* flags")
+	}
+	return nil, fmt.Errorf("give a second file, or pick two of the %ss %q, as in: lull diff --base-%[1]s %[3]s --new-%[1]s %[4]s %[5]s",
+		kind, names[:min(len(names), most)], shell.Quote(names[0]), shell.Quote(names[1]), shell.Quote(paths[0]))
 }

@@ -91,12 +91,17 @@ func readText(content *bufio.Reader, doc *result.Document) error {
 	var skipped paste.Allowance
 	var unknown unread
 	for in.Next() {
-		doc.Source = in.Source
+		profiles := len(doc.Profiles)
+		doc.Source, doc.Position = in.Source, doc.Position+1
 		taken, err := offer(formats, in, doc)
 		if taken {
-			doc.ObserveResult()
+			if doc.ObserveResult(); len(doc.Profiles) > profiles {
+				doc.ObserveProfile(len(doc.Profiles))
+			}
 		} else if err == nil {
-			unknown.observe(in, doc.Observe(in.Text))
+			if doc.Observe(in.Text) {
+				unknown.add(in)
+			}
 			err = skipped.Spend(len(in.Text))
 		}
 		if err == nil {

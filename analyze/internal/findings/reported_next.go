@@ -2,12 +2,15 @@ package findings
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 
-	"lull/analyze/internal/compare"
+	"lull/analyze/action"
 	"lull/analyze/internal/measure"
+	"lull/analyze/internal/selection"
 	"lull/internal/fact"
 	"lull/internal/text/plain"
+	"lull/internal/text/shell"
 	"lull/internal/text/units"
 )
 
@@ -67,9 +70,24 @@ var conditions = []struct{ fact, words string }{
 	{fact.Depth, "queue depth"}, {fact.Jobs, "threads"}, {fact.RandomSource, "source of the data"}, {fact.Unflushed, "flushing"},
 }
 
-// UnlikeConditions finds two results of one input that differ in more than one way. Other names a way that no fact shows.
-func UnlikeConditions(c *compare.Comparison, other string) []Finding {
-	base, next := measure.Facts(c.Base), measure.Facts(c.Next)
+var placeInName = regexp.MustCompile(`\(([/.~][^()]*)\)`)
+
+// OfRivals finds that the input leaves open which two of its results to compare, and that two of one test differ in several ways.
+func OfRivals(rivals []selection.Selection, results int, base, next map[string]float64) (found []Finding) {
+	kind, names := "label", make([]string, len(rivals))
+	for i, rival := range rivals {
+		if names[i] = rival.Label; rivals[0].Label == rivals[1].Label {
+			kind, names[i] = "phase", rival.Phase
+		}
+	}
+	if results > 2 {
+		command := fmt.Sprintf("lull diff --base-%s %s --new-%[1]s %[3]s FILE", kind, shell.Quote(names[0]), shell.Quote(names[len(names)-1]))
+		offer := map[string]string{"label": selection.Offer("labels", names), "phase": "`lull import` lists them"}[kind]
+		found = []Finding{{
+			ID: "other-pairs", Text: fmt.Sprintf("The input does not say which two of %d to compare; %s.", results, offer),
+			Actions: []action.Action{{Kind: action.KindMeasure, Text: command, Command: command}},
+		}}
+	}
 	var ways []string
 	for _, condition := range conditions {
 		// Direct and synchronous writes are flushed, and threads multiply the depth.
@@ -78,14 +96,14 @@ func UnlikeConditions(c *compare.Comparison, other string) []Finding {
 			ways = append(ways, condition.words)
 		}
 	}
-	if other != "" {
-		ways = append(ways, other)
+	if placeInName.FindString(rivals[0].Phase) != placeInName.FindString(rivals[1].Phase) {
+		ways = append(ways, "place")
 	}
 	if len(ways) < 2 {
-		return nil
+		return found
 	}
-	return []Finding{{
+	return append(found, Finding{
 		ID: "confounded", Subject: plain.List(ways),
 		Text: fmt.Sprintf("The two tests differ in %s, so the change cannot be put down to any one of these.", plain.List(ways)),
-	}}
+	})
 }

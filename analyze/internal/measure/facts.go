@@ -26,6 +26,9 @@ func Facts(s *Side) (means map[string]float64) {
 // IsMonitor reports whether a side holds figures of the whole machine, as from iostat, and not those of a job.
 func IsMonitor(s *Side) bool { return Facts(s)[fact.Samples] > 0 }
 
+// IsJob reports whether a side is a timed test of storage: no monitor, profile or test of memory.
+func IsJob(s *Side) bool { return s.Can.WallTime && !IsMonitor(s) && Facts(s)[fact.InMemory] == 0 }
+
 // MonitoredShare returns the share of the CPUs' time that a monitor gave to the suspect of a check.
 func MonitoredShare(s *Side, suspect string) (share float64, shown bool) {
 	share, shown = Facts(s)[map[string]string{"steal": fact.Steal, "interrupt-load": fact.Interrupts}[suspect]]

@@ -1,19 +1,29 @@
 package selection
 
 import (
+	"lull/internal/fact"
 	"lull/recording"
 )
 
-// HasProfile reports whether an imported run has stacks.
-func HasProfile(run *recording.Run) bool { return len(run.Slices) > 0 && run.Slices[0].Length() > 0 }
+// HasProfile reports whether an imported run has stacks, of its only measurement or of none.
+func HasProfile(run *recording.Run) bool {
+	return len(run.Slices) > 0 && run.Slices[0].Length() > 0 && len(run.Phases) <= 1
+}
 
-// Measurements returns the measurements of an imported stretch.
+// profileApart returns the profile of a run that has several measurements, none of which it is known to split.
+func profileApart(run *recording.Run) (s Stretch, ok bool) {
+	s.Run = new(*run)
+	s.Run.Phases = nil
+	return s, s.Imported() && len(run.Phases) > 1 && HasProfile(s.Run)
+}
+
+// Measurements returns the measurements of an imported stretch. A `time` around a tool stands for that tool's.
 func Measurements(s Stretch) (phases []*recording.Phase) {
 	if s.Phase != nil {
 		return []*recording.Phase{s.Phase}
 	}
 	for i := range s.Run.Phases {
-		if phase := &s.Run.Phases[i]; phase.Unmeasured == "" {
+		if phase := &s.Run.Phases[i]; phase.Unmeasured == "" && phase.Facts[fact.InsideTime] == 0 {
 			phases = append(phases, phase)
 		}
 	}

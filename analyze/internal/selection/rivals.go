@@ -1,31 +1,105 @@
 package selection
 
 import (
+	"cmp"
+	"fmt"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
+
+	"lull/internal/fact"
+	"lull/recording"
 )
 
-// variantSuffix matches what the importers add to the name of a test to tell its results apart: a block size, and details in parentheses.
-var variantSuffix = regexp.MustCompile(`(?: \d+ (?:[KMG]i)?B)?(?: \(.*\))?$`)
+var (
+	// variantSuffix matches what the importers add to the name of a test to tell its results apart: a block size, and details in parentheses.
+	variantSuffix = regexp.MustCompile(`(?: \d+ (?:[KMG]i)?B)?(?: \(.*\))?$`)
+	baseline      = regexp.MustCompile(`(?i)^(?:before|old|older|previous|baseline|vanilla|unpatched|without)\b`)
+)
 
-// Variants returns the sets of imported phases that are one test under unlike conditions, by their
-// indexes. Such results are to be compared: their sum means nothing.
-func (s *Selected) Variants() (sets [][]int) {
-	index := map[string]int{}
-	for i, g := range s.Phases {
-		if phase := g.Stretches[0].Phase; phase != nil {
-			test := variantSuffix.ReplaceAllString(phase.Name, "")
-			if _, seen := index[test]; !seen {
-				index[test], sets = len(sets), append(sets, nil)
-			}
-			sets[index[test]] = append(sets[index[test]], i)
+// Rivals returns the parts of pasted output that are there to be compared, with the baseline first. They are the
+// systems that share a test, or else two results of the test that changed most. Count is how many there are in all.
+func (sel Selection) Rivals(rec *recording.Recording) (rivals []Selection, count int) {
+	picked, err := sel.Apply(rec)
+	if err != nil || !picked.Whole.Stretches[0].Imported() {
+		return nil, 0
+	}
+	var widest []Group
+	for _, set := range setsOf(picked.Phases, testOf) {
+		if len(set) > len(widest) {
+			widest = set
 		}
 	}
-	if len(s.Phases) == 2 && areOneJob(s.Phases[0].Name, s.Phases[1].Name) {
-		return [][]int{{0, 1}}
+	for _, g := range widest {
+		sel.Label = g.Stretches[0].Run.Label
+		rivals = append(rivals, sel)
 	}
-	return slices.DeleteFunc(sets, func(set []int) bool { return len(set) < 2 })
+	if at := slices.IndexFunc(rivals, func(s Selection) bool { return baseline.MatchString(s.Label) }); at > 0 {
+		rivals[0], rivals[at] = rivals[at], rivals[0]
+	}
+	if rivals != nil {
+		return rivals, len(rivals)
+	}
+	var most float64
+	for _, set := range variants(picked.Phases) {
+		if len(set) > 2 {
+			slices.SortStableFunc(set, func(a, b Group) int { return cmp.Compare(pace(b), pace(a)) })
+		}
+		base, next := set[0], set[len(set)-1]
+		if change := math.Abs(math.Log(pace(next) / pace(base))); change >= most {
+			pick := func(g Group) Selection {
+				return Selection{Label: g.Stretches[0].Run.Label, Phase: g.Stretches[0].Phase.Name}
+			}
+			rivals, count, most = []Selection{pick(base), pick(next)}, len(set), change
+		}
+	}
+	return rivals, count
+}
+
+// testOf is alike for the measurements of one name, and for profiles of one kind.
+func testOf(s Stretch) string {
+	if s.Phase != nil {
+		return s.Phase.Name
+	}
+	event := slices.DeleteFunc(slices.Clone(s.Run.Settings), func(setting recording.Setting) bool { return setting.Name != "event" })
+	return fmt.Sprint("\n", s.Run.ProfileCounts, s.Run.ProfileOnCPU, event)
+}
+
+// variants returns the sets of one system's jobs that are one test under unlike conditions.
+func variants(phases []Group) [][]Group {
+	jobs := slices.DeleteFunc(slices.Clone(phases), func(g Group) bool {
+		phase := g.Stretches[0].Phase
+		return phase == nil || phase.Facts[fact.Samples]+phase.Facts[fact.InMemory] > 0
+	})
+	if len(jobs) == 2 && areOneJob(jobs[0].Stretches[0].Phase.Name, jobs[1].Stretches[0].Phase.Name) {
+		return [][]Group{jobs}
+	}
+	return setsOf(jobs, func(s Stretch) string {
+		return s.Run.Label + "\n" + variantSuffix.ReplaceAllString(s.Phase.Name, "") + "\n" + cmp.Or(s.Phase.Work, &recording.Work{}).Unit
+	})
+}
+
+// setsOf returns the sets of two or more groups that share a key.
+func setsOf(groups []Group, key func(Stretch) string) (sets [][]Group) {
+	index := map[string]int{}
+	for _, g := range groups {
+		k := key(g.Stretches[0])
+		if _, seen := index[k]; !seen {
+			index[k], sets = len(sets), append(sets, nil)
+		}
+		sets[index[k]] = append(sets[index[k]], g)
+	}
+	return slices.DeleteFunc(sets, func(set []Group) bool { return len(set) < 2 })
+}
+
+// pace is a measurement's work, or else its runs, a second.
+func pace(g Group) float64 {
+	var work, seconds float64
+	for _, s := range g.Stretches {
+		work, seconds = work+cmp.Or(s.Phase.Work, &recording.Work{Amount: 1}).Amount, seconds+MeasuredSeconds(s)
+	}
+	return work / seconds
 }
 
 var beforeOrAfter = regexp.MustCompile(`(?i) \((?:before|after|old|new|with|without)\b[^()]*\)$`)

@@ -154,6 +154,9 @@ func (sel Selection) addPhases(picked *Selected, run *recording.Run) {
 			add(phase.Name, s)
 		}
 	}
+	if s, ok := profileApart(run); ok && cmp.Or(sel.Phase, "profile") == "profile" {
+		add("profile", s)
+	}
 }
 
 // stretch returns the whole slices of a run or phase that overlap the window.

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"lull/analyze/cause"
 	"lull/analyze/internal/compare"
 )
 
@@ -24,23 +23,10 @@ func Phases(worst *compare.Comparison, phases []*compare.Comparison) []string {
 	} else if slower > 1 {
 		lead = fmt.Sprintf("%d of %d phases are slower, and %s lost most:", slower, len(phases), worst.Name)
 	}
-	return slices.Concat([]string{lead}, DiffSummary(worst), otherPhases(worst, phases))
-}
-
-// otherPhases tells of the phases that say more than the worst one does: the
-// losses that can be explained if its own cannot, or the largest gain if nothing is slower.
-func otherPhases(worst *compare.Comparison, phases []*compare.Comparison) (lines []string) {
-	const most = 2
-	sorted := slices.SortedStableFunc(slices.Values(phases), func(a, b *compare.Comparison) int { return cmp.Compare(a.ThroughputChange, b.ThroughputChange) })
-	tell := func(d *compare.Comparison) { lines = append(lines, d.Name+": "+strings.Join(DiffSummary(d), " ")) }
-	explained := func(d *compare.Comparison) bool { return d.HasShares && d.Causes[0].Cause != cause.Unsplit }
-	if best := sorted[len(sorted)-1]; worst.Verdict != compare.Slower && worst.Verdict != compare.Faster && best.Verdict == compare.Faster {
-		tell(best)
-	}
-	for _, d := range sorted {
-		if worst.Verdict == compare.Slower && !explained(worst) && d.Verdict == compare.Slower && explained(d) && len(lines) < most {
-			tell(d)
-		}
+	lines := append([]string{lead}, DiffSummary(worst)...)
+	best := slices.MaxFunc(phases, func(a, b *compare.Comparison) int { return cmp.Compare(a.ThroughputChange, b.ThroughputChange) })
+	if worst.Verdict != compare.Slower && worst.Verdict != compare.Faster && best.Verdict == compare.Faster {
+		lines = append(lines, best.Name+": "+strings.Join(DiffSummary(best), " "))
 	}
 	return lines
 }

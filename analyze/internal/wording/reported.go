@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"lull/analyze/cause"
-	"lull/analyze/internal/compare"
 	"lull/analyze/internal/measure"
 	"lull/analyze/internal/selection"
 	"lull/analyze/internal/tally"
@@ -115,15 +114,27 @@ func someOf(names []string) string {
 	return plain.List(names)
 }
 
-// Variants compares two of a number of results of one test.
-func Variants(c *compare.Comparison, results int) []string {
-	test, base, next := selection.Apart(c.Base.Name, c.Next.Name)
-	lead := fmt.Sprintf("From %q to %q:", base, next)
-	if test != "" {
-		lead = fmt.Sprintf("%s, from %q to %q:", test, base, next)
+// Measurements sums up unlike jobs by where most of the time of each went.
+func Measurements(jobs []*measure.Side) []string {
+	byCause, seconds := map[cause.Cause][]*measure.Side{}, map[cause.Cause]float64{}
+	for _, s := range jobs {
+		top := tally.Ranked(s.Causes)[0]
+		byCause[top], seconds[top] = append(byCause[top], s), seconds[top]+s.Wall
 	}
-	if results > 2 {
-		lead = strings.TrimSuffix(lead, ":") + fmt.Sprintf(", the fastest and the slowest of %d:", results)
+	lines := []string{fmt.Sprintf("The input holds %s different tests.", units.Number(float64(len(jobs))))}
+	for _, top := range tally.Ranked(seconds) {
+		var names []string
+		low, high := 1.0, 0.0
+		for _, s := range byCause[top] {
+			speed := map[bool]string{true: units.Seconds(s.Wall), false: throughput(s)}[s.Work.Source == measure.SourceRun]
+			names, low, high = append(names, s.Name+" ("+speed+")"), min(low, s.Share(top)), max(high, s.Share(top))
+		}
+		shares := strings.Join(slices.Compact([]string{units.Percent(low), units.Percent(high)}), " to ")
+		line := fmt.Sprintf("In %s, %s of the time is %s.", someOf(names), shares, describe(byCause[top][0], top))
+		if top == cause.Unsplit {
+			line = "It does not show where the time went in " + someOf(names) + "."
+		}
+		lines = append(lines, line)
 	}
-	return append([]string{lead}, DiffSummary(c)...)
+	return lines
 }

@@ -9,7 +9,6 @@ import (
 	"lull/analyze/cause"
 	"lull/analyze/internal/measure"
 	"lull/analyze/internal/roots"
-	"lull/analyze/internal/selection"
 	"lull/analyze/internal/tally"
 	"lull/analyze/internal/threshold"
 	"lull/internal/text/units"
@@ -23,14 +22,12 @@ func Summary(s *measure.Side, fix *action.Action) []string {
 	top := tally.Ranked(s.Causes)[0]
 	share := fmt.Sprintf("%s of it is %s.", units.Percent(s.Share(top)), describe(s, top))
 	lines := reported(s, top)
-	switch measurements := len(selection.Measurements(s.Repeats[0].Stretch)); {
+	switch {
 	case lines != nil:
 	case !s.Can.WallTime && s.Run.ProfileCounts != "":
 		lines = []string{"The profile counts " + s.Run.ProfileCounts + ", so only its shares mean anything.", share}
 	case !s.Can.WallTime && s.Work.Source == measure.SourceRun:
 		lines = []string{"The profile holds " + units.Seconds(s.Wall) + ".", share}
-	case !s.Can.Live && measurements > 1:
-		lines = []string{fmt.Sprintf("The input holds %s measurements. The ledger adds them up, and each phase has its own.", units.Number(float64(measurements)))}
 	default:
 		lines = pace(s, top, fix)
 	}

@@ -1,7 +1,9 @@
 package paste
 
 import (
+	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -11,6 +13,8 @@ import (
 // Context is what the text around the results says about those that follow.
 type Context struct {
 	Command Command
+	// Position counts the lines of all inputs, and so orders the results.
+	Position int
 	// Source is the machine or container that a log names before the current line.
 	Source string
 	// Heading is the last caption.
@@ -28,15 +32,15 @@ type Context struct {
 	TimedCommand string
 	Failure      *int
 
+	step     int  // the number of remarks up to the command's own; 0 if it has none
 	inOutput bool // no blank line or result has come since the command
 	inProse  bool // the last line was prose that did not end its sentence
 }
 
 // A Remark is text between results, which may say how they differ.
 type Remark struct {
-	Text   string
-	Kind   Kind
-	Serial int // of a Step's command
+	Text string
+	Kind Kind
 }
 
 // A Kind says how much a line tells about the results after it. The more telling come later.
@@ -60,50 +64,69 @@ var (
 	// looksBack matches words about the result above them, which must not pass for the caption of the next.
 	looksBack = regexp.MustCompile(`(?i)^(?:\^|(?:and |so )?(?:that|those)(?:'s| one| was| is| were| are)\b|(?:the )?above\b)`)
 	// aside matches the words that a person puts beside a result, with the marks that set them off.
-	aside          = regexp.MustCompile(`^[\s|#/*<=(-]*(\pL[^:]{0,40}?)[\s|:>=)-]*$`)
+	aside = regexp.MustCompile(`^[\s|#/*<=(-]*(\pL[^:]{0,40}?)[\s|:>=)-]*$`)
+	// measured matches a rate, or a time in a unit that prose seldom uses.
+	measured       = regexp.MustCompile(`(?i)\d ?(?:[kmgt]i?b(?:its?|ytes?)?/s|[mkg]bps|k? ?iops|tps\b|(?:ops|req\w*)/s|[mun]s(?:ec)?\b)|\b(?:iops|tps|latency\w*|bandwidth|throughput)\b[^=:]{0,20}[=:] *\d`)
 	leadingCaption = regexp.MustCompile(`^[\s#/*-]*(\pL[^:]{0,40}?) ?:\s+\d`)
 )
 
-// Observe takes note of a line that belongs to no format.
-func (c *Context) Observe(line string) Kind {
+// Observe takes note of a line that belongs to no format, and reports whether it looks like a result.
+func (c *Context) Observe(line string) (figures bool) {
+	const wrapped, sentence = 56, 9 // columns from which a mail may have wrapped a line; words
 	continues := c.inProse
 	if c.inProse = false; len(line) > scan.MaxRowBytes || scan.IsBlank(line) {
 		c.inOutput = false
-		return Filler
+		return false
 	}
 	line = scan.Squeeze(line)
-	if typed := parseCommand(line); typed.Text != "" {
+	typed, title := parseCommand(line), caption.FindStringSubmatch(line)
+	switch {
+	case typed.Text != "":
 		c.observeCommand(typed)
-		return Step
+	case filler.MatchString(line) || c.inOutput && strings.Contains(c.Command.Text, "drop_caches") && scan.IsInteger(line):
+	case title != nil && !continues:
+		c.remark(title[1]+title[2]+title[3], Caption)
+	case c.inOutput || !isProse(line):
+		// A timed command's output and a progress meter's differ even between repeats.
+		if figures = holdsFigures(line); !c.inOutput || !figures && !c.Command.Timed {
+			c.remark(line, Output)
+		}
+	default:
+		text := strings.Trim(line, " .:#*-^")
+		if looksBack.MatchString(line) {
+			c.remark(`after "`+text+`"`, Prose)
+		} else if !continues {
+			c.remark(text, Prose)
+		} else if last := &c.Remarks[len(c.Remarks)-1]; len(last.Text) < scan.MaxRowBytes {
+			last.Text += " " + text
+		}
+		c.inProse = len(line) > wrapped && !strings.ContainsAny(line[len(line)-1:], ".:!?")
+		return strings.Count(line, " ") < sentence-1 && holdsFigures(line)
 	}
-	if filler.MatchString(line) || c.inOutput && strings.Contains(c.Command.Text, "drop_caches") && scan.IsInteger(line) {
-		return Filler
-	}
-	if m := caption.FindStringSubmatch(line); m != nil && !continues {
-		c.remark(m[1]+m[2]+m[3], Caption)
-		return Caption
-	}
-	if c.inOutput || !isProse(line) {
-		c.remark(line, Output)
-		return Output
-	}
-	// A mail wraps near column 72, and the start of a sentence says more than its end.
-	const wrapped = 56
-	if looksBack.MatchString(line) {
-		c.remark(`after "`+strings.Trim(line, " .^")+`"`, Prose)
-	} else if !continues {
-		c.remark(strings.Trim(line, " .:#*-"), Prose)
-	}
-	c.inProse = len(line) > wrapped && !strings.ContainsAny(line[len(line)-1:], ".:!?")
-	return Prose
+	return figures
 }
 
-// ObserveResult takes note of a line that a format read.
-func (c *Context) ObserveResult() { c.inOutput, c.inProse = false, false }
+// holdsFigures reports whether a line has a rate, or is a row of numbers.
+func holdsFigures(line string) bool {
+	const row = 4
+	fields := strings.Fields(line)
+	numbers := len(slices.DeleteFunc(slices.Clone(fields), func(field string) bool { return !scan.IsNumber(strings.Trim(field, "%,|()")) }))
+	return numbers >= row && 2*numbers >= len(fields) || measured.MatchString(line)
+}
+
+// ObserveResult takes note of a line that a format read. Its command is then a test, and no step between tests.
+func (c *Context) ObserveResult() {
+	if c.inOutput, c.inProse = false, false; c.step > 0 {
+		c.Remarks[c.step-1].Kind = Filler
+	}
+}
+
+// ObserveProfile parts the results on either side of the nth profile, which is never a repeat.
+func (c *Context) ObserveProfile(n int) { c.remark(fmt.Sprint("after profile ", n), Step) }
 
 func (c *Context) observeCommand(typed Command) {
 	typed.Serial = c.Command.Serial + 1
-	c.Command, c.Records, c.inOutput = typed, 0, true
+	c.Command, c.Records, c.inOutput, c.step = typed, 0, true, 0
 	if strings.Contains(typed.Text, "drop_caches") || strings.Contains(typed.Text, "umount ") {
 		c.CacheDrops++
 	}
@@ -113,11 +136,12 @@ func (c *Context) observeCommand(typed Command) {
 		c.remark("after "+typed.Text, Caption)
 	case !harmless.MatchString(typed.Text):
 		c.remark("after "+typed.Text, Step)
+		c.step = len(c.Remarks)
 	}
 }
 
 func (c *Context) remark(text string, kind Kind) {
-	c.Remarks = append(c.Remarks, Remark{text, kind, c.Command.Serial})
+	c.Remarks = append(c.Remarks, Remark{text, kind})
 	if kind >= Prose {
 		c.Passages++
 	}

@@ -1,7 +1,6 @@
 package result
 
 import (
-	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -14,35 +13,26 @@ type labeller func(group []*Measurement) []string
 // Distinguish renames the measurements that share a name without being
 // repeats, since repeats are averaged. Captions and the formats' details always
 // show in a name. The weaker signs show only where nothing else parts two results.
-func Distinguish(measurements []*Measurement) []*Measurement {
-	renamed := make([]*Measurement, len(measurements))
-	measuring := map[int]bool{}
-	for i, m := range measurements {
-		renamed[i], measuring[m.Command.Serial] = new(*m), true
+func Distinguish(all []*Measurement) []*Measurement {
+	if isBeforeAndAfter(all) {
+		rename(all, mapped(all, func(m *Measurement) string { return m.Heading }))
 	}
-	if isBeforeAndAfter(renamed) {
-		rename(renamed, each(renamed, func(m *Measurement) string { return m.Heading }))
-	}
-	for _, group := range byName(renamed) {
-		if labels, captioned := remarkLabels(group, true, measuring); captioned {
-			rename(group, labels)
+	for _, group := range byName(all) {
+		if labels, captioned := remarkLabels(group, true); captioned && rename(group, shorten(labels)) {
+			markCaptioned(group)
 		}
-		for i := range len(slices.MaxFunc(group, func(a, b *Measurement) int { return cmp.Compare(len(a.Details), len(b.Details)) }).Details) {
-			rename(group, each(group, func(m *Measurement) string { return m.detail(i) }))
+		for i := range slices.Max(mapped(group, func(m *Measurement) int { return len(m.Details) })) {
+			rename(group, mapped(group, func(m *Measurement) string {
+				return strings.Join(m.Details[min(i, len(m.Details)):min(i+1, len(m.Details))], "")
+			}))
 		}
 	}
-	remarks := func(written bool) labeller {
-		return func(group []*Measurement) []string {
-			labels, _ := remarkLabels(group, written, measuring)
-			return labels
+	for _, label := range []labeller{sourceLabels, placeLabels, commandLabels, loopLabels, proseLabels, stepLabels, scatterLabels} {
+		for _, group := range byName(all) {
+			rename(group, shorten(label(group)))
 		}
 	}
-	for _, label := range []labeller{sourceLabels, placeLabels, commandLabels, loopLabels, remarks(true), remarks(false), scatterLabels} {
-		for _, group := range byName(renamed) {
-			rename(group, label(group))
-		}
-	}
-	return renamed
+	return all
 }
 
 var beforeOrAfter = regexp.MustCompile(`(?i)^(?:before|after|old|new|with|without)\b[^()]*$`)
@@ -50,53 +40,71 @@ var beforeOrAfter = regexp.MustCompile(`(?i)^(?:before|after|old|new|with|withou
 // isBeforeAndAfter reports whether two results are set against each other by their captions, though their commands differ.
 func isBeforeAndAfter(all []*Measurement) bool {
 	return len(all) == 2 && all[0].Name != all[1].Name && all[0].Format == all[1].Format && all[0].File == all[1].File &&
-		beforeOrAfter.MatchString(all[0].Heading) && beforeOrAfter.MatchString(all[1].Heading)
+		all[0].System == "" && beforeOrAfter.MatchString(all[0].Heading) && beforeOrAfter.MatchString(all[1].Heading)
 }
 
-func (m *Measurement) detail(i int) string {
-	if i < len(m.Details) {
-		return m.Details[i]
+func markCaptioned(group []*Measurement) {
+	for _, m := range group {
+		m.captioned = true
 	}
-	return ""
 }
 
-// byName returns the groups of two or more that share a name.
-func byName(measurements []*Measurement) (groups [][]*Measurement) {
-	index := map[string]int{}
-	for _, m := range measurements {
-		if _, seen := index[m.Name]; !seen {
-			index[m.Name], groups = len(groups), append(groups, nil)
+func byName(all []*Measurement) [][]*Measurement {
+	return GroupBy(all, func(m *Measurement) string { return m.Name })
+}
+
+// GroupBy keeps the order of the groups and within them.
+func GroupBy[T any, Key comparable](items []T, key func(T) Key) (groups [][]T) {
+	index := map[Key]int{}
+	for _, item := range items {
+		at, seen := index[key(item)]
+		if !seen {
+			at, index[key(item)], groups = len(groups), len(groups), append(groups, nil)
 		}
-		groups[index[m.Name]] = append(groups[index[m.Name]], m)
+		groups[at] = append(groups[at], item)
 	}
-	return slices.DeleteFunc(groups, func(group []*Measurement) bool { return len(group) < 2 })
+	return groups
 }
 
-func each(group []*Measurement, label func(*Measurement) string) []string {
-	labels := make([]string, len(group))
-	for i, m := range group {
-		labels[i] = label(m)
-	}
-	return labels
+func distinct(labels []string) []string {
+	return mapped(GroupBy(labels, func(label string) string { return label }), func(same []string) string { return same[0] })
 }
 
-func rename(group []*Measurement, labels []string) {
-	if !slices.ContainsFunc(labels, func(label string) bool { return label != labels[0] }) {
-		return
+func mapped[From, To any](items []From, to func(From) To) []To {
+	all := make([]To, len(items))
+	for i, item := range items {
+		all[i] = to(item)
 	}
+	return all
+}
+
+// rename adds the labels to the names, and reports true, unless all are alike.
+func rename(group []*Measurement, labels []string) bool {
+	differ := len(distinct(labels)) > 1
 	for i, m := range group {
-		if labels[i] != "" {
+		if differ && labels[i] != "" {
 			m.Name += " (" + labels[i] + ")"
 		}
 	}
+	return differ
+}
+
+func proseLabels(group []*Measurement) []string {
+	labels, _ := remarkLabels(group, true)
+	return labels
+}
+
+func stepLabels(group []*Measurement) []string {
+	labels, _ := remarkLabels(group, false)
+	return labels
 }
 
 func placeLabels(group []*Measurement) []string {
-	return ownWords(each(group, func(m *Measurement) string { return m.Command.Place }))
+	return ownWords(mapped(group, func(m *Measurement) string { return m.Command.Place }))
 }
 
 func sourceLabels(group []*Measurement) []string {
-	return ownWords(each(group, func(m *Measurement) string { return m.Source }))
+	return ownWords(mapped(group, func(m *Measurement) string { return m.Source }))
 }
 
 // incidental matches the words in which repeats of a command may differ: the
@@ -104,7 +112,7 @@ func sourceLabels(group []*Measurement) []string {
 var incidental = regexp.MustCompile(`\b(?:bs|status)=\S+|(\b(?:of|output)=\S*?)[-_.]?\d+((?:\.\w+)?(?:\s|$))`)
 
 func commandLabels(group []*Measurement) []string {
-	return ownWords(each(group, func(m *Measurement) string { return incidental.ReplaceAllString(m.Command.Text, "$1$2") }))
+	return ownWords(mapped(group, func(m *Measurement) string { return incidental.ReplaceAllString(m.Command.Text, "$1$2") }))
 }
 
 // ownWords leaves of each text the words that some other lacks. An empty text

@@ -26,11 +26,11 @@ type Document struct {
 
 func (d *Document) Begin(file string) {
 	d.File, d.SizeAtBegin, d.FirstLeftOut = file, d.Size(), nil
-	d.Context = paste.Context{Command: paste.Command{Serial: d.Command.Serial + 1}}
+	d.Context = paste.Context{Command: paste.Command{Serial: d.Command.Serial + 1}, Position: d.Position + 1}
 }
 
 func (d *Document) Origin(format string) Origin {
-	return Origin{File: d.File, Format: format, Heading: d.Heading, Source: d.Source, Command: d.Command, Remarks: d.Remarks}
+	return Origin{File: d.File, Format: format, Context: d.Context}
 }
 
 // Measure adds a measurement for the caller to fill in.

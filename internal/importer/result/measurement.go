@@ -12,13 +12,11 @@ import (
 // An Origin says where a result came from, and what the reader should know about it.
 type Origin struct {
 	File, Format string
-	// Heading is the last caption above the result, and Caption one on its own line.
-	Heading, Caption string
-	Source           string
-	Command          paste.Command
-	Remarks          []paste.Remark
-	Notes            []string
-	Settings         []recording.Setting
+	paste.Context
+	// Caption stands on the result's own line.
+	Caption  string
+	Notes    []string
+	Settings []recording.Setting
 }
 
 func (o *Origin) Note(sentence string) { o.Notes = AppendRemark(o.Notes, sentence) }
@@ -42,7 +40,13 @@ type Measurement struct {
 	Name string
 	// Details are added to the name if they tell it from another of that name.
 	Details []string
-	Timed   *Measurement // the `time` result that was merged into this one
+	// System labels the machine, kernel or setup that it is of.
+	System string
+	// InRow is true for a cell of a [Row]. Profile is set if it only stands for that among the results.
+	InRow     bool
+	Profile   *Profile
+	captioned bool         // its name or system holds what the words above it say
+	Timed     *Measurement // the `time` result that was merged into this one
 
 	// Concurrent says that it ran at the same time as the measurement before it.
 	Concurrent bool

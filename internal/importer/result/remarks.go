@@ -2,112 +2,122 @@ package result
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
 	"lull/internal/importer/paste"
+	"lull/internal/text/plain"
 )
 
 const (
 	// maxPreface bounds the remarks that are weighed for one result.
 	maxPreface = 64
-	// maxLabelRunes leaves room for a phase's figures on its line.
-	maxLabelRunes = 44
+	// maxLabel, in columns, leaves room for a phase's figures on its line.
+	maxLabel = 44
 )
+
+// sectionMark follows a label that comes again under other text, as "write" does under "SSD" and "HDD".
+const sectionMark = ", part "
 
 // remarkLabels labels each of a group by the text between it and the one
 // before. With none, it keeps that one's label. Written chooses a person's
 // words, or else commands and their output. Captioned reports whether any label is a caption.
-func remarkLabels(group []*Measurement, written bool, measuring map[int]bool) (labels []string, captioned bool) {
+func remarkLabels(group []*Measurement, written bool) (labels []string, captioned bool) {
 	labels = make([]string, len(group))
-	// A label that comes again under other text, as "write" does under "SSD" and "HDD", starts a new section.
 	section, used := 1, map[string][]paste.Remark{}
-	for i, preface := range withoutCommon(prefaces(group, written, measuring)) {
+	for i, preface := range withoutCommonEnd(prefaces(group, written)) {
 		if len(preface) == 0 {
 			if i > 0 && group[i-1].File == group[i].File && group[i-1].Caption == "" {
 				labels[i] = labels[i-1]
 			}
 			continue
 		}
-		best := mostTelling(preface)
-		labels[i], captioned = shorten(best.Text), captioned || best.Kind == paste.Caption
-		earlier, seen := used[labels[i]]
-		if seen && !endsWith(earlier, preface) {
+		var best paste.Remark // the nearest, but a command before its output
+		for _, remark := range preface {
+			if remark.Kind >= min(best.Kind, paste.Prose) {
+				best = remark
+			}
+		}
+		labels[i], captioned = best.Text, captioned || best.Kind == paste.Caption
+		earlier, seen := used[best.Text]
+		if seen && !slices.Equal(earlier[max(0, len(earlier)-len(preface)):], preface) {
 			section, used, seen = section+1, map[string][]paste.Remark{}, false
 		}
 		if !seen {
-			used[labels[i]] = preface
+			used[best.Text] = preface
 		}
 		if section > 1 {
-			labels[i] += fmt.Sprintf(", part %d", section)
+			labels[i] += fmt.Sprint(sectionMark, section)
 		}
 	}
 	return labels, captioned
 }
 
 // prefaces returns the remarks that came before each of a group and after the one before it.
-func prefaces(group []*Measurement, written bool, measuring map[int]bool) [][]paste.Remark {
+func prefaces(group []*Measurement, written bool) [][]paste.Remark {
 	found := make([][]paste.Remark, len(group))
 	for i, m := range group {
-		if m.Caption != "" {
-			found[i] = []paste.Remark{{Text: m.Caption, Kind: paste.Caption}}
-			continue
-		}
 		start := max(0, len(m.Remarks)-maxPreface)
 		if i > 0 && group[i-1].File == m.File && len(group[i-1].Remarks) <= len(m.Remarks) {
 			start = max(start, len(group[i-1].Remarks))
 		}
-		for _, remark := range m.Remarks[start:] {
-			if isBenchmark := remark.Kind == paste.Step && measuring[remark.Serial]; (remark.Kind >= paste.Prose) == written && !isBenchmark {
-				found[i] = append(found[i], remark)
-			}
+		switch {
+		case m.captioned:
+		case m.Caption != "":
+			found[i] = []paste.Remark{{Text: m.Caption, Kind: paste.Caption}}
+		default:
+			found[i] = slices.DeleteFunc(slices.Clone(m.Remarks[start:]), func(r paste.Remark) bool { return r.Kind == paste.Filler || (r.Kind >= paste.Prose) != written })
 		}
 	}
 	return found
 }
 
-// withoutCommon drops the lines that every preface has, such as a tool's own messages.
-func withoutCommon(prefaces [][]paste.Remark) [][]paste.Remark {
-	holders, filled := map[string]int{}, 0
-	for _, preface := range prefaces {
-		seen := map[string]bool{}
-		for _, remark := range preface {
-			if !seen[remark.Text] {
-				seen[remark.Text] = true
-				holders[remark.Text]++
-			}
-		}
-		filled += min(len(preface), 1)
+// withoutCommonEnd drops the lines that every preface ends in, such as a tool's messages or the name of a test.
+func withoutCommonEnd(prefaces [][]paste.Remark) [][]paste.Remark {
+	filled := slices.DeleteFunc(slices.Clone(prefaces), func(p []paste.Remark) bool { return len(p) == 0 })
+	common := 0
+	differs := func(p []paste.Remark) bool {
+		return len(p) == common || p[len(p)-1-common].Text != filled[0][len(filled[0])-1-common].Text
 	}
-	for i := range prefaces {
-		prefaces[i] = slices.DeleteFunc(prefaces[i], func(r paste.Remark) bool { return filled > 1 && holders[r.Text] == filled })
+	for len(filled) > 1 && !slices.ContainsFunc(filled, differs) {
+		common++
+	}
+	for i, p := range prefaces {
+		prefaces[i] = p[:max(0, len(p)-common)]
 	}
 	return prefaces
 }
 
-// mostTelling prefers a command to its output, and then the nearest.
-func mostTelling(preface []paste.Remark) (best paste.Remark) {
-	for _, remark := range preface {
-		if remark.Kind >= min(best.Kind, paste.Prose) {
-			best = remark
+var (
+	earlierSentences = regexp.MustCompile(`^.*[.!?] `)
+	cutClause        = regexp.MustCompile(`^(.{16,})[,;] .*…$`)
+	cutWord          = regexp.MustCompile(` \S*…$`)
+)
+
+// shorten cuts long labels down to where they differ, and keeps unlike ones apart.
+func shorten(labels []string) []string {
+	named := slices.DeleteFunc(distinct(labels), func(label string) bool { return label == "" })
+	var shared string
+	if len(named) > 1 && slices.ContainsFunc(named, func(label string) bool { return plain.Width(label) > maxLabel }) {
+		for word := range strings.SplitAfterSeq(named[0], " ") {
+			if !strings.HasSuffix(word, " ") || slices.ContainsFunc(named, func(label string) bool { return !strings.HasPrefix(label, shared+word) }) {
+				break
+			}
+			shared += word
 		}
 	}
-	return best
-}
-
-func endsWith(whole, end []paste.Remark) bool {
-	return len(end) <= len(whole) && slices.EqualFunc(whole[len(whole)-len(end):], end, func(a, b paste.Remark) bool { return a.Text == b.Text })
-}
-
-// shorten cuts a sentence between words.
-func shorten(text string) string {
-	runes := []rune(text)
-	if len(runes) <= maxLabelRunes {
-		return text
+	short, taken := map[string]string{}, map[string]bool{"": true}
+	for i, label := range named {
+		text := strings.TrimPrefix(label, shared)
+		if plain.Width(text) > maxLabel {
+			text = plain.Shorten(earlierSentences.ReplaceAllString(text, ""), maxLabel)
+			text = cutWord.ReplaceAllString(cutClause.ReplaceAllString(text, "$1"), "...")
+		}
+		if taken[text] {
+			text = strings.TrimSpace(text + " " + ordinal(i))
+		}
+		short[label], taken[text] = text, true
 	}
-	text = string(runes[:maxLabelRunes])
-	if at := strings.LastIndexByte(text, ' '); at > len(text)/2 {
-		text = text[:at]
-	}
-	return text + "..."
+	return mapped(labels, func(label string) string { return short[label] })
 }

@@ -3,10 +3,12 @@ package doc
 import (
 	"math"
 	"slices"
+	"strings"
 
 	"lull/analyze"
 	"lull/analyze/cause"
 	"lull/internal/text/units"
+	"lull/recording"
 )
 
 // OfDiff writes up a comparison. Of detail, Threads does not apply.
@@ -153,8 +155,18 @@ func phaseDiffTable(phases []*analyze.Diff) *Table {
 	table.Columns = append(table.Columns, Column{"verdict", true})
 	for _, phase := range phases {
 		verdict, _ := Verdict(phase)
-		table.add(phase.Name, units.Rate(phase.Base.Throughput, phase.Base.Work.Unit),
-			units.Rate(phase.New.Throughput, phase.New.Work.Unit), Change(phase.ThroughputChange), verdict)
+		if phase.Tier == recording.TierImported {
+			verdict = strings.TrimSuffix(strings.TrimSuffix(strings.TrimSuffix(verdict, ".unknown"), ": unknown"), ".other")
+		}
+		table.add(phase.Name, speed(phase.Base), speed(phase.New), Change(phase.ThroughputChange), verdict)
 	}
 	return table
+}
+
+// speed is a throughput, or the time of a pasted job that has no work to count.
+func speed(report *analyze.Report) string {
+	if report.Tier == recording.TierImported && report.Work.Source == "run" {
+		return units.Seconds(report.WallSeconds)
+	}
+	return units.Rate(report.Throughput, report.Work.Unit)
 }

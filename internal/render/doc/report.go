@@ -1,6 +1,7 @@
 package doc
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -17,16 +18,25 @@ const (
 	minShare = 0.02
 	// maxSubject keeps a long command line to two lines.
 	maxSubject = 140
+	// maxLabel leaves room for a test's name after its system's.
+	maxLabel = 20
 )
 
 // OfReport writes up one recording.
 func OfReport(report *analyze.Report, detail Detail) *Document {
 	d := leadWithRoots(report.Summary, report.Roots, report.Tier, detail)
-	d.addTable(ledgerTable(report, detail))
+	compared := cmp.Or(report.Comparison, &analyze.Diff{}).Phases
+	if d.addTable(phaseDiffTable(compared)); compared == nil {
+		d.addTable(ledgerTable(report, detail))
+	}
 	d.addSections(Reasons(report.Findings, report.Checks, nil, detail)...)
 	d.addSections(Requests(detail, report)...)
 	d.addTable(measuredLatencyTable(report))
-	d.addTable(phaseTable(report.Phases))
+	d.addTable(phaseTable(slices.DeleteFunc(slices.Clone(report.Phases), func(phase *analyze.Report) bool {
+		return slices.ContainsFunc(compared, func(c *analyze.Diff) bool {
+			return strings.HasSuffix(phase.Name, c.Name) && (phase.Throughput == c.Base.Throughput || phase.Throughput == c.New.Throughput)
+		})
+	})))
 	d.addSections(Evidence(report)...)
 	objects, matter := ReportObjects(report)
 	d.addObjects(objects, matter, detail)
@@ -149,7 +159,11 @@ func phaseTable(phases []*analyze.Report) *Table {
 				tail = units.Seconds(point.Seconds)
 			}
 		}
-		table.add(phase.Name, units.Rate(phase.Throughput, phase.Work.Unit), units.Seconds(phase.WallSeconds), tail, leaders(phase.Ledger, 1))
+		name, rate, took := phase.Name, speed(phase), units.Seconds(phase.WallSeconds)
+		if label, test, found := strings.Cut(name, ": "); found && !strings.Contains(label, "(") {
+			name = plain.Shorten(label, maxLabel) + ": " + test
+		}
+		table.add(name, strings.TrimSuffix(rate, took), took, tail, leaders(phase.Ledger, 1))
 	}
 	return table.dropEmptyColumns()
 }

@@ -147,11 +147,6 @@ func addTime(parts map[string]string, doc *result.Document) *result.Measurement 
 	if name == "" && doc.Command.Timed {
 		name = doc.Command.Text
 	}
-	if n := len(doc.Measurements); name == "" && n > 0 {
-		if last := doc.Measurements[n-1]; last.Command.Serial == doc.Command.Serial && last.Format != FormatTime && last.Format != FormatDD {
-			name = "all of " + last.Format
-		}
-	}
 	m := doc.Measure(FormatTime, cmp.Or(name, "time"))
 	m.Seconds = clockSeconds(parts["real"])
 	m.Fact(result.FactElapsed, m.Seconds)

@@ -93,7 +93,7 @@ func (r *bonnieRow) Measurements() []*result.Measurement {
 		if cell.rate == "" {
 			continue
 		}
-		m := &result.Measurement{Origin: r.Origin, Name: bonnieTests[test]}
+		m := &result.Measurement{Origin: r.Origin, Name: bonnieTests[test], InRow: true}
 		m.Settings = slices.Clone(m.Settings)
 		m.Note("bonnie prints rates, not times: each phase's length is worked out from its rate and the size of the test, or a nominal amount.")
 		amount, unit := cmp.Or(r.bytes(), scan.MiB), recording.UnitBytes
@@ -141,9 +141,9 @@ func (r *bonnieRow) repeatsTable(table *bonnieRow) bool {
 
 var repeatSuffix = regexp.MustCompile(`^(.+)_(\d{1,4})$`)
 
-// Runs labels each row with its machine. Names numbered from 1 without a
+// Measurements gives each row its machine as its system. Names numbered from 1 without a
 // gap, as in "a_1" and "a_2", are repeats; "raid_0" and "raid_5" are not.
-func Runs(read []result.Row) []result.Run {
+func Measurements(read []result.Row) (all []*result.Measurement) {
 	rows := withoutRepeatedTables(ownRows(read))
 	numbers := map[string][]int{}
 	for _, row := range rows {
@@ -165,14 +165,16 @@ func Runs(read []result.Row) []result.Run {
 			labels[i].Name = m[1]
 		}
 	}
-	var runs []result.Run
+	oneMachine := len(result.GroupBy(labels, func(m *result.Measurement) string { return m.Name })) == 1
 	for i, label := range result.Distinguish(labels) {
-		if rows[i].machine == "" {
-			label.Name = strings.Trim(label.Name, " ()")
+		if _, apart, found := strings.Cut(label.Name, " ("); found && (oneMachine || rows[i].machine == "") {
+			label.Name = strings.ReplaceAll(strings.TrimSuffix(apart, ")"), ") (", ", ")
 		}
-		runs = append(runs, result.Run{Label: label.Name, Measurements: rows[i].Measurements()})
+		for _, m := range rows[i].Measurements() {
+			m.System, all = label.Name, append(all, m)
+		}
 	}
-	return runs
+	return all
 }
 
 func withoutRepeatedTables(rows []*bonnieRow) []*bonnieRow {

@@ -60,21 +60,20 @@ func (s *series) spread() float64 {
 
 // A session is one execution of a monitor.
 type session struct {
-	origin   result.Origin
-	passages int
-	reports  float64
+	origin  result.Origin
+	reports float64
 	// startsAtBoot says that the first report is the mean since boot.
 	startsAtBoot bool
 	machine      figures
 }
 
 func newSession(format string, doc *result.Document) *session {
-	return &session{origin: doc.Origin(format), passages: doc.Passages, machine: figures{}}
+	return &session{origin: doc.Origin(format), machine: figures{}}
 }
 
 // ended reports whether a command or a person's words have come since the session began.
 func (s *session) ended(doc *result.Document) bool {
-	return s == nil || s.origin.Command.Serial != doc.Command.Serial || s.passages != doc.Passages
+	return s == nil || s.origin.Command.Serial != doc.Command.Serial || s.origin.Passages != doc.Passages
 }
 
 // atBoot reports whether the latest report is the mean since boot.

@@ -43,7 +43,7 @@ func (t *Top) Read(in *paste.Lines, doc *result.Document) (bool, error) {
 		return false, nil
 	}
 	memory := topMemory.FindStringSubmatch(in.Text)
-	if memory == nil && !(topCPU.MatchString(in.Text) && topShares(in.Text) != nil) {
+	if memory == nil && (!topCPU.MatchString(in.Text) || topShares(in.Text) == nil) {
 		return topOther.MatchString(in.Text), nil
 	}
 	if t.ended(doc) {

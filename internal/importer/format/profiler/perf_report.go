@@ -19,9 +19,7 @@ type PerfReport struct {
 	count   float64 // of events; 0 if it is not known
 	live    bool    // perf top, whose count decays
 	profile *result.Profile
-	// passages is the document's at the table's first row.
-	passages int
-	total    float64 // the weight of 100%
+	total   float64 // the weight of 100%
 }
 
 var (
@@ -55,7 +53,7 @@ func (r *PerfReport) Read(in *paste.Lines, doc *result.Document) (bool, error) {
 func (r *PerfReport) readHeader(line string, doc *result.Document) (taken bool, err error) {
 	if m := perfReportEvent.FindStringSubmatch(line); m != nil {
 		// Each screen of perf top takes the place of the one before.
-		if n := len(doc.Profiles); r.live && r.profile != nil && doc.Profiles[n-1] == r.profile && r.passages == doc.Passages && r.profile.Command.Serial == doc.Command.Serial {
+		if n := len(doc.Profiles); r.live && r.profile != nil && doc.Profiles[n-1] == r.profile && r.profile.Passages == doc.Passages && r.profile.Command.Serial == doc.Command.Serial {
 			doc.Profiles = doc.Profiles[:n-1]
 		}
 		taken, err = true, r.Finish(doc)
@@ -70,7 +68,7 @@ func (r *PerfReport) readHeader(line string, doc *result.Document) (taken bool, 
 // addRow takes the columns between a row's shares and its symbol: the command, if any, and the file.
 func (r *PerfReport) addRow(percent float64, columns []string, level, symbol string, doc *result.Document) error {
 	const rounding = 1.05
-	if r.profile != nil && (r.passages != doc.Passages || r.profile.Weight+percent/100*r.total > rounding*r.total) {
+	if r.profile != nil && (r.profile.Passages != doc.Passages || r.profile.Weight+percent/100*r.total > rounding*r.total) {
 		if err := r.Finish(doc); err != nil { // another table, without its header
 			return err
 		}
@@ -95,7 +93,7 @@ func (r *PerfReport) addRow(percent float64, columns []string, level, symbol str
 
 func (r *PerfReport) begin(doc *result.Document) {
 	p := doc.NewProfile("perf report", r.event)
-	r.profile, r.passages, r.total = p, doc.Passages, r.count
+	r.profile, r.total = p, r.count
 	if r.count == 0 || r.live {
 		r.total = 100
 	}
