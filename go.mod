@@ -46,7 +46,7 @@ require (
 	github.com/russross/blackfriday/v2 v2.1.0
 	github.com/spf13/pflag v1.0.10
 	go.yaml.in/yaml/v3 v3.0.5
-	google.golang.org/protobuf v1.36.12 // indirect
+	google.golang.org/protobuf v1.36.12
 )
 
 ignore node_modules

@@ -8,13 +8,12 @@ import (
 	"strings"
 
 	"lull/internal/fact"
-	"lull/internal/importer/format/bonnie"
 	"lull/internal/importer/result"
 )
 
 // assemble groups results into runs: one for each system or bonnie row, and one for each profile that belongs to none.
 func assemble(d *result.Document) (runs []result.Run) {
-	all := bonnie.Measurements(d.Rows)
+	var all []*result.Measurement
 	for _, m := range d.Measurements {
 		m = new(*m) // what follows changes them
 		m.Facts, m.Notes, all = maps.Clone(m.Facts), slices.Clone(m.Notes), append(all, m)

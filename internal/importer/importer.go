@@ -3,14 +3,12 @@
 package importer
 
 import (
-	"bufio"
 	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
 
-	"lull/internal/importer/format"
 	"lull/internal/importer/format/benchmark"
 	"lull/internal/importer/format/bonnie"
 	"lull/internal/importer/format/fio"
@@ -23,19 +21,27 @@ import (
 	"lull/recording"
 )
 
-// newFormats lists the formats, those with the loosest syntax last.
-func newFormats() []format.Format {
-	return slices.Concat(
-		[]format.Format{&profiler.PerfScript{}, &benchmark.Sysbench{}},
-		fio.Formats(),
-		[]format.Format{
-			&profiler.TaskDump{}, profiler.Strace{}, &profiler.Gprof{},
-			&monitor.Iostat{}, &monitor.Vmstat{}, &monitor.Top{},
-			&benchmark.Hdparm{}, &benchmark.YABS{}, &benchmark.PGTestFsync{}, &benchmark.Rsync{},
-			&iozone.Output{}, bonnie.CSV{}, &bonnie.Table{}, &benchmark.DD{}, benchmark.Time{},
-			&profiler.PerfReport{}, &profiler.Folded{},
-		},
-	)
+// A format recognises one tool's output among the lines of one input. Read reports whether the current
+// line is the format's. If it is, Read may go on through the lines that belong to it.
+type format interface {
+	Read(in *paste.Lines, doc *result.Document) bool
+}
+
+// A finisher is a format that holds results back until the input ends.
+type finisher interface{ Finish(doc *result.Document) }
+
+// newFormats lists the formats, those with the loosest syntax last. Only the long ones see lines past scan.MaxRowBytes.
+func newFormats() (all, long []format) {
+	perf, folded, fioRuns := &profiler.PerfScript{}, &profiler.Folded{}, &fio.Execution{}
+	fioJSON, fioTerse := fio.JSON{Last: fioRuns}, fio.Terse{Last: fioRuns}
+	return []format{
+		perf, &benchmark.Sysbench{}, fioJSON, &fio.Text{Last: fioRuns}, fioTerse,
+		&profiler.TaskDump{}, profiler.Strace{}, &profiler.Gprof{},
+		&monitor.Iostat{}, &monitor.Vmstat{}, &monitor.Top{},
+		&benchmark.Hdparm{}, &benchmark.YABS{}, &benchmark.PGTestFsync{}, &benchmark.Rsync{},
+		&iozone.Output{}, &bonnie.Output{}, &benchmark.DD{}, benchmark.Time{},
+		&profiler.PerfReport{}, folded,
+	}, []format{perf, fioJSON, fioTerse, folded}
 }
 
 // Read recognises an input by its content. The name appears in errors and in Run.Target.
@@ -73,68 +79,37 @@ func (s *Set) add(r io.Reader) error {
 	if profiler.LooksLikePprof(content) {
 		return profiler.ReadPprof(content, &s.doc)
 	}
-	if err := readText(content, &s.doc); err != nil {
-		return err
-	}
-	if s.doc.Size() == s.doc.SizeAtBegin {
-		return cmp.Or(s.doc.FirstLeftOut, paste.ErrUnknownFormat)
-	}
-	return nil
-}
-
-func readText(content *bufio.Reader, doc *result.Document) error {
 	text, err := paste.Decode(content)
 	if err != nil {
 		return err
 	}
-	in, formats := paste.NewLines(text), newFormats()
-	var skipped paste.Allowance
-	var unknown unread
-	for in.Next() {
-		profiles := len(doc.Profiles)
-		doc.Source, doc.Position = in.Source, doc.Position+1
-		taken, err := offer(formats, in, doc)
-		if taken {
-			if doc.ObserveResult(); len(doc.Profiles) > profiles {
-				doc.ObserveProfile(len(doc.Profiles))
-			}
-		} else if err == nil {
-			if doc.Observe(in.Text) {
-				unknown.add(in)
-			}
-			err = skipped.Spend(len(in.Text))
-		}
-		if err == nil {
-			err = doc.CheckSize()
-		}
-		if err != nil && in.Err == nil {
-			return in.Locate(err)
-		}
+	readText(paste.NewLines(text), &s.doc)
+	if err := s.doc.Check(); err != nil || s.doc.Size() > s.doc.SizeAtBegin {
+		return err
 	}
-	if in.Err != nil {
-		return in.Err
+	return cmp.Or(s.doc.FirstLeftOut, paste.ErrUnknownFormat)
+}
+
+func readText(in *paste.Lines, doc *result.Document) {
+	formats, long := newFormats()
+	var unknown unread
+	for doc.In = in; in.Next(); doc.CheckSize() {
+		profiles, offered := len(doc.Profiles), formats
+		if doc.Source, doc.Position = in.Source, doc.Position+1; len(in.Text) > scan.MaxRowBytes {
+			offered = long
+		}
+		if scan.IsBlank(in.Text) || !slices.ContainsFunc(offered, func(f format) bool { return f.Read(in, doc) }) {
+			unknown.add(in, doc)
+		} else if doc.ObserveResult(); len(doc.Profiles) > profiles {
+			doc.ObserveProfile(len(doc.Profiles))
+		}
 	}
 	for _, f := range formats {
-		if f, ok := f.(format.Finisher); ok {
-			if err := f.Finish(doc); err != nil {
-				return err
-			}
+		if f, ok := f.(finisher); ok && in.Err == nil {
+			f.Finish(doc)
 		}
 	}
 	unknown.warn(doc)
-	return doc.Check()
-}
-
-func offer(formats []format.Format, in *paste.Lines, doc *result.Document) (bool, error) {
-	if scan.IsBlank(in.Text) {
-		return false, nil
-	}
-	for _, f := range formats {
-		if taken, err := f.Read(in, doc); taken || err != nil {
-			return taken, err
-		}
-	}
-	return false, nil
 }
 
 // Recording returns all that was read.

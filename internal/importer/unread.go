@@ -9,14 +9,24 @@ import (
 	"lull/internal/importer/scan"
 )
 
-// unread gathers the lines that look like results and belong to no format.
+// unread gathers the lines that belong to no format, and keeps those that look like results.
 type unread struct {
 	spans [][2]int
 	first string
+	// lines and bytes count all the text that no format took, which is the slowest to read.
+	lines, bytes int
 }
 
-func (u *unread) add(in *paste.Lines) {
+func (u *unread) add(in *paste.Lines, doc *result.Document) {
 	const nearby = 3 // lines, which bridge a table's rules and headers
+	if u.lines, u.bytes = u.lines+1, u.bytes+len(in.Text); u.lines > paste.MaxSkippedLines {
+		doc.Fail(paste.TooLarge(paste.MaxSkippedLines, "lines in no known format"))
+	} else if u.bytes > paste.MaxSkippedBytes {
+		doc.Fail(paste.TooLarge(paste.MaxSkippedBytes>>20, "MiB of text in no known format"))
+	}
+	if !doc.Observe(in.Text) {
+		return
+	}
 	if n := len(u.spans); n > 0 && in.Number-u.spans[n-1][1] <= nearby {
 		u.spans[n-1][1] = in.Number
 	} else if u.spans = append(u.spans, [2]int{in.Number, in.Number}); n == 0 {

@@ -14,7 +14,7 @@ const (
 	maxExpansion  = 400
 
 	MaxLineBytes    = 4 << 20
-	maxSkippedBytes = 16 << 20
+	MaxSkippedBytes = 16 << 20
 	MaxSkippedLines = 500_000
 )
 
@@ -23,21 +23,6 @@ var ErrTooLarge = errors.New("input too large")
 
 func TooLarge(limit int64, what string) error {
 	return fmt.Errorf("%w: more than %d %s", ErrTooLarge, limit, what)
-}
-
-// An Allowance bounds the text that belongs to no format, which is the slowest to read.
-type Allowance struct{ lines, bytes int }
-
-func (a *Allowance) Spend(length int) error {
-	a.lines++
-	a.bytes += length
-	if a.lines > MaxSkippedLines {
-		return TooLarge(MaxSkippedLines, "lines in no known format")
-	}
-	if a.bytes > maxSkippedBytes {
-		return TooLarge(maxSkippedBytes>>20, "MiB of text in no known format")
-	}
-	return nil
 }
 
 // A binaryCount tells binary data from text with a stray control character.

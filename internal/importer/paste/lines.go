@@ -24,7 +24,8 @@ type Lines struct {
 	Number int
 	// Source is the machine or container that a log named before the line.
 	Source string
-	Err    error
+	// Err ends the lines.
+	Err error
 
 	scanner     *bufio.Scanner
 	ahead       string
@@ -42,11 +43,11 @@ func NewLines(r io.Reader) *Lines {
 
 // Peek returns the line after the current one, or "" at the end.
 func (in *Lines) Peek() string {
-	if in.peeked {
-		return in.ahead
-	}
 	if in.Err != nil {
 		return ""
+	}
+	if in.peeked {
+		return in.ahead
 	}
 	if !in.scanner.Scan() {
 		if in.Err = in.scanner.Err(); errors.Is(in.Err, bufio.ErrTooLong) {
@@ -69,7 +70,7 @@ func (in *Lines) Peek() string {
 
 func (in *Lines) Next() bool {
 	in.Text = in.Peek()
-	if !in.peeked {
+	if !in.peeked || in.Err != nil {
 		return false
 	}
 	in.peeked, in.Source = false, in.aheadSource
@@ -79,24 +80,15 @@ func (in *Lines) Next() bool {
 
 // splitLines ends a line at LF, CRLF, or the lone CR of a progress display.
 func splitLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
-	// Searching a window at a time keeps an input with only one kind of ending linear.
-	const window = 256
-	for start := 0; start < len(data); start += window {
-		part := data[start:min(start+window, len(data))]
-		feed := bytes.IndexByte(part, '\n')
-		if feed >= 0 {
-			part = part[:feed]
+	for at, c := range data {
+		if c > '\r' || c != '\n' && c != '\r' {
+			continue
 		}
-		if at := bytes.IndexByte(part, '\r'); at >= 0 {
-			rest := bytes.TrimLeft(data[start+at:], "\r")
-			if len(rest) == 0 && !atEOF {
-				return 0, nil, nil
-			}
-			return len(data) - len(bytes.TrimPrefix(rest, []byte("\n"))), data[:start+at], nil
+		rest := bytes.TrimLeft(data[at:], "\r")
+		if len(rest) == 0 && !atEOF {
+			return 0, nil, nil
 		}
-		if feed >= 0 {
-			return start + feed + 1, data[:start+feed], nil
-		}
+		return len(data) - len(bytes.TrimPrefix(rest, []byte("\n"))), data[:at], nil
 	}
 	if atEOF && len(data) > 0 {
 		return len(data), data, nil
@@ -146,11 +138,3 @@ type LineError struct {
 
 func (e LineError) Error() string { return fmt.Sprintf("line %d: %v", e.Line, e.Cause) }
 func (e LineError) Unwrap() error { return e.Cause }
-
-// Locate ties an error to the current line, unless it names one already.
-func (in *Lines) Locate(err error) error {
-	if errors.As(err, &LineError{}) {
-		return err
-	}
-	return LineError{in.Number, err}
-}

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"mime/quotedprintable"
+	"regexp"
 
 	"github.com/klauspost/compress/gzip"
 	"golang.org/x/text/encoding/unicode"
@@ -81,7 +83,13 @@ func Unpack(r io.Reader) (*bufio.Reader, error) {
 	return content, nil
 }
 
-// Decode turns UTF-16, with or without a byte-order mark, into UTF-8.
+var (
+	quotedPrintableHeader = regexp.MustCompile(`(?im)^Content-Transfer-Encoding: *quoted-printable`)
+	quotedPrintableSign   = regexp.MustCompile(`=3D|=20\r?\n|[^=\n]=\r?\n`)
+	plainOperand          = regexp.MustCompile(`\b(?:if|of|bs|count|io|bw|BW|IOPS|rw)=(?:[^3\r\n]|3[^D])`)
+)
+
+// Decode undoes UTF-16, with or without a byte-order mark, and a mail's quoted-printable.
 func Decode(content *bufio.Reader) (io.Reader, error) {
 	head, _ := content.Peek(512) // a lasting error comes again with the next read
 	var zeros [2]int
@@ -99,7 +107,12 @@ func Decode(content *bufio.Reader) (io.Reader, error) {
 	case zeros[0]+zeros[1] > len(head)/8:
 		return nil, fmt.Errorf("binary data: %w", ErrUnknownFormat)
 	}
-	return decodeMail(content), nil
+	// Archives often decode a mail and keep its header, and there "bs=32k" must stay as it is.
+	head, _ = content.Peek(bufferSize)
+	if at := quotedPrintableHeader.FindIndex(head); at != nil && quotedPrintableSign.Match(head[at[1]:]) && !plainOperand.Match(head[at[1]:]) {
+		return quotedprintable.NewReader(content), nil
+	}
+	return content, nil
 }
 
 // ErrUnknownFormat is wrapped by the error for an input in which nothing was recognised.

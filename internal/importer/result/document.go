@@ -2,10 +2,19 @@
 package result
 
 import (
+	"cmp"
 	"fmt"
-	"slices"
 
 	"lull/internal/importer/paste"
+)
+
+// The limits on what is read. docs/importing.md states them.
+const (
+	MaxMeasurements = 20_000
+	MaxProfiles     = 256
+	MaxRemarks      = 100  // notes or settings of a run; further ones are left out
+	maxSeconds      = 6e8  // of all phases, or of one profile; a recording holds 20 years
+	maxFigure       = 1e21 // any amount or rate
 )
 
 // A Document gathers what the formats find in one or more inputs.
@@ -14,18 +23,18 @@ type Document struct {
 	paste.Context
 
 	Measurements []*Measurement
-	Rows         []Row
 	Profiles     []*Profile
 	Warnings     []string
 	tableBytes   int // estimated memory of the profiles
 
 	// Of the current input:
+	In           *paste.Lines
 	SizeAtBegin  int
 	FirstLeftOut error
 }
 
 func (d *Document) Begin(file string) {
-	d.File, d.SizeAtBegin, d.FirstLeftOut = file, d.Size(), nil
+	d.File, d.SizeAtBegin, d.FirstLeftOut, d.In = file, d.Size(), nil, &paste.Lines{}
 	d.Context = paste.Context{Command: paste.Command{Serial: d.Command.Serial + 1}, Position: d.Position + 1}
 }
 
@@ -37,6 +46,7 @@ func (d *Document) Origin(format string) Origin {
 func (d *Document) Measure(format, name string) *Measurement {
 	m := &Measurement{Origin: d.Origin(format), Name: name}
 	d.Measurements = append(d.Measurements, m)
+	d.CheckSize()
 	return m
 }
 
@@ -79,26 +89,33 @@ func (d *Document) LeaveOut(line int, format string, args ...any) {
 	}
 }
 
-func (d *Document) Size() int { return len(d.Measurements) + len(d.Rows) + len(d.Profiles) }
+func (d *Document) Size() int { return len(d.Measurements) + len(d.Profiles) }
 
-func (d *Document) CheckSize() error {
-	if len(d.Measurements)+len(d.Rows)*maxRowMeasurements > maxMeasurements {
-		return paste.TooLarge(maxMeasurements, "measurements")
+// Fail ends the reading of the input at its current line. It returns true, as a format does that took the line.
+func (d *Document) Fail(cause error) bool {
+	if d.In.Err == nil && d.In.Number > 0 {
+		cause = paste.LineError{Line: d.In.Number, Cause: cause}
 	}
-	if len(d.Profiles) > MaxProfiles {
-		return paste.TooLarge(MaxProfiles, "profiles")
-	}
-	return nil
+	d.In.Err = cmp.Or(d.In.Err, cause)
+	return true
 }
 
-// Check refuses figures that a recording cannot hold. Its tests are written so that NaN fails them.
+// CheckSize fails if there are too many results.
+func (d *Document) CheckSize() {
+	if len(d.Measurements) > MaxMeasurements {
+		d.Fail(paste.TooLarge(MaxMeasurements, "measurements"))
+	} else if len(d.Profiles) > MaxProfiles {
+		d.Fail(paste.TooLarge(MaxProfiles, "profiles"))
+	}
+}
+
+// Check returns why reading failed, and refuses figures that a recording cannot hold. Its tests are written so that NaN fails them.
 func (d *Document) Check() error {
-	measurements := slices.Clone(d.Measurements)
-	for _, r := range d.Rows {
-		measurements = append(measurements, r.Measurements()...)
+	if d.CheckSize(); d.In.Err != nil {
+		return d.In.Err
 	}
 	var total float64
-	for _, m := range measurements {
+	for _, m := range d.Measurements {
 		total += m.Seconds + m.Facts[FactElapsed]
 		sound := total < maxSeconds && m.Seconds >= 0 && (m.Work == nil || m.Work.Amount < maxFigure)
 		for _, value := range m.Facts {
@@ -113,13 +130,5 @@ func (d *Document) Check() error {
 			return fmt.Errorf("the %s profile's total is out of range", p.Format)
 		}
 	}
-	return d.CheckSize()
+	return nil
 }
-
-// A Row is a line of a table that stands for a whole run, and may be completed by later lines.
-type Row interface {
-	Measurements() []*Measurement
-}
-
-// maxRowMeasurements is the most that a row gives.
-const maxRowMeasurements = 12

@@ -42,7 +42,7 @@ type Measurement struct {
 	Details []string
 	// System labels the machine, kernel or setup that it is of.
 	System string
-	// InRow is true for a cell of a [Row]. Profile is set if it only stands for that among the results.
+	// InRow is true for a cell of a table whose rows are runs. Profile is set if it only stands for that among the results.
 	InRow     bool
 	Profile   *Profile
 	captioned bool         // its name or system holds what the words above it say

@@ -10,8 +10,20 @@ import (
 	"lull/recording"
 )
 
-// NominalPeriod is the time given to a sample whose source states none.
-const NominalPeriod = time.Millisecond
+const (
+	// NominalPeriod is the time given to a sample whose source states none.
+	NominalPeriod = time.Millisecond
+
+	MaxStackDepth = 16_384
+	MaxStacks     = 2_000_000
+	// maxTableBytes bounds the estimated memory of all profiles' frames and stacks.
+	// With its garbage, that much fits in the heap that 2 GB of address space leave.
+	maxTableBytes = 320 << 20
+	// These estimate the memory that one more of each takes.
+	bytesPerName, bytesPerEntry, bytesPerStackFrame = 256, 160, 8
+)
+
+var ErrDeepStack = paste.TooLarge(MaxStackDepth, "frames in one stack")
 
 // A Profile totals weights by thread and stack, in memory that follows the distinct ones.
 type Profile struct {
@@ -30,7 +42,7 @@ type Profile struct {
 	index   map[place]int
 	Entries []entry
 	Weight  float64
-	used    *int // the document's tableBytes
+	doc     *Document
 }
 
 type place struct {
@@ -44,16 +56,9 @@ type entry struct {
 	Samples       int // lines or records of the input
 }
 
-// Estimates of the memory that one more of each takes.
-const (
-	bytesPerName       = 256
-	bytesPerEntry      = 160
-	bytesPerStackFrame = 8
-)
-
 func (d *Document) NewProfile(format, label string) *Profile {
 	p := &Profile{
-		Origin: d.Origin(format), Label: label, used: &d.tableBytes,
+		Origin: d.Origin(format), Label: label, doc: d,
 		Tables:  recording.NewBuilder(recording.Info{}),
 		frames:  map[recording.Frame]recording.FrameID{},
 		threads: map[string]recording.ThreadID{},
@@ -72,7 +77,7 @@ func (p *Profile) Frame(frame recording.Frame) recording.FrameID {
 		run := p.Tables.Run
 		id, run.Frames = recording.FrameID(len(run.Frames)), append(run.Frames, frame)
 		p.frames[frame] = id
-		*p.used += bytesPerName + len(frame.Function) + len(frame.Module)
+		p.doc.tableBytes += bytesPerName + len(frame.Function) + len(frame.Module)
 	}
 	return id
 }
@@ -84,15 +89,16 @@ func (p *Profile) Thread(name string) recording.ThreadID {
 		name = strings.Clone(name)
 		id = p.Tables.Thread(recording.Thread{Name: name, Process: name})
 		p.threads[name] = id
-		*p.used += bytesPerName + len(name)
+		p.doc.tableBytes += bytesPerName + len(name)
 	}
 	return id
 }
 
 // Add counts a stack, given from the leaf outwards.
-func (p *Profile) Add(thread string, stack []recording.FrameID, weight, calls float64) error {
+func (p *Profile) Add(thread string, stack []recording.FrameID, weight, calls float64) {
 	if len(stack) > MaxStackDepth {
-		return paste.TooLarge(MaxStackDepth, "frames in one stack")
+		p.doc.Fail(ErrDeepStack)
+		return
 	}
 	at := place{p.Thread(thread), p.Tables.Stack(stack)}
 	i, known := p.index[at]
@@ -100,19 +106,22 @@ func (p *Profile) Add(thread string, stack []recording.FrameID, weight, calls fl
 		i = len(p.Entries)
 		p.index[at] = i
 		p.Entries = append(p.Entries, entry{place: at})
-		*p.used += bytesPerEntry + bytesPerStackFrame*len(stack)
+		p.doc.tableBytes += bytesPerEntry + bytesPerStackFrame*len(stack)
 	}
 	p.Entries[i].Weight += weight
 	p.Entries[i].Calls += calls
 	p.Entries[i].Samples++
 	p.Weight += weight
 	if len(p.Entries) > MaxStacks {
-		return paste.TooLarge(MaxStacks, "distinct stacks")
+		p.doc.Fail(paste.TooLarge(MaxStacks, "distinct stacks"))
+	} else if p.doc.tableBytes > maxTableBytes {
+		p.doc.Fail(paste.TooLarge(maxTableBytes>>20, "MiB of distinct stacks and names"))
 	}
-	if *p.used > maxTableBytes {
-		return paste.TooLarge(maxTableBytes>>20, "MiB of distinct stacks and names")
-	}
-	return nil
+}
+
+// AddFrames is Add for frames that are not yet in the tables.
+func (p *Profile) AddFrames(thread string, weight, calls float64, frames ...recording.Frame) {
+	p.Add(thread, mapped(frames, p.Frame), weight, calls)
 }
 
 // WeighIn says what the weights are, where they are times.

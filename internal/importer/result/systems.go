@@ -55,7 +55,7 @@ func (t test) weight() int {
 	case count < 2 || first.Profile != nil:
 		return 0
 	case first.InRow:
-		return maxMeasurements + 2
+		return MaxMeasurements + 2
 	case first.Facts[fact.Samples] > 0:
 		return 1
 	default:
@@ -97,8 +97,8 @@ func unnest(group []*Measurement) [][]*Measurement {
 }
 
 func newTest(group []*Measurement) test {
-	if group[0].InRow {
-		return test{group, mapped(group, func(m *Measurement) string { return m.System }), false}
+	if machines := mapped(group, func(m *Measurement) string { return m.System }); len(distinct(machines)) > 1 || group[0].InRow && group[0].File == group[len(group)-1].File {
+		return test{group, machines, false}
 	}
 	signs := [][]string{sourceLabels(group), placeLabels(group), loopLabels(group), stepLabels(group)}
 	if first := group[0]; !strings.Contains(first.Command.Text, first.Format) { // a script, whose arguments are not the test's

@@ -39,10 +39,7 @@ var (
 	ddStart = regexp.MustCompile(`^\s*\d+ \pL+ (?:\(\d[^()]*B\) \pL+,|transferred in)`)
 )
 
-func (d *DD) Read(in *paste.Lines, doc *result.Document) (bool, error) {
-	if len(in.Text) > scan.MaxRowBytes {
-		return false, nil
-	}
+func (d *DD) Read(in *paste.Lines, doc *result.Document) bool {
 	if strings.Contains(in.Text, "USR1") || strings.HasPrefix(in.Text, "load: ") {
 		d.signalsAsked = true
 	}
@@ -55,11 +52,11 @@ func (d *DD) Read(in *paste.Lines, doc *result.Document) (bool, error) {
 			if doc.Records = whole; partial > whole/1000 {
 				doc.Records = 0 // too many of unknown size
 			}
-			return true, nil
+			return true
 		}
 	}
 	if !strings.Contains(in.Text, "/") && !ddStart.MatchString(in.Text) {
-		return false, nil
+		return false
 	}
 	caption := cmp.Or(paste.InlineCaption(in.Text), ddAside(in.Text))
 	// Progress lines run together where their carriage returns were lost.
@@ -73,15 +70,15 @@ func (d *DD) Read(in *paste.Lines, doc *result.Document) (bool, error) {
 	if m == nil && ddStart.MatchString(in.Text) {
 		if m = matchDD(in.Text + " " + in.Peek()); m == nil {
 			doc.LeaveOut(in.Number, "dd's summary is cut short: it needs the bytes, the seconds and the rate")
-			return true, nil
+			return true
 		}
 		in.Next()
 	}
 	if m == nil || !d.plausible(m, in, doc) {
-		return false, nil
+		return false
 	}
 	d.add(m, in.Number, doc).Caption = caption
-	return true, nil
+	return true
 }
 
 // ddAround splits off what stands before a summary's count of bytes, and after its rate.

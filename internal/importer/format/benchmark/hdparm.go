@@ -21,20 +21,16 @@ var (
 		scan.Decimal + `) seconds = ?(` + scan.Decimal + `) ([kMG])B/sec`)
 )
 
-// Read implements format.Format.
-func (h *Hdparm) Read(in *paste.Lines, doc *result.Document) (bool, error) {
-	if len(in.Text) > scan.MaxRowBytes {
-		return false, nil
-	}
+func (h *Hdparm) Read(in *paste.Lines, doc *result.Document) bool {
 	if strings.Contains(in.Text, "/dev/") {
 		next := in.Peek()
 		if m := hdparmDevice.FindStringSubmatch(in.Text); m != nil && (strings.Contains(next, "Timing ") || strings.Contains(doc.Command.Text, "hdparm")) {
 			h.device = m[1]
-			return true, nil
+			return true
 		}
 	}
 	if !strings.Contains(in.Text, "Timing ") || !strings.Contains(in.Text, " reads") {
-		return false, nil
+		return false
 	}
 	timing := hdparmTiming.FindStringSubmatch(scan.Squeeze(in.Text))
 	if timing == nil && !strings.Contains(in.Peek(), "Timing ") {
@@ -44,13 +40,13 @@ func (h *Hdparm) Read(in *paste.Lines, doc *result.Document) (bool, error) {
 	}
 	if timing == nil {
 		doc.LeaveOut(in.Number, "this timing of hdparm's is cut short: it needs the amount, the seconds and the rate")
-		return true, nil
+		return true
 	}
 	bytes := scan.Number(timing[4]) * scan.MiB
 	rate, _ := scan.Scaled(timing[6]+timing[7], scan.KiB)
 	if seconds := scan.Number(timing[5]); math.Abs(rate*seconds-bytes) > 0.02*bytes+0.01*rate {
 		doc.LeaveOut(in.Number, "this line is like hdparm's, but %s MB in %s seconds is not %s %sB/sec", timing[4], timing[5], timing[6], timing[7])
-		return true, nil
+		return true
 	}
 	name, direct := "disk read", timing[1] != ""
 	if !strings.HasSuffix(timing[2], "disk") {
@@ -61,5 +57,5 @@ func (h *Hdparm) Read(in *paste.Lines, doc *result.Document) (bool, error) {
 	m.Details = []string{h.device, strings.TrimSpace(timing[1]), strings.Trim(timing[3], " ()")}
 	m.Flag(fact.Direct, direct)
 	m.Flag(fact.InMemory, name == "cached read" && !direct)
-	return true, nil
+	return true
 }

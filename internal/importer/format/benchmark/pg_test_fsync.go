@@ -27,11 +27,10 @@ var (
 		`(?:in different write )?open_sync sizes\.\)|\(If the times are similar|(?:on a different )?descriptor\.\)|\w*sync\w* n/a\*?$)`)
 )
 
-// Read implements format.Format.
-func (p *PGTestFsync) Read(in *paste.Lines, doc *result.Document) (bool, error) {
+func (p *PGTestFsync) Read(in *paste.Lines, doc *result.Document) bool {
 	hinted := slices.ContainsFunc([]string{"sync", "ops/sec", " per test", "descriptor.)", "default)"}, func(hint string) bool { return strings.Contains(in.Text, hint) })
-	if !hinted || len(in.Text) > scan.MaxRowBytes {
-		return false, nil
+	if !hinted {
+		return false
 	}
 	line := scan.Squeeze(in.Text)
 	if m := pgSeconds.FindStringSubmatch(line); m != nil {
@@ -41,9 +40,9 @@ func (p *PGTestFsync) Read(in *paste.Lines, doc *result.Document) (bool, error) 
 	} else if m := pgRow.FindStringSubmatch(line); m != nil {
 		p.measure(m[1], scan.Number(m[2]), doc)
 	} else {
-		return pgRemark.MatchString(line), nil
+		return pgRemark.MatchString(line)
 	}
-	return true, nil
+	return true
 }
 
 func (p *PGTestFsync) measure(method string, rate float64, doc *result.Document) {

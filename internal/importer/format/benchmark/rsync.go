@@ -42,17 +42,16 @@ func rsyncFigure(text string) float64 {
 	return value
 }
 
-// Read implements format.Format.
-func (r *Rsync) Read(in *paste.Lines, doc *result.Document) (bool, error) {
-	if len(in.Text) > scan.MaxRowBytes || !strings.Contains(in.Text, "/s") {
-		return false, nil
+func (r *Rsync) Read(in *paste.Lines, doc *result.Document) bool {
+	if !strings.Contains(in.Text, "/s") {
+		return false
 	}
 	if r.copy != nil && r.copy.Command.Serial != doc.Command.Serial {
 		*r = Rsync{}
 	}
 	if totals := rsyncTotals.FindStringSubmatch(in.Text); totals != nil {
 		r.readTotals(rsyncFigure(totals[1])+rsyncFigure(totals[2]), rsyncFigure(totals[3]), doc)
-		return true, nil
+		return true
 	}
 	lines := rsyncProgress.FindAllStringSubmatch(in.Text, -1)
 	for _, m := range lines {
@@ -62,7 +61,7 @@ func (r *Rsync) Read(in *paste.Lines, doc *result.Document) (bool, error) {
 		}
 		r.readProgress(now, m[2] == "100", scan.Number(m[4]), doc)
 	}
-	return lines != nil, nil
+	return lines != nil
 }
 
 // readProgress takes a line whose file is 0 while a file is under way. Its rate is then that of the moment.

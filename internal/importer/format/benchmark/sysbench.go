@@ -41,18 +41,17 @@ var (
 		`Operations performed:|[\d.]+ Requests/sec|total (?:number|time taken)|per-request statistics|response time:|(?:min|avg|max|sum|(?:approx\. )?\d+(?:th)? percentile): |events \(avg|execution time \(avg|\[ ?\d+s ?\] reads:)`)
 )
 
-// Read implements format.Format.
-func (s *Sysbench) Read(in *paste.Lines, doc *result.Document) (bool, error) {
+func (s *Sysbench) Read(in *paste.Lines, doc *result.Document) bool {
 	if s.active && s.serial != doc.Command.Serial {
 		s.measure(0, doc)
 		*s = Sysbench{}
 	}
-	if len(in.Text) > scan.MaxRowBytes || !s.active && !strings.ContainsAny(scan.TrimIndent(in.Text)[:1], "sFrRw") {
-		return false, nil
+	if !s.active && !strings.ContainsAny(scan.TrimIndent(in.Text)[:1], "sFrRw") {
+		return false
 	}
 	line := scan.Squeeze(in.Text)
 	if !s.active && !sysbenchStart.MatchString(line) {
-		return false, nil
+		return false
 	}
 	if !s.active || strings.HasPrefix(line, "sysbench ") {
 		s.measure(0, doc)
@@ -71,11 +70,11 @@ func (s *Sysbench) Read(in *paste.Lines, doc *result.Document) (bool, error) {
 			s.seconds = (s.flows[0].bytes + s.flows[1].bytes) / rate
 		}
 	} else if m := sysbenchTime.FindStringSubmatch(line); m != nil {
-		return s.measure(scan.Number(m[1]), doc), nil
+		return s.measure(scan.Number(m[1]), doc)
 	} else {
-		return sysbenchOther.MatchString(line), nil
+		return sysbenchOther.MatchString(line)
 	}
-	return true, nil
+	return true
 }
 
 // flow ends the last result where its time was not pasted and the next begins.
@@ -141,8 +140,4 @@ func (s *Sysbench) describe(m *result.Measurement, writes bool) {
 	}
 }
 
-// Finish implements format.Finisher.
-func (s *Sysbench) Finish(doc *result.Document) error {
-	s.measure(0, doc)
-	return nil
-}
+func (s *Sysbench) Finish(doc *result.Document) { s.measure(0, doc) }

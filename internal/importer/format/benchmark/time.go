@@ -27,12 +27,11 @@ var (
 		regexp.MustCompile(`(?P<user>` + scan.Decimal + `) ?user (?P<sys>` + scan.Decimal + `) ?system (?P<real>` + clock + `) ?elapsed`),
 		regexp.MustCompile(`^(?P<command>.*?) ?(?P<user>` + scan.Decimal + `)s user (?P<sys>` + scan.Decimal + `)s system \d+% cpu (?P<real>` + clock + `) total`),
 		regexp.MustCompile(`(?P<real>` + clock + `) real,? (?P<user>` + clock + `) user,? (?P<sys>` + clock + `) sys`),
-		regexp.MustCompile(`\breal (?P<real>` + clock + `),? user (?P<user>` + clock + `),? sys (?P<sys>` + clock + `)`),
 	}
-	timeLabelled = regexp.MustCompile(`^(?:\^C)?([Rr][eé][ae]l|[Uu]ser|utilisateur|[Ss]ys(?:tem)?|User time \(seconds\)|System time \(seconds\)|Elapsed \(wall clock\) time \(.*\)):? (` + clock + `)$`)
+	timeLabelled = regexp.MustCompile(`^(?:\^C)?(?:[Rr][eé][ae]l|[Uu]ser|utilisateur|[Ss]ys(?:tem)?|\w+ (?:\(wall clock\) )?time \(.*\)):? ` + clock + `$`)
 	timeStatus   = regexp.MustCompile(`^Command (?:exited with non-zero status (\d{1,3})|terminated by signal (\d{1,2}))$`)
 	timeBSDRSS   = regexp.MustCompile(`^(\d+) maximum resident set size`)
-	timeHint     = regexp.MustCompile(`(?i)\du\s|use?r|r[eé][ae]l|Command |elapsed|wall|Executed in`)
+	timeHint     = regexp.MustCompile(`(?i)\du\s|use?r|utilisateur|r[eé][ae]l|Command |elapsed|wall|Executed in`)
 	clockPart    = regexp.MustCompile(`(` + scan.Decimal + `)([:hms]?)`)
 )
 
@@ -55,9 +54,9 @@ var timeFacts = []struct {
 var timeTail = regexp.MustCompile(`^(?:\d+inputs\+|\d+maxresident|\d+ (?:maximum|average|page|swaps|block|messages|signals|(?:in)?voluntary)\b[a-z ]*$|` +
 	`(?:Percent of CPU|Average|Maximum resident|Major|Minor|(?:Inv|V)oluntary|Swaps|File system|Socket messages|Signals|Page size|Exit status)\b[^:]*: [\d?]+%?$)`)
 
-func (Time) Read(in *paste.Lines, doc *result.Document) (bool, error) {
-	if len(in.Text) > scan.MaxRowBytes || !timeHint.MatchString(in.Text) {
-		return false, nil
+func (Time) Read(in *paste.Lines, doc *result.Document) bool {
+	if !timeHint.MatchString(in.Text) {
+		return false
 	}
 	line := scan.Squeeze(in.Text)
 	if m := timeStatus.FindStringSubmatch(line); m != nil {
@@ -66,11 +65,11 @@ func (Time) Read(in *paste.Lines, doc *result.Document) (bool, error) {
 			status = 128 + int(scan.Number(m[2]))
 		}
 		doc.Failure = &status
-		return true, nil
+		return true
 	}
 	if text, ok := strings.CutPrefix(line, "Command being timed: "); ok {
 		doc.TimedCommand = strings.Trim(text, `"`)
-		return true, nil
+		return true
 	}
 	parts := matchTimeLine(line)
 	if next := in.Peek(); parts == nil && len(next) < scan.MaxRowBytes && matchTimeLine(scan.Squeeze(next)) == nil && !timeLabelled.MatchString(line) {
@@ -81,15 +80,12 @@ func (Time) Read(in *paste.Lines, doc *result.Document) (bool, error) {
 	}
 	if parts == nil {
 		first := in.Number
-		if parts = readLabelledTimes(in); len(parts) == 0 {
-			parts = readNamedTimes(in)
-		}
-		if len(parts) == 0 {
-			return false, nil
+		if parts = readNamedTimes(in); len(parts) == 0 {
+			return false
 		}
 		if parts["real"] == "" {
 			doc.LeaveOut(first, "these CPU times have no elapsed time beside them")
-			return true, nil
+			return true
 		}
 		if len(parts) == 2 {
 			doc.Warn(first, "only one of the user and system times could be read, so neither is used")
@@ -103,7 +99,7 @@ func (Time) Read(in *paste.Lines, doc *result.Document) (bool, error) {
 		in.Next()
 		addTimeFacts(m, scan.Squeeze(in.Text))
 	}
-	return true, nil
+	return true
 }
 
 func matchTimeLine(line string) map[string]string {
@@ -117,29 +113,6 @@ func matchTimeLine(line string) map[string]string {
 		}
 	}
 	return nil
-}
-
-// readLabelledTimes reads the forms that give each time a line of its own.
-func readLabelledTimes(in *paste.Lines) map[string]string {
-	keys := map[byte]string{'r': "real", 'R': "real", 'E': "real", 'u': "user", 'U': "user", 's': "sys", 'S': "sys"}
-	m := timeLabelled.FindStringSubmatch(scan.Squeeze(in.Text))
-	if m == nil {
-		return nil
-	}
-	parts := map[string]string{keys[m[1][0]]: m[2]}
-	for skipped := 0; len(parts) < 3 && skipped < 4; in.Next() {
-		next := scan.Squeeze(in.Peek())
-		if m := timeLabelled.FindStringSubmatch(next); m != nil && parts[keys[m[1][0]]] == "" {
-			parts[keys[m[1][0]]] = m[2]
-		} else if m == nil && addNamedTimes(parts, next) {
-			continue
-		} else if next == "" || strings.HasPrefix(next, "Percent of CPU") {
-			skipped++
-		} else {
-			break
-		}
-	}
-	return parts
 }
 
 func addTime(parts map[string]string, doc *result.Document) *result.Measurement {

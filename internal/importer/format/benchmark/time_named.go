@@ -12,18 +12,17 @@ import (
 )
 
 const (
-	timeName  = `(?:(?P<real>real|elapsed|wall(?:[ _-]?clock)?|executed in)|(?P<user>user|usr)|(?P<sys>system|sys|kernel))\b`
+	timeName  = `(?:(?P<real>r[eé][ae]l|elapsed|wall(?:[ _-]?clock)?|executed in)|(?P<user>user|usr|utilisateur)|(?P<sys>system|sys|kernel))`
 	timeValue = `(?P<value>` + clock + `)(?: ?(?P<unit>mins|millis|micros|ms)\b)?`
 )
 
 var (
-	// namedTime matches a time behind a name, as fish and the formats given to GNU time's -f print it.
-	namedTime = regexp.MustCompile(`(?i)\b` + strings.TrimSuffix(timeName, `\b`) + `(?:[ _-]?(?:cpu|time|mode))*(?: ?\(s\w*\))?"?(?: ?[=:] ?| )"?` + timeValue)
+	// namedTime matches a time behind a name, as the shells, GNU time's -v and the formats given to its -f print it.
+	namedTime = regexp.MustCompile(`(?i)(?:\b|\^C)` + timeName + `(?:[ _-]?(?:cpu|time|mode|\([swh][^()]*\)))*"?(?: ?[=:] ?| )"?` + timeValue)
 	// timeThenName is for a line that starts with a time.
-	timeThenName = regexp.MustCompile(`(?i)` + timeValue + ` ?(?:s |secs? )?` + timeName)
+	timeThenName = regexp.MustCompile(`(?i)` + timeValue + ` ?(?:s |secs? )?` + timeName + `\b`)
+	namedUnits   = map[string]float64{"": 1, "mins": 60, "millis": 1e-3, "ms": 1e-3, "micros": 1e-6}
 )
-
-var namedUnits = map[string]float64{"": 1, "mins": 60, "millis": 1e-3, "ms": 1e-3, "micros": 1e-6}
 
 // addNamedTimes reports whether a line names a time that parts lacks, and none that it has.
 func addNamedTimes(parts map[string]string, line string) bool {
@@ -45,18 +44,19 @@ func addNamedTimes(parts map[string]string, line string) bool {
 	return len(found) > 0
 }
 
-// readNamedTimes reads the three times from one line, or from lines that follow
-// one another. Any log may name an elapsed time, so one alone is no result.
+// readNamedTimes reads the three times from one line, or from lines that follow one
+// another. Any log may name an elapsed time, so one alone counts only in a shell's own form.
 func readNamedTimes(in *paste.Lines) map[string]string {
-	parts := map[string]string{}
-	if !addNamedTimes(parts, scan.Squeeze(in.Text)) {
-		return nil
+	parts, sure := map[string]string{}, timeLabelled.MatchString(scan.Squeeze(in.Text))
+	addNamedTimes(parts, scan.Squeeze(in.Text))
+	for skipped := 0; len(parts) > 0 && len(parts) < 3 && skipped < 4; in.Next() {
+		if next := scan.Squeeze(in.Peek()); addNamedTimes(parts, next) {
+			sure = true
+		} else if skipped++; !sure || next != "" && !strings.HasPrefix(next, "Percent of CPU") {
+			break
+		}
 	}
-	lines := 1
-	for ; len(parts) < 3 && addNamedTimes(parts, scan.Squeeze(in.Peek())); lines++ {
-		in.Next()
-	}
-	if lines == 1 && len(parts) < 3 {
+	if !sure && len(parts) < 3 {
 		return nil
 	}
 	return parts

@@ -33,31 +33,27 @@ var (
 	yabsRate  = regexp.MustCompile(`\| *(` + scan.Decimal + `) ?([KMG])B/s`)
 )
 
-// Read implements format.Format.
-func (y *YABS) Read(in *paste.Lines, doc *result.Document) (bool, error) {
-	if len(in.Text) > scan.MaxRowBytes {
-		return false, nil
-	}
+func (y *YABS) Read(in *paste.Lines, doc *result.Document) bool {
 	if strings.Contains(in.Text, "Disk Speed Tests") {
 		title := yabsTitle.FindStringSubmatch(in.Text)
 		if title != nil {
 			y.partition = title[1]
 		}
-		return title != nil, nil
+		return title != nil
 	}
 	if strings.Contains(in.Text, "Block Size") {
 		y.sizes, y.reads = nil, nil
 		for _, m := range yabsSize.FindAllStringSubmatch(in.Text, -1) {
 			y.sizes = append(y.sizes, m[1])
 		}
-		return y.sizes != nil, nil
+		return y.sizes != nil
 	}
 	if y.sizes == nil {
-		return false, nil
+		return false
 	}
 	row := yabsRow.FindStringSubmatch(in.Text)
 	if row == nil {
-		return false, nil
+		return false
 	}
 	var rates []float64
 	for _, m := range yabsRate.FindAllStringSubmatch(in.Text, -1) {
@@ -69,7 +65,7 @@ func (y *YABS) Read(in *paste.Lines, doc *result.Document) (bool, error) {
 		doc.LeaveOut(in.Number, "this row of YABS has %d rates for %d block sizes", len(rates), len(y.sizes))
 	case row[1] == "Read":
 		y.reads = rates
-		return true, nil
+		return true
 	case row[1] == "Write" && y.reads != nil:
 		for i, size := range y.sizes {
 			y.measure(size, "read", y.reads[i], doc)
@@ -79,7 +75,7 @@ func (y *YABS) Read(in *paste.Lines, doc *result.Document) (bool, error) {
 		doc.LeaveOut(in.Number, "this table of YABS needs both its Read and its Write row")
 	}
 	y.reads = nil
-	return true, nil
+	return true
 }
 
 func (y *YABS) measure(size, direction string, rate float64, doc *result.Document) *result.Measurement {
@@ -95,10 +91,8 @@ func (y *YABS) measure(size, direction string, rate float64, doc *result.Documen
 	return m
 }
 
-// Finish implements format.Finisher.
-func (y *YABS) Finish(doc *result.Document) error {
+func (y *YABS) Finish(doc *result.Document) {
 	if y.reads != nil {
-		return errors.New("the last table of YABS is cut short after its Read row")
+		doc.Fail(errors.New("the last table of YABS is cut short after its Read row"))
 	}
-	return nil
 }

@@ -6,9 +6,9 @@ import (
 	"math"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
+	"lull/internal/importer/paste"
 	"lull/internal/importer/result"
 	"lull/internal/importer/scan"
 	"lull/recording"
@@ -87,13 +87,12 @@ const versionSetting = "bonnie++ version"
 
 var bonnieLatency = regexp.MustCompile(`^(\d+)(us|ms|s)$`)
 
-func (r *bonnieRow) Measurements() []*result.Measurement {
-	var found []*result.Measurement
+func (r *bonnieRow) measure(system string, doc *result.Document) {
 	for test, cell := range r.cells {
 		if cell.rate == "" {
 			continue
 		}
-		m := &result.Measurement{Origin: r.Origin, Name: bonnieTests[test], InRow: true}
+		m := &result.Measurement{Origin: r.Origin, Name: bonnieTests[test], System: system, InRow: true}
 		m.Settings = slices.Clone(m.Settings)
 		m.Note("bonnie prints rates, not times: each phase's length is worked out from its rate and the size of the test, or a nominal amount.")
 		amount, unit := cmp.Or(r.bytes(), scan.MiB), recording.UnitBytes
@@ -119,9 +118,8 @@ func (r *bonnieRow) Measurements() []*result.Measurement {
 		if worst := bonnieLatency.FindStringSubmatch(cell.latency); worst != nil {
 			m.Latency = []recording.Percentile{{Percent: 100, Value: result.Duration(scan.Number(worst[1]) * scan.SecondsIn[worst[2]])}}
 		}
-		found = append(found, m)
+		doc.Measurements = append(doc.Measurements, m)
 	}
-	return found
 }
 
 // repeatsTable reports whether a CSV row holds the run of a table's row, which
@@ -141,64 +139,53 @@ func (r *bonnieRow) repeatsTable(table *bonnieRow) bool {
 
 var repeatSuffix = regexp.MustCompile(`^(.+)_(\d{1,4})$`)
 
-// Measurements gives each row its machine as its system. Names numbered from 1 without a
+// add keeps a row, which later lines may complete.
+func (b *Output) add(row *bonnieRow, doc *result.Document) {
+	if b.rows = append(b.rows, row); len(b.rows)*len(bonnieTests) > result.MaxMeasurements {
+		doc.Fail(paste.TooLarge(result.MaxMeasurements, "measurements"))
+	}
+}
+
+// Finish gives each row its machine as its system. Names numbered from 1 without a
 // gap, as in "a_1" and "a_2", are repeats; "raid_0" and "raid_5" are not.
-func Measurements(read []result.Row) (all []*result.Measurement) {
-	rows := withoutRepeatedTables(ownRows(read))
-	numbers := map[string][]int{}
-	for _, row := range rows {
-		if m := repeatSuffix.FindStringSubmatch(row.machine); m != nil {
-			n, _ := strconv.Atoi(m[2])
-			numbers[m[1]] = append(numbers[m[1]], n)
-		}
+func (b *Output) Finish(doc *result.Document) {
+	if b.unanswered > 0 && b.rows == nil {
+		doc.LeaveOut(b.unanswered, "a bonnie table begins here, but its header or rows have lost their line breaks")
 	}
-	repeated := map[string]bool{}
-	for stem, list := range numbers {
-		slices.Sort(list)
-		list = slices.Compact(list)
-		repeated[stem] = len(list) > 1 && list[0] == 1 && list[len(list)-1] == len(list)
-	}
+	rows := withoutRepeatedTables(b.rows)
 	labels := make([]*result.Measurement, len(rows))
 	for i, row := range rows {
 		labels[i] = &result.Measurement{Origin: row.Origin, Name: row.machine, Details: []string{scan.ExactSize(row.bytes())}}
-		if m := repeatSuffix.FindStringSubmatch(row.machine); m != nil && repeated[m[1]] {
-			labels[i].Name = m[1]
+	}
+	stem := func(m *result.Measurement) string { return repeatSuffix.ReplaceAllString(m.Name, "$1") }
+	for _, group := range result.GroupBy(labels, stem) {
+		numbered := result.GroupBy(group, func(m *result.Measurement) string { return m.Name })
+		repeats := len(numbered) > 1 && scan.All(numbered, func(same []*result.Measurement) bool {
+			n := scan.Number(strings.TrimPrefix(same[0].Name, stem(same[0])+"_"))
+			return n >= 1 && n <= float64(len(numbered))
+		})
+		for i := 0; repeats && i < len(group); i++ {
+			group[i].Name = stem(group[i])
 		}
 	}
-	oneMachine := len(result.GroupBy(labels, func(m *result.Measurement) string { return m.Name })) == 1
+	oneMachine := scan.All(labels, func(m *result.Measurement) bool { return m.Name == labels[0].Name })
 	for i, label := range result.Distinguish(labels) {
 		if _, apart, found := strings.Cut(label.Name, " ("); found && (oneMachine || rows[i].machine == "") {
 			label.Name = strings.ReplaceAll(strings.TrimSuffix(apart, ")"), ") (", ", ")
 		}
-		for _, m := range rows[i].Measurements() {
-			m.System, all = label.Name, append(all, m)
-		}
+		rows[i].measure(label.Name, doc)
 	}
-	return all
 }
 
-func withoutRepeatedTables(rows []*bonnieRow) []*bonnieRow {
-	var kept []*bonnieRow
+func withoutRepeatedTables(rows []*bonnieRow) (kept []*bonnieRow) {
 	for i := 0; i < len(rows); i++ {
 		row := rows[i]
 		if i+1 < len(rows) && rows[i+1].repeatsTable(row) {
-			merged := *rows[i+1]
-			merged.Origin = row.Origin
-			row = &merged
-			i++
+			rows[i+1].Origin, row, i = row.Origin, rows[i+1], i+1
 		} else if i+1 < len(rows) && row.repeatsTable(rows[i+1]) {
 			i++
 		}
 		kept = append(kept, row)
 	}
 	return kept
-}
-
-func ownRows(read []result.Row) (rows []*bonnieRow) {
-	for _, r := range read {
-		if own, ok := r.(*bonnieRow); ok {
-			rows = append(rows, own)
-		}
-	}
-	return rows
 }

@@ -11,9 +11,6 @@ import (
 	"lull/internal/importer/scan"
 )
 
-// CSV reads the last line of bonnie++'s output.
-type CSV struct{}
-
 // A bonnieLayout gives the indexes of a CSV line's fields.
 type bonnieLayout struct{ fields, machine, size, io, files, creates, latencies int }
 
@@ -26,20 +23,18 @@ var (
 	bonnieNewCSV = regexp.MustCompile(`^(1\.9\d)[a-z]?,\d(?:\.\d[\w.+]*)?,[^,]*,\d+,`)
 )
 
-func (CSV) Read(in *paste.Lines, doc *result.Document) (bool, error) {
-	if len(in.Text) > scan.MaxRowBytes {
-		return false, nil
-	}
+// readCSV reads the last line of bonnie++'s output.
+func (b *Output) readCSV(in *paste.Lines, doc *result.Document) bool {
 	line, layout := asPrinted(in.Text), bonnieLayout103
 	if strings.Count(line, ",") < 6 {
-		return false, nil
+		return false
 	}
 	if m := bonnieNewCSV.FindStringSubmatch(line); m != nil {
 		if layout = bonnieLayout196; m[1] >= "1.98" {
 			layout = bonnieLayout198
 		}
 	} else if !bonnieOldCSV.MatchString(line) {
-		return false, nil
+		return false
 	}
 	for strings.Count(line, ",") < layout.fields-1 && strings.Contains(in.Peek(), ",") && !strings.Contains(strings.TrimSpace(in.Peek()), " ") {
 		in.Next() // wrapped
@@ -51,7 +46,7 @@ func (CSV) Read(in *paste.Lines, doc *result.Document) (bool, error) {
 	}
 	if len(fields) != layout.fields {
 		doc.LeaveOut(in.Number, "this bonnie++ CSV line has %d fields, not %d", len(fields), layout.fields)
-		return true, nil
+		return true
 	}
 	row := &bonnieRow{
 		Origin: doc.Origin("bonnie++"), fromCSV: true,
@@ -63,7 +58,7 @@ func (CSV) Read(in *paste.Lines, doc *result.Document) (bool, error) {
 		cell := &row.cells[test]
 		if cell.rate != "" && !isBonnieCell(cell.rate) {
 			doc.LeaveOut(in.Number, "bonnie++'s %s rate %q is not a number", bonnieTests[test], cell.rate)
-			return true, nil
+			return true
 		}
 		if layout.latencies > 0 {
 			cell.latency = fields[layout.latencies+test]
@@ -72,8 +67,8 @@ func (CSV) Read(in *paste.Lines, doc *result.Document) (bool, error) {
 	if layout != bonnieLayout103 {
 		row.Set(versionSetting, fields[1])
 	}
-	doc.Rows = append(doc.Rows, row)
-	return true, nil
+	b.add(row, doc)
+	return true
 }
 
 // asPrinted undoes what a spreadsheet does to the line: quotes, another separator and other ways to write a number.

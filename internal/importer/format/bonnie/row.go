@@ -20,7 +20,7 @@ func texts(line []scan.Word) []string {
 }
 
 // readRow reports whether a line is a row of the table, sound or not.
-func (b *Table) readRow(line []scan.Word, in *paste.Lines, doc *result.Document) bool {
+func (b *Output) readRow(line []scan.Word, in *paste.Lines, doc *result.Document) bool {
 	figures := 0
 	for figures < len(line) && isCellWord(line[len(line)-1-figures]) {
 		figures++
@@ -64,7 +64,7 @@ func wholeBonnieRow(line []scan.Word) (lead []scan.Word, cells []string) {
 }
 
 // alignedRow splits a row in which skipped tests left blanks, by the header's columns.
-func (b *Table) alignedRow(line []scan.Word) (lead []scan.Word, cells []string) {
+func (b *Output) alignedRow(line []scan.Word) (lead []scan.Word, cells []string) {
 	start := slices.IndexFunc(line, func(w scan.Word) bool { return w.End >= b.ends[0]-1 })
 	if len(b.ends) != bonnieColumns || start < 1 || !bonnieSize.MatchString(line[start-1].Text) {
 		return nil, nil
@@ -91,7 +91,7 @@ func (b *Table) alignedRow(line []scan.Word) (lead []scan.Word, cells []string) 
 
 // fastRow splits a row of `bonnie++ -f`, which skips the per-character tests,
 // once its spacing is lost. Only seeks have a fraction, which tells it from a row that was cut.
-func (b *Table) fastRow(line []scan.Word) (lead []scan.Word, cells []string) {
+func (b *Output) fastRow(line []scan.Word) (lead []scan.Word, cells []string) {
 	start := len(line) - (bonnieColumns - 4)
 	if b.first > 0 || b.format == "bonnie" || start < 1 || isCellWord(line[start-1]) || !bonnieSize.MatchString(line[start-1].Text) || !scan.All(line[start:], isCellWord) {
 		return nil, nil
@@ -104,7 +104,7 @@ func (b *Table) fastRow(line []scan.Word) (lead []scan.Word, cells []string) {
 }
 
 // sizelessRow splits a row of bonnie's that has lost its name and size. Its percentages have a fraction, and its rates none.
-func (b *Table) sizelessRow(line []scan.Word) (lead []scan.Word, cells []string) {
+func (b *Output) sizelessRow(line []scan.Word) (lead []scan.Word, cells []string) {
 	if len(line) != bonnieColumns || !scan.All(line, isCellWord) {
 		return nil, nil
 	}

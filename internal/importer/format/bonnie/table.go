@@ -11,8 +11,9 @@ import (
 	"lull/internal/importer/scan"
 )
 
-// Table reads the tables of bonnie and bonnie++.
-type Table struct {
+// Output reads the tables of bonnie and bonnie++, and the CSV line of the second.
+type Output struct {
+	rows            []*bonnieRow
 	format, version string
 	ends            []int // where the header's columns end; nil before any header
 	first           int   // the table's first test
@@ -35,16 +36,16 @@ var (
 	bonnieVolumes = regexp.MustCompile(`(\d)\* +(\d)`)
 )
 
-func (b *Table) Read(in *paste.Lines, doc *result.Document) (bool, error) {
-	if len(in.Text) > scan.MaxRowBytes {
-		return false, nil
+func (b *Output) Read(in *paste.Lines, doc *result.Document) bool {
+	if b.readCSV(in, doc) {
+		return true
 	}
 	if strings.Contains(in.Text, "--") && bonnieBanner.MatchString(in.Text) {
 		if m := bonnieVersion.FindStringSubmatch(in.Text); m != nil {
 			b.version = m[1]
 		}
 		b.unanswered = cmp.Or(b.unanswered, in.Number)
-		return true, nil
+		return true
 	}
 	if strings.Contains(in.Text, "/sec") && strings.Contains(in.Text, "%CP") {
 		header, rest := in.Text, ""
@@ -55,32 +56,25 @@ func (b *Table) Read(in *paste.Lines, doc *result.Document) (bool, error) {
 			if b.readHeader(header); rest != "" {
 				in.Next()
 			}
-			return true, nil
+			return true
 		}
 	}
 	if b.ends == nil {
-		return false, nil
+		return false
 	}
 	line := bonnieWords(in.Text)
 	if line[0].Text == "Latency" && b.row != nil {
 		b.readLatencies(line[1:])
-		return true, nil
+		return true
 	}
-	return b.readRow(line, in, doc), nil
-}
-
-func (b *Table) Finish(doc *result.Document) error {
-	if b.unanswered > 0 && len(doc.Rows) == 0 {
-		doc.LeaveOut(b.unanswered, "a bonnie table begins here, but its header or rows have lost their line breaks")
-	}
-	return nil
+	return b.readRow(line, in, doc)
 }
 
 func bonnieWords(line string) []scan.Word {
 	return scan.Words(bonnieGlued.ReplaceAllString(bonnieVolumes.ReplaceAllString(line, " $1*$2"), "$1 $2 "))
 }
 
-func (b *Table) readHeader(line string) {
+func (b *Output) readHeader(line string) {
 	b.format, b.first, b.ends = "bonnie++", 0, nil
 	if strings.Contains(line, "%CPU") {
 		b.format = "bonnie"
@@ -102,7 +96,7 @@ func (b *Table) readHeader(line string) {
 	}
 }
 
-func (b *Table) readLatencies(line []scan.Word) {
+func (b *Output) readLatencies(line []scan.Word) {
 	for i, w := range line {
 		if len(line) != bonnieGroup {
 			column, distance := scan.Nearest(b.ends, w.End)
@@ -114,14 +108,14 @@ func (b *Table) readLatencies(line []scan.Word) {
 	}
 }
 
-func (b *Table) store(machine, size string, cells []string, doc *result.Document) {
+func (b *Output) store(machine, size string, cells []string, doc *result.Document) {
 	if b.first > 0 && strings.ContainsAny(size, "MGT") && !strings.Contains(size, ":") {
 		b.first = 0 // a row of the first table, pasted without its header
 	}
 	b.row, b.unanswered = nil, 0
 	if b.first > 0 {
 		// File tests belong to the last row of that name, or to the last row if they have no name.
-		for _, row := range slices.Backward(ownRows(doc.Rows[max(0, len(doc.Rows)-result.MaxRemarks):])) {
+		for _, row := range slices.Backward(b.rows[max(0, len(b.rows)-result.MaxRemarks):]) {
 			if machine == "" || row.machine == machine {
 				if row.files == "" && !row.fromCSV {
 					b.row = row
@@ -133,7 +127,7 @@ func (b *Table) store(machine, size string, cells []string, doc *result.Document
 	if b.row == nil {
 		b.row = &bonnieRow{Origin: doc.Origin(b.format), machine: machine}
 		b.row.Set(versionSetting, b.version)
-		doc.Rows = append(doc.Rows, b.row)
+		b.add(b.row, doc)
 	}
 	if b.first > 0 {
 		b.row.files = size

@@ -15,17 +15,17 @@ const (
 	fioFormJSON
 )
 
-// A fioExecution is the jobs last added, and the range of their measurements.
+// An Execution is the jobs last added, and the range of their measurements.
 // fio may report one execution several times, which must not count as repeats:
 // in each of several formats, or as running totals under --status-interval.
-type fioExecution struct {
+type Execution struct {
 	jobs       []*fioJob
 	start, end int
 	disks      int
 }
 
 // makeWay drops the execution's measurements if jobs report it better, and reports whether to add them.
-func (e *fioExecution) makeWay(jobs []*fioJob, doc *result.Document) bool {
+func (e *Execution) makeWay(jobs []*fioJob, doc *result.Document) bool {
 	if len(e.jobs) == 0 || e.end != len(doc.Measurements) {
 		return true
 	}

@@ -94,7 +94,7 @@ func (f fioFlow) wholeLatency() float64 { return cmp.Or(f.totalLatency, f.meanLa
 
 // addDisk gives a disk's figures to the measurements of the execution. They
 // cover all its groups, so they are of no use if several ran one after another.
-func (e *fioExecution) addDisk(disk fioDisk, doc *result.Document) {
+func (e *Execution) addDisk(disk fioDisk, doc *result.Document) {
 	const mostDisks = 16
 	if e.disks++; e.disks > mostDisks || len(e.jobs) == 0 || e.end != len(doc.Measurements) || !diskName.MatchString(disk.name) {
 		return

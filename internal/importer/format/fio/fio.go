@@ -8,18 +8,11 @@ import (
 	"slices"
 
 	"lull/internal/fact"
-	"lull/internal/importer/format"
 	"lull/internal/importer/paste"
 	"lull/internal/importer/result"
 	"lull/internal/importer/scan"
 	"lull/recording"
 )
-
-// Formats returns the readers of fio's three forms, for one input.
-func Formats() []format.Format {
-	last := &fioExecution{}
-	return []format.Format{fioJSON{last}, &fioText{last: last}, fioTerse{last}}
-}
 
 var fioDirections = [...]string{"read", "write", "trim", "mixed"}
 
@@ -80,7 +73,7 @@ func (f *fioFlow) setSpread(deviation, mean float64) {
 }
 
 // add adds the jobs of one execution of fio. Clones ran side by side, so they add up and are not repeats.
-func (e *fioExecution) add(jobs []*fioJob, doc *result.Document) {
+func (e *Execution) add(jobs []*fioJob, doc *result.Document) {
 	if i := slices.IndexFunc(jobs, func(j *fioJob) bool { return j.name == fioAllClients }); i >= 0 &&
 		scan.All(jobs, func(j *fioJob) bool { return j.group == jobs[0].group || j.name == fioAllClients }) {
 		total := jobs[i]
@@ -108,7 +101,7 @@ func (e *fioExecution) add(jobs []*fioJob, doc *result.Document) {
 	for i, job := range merged {
 		job.measure(i > 0 && merged[i-1].group == job.group, doc)
 	}
-	*e = fioExecution{jobs: merged, start: start, end: len(doc.Measurements)}
+	*e = Execution{jobs: merged, start: start, end: len(doc.Measurements)}
 }
 
 func (j *fioJob) absorb(clone *fioJob) {

@@ -15,8 +15,8 @@ import (
 	"lull/internal/importer/scan"
 )
 
-// fioJSON reads fio's json and json+ output, from 2.x on.
-type fioJSON struct{ last *fioExecution }
+// JSON reads fio's json and json+ output, from 2.x on.
+type JSON struct{ Last *Execution }
 
 var (
 	// fioJSONKey matches the first key, which is another once jq has sorted or picked them.
@@ -72,10 +72,10 @@ type fioJSONLatency struct {
 	Percentile map[string]float64 `json:"percentile"`
 }
 
-func (f fioJSON) Read(in *paste.Lines, doc *result.Document) (bool, error) {
+func (f JSON) Read(in *paste.Lines, doc *result.Document) bool {
 	start := strings.IndexByte(in.Text, '{')
 	if start < 0 {
-		return false, nil
+		return false
 	}
 	first, opening := in.Number, in.Text[start:]
 	if scan.IsBlank(opening[1:]) {
@@ -83,36 +83,36 @@ func (f fioJSON) Read(in *paste.Lines, doc *result.Document) (bool, error) {
 			opening += "\n"
 		}
 		if !fioJSONKey.MatchString(in.Peek()) {
-			return first != in.Number, nil
+			return first != in.Number
 		}
 	} else if !fioJSONKey.MatchString(opening[1:]) {
-		return false, nil
+		return false
 	}
 	text, err := readJSONObject(in, opening)
 	if err != nil {
-		return false, err
+		return doc.Fail(err)
 	}
 	var output fioJSONOutput
 	text = notANumber.ReplaceAll(text, []byte(`": null`))
 	if err := json.Unmarshal(text, &output); err != nil {
 		doc.LeaveOut(first+bytes.Count(text[:jsonOffset(err)], []byte("\n")), "fio's JSON is damaged: %s", paste.Printable(err.Error()))
-		return true, nil
+		return true
 	}
 	var jobs []*fioJob
 	for _, entry := range slices.Concat(output.Jobs, output.Clients) {
 		jobs = append(jobs, entry.job(&output))
 	}
 	if output.Version == "" && scan.All(jobs, func(j *fioJob) bool { return j.name == "" }) {
-		return true, nil // some other program's
+		return true // some other program's
 	}
 	if jobs == nil {
 		doc.LeaveOut(first, "fio's JSON lists no jobs")
 	}
-	f.last.add(jobs, doc)
+	f.Last.add(jobs, doc)
 	for _, d := range output.Disks {
-		f.last.addDisk(fioDisk{d.Name, [2]float64{d.Reads, d.Writes}, [2]float64{d.ReadTicks, d.WriteTicks}, d.Busy}, doc)
+		f.Last.addDisk(fioDisk{d.Name, [2]float64{d.Reads, d.Writes}, [2]float64{d.ReadTicks, d.WriteTicks}, d.Busy}, doc)
 	}
-	return true, nil
+	return true
 }
 
 func jsonOffset(err error) int64 {

@@ -12,8 +12,8 @@ import (
 	"lull/internal/importer/scan"
 )
 
-// fioTerse reads fio's terse output, versions 2 to 5.
-type fioTerse struct{ last *fioExecution }
+// Terse reads fio's terse output, versions 2 to 5.
+type Terse struct{ Last *Execution }
 
 var fioTerseStart = regexp.MustCompile(`^\s*(?:2|[3-9];fio-[^;]*);[^;]*;\d+;\d+;\d+;\d+;`)
 
@@ -28,9 +28,9 @@ const (
 	terseDisks = 34
 )
 
-func (f fioTerse) Read(in *paste.Lines, doc *result.Document) (bool, error) {
+func (f Terse) Read(in *paste.Lines, doc *result.Document) bool {
 	if !strings.Contains(in.Text, ";") || !fioTerseStart.MatchString(in.Text) {
-		return false, nil
+		return false
 	}
 	// Nothing marks the end of an execution, but all its lines end in the same figures for the disks.
 	var jobs []*fioJob
@@ -38,21 +38,21 @@ func (f fioTerse) Read(in *paste.Lines, doc *result.Document) (bool, error) {
 	for {
 		job, disks, err := readTerseLine(in)
 		if err != nil {
-			f.last.add(jobs, doc)
+			f.Last.add(jobs, doc)
 			doc.LeaveOut(in.Number, "%w", err)
-			return true, nil
+			return true
 		}
 		if disks != lastDisks || disks == "" && slices.ContainsFunc(jobs, func(j *fioJob) bool { return j.name == job.name && j.group == job.group }) {
 			if disks == lastDisks {
 				doc.Warn(in.Number, "job %q comes again and is read as a repeat; if numjobs made the copies, run fio with --group_reporting", job.name)
 			}
-			f.last.add(jobs, doc)
+			f.Last.add(jobs, doc)
 			jobs = nil
 		}
 		jobs, lastDisks = append(jobs, job), disks
-		if !fioTerseStart.MatchString(in.Peek()) || len(jobs) >= MaxJSONJobs || doc.CheckSize() != nil {
-			f.last.add(jobs, doc)
-			return true, nil
+		if !fioTerseStart.MatchString(in.Peek()) || len(jobs) >= MaxJSONJobs {
+			f.Last.add(jobs, doc)
+			return true
 		}
 		in.Next()
 	}

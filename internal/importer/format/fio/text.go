@@ -12,9 +12,9 @@ import (
 	"lull/internal/importer/scan"
 )
 
-// fioText reads fio's normal output, 2.x and 3.x.
-type fioText struct {
-	last    *fioExecution
+// Text reads fio's normal output, 2.x and 3.x.
+type Text struct {
+	Last    *Execution
 	version string
 	options map[string]map[string]string // by job
 	jobs    []*fioJob
@@ -37,20 +37,20 @@ var (
 	fioFlowStart  = regexp.MustCompile(`^(.*?)\b(read|write|trim|mixed) ?: (?:IOPS|io)=`)
 )
 
-func (f *fioText) Read(in *paste.Lines, doc *result.Document) (bool, error) {
-	if len(in.Text) > scan.MaxRowBytes || f.jobs == nil && !mayBeFios(in.Text) {
-		return false, nil
+func (f *Text) Read(in *paste.Lines, doc *result.Document) bool {
+	if f.jobs == nil && !mayBeFios(in.Text) {
+		return false
 	}
 	line := scan.Squeeze(in.Text)
 	if fioVersion.MatchString(line) {
-		f.flush(doc)
+		f.Finish(doc)
 		f.version = line
 	} else if m := fioDefinition.FindStringSubmatch(line); m != nil {
-		f.flush(doc)
+		f.Finish(doc)
 		f.define(m[1], m[2])
 	} else if m := fioJobLine.FindStringSubmatch(line); m != nil {
 		if f.pids[m[5]] || doc.Command.Serial != f.around.Command.Serial || doc.Passages != f.around.Passages {
-			f.flush(doc)
+			f.Finish(doc)
 		}
 		job := f.start(m[1], doc)
 		job.group, job.threads, job.errno = int(scan.Number(m[2])), max(scan.Number(m[3]), 1), int(scan.Number(m[4]))
@@ -65,19 +65,19 @@ func (f *fioText) Read(in *paste.Lines, doc *result.Document) (bool, error) {
 	} else if m := fioDiskLine.FindStringSubmatch(line); m != nil {
 		f.readDisk(m, doc)
 	} else {
-		return f.jobs != nil && f.readDetail(line) || fioMessage.MatchString(line), nil
+		return f.jobs != nil && f.readDetail(line) || fioMessage.MatchString(line)
 	}
 	if len(f.jobs)+len(f.options) > MaxJSONJobs {
-		return false, paste.TooLarge(MaxJSONJobs, "jobs in one execution of fio")
+		return doc.Fail(paste.TooLarge(MaxJSONJobs, "jobs in one execution of fio"))
 	}
-	return true, nil
+	return true
 }
 
 func mayBeFios(line string) bool {
 	return strings.Contains(line, "=") || strings.Contains(line, "fio") || strings.Contains(line, "Starting ") || strings.Contains(line, "Laying out")
 }
 
-func (f *fioText) define(job, text string) {
+func (f *Text) define(job, text string) {
 	if f.options == nil {
 		f.options = map[string]map[string]string{}
 	}
@@ -91,7 +91,7 @@ func (f *fioText) define(job, text string) {
 	f.options[job] = options
 }
 
-func (f *fioText) start(name string, doc *result.Document) *fioJob {
+func (f *Text) start(name string, doc *result.Document) *fioJob {
 	if f.jobs == nil {
 		f.around, f.pids = doc.Context, map[string]bool{}
 	}
@@ -102,7 +102,7 @@ func (f *fioText) start(name string, doc *result.Document) *fioJob {
 
 // readFlow reads a direction's first line. People paste these without the
 // job's first, and then each is a result of its own, named by the words before it.
-func (f *fioText) readFlow(caption string, direction int, in *paste.Lines, doc *result.Document) {
+func (f *Text) readFlow(caption string, direction int, in *paste.Lines, doc *result.Document) {
 	if n := len(f.jobs); direction == mixed && n > 0 && !f.jobs[n-1].bare && f.jobs[n-1].seconds() > 0 && !f.jobs[n-1].hasCPU {
 		f.flow = nil // the total of the directions above it
 		return
@@ -120,7 +120,7 @@ func (f *fioText) readFlow(caption string, direction int, in *paste.Lines, doc *
 	name := cmp.Or(strings.Trim(caption, " \t#/*|:-()[]`"), "fio")
 	if n := len(f.jobs); n == 0 || f.jobs[n-1].flows[direction].seconds > 0 || f.jobs[n-1].hasCPU || doc.Passages != f.around.Passages ||
 		f.jobs[n-1].bare && f.jobs[n-1].name != name {
-		f.flush(doc)
+		f.Finish(doc)
 		f.start(name, doc).bare = true
 	}
 	f.flow, f.percentileUnit = &f.jobs[len(f.jobs)-1].flows[direction], 0
@@ -128,8 +128,8 @@ func (f *fioText) readFlow(caption string, direction int, in *paste.Lines, doc *
 }
 
 // readSummary uses a group's totals only where the jobs' own lines were not pasted.
-func (f *fioText) readSummary(direction string, in *paste.Lines, doc *result.Document) {
-	if f.flush(doc); f.summed && doc.Last("fio") != nil && doc.Passages == f.around.Passages {
+func (f *Text) readSummary(direction string, in *paste.Lines, doc *result.Document) {
+	if f.Finish(doc); f.summed && doc.Last("fio") != nil && doc.Passages == f.around.Passages {
 		return
 	}
 	f.summed = false
@@ -147,25 +147,21 @@ func (f *fioText) readSummary(direction string, in *paste.Lines, doc *result.Doc
 	}
 	job := &fioJob{name: "fio", version: f.version, threads: 1}
 	job.flows[slices.Index(fioDirections[:], strings.ToLower(direction))] = flow
-	f.last.add([]*fioJob{job}, doc)
+	f.Last.add([]*fioJob{job}, doc)
 	if m := doc.Last("fio"); m != nil {
 		m.Concurrent, f.summaryLine = sameGroup, in.Number
 	}
 }
 
-func (f *fioText) flush(doc *result.Document) {
+// Finish adds the jobs that were read.
+func (f *Text) Finish(doc *result.Document) {
 	if f.jobs == nil {
 		return
 	}
 	now := doc.Context
 	doc.Context = f.around
-	f.last.add(f.jobs, doc)
+	f.Last.add(f.jobs, doc)
 	doc.Context = now
 	f.summed = slices.ContainsFunc(f.jobs, func(j *fioJob) bool { return j.seconds() > 0 })
 	f.jobs, f.flow, f.pids = nil, nil, nil
-}
-
-func (f *fioText) Finish(doc *result.Document) error {
-	f.flush(doc)
-	return nil
 }

@@ -24,7 +24,7 @@ var (
 )
 
 // readDetail reads the lines beneath a direction's first.
-func (f *fioText) readDetail(line string) bool {
+func (f *Text) readDetail(line string) bool {
 	job := f.jobs[len(f.jobs)-1]
 	if m := fioCPU.FindStringSubmatch(line); m != nil {
 		job.hasCPU, job.user, job.system, f.flow = true, scan.Number(m[1]), scan.Number(m[2]), nil
@@ -49,7 +49,7 @@ func (f *fioText) readDetail(line string) bool {
 	return true
 }
 
-func (f *fioText) readMean(job *fioJob, of string, seconds float64) {
+func (f *Text) readMean(job *fioJob, of string, seconds float64) {
 	switch {
 	case of == "sync":
 		job.syncs.mean = seconds
@@ -61,7 +61,7 @@ func (f *fioText) readMean(job *fioJob, of string, seconds float64) {
 	}
 }
 
-func (f *fioText) readPercentile(job *fioJob, percent, seconds float64) {
+func (f *Text) readPercentile(job *fioJob, percent, seconds float64) {
 	switch {
 	case f.percentileUnit == 0:
 	case f.listsSyncs && percent == 99:
@@ -71,9 +71,9 @@ func (f *fioText) readPercentile(job *fioJob, percent, seconds float64) {
 	}
 }
 
-func (f *fioText) readDisk(m []string, doc *result.Document) {
-	f.flush(doc)
-	f.last.addDisk(fioDisk{
+func (f *Text) readDisk(m []string, doc *result.Document) {
+	f.Finish(doc)
+	f.Last.addDisk(fioDisk{
 		name: m[1], percentBusy: scan.Number(m[6]),
 		ios:          [2]float64{scan.Number(m[2]), scan.Number(m[3])},
 		milliseconds: [2]float64{scan.Number(m[4]), scan.Number(m[5])},

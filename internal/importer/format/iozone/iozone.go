@@ -61,15 +61,12 @@ func iozoneName(title string) (name string, known bool) {
 	return name, true
 }
 
-func (z *Output) Read(in *paste.Lines, doc *result.Document) (bool, error) {
-	if len(in.Text) > scan.MaxRowBytes {
-		return false, nil
-	}
+func (z *Output) Read(in *paste.Lines, doc *result.Document) bool {
 	if z.readTable(in, doc) {
-		return true, nil
+		return true
 	}
 	if !iozoneHint.MatchString(in.Text) {
-		return false, nil
+		return false
 	}
 	line := scan.Squeeze(in.Text)
 	if m := iozoneVersion.FindStringSubmatch(line); m != nil {
@@ -89,7 +86,7 @@ func (z *Output) Read(in *paste.Lines, doc *result.Document) (bool, error) {
 			doc.Warn(in.Number, "only the first of the rates on this line is read")
 		}
 	} else if m := iozoneTotal.FindStringSubmatch(line); m != nil {
-		return z.readTotal(m, in.Number, doc), nil
+		return z.readTotal(m, in.Number, doc)
 	} else if m := iozoneFirst.FindStringSubmatch(line); m != nil { // versions 1 and 2
 		z.measure(strings.Replace(m[2], "writ", "write", 1), 1, 0, 0, scan.Number(m[1])/scan.KiB, doc)
 	} else if m, last := iozoneCPU.FindStringSubmatch(line), doc.Last("iozone"); m != nil && last != nil && scan.Number(m[1]) > 0 {
@@ -97,9 +94,9 @@ func (z *Output) Read(in *paste.Lines, doc *result.Document) (bool, error) {
 	} else if m := iozoneReport.FindStringSubmatch(line); m != nil {
 		return z.readReport(m[1], in, doc)
 	} else {
-		return iozoneDetail.MatchString(line), nil
+		return iozoneDetail.MatchString(line)
 	}
-	return true, nil
+	return true
 }
 
 // shortSize keeps the names of phases apart in a narrow column.
@@ -184,7 +181,7 @@ func (z *Output) readTotal(line []string, at int, doc *result.Document) bool {
 }
 
 // readReport reads one test of an Excel report: a line of record sizes, then a line for each file size.
-func (z *Output) readReport(title string, in *paste.Lines, doc *result.Document) (bool, error) {
+func (z *Output) readReport(title string, in *paste.Lines, doc *result.Document) bool {
 	cells := func(line string) []string {
 		fields := strings.Fields(strings.ReplaceAll(line, `"`, " "))
 		if len(line) > scan.MaxRowBytes || !scan.All(fields, scan.IsNumber) {
@@ -195,13 +192,13 @@ func (z *Output) readReport(title string, in *paste.Lines, doc *result.Document)
 	test, known := iozoneName(title)
 	records := cells(in.Peek())
 	if !known || len(records) == 0 {
-		return false, nil
+		return false
 	}
 	z.header = iozoneHeader{}
 	in.Next()
-	for row := cells(in.Peek()); len(row) > 1 && doc.CheckSize() == nil; row = cells(in.Peek()) {
+	for row := cells(in.Peek()); len(row) > 1; row = cells(in.Peek()) {
 		if in.Next(); len(row)-1 > len(records) {
-			return false, fmt.Errorf("this row of iozone's report has %d figures for %d record sizes", len(row)-1, len(records))
+			return doc.Fail(fmt.Errorf("this row of iozone's report has %d figures for %d record sizes", len(row)-1, len(records)))
 		}
 		for i, cell := range row[1:] {
 			if !z.tabled && scan.Number(cell) > 0 { // 0 stands for a size that was skipped
@@ -209,5 +206,5 @@ func (z *Output) readReport(title string, in *paste.Lines, doc *result.Document)
 			}
 		}
 	}
-	return true, nil
+	return true
 }

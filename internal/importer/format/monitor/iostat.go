@@ -48,27 +48,24 @@ const allBytes = "disk_bytes_per_second"
 // waitsOf gives the requests that each mean time is of. A report weighs as much as it has of them.
 var waitsOf = map[string]string{fact.DiskReadWait: fact.DiskReads, fact.DiskWriteWait: fact.DiskWrites, fact.DiskWait: fact.IOPS}
 
-// Read implements format.Format.
-func (s *Iostat) Read(in *paste.Lines, doc *result.Document) (bool, error) {
+func (s *Iostat) Read(in *paste.Lines, doc *result.Document) bool {
 	switch {
-	case len(in.Text) > scan.MaxRowBytes:
-		return false, nil
 	case strings.Contains(in.Text, "Linux ") && iostatBanner.MatchString(in.Text):
 		s.begin(doc, true)
-		return true, nil
+		return true
 	case strings.Contains(in.Text, "avg-cpu:"):
 		s.readCPU(in, doc)
-		return true, nil
+		return true
 	case strings.Contains(in.Text, "Device") && s.readHeader(strings.Fields(in.Text), doc):
-		return true, nil
+		return true
 	case s.columns == nil:
-		return false, nil
+		return false
 	}
 	return s.readRow(in, doc)
 }
 
 func (s *Iostat) begin(doc *result.Document, hasBanner bool) {
-	s.end(doc)
+	s.Finish(doc)
 	justTyped := strings.Contains(doc.Command.Text, "iostat") && (s.session == nil || s.origin.Command.Serial != doc.Command.Serial)
 	*s = Iostat{session: newSession("iostat", doc), devices: map[string]figures{}}
 	s.startsAtBoot = (hasBanner || justTyped) && !skipsBoot.MatchString(doc.Command.Text)
@@ -113,14 +110,14 @@ func (s *Iostat) readHeader(fields []string, doc *result.Document) bool {
 	return true
 }
 
-func (s *Iostat) readRow(in *paste.Lines, doc *result.Document) (bool, error) {
+func (s *Iostat) readRow(in *paste.Lines, doc *result.Document) bool {
 	fields := strings.Fields(in.Text)
 	wrapped := len(fields) <= len(s.columns) && len(in.Peek()) < scan.MaxRowBytes
 	if wrapped { // by a mail, or by iostat after a long name
 		fields = append(fields, strings.Fields(in.Peek())...)
 	}
 	if len(fields) != len(s.columns)+1 {
-		return false, nil
+		return false
 	}
 	name, cells := fields[0], fields[1:]
 	if s.nameLast {
@@ -128,7 +125,7 @@ func (s *Iostat) readRow(in *paste.Lines, doc *result.Document) (bool, error) {
 	}
 	row, ok := s.parseRow(cells)
 	if !ok || scan.IsNumber(name) {
-		return false, nil
+		return false
 	}
 	if wrapped {
 		in.Next()
@@ -138,7 +135,10 @@ func (s *Iostat) readRow(in *paste.Lines, doc *result.Document) (bool, error) {
 		s.begin(doc, false)
 		s.columns, s.nameLast, s.reports = columns, nameLast, 1
 	}
-	return true, s.addRow(name, row)
+	if s.addRow(name, row); len(s.names) > maxDevices {
+		doc.Fail(paste.TooLarge(maxDevices, "devices in iostat's output"))
+	}
+	return true
 }
 
 func (s *Iostat) parseRow(cells []string) (row map[string]float64, ok bool) {
@@ -166,13 +166,10 @@ func (s *Iostat) parseRow(cells []string) (row map[string]float64, ok bool) {
 	return row, true
 }
 
-func (s *Iostat) addRow(name string, row map[string]float64) error {
+func (s *Iostat) addRow(name string, row map[string]float64) {
 	device := s.devices[name]
 	if device == nil {
-		if device = (figures{}); len(s.names) == maxDevices {
-			return paste.TooLarge(maxDevices, "devices in iostat's output")
-		}
-		name = strings.Clone(name)
+		name, device = strings.Clone(name), figures{}
 		s.devices[name], s.names = device, append(s.names, name)
 	}
 	// Where grep has dropped the headers, a device that comes again starts a report.
@@ -185,10 +182,9 @@ func (s *Iostat) addRow(name string, row map[string]float64) error {
 	for key, value := range row {
 		device.add(key, value, s.atBoot())
 	}
-	return nil
 }
 
-func (s *Iostat) end(doc *result.Document) {
+func (s *Iostat) Finish(doc *result.Document) {
 	if s.session == nil {
 		return
 	}
@@ -234,10 +230,4 @@ func (s *Iostat) measureDevice(name string, concurrent bool, doc *result.Documen
 	}
 	m.Figure(fact.Spread, device[main].spread())
 	return true
-}
-
-// Finish implements format.Finisher.
-func (s *Iostat) Finish(doc *result.Document) error {
-	s.end(doc)
-	return nil
 }

@@ -32,27 +32,24 @@ var (
 	topColumns = map[string]string{"un": "id", "io": "wa", "irq": "hi"}
 )
 
-func (t *Top) Read(in *paste.Lines, doc *result.Document) (bool, error) {
-	if len(in.Text) > scan.MaxRowBytes {
-		return false, nil
-	}
+func (t *Top) Read(in *paste.Lines, doc *result.Document) bool {
 	if t.session != nil && t.readTask(in.Text) {
-		return true, nil
+		return true
 	}
 	if !strings.Contains(in.Text, ":") {
-		return false, nil
+		return false
 	}
 	memory := topMemory.FindStringSubmatch(in.Text)
 	if memory == nil && (!topCPU.MatchString(in.Text) || topShares(in.Text) == nil) {
-		return topOther.MatchString(in.Text), nil
+		return topOther.MatchString(in.Text)
 	}
 	if t.ended(doc) {
-		t.end(doc)
+		t.Finish(doc)
 		*t = Top{session: newSession("top", doc), memory: figures{}}
 	}
 	if memory != nil {
 		t.readMemory(in.Text, memory[1], memory[2] == "Swap")
-		return true, nil
+		return true
 	}
 	// A screen has one line for all CPUs, or a run of lines for one or two each.
 	for t.reports++; ; in.Next() {
@@ -60,7 +57,7 @@ func (t *Top) Read(in *paste.Lines, doc *result.Document) (bool, error) {
 			t.addCPU(row, false)
 		}
 		if next := in.Peek(); !topCPU.MatchString(next) || strings.Contains(next, "(s)") || len(next) > scan.MaxRowBytes {
-			return true, nil
+			return true
 		}
 	}
 }
@@ -108,7 +105,7 @@ func (t *Top) readTask(line string) bool {
 	return true
 }
 
-func (t *Top) end(doc *result.Document) {
+func (t *Top) Finish(doc *result.Document) {
 	if t.session == nil {
 		return
 	}
@@ -120,10 +117,4 @@ func (t *Top) end(doc *result.Document) {
 		m.Figure(fact.MemoryTotal, cmp.Or(memory["total"], memory["used"]+memory["free"]))
 		m.Fact(fact.MemoryAvailable, cmp.Or(memory["avail"], memory["free"]+memory["buff"]+cache))
 	}
-}
-
-// Finish implements format.Finisher.
-func (t *Top) Finish(doc *result.Document) error {
-	t.end(doc)
-	return nil
 }

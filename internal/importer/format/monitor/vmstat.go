@@ -19,13 +19,9 @@ type Vmstat struct {
 
 var vmstatBanner = regexp.MustCompile(`^[\s-]*procs[\s-]+memory`)
 
-// Read implements format.Format.
-func (v *Vmstat) Read(in *paste.Lines, doc *result.Document) (bool, error) {
-	if len(in.Text) > scan.MaxRowBytes {
-		return false, nil
-	}
+func (v *Vmstat) Read(in *paste.Lines, doc *result.Document) bool {
 	if strings.Contains(in.Text, "procs") && vmstatBanner.MatchString(in.Text) {
-		return true, nil
+		return true
 	}
 	if strings.Contains(in.Text, "swpd") {
 		if fields := strings.Fields(in.Text); fields[0] == "r" && slices.Contains(fields, "id") {
@@ -39,27 +35,27 @@ func (v *Vmstat) Read(in *paste.Lines, doc *result.Document) (bool, error) {
 				v.begin(doc)
 				v.startsAtBoot = !skipsBoot.MatchString(doc.Command.Text)
 			}
-			return true, nil
+			return true
 		}
 	}
 	if v.columns == nil || !scan.IsDigit(scan.TrimIndent(in.Text)[0]) {
-		return false, nil
+		return false
 	}
 	const dateAndTime = 2
 	fields := strings.Fields(in.Text)
 	extra := len(fields) - len(v.columns)
 	if extra != 0 && extra != dateAndTime || !scan.All(fields[:len(v.columns)], scan.IsInteger) {
-		return false, nil
+		return false
 	}
 	if v.ended(doc) { // later rows, pasted under words of their own
 		v.begin(doc)
 	}
 	v.addRow(fields)
-	return true, nil
+	return true
 }
 
 func (v *Vmstat) begin(doc *result.Document) {
-	v.end(doc)
+	v.Finish(doc)
 	v.session = newSession("vmstat", doc)
 }
 
@@ -84,15 +80,9 @@ func (v *Vmstat) swapUnit() float64 {
 	return scan.KiB
 }
 
-func (v *Vmstat) end(doc *result.Document) {
+func (v *Vmstat) Finish(doc *result.Document) {
 	if v.session != nil && v.reports > 0 {
 		means := v.machine.means(v.atBoot())
 		v.measure("machine", means[fact.DiskReadBytes]+means[fact.DiskWriteBytes], doc)
 	}
-}
-
-// Finish implements format.Finisher.
-func (v *Vmstat) Finish(doc *result.Document) error {
-	v.end(doc)
-	return nil
 }

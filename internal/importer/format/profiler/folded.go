@@ -57,13 +57,13 @@ func hasTwoCounts(line string) bool {
 	return first && second
 }
 
-func (f *Folded) Read(in *paste.Lines, doc *result.Document) (bool, error) {
+func (f *Folded) Read(in *paste.Lines, doc *result.Document) bool {
 	if strings.HasPrefix(in.Text, "# austin:") {
 		f.austin = true
 	}
 	stack, _, ok := cutCount(in.Text)
 	if !ok || notFolded.MatchString(stack[:min(len(stack), scan.MaxRowBytes)]) {
-		return false, nil
+		return false
 	}
 	if f.singleLine != in.Number-1 {
 		f.single = nil
@@ -72,7 +72,7 @@ func (f *Folded) Read(in *paste.Lines, doc *result.Document) (bool, error) {
 		if !strings.Contains(stack, " ") || hasTwoCounts(in.Text) && strings.Count(stack, " ") == 1 {
 			f.single, f.singleLine = append(f.single, in.Text), in.Number
 		}
-		return false, nil
+		return false
 	}
 	if f.profiles == nil {
 		f.firstLine = in.Number
@@ -83,36 +83,31 @@ func (f *Folded) Read(in *paste.Lines, doc *result.Document) (bool, error) {
 		}
 	}
 	for _, line := range f.single {
-		if err := f.add(line); err != nil {
-			return false, err
-		}
+		f.add(line, doc)
 	}
-	f.single = nil
-	for {
-		if err := f.add(in.Text); err != nil {
-			return false, err
-		}
+	for f.single = nil; ; in.Next() {
+		f.add(in.Text, doc)
 		if _, _, more := cutCount(in.Peek()); !more || strings.HasPrefix(in.Peek(), "#") {
 			break
 		}
-		in.Next()
 	}
 	if next := in.Peek(); strings.Contains(next, ";") && !strings.ContainsAny(strings.TrimSpace(next), " \t") {
 		doc.LeaveOut(in.Number+1, "this stack has no count")
 	}
-	return true, nil
+	return true
 }
 
-func (f *Folded) add(line string) error {
+func (f *Folded) add(line string, doc *result.Document) {
 	var counts [2]float64
 	for i := len(f.profiles) - 1; i >= 0; i-- {
 		var ok bool
 		if line, counts[i], ok = cutCount(line); !ok {
-			return errors.New("this stack has one count, but those before it have two")
+			doc.Fail(errors.New("this stack has one count, but those before it have two"))
 		}
 	}
 	if strings.Count(line, ";") >= result.MaxStackDepth {
-		return paste.TooLarge(result.MaxStackDepth, "frames in one stack")
+		doc.Fail(result.ErrDeepStack)
+		return
 	}
 	thread, frames := f.frames(strings.Split(line, ";"))
 	for i, p := range f.profiles {
@@ -120,11 +115,8 @@ func (f *Folded) add(line string) error {
 		for _, frame := range slices.Backward(frames) {
 			f.stack = append(f.stack, p.Frame(frame))
 		}
-		if err := p.Add(thread, f.stack, counts[i], 0); err != nil {
-			return err
-		}
+		p.Add(thread, f.stack, counts[i], 0)
 	}
-	return nil
 }
 
 // frames reads a stack's names, outermost first.
@@ -174,11 +166,11 @@ var causes = cause.All()
 func isCause(name string) bool { return slices.Contains(causes, cause.Cause(name)) }
 
 // Finish settles the unit of the counts, which the format does not state.
-func (f *Folded) Finish(doc *result.Document) error {
+func (f *Folded) Finish(doc *result.Document) {
 	if len(f.profiles) > 0 && len(f.profiles[0].Entries) < fewestStacksAmongOthers && doc.Size()-doc.SizeAtBegin > len(f.profiles) {
 		doc.Profiles = slices.DeleteFunc(doc.Profiles, func(p *result.Profile) bool { return slices.Contains(f.profiles, p) })
 		doc.LeaveOut(f.firstLine, "this line is like a folded stack, but stands nearly alone among other results")
-		return nil
+		return
 	}
 	for _, p := range f.profiles {
 		run := p.Tables.Run
@@ -208,7 +200,6 @@ func (f *Folded) Finish(doc *result.Document) error {
 			p.Note("Folded stacks do not say what was sampled. If it was the CPU, the time that threads spent waiting is missing.")
 		}
 	}
-	return nil
 }
 
 // nameThreadsByRoot is for stacks whose outermost frame is the task's name.

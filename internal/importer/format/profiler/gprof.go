@@ -41,16 +41,16 @@ var (
 		`(?:pmap|uvm|vm_page|vfs|ffs|ufs|ext[234]|blk|VOP)_\w+|getblk|brelse|l?tsleep|mi_switch|cg_record_arc|spin_(?:un)?lock\w*|\w*make_request|\w*copy_(?:to_|from_)?user\w*|kmem_cache_\w+|do_page_fault|schedule)$`)
 )
 
-func (g *Gprof) Read(in *paste.Lines, doc *result.Document) (bool, error) {
+func (g *Gprof) Read(in *paste.Lines, doc *result.Document) bool {
 	if strings.Contains(in.Text, "Each sample") {
 		if m := gprofPeriod.FindStringSubmatch(in.Text); m != nil {
 			g.period = m[1]
-			return true, nil
+			return true
 		}
 	}
 	unit := gprofUnit(in)
 	if unit == "" {
-		return strings.HasSuffix(strings.TrimSpace(in.Text), "]") && gprofGraph.MatchString(in.Text), nil
+		return strings.HasSuffix(strings.TrimSpace(in.Text), "]") && gprofGraph.MatchString(in.Text)
 	}
 	p := doc.NewProfile("gprof", "")
 	switch {
@@ -63,18 +63,12 @@ func (g *Gprof) Read(in *paste.Lines, doc *result.Document) (bool, error) {
 	}
 	p.Set("sample period", g.period)
 	p.Note("A flat profile has no stacks, so each function is classified by its name alone.")
-	rows, err := readGprofRows(in)
-	if err != nil {
-		return false, err
-	}
-	return true, addGprofRows(p, rows)
+	addGprofRows(p, readGprofRows(in, doc))
+	return true
 }
 
 // gprofUnit returns the unit of the table whose header ends on this line, or "".
 func gprofUnit(in *paste.Lines) string {
-	if len(in.Text) > scan.MaxRowBytes {
-		return ""
-	}
 	if strings.Contains(in.Text, "calls") {
 		if m := gprofHeader.FindStringSubmatch(in.Text); m != nil {
 			return m[1]
@@ -86,8 +80,7 @@ func gprofUnit(in *paste.Lines) string {
 	return ""
 }
 
-func readGprofRows(in *paste.Lines) ([]gprofRow, error) {
-	var rows []gprofRow
+func readGprofRows(in *paste.Lines, doc *result.Document) (rows []gprofRow) {
 	// A remark may interrupt the table, which goes on as long as the cumulative column does.
 	for fillers := 0; fillers < 8; in.Next() {
 		m := gprofLine.FindStringSubmatch(in.Peek())
@@ -99,12 +92,13 @@ func readGprofRows(in *paste.Lines) ([]gprofRow, error) {
 		}
 		row := gprofRow{scan.Number(m[1]), scan.Number(m[2]), scan.Number(m[3]), scan.Number(m[4]), m[5]}
 		if n := len(rows); n > 0 && row.cumulative < rows[n-1].cumulative {
-			return nil, paste.LineError{Line: in.Number + 1, Cause: fmt.Errorf("gprof's cumulative time falls from %g to %g; a second profile needs its own header", rows[n-1].cumulative, row.cumulative)}
+			in.Next()
+			doc.Fail(fmt.Errorf("gprof's cumulative time falls from %g to %g; a second profile needs its own header", rows[n-1].cumulative, row.cumulative))
 		}
 		if row.function == "" { // wrapped
 			in.Next()
 			if gprofLine.MatchString(in.Peek()) || scan.IsBlank(in.Peek()) {
-				return nil, errors.New("this gprof row names no function")
+				doc.Fail(errors.New("this gprof row names no function"))
 			}
 			rest := strings.Fields(in.Peek())
 			for len(rest) > 1 && scan.IsNumber(rest[0]) {
@@ -114,10 +108,10 @@ func readGprofRows(in *paste.Lines) ([]gprofRow, error) {
 		}
 		row.function = cmp.Or(gprofIndex.ReplaceAllString(row.function, ""), recording.UnknownFunction)
 		if rows, fillers = append(rows, row), 0; len(rows) > result.MaxStacks {
-			return nil, paste.TooLarge(result.MaxStacks, "rows")
+			doc.Fail(paste.TooLarge(result.MaxStacks, "rows"))
 		}
 	}
-	return rows, nil
+	return rows
 }
 
 func isElision(line string) bool {
@@ -125,7 +119,7 @@ func isElision(line string) bool {
 	return strings.HasPrefix(line, "...") || strings.HasPrefix(line, "[") && strings.HasSuffix(line, "]")
 }
 
-func addGprofRows(p *result.Profile, rows []gprofRow) error {
+func addGprofRows(p *result.Profile, rows []gprofRow) {
 	kernelNames := 0
 	for _, row := range rows {
 		if kernelFunction.MatchString(row.function) {
@@ -142,15 +136,11 @@ func addGprofRows(p *result.Profile, rows []gprofRow) error {
 		p.Note(fmt.Sprintf("The profile is cut short: %.2f %s are in rows that it does not list.", unlisted, p.Unit))
 	}
 	for _, row := range rows {
-		frame := p.Frame(recording.Frame{Function: row.function, Kernel: kernel})
-		if err := p.Add("", []recording.FrameID{frame}, row.self, row.calls); err != nil {
-			return err
-		}
+		p.AddFrames("", row.self, row.calls, recording.Frame{Function: row.function, Kernel: kernel})
 	}
 	if p.Weight == 0 {
 		p.Note("The profile lists no time.")
 	}
-	return nil
 }
 
 // unlistedTime adds up the jumps of the cumulative column, and what the

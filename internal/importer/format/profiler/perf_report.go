@@ -31,47 +31,40 @@ var (
 	perfReportGraph = regexp.MustCompile(`^\s+(?:[|\s]*--|\||\S+\s*$)`)
 )
 
-// Read implements format.Format.
-func (r *PerfReport) Read(in *paste.Lines, doc *result.Document) (bool, error) {
-	if len(in.Text) > scan.MaxRowBytes {
-		return false, nil
-	}
+func (r *PerfReport) Read(in *paste.Lines, doc *result.Document) bool {
 	if strings.Contains(in.Text, "%") && strings.Contains(in.Text, "] ") {
 		if row := perfReportRow.FindStringSubmatch(in.Text); row != nil {
-			return true, r.addRow(scan.Number(row[1]), strings.Fields(row[2]), row[3], row[4], doc)
+			r.addRow(scan.Number(row[1]), strings.Fields(row[2]), row[3], row[4], doc)
+			return true
 		}
 	}
-	if strings.Contains(in.Text, ": ") && (strings.Contains(in.Text, "Samples") || strings.Contains(in.Text, "PerfTop") || strings.Contains(in.Text, "Event count")) {
-		if taken, err := r.readHeader(in.Text, doc); taken {
-			return true, err
-		}
+	if strings.Contains(in.Text, ": ") && (strings.Contains(in.Text, "Samples") || strings.Contains(in.Text, "PerfTop") || strings.Contains(in.Text, "Event count")) && r.readHeader(in.Text, doc) {
+		return true
 	}
 	isOwn := strings.ContainsAny(scan.TrimIndent(in.Text)[:1], "#OC") && perfReportOther.MatchString(in.Text)
-	return isOwn || r.profile != nil && perfReportGraph.MatchString(in.Text), nil
+	return isOwn || r.profile != nil && perfReportGraph.MatchString(in.Text)
 }
 
-func (r *PerfReport) readHeader(line string, doc *result.Document) (taken bool, err error) {
+func (r *PerfReport) readHeader(line string, doc *result.Document) (taken bool) {
 	if m := perfReportEvent.FindStringSubmatch(line); m != nil {
 		// Each screen of perf top takes the place of the one before.
 		if n := len(doc.Profiles); r.live && r.profile != nil && doc.Profiles[n-1] == r.profile && r.profile.Passages == doc.Passages && r.profile.Command.Serial == doc.Command.Serial {
 			doc.Profiles = doc.Profiles[:n-1]
 		}
-		taken, err = true, r.Finish(doc)
-		*r = PerfReport{event: m[1] + m[2], live: m[2] != "" || strings.Contains(line, " Hz,") || strings.Contains(doc.Command.Text, "perf top")}
+		r.Finish(doc)
+		taken, *r = true, PerfReport{event: m[1] + m[2], live: m[2] != "" || strings.Contains(line, " Hz,") || strings.Contains(doc.Command.Text, "perf top")}
 	}
 	if m := perfReportCount.FindStringSubmatch(line); m != nil {
 		taken, r.count = true, scan.Number(m[1])
 	}
-	return taken, err
+	return taken
 }
 
 // addRow takes the columns between a row's shares and its symbol: the command, if any, and the file.
-func (r *PerfReport) addRow(percent float64, columns []string, level, symbol string, doc *result.Document) error {
+func (r *PerfReport) addRow(percent float64, columns []string, level, symbol string, doc *result.Document) {
 	const rounding = 1.05
 	if r.profile != nil && (r.profile.Passages != doc.Passages || r.profile.Weight+percent/100*r.total > rounding*r.total) {
-		if err := r.Finish(doc); err != nil { // another table, without its header
-			return err
-		}
+		r.Finish(doc) // another table, without its header
 		*r = PerfReport{}
 	}
 	if r.profile == nil {
@@ -88,7 +81,7 @@ func (r *PerfReport) addRow(percent float64, columns []string, level, symbol str
 	if level == "k" || level == "g" {
 		frame.Kernel, frame.Module = true, strings.Trim(frame.Module, "[]")
 	}
-	return r.profile.Add(strings.Join(columns, " "), []recording.FrameID{r.profile.Frame(frame)}, percent/100*r.total, 0)
+	r.profile.AddFrames(strings.Join(columns, " "), percent/100*r.total, 0, frame)
 }
 
 func (r *PerfReport) begin(doc *result.Document) {
@@ -107,10 +100,8 @@ func (r *PerfReport) begin(doc *result.Document) {
 	p.Note("perf's table has no stacks, so each function is classified by its name alone.")
 }
 
-// Finish implements format.Finisher.
-func (r *PerfReport) Finish(*result.Document) error {
-	if r.profile == nil {
-		return nil
+func (r *PerfReport) Finish(*result.Document) {
+	if r.profile != nil {
+		addUnlisted(r.profile, r.total)
 	}
-	return addUnlisted(r.profile, r.total)
 }

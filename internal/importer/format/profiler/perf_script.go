@@ -21,21 +21,21 @@ type PerfScript struct {
 	mixed bool
 }
 
-func (s *PerfScript) Read(in *paste.Lines, doc *result.Document) (bool, error) {
+func (s *PerfScript) Read(in *paste.Lines, doc *result.Document) bool {
 	header, ok := parsePerfHeader(in.Text)
 	var leaf recording.Frame
 	if !ok {
 		if header, leaf, ok = s.bareHeader(in); !ok {
-			return false, nil
+			return false
 		}
 	} else if !header.stamped && s.events == nil {
 		if _, ok := parsePerfFrame(in.Peek()); !ok {
-			return false, nil // prose such as "Test 2 results:"
+			return false // prose such as "Test 2 results:"
 		}
 	}
 	p := s.profile(header, doc)
 	if p == nil {
-		return false, nil
+		return false
 	}
 	if s.stack = s.stack[:0]; leaf.Function != "" {
 		s.stack = append(s.stack, p.Frame(leaf))
@@ -71,7 +71,8 @@ func (s *PerfScript) Read(in *paste.Lines, doc *result.Document) (bool, error) {
 	if p.Unit == "samples" || p.Unit == fact.CountsEvents && header.period == 0 {
 		header.period = 1
 	}
-	return true, p.Add(header.process, s.stack, header.period, 0)
+	p.Add(header.process, s.stack, header.period, 0)
+	return true
 }
 
 // bareHeader reads the start of a sample whose fields, chosen with -F, include
@@ -124,7 +125,7 @@ func (s *PerfScript) profile(header perfHeader, doc *result.Document) *result.Pr
 }
 
 // Finish puts the events that follow time ahead of the others.
-func (s *PerfScript) Finish(doc *result.Document) error {
+func (s *PerfScript) Finish(doc *result.Document) {
 	rank := func(p *result.Profile) int {
 		if s.events[p.Label] == p && !strings.Contains(p.Label, "clock") && !strings.Contains(p.Label, "cycles") {
 			return 1
@@ -132,5 +133,4 @@ func (s *PerfScript) Finish(doc *result.Document) error {
 		return 0
 	}
 	slices.SortStableFunc(doc.Profiles, func(a, b *result.Profile) int { return rank(a) - rank(b) })
-	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	pprof "github.com/google/pprof/profile"
+	"google.golang.org/protobuf/encoding/protowire"
 
 	"lull/internal/importer/paste"
 	"lull/internal/importer/result"
@@ -25,28 +26,18 @@ const (
 // ownLabelFile is the mapping of the frames with which Lull's export repeats a sample's labels.
 const ownLabelFile = "[lull]"
 
-// The wire types of protocol buffers that a profile uses.
-const (
-	wireVarint = 0
-	wireBytes  = 2
-)
-
-// nextField splits off one field of a protocol buffer. A body that runs past the data is cut.
-func nextField(data []byte) (field uint64, body, rest []byte, ok bool) {
-	tag, n := binary.Uvarint(data)
-	if n <= 0 {
+// nextField splits off one field of a protocol buffer, of the two types that a profile uses. A body that runs past the data is cut.
+func nextField(data []byte) (field protowire.Number, body, rest []byte, ok bool) {
+	field, kind, n := protowire.ConsumeTag(data)
+	value, m := protowire.ConsumeVarint(data[max(n, 0):])
+	if n < 0 || m < 0 || kind != protowire.VarintType && kind != protowire.BytesType {
 		return 0, nil, nil, false
 	}
-	value, m := binary.Uvarint(data[n:])
-	if m <= 0 || tag&7 != wireVarint && tag&7 != wireBytes {
-		return 0, nil, nil, false
-	}
-	rest = data[n+m:]
-	if tag&7 == wireBytes {
+	if rest = data[n+m:]; kind == protowire.BytesType {
 		length := min(value, uint64(len(rest)))
 		body, rest = rest[:length], rest[length:]
 	}
-	return tag >> 3, body, rest, true
+	return field, body, rest, true
 }
 
 // LooksLikePprof reports whether the content begins with fields of a profile, and is not text.
@@ -58,7 +49,7 @@ func LooksLikePprof(content *bufio.Reader) bool {
 	}
 	for first := true; first || len(head) > longestKey; first = false {
 		field, _, rest, ok := nextField(head)
-		if !ok || field == 0 || field > lastField {
+		if !ok || field > lastField {
 			return false
 		}
 		head = rest
@@ -108,10 +99,7 @@ func ReadPprof(content io.Reader, doc *result.Document) error {
 	if err != nil {
 		return err
 	}
-	if err := addPprofSamples(source, column, p); err != nil {
-		return err
-	}
-	return doc.Check()
+	return cmp.Or(addPprofSamples(source, column, p, doc), doc.Check())
 }
 
 // chooseSampleType prefers the default type, then the last one that is a time, then a count of samples.
@@ -146,7 +134,7 @@ func chooseSampleType(source *pprof.Profile, p *result.Profile) (int, error) {
 	return 0, fmt.Errorf("this pprof profile measures %q, and none of them is time", names)
 }
 
-func addPprofSamples(source *pprof.Profile, column int, p *result.Profile) error {
+func addPprofSamples(source *pprof.Profile, column int, p *result.Profile, doc *result.Document) error {
 	located := map[*pprof.Location][]recording.FrameID{}
 	var stack []recording.FrameID
 	for _, sample := range source.Sample {
@@ -162,14 +150,14 @@ func addPprofSamples(source *pprof.Profile, column int, p *result.Profile) error
 				located[location] = pprofFrames(location, p)
 			}
 			if stack = append(stack, located[location]...); len(stack) > result.MaxStackDepth {
-				return paste.TooLarge(result.MaxStackDepth, "frames in one stack")
+				return result.ErrDeepStack
 			}
 		}
 		if name := pprofLabel(sample, "cause"); isCause(name) && (len(stack) == 0 || p.Tables.Run.Frames[stack[len(stack)-1]].Function != name) {
 			stack = append(stack, p.Frame(recording.Frame{Function: name}))
 		}
-		if err := p.Add(pprofLabel(sample, "process", "comm", "thread"), stack, float64(sample.Value[column]), 0); err != nil {
-			return err
+		if p.Add(pprofLabel(sample, "process", "comm", "thread"), stack, float64(sample.Value[column]), 0); doc.In.Err != nil {
+			break
 		}
 	}
 	return nil

@@ -27,10 +27,9 @@ var straceWaits = map[string]cause.Cause{
 	"nanosleep": cause.Sleep, "clock_nanosleep": cause.Sleep, "flock": cause.Lock,
 }
 
-// Read implements format.Format.
-func (Strace) Read(in *paste.Lines, doc *result.Document) (bool, error) {
+func (Strace) Read(in *paste.Lines, doc *result.Document) bool {
 	if !strings.Contains(in.Text, "usecs/call") || !straceHeader.MatchString(in.Text) {
-		return false, nil
+		return false
 	}
 	const longestGap = 4 // rules, blank lines and elisions
 	header := in.Number
@@ -49,7 +48,8 @@ func (Strace) Read(in *paste.Lines, doc *result.Document) (bool, error) {
 		seconds := scan.Number(row[1])
 		if row[3] == "total" {
 			in.Next()
-			return true, addUnlisted(p, seconds)
+			addUnlisted(p, seconds)
+			return true
 		}
 		why := cause.Unsplit
 		if p.Waits {
@@ -57,15 +57,12 @@ func (Strace) Read(in *paste.Lines, doc *result.Document) (bool, error) {
 		} else if strings.Contains(doc.Command.Text, "strace ") {
 			why = cause.CPUOther
 		}
-		stack := []recording.FrameID{p.Frame(recording.Frame{Function: row[3]}), p.Frame(recording.Frame{Function: string(why)})}
-		if err := p.Add("", stack, seconds, scan.Number(row[2])); err != nil {
-			return false, err
-		}
+		p.AddFrames("", seconds, scan.Number(row[2]), recording.Frame{Function: row[3]}, recording.Frame{Function: string(why)})
 	}
 	if p == nil {
 		doc.LeaveOut(header, "this table of strace's has no rows")
 	}
-	return true, nil
+	return true
 }
 
 func newStraceProfile(doc *result.Document) *result.Profile {
@@ -87,10 +84,9 @@ func newStraceProfile(doc *result.Document) *result.Profile {
 }
 
 // addUnlisted makes up the rows that were cut from a table with a known total.
-func addUnlisted(p *result.Profile, total float64) error {
+func addUnlisted(p *result.Profile, total float64) {
 	const rounding = 0.005
-	if total-p.Weight <= rounding*total {
-		return nil
+	if total-p.Weight > rounding*total {
+		p.AddFrames("", total-p.Weight, 0, recording.Frame{Function: recording.UnlistedFunction})
 	}
-	return p.Add("", []recording.FrameID{p.Frame(recording.Frame{Function: recording.UnlistedFunction})}, total-p.Weight, 0)
 }

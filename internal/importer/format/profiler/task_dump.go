@@ -32,52 +32,46 @@ var (
 	dumpRoot = regexp.MustCompile(`^(?:entry_SYSCALL|system_call_fastpath|ret_from_fork_asm|el0t_64_sync$|ret_fast_syscall)`)
 )
 
-// Read implements format.Format.
-func (d *TaskDump) Read(in *paste.Lines, doc *result.Document) (bool, error) {
-	if len(in.Text) > scan.MaxRowBytes {
-		return false, nil
-	}
+func (d *TaskDump) Read(in *paste.Lines, doc *result.Document) bool {
 	if isDumpFrame(in.Text) {
-		return true, d.readStack(in, doc)
+		d.readStack(in, doc)
+		return true
 	}
 	if strings.Contains(in.Text, " blocked ") {
 		if m := dumpHung.FindStringSubmatch(in.Text); m != nil {
 			d.task, d.state, d.longest = m[1], "D", max(d.longest, scan.Number(m[2]))
-			return true, nil
+			return true
 		}
 	}
 	if strings.Contains(in.Text, "state:") || strings.Contains(in.Text, " 0x") {
 		if m := dumpTask.FindStringSubmatch(in.Text); m != nil {
 			d.task, d.state = m[1]+m[3], m[2]+m[4]
-			return true, nil
+			return true
 		}
 	}
-	return (d.profile != nil || d.state != "") && dumpOther.MatchString(in.Text), nil
+	return (d.profile != nil || d.state != "") && dumpOther.MatchString(in.Text)
 }
 
 func isDumpFrame(line string) bool {
 	return len(line) < scan.MaxRowBytes && strings.Contains(line, "/0x") && !strings.Contains(line, ";") && dumpFrame.MatchString(line)
 }
 
-func (d *TaskDump) readStack(in *paste.Lines, doc *result.Document) error {
+func (d *TaskDump) readStack(in *paste.Lines, doc *result.Document) {
 	first, task, state := in.Number, d.task, d.state
 	d.task, d.state = "", ""
 	fromProc := state == "" && (strings.Contains(in.Text, "[<0>]") || strings.Contains(doc.Command.Text, "/stack"))
-	frames, guessed, err := readDumpFrames(in)
-	if err != nil {
-		return err
-	}
+	frames, guessed := readDumpFrames(in, doc)
 	const nearTop = 4
 	switched := slices.ContainsFunc(frames[:min(len(frames), nearTop)], func(f recording.Frame) bool { return isSwitch(f.Function) })
 	switch {
 	case state != "" && state != "D":
-		return nil // SysRq-T lists the running and the idle too
+		return // SysRq-T lists the running and the idle too
 	case len(frames) == 0:
 		doc.LeaveOut(first, "no address in this stack is that of a call")
-		return nil
+		return
 	case !switched && !fromProc && state == "":
 		doc.LeaveOut(first, "this kernel backtrace is not that of a blocked task")
-		return nil
+		return
 	case !switched: // /proc leaves the scheduler's frames out
 		frames = slices.Insert(frames, 0, recording.Frame{Function: "schedule", Kernel: true})
 	}
@@ -89,16 +83,12 @@ func (d *TaskDump) readStack(in *paste.Lines, doc *result.Document) error {
 	if guessed {
 		d.profile.Note("The kernel marks the frames of a stack with \"?\", as it does without frame pointers. They are read all the same, and some may be stale.")
 	}
-	stack := make([]recording.FrameID, len(frames))
-	for i, frame := range frames {
-		stack[i] = d.profile.Frame(frame)
-	}
-	return d.profile.Add(task, stack, 1, 0)
+	d.profile.AddFrames(task, 1, 0, frames...)
 }
 
 // readDumpFrames skips stale addresses. Those marked "?" may be so, and are used only if the
 // others tell nothing. One at the very start or end of a function is a pointer, and no call.
-func readDumpFrames(in *paste.Lines) (frames []recording.Frame, guessed bool, err error) {
+func readDumpFrames(in *paste.Lines, doc *result.Document) (frames []recording.Frame, guessed bool) {
 	var all []recording.Frame
 	for ; ; in.Next() {
 		m := dumpFrame.FindStringSubmatch(in.Text)
@@ -109,23 +99,21 @@ func readDumpFrames(in *paste.Lines) (frames []recording.Frame, guessed bool, er
 			}
 		}
 		if len(all) > result.MaxStackDepth {
-			return nil, false, paste.TooLarge(result.MaxStackDepth, "frames in one stack")
+			doc.Fail(result.ErrDeepStack)
 		}
 		if isRoot := m[1] == "" && dumpRoot.MatchString(frame.Function); !isDumpFrame(in.Peek()) || isRoot && !strings.Contains(in.Peek(), "? ") {
 			break
 		}
 	}
 	if scan.All(frames, func(f recording.Frame) bool { return isSwitch(f.Function) || dumpRoot.MatchString(f.Function) }) {
-		return all, len(all) > len(frames), nil
+		return all, len(all) > len(frames)
 	}
-	return frames, false, nil
+	return frames, false
 }
 
-// Finish implements format.Finisher.
-func (d *TaskDump) Finish(*result.Document) error {
+func (d *TaskDump) Finish(*result.Document) {
 	if d.profile != nil && d.longest > 0 {
 		d.profile.Set("blocked for", fmt.Sprintf("more than %g s", d.longest))
 		d.profile.Note(fmt.Sprintf("The kernel reports that a task had been blocked for more than %g s.", d.longest))
 	}
-	return nil
 }
