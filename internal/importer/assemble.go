@@ -40,6 +40,9 @@ func assemble(d *result.Document) (runs []result.Run) {
 	for i, label := range profileLabels(apart, runs) {
 		runs = append(runs, result.Run{Label: label, Profile: apart[i]})
 	}
+	for i := range runs {
+		runs[i].Notes = d.Notes
+	}
 	return runs
 }
 

@@ -61,11 +61,10 @@ type Set struct {
 // Add reads one more input. After an error the set is of no further use.
 func (s *Set) Add(name string, r io.Reader) error {
 	s.doc.Begin(paste.Printable(name))
-	if err := s.add(r); err != nil {
-		var at paste.LineError
-		if errors.As(err, &at) {
-			return fmt.Errorf("%s:%d: %w", s.doc.File, at.Line, at.Cause)
-		}
+	err := s.add(r)
+	if at, ok := errors.AsType[paste.LineError](err); ok {
+		return fmt.Errorf("%s:%d: %w", s.doc.File, at.Line, at.Cause)
+	} else if err != nil {
 		return fmt.Errorf("%s: %w", s.doc.File, err)
 	}
 	return nil

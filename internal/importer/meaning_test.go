@@ -59,6 +59,14 @@ func explained(t *testing.T, input string) *analyze.Report {
 	return report
 }
 
+func told(report *analyze.Report) string {
+	text := strings.Join(report.Summary, " ")
+	for _, finding := range report.Findings {
+		text += " " + finding.Text + " " + finding.Try
+	}
+	return text
+}
+
 func TestWhatTheNumbersShow(t *testing.T) {
 	const write = "if=/dev/zero of=/a/f bs=1M"
 	for _, c := range []struct{ name, input, says, omits string }{
@@ -114,11 +122,7 @@ func TestWhatTheNumbersShow(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			report := explained(t, c.input)
-			text := strings.Join(report.Summary, " ")
-			for _, finding := range report.Findings {
-				text += " " + finding.Text + " " + finding.Try
-			}
-			if !strings.Contains(text, c.says) || c.omits != "" && strings.Contains(text, c.omits) {
+			if text := told(report); !strings.Contains(text, c.says) || c.omits != "" && strings.Contains(text, c.omits) {
 				t.Errorf("want %q and not %q in %q", c.says, c.omits, text)
 			}
 			if last := report.Findings[len(report.Findings)-1]; !strings.Contains(last.Try, "sudo lull ") {

@@ -116,26 +116,19 @@ func summarizePhase(phase recording.Phase, m *result.Measurement) PhaseSummary {
 
 func summarizeProfile(p *result.Profile) *ProfileSummary {
 	summary := &ProfileSummary{Seconds: scan.Tidy(p.Seconds()), Nominal: p.Nominal, Weight: scan.Tidy(p.Weight), Unit: p.Unit, Stacks: len(p.Entries), Functions: []FunctionSummary{}}
-	index := map[string]int{}
-	for _, e := range p.Entries {
-		name := recording.UnknownFunction
+	leaf := func(e result.Entry) string {
 		if stack := p.Tables.Run.Stacks[e.Stack]; len(stack) > 0 {
-			name = p.Tables.Run.Frames[stack[0]].Function
+			return p.Tables.Run.Frames[stack[0]].Function
 		}
-		i, known := index[name]
-		if !known {
-			i = len(summary.Functions)
-			index[name] = i
-			summary.Functions = append(summary.Functions, FunctionSummary{Name: name})
-		}
-		function := &summary.Functions[i]
-		function.Weight += e.Weight
-		function.Calls += e.Calls
-		function.Records += e.Samples
-		summary.Records += e.Samples
+		return recording.UnknownFunction
 	}
-	for i, function := range summary.Functions {
-		summary.Functions[i].Seconds = scan.Tidy(function.Weight * p.Period)
+	for _, entries := range result.GroupBy(p.Entries, leaf) {
+		f := FunctionSummary{Name: leaf(entries[0])}
+		for _, e := range entries {
+			f.Weight, f.Calls, f.Records = f.Weight+e.Weight, f.Calls+e.Calls, f.Records+e.Samples
+		}
+		f.Seconds = scan.Tidy(f.Weight * p.Period)
+		summary.Functions, summary.Records = append(summary.Functions, f), summary.Records+f.Records
 	}
 	slices.SortStableFunc(summary.Functions, func(a, b FunctionSummary) int { return cmp.Compare(b.Weight, a.Weight) })
 	return summary

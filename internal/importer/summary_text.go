@@ -18,40 +18,29 @@ const shownFunctions = 10
 // WriteText writes the summary for a terminal. Its names were made printable as they were read.
 func (s Summary) WriteText(w io.Writer) error {
 	table := tabwriter.NewWriter(w, 0, 0, 3, ' ', 0)
-	var notes []string
+	var remarks []string
 	for i, run := range s.Runs {
 		if i > 0 {
 			fmt.Fprintln(table)
 		}
 		run.writeText(table)
 		for _, note := range run.Notes {
-			notes = result.AppendRemark(notes, note)
+			remarks = result.AppendRemark(remarks, "Note: "+note)
 		}
 	}
-	if len(notes)+len(s.Warnings) > 0 {
-		fmt.Fprintln(table)
-	}
-	for _, note := range notes {
-		fmt.Fprintln(table, "Note:", note)
-	}
 	for _, warning := range s.Warnings {
-		fmt.Fprintln(table, "Warning:", warning)
+		remarks = append(remarks, "Warning: "+warning)
+	}
+	if remarks != nil {
+		fmt.Fprintf(table, "\n%s\n", strings.Join(remarks, "\n"))
 	}
 	return table.Flush()
 }
 
 func (r RunSummary) writeText(w io.Writer) {
-	if r.Label != "" {
-		fmt.Fprintf(w, "%s: ", r.Label)
-	}
-	fmt.Fprintln(w, r.Source)
-	var settings []string
-	for _, name := range slices.Sorted(maps.Keys(r.Settings)) {
-		settings = append(settings, name+" "+r.Settings[name])
-	}
-	if settings != nil {
-		fmt.Fprintln(w, " ", strings.Join(settings, "; "))
-	}
+	fmt.Fprintln(w, result.Detail("", r.Label, ": ")+r.Source)
+	settings := result.Map(slices.Sorted(maps.Keys(r.Settings)), func(name string) string { return name + " " + r.Settings[name] })
+	fmt.Fprint(w, result.Detail("  ", strings.Join(settings, "; "), "\n"))
 	if r.Phases != nil {
 		fmt.Fprintln(w, "\n  phase\trate\ttime\tCPU")
 	}

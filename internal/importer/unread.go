@@ -51,5 +51,5 @@ func (u *unread) warn(doc *result.Document) {
 		lines = "line " + listed[0]
 	}
 	doc.Warn(u.spans[0][0], "not read: the figures on %s are in no format that Lull knows (%.60q)", lines, u.first)
-	doc.NoteAll("The figures on " + lines + " of the input are in no format that Lull knows, and were not read.")
+	doc.Notes = result.AppendRemark(doc.Notes, "The figures on "+lines+" of the input are in no format that Lull knows, and were not read.")
 }

@@ -14,7 +14,6 @@ import (
 )
 
 func init() {
-	register(rule{rank: 1100, imported: true, side: sinceBoot})
 	register(rule{rank: 1110, imported: true, side: diskLoad, diff: inSlowerImport(diskLoad)})
 	register(rule{rank: 1120, imported: true, side: machineWaits})
 }
@@ -30,13 +29,6 @@ const (
 	// scarceMemory, as a share of all, is little more than the reserve that the kernel keeps free.
 	scarceMemory = 0.03
 )
-
-func sinceBoot(s *measure.Side) []Finding {
-	if measure.Facts(s)[fact.SinceBoot] == 0 {
-		return nil
-	}
-	return []Finding{{ID: "since-boot", Text: "The only report is the mean since boot, which says little of the slow moment. Give the tool an interval, as in `iostat -x 1 5`."}}
-}
 
 // diskLoad reads %util with the queue and the latency, since alone it only says that some request was in flight.
 func diskLoad(s *measure.Side) []Finding {
@@ -85,7 +77,7 @@ func diskLoad(s *measure.Side) []Finding {
 func machineWaits(s *measure.Side) (found []Finding) {
 	facts := measure.Facts(s)
 	if facts[fact.SinceBoot] > 0 {
-		return nil
+		return []Finding{{ID: "since-boot", Text: "The only report is the mean since boot, which says little of the slow moment. Give the tool an interval, as in `iostat -x 1 5`."}}
 	}
 	if swapped := facts[fact.SwapBytes]; swapped >= heavySwap {
 		found = append(found, Finding{

@@ -1,11 +1,13 @@
 package findings
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
 
 	"lull/analyze/action"
+	"lull/analyze/internal/ledger"
 	"lull/analyze/internal/measure"
 	"lull/analyze/internal/selection"
 	"lull/internal/fact"
@@ -27,12 +29,7 @@ func longestCall(s *measure.Side) []Finding {
 	if _, traced := measure.Setting(s, "clock"); !traced || s.Can.Live || len(s.Stacks) == 0 {
 		return nil
 	}
-	top := s.Stacks[0]
-	for _, stack := range s.Stacks {
-		if stack.Seconds > top.Seconds {
-			top = stack
-		}
-	}
+	top := slices.MaxFunc(s.Stacks, func(a, b ledger.Stack) int { return cmp.Compare(a.Seconds, b.Seconds) })
 	if top.Calls == 0 || len(top.Frames) == 0 {
 		return nil
 	}

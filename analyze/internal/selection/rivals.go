@@ -25,13 +25,7 @@ func (sel Selection) Rivals(rec *recording.Recording) (rivals []Selection, count
 	if err != nil || !picked.Whole.Stretches[0].Imported() {
 		return nil, 0
 	}
-	var widest []Group
-	for _, set := range setsOf(picked.Phases, testOf) {
-		if len(set) > len(widest) {
-			widest = set
-		}
-	}
-	for _, g := range widest {
+	for _, g := range slices.MaxFunc(append(setsOf(picked.Phases, testOf), nil), func(a, b []Group) int { return len(a) - len(b) }) {
 		sel.Label = g.Stretches[0].Run.Label
 		rivals = append(rivals, sel)
 	}

@@ -165,16 +165,13 @@ func isProse(line string) bool {
 }
 
 // InlineCaption returns the "ext4" of "ext4: 1024 bytes copied", or "".
-func InlineCaption(line string) string {
-	if m := leadingCaption.FindStringSubmatch(line); m != nil && !filler.MatchString(m[1]) {
-		return scan.Squeeze(m[1])
-	}
-	return ""
-}
+func InlineCaption(line string) string { return captionIn(leadingCaption, line) }
 
 // Aside returns the "ext4" of "<- ext4" or "| ext4 |", or "".
-func Aside(text string) string {
-	if m := aside.FindStringSubmatch(text); m != nil && !filler.MatchString(m[1]) {
+func Aside(text string) string { return captionIn(aside, text) }
+
+func captionIn(pattern *regexp.Regexp, text string) string {
+	if m := pattern.FindStringSubmatch(text); m != nil && !filler.MatchString(m[1]) {
 		return scan.Squeeze(m[1])
 	}
 	return ""

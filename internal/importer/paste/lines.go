@@ -27,11 +27,11 @@ type Lines struct {
 	// Err ends the lines.
 	Err error
 
-	scanner     *bufio.Scanner
-	ahead       string
-	aheadSource string
-	peeked      bool
-	binary      binaryCount
+	scanner        *bufio.Scanner
+	ahead          string
+	aheadSource    string
+	peeked         bool
+	read, controls int // bytes so far
 }
 
 func NewLines(r io.Reader) *Lines {
@@ -57,12 +57,20 @@ func (in *Lines) Peek() string {
 	}
 	text := in.scanner.Text()
 	if !isPlain(text) {
-		if in.Err = in.binary.add(text); in.Err != nil {
+		// The controls that no terminal log holds are 8% of random bytes.
+		const fewest, oneIn = 16, 25
+		for _, c := range []byte(text) {
+			if c > 0 && c < '\a' || c > 0x0f && c < ' ' && c != 0x1b {
+				in.controls++
+			}
+		}
+		if in.controls >= fewest && in.controls*oneIn > in.read+len(text) {
+			in.Err = fmt.Errorf("binary data: %w", ErrUnknownFormat)
 			return ""
 		}
 		text = Printable(text)
 	}
-	in.binary.read += len(in.scanner.Bytes())
+	in.read += len(in.scanner.Bytes())
 	in.ahead, in.aheadSource = unprefix(unquote(unmark(text)))
 	in.peeked = true
 	return in.ahead

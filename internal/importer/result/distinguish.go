@@ -1,10 +1,14 @@
 package result
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
+
+	"lull/internal/importer/scan"
+	"lull/recording"
 )
 
 // A labeller gives each measurement of one name a label. Those whose labels differ are no repeats.
@@ -15,14 +19,17 @@ type labeller func(group []*Measurement) []string
 // show in a name. The weaker signs show only where nothing else parts two results.
 func Distinguish(all []*Measurement) []*Measurement {
 	if isBeforeAndAfter(all) {
-		rename(all, mapped(all, func(m *Measurement) string { return m.Heading }))
+		rename(all, Map(all, func(m *Measurement) string { return m.Heading }))
 	}
 	for _, group := range byName(all) {
-		if labels, captioned := remarkLabels(group, true); captioned && rename(group, shorten(labels)) {
-			markCaptioned(group)
+		if labels, captioned := remarkLabels(group, true); captioned && differ(labels) {
+			rename(group, shorten(labels))
+			for _, m := range group {
+				m.captioned = true
+			}
 		}
-		for i := range slices.Max(mapped(group, func(m *Measurement) int { return len(m.Details) })) {
-			rename(group, mapped(group, func(m *Measurement) string {
+		for i := range slices.Max(Map(group, func(m *Measurement) int { return len(m.Details) })) {
+			rename(group, Map(group, func(m *Measurement) string {
 				return strings.Join(m.Details[min(i, len(m.Details)):min(i+1, len(m.Details))], "")
 			}))
 		}
@@ -40,13 +47,7 @@ var beforeOrAfter = regexp.MustCompile(`(?i)^(?:before|after|old|new|with|withou
 // isBeforeAndAfter reports whether two results are set against each other by their captions, though their commands differ.
 func isBeforeAndAfter(all []*Measurement) bool {
 	return len(all) == 2 && all[0].Name != all[1].Name && all[0].Format == all[1].Format && all[0].File == all[1].File &&
-		all[0].System == "" && beforeOrAfter.MatchString(all[0].Heading) && beforeOrAfter.MatchString(all[1].Heading)
-}
-
-func markCaptioned(group []*Measurement) {
-	for _, m := range group {
-		m.captioned = true
-	}
+		beforeOrAfter.MatchString(all[0].Heading) && beforeOrAfter.MatchString(all[1].Heading)
 }
 
 func byName(all []*Measurement) [][]*Measurement {
@@ -67,10 +68,11 @@ func GroupBy[T any, Key comparable](items []T, key func(T) Key) (groups [][]T) {
 }
 
 func distinct(labels []string) []string {
-	return mapped(GroupBy(labels, func(label string) string { return label }), func(same []string) string { return same[0] })
+	return Map(GroupBy(labels, func(label string) string { return label }), func(same []string) string { return same[0] })
 }
 
-func mapped[From, To any](items []From, to func(From) To) []To {
+// Map converts each item.
+func Map[From, To any](items []From, to func(From) To) []To {
 	all := make([]To, len(items))
 	for i, item := range items {
 		all[i] = to(item)
@@ -78,15 +80,15 @@ func mapped[From, To any](items []From, to func(From) To) []To {
 	return all
 }
 
-// rename adds the labels to the names, and reports true, unless all are alike.
-func rename(group []*Measurement, labels []string) bool {
-	differ := len(distinct(labels)) > 1
-	for i, m := range group {
-		if differ && labels[i] != "" {
-			m.Name += " (" + labels[i] + ")"
-		}
+func differ(labels []string) bool {
+	return slices.ContainsFunc(labels, func(label string) bool { return label != labels[0] })
+}
+
+// rename adds the labels to the names, unless all are alike.
+func rename(group []*Measurement, labels []string) {
+	for i, needed := 0, differ(labels); needed && i < len(group); i++ {
+		group[i].Name += Detail(" (", labels[i], ")")
 	}
-	return differ
 }
 
 func proseLabels(group []*Measurement) []string {
@@ -100,11 +102,11 @@ func stepLabels(group []*Measurement) []string {
 }
 
 func placeLabels(group []*Measurement) []string {
-	return ownWords(mapped(group, func(m *Measurement) string { return m.Command.Place }))
+	return ownWords(Map(group, func(m *Measurement) string { return m.Command.Place }))
 }
 
 func sourceLabels(group []*Measurement) []string {
-	return ownWords(mapped(group, func(m *Measurement) string { return m.Source }))
+	return ownWords(Map(group, func(m *Measurement) string { return m.Source }))
 }
 
 // incidental matches the words in which repeats of a command may differ: the
@@ -112,48 +114,34 @@ func sourceLabels(group []*Measurement) []string {
 var incidental = regexp.MustCompile(`\b(?:bs|status)=\S+|(\b(?:of|output)=\S*?)[-_.]?\d+((?:\.\w+)?(?:\s|$))`)
 
 func commandLabels(group []*Measurement) []string {
-	return ownWords(mapped(group, func(m *Measurement) string { return incidental.ReplaceAllString(m.Command.Text, "$1$2") }))
+	return ownWords(Map(group, func(m *Measurement) string { return incidental.ReplaceAllString(m.Command.Text, "$1$2") }))
 }
 
 // ownWords leaves of each text the words that some other lacks. An empty text
 // takes after the first that is not, since a paste often starts after the prompt.
 func ownWords(texts []string) []string {
-	holders, known := map[string]int{}, map[string]string{}
-	for _, text := range texts {
-		if _, seen := known[text]; !seen && strings.TrimSpace(text) != "" {
-			known[text] = ""
-			for _, word := range slices.Compact(slices.Sorted(strings.FieldsSeq(text))) {
-				holders[word]++
-			}
+	known, holders := slices.DeleteFunc(distinct(texts), scan.IsBlank), map[string]int{}
+	for _, text := range known {
+		for _, word := range distinct(strings.Fields(text)) {
+			holders[word]++
 		}
 	}
-	for text := range known {
-		known[text] = strings.Join(slices.DeleteFunc(strings.Fields(text), func(word string) bool { return holders[word] == len(known) }), " ")
-	}
-	first := max(0, slices.IndexFunc(texts, func(text string) bool { return strings.TrimSpace(text) != "" }))
-	labels := make([]string, len(texts))
-	for i, text := range texts {
-		if strings.TrimSpace(text) == "" {
-			text = texts[first]
+	return Map(texts, func(text string) string {
+		if scan.IsBlank(text) && len(known) > 0 {
+			text = known[0]
 		}
-		labels[i] = known[text]
-	}
-	return labels
+		return strings.Join(slices.DeleteFunc(strings.Fields(text), func(word string) bool { return holders[word] == len(known) }), " ")
+	})
 }
 
 // loopLabels names the results of a shell loop by its values, or by number if they do not match up.
-func loopLabels(group []*Measurement) []string {
-	labels := make([]string, len(group))
-	for start, end := 0, 0; start < len(group); start = end {
-		for end < len(group) && group[end].Command.Serial == group[start].Command.Serial {
-			end++
+func loopLabels(group []*Measurement) (labels []string) {
+	for _, turns := range GroupBy(group, func(m *Measurement) int { return m.Command.Serial }) {
+		values := turns[0].Command.LoopValues()
+		if len(values) != len(turns) {
+			values = numbered(len(turns), values != nil)
 		}
-		values := group[start].Command.LoopValues()
-		for i := start; i < end && values != nil; i++ {
-			if labels[i] = ordinal(i - start); len(values) == end-start {
-				labels[i] = values[i-start]
-			}
-		}
+		labels = append(labels, values...)
 	}
 	return labels
 }
@@ -161,19 +149,16 @@ func loopLabels(group []*Measurement) []string {
 // scatterLabels parts results that are far apart, where no command shows that they were meant as repeats.
 func scatterLabels(group []*Measurement) []string {
 	const widest = 3
-	labels, paces := make([]string, len(group)), make([]float64, len(group))
-	for i, m := range group {
-		if m.Command.Text != "" || m.Seconds == 0 {
-			return labels
-		}
-		if paces[i] = m.Seconds; m.Work != nil && m.Work.Amount > 0 {
-			paces[i] /= m.Work.Amount
-		}
-	}
-	if slices.Max(paces) > widest*slices.Min(paces) {
-		for i := range labels {
-			labels[i] = ordinal(i)
-		}
+	paces := Map(group, func(m *Measurement) float64 { return m.Seconds / max(cmp.Or(m.Work, &recording.Work{}).Amount, 1) })
+	typed := slices.ContainsFunc(group, func(m *Measurement) bool { return m.Command.Text != "" || m.Seconds == 0 })
+	return numbered(len(group), !typed && slices.Max(paces) > widest*slices.Min(paces))
+}
+
+// numbered returns ordinals if they are wanted, and else empty labels.
+func numbered(count int, wanted bool) []string {
+	labels := make([]string, count)
+	for i := 0; wanted && i < count; i++ {
+		labels[i] = ordinal(i)
 	}
 	return labels
 }

@@ -25,7 +25,8 @@ type Document struct {
 	Measurements []*Measurement
 	Profiles     []*Profile
 	Warnings     []string
-	tableBytes   int // estimated memory of the profiles
+	Notes        []string // of every run
+	tableBytes   int      // estimated memory of the profiles
 
 	// Of the current input:
 	In           *paste.Lines
@@ -63,20 +64,6 @@ func (d *Document) Last(format string) *Measurement {
 // Warn records a doubt about a line of the current input.
 func (d *Document) Warn(line int, format string, args ...any) {
 	d.Warnings = AppendRemark(d.Warnings, fmt.Sprintf("%s:%d: %s", d.File, line, fmt.Sprintf(format, args...)))
-}
-
-// NoteAll adds a note to the results of the current input.
-func (d *Document) NoteAll(sentence string) {
-	for _, m := range d.Measurements {
-		if m.File == d.File {
-			m.Note(sentence)
-		}
-	}
-	for _, p := range d.Profiles {
-		if p.File == d.File {
-			p.Note(sentence)
-		}
-	}
 }
 
 // LeaveOut skips a damaged result with a warning, since a mail often holds a

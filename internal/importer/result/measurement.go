@@ -90,6 +90,14 @@ func (m *Measurement) AtRate(amount float64, unit string, rate float64) {
 	m.Work, m.Seconds = &recording.Work{Amount: amount, Unit: unit}, amount/rate
 }
 
+// Detail puts words around a value, unless that is empty.
+func Detail(before, value, after string) string {
+	if value == "" {
+		return ""
+	}
+	return before + value + after
+}
+
 // FactElapsed is the elapsed time as `time` printed it.
 const FactElapsed = "elapsed_seconds"
 

@@ -40,7 +40,7 @@ type Profile struct {
 	frames  map[recording.Frame]recording.FrameID
 	threads map[string]recording.ThreadID
 	index   map[place]int
-	Entries []entry
+	Entries []Entry
 	Weight  float64
 	doc     *Document
 }
@@ -50,7 +50,8 @@ type place struct {
 	Stack  recording.StackID
 }
 
-type entry struct {
+// An Entry is the total of one stack of one thread.
+type Entry struct {
 	place
 	Weight, Calls float64
 	Samples       int // lines or records of the input
@@ -70,14 +71,10 @@ func (d *Document) NewProfile(format, label string) *Profile {
 
 func (p *Profile) Frame(frame recording.Frame) recording.FrameID {
 	id, known := p.frames[frame]
-	if !known {
-		// A substring would keep its whole line alive.
+	if run := p.Tables.Run; !known { // the builder's own index would keep a substring, and so its whole line
 		frame.Function, frame.Module = strings.Clone(frame.Function), strings.Clone(frame.Module)
-		// The builder would index the frames a second time.
-		run := p.Tables.Run
 		id, run.Frames = recording.FrameID(len(run.Frames)), append(run.Frames, frame)
-		p.frames[frame] = id
-		p.doc.tableBytes += bytesPerName + len(frame.Function) + len(frame.Module)
+		p.frames[frame], p.doc.tableBytes = id, p.doc.tableBytes+bytesPerName+len(frame.Function)+len(frame.Module)
 	}
 	return id
 }
@@ -105,7 +102,7 @@ func (p *Profile) Add(thread string, stack []recording.FrameID, weight, calls fl
 	if !known {
 		i = len(p.Entries)
 		p.index[at] = i
-		p.Entries = append(p.Entries, entry{place: at})
+		p.Entries = append(p.Entries, Entry{place: at})
 		p.doc.tableBytes += bytesPerEntry + bytesPerStackFrame*len(stack)
 	}
 	p.Entries[i].Weight += weight
@@ -121,7 +118,7 @@ func (p *Profile) Add(thread string, stack []recording.FrameID, weight, calls fl
 
 // AddFrames is Add for frames that are not yet in the tables.
 func (p *Profile) AddFrames(thread string, weight, calls float64, frames ...recording.Frame) {
-	p.Add(thread, mapped(frames, p.Frame), weight, calls)
+	p.Add(thread, Map(frames, p.Frame), weight, calls)
 }
 
 // WeighIn says what the weights are, where they are times.

@@ -119,5 +119,5 @@ func shorten(labels []string) []string {
 		}
 		short[label], taken[text] = text, true
 	}
-	return mapped(labels, func(label string) string { return short[label] })
+	return Map(labels, func(label string) string { return short[label] })
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"slices"
 	"strings"
 	"time"
 
@@ -17,6 +16,7 @@ type Run struct {
 	Label        string
 	Measurements []*Measurement
 	Profile      *Profile
+	Notes        []string
 }
 
 // origin merges the origins of a run's parts.
@@ -45,27 +45,17 @@ func (r Run) origin() (files, formats []string, merged Origin) {
 	if r.Profile != nil {
 		add(r.Profile.Origin)
 	}
-	merged.Settings = mergeSettings(merged.Settings)
+	// A diff matches settings by name, so one that varies within a run lists its values.
+	merged.Settings = Map(GroupBy(merged.Settings, func(s recording.Setting) string { return s.Name }), func(same []recording.Setting) recording.Setting {
+		return recording.Setting{Name: same[0].Name, Value: strings.Join(Map(same, func(s recording.Setting) string { return s.Value }), ", ")}
+	})
 	return files, formats, merged
-}
-
-// mergeSettings lists the values of a setting that varies within a run, since a diff matches settings by name.
-func mergeSettings(settings []recording.Setting) []recording.Setting {
-	var merged []recording.Setting
-	for _, setting := range settings {
-		if i := slices.IndexFunc(merged, func(s recording.Setting) bool { return s.Name == setting.Name }); i >= 0 {
-			merged[i].Value += ", " + setting.Value
-		} else {
-			merged = append(merged, setting)
-		}
-	}
-	return merged
 }
 
 func (r Run) Info() recording.Info {
 	files, formats, origin := r.origin()
 	info := recording.Info{
-		Tier: recording.TierImported, Label: r.Label, Notes: origin.Notes, Settings: origin.Settings,
+		Tier: recording.TierImported, Label: r.Label, Notes: append(origin.Notes, r.Notes...), Settings: origin.Settings,
 		Target: fmt.Sprintf("%s (%s)", strings.Join(files, ", "), strings.Join(formats, ", ")),
 	}
 	var at, latest time.Duration

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"sort"
+	"strconv"
 	"strings"
 
 	"lull/internal/fact"
@@ -15,6 +16,8 @@ type test struct {
 	results []*Measurement
 	labels  []string
 	written bool
+	// weight ranks it as the source of the systems: a table, then a job, then a monitor. It is 0 for one that cannot be.
+	weight int
 }
 
 // FindSystems sets the System of results that are in the order of the input, and reports whether there are several.
@@ -24,18 +27,18 @@ type test struct {
 // where they stand. With only one test in common there are no systems, and Distinguish names its results.
 func FindSystems(all []*Measurement) bool {
 	tests := testsOf(all)
-	if len(tests) == 0 {
+	lead := slices.MaxFunc(append(tests, test{}), func(a, b test) int { return cmp.Compare(a.weight, b.weight) })
+	if lead.weight == 0 {
 		return false
 	}
-	lead := slices.MaxFunc(tests, func(a, b test) int { return cmp.Compare(a.weight(), b.weight()) })
-	systems, shared := distinct(lead.labels), 0
+	systems, byName, shared := distinct(lead.labels), namesOf(lead.labels), 0
 	for i, t := range tests {
-		placed, ok := t.place(lead, systems)
-		if tests[i].labels = placed; ok && len(distinct(placed)) > 1 {
+		placed, ok := t.place(lead, systems, byName)
+		if tests[i].labels = placed; ok && differ(placed) {
 			shared++
 		}
 	}
-	if lead.weight() == 0 || shared < 2 && !lead.results[0].InRow {
+	if shared < 2 && !lead.results[0].InRow {
 		return false
 	}
 	for _, t := range tests {
@@ -43,35 +46,21 @@ func FindSystems(all []*Measurement) bool {
 			m.System, m.captioned = t.labels[i], t.written
 		}
 	}
-	for i, name := range systemNames(mapped(all, func(m *Measurement) string { return m.System })) {
+	for i, name := range systemNames(Map(all, func(m *Measurement) string { return m.System })) {
 		all[i].System = name
 	}
 	return true
-}
-
-// weight ranks a test as the source of the systems: a table, then a job, then a monitor. It is 0 for one that cannot be.
-func (t test) weight() int {
-	switch count, first := len(distinct(t.labels)), t.results[0]; {
-	case count < 2 || first.Profile != nil:
-		return 0
-	case first.InRow:
-		return MaxMeasurements + 2
-	case first.Facts[fact.Samples] > 0:
-		return 1
-	default:
-		return count
-	}
 }
 
 func testsOf(all []*Measurement) (tests []test) {
 	for _, group := range GroupBy(all, func(m *Measurement) string { return map[bool]string{false: m.Name}[m.InRow] }) {
 		// Results with unlike operands are tests of their own if each of them comes again.
 		variants := GroupBy(group, func(m *Measurement) string { return strings.Join(m.Details, "\n") })
-		if slices.ContainsFunc(variants, func(variant []*Measurement) bool { return newTest(variant).weight() == 0 }) {
+		if slices.ContainsFunc(variants, func(variant []*Measurement) bool { return newTest(variant).weight == 0 }) {
 			variants = [][]*Measurement{group}
 		}
 		for _, variant := range variants {
-			tests = append(tests, mapped(unnest(variant), newTest)...)
+			tests = append(tests, Map(unnest(variant), newTest)...)
 		}
 	}
 	return tests
@@ -91,40 +80,50 @@ func unnest(group []*Measurement) [][]*Measurement {
 			rename(part, shorten(proseLabels(part)))
 		}
 	} else {
-		rename(group, shorten(mapped(group, byInner)))
+		rename(group, shorten(Map(group, byInner)))
 	}
 	return byName(group)
 }
 
 func newTest(group []*Measurement) test {
-	if machines := mapped(group, func(m *Measurement) string { return m.System }); len(distinct(machines)) > 1 || group[0].InRow && group[0].File == group[len(group)-1].File {
-		return test{group, machines, false}
+	first, t := group[0], test{results: group, labels: proseLabels(group)}
+	signs := [][]string{sourceLabels(group), placeLabels(group), commandLabels(group), loopLabels(group), stepLabels(group)}
+	if strings.Contains(first.Command.Text, first.Format) {
+		signs[2] = nil // the tool's own operands, and not a script's
 	}
-	signs := [][]string{sourceLabels(group), placeLabels(group), loopLabels(group), stepLabels(group)}
-	if first := group[0]; !strings.Contains(first.Command.Text, first.Format) { // a script, whose arguments are not the test's
-		signs = slices.Insert(signs, 2, commandLabels(group))
+	at, parts := slices.IndexFunc(signs, differ), len(distinct(t.labels))
+	switch machines := Map(group, func(m *Measurement) string { return m.System }); {
+	case differ(machines) || first.InRow && first.File == group[len(group)-1].File:
+		t.labels = machines
+	case first.Profile != nil && parts < len(group): // profiles are never repeats
+		t.labels = numbered(len(group), true)
+	case at >= 0 && (parts == 1 || at < 2 && slices.Contains(t.labels, "")): // a machine's name says more than words on some results
+		t.labels = signs[at]
+	default:
+		t.written = parts > 1
 	}
-	written, at := proseLabels(group), slices.IndexFunc(signs, func(labels []string) bool { return len(distinct(labels)) > 1 })
-	switch parts := len(distinct(written)); {
-	case group[0].Profile != nil && parts < len(group): // profiles are never repeats
-		return test{group, mapped(group, func(m *Measurement) string { return ordinal(slices.Index(group, m)) }), false}
-	case at < 0 || parts > 1 && (at > 1 || !slices.Contains(written, "")):
-		return test{group, written, parts > 1}
+	switch count := len(distinct(t.labels)); {
+	case count < 2 || first.Profile != nil:
+	case first.InRow:
+		t.weight = MaxMeasurements + 1
+	case first.Facts[fact.Samples] > 0:
+		t.weight = 1
+	default:
+		t.weight = count
 	}
-	return test{group, signs[at], false}
+	return t
 }
 
 // place returns the system of each result. If no way of placing them keeps unlike ones apart, they become systems of their own.
-func (t test) place(lead test, systems []string) (placed []string, ok bool) {
-	own := distinct(t.labels)
+func (t test) place(lead test, systems []string, byName names) (placed []string, ok bool) {
 	if t.results[0] == lead.results[0] {
 		return t.labels, true
 	}
-	ways := []func(int) (string, bool){
-		func(i int) (string, bool) { return named(t.labels[i], own, systems) },
+	own := namesOf(t.labels)
+	for _, way := range []func(int) (string, bool){
+		func(i int) (string, bool) { return byName.find(t.labels[i], own) },
 		func(i int) (string, bool) { return lead.section(t.results[i]) },
-	}
-	for _, way := range ways {
+	} {
 		placed, ok = make([]string, len(t.labels)), true
 		holders := map[string]string{}
 		for i := 0; i < len(placed) && ok; i++ {
@@ -136,11 +135,11 @@ func (t test) place(lead test, systems []string) (placed []string, ok bool) {
 			return placed, true
 		}
 	}
-	if p := t.results[0].Profile; p != nil && len(own) == len(systems) && len(systems) > 1 {
+	if p := t.results[0].Profile; p != nil && len(t.results) == len(systems) {
 		p.Note("Nothing says which system each profile is of, so they are taken to be in the order of the other results.")
 		return systems, true
 	}
-	return mapped(t.labels, func(label string) string { return cmp.Or(label, t.results[0].Format) }), false
+	return Map(t.labels, func(label string) string { return cmp.Or(label, t.results[0].Format) }), false
 }
 
 // section returns the system of the last of a test's results above m. A table of several is no section.
@@ -158,31 +157,39 @@ var (
 	leadIn = regexp.MustCompile(`(?i)^(?:(?:and|then|now|first|here(?:'s)?|this|these|is|are|the|same|numbers|results|on|from|for|under),? )+|,? (?:I|we|it) (?:got|get|see|gives?)\b.*`)
 )
 
-// named returns the one system that a label names: by being its label, or by a word that sets both apart from the others.
-func named(label string, labels, systems []string) (system string, ok bool) {
-	const most = 32 // more are a table's rows, which no sentence names
-	if label != "" && slices.Contains(systems, label) || max(len(labels), len(systems)) > most {
-		return label, slices.Contains(systems, label)
+// names lists the labels that hold each telling word. A whole label counts as one, in quotes.
+type names map[string][]string
+
+func wordsOf(label string) []string {
+	return distinct(slices.DeleteFunc(word.FindAllString(strings.ToLower(label), -1), stopWord.MatchString))
+}
+
+func namesOf(labels []string) names {
+	n := names{}
+	for _, label := range distinct(labels) {
+		for _, w := range append(wordsOf(label), strconv.Quote(label)) {
+			n[w] = append(n[w], label)
+		}
 	}
-	telling := func(text string, among []string) []string {
-		words := func(text string) []string { return word.FindAllString(strings.ToLower(text), -1) }
-		return slices.DeleteFunc(words(text), func(w string) bool {
-			return stopWord.MatchString(w) || slices.ContainsFunc(among, func(other string) bool { return other != text && slices.Contains(words(other), w) })
-		})
+	return n
+}
+
+// find returns the one system that a label names: by being its label, or by a word that sets both apart from the others.
+func (systems names) find(label string, own names) (system string, ok bool) {
+	if label != "" && systems[strconv.Quote(label)] != nil {
+		return label, true
 	}
-	own := telling(label, labels)
-	found := slices.DeleteFunc(slices.Clone(systems), func(system string) bool {
-		return !slices.ContainsFunc(telling(system, systems), func(w string) bool { return slices.Contains(own, w) })
-	})
+	telling := slices.DeleteFunc(wordsOf(label), func(w string) bool { return len(own[w]) != 1 || len(systems[w]) != 1 })
+	found := distinct(Map(telling, func(w string) string { return systems[w][0] }))
 	return strings.Join(found, ""), len(found) == 1
 }
 
 // systemNames makes short labels that can be typed.
 func systemNames(labels []string) []string {
 	labels = shorten(labels)
-	if trimmed := mapped(labels, func(label string) string { return leadIn.ReplaceAllString(label, "") }); len(distinct(trimmed)) == len(distinct(labels)) {
+	if trimmed := Map(labels, func(label string) string { return leadIn.ReplaceAllString(label, "") }); len(distinct(trimmed)) == len(distinct(labels)) {
 		labels = trimmed
 	}
 	unnamed := ordinal(slices.Index(distinct(labels), ""))
-	return mapped(labels, func(label string) string { return cmp.Or(label, unnamed) })
+	return Map(labels, func(label string) string { return cmp.Or(label, unnamed) })
 }

@@ -3,9 +3,9 @@ package scan
 
 import (
 	"math"
+	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 )
 
 const (
@@ -50,12 +50,7 @@ func IsInteger(text string) bool {
 }
 
 func All[T any](items []T, test func(T) bool) bool {
-	for _, item := range items {
-		if !test(item) {
-			return false
-		}
-	}
-	return true
+	return !slices.ContainsFunc(items, func(item T) bool { return !test(item) })
 }
 
 // Scaled reads a number with an optional prefix such as "k" or "Mi", in powers of base.
@@ -95,24 +90,18 @@ type Word struct {
 	End  int
 }
 
-func Words(line string) []Word {
-	var found []Word
-	column := 0
-	for line != "" {
-		length := strings.IndexAny(line, " \t")
-		switch {
-		case length < 0:
-			length = len(line)
-		case length == 0:
-			if column++; line[0] == '\t' {
-				column = (column + 7) &^ 7
+func Words(line string) (found []Word) {
+	column, start := 0, 0
+	for at, r := range line + " " {
+		if r == ' ' || r == '\t' {
+			if at > start {
+				found = append(found, Word{line[start:at], column})
 			}
-			line = line[1:]
-			continue
+			start = at + 1
 		}
-		column += utf8.RuneCountInString(line[:length])
-		found = append(found, Word{line[:length], column})
-		line = line[length:]
+		if column++; r == '\t' {
+			column = (column + 7) &^ 7
+		}
 	}
 	return found
 }

@@ -21,10 +21,10 @@ const FormatDD = "dd"
 type DD struct {
 	records      float64 // whole records that were just reported; 0 if some were partial
 	recordsLine  int
-	inProgress   bool               // the last summary looked like that of a copy still under way
-	rounded      bool               // its seconds were whole, as those of status=progress are
-	places       map[string]lastUse // the files that may be cached
-	signalsAsked bool               // the log shows that dd was asked for its progress
+	inProgress   bool                           // the last summary looked like that of a copy still under way
+	rounded      bool                           // its seconds were whole, as those of status=progress are
+	places       map[string]*result.Measurement // the last buffered use of each file
+	signalsAsked bool                           // the log shows that dd was asked for its progress
 }
 
 const ddSeconds = `(` + scan.Decimal + `(?:e-\d+)?)`
@@ -162,7 +162,7 @@ func (d *DD) add(summary []string, line int, doc *result.Document) *result.Measu
 	switch text := doc.Command.Text; {
 	case ddWord.MatchString(text):
 		describeDD(m, ownCommand(text, doc), blockSize)
-		d.markReread(m, ddOperands(ownCommand(text, doc)), doc)
+		d.markReread(m, ddOperands(ownCommand(text, doc)))
 	case doc.Command.Timed:
 		m.Name = text // another program that reports as dd does
 	case blockSize > 0:

@@ -80,21 +80,13 @@ func describeDD(m *result.Measurement, commandLine string, blockSize float64) {
 		m.Set("bs", scan.ExactSize(blockSize))
 		m.Fact(fact.BlockBytes, blockSize)
 	}
-	var flags []string
+	var flags string
 	for _, name := range []string{"iflag", "oflag", "conv"} {
 		m.Set(name, operands[name])
-		if operands[name] != "" {
-			flags = append(flags, operands[name])
-		}
+		flags += " " + operands[name]
 	}
-	var count, source string
-	if operands["count"] != "" {
-		count = "count=" + operands["count"]
-	}
-	if from == "" {
-		source = operands["if"]
-	}
-	m.Details = []string{place, source, strings.Join(flags, " "), count}
+	source := map[string]string{"": operands["if"]}[from] // such as /dev/urandom
+	m.Details = []string{place, source, scan.Squeeze(flags), result.Detail("count=", operands["count"], "")}
 	has := func(operand string, flags ...string) bool {
 		return slices.ContainsFunc(strings.Split(operands[operand], ","), func(flag string) bool { return slices.Contains(flags, flag) })
 	}
@@ -127,36 +119,26 @@ func ownCommand(commandLine string, doc *result.Document) string {
 	return copies[(printed-1)%len(copies)]
 }
 
-// A lastUse is a buffered read or write of a file.
-type lastUse struct {
-	by         *result.Measurement
-	cacheDrops int
-}
-
 // markReread flags a buffered read of what an earlier command left in the page cache.
-func (d *DD) markReread(m *result.Measurement, operands map[string]string, doc *result.Document) {
-	if d.places == nil {
-		d.places = map[string]lastUse{}
-	}
+func (d *DD) markReread(m *result.Measurement, operands map[string]string) {
 	if m.Facts[fact.Direct] > 0 || d.inProgress || d.signalsAsked {
 		return
 	}
-	if use, known := d.places[operands["if"]]; known && use.cacheDrops == doc.CacheDrops && operands["skip"] == "" {
+	if last := d.places[operands["if"]]; last != nil && last.CacheDrops == m.CacheDrops && operands["skip"] == "" {
 		const faster = 2
-		fromCache := m.Work.Amount*use.by.Seconds > faster*use.by.Work.Amount*m.Seconds
-		switch readBefore := use.by.Name == m.Name; {
-		case !readBefore:
-			m.Flag(fact.Reread, true)
-		case fromCache || use.by.Facts[fact.Reread] > 0:
-			m.Flag(fact.Reread, true)
-			if use.by.Facts[fact.Reread] == 0 || slices.Contains(use.by.Details, "reread") {
-				m.Details = append(m.Details, "reread")
-			}
+		readBefore, reread := last.Name == m.Name, last.Facts[fact.Reread] > 0
+		fromCache := m.Work.Amount*last.Seconds > faster*last.Work.Amount*m.Seconds
+		m.Flag(fact.Reread, !readBefore || fromCache || reread)
+		if readBefore && (fromCache && !reread || slices.Contains(last.Details, "reread")) {
+			m.Details = append(m.Details, "reread")
 		}
+	}
+	if d.places == nil {
+		d.places = map[string]*result.Measurement{}
 	}
 	for _, name := range []string{operands["if"], operands["of"]} {
 		if ddEnd(name) == "file" { // a device's cache goes when dd closes it
-			d.places[name] = lastUse{m, doc.CacheDrops}
+			d.places[name] = m
 		}
 	}
 }

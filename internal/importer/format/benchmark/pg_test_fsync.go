@@ -47,7 +47,7 @@ func (p *PGTestFsync) Read(in *paste.Lines, doc *result.Document) bool {
 
 func (p *PGTestFsync) measure(method string, rate float64, doc *result.Document) {
 	const usualSeconds = 5
-	m := doc.Measure("pg_test_fsync", strings.TrimSuffix(method+", "+p.writes, ", "))
+	m := doc.Measure("pg_test_fsync", method+result.Detail(", ", p.writes, ""))
 	m.AtRate(rate*cmp.Or(p.seconds, usualSeconds), recording.UnitOps, rate)
 	if p.seconds == 0 {
 		m.Note("The input does not say how long each test of pg_test_fsync ran, so its default of 5 s is used.")

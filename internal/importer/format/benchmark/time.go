@@ -60,11 +60,7 @@ func (Time) Read(in *paste.Lines, doc *result.Document) bool {
 	}
 	line := scan.Squeeze(in.Text)
 	if m := timeStatus.FindStringSubmatch(line); m != nil {
-		status := int(scan.Number(m[1]))
-		if m[2] != "" {
-			status = 128 + int(scan.Number(m[2]))
-		}
-		doc.Failure = &status
+		doc.Failure = new(int(cmp.Or(scan.Number(m[1]), 128+scan.Number(m[2])))) // as a shell shows a signal
 		return true
 	}
 	if text, ok := strings.CutPrefix(line, "Command being timed: "); ok {
@@ -151,18 +147,11 @@ func addTimeFacts(m *result.Measurement, line string) {
 }
 
 func clockSeconds(text string) float64 {
-	var sexagesimal, seconds float64
+	var seconds float64
 	for _, part := range clockPart.FindAllStringSubmatch(text, -1) {
-		switch value := scan.Number(part[1]); part[2] {
-		case ":":
-			sexagesimal = (sexagesimal + value) * 60
-		case "h":
-			seconds += value * 3600
-		case "m":
-			seconds += value * 60
-		default:
-			seconds += value
+		if seconds += scan.Number(part[1]) * map[string]float64{"h": 3600, "m": 60, "s": 1, "": 1, ":": 1}[part[2]]; part[2] == ":" {
+			seconds *= 60
 		}
 	}
-	return sexagesimal + seconds
+	return seconds
 }

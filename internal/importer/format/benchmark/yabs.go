@@ -42,13 +42,10 @@ func (y *YABS) Read(in *paste.Lines, doc *result.Document) bool {
 		return title != nil
 	}
 	if strings.Contains(in.Text, "Block Size") {
-		y.sizes, y.reads = nil, nil
-		for _, m := range yabsSize.FindAllStringSubmatch(in.Text, -1) {
-			y.sizes = append(y.sizes, m[1])
-		}
-		return y.sizes != nil
+		y.sizes, y.reads = result.Map(yabsSize.FindAllStringSubmatch(in.Text, -1), func(m []string) string { return m[1] }), nil
+		return len(y.sizes) > 0
 	}
-	if y.sizes == nil {
+	if len(y.sizes) == 0 {
 		return false
 	}
 	row := yabsRow.FindStringSubmatch(in.Text)

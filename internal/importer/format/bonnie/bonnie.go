@@ -153,10 +153,9 @@ func (b *Output) Finish(doc *result.Document) {
 		doc.LeaveOut(b.unanswered, "a bonnie table begins here, but its header or rows have lost their line breaks")
 	}
 	rows := withoutRepeatedTables(b.rows)
-	labels := make([]*result.Measurement, len(rows))
-	for i, row := range rows {
-		labels[i] = &result.Measurement{Origin: row.Origin, Name: row.machine, Details: []string{scan.ExactSize(row.bytes())}}
-	}
+	labels := result.Map(rows, func(row *bonnieRow) *result.Measurement {
+		return &result.Measurement{Origin: row.Origin, Name: row.machine, Details: []string{scan.ExactSize(row.bytes())}}
+	})
 	stem := func(m *result.Measurement) string { return repeatSuffix.ReplaceAllString(m.Name, "$1") }
 	for _, group := range result.GroupBy(labels, stem) {
 		numbered := result.GroupBy(group, func(m *result.Measurement) string { return m.Name })

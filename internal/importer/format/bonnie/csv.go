@@ -84,10 +84,7 @@ func asPrinted(line string) string {
 		if err != nil {
 			break
 		}
-		for i, field := range fields {
-			fields[i] = asPrintedCell(strings.TrimSpace(field))
-		}
-		return strings.Join(fields, ",")
+		return strings.Join(result.Map(fields, asPrintedCell), ",")
 	}
 	return strings.TrimSpace(line)
 }
@@ -96,7 +93,7 @@ func asPrinted(line string) string {
 var grouped = regexp.MustCompile(`^[1-9]\d{0,2}(?:[., ']\d{3})+$`)
 
 func asPrintedCell(cell string) string {
-	if grouped.MatchString(cell) {
+	if cell = strings.TrimSpace(cell); grouped.MatchString(cell) {
 		return strings.NewReplacer(".", "", ",", "", " ", "", "'", "").Replace(cell)
 	}
 	if value, ok := scan.ParseNumber(cell); ok && (strings.Contains(cell, "E+") || strings.Contains(cell, "e+") || strings.HasSuffix(cell, ".0")) {

@@ -12,11 +12,7 @@ import (
 func isCellWord(w scan.Word) bool { return isBonnieCell(w.Text) }
 
 func texts(line []scan.Word) []string {
-	found := make([]string, len(line))
-	for i, w := range line {
-		found[i] = w.Text
-	}
-	return found
+	return result.Map(line, func(w scan.Word) string { return w.Text })
 }
 
 // readRow reports whether a line is a row of the table, sound or not.

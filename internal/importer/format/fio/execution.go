@@ -2,6 +2,7 @@ package fio
 
 import (
 	"math"
+	"slices"
 
 	"lull/internal/importer/result"
 )
@@ -64,15 +65,10 @@ func (j *fioJob) continues(earlier *fioJob) bool {
 		slack++
 	}
 	sameStart := math.Abs(j.printed-j.seconds()-(earlier.printed-earlier.seconds())) <= slack
-	// Two executions never agree in all the digits of a mean latency.
-	unchanged := j.hasFiguresOf(earlier) && j.meanLatency() > 0 && j.meanLatency() == earlier.meanLatency()
-	return sameStart && j.seconds() > earlier.seconds() || unchanged
-}
-
-func (j *fioJob) meanLatency() float64 {
-	var sum float64
-	for _, flow := range j.flows {
-		sum += flow.meanLatency
+	means := func(j *fioJob) []float64 {
+		return result.Map(j.flows[:], func(f fioFlow) float64 { return f.meanLatency })
 	}
-	return sum
+	// Two executions never agree in all the digits of a mean latency.
+	unchanged := j.hasFiguresOf(earlier) && slices.Max(means(j)) > 0 && slices.Equal(means(j), means(earlier))
+	return sameStart && j.seconds() > earlier.seconds() || unchanged
 }

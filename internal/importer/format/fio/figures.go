@@ -15,19 +15,13 @@ var (
 	fioOldFlow = regexp.MustCompile(`io= ?` + fioAmount + ` ?B, bw= ?` + fioAmount + ` ?B/s,(?: iops= ?` + fioAmount + ` ?,)? runt= ?(` + scan.Decimal + `)msec`)
 	fioSummary = regexp.MustCompile(`^(READ|WRITE|TRIM|MIXED): (?:bw=` + fioAmount + `B/s \(` + fioAmount + `B/s\)|io=` + fioAmount + `B, aggrb=` + fioAmount + `B/s)` +
 		`(?:.*(?:run=\d+-|maxt=)(\d+)msec)?`)
+	notDigit   = regexp.MustCompile(`\D`)
 	fioGrouped = regexp.MustCompile(`^\d{1,3}(?:,\d{3})+(?:\D|$)`)
 )
 
 // fioRate reads a rate that fio 3 prints twice, taking the one with more precision.
 func fioRate(first, second string) float64 {
-	digits := func(text string) float64 {
-		return scan.Number(strings.Map(func(r rune) rune {
-			if r < '0' || r > '9' {
-				return -1
-			}
-			return r
-		}, text))
-	}
+	digits := func(text string) float64 { return scan.Number(notDigit.ReplaceAllString(text, "")) }
 	if digits(second) > digits(first) {
 		first = second
 	}

@@ -48,11 +48,7 @@ type fioJob struct {
 }
 
 func (j *fioJob) seconds() float64 {
-	var longest float64
-	for _, flow := range j.flows {
-		longest = max(longest, flow.seconds)
-	}
-	return longest
+	return slices.Max(result.Map(j.flows[:], func(f fioFlow) float64 { return f.seconds }))
 }
 
 // A fioFlow is a job's I/O in one direction.
@@ -80,18 +76,13 @@ func (e *Execution) add(jobs []*fioJob, doc *result.Document) {
 		total.options, total.threads = jobs[0].options, max(total.threads, float64(len(jobs)-1))
 		jobs = []*fioJob{total}
 	}
-	type key struct {
-		name  string
-		group int
-	}
 	var merged []*fioJob
-	clones := map[key]*fioJob{}
-	for _, job := range jobs {
-		if first := clones[key{job.name, job.group}]; first != nil {
-			first.absorb(job)
-		} else if job.name != fioAllClients || len(jobs) == 1 {
-			clones[key{job.name, job.group}] = job
-			merged = append(merged, job)
+	for _, clones := range result.GroupBy(jobs, func(j *fioJob) string { return fmt.Sprint(j.group, " ", j.name) }) {
+		for _, clone := range clones[1:] {
+			clones[0].absorb(clone)
+		}
+		if clones[0].name != fioAllClients || len(jobs) == 1 {
+			merged = append(merged, clones[0])
 		}
 	}
 	if len(merged) == 0 || !e.makeWay(merged, doc) {
@@ -131,45 +122,34 @@ func (j *fioJob) measure(joins bool, doc *result.Document) {
 		j.flows[mixed] = fioFlow{} // their total, under unified_rw_reporting=both
 	}
 	j.name = cmp.Or(j.name, "fio")
-	var made []*result.Measurement
+	var first *result.Measurement
 	for i, flow := range j.flows {
 		if flow.rate <= 0 || flow.seconds <= 0 {
 			continue
 		}
-		m := doc.Measure("fio", paste.Printable(j.name)+" "+fioDirections[i])
+		m := j.describe(j.name+" "+fioDirections[i], doc)
 		m.AtRate(scan.Tidy(flow.rate*flow.seconds), recording.UnitBytes, flow.rate)
 		m.Latency = flow.latency
 		j.addFacts(m, i)
 		// Lines that were cut from their jobs may be of two executions.
-		sameJob := len(made) > 0 && (!j.bare || math.Abs(made[0].Seconds-m.Seconds) < 0.01*m.Seconds)
-		m.Concurrent = joins || sameJob
-		if j.hasCPU {
-			m.Usage = &recording.Usage{User: result.Duration(m.Seconds * j.user / 100), System: result.Duration(m.Seconds * j.system / 100)}
-		}
-		made = append(made, m)
-	}
-	if made == nil {
-		m := doc.Measure("fio", paste.Printable(j.name))
-		m.Unmeasured = "the output shows no data moved"
-		made = append(made, m)
-	}
-	for _, m := range made {
-		j.describe(m)
-		if m.Concurrent {
+		if m.Concurrent = joins || first != nil && (!j.bare || math.Abs(first.Seconds-m.Seconds) < 0.01*m.Seconds); m.Concurrent {
 			m.Note("A fio job's reads and writes, and the jobs of one group, ran at the same time. Each is shown with its job's whole time and CPU time.")
 		}
+		if first = cmp.Or(first, m); j.hasCPU {
+			m.Usage = &recording.Usage{User: result.Duration(m.Seconds * j.user / 100), System: result.Duration(m.Seconds * j.system / 100)}
+		}
+	}
+	if first == nil {
+		j.describe(j.name, doc).Unmeasured = "the output shows no data moved"
 	}
 }
 
-func (j *fioJob) describe(m *result.Measurement) {
+func (j *fioJob) describe(name string, doc *result.Document) *result.Measurement {
+	m := doc.Measure("fio", paste.Printable(name))
 	m.Set("fio version", j.version)
 	for _, name := range fioOptions {
 		m.Set(name, j.options[name])
-		var detail string
-		if value := j.options[name]; value != "" {
-			detail = name + "=" + paste.Printable(value)
-		}
-		m.Details = append(m.Details, detail)
+		m.Details = append(m.Details, result.Detail(name+"=", paste.Printable(j.options[name]), ""))
 	}
 	m.Details = append(m.Details, fmt.Sprintf("group %d", j.group))
 	if j.threads > 1 {
@@ -180,6 +160,7 @@ func (j *fioJob) describe(m *result.Measurement) {
 		m.Fact("error", float64(j.errno))
 		m.Note(fmt.Sprintf("The fio job %q ended with error %d, so it may not have done all its work.", j.name, j.errno))
 	}
+	return m
 }
 
 // addPercentile skips the unused slots that fio prints as percentile 0.

@@ -98,14 +98,11 @@ func (f JSON) Read(in *paste.Lines, doc *result.Document) bool {
 		doc.LeaveOut(first+bytes.Count(text[:jsonOffset(err)], []byte("\n")), "fio's JSON is damaged: %s", paste.Printable(err.Error()))
 		return true
 	}
-	var jobs []*fioJob
-	for _, entry := range slices.Concat(output.Jobs, output.Clients) {
-		jobs = append(jobs, entry.job(&output))
-	}
+	jobs := result.Map(slices.Concat(output.Jobs, output.Clients), output.job)
 	if output.Version == "" && scan.All(jobs, func(j *fioJob) bool { return j.name == "" }) {
 		return true // some other program's
 	}
-	if jobs == nil {
+	if len(jobs) == 0 {
 		doc.LeaveOut(first, "fio's JSON lists no jobs")
 	}
 	f.Last.add(jobs, doc)
@@ -164,7 +161,7 @@ func readJSONObject(in *paste.Lines, opening string) ([]byte, error) {
 	}
 }
 
-func (e fioJSONJob) job(output *fioJSONOutput) *fioJob {
+func (output *fioJSONOutput) job(e fioJSONJob) *fioJob {
 	job := &fioJob{name: e.Name, version: output.Version, group: int(e.Group), errno: int(e.Error), threads: 1, options: map[string]string{}}
 	job.form, job.printed = fioFormJSON, output.Printed/1e3
 	for _, name := range slices.Concat(fioOptions, flushOptions, paceOptions) {

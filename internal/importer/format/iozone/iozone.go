@@ -2,6 +2,7 @@
 package iozone
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strings"
@@ -55,10 +56,7 @@ var iozoneNames = map[string]string{
 
 func iozoneName(title string) (name string, known bool) {
 	name, known = iozoneNames[strings.TrimSuffix(strings.NewReplacer(" ", "", "-", "").Replace(strings.ToLower(title)), "s")]
-	if !known {
-		return title, false
-	}
-	return name, true
+	return cmp.Or(name, title), known
 }
 
 func (z *Output) Read(in *paste.Lines, doc *result.Document) bool {

@@ -21,7 +21,6 @@ type Folded struct {
 	// single holds the lines of one frame just read. They count only if a longer stack follows.
 	single     []string
 	singleLine int
-	stack      []recording.FrameID
 }
 
 var (
@@ -110,12 +109,9 @@ func (f *Folded) add(line string, doc *result.Document) {
 		return
 	}
 	thread, frames := f.frames(strings.Split(line, ";"))
+	slices.Reverse(frames)
 	for i, p := range f.profiles {
-		f.stack = f.stack[:0]
-		for _, frame := range slices.Backward(frames) {
-			f.stack = append(f.stack, p.Frame(frame))
-		}
-		p.Add(thread, f.stack, counts[i], 0)
+		p.AddFrames(thread, counts[i], 0, frames...)
 	}
 }
 
