@@ -134,7 +134,7 @@ func gatherFindings(phases []*Report, first int) (all []Finding) {
 			if f.ID == findings.NextStep || holders[f.Text] == 0 || ofKind[f.ID] == mostOfAKind || idleDisk {
 				continue
 			}
-			shared := holders[f.Text] == len(phases) || phase.Facts[fact.Samples] > 0 && !strings.Contains(phase.Name, ": ")
+			shared := holders[f.Text] == len(phases) || strings.HasPrefix(f.Text, phase.Name) || phase.Facts[fact.Samples] > 0 && !strings.Contains(phase.Name, ": ")
 			if holders[f.Text] = 0; !shared {
 				f.Text = phase.Name + ": " + f.Text
 			}

@@ -71,3 +71,9 @@ func TestImportedProfileExportsToPprof(t *testing.T) {
 func TestWarningNamesItsFileOnce(t *testing.T) {
 	ask(t, "> 100 bytes (100 B) copied,\n\n"+pastedCopy, "report", "-").want(0, "warning: standard input:1: left out")
 }
+
+func TestDiffOfOneMail(t *testing.T) {
+	const slow = "100+0 records out\n100000000 bytes (100 MB, 95 MiB) copied, 8 s, 12.5 MB/s\n"
+	ask(t, "Before:\n"+pastedCopy+"After:\n"+slow, "diff", "-").want(0, `from "Before" to "After"`, "fell 50%")
+	ask(t, "$ time make all\n"+pastedTime+"$ time sync\n"+pastedTime, "diff", "-").want(statusBadInput, "lull diff --base-phase 'make all' --new-phase sync -")
+}

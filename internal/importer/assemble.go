@@ -85,9 +85,9 @@ func profileLabels(profiles []*result.Profile, runs []result.Run) []string {
 	if len(profiles) == 1 && runs == nil {
 		return labels
 	}
-	for way := range 4 {
+	for way, words := 0, result.WordsAbove(profiles); way < 4; way++ {
 		for i, p := range profiles {
-			labels[i] = []string{p.Label, p.Heading, strings.TrimSpace(p.File + " " + p.Label), fmt.Sprint("profile", i+1)}[way]
+			labels[i] = []string{p.Label, strings.TrimSpace(p.File + " " + p.Label), words[i], fmt.Sprint("profile", i+1)}[way]
 		}
 		taken := slices.ContainsFunc(runs, func(run result.Run) bool { return slices.Contains(labels, run.Label) })
 		if !taken && !slices.Contains(labels, "") && len(slices.Compact(slices.Sorted(slices.Values(labels)))) == len(labels) {

@@ -42,10 +42,8 @@ func (sel Selection) Rivals(rec *recording.Recording) (rivals []Selection, count
 		}
 		base, next := set[0], set[len(set)-1]
 		if change := math.Abs(math.Log(pace(next) / pace(base))); change >= most {
-			pick := func(g Group) Selection {
-				return Selection{Label: g.Stretches[0].Run.Label, Phase: g.Stretches[0].Phase.Name}
-			}
-			rivals, count, most = []Selection{pick(base), pick(next)}, len(set), change
+			from, to := base.Stretches[0], next.Stretches[0]
+			rivals, count, most = []Selection{{Label: from.Run.Label, Phase: from.Phase.Name}, {Label: to.Run.Label, Phase: to.Phase.Name}}, len(set), change
 		}
 	}
 	return rivals, count

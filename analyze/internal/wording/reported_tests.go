@@ -75,7 +75,7 @@ func mostOf(c *compare.Comparison) string {
 // layered matches the names of dd's, iozone's, bonnie's and hdparm's sequential tests. The first group is a device's.
 var layered = regexp.MustCompile(`^(?:(raw |disk )|file |block )?(read|write)\b`)
 
-// byLayer places a loss above the disk, if a test through the file system has it and those of the device do not.
+// byLayer places a change above the disk, if a test through the file system has it and those of the device do not.
 func byLayer(by map[string][]*compare.Comparison, direction string) []string {
 	find := func(raw bool, tests ...[]*compare.Comparison) []*compare.Comparison {
 		return slices.DeleteFunc(slices.Concat(tests...), func(c *compare.Comparison) bool {
@@ -83,9 +83,10 @@ func byLayer(by map[string][]*compare.Comparison, direction string) []string {
 			return m == nil || !strings.EqualFold(m[2], direction) || (m[1] != "") != raw
 		})
 	}
-	files := find(false, by[compare.Slower])
-	if len(files) == 0 || len(find(true, by[compare.Same])) == 0 || len(find(true, by[compare.Slower], by[compare.Unclear])) > 0 {
+	files := find(false, by[compare.Slower], by[compare.Faster])
+	if len(files) == 0 || len(find(true, by[compare.Same])) == 0 || len(find(true, by[compare.Slower], by[compare.Faster], by[compare.Unclear])) > 0 {
 		return nil
 	}
-	return []string{fmt.Sprintf("%ss through the file system fell %s%s; raw %ss are unchanged.", direction, percentChange(files[0].ThroughputChange), mostOf(files[0]), strings.ToLower(direction))}
+	return []string{fmt.Sprintf("%ss through the file system %s %s%s; raw %ss are unchanged.",
+		direction, fellOrRose(files[0].ThroughputChange), percentChange(files[0].ThroughputChange), mostOf(files[0]), strings.ToLower(direction))}
 }

@@ -149,23 +149,15 @@ func Equal(t *testing.T, want, got any) {
 	}
 }
 
-// Facts returns those of the first run's phase of that name.
-func Facts(t *testing.T, input, phase string) map[string]float64 {
-	t.Helper()
-	summary := MustRead(t, input).Summary()
-	for _, p := range summary.Runs[0].Phases {
-		if p.Name == phase {
-			return p.Facts
-		}
-	}
-	t.Fatalf("no phase is named %q in %q", phase, Describe(summary))
-	return nil
-}
-
 // HasFacts checks some of a phase's facts, to a thousandth. A fact that must be absent is given as 0.
 func HasFacts(t *testing.T, input, phase string, want map[string]float64) {
 	t.Helper()
-	got := Facts(t, input, phase)
+	phases := MustRead(t, input).Summary().Runs[0].Phases
+	at := slices.IndexFunc(phases, func(p importer.PhaseSummary) bool { return p.Name == phase })
+	if at < 0 {
+		t.Fatalf("no phase is named %q in %v", phase, phases)
+	}
+	got := phases[at].Facts
 	for name, value := range want {
 		if math.Abs(got[name]-value) > value/1000 {
 			t.Errorf("%s of %q is %g, want %g", name, phase, got[name], value)

@@ -17,8 +17,6 @@ type Context struct {
 	Position int
 	// Source is the machine or container that a log names before the current line.
 	Source string
-	// Heading is the last caption.
-	Heading string
 	// Remarks only grows, so a copy of it holds what came before that point.
 	Remarks []Remark
 	// Passages counts the remarks that a person wrote.
@@ -56,7 +54,7 @@ const (
 )
 
 var (
-	caption = regexp.MustCompile(`^[\W_]*(?:\d+[.)] )?(\pL.{0,70}?)\s*:$|^(?:[=*#-]{2,} *|# ?|#?\d+[.)] |// )(\pL.{0,70}?) *[=*#-]*$|` +
+	caption = regexp.MustCompile(`^[\W_]*(?:\d+[.)] )?((?:\pL|\d+\.\d).{0,70}?)\s*:$|^(?:[=*#-]{2,} *|# ?|#?\d+[.)] |// )((?:\pL|\d+\.\d).{0,70}?) *[=*#-]*$|` +
 		`(?i)^\W*((?:before|after|without|with|unpatched|patched|vanilla|baseline)\b[\w .+-]{0,30})\W*$`)
 	// filler matches the numbers of repeats, dates, a mail's headers and attribution, dd's messages and the tools' own captions.
 	filler = regexp.MustCompile(`(?i)^\W*(?:(?:run|try|pass|test|round|iteration|attempt) *#?\d+(?: ?(?:/|of) ?\d+)?|(?:first|second|third|\d\w\w) (?:run|try|pass)|(?:and )?(?:again|once more))\W*$|` +
@@ -65,6 +63,8 @@ var (
 	looksBack = regexp.MustCompile(`(?i)^(?:\^|(?:and |so )?(?:that|those)(?:'s| one| was| is| were| are)\b|(?:the )?above\b)`)
 	// aside matches the words that a person puts beside a result, with the marks that set them off.
 	aside = regexp.MustCompile(`^[\s|#/*<=(-]*(\pL[^:]{0,40}?)[\s|:>=)-]*$`)
+	// shortTitle matches up to four words, as in "VM 2", "kernel 6.1" and "24.04 (new)".
+	shortTitle = regexp.MustCompile(`^(?:\pL+|\d+\.\d[\w.+-]* \(?\pL[^\s=%]*)(?: [^\s=%]+){0,3}$`)
 	// measured matches a rate, or a time in a unit that prose seldom uses.
 	measured       = regexp.MustCompile(`(?i)\d ?(?:[kmgt]i?b(?:its?|ytes?)?/s|[mkg]bps|k? ?iops|tps\b|(?:ops|req\w*)/s|[mun]s(?:ec)?\b)|\b(?:iops|tps|latency\w*|bandwidth|throughput)\b[^=:]{0,20}[=:] *\d`)
 	leadingCaption = regexp.MustCompile(`^[\s#/*-]*(\pL[^:]{0,40}?) ?:\s+\d`)
@@ -145,9 +145,6 @@ func (c *Context) remark(text string, kind Kind) {
 	if kind >= Prose {
 		c.Passages++
 	}
-	if kind == Caption {
-		c.Heading = text
-	}
 }
 
 // isProse reports whether a line is mostly words.
@@ -159,9 +156,7 @@ func isProse(line string) bool {
 			words++
 		}
 	}
-	const shortTitle = 4 // words, as in "VM 2" and "kernel 6.1"
-	isTitle := len(fields) <= shortTitle && !strings.ContainsAny(line, "=%") && !strings.ContainsFunc(fields[0], func(r rune) bool { return !unicode.IsLetter(r) })
-	return isTitle || 3*words >= 2*len(fields) || fields[0] == "Subject:"
+	return shortTitle.MatchString(line) || 3*words >= 2*len(fields) || fields[0] == "Subject:"
 }
 
 // InlineCaption returns the "ext4" of "ext4: 1024 bytes copied", or "".

@@ -18,8 +18,9 @@ type labeller func(group []*Measurement) []string
 // repeats, since repeats are averaged. Captions and the formats' details always
 // show in a name. The weaker signs show only where nothing else parts two results.
 func Distinguish(all []*Measurement) []*Measurement {
-	if isBeforeAndAfter(all) {
-		rename(all, Map(all, func(m *Measurement) string { return m.Heading }))
+	// Captions may set two results against each other, though their commands differ.
+	if len(all) == 2 && all[0].Name != all[1].Name && all[0].Format == all[1].Format && scan.All(proseLabels(all), beforeOrAfter.MatchString) {
+		rename(all, shorten(proseLabels(all)))
 	}
 	for _, group := range byName(all) {
 		if labels, captioned := remarkLabels(group, true); captioned && differ(labels) {
@@ -34,21 +35,16 @@ func Distinguish(all []*Measurement) []*Measurement {
 			}))
 		}
 	}
-	for _, label := range []labeller{sourceLabels, placeLabels, commandLabels, loopLabels, proseLabels, stepLabels, scatterLabels} {
+	for _, label := range []labeller{sourceLabels, placeLabels, commandLabels, loopLabels, proseLabels, stepLabels} {
 		for _, group := range byName(all) {
 			rename(group, shorten(label(group)))
 		}
 	}
+	PartScattered(all)
 	return all
 }
 
 var beforeOrAfter = regexp.MustCompile(`(?i)^(?:before|after|old|new|with|without)\b[^()]*$`)
-
-// isBeforeAndAfter reports whether two results are set against each other by their captions, though their commands differ.
-func isBeforeAndAfter(all []*Measurement) bool {
-	return len(all) == 2 && all[0].Name != all[1].Name && all[0].Format == all[1].Format && all[0].File == all[1].File &&
-		beforeOrAfter.MatchString(all[0].Heading) && beforeOrAfter.MatchString(all[1].Heading)
-}
 
 func byName(all []*Measurement) [][]*Measurement {
 	return GroupBy(all, func(m *Measurement) string { return m.Name })
@@ -146,12 +142,14 @@ func loopLabels(group []*Measurement) (labels []string) {
 	return labels
 }
 
-// scatterLabels parts results that are far apart, where no command shows that they were meant as repeats.
-func scatterLabels(group []*Measurement) []string {
+// PartScattered numbers results of one name that are far apart, where no command shows that they were meant as repeats.
+func PartScattered(all []*Measurement) {
 	const widest = 3
-	paces := Map(group, func(m *Measurement) float64 { return m.Seconds / max(cmp.Or(m.Work, &recording.Work{}).Amount, 1) })
-	typed := slices.ContainsFunc(group, func(m *Measurement) bool { return m.Command.Text != "" || m.Seconds == 0 })
-	return numbered(len(group), !typed && slices.Max(paces) > widest*slices.Min(paces))
+	for _, group := range byName(all) {
+		paces := Map(group, func(m *Measurement) float64 { return m.Seconds / max(cmp.Or(m.Work, &recording.Work{}).Amount, 1) })
+		typed := slices.ContainsFunc(group, func(m *Measurement) bool { return m.Command.Text != "" || m.Seconds == 0 })
+		rename(group, numbered(len(group), !typed && slices.Max(paces) > widest*slices.Min(paces)))
+	}
 }
 
 // numbered returns ordinals if they are wanted, and else empty labels.

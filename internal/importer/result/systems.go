@@ -2,6 +2,7 @@ package result
 
 import (
 	"cmp"
+	"maps"
 	"regexp"
 	"slices"
 	"sort"
@@ -41,12 +42,13 @@ func FindSystems(all []*Measurement) bool {
 	if shared < 2 && !lead.results[0].InRow {
 		return false
 	}
+	titles := lead.titles()
 	for _, t := range tests {
 		for i, m := range t.results {
 			m.System, m.captioned = t.labels[i], t.written
 		}
 	}
-	for i, name := range systemNames(Map(all, func(m *Measurement) string { return m.System })) {
+	for i, name := range systemNames(Map(all, func(m *Measurement) string { return cmp.Or(titles[m.System], m.System) })) {
 		all[i].System = name
 	}
 	return true
@@ -142,6 +144,24 @@ func (t test) place(lead test, systems []string, byName names) (placed []string,
 	return Map(t.labels, func(label string) string { return cmp.Or(label, t.results[0].Format) }), false
 }
 
+// titles maps each label to the nearest words above it that name a version or a side. Those may stand
+// above the caption of a test. It is nil unless every system has words of its own.
+func (t test) titles() map[string]string {
+	const nearby = 3 // remarks
+	titles := map[string]string{}
+	for i, preface := range prefaces(t.results, true) {
+		for _, remark := range slices.Backward(preface[max(0, len(preface)-nearby):]) {
+			if titles[t.labels[i]] == "" && t.written && namesSystem.MatchString(remark.Text) {
+				titles[t.labels[i]] = remark.Text
+			}
+		}
+	}
+	if len(distinct(slices.Collect(maps.Values(titles)))) < len(distinct(t.labels)) {
+		return nil
+	}
+	return titles
+}
+
 // section returns the system of the last of a test's results above m. A table of several is no section.
 func (t test) section(m *Measurement) (system string, ok bool) {
 	at := max(0, sort.Search(len(t.results), func(i int) bool { return t.results[i].Position > m.Position })-1)
@@ -151,10 +171,11 @@ func (t test) section(m *Measurement) (system string, ok bool) {
 }
 
 var (
-	word     = regexp.MustCompile(`[\pL\d]+(?:\.\d+)*`)
-	stopWord = regexp.MustCompile(`^(?:an?d?|the|th(?:is|at|ese|en)|now|here|is|are|was|it|i|we|my|on|in|of|for|from|to|same|again|too|kernel|profile|results?)$`)
+	word        = regexp.MustCompile(`[\pL\d]+(?:\.\d+)*`)
+	stopWord    = regexp.MustCompile(`^(?:an?d?|the|th(?:is|at|ese|en)|now|here|is|are|was|it|i|we|my|on|in|of|for|from|to|same|again|too|kernel|profile|results?)$`)
+	namesSystem = regexp.MustCompile(`(?i)\d\.\d|\b(?:before|after|old|new|good|bad|(?:un)?patched|vanilla|baseline)\b`)
 	// leadIn matches what a sentence says around the name of a system.
-	leadIn = regexp.MustCompile(`(?i)^(?:(?:and|then|now|first|here(?:'s)?|this|these|is|are|the|same|numbers|results|on|from|for|under),? )+|,? (?:I|we|it) (?:got|get|see|gives?)\b.*`)
+	leadIn = regexp.MustCompile(`(?i)^(?:\S+ ){3,}(?:on|under) (\S+(?: \S+)?)$|^(?:(?:and|then|now|first|here(?:'s)?|this|these|is|are|the|same|numbers|results|on|from|for|under),? )+|,? (?:I|we|it) (?:got|get|see|gives?)\b.*`)
 )
 
 // names lists the labels that hold each telling word. A whole label counts as one, in quotes.
@@ -187,9 +208,14 @@ func (systems names) find(label string, own names) (system string, ok bool) {
 // systemNames makes short labels that can be typed.
 func systemNames(labels []string) []string {
 	labels = shorten(labels)
-	if trimmed := Map(labels, func(label string) string { return leadIn.ReplaceAllString(label, "") }); len(distinct(trimmed)) == len(distinct(labels)) {
+	if trimmed := Map(labels, func(label string) string { return leadIn.ReplaceAllString(label, "$1") }); len(distinct(trimmed)) == len(distinct(labels)) {
 		labels = trimmed
 	}
 	unnamed := ordinal(slices.Index(distinct(labels), ""))
 	return Map(labels, func(label string) string { return cmp.Or(label, unnamed) })
+}
+
+// WordsAbove labels profiles by the words that introduce each.
+func WordsAbove(profiles []*Profile) []string {
+	return systemNames(proseLabels(Map(profiles, func(p *Profile) *Measurement { return &Measurement{Origin: p.Origin} })))
 }

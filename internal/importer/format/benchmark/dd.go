@@ -106,22 +106,19 @@ func (d *DD) plausible(m []string, in *paste.Lines, doc *result.Document) bool {
 		return true
 	}
 	rate, printed := scan.Number(m[1])/scan.Number(m[2]), scan.Number(m[3])
+	var rounding float64
+	if scan.IsInteger(m[2]) {
+		rounding = 0.5 / scan.Number(m[2])
+	}
 	for power := range 6 { // the unit may be translated too
 		for _, base := range []float64{1000, scan.KiB} {
-			if exact := rate / math.Pow(base, float64(power)); math.Abs(exact-printed) <= 0.06+0.06*printed+exact*wholeSecondError(m[2]) {
+			if exact := rate / math.Pow(base, float64(power)); math.Abs(exact-printed) <= 0.06+0.06*printed+exact*rounding {
 				return true
 			}
 		}
 	}
 	doc.LeaveOut(in.Number, "this line is like dd's, but %s bytes in %s seconds is not %s %s/s", m[1], m[2], m[3], m[4])
 	return false
-}
-
-func wholeSecondError(seconds string) float64 {
-	if scan.IsInteger(seconds) {
-		return 0.5 / scan.Number(seconds)
-	}
-	return 0
 }
 
 // supersedes reports whether a summary is a later one of the copy that last reported.

@@ -30,12 +30,10 @@ func ddOperands(commandLine string) map[string]string {
 // ddBlockSize reads an operand such as "32k" or "1MB"; 0 if it has another form.
 func ddBlockSize(text string) float64 {
 	base := float64(scan.KiB)
-	if stem, ok := strings.CutSuffix(text, "B"); ok {
-		if text = stem; !strings.HasSuffix(stem, "i") {
-			base = 1000
-		}
+	if strings.HasSuffix(text, "B") && !strings.HasSuffix(text, "iB") {
+		base = 1000
 	}
-	size, _ := scan.Scaled(text, base)
+	size, _ := scan.Scaled(strings.TrimSuffix(text, "B"), base)
 	return size
 }
 

@@ -168,7 +168,16 @@ func (b *Output) Finish(doc *result.Document) {
 		}
 	}
 	oneMachine := scan.All(labels, func(m *result.Measurement) bool { return m.Name == labels[0].Name })
-	for i, label := range result.Distinguish(labels) {
+	result.Distinguish(labels)
+	for test := range bonnieTests { // one test that is far apart parts two rows, unless their names number them
+		for i, row := range rows {
+			if strings.HasPrefix(labels[i].Name, row.machine) {
+				labels[i].Seconds = row.rate(test)
+			}
+		}
+		result.PartScattered(labels)
+	}
+	for i, label := range labels {
 		if _, apart, found := strings.Cut(label.Name, " ("); found && (oneMachine || rows[i].machine == "") {
 			label.Name = strings.ReplaceAll(strings.TrimSuffix(apart, ")"), ") (", ", ")
 		}

@@ -41,7 +41,11 @@ func (f *Text) readDetail(line string) bool {
 		}
 	} else if list := fioPercentile.FindAllStringSubmatch(line, -1); list != nil {
 		for _, m := range list {
-			f.readPercentile(job, scan.Number(m[1]), scan.Number(m[2])*f.percentileUnit)
+			if percent, seconds := scan.Number(m[1]), scan.Number(m[2])*f.percentileUnit; f.listsSyncs && percent == 99 {
+				job.syncs.p99 = seconds
+			} else if !f.listsSyncs && f.flow != nil && f.percentileUnit > 0 {
+				f.flow.addPercentile(percent, seconds)
+			}
 		}
 	} else {
 		return fioOther.MatchString(line)
@@ -58,16 +62,6 @@ func (f *Text) readMean(job *fioJob, of string, seconds float64) {
 		f.flow.meanLatency, f.flow.totalLatency = seconds, f.flow.totalLatency+seconds
 	default: // slat comes before clat, and their sum after it
 		f.flow.totalLatency = seconds
-	}
-}
-
-func (f *Text) readPercentile(job *fioJob, percent, seconds float64) {
-	switch {
-	case f.percentileUnit == 0:
-	case f.listsSyncs && percent == 99:
-		job.syncs.p99 = seconds
-	case !f.listsSyncs && f.flow != nil:
-		f.flow.addPercentile(percent, seconds)
 	}
 }
 

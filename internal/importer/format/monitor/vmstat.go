@@ -69,15 +69,11 @@ func (v *Vmstat) addRow(fields []string) {
 	v.machine.add(fact.Blocked, row["b"], v.atBoot())
 	v.machine.add(fact.DiskReadBytes, row["bi"]*scan.KiB, v.atBoot())
 	v.machine.add(fact.DiskWriteBytes, row["bo"]*scan.KiB, v.atBoot())
-	v.machine.add(fact.SwapBytes, (row["si"]+row["so"])*v.swapUnit(), v.atBoot())
-}
-
-// swapUnit follows -S, which leaves bi and bo in KiB.
-func (v *Vmstat) swapUnit() float64 {
+	unit := float64(scan.KiB) // -S changes it, but not that of bi and bo
 	if strings.Contains(strings.ToUpper(strings.ReplaceAll(v.origin.Command.Text, " ", "")), "SM") {
-		return scan.MiB
+		unit = scan.MiB
 	}
-	return scan.KiB
+	v.machine.add(fact.SwapBytes, (row["si"]+row["so"])*unit, v.atBoot())
 }
 
 func (v *Vmstat) Finish(doc *result.Document) {

@@ -35,7 +35,7 @@ var (
 	// gprofGraph matches a line of the call graph, which splits the same time again.
 	gprofGraph = regexp.MustCompile(`^\s*(?:\[\d+\]\s+\d|[\d.,\s]+\d/\d+\s)`)
 	// gprofFiller matches what may stand between rows: an elision, a mark under a figure or the header's end.
-	gprofFiller = regexp.MustCompile(`(?i)^(?:[\s.…:\[\]<>()^*-]|snip\w*|cut|deleted|name|K|\w+/call)*$`)
+	gprofFiller = regexp.MustCompile(`(?i)^(?:[\s.…:\[\]<>()^*-]|snip\w*|cut|deleted|name|K|\w+/call)*$|^\s*(?:\.\.\.|\[.*\]\s*$)`)
 	// kernelFunction matches names that mark a profile as a kernel's.
 	kernelFunction = regexp.MustCompile(`^[_.]*(?:(?:cpu|mips|default|acpi|sched|mwait|poll)_idle|idle_?loop|spl(?:x|set|high|bio|raise|lower)\w*|copy(?:in|out)\w*|uiomove|\w+_(?:get|put)pages|\w+_strategy|` +
 		`(?:pmap|uvm|vm_page|vfs|ffs|ufs|ext[234]|blk|VOP)_\w+|getblk|brelse|l?tsleep|mi_switch|cg_record_arc|spin_(?:un)?lock\w*|\w*make_request|\w*copy_(?:to_|from_)?user\w*|kmem_cache_\w+|do_page_fault|schedule)$`)
@@ -85,7 +85,7 @@ func readGprofRows(in *paste.Lines, doc *result.Document) (rows []gprofRow) {
 	for fillers := 0; fillers < 8; in.Next() {
 		m := gprofLine.FindStringSubmatch(in.Peek())
 		if m == nil {
-			if fillers++; !gprofFiller.MatchString(in.Peek()) && !isElision(in.Peek()) {
+			if fillers++; !gprofFiller.MatchString(in.Peek()) {
 				break
 			}
 			continue
@@ -112,11 +112,6 @@ func readGprofRows(in *paste.Lines, doc *result.Document) (rows []gprofRow) {
 		}
 	}
 	return rows
-}
-
-func isElision(line string) bool {
-	line = strings.TrimSpace(line)
-	return strings.HasPrefix(line, "...") || strings.HasPrefix(line, "[") && strings.HasSuffix(line, "]")
 }
 
 func addGprofRows(p *result.Profile, rows []gprofRow) {
