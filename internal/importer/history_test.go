@@ -30,15 +30,16 @@ type outcome struct {
 	*analyze.Diff
 }
 
-func compared(t *testing.T, base, next string, labels ...string) outcome {
+// compared leaves the choice of sides to Lull, unless it is given two labels.
+func compared(t *testing.T, name string, labels ...string) outcome {
 	t.Helper()
-	var options analyze.Options
+	rec := historical(t, name)
+	diff := analyze.CompareWithin(rec, analyze.Options{})
 	if labels != nil {
-		options.Base.Label, options.New.Label = labels[0], labels[1]
+		diff, _ = analyze.Compare(rec, rec, analyze.Options{Base: analyze.Selection{Label: labels[0]}, New: analyze.Selection{Label: labels[1]}})
 	}
-	diff, err := analyze.Compare(historical(t, base), historical(t, next), options)
-	if err != nil {
-		t.Fatal(err)
+	if diff == nil {
+		t.Fatal("nothing is compared")
 	}
 	return outcome{t, diff}
 }
@@ -92,7 +93,7 @@ func (o outcome) says(parts ...string) {
 }
 
 func TestPmaxProfiles(t *testing.T) {
-	o := compared(t, "pmax-1.5-gprof", "pmax-current-gprof")
+	o := compared(t, "pmax-mail").phase("profile", analyze.Slower, -0.26)
 	o.about("the growth in all", 18.73, o.growth(""))
 	importertest.Equal(t, cause.Unknown, o.Causes[0].Cause)
 	o.about("idle's growth", 16.46, o.growth(cause.Unknown))
@@ -109,7 +110,7 @@ func TestPmaxProfiles(t *testing.T) {
 }
 
 func TestPmaxBenchmarks(t *testing.T) {
-	o := compared(t, "pmax-1.5-benchmarks", "pmax-current-benchmarks")
+	o := compared(t, "pmax-mail")
 	o.phase("raw read 32 KiB", analyze.Same, -0.02)
 	o.phase("raw write 32 KiB", analyze.Slower, -0.29)
 	read := o.phase("pt -r -c 30720 -s 4096 /mnt/file", analyze.Slower, -0.20)
@@ -120,7 +121,7 @@ func TestPmaxBenchmarks(t *testing.T) {
 }
 
 func TestSoftUpdates(t *testing.T) {
-	o := compared(t, "softdep-before", "softdep-after")
+	o := compared(t, "softdep-mail")
 	importertest.Equal(t, "per-char write", o.Name)
 	o.about("idle's share", 0.90, o.phase("per-char write", analyze.Slower, -0.75).sum("idle").Share)
 	o.phase("block write", analyze.Same, -0.01)
@@ -130,12 +131,12 @@ func TestSoftUpdates(t *testing.T) {
 }
 
 func TestPARISC(t *testing.T) {
-	o := compared(t, "parisc-bonnie", "parisc-bonnie", "pa32", "pa61")
+	o := compared(t, "parisc-bonnie")
 	importertest.Equal(t, []any{"block write", 3, 3}, []any{o.Name, o.Base.Runs, o.New.Runs})
 	o.about("idle's share", 1.04, o.phase("block write", analyze.Slower, -0.22).sum("idle").Share)
 	o.says("The repeats do not overlap", "CPU time for the same work is about the same")
 
-	o = compared(t, "parisc-bonnie", "parisc-bonnie", "pa61", "pa61ul")
+	o = compared(t, "parisc-bonnie", "pa61", "pa61ul")
 	o.about("the CPU's share", 1.01, o.phase("per-char write", analyze.Faster, 3.38).sum("cpu").Share)
 	o.says("per-char write: Throughput rose 338%")
 }
