@@ -33,7 +33,16 @@ func Compare(base, new *recording.Recording, options Options) (*Diff, error) {
 	measurer := measure.New()
 	phases := convert(pairs, func(pair [2]selection.Group) *compare.Comparison {
 		sides := measurer.Sides(options.works(), options.Timeline, pair[:]...)
-		return compare.Sides(sides[0], sides[1], cmp.Or(options.Margin, DefaultMargin), options.Paired, len(pairs))
+		judge := func(sides []*measure.Side) *compare.Comparison {
+			return compare.Sides(sides[0], sides[1], cmp.Or(options.Margin, DefaultMargin), options.Paired, len(pairs))
+		}
+		c := judge(sides)
+		if compare.CallsTookLonger(c) {
+			if byCalls := judge(measurer.SidesByCalls(options.works(), options.Timeline, pair[:]...)); byCalls.Changed() {
+				return byCalls
+			}
+		}
+		return c
 	})
 	diffs, worst := convert(phases, newDiff), compare.Worst(phases)
 	diff := *diffs[worst]
@@ -55,15 +64,19 @@ var tiers = []recording.Tier{recording.TierEBPF, recording.TierPerf, recording.T
 
 func newDiff(c *compare.Comparison) *Diff {
 	found := findings.OfChange(c)
-	return &Diff{
+	diff := &Diff{
 		Schema: Schema, Name: c.Name, Tier: tiers[max(slices.Index(tiers, c.Base.Run.Tier), slices.Index(tiers, c.Next.Run.Tier), 0)],
-		Verdict: c.Verdict, ThroughputChange: c.ThroughputChange, Interval: newInterval(c.Interval), RunsNeeded: c.RunsNeeded,
+		Verdict: c.Verdict, ByLatency: c.Next.ByLatency(), ThroughputChange: c.ThroughputChange, Interval: newInterval(c.Interval), RunsNeeded: c.RunsNeeded,
 		HasShares: c.HasShares, Causes: convert(c.Causes, newCauseDiff), Functions: diffFunctions(c), Changes: convert(c.Changes, newChange),
 		Findings: convert(found, newFinding), Roots: diffRoots(c, found), Checks: convert(checks.OfChange(c), newCheck),
 		Objects: diffObjects(c),
 		Summary: wording.DiffSummary(c), Notes: wording.DiffNotes(c), Base: newReport(c.Base), New: newReport(c.Next),
 		Devices: diffDevices(c.Base, c.Next),
 	}
+	if c.Next.Served != nil {
+		diff.LatencyChange, diff.OpenRequests = new(tally.Quotient(c.Next.Served.Mean(), c.Base.Served.Mean())-1), &BothSides{c.Base.Open(), c.Next.Open()}
+	}
+	return diff
 }
 
 func newInterval(i *stats.Interval) *Interval {

@@ -28,6 +28,12 @@ type Diff struct {
 	Summary []string `json:"summary"`
 	// ThroughputChange is new over base, less 1.
 	ThroughputChange float64 `json:"throughput_change"`
+	// LatencyChange is the same for the mean latency, and OpenRequests the mean number that were open. They are set where
+	// requests were counted.
+	LatencyChange *float64   `json:"latency_change,omitempty"`
+	OpenRequests  *BothSides `json:"open_requests,omitempty"`
+	// ByLatency is true if the Verdict rests on them, as a server's does. Costs are then seconds of the mean latency.
+	ByLatency bool `json:"by_latency,omitempty"`
 	// Interval bounds ThroughputChange, where there are enough repeats.
 	Interval *Interval `json:"interval,omitempty"`
 	// RunsNeeded estimates how many runs a side would settle an unclear verdict.
@@ -53,6 +59,12 @@ type Diff struct {
 	Base   *Report `json:"base"`
 	New    *Report `json:"new"`
 	Phases []*Diff `json:"phases,omitempty"`
+}
+
+// BothSides is a figure of each side.
+type BothSides struct {
+	Base float64 `json:"base"`
+	New  float64 `json:"new"`
 }
 
 // An Interval is a 95% confidence interval.

@@ -66,7 +66,7 @@ func sideFunctions(s *measure.Side) []Function {
 }
 
 func diffFunctions(c *compare.Comparison) []Function {
-	rows, rest := functions.Compare(functions.Whole(c.Base.Stacks, c.Base.Work.Amount), functions.Whole(c.Next.Stacks, c.Next.Work.Amount), mostFunctions)
+	rows, rest := functions.Compare(functions.Whole(c.Base.Stacks, 1/c.Base.Cost(1)), functions.Whole(c.Next.Stacks, 1/c.Next.Cost(1)), mostFunctions)
 	if !c.HasShares {
 		for _, list := range [][]functions.Row{rows, rest} {
 			for i := range list {

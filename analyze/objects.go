@@ -138,10 +138,10 @@ func diffObjects(c *compare.Comparison) (all []ObjectDiff) {
 	for _, pair := range objects.Match(c.Base.Objects.All, c.Next.Objects.All) {
 		row := ObjectDiff{Base: newObject(c.Base, pair[0]), New: newObject(c.Next, pair[1])}
 		if row.Base != nil {
-			row.BaseCost = row.Base.Weight / c.Base.Work.Amount
+			row.BaseCost = c.Base.Cost(row.Base.Weight)
 		}
 		if row.New != nil {
-			row.NewCost = row.New.Weight / c.Next.Work.Amount
+			row.NewCost = c.Next.Cost(row.New.Weight)
 		}
 		all = append(all, row)
 	}

@@ -44,7 +44,7 @@ func anyScene(t *rapid.T) *scene.Scene {
 				Wake:  rapid.SampledFrom([]recording.Wake{0, 1, 1, 1, 2, 3, 4, 5, 6, 7}).Draw(t, "wake"),
 				Flags: recording.Flags(rapid.IntRange(0, 127).Draw(t, "flags")), Stack: s.Stack(anyStack.Draw(t, "stack")),
 				Peer: rapid.SampledFrom(peers).Draw(t, "peer").ID, Count: uint32(rapid.IntRange(0, 1000).Draw(t, "count")),
-				Duration: duration(100 * scene.MS), PeerBusy: duration(100 * scene.MS),
+				Duration: duration(100 * scene.MS),
 			})
 			if rapid.Bool().Draw(t, "works") {
 				a.Runs(duration(5*scene.MS), anyStack.Draw(t, "sample")).Reads(rapid.Uint64Range(0, 1<<34).Draw(t, "bytes"))
@@ -61,6 +61,19 @@ func anyScene(t *rapid.T) *scene.Scene {
 				State: rapid.SampledFrom([]recording.State{0, 2, 3, 4, 5, 5, 5}).Draw(t, "state"),
 				Wake:  rapid.SampledFrom([]recording.Wake{0, 1, 1, 1, 3, 5}).Draw(t, "wake"),
 				Via:   recording.Via(rapid.IntRange(0, 5).Draw(t, "via")), Length: rapid.Uint8().Draw(t, "length"),
+			})
+		}
+		// Requests may be of any kind, and connections may form rings.
+		for range rapid.IntRange(0, 8).Draw(t, "requests") {
+			p := recording.RequestSpan{
+				Thread: rapid.SampledFrom(peers).Draw(t, "thread").ID, Finisher: rapid.SampledFrom(peers).Draw(t, "finisher").ID,
+				Flags: recording.RequestFlags(rapid.IntRange(0, 1023).Draw(t, "flags")), Count: rapid.Uint32Range(0, 4).Draw(t, "count"),
+				Queued: duration(200 * scene.MS), Latency: duration(200 * scene.MS), Ago: duration(100 * scene.MS), Connection: rapid.Uint32Range(0, 3).Draw(t, "connection"),
+			}
+			s.Slice.PlaceRequest(&p, p.Queued)
+			s.Slice.RequestSpans = append(s.Slice.RequestSpans, p)
+			s.Slice.RequestTotals = append(s.Slice.RequestTotals, recording.RequestTotal{
+				Thread: p.Thread, Client: p.Has(recording.RequestClient), Bucket: recording.BucketOf(p.Length()), Count: 10 * p.Count, Latency: 10 * p.Length(),
 			})
 		}
 		s.Count(recording.CPUSteal, "0", float64(duration(50*scene.MS)))
@@ -94,7 +107,12 @@ func TestLedgerSumsToWallTime(t *testing.T) {
 			"ledger":    sumOf(t, report.Ledger, entry),
 			"profile":   sumOf(t, report.Profile, func(s analyze.StackTime) float64 { return s.Seconds }),
 			"roots":     report.WallSeconds * sumOf(t, report.Roots, func(r analyze.Root) float64 { return r.Share }),
-			"timeline":  sumOf(t, report.Timeline, func(p analyze.Point) float64 { return sumOf(t, p.Ledger, entry) }),
+			"timeline": sumOf(t, report.Timeline, func(p analyze.Point) float64 {
+				if len(p.Ledger) == 0 && report.Requests != nil {
+					return p.End - p.Start // a server had no request open
+				}
+				return sumOf(t, p.Ledger, entry)
+			}),
 		} {
 			if want := (s.Run.End() - from).Seconds(); !scene.Near(sum, want) {
 				t.Errorf("the %s is %v s, want %v", name, sum, want)
@@ -124,10 +142,16 @@ func TestDiffSumsToTheLoss(t *testing.T) {
 			total.BaseCost, total.NewCost = total.BaseCost+row.BaseCost, total.NewCost+row.NewCost
 			total.Share, total.LostThroughput = total.Share+row.Share, total.LostThroughput+row.LostThroughput
 		}
-		if !scene.Near(total.BaseCost, 1/diff.Base.Throughput) || !scene.Near(total.NewCost, 1/diff.New.Throughput) {
+		cost := func(side *analyze.Report) float64 {
+			if diff.ByLatency {
+				return side.Requests.Mean
+			}
+			return 1 / side.Throughput
+		}
+		if !scene.Near(total.BaseCost, cost(diff.Base)) || !scene.Near(total.NewCost, cost(diff.New)) {
 			t.Errorf("costs sum to %v, but throughputs are %v and %v", total, diff.Base.Throughput, diff.New.Throughput)
 		}
-		if diff.HasShares && (!scene.Near(total.Share, 1) || !scene.Near(total.LostThroughput, diff.Base.Throughput-diff.New.Throughput)) {
+		if diff.HasShares && (!scene.Near(total.Share, 1) || !scene.Near(diff.New.Throughput+total.LostThroughput, diff.Base.Throughput)) {
 			t.Errorf("shares sum to %v", total)
 		}
 		if diff.Base.Work.Source != diff.New.Work.Source {

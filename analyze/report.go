@@ -39,7 +39,7 @@ type Report struct {
 	Roots []Root `json:"roots"`
 	// Functions split the same time, largest first.
 	Functions []Function `json:"functions"`
-	// Ledger sums to WallSeconds. The largest entry comes first.
+	// Ledger sums to WallSeconds. The largest entry comes first. A server's shares are of its requests' time, as are its Roots'.
 	Ledger   []Entry   `json:"ledger"`
 	Findings []Finding `json:"findings"`
 	Checks   []Check   `json:"checks"`
@@ -238,6 +238,8 @@ type StackTime struct {
 	Seconds float64
 	// Calls is the call count from an imported profile, or 0.
 	Calls float64
+	// AtWork is false if its path ends in a wait in which a task with nothing to do would be too.
+	AtWork bool
 	// End is nil unless the time was a wait for another task.
 	End *PathEnd
 }
@@ -246,5 +248,7 @@ type StackTime struct {
 type Point struct {
 	Start, End float64
 	Work       float64
-	Ledger     []Entry
+	// OpenRequests is set for a server, whose Ledger then splits their time. It is empty in a slice that has none.
+	OpenRequests float64
+	Ledger       []Entry
 }

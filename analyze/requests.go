@@ -2,6 +2,7 @@ package analyze
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -17,9 +18,15 @@ type Requests struct {
 	// Role is "server" if it answered them, and "client" if it made them.
 	Role  string  `json:"role"`
 	Count float64 `json:"count"`
-	// Waiting counts those that had long been unanswered when the recording ended.
+	// Mean is their mean latency, and Open the mean number that were open.
+	Mean float64 `json:"mean_latency"`
+	Open float64 `json:"open"`
+	// Waiting counts those that had long been unanswered when the recording ended, and Oldest is the age of the first of them.
 	Waiting float64 `json:"waiting"`
-	// Stalls come longest first, and those without roots last.
+	Oldest  float64 `json:"oldest,omitempty"`
+	// Dormant counts those that were parked all along with nothing working on them, as long polls are.
+	Dormant float64 `json:"dormant,omitempty"`
+	// Stalls come longest first.
 	Stalls []Stall `json:"stalls"`
 	// Slowest and Typical are set if Options.Slowest asks for them.
 	Slowest *RequestClass `json:"slowest,omitempty"`
@@ -34,7 +41,9 @@ type Stall struct {
 	Seconds float64   `json:"seconds"`
 	// Ongoing is true if the recording ended first.
 	Ongoing bool `json:"ongoing,omitempty"`
-	// Roots split its time. There are none if its thread answered others meanwhile.
+	// Client is the address and port that it came from, if that is known.
+	Client string `json:"client,omitempty"`
+	// Roots split its time.
 	Roots []Root `json:"roots"`
 }
 
@@ -53,11 +62,15 @@ func newRequests(s *measure.Side) *Requests {
 		return nil
 	}
 	return &Requests{
-		Role: string(s.Served.Role), Count: s.Served.Finished, Waiting: s.Served.Open,
+		Role: string(s.Served.Role), Count: s.Served.Finished, Mean: s.Served.Mean(), Open: s.Open(),
+		Waiting: s.Served.Stuck, Oldest: s.Served.Oldest.Seconds(), Dormant: s.Served.Dormant,
 		Stalls: convert(s.Served.Stalls, func(found measure.Stall) Stall {
-			stall := Stall{Start: found.From.Seconds(), Seconds: found.Seconds, Ongoing: found.Ongoing, Roots: partRoots(s, found.Roots)}
+			stall := Stall{Start: found.Began.Seconds(), Seconds: found.Length().Seconds(), Ongoing: found.Has(recording.RequestOpen), Roots: partRoots(s, found.Roots)}
 			if !found.Run.Started.IsZero() {
-				stall.Time = found.Run.Started.Add(found.From)
+				stall.Time = found.Run.Started.Add(found.Began)
+			}
+			if address := found.Run.Object(found.Client).Name; address != "" {
+				stall.Client = fmt.Sprint(address, " port ", found.Port)
 			}
 			return stall
 		}),

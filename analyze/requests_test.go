@@ -24,38 +24,25 @@ type server struct {
 }
 
 func (s server) scene() *scene.Scene {
-	t := scene.NewTrace()
-	t.Run.Command, t.Run.Target, t.Run.Started = nil, "process 1", time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
+	t := newTraffic()
 	thread, child := t.Thread("server"), t.Thread("snapshot")
-	var requests []recording.RequestSpan // Ago is the end, until the slices are cut
 	for n := 0; t.Now < 4*time.Second; n++ {
 		t.Step(s.period-s.compute, thread.Wait(onEpoll, recording.WakeNetwork))
-		request := recording.RequestSpan{Thread: thread.ID}
+		arrived := t.Now
 		if s.freeze > 0 && t.Now > time.Second {
 			stopped := thread.Wait("", recording.WakeUnknown)
 			stopped.Flags = recording.Stopped
 			t.Step(s.freeze, stopped)
-			request.Queued, s.freeze = s.freeze, 0
+			s.freeze = 0
 		}
-		begun := t.Now
+		read := t.Now
 		if t.Step(s.compute, thread.Running(scene.InUser)); s.syncs > 0 && n%200 == 100 {
 			t.Step(s.syncs, thread.Wait(scene.OnCommit, recording.WakeDiskFlush))
 		}
-		request.Latency, request.Ago = t.Now-begun, t.Now
-		requests = append(requests, request)
+		t.request(thread, 0, 1, arrived, read, t.Now)
 	}
-	t.Now = 4 * time.Second
-	t.During(0, t.Now, child.Running(scene.InCopy))
-	return t.Cut(func() {
-		child.Did(recording.Activity{WriteBytes: s.childBytes, WriteCalls: 1})
-		for _, r := range requests {
-			if slice := t.Slice; r.Ago > slice.Start && r.Ago <= slice.End {
-				r.Ago = slice.End - r.Ago
-				slice.RequestSpans = append(slice.RequestSpans, r)
-				slice.RequestTotals = append(slice.RequestTotals, recording.RequestTotal{Thread: r.Thread, Bucket: recording.BucketOf(r.Latency), Count: 1, Latency: r.Latency})
-			}
-		}
-	})
+	t.During(0, 4*time.Second, child.Running(scene.InCopy))
+	return t.cut(4*time.Second, func() { child.Did(recording.Activity{WriteBytes: s.childBytes, WriteCalls: 1}) })
 }
 
 func TestRequestsAreTheWorkWhateverTheBytes(t *testing.T) {
@@ -65,19 +52,25 @@ func TestRequestsAreTheWorkWhateverTheBytes(t *testing.T) {
 	}
 }
 
-func TestAPacedServerIsComparedByItsCost(t *testing.T) {
-	diff := scene.Compare(t, server{period: 10 * scene.MS, compute: scene.MS}.alone(), server{period: 10 * scene.MS, compute: 5 * scene.MS}.alone())
-	said := strings.Join(diff.Summary, " ")
-	if diff.Verdict != analyze.Same || !strings.Contains(said, "the same rate, for 5.0 times the CPU") || !strings.Contains(said, "At the median") || !strings.Contains(said, "server: running") {
-		t.Errorf("%s: %s", diff.Verdict, said)
+func TestAServersVerdictRestsOnItsLatency(t *testing.T) {
+	base := server{period: 10 * scene.MS, compute: 2 * scene.MS}
+	for name, c := range map[string]struct {
+		next          server
+		verdict, says string
+	}{
+		"the same rate, more slowly": {server{period: 10 * scene.MS, compute: 6 * scene.MS}, analyze.Slower, "3.0 times as long: 2 ms -> 6 ms. The rate is the same"},
+		"less load":                  {server{period: 30 * scene.MS, compute: 2 * scene.MS}, analyze.Same, "The load is less"},
+		"more load":                  {server{period: 4 * scene.MS, compute: 2 * scene.MS}, analyze.Same, "The rate rose"},
+		"more load, more slowly":     {server{period: 7 * scene.MS, compute: 6 * scene.MS}, analyze.Slower, "the load rose too"},
+		"one long stall":             {server{period: 10 * scene.MS, compute: 2 * scene.MS, freeze: time.Second}, analyze.Slower, "stopped or frozen"},
+		"one hiccup":                 {server{period: 10 * scene.MS, compute: 2 * scene.MS, freeze: 60 * scene.MS}, analyze.Same, "no more than before"},
+		"faster":                     {server{period: 10 * scene.MS, compute: scene.MS / 2}, analyze.Faster, "25% as long"},
+	} {
+		diff := scene.Compare(t, base.scene(), c.next.scene())
+		if said := strings.Join(diff.Summary, " "); diff.Verdict != c.verdict || !strings.Contains(said, c.says) {
+			t.Errorf("%s: %s: %s", name, diff.Verdict, said)
+		}
 	}
-}
-
-// alone leaves out the child.
-func (s server) alone() *scene.Scene {
-	alone := s.scene()
-	*alone.Run = *alone.Run.Select(func(t *recording.Thread) bool { return t.Name == "server" }, func(recording.Series) bool { return true })
-	return alone
 }
 
 func TestAFreezeIsAStallThoughNoRequestWasReceived(t *testing.T) {
@@ -100,36 +93,6 @@ func TestTheSlowestRequestsHaveRootsOfTheirOwn(t *testing.T) {
 	}
 	if _, err := analyze.Explain(scene.RecordingOf(scene.Reader{}.Scene()), analyze.Options{Slowest: 0.01}); err == nil {
 		t.Error("a reader has slowest requests")
-	}
-}
-
-func TestARequestThatAnEventLoopParksHasNoRoot(t *testing.T) {
-	s := server{period: 10 * scene.MS, compute: scene.MS}.scene()
-	last := &s.Run.Slices[30]
-	last.RequestSpans = append(last.RequestSpans, recording.RequestSpan{Thread: 1, Latency: 2 * time.Second})
-	if stalls := scene.Explain(t, s).Requests.Stalls; len(stalls) != 1 || len(stalls[0].Roots) != 0 {
-		t.Errorf("the stalls are %+v", stalls)
-	}
-}
-
-func TestAnEventLoopsPathLeadsToEachOfItsRequests(t *testing.T) {
-	s := scene.NewTrace()
-	client, backends := s.Thread("client"), []scene.Actor{s.Outsider("db"), s.Outsider("db"), s.Outsider("db"), s.Outsider("db")}
-	for n := range 100 {
-		holder := backends[n%4]
-		asks := client.WaitFor(holder, scene.OnPoll)
-		asks.Via = recording.ViaSocket
-		states := []scene.State{asks, holder.Wait(scene.OnCommit, recording.WakeDiskFlush)}
-		for i := 1; i < 4; i++ {
-			states = append(states, backends[(n+i)%4].WaitFor(holder, scene.OnFileLock))
-		}
-		s.Step(10*scene.MS, states...)
-	}
-	root := scene.Explain(t, s.Cut(func() {
-		s.Slice.RequestTotals = []recording.RequestTotal{{Thread: client.ID, Client: true, Bucket: recording.BucketOf(40 * scene.MS), Count: 10, Latency: 400 * scene.MS}}
-	})).Roots[0]
-	if math.Abs(root.Share-0.75) > 0.03 || !strings.Contains(root.Text, "holds a lock") {
-		t.Errorf("the first root is %+v", root)
 	}
 }
 

@@ -42,7 +42,13 @@ type Root struct {
 	Setting   *action.Setting `json:"setting,omitempty"`
 	Functions []Function      `json:"functions,omitempty"`
 	Actions   []action.Action `json:"actions,omitempty"`
-	// ForWork is true for the time in which a server had nothing to do.
+	// Queued is the mean number of requests that wait in the queue that the root is, if it is one.
+	Queued float64 `json:"queued,omitempty"`
+	// Peer is the address of the last server that the path called.
+	Peer string `json:"peer,omitempty"`
+	// AtWork is false if most of its time is a wait in which a task with nothing to do would be too.
+	AtWork bool `json:"-"`
+	// ForWork is true for the time in which a server had nothing to do. Only one whose requests were not counted has such a root.
 	ForWork bool `json:"waiting_for_work,omitempty"`
 	// Lost is true if the path could not be followed beyond the last task.
 	Lost bool `json:"lost,omitempty"`
@@ -60,7 +66,7 @@ type PathEnd struct {
 const mostRoots = 40
 
 func newStackTime(stack ledger.Stack) StackTime {
-	out := StackTime{Cause: stack.Cause, Process: stack.Process, Frames: stack.Frames, Seconds: stack.Seconds, Calls: stack.Calls}
+	out := StackTime{Cause: stack.Cause, Process: stack.Process, Frames: stack.Frames, Seconds: stack.Seconds, Calls: stack.Calls, AtWork: stack.End == nil || !stack.End.Idle}
 	if end := stack.End; end != nil && end.Chain != nil && end.Chain.Before != nil {
 		out.End = &PathEnd{roots.NamesOf(end), end.Cause, end.Frames}
 	}
@@ -80,6 +86,12 @@ func newRoot(s *measure.Side, r *roots.Root, share float64, text string, found [
 	}
 	if program := r.Program(); program != nil {
 		root.Unit = roots.Unit(program.Cgroup)
+	}
+	if root.AtWork = r.AtWork > r.Seconds/2; r.Queue != nil && s.Can.RequestTime {
+		root.Queued = r.Seconds / s.Wall * s.Open()
+	}
+	if call, found := roots.Most(r, r.Servers); found && !call.Server.Accepted {
+		root.Peer = string(call.Server.Name)
 	}
 	root.Thread, _ = roots.Most(r, r.Threads)
 	root.Call, _ = roots.Most(r, r.Calls)

@@ -10,6 +10,7 @@ import (
 	"lull/analyze/cause"
 	"lull/analyze/internal/ledger"
 	"lull/analyze/internal/measure"
+	"lull/analyze/internal/path"
 	"lull/analyze/internal/tally"
 	"lull/recording"
 )
@@ -41,14 +42,40 @@ func threads(s *measure.Side) []ThreadLedger {
 	return ledgers
 }
 
+// chain sums the hops of the roots.
 func chain(s *measure.Side) (chain []Link) {
 	const most, leastShare = 20, 0.005
-	for _, l := range tally.RankedBy(s.Links, ledger.Link.Key) {
-		if len(chain) < most && s.Links[l] >= leastShare*s.Wall {
-			chain = append(chain, Link{l.Waiter, l.Waker.Name, l.Cause, s.Links[l], l.Waker.Outside})
+	seconds := map[Link]float64{}
+	for _, root := range s.Roots {
+		for _, part := range root.Parts() {
+			names := part.Names()
+			for waker, waited := range part.Ahead {
+				if part.Cause.Group() == cause.GroupIdle { // the wait could not be followed
+					seconds[Link{Waiter: names[len(names)-1], Waker: waker.Name, Cause: part.Cause, Outside: true}] += waited
+				}
+			}
+			for i, link := range part.Links {
+				if link.Locked {
+					seconds[Link{Waiter: names[i], Waker: names[i], Cause: cause.Lock, Outside: link.Role != recording.RoleWorkload}] += part.Seconds
+				}
+				if i > 0 {
+					seconds[Link{Waiter: names[i-1], Waker: names[i], Cause: cmp.Or(hopCauses[link.Hop], part.Cause), Outside: link.Role != recording.RoleWorkload}] += part.Seconds
+				}
+			}
+		}
+	}
+	for _, link := range tally.RankedBy(seconds, func(l Link) string { return l.Waiter + l.Waker + string(l.Cause) }) {
+		if link.Seconds = seconds[link]; len(chain) < most && link.Seconds >= leastShare*s.Wall {
+			chain = append(chain, link)
 		}
 	}
 	return chain
+}
+
+// hopCauses lacks a wait for I/O, whose cause is the root's.
+var hopCauses = map[string]cause.Cause{
+	path.HopLock: cause.Lock, path.HopFutex: cause.Lock, path.HopPipe: cause.Pipe, path.HopSocket: cause.Network, path.HopFUSE: cause.FUSE,
+	path.HopTrace: cause.Stopped, path.HopCPU: cause.RunQueue, path.HopChild: cause.Unknown, path.HopUnknown: cause.Unknown,
 }
 
 func cost(s *measure.Side) *Cost {
@@ -90,7 +117,17 @@ func timeline(s *measure.Side) (points []Point) {
 	work := r.WorkBySlice(s.Work)
 	for i, causes := range r.Ledger.Timeline {
 		slice := &r.Run.Slices[r.First+i]
-		points = append(points, Point{slice.Start.Seconds(), slice.End.Seconds(), work[i], entries(causes, slice.Length().Seconds())})
+		point := Point{Start: slice.Start.Seconds(), End: slice.End.Seconds(), Work: work[i]}
+		if r.Ledger.OfRequests {
+			for _, seconds := range causes {
+				point.OpenRequests += seconds / slice.Length().Seconds()
+			}
+			ofRequests := causes
+			causes = nil
+			tally.AddScaled(&causes, ofRequests, tally.Quotient(1, point.OpenRequests))
+		}
+		point.Ledger = entries(causes, slice.Length().Seconds())
+		points = append(points, point)
 	}
 	return points
 }

@@ -14,7 +14,7 @@ typedef _Bool bool;
 #include <bpf/bpf_core_read.h>
 
 enum { BPF_MAP_TYPE_HASH = 1, BPF_MAP_TYPE_ARRAY, BPF_MAP_TYPE_PERCPU_ARRAY = 6, BPF_MAP_TYPE_RINGBUF = 27 };
-enum { BPF_ANY, BPF_NOEXIST, BPF_F_MMAPABLE = 1 << 10 };
+enum { BPF_ANY, BPF_NOEXIST, BPF_F_NO_PREALLOC = 1, BPF_F_MMAPABLE = 1 << 10 };
 enum { BPF_RB_AVAIL_DATA = 0, BPF_RB_NO_WAKEUP = 1, BPF_F_USER_STACK = 1 << 8 };
 enum { TIMER_SOFTIRQ = 1, NET_RX_SOFTIRQ = 3, HRTIMER_SOFTIRQ = 8 };
 enum { REQ_OP_READ, REQ_OP_WRITE, REQ_OP_FLUSH, REQ_OP_MASK = 0xff };
@@ -50,6 +50,8 @@ struct file { struct path f_path; struct inode *f_inode; };
 struct fdtable { unsigned int max_fds; struct file **fd; };
 struct files_struct { struct fdtable *fdt; };
 
+struct signal_struct { int nr_threads; };
+
 struct task_struct {
 	unsigned int __state, flags;
 	unsigned in_iowait : 1;
@@ -61,11 +63,14 @@ struct task_struct {
 	struct sched_entity se;
 	struct task_io_accounting ioac;
 	struct files_struct *files;
+	struct signal_struct *signal;
 };
 struct task_struct___before_5_14 { long state; };
-struct bpf_iter__task { struct task_struct *task; };
+struct bpf_iter_meta { void *seq; };
+struct bpf_iter__task { struct bpf_iter_meta *meta; struct task_struct *task; };
+struct bpf_iter__task_file { struct bpf_iter_meta *meta; struct task_struct *task; struct file *file; };
 
-struct pt_regs___x86 { unsigned long orig_ax, di, ip; };
+struct pt_regs___x86 { unsigned long orig_ax, di, ip, sp, bp, bx; };
 struct pt_regs___arm64 { u64 orig_x0; s32 syscallno; };
 
 struct hrtimer_clock_base { int clockid; };

@@ -119,13 +119,20 @@ type KernelCaller struct {
 type KernelConnection struct {
 	_        structs.HostLayout
 	Sock     uint64
-	Arrived  uint64
-	Begun    uint64
+	Server   uint64
+	Began    uint64
+	Taken    uint64
+	Next     uint64
 	Used     uint64
 	Inode    uint32
+	Id       uint32
 	Thread   uint32
-	Role     uint32
-	Answered uint32
+	Reads    uint32
+	Flags    uint16
+	Role     uint8
+	Turns    uint8
+	Distance uint16
+	Window   uint16
 }
 
 type KernelConnectionRole uint32
@@ -194,7 +201,6 @@ type KernelCycle struct {
 	Off          uint64
 	Woken        uint64
 	FoundRunning uint64
-	PeerBusy     uint64
 	Submitted    uint64
 	Submitter    uint32
 	WakerCall    uint32
@@ -225,12 +231,11 @@ type KernelCycleKey struct {
 }
 
 type KernelCycleTotal struct {
-	_        structs.HostLayout
-	Running  uint64
-	Blocked  uint64
-	Ready    uint64
-	PeerBusy uint64
-	Count    uint64
+	_       structs.HostLayout
+	Running uint64
+	Blocked uint64
+	Ready   uint64
+	Count   uint64
 }
 
 type KernelDisk struct {
@@ -252,7 +257,8 @@ const (
 	KernelEventKindEVENT_CYCLE    KernelEventKind = 3
 	KernelEventKindEVENT_EXIT     KernelEventKind = 4
 	KernelEventKindEVENT_OBJECT   KernelEventKind = 5
-	KernelEventKindEVENT_REPLY    KernelEventKind = 6
+	KernelEventKindEVENT_REQUEST  KernelEventKind = 6
+	KernelEventKindEVENT_LISTENER KernelEventKind = 7
 )
 
 type KernelFlight struct {
@@ -287,6 +293,18 @@ type KernelKnownObject struct {
 	NextOffset uint64
 	SmallFiles uint32
 	Unused     uint32
+}
+
+type KernelListener struct {
+	_      structs.HostLayout
+	Kind   uint32
+	Owner  uint32
+	Sock   uint64
+	Server uint64
+	Inode  uint32
+	Length uint32
+	Limit  uint32
+	Drops  uint32
 }
 
 type KernelLoss uint32
@@ -333,6 +351,13 @@ type KernelObjectState struct {
 	Unused      uint32
 }
 
+type KernelOpenEnd struct {
+	_    structs.HostLayout
+	Id   uint32
+	Pid  uint32
+	Role uint32
+}
+
 type KernelOwner struct {
 	_      structs.HostLayout
 	Task   uint64
@@ -347,18 +372,19 @@ const (
 	KernelPeerKindPEER_OUTSIDER KernelPeerKind = 1073741824
 )
 
-type KernelReplyEvent struct {
-	_       structs.HostLayout
-	Kind    uint32
-	Thread  uint32
-	Arrived uint64
-	Begun   uint64
-	Ended   uint64
-	Role    uint64
+type KernelRegisters struct {
+	_      structs.HostLayout
+	Thread uint32
+	Unused uint32
+	Ip     uint64
+	Sp     uint64
+	Bp     uint64
+	Bx     uint64
 }
 
 type KernelReplyKey struct {
 	_      structs.HostLayout
+	Server uint64
 	Thread uint32
 	Role   uint8
 	Bucket uint8
@@ -369,7 +395,53 @@ type KernelReplyTotal struct {
 	_       structs.HostLayout
 	Count   uint64
 	Latency uint64
+	First   uint64
 }
+
+type KernelRequestEvent struct {
+	_          structs.HostLayout
+	Kind       uint32
+	Finisher   uint32
+	Ended      uint64
+	Connection struct {
+		_        structs.HostLayout
+		Sock     uint64
+		Server   uint64
+		Began    uint64
+		Taken    uint64
+		Next     uint64
+		Used     uint64
+		Inode    uint32
+		Id       uint32
+		Thread   uint32
+		Reads    uint32
+		Flags    uint16
+		Role     uint8
+		Turns    uint8
+		Distance uint16
+		Window   uint16
+	}
+	RoundTrip uint32
+	Family    uint16
+	Port      uint16
+	Address   [16]uint8
+}
+
+type KernelRequestFlag uint32
+
+const (
+	KernelRequestFlagREQUEST_CLIENT      KernelRequestFlag = 1
+	KernelRequestFlagREQUEST_UNACCEPTED  KernelRequestFlag = 8
+	KernelRequestFlagREQUEST_PARKED      KernelRequestFlag = 16
+	KernelRequestFlagREQUEST_AFTER_TIMER KernelRequestFlag = 32
+	KernelRequestFlagREQUEST_EARLIER     KernelRequestFlag = 64
+	KernelRequestFlagREQUEST_UNANSWERED  KernelRequestFlag = 128
+	KernelRequestFlagREQUEST_CONNECTING  KernelRequestFlag = 256
+	KernelRequestFlagREQUEST_RESENT      KernelRequestFlag = 512
+	KernelRequestFlagREQUEST_FIRST       KernelRequestFlag = 8192
+	KernelRequestFlagREQUEST_UNCOUNTED   KernelRequestFlag = 16384
+	KernelRequestFlagREQUEST_UNSAMPLED   KernelRequestFlag = 32768
+)
 
 type KernelRequestKey struct {
 	_            structs.HostLayout
@@ -421,14 +493,16 @@ type KernelThread struct {
 	Cycle        KernelCycle
 	Counters     KernelCounters
 	Name         [16]uint8
-	BusySince    uint64
+	Delivered    uint64
 	CodeFault    uint64
 	Awaited      uint64
 	SwitchesLeft uint32
 	Distance     uint16
 	Kernel       bool
-	_            [1]byte
+	LastWake     uint8
 	WokenOn      uint64
+	Reads        uint32
+	Unused       uint32
 }
 
 type KernelWaitFlag uint32
@@ -458,6 +532,7 @@ const (
 	KernelMapCyclesOdd          = "cycles_odd"
 	KernelMapEvents             = "events"
 	KernelMapKnownObjects       = "known_objects"
+	KernelMapMoreConnections    = "more_connections"
 	KernelMapOverflow           = "overflow"
 	KernelMapRepliesEven        = "replies_even"
 	KernelMapRepliesOdd         = "replies_odd"
@@ -476,7 +551,8 @@ const (
 	KernelMapSlots              = "slots"
 	KernelMapWanted             = "wanted"
 	KernelProgAdopt             = "adopt"
-	KernelProgIsWaiting         = "is_waiting"
+	KernelProgDescribeListener  = "describe_listener"
+	KernelProgDescribeRequest   = "describe_request"
 	KernelProgOnBioComplete     = "on_bio_complete"
 	KernelProgOnBioQueue        = "on_bio_queue"
 	KernelProgOnCallEntry       = "on_call_entry"
@@ -491,11 +567,14 @@ const (
 	KernelProgOnRequestInsert   = "on_request_insert"
 	KernelProgOnRequestIssue    = "on_request_issue"
 	KernelProgOnRequestRequeue  = "on_request_requeue"
+	KernelProgOnRetransmit      = "on_retransmit"
 	KernelProgOnSample          = "on_sample"
+	KernelProgOnSegment         = "on_segment"
 	KernelProgOnSocketCall      = "on_socket_call"
 	KernelProgOnSocketData      = "on_socket_data"
 	KernelProgOnSocketReceive   = "on_socket_receive"
 	KernelProgOnSocketSend      = "on_socket_send"
+	KernelProgOnSocketState     = "on_socket_state"
 	KernelProgOnSoftirqEntry    = "on_softirq_entry"
 	KernelProgOnSoftirqExit     = "on_softirq_exit"
 	KernelProgOnSoftirqRaise    = "on_softirq_raise"
@@ -505,6 +584,7 @@ const (
 	KernelProgOnTimerExit       = "on_timer_exit"
 	KernelProgOnWaking          = "on_waking"
 	KernelProgOnWriteback       = "on_writeback"
+	KernelProgSurveySockets     = "survey_sockets"
 	KernelVarAnyConnection      = "any_connection"
 	KernelVarAnyOverflowed      = "any_overflowed"
 	KernelVarBioFlights         = "bio_flights"
@@ -519,34 +599,45 @@ const (
 	KernelVarCpuCount           = "cpu_count"
 	KernelVarCut                = "cut"
 	KernelVarCycleEventType     = "cycle_event_type"
+	KernelVarDescribedListener  = "described_listener"
+	KernelVarDescribedRequest   = "described_request"
 	KernelVarDisks              = "disks"
 	KernelVarEnoughOutsiders    = "enough_outsiders"
 	KernelVarEventKindType      = "event_kind_type"
 	KernelVarFlights            = "flights"
 	KernelVarFormType           = "form_type"
 	KernelVarIntroduced         = "introduced"
+	KernelVarJiffyNs            = "jiffy_ns"
 	KernelVarLauncher           = "launcher"
 	KernelVarLossType           = "loss_type"
 	KernelVarMaybeConnected     = "maybe_connected"
 	KernelVarMaybeOverflowed    = "maybe_overflowed"
+	KernelVarMoreKept           = "more_kept"
+	KernelVarMoreReaped         = "more_reaped"
 	KernelVarObjectEventType    = "object_event_type"
 	KernelVarOpenDirect         = "open_direct"
+	KernelVarOpenEndType        = "open_end_type"
 	KernelVarOwners             = "owners"
 	KernelVarPageBytes          = "page_bytes"
 	KernelVarPeerKindType       = "peer_kind_type"
 	KernelVarPidNamespace       = "pid_namespace"
 	KernelVarRecorderPid        = "recorder_pid"
-	KernelVarReplyEventType     = "reply_event_type"
-	KernelVarReplySent          = "reply_sent"
+	KernelVarRegistersType      = "registers_type"
 	KernelVarRequestArgument    = "request_argument"
+	KernelVarRequestFlagType    = "request_flag_type"
+	KernelVarRingBytes          = "ring_bytes"
+	KernelVarSecret             = "secret"
+	KernelVarServed             = "served"
 	KernelVarSleepCopyBytes     = "sleep_copy_bytes"
 	KernelVarSlotMask           = "slot_mask"
 	KernelVarSmallFiles         = "small_files"
 	KernelVarSubmitters         = "submitters"
+	KernelVarThinBits           = "thin_bits"
 	KernelVarTickBits           = "tick_bits"
 	KernelVarTracing            = "tracing"
 	KernelVarUnkeptFiles        = "unkept_files"
 	KernelVarWaitFlagType       = "wait_flag_type"
+	KernelVarWindow             = "window"
 )
 
 // LoadKernel returns the embedded CollectionSpec for Kernel.
@@ -592,7 +683,8 @@ type KernelSpecs struct {
 // It can be passed ebpf.CollectionSpec.Assign.
 type KernelProgramSpecs struct {
 	Adopt             *ebpf.ProgramSpec `ebpf:"adopt"`
-	IsWaiting         *ebpf.ProgramSpec `ebpf:"is_waiting"`
+	DescribeListener  *ebpf.ProgramSpec `ebpf:"describe_listener"`
+	DescribeRequest   *ebpf.ProgramSpec `ebpf:"describe_request"`
 	OnBioComplete     *ebpf.ProgramSpec `ebpf:"on_bio_complete"`
 	OnBioQueue        *ebpf.ProgramSpec `ebpf:"on_bio_queue"`
 	OnCallEntry       *ebpf.ProgramSpec `ebpf:"on_call_entry"`
@@ -607,11 +699,14 @@ type KernelProgramSpecs struct {
 	OnRequestInsert   *ebpf.ProgramSpec `ebpf:"on_request_insert"`
 	OnRequestIssue    *ebpf.ProgramSpec `ebpf:"on_request_issue"`
 	OnRequestRequeue  *ebpf.ProgramSpec `ebpf:"on_request_requeue"`
+	OnRetransmit      *ebpf.ProgramSpec `ebpf:"on_retransmit"`
 	OnSample          *ebpf.ProgramSpec `ebpf:"on_sample"`
+	OnSegment         *ebpf.ProgramSpec `ebpf:"on_segment"`
 	OnSocketCall      *ebpf.ProgramSpec `ebpf:"on_socket_call"`
 	OnSocketData      *ebpf.ProgramSpec `ebpf:"on_socket_data"`
 	OnSocketReceive   *ebpf.ProgramSpec `ebpf:"on_socket_receive"`
 	OnSocketSend      *ebpf.ProgramSpec `ebpf:"on_socket_send"`
+	OnSocketState     *ebpf.ProgramSpec `ebpf:"on_socket_state"`
 	OnSoftirqEntry    *ebpf.ProgramSpec `ebpf:"on_softirq_entry"`
 	OnSoftirqExit     *ebpf.ProgramSpec `ebpf:"on_softirq_exit"`
 	OnSoftirqRaise    *ebpf.ProgramSpec `ebpf:"on_softirq_raise"`
@@ -621,6 +716,7 @@ type KernelProgramSpecs struct {
 	OnTimerExit       *ebpf.ProgramSpec `ebpf:"on_timer_exit"`
 	OnWaking          *ebpf.ProgramSpec `ebpf:"on_waking"`
 	OnWriteback       *ebpf.ProgramSpec `ebpf:"on_writeback"`
+	SurveySockets     *ebpf.ProgramSpec `ebpf:"survey_sockets"`
 }
 
 // KernelMapSpecs contains maps before they are loaded into the kernel.
@@ -640,6 +736,7 @@ type KernelMapSpecs struct {
 	CyclesOdd         *ebpf.MapSpec `ebpf:"cycles_odd"`
 	Events            *ebpf.MapSpec `ebpf:"events"`
 	KnownObjects      *ebpf.MapSpec `ebpf:"known_objects"`
+	MoreConnections   *ebpf.MapSpec `ebpf:"more_connections"`
 	Overflow          *ebpf.MapSpec `ebpf:"overflow"`
 	RepliesEven       *ebpf.MapSpec `ebpf:"replies_even"`
 	RepliesOdd        *ebpf.MapSpec `ebpf:"replies_odd"`
@@ -677,34 +774,45 @@ type KernelVariableSpecs struct {
 	CpuCount           *ebpf.VariableSpec `ebpf:"cpu_count"`
 	Cut                *ebpf.VariableSpec `ebpf:"cut"`
 	CycleEventType     *ebpf.VariableSpec `ebpf:"cycle_event_type"`
+	DescribedListener  *ebpf.VariableSpec `ebpf:"described_listener"`
+	DescribedRequest   *ebpf.VariableSpec `ebpf:"described_request"`
 	Disks              *ebpf.VariableSpec `ebpf:"disks"`
 	EnoughOutsiders    *ebpf.VariableSpec `ebpf:"enough_outsiders"`
 	EventKindType      *ebpf.VariableSpec `ebpf:"event_kind_type"`
 	Flights            *ebpf.VariableSpec `ebpf:"flights"`
 	FormType           *ebpf.VariableSpec `ebpf:"form_type"`
 	Introduced         *ebpf.VariableSpec `ebpf:"introduced"`
+	JiffyNs            *ebpf.VariableSpec `ebpf:"jiffy_ns"`
 	Launcher           *ebpf.VariableSpec `ebpf:"launcher"`
 	LossType           *ebpf.VariableSpec `ebpf:"loss_type"`
 	MaybeConnected     *ebpf.VariableSpec `ebpf:"maybe_connected"`
 	MaybeOverflowed    *ebpf.VariableSpec `ebpf:"maybe_overflowed"`
+	MoreKept           *ebpf.VariableSpec `ebpf:"more_kept"`
+	MoreReaped         *ebpf.VariableSpec `ebpf:"more_reaped"`
 	ObjectEventType    *ebpf.VariableSpec `ebpf:"object_event_type"`
 	OpenDirect         *ebpf.VariableSpec `ebpf:"open_direct"`
+	OpenEndType        *ebpf.VariableSpec `ebpf:"open_end_type"`
 	Owners             *ebpf.VariableSpec `ebpf:"owners"`
 	PageBytes          *ebpf.VariableSpec `ebpf:"page_bytes"`
 	PeerKindType       *ebpf.VariableSpec `ebpf:"peer_kind_type"`
 	PidNamespace       *ebpf.VariableSpec `ebpf:"pid_namespace"`
 	RecorderPid        *ebpf.VariableSpec `ebpf:"recorder_pid"`
-	ReplyEventType     *ebpf.VariableSpec `ebpf:"reply_event_type"`
-	ReplySent          *ebpf.VariableSpec `ebpf:"reply_sent"`
+	RegistersType      *ebpf.VariableSpec `ebpf:"registers_type"`
 	RequestArgument    *ebpf.VariableSpec `ebpf:"request_argument"`
+	RequestFlagType    *ebpf.VariableSpec `ebpf:"request_flag_type"`
+	RingBytes          *ebpf.VariableSpec `ebpf:"ring_bytes"`
+	Secret             *ebpf.VariableSpec `ebpf:"secret"`
+	Served             *ebpf.VariableSpec `ebpf:"served"`
 	SleepCopyBytes     *ebpf.VariableSpec `ebpf:"sleep_copy_bytes"`
 	SlotMask           *ebpf.VariableSpec `ebpf:"slot_mask"`
 	SmallFiles         *ebpf.VariableSpec `ebpf:"small_files"`
 	Submitters         *ebpf.VariableSpec `ebpf:"submitters"`
+	ThinBits           *ebpf.VariableSpec `ebpf:"thin_bits"`
 	TickBits           *ebpf.VariableSpec `ebpf:"tick_bits"`
 	Tracing            *ebpf.VariableSpec `ebpf:"tracing"`
 	UnkeptFiles        *ebpf.VariableSpec `ebpf:"unkept_files"`
 	WaitFlagType       *ebpf.VariableSpec `ebpf:"wait_flag_type"`
+	Window             *ebpf.VariableSpec `ebpf:"window"`
 }
 
 // KernelObjects contains all objects after they have been loaded into the kernel.
@@ -740,6 +848,7 @@ type KernelMaps struct {
 	CyclesOdd         *ebpf.Map `ebpf:"cycles_odd"`
 	Events            *ebpf.Map `ebpf:"events"`
 	KnownObjects      *ebpf.Map `ebpf:"known_objects"`
+	MoreConnections   *ebpf.Map `ebpf:"more_connections"`
 	Overflow          *ebpf.Map `ebpf:"overflow"`
 	RepliesEven       *ebpf.Map `ebpf:"replies_even"`
 	RepliesOdd        *ebpf.Map `ebpf:"replies_odd"`
@@ -774,6 +883,7 @@ func (m *KernelMaps) Close() error {
 		m.CyclesOdd,
 		m.Events,
 		m.KnownObjects,
+		m.MoreConnections,
 		m.Overflow,
 		m.RepliesEven,
 		m.RepliesOdd,
@@ -812,34 +922,45 @@ type KernelVariables struct {
 	CpuCount           *ebpf.Variable `ebpf:"cpu_count"`
 	Cut                *ebpf.Variable `ebpf:"cut"`
 	CycleEventType     *ebpf.Variable `ebpf:"cycle_event_type"`
+	DescribedListener  *ebpf.Variable `ebpf:"described_listener"`
+	DescribedRequest   *ebpf.Variable `ebpf:"described_request"`
 	Disks              *ebpf.Variable `ebpf:"disks"`
 	EnoughOutsiders    *ebpf.Variable `ebpf:"enough_outsiders"`
 	EventKindType      *ebpf.Variable `ebpf:"event_kind_type"`
 	Flights            *ebpf.Variable `ebpf:"flights"`
 	FormType           *ebpf.Variable `ebpf:"form_type"`
 	Introduced         *ebpf.Variable `ebpf:"introduced"`
+	JiffyNs            *ebpf.Variable `ebpf:"jiffy_ns"`
 	Launcher           *ebpf.Variable `ebpf:"launcher"`
 	LossType           *ebpf.Variable `ebpf:"loss_type"`
 	MaybeConnected     *ebpf.Variable `ebpf:"maybe_connected"`
 	MaybeOverflowed    *ebpf.Variable `ebpf:"maybe_overflowed"`
+	MoreKept           *ebpf.Variable `ebpf:"more_kept"`
+	MoreReaped         *ebpf.Variable `ebpf:"more_reaped"`
 	ObjectEventType    *ebpf.Variable `ebpf:"object_event_type"`
 	OpenDirect         *ebpf.Variable `ebpf:"open_direct"`
+	OpenEndType        *ebpf.Variable `ebpf:"open_end_type"`
 	Owners             *ebpf.Variable `ebpf:"owners"`
 	PageBytes          *ebpf.Variable `ebpf:"page_bytes"`
 	PeerKindType       *ebpf.Variable `ebpf:"peer_kind_type"`
 	PidNamespace       *ebpf.Variable `ebpf:"pid_namespace"`
 	RecorderPid        *ebpf.Variable `ebpf:"recorder_pid"`
-	ReplyEventType     *ebpf.Variable `ebpf:"reply_event_type"`
-	ReplySent          *ebpf.Variable `ebpf:"reply_sent"`
+	RegistersType      *ebpf.Variable `ebpf:"registers_type"`
 	RequestArgument    *ebpf.Variable `ebpf:"request_argument"`
+	RequestFlagType    *ebpf.Variable `ebpf:"request_flag_type"`
+	RingBytes          *ebpf.Variable `ebpf:"ring_bytes"`
+	Secret             *ebpf.Variable `ebpf:"secret"`
+	Served             *ebpf.Variable `ebpf:"served"`
 	SleepCopyBytes     *ebpf.Variable `ebpf:"sleep_copy_bytes"`
 	SlotMask           *ebpf.Variable `ebpf:"slot_mask"`
 	SmallFiles         *ebpf.Variable `ebpf:"small_files"`
 	Submitters         *ebpf.Variable `ebpf:"submitters"`
+	ThinBits           *ebpf.Variable `ebpf:"thin_bits"`
 	TickBits           *ebpf.Variable `ebpf:"tick_bits"`
 	Tracing            *ebpf.Variable `ebpf:"tracing"`
 	UnkeptFiles        *ebpf.Variable `ebpf:"unkept_files"`
 	WaitFlagType       *ebpf.Variable `ebpf:"wait_flag_type"`
+	Window             *ebpf.Variable `ebpf:"window"`
 }
 
 // KernelPrograms contains all programs after they have been loaded into the kernel.
@@ -847,7 +968,8 @@ type KernelVariables struct {
 // It can be passed to LoadKernelObjects or ebpf.CollectionSpec.LoadAndAssign.
 type KernelPrograms struct {
 	Adopt             *ebpf.Program `ebpf:"adopt"`
-	IsWaiting         *ebpf.Program `ebpf:"is_waiting"`
+	DescribeListener  *ebpf.Program `ebpf:"describe_listener"`
+	DescribeRequest   *ebpf.Program `ebpf:"describe_request"`
 	OnBioComplete     *ebpf.Program `ebpf:"on_bio_complete"`
 	OnBioQueue        *ebpf.Program `ebpf:"on_bio_queue"`
 	OnCallEntry       *ebpf.Program `ebpf:"on_call_entry"`
@@ -862,11 +984,14 @@ type KernelPrograms struct {
 	OnRequestInsert   *ebpf.Program `ebpf:"on_request_insert"`
 	OnRequestIssue    *ebpf.Program `ebpf:"on_request_issue"`
 	OnRequestRequeue  *ebpf.Program `ebpf:"on_request_requeue"`
+	OnRetransmit      *ebpf.Program `ebpf:"on_retransmit"`
 	OnSample          *ebpf.Program `ebpf:"on_sample"`
+	OnSegment         *ebpf.Program `ebpf:"on_segment"`
 	OnSocketCall      *ebpf.Program `ebpf:"on_socket_call"`
 	OnSocketData      *ebpf.Program `ebpf:"on_socket_data"`
 	OnSocketReceive   *ebpf.Program `ebpf:"on_socket_receive"`
 	OnSocketSend      *ebpf.Program `ebpf:"on_socket_send"`
+	OnSocketState     *ebpf.Program `ebpf:"on_socket_state"`
 	OnSoftirqEntry    *ebpf.Program `ebpf:"on_softirq_entry"`
 	OnSoftirqExit     *ebpf.Program `ebpf:"on_softirq_exit"`
 	OnSoftirqRaise    *ebpf.Program `ebpf:"on_softirq_raise"`
@@ -876,12 +1001,14 @@ type KernelPrograms struct {
 	OnTimerExit       *ebpf.Program `ebpf:"on_timer_exit"`
 	OnWaking          *ebpf.Program `ebpf:"on_waking"`
 	OnWriteback       *ebpf.Program `ebpf:"on_writeback"`
+	SurveySockets     *ebpf.Program `ebpf:"survey_sockets"`
 }
 
 func (p *KernelPrograms) Close() error {
 	return _KernelClose(
 		p.Adopt,
-		p.IsWaiting,
+		p.DescribeListener,
+		p.DescribeRequest,
 		p.OnBioComplete,
 		p.OnBioQueue,
 		p.OnCallEntry,
@@ -896,11 +1023,14 @@ func (p *KernelPrograms) Close() error {
 		p.OnRequestInsert,
 		p.OnRequestIssue,
 		p.OnRequestRequeue,
+		p.OnRetransmit,
 		p.OnSample,
+		p.OnSegment,
 		p.OnSocketCall,
 		p.OnSocketData,
 		p.OnSocketReceive,
 		p.OnSocketSend,
+		p.OnSocketState,
 		p.OnSoftirqEntry,
 		p.OnSoftirqExit,
 		p.OnSoftirqRaise,
@@ -910,6 +1040,7 @@ func (p *KernelPrograms) Close() error {
 		p.OnTimerExit,
 		p.OnWaking,
 		p.OnWriteback,
+		p.SurveySockets,
 	)
 }
 

@@ -5,7 +5,6 @@ package bpf
 import (
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"strings"
@@ -33,7 +32,7 @@ var attachOrder = []string{
 	KernelProgOnBioComplete, KernelProgOnBioQueue,
 	KernelProgOnRequestComplete, KernelProgOnRequestRequeue, KernelProgOnRequestIssue, KernelProgOnRequestInsert,
 	KernelProgOnSwitch, KernelProgOnWaking, KernelProgOnTaskExit, KernelProgOnNewTask, KernelProgOnFault,
-	KernelProgOnSocketSend, KernelProgOnSocketReceive, KernelProgOnSocketData,
+	KernelProgOnSocketSend, KernelProgOnSocketReceive, KernelProgOnSocketData, KernelProgOnSegment, KernelProgOnSocketState, KernelProgOnRetransmit,
 }
 
 // Tracepoints names those that the programs attach to. A kernel may lack some.
@@ -106,6 +105,9 @@ func configure(spec *ebpf.CollectionSpec, types *btf.Cache) error {
 	if err != nil {
 		return fmt.Errorf("reading the kernel's BTF: %w", err)
 	}
+	if ringLockSleeps(kernel) {
+		return errors.New("this PREEMPT_RT kernel lacks the fix for CVE-2024-50138, without which BPF's ring is not safe in the scheduler")
+	}
 	if tracepointArguments(kernel, "page_fault_user") == 0 {
 		delete(spec.Programs, KernelProgOnFault)
 	}
@@ -123,11 +125,26 @@ func configure(spec *ebpf.CollectionSpec, types *btf.Cache) error {
 	}
 	return errors.Join(
 		configureSockets(spec, kernel),
+		spec.Variables[KernelVarRingBytes].Set(uint64(spec.Maps[KernelMapEvents].MaxEntries)),
 		spec.Variables[KernelVarPidNamespace].Set(uint32(namespace.Ino)),
 		spec.Variables[KernelVarRecorderPid].Set(uint32(os.Getpid())),
 		spec.Variables[KernelVarCpuCount].Set(uint32(cpus)),
 		spec.Variables[KernelVarRequestArgument].Set(uint32(max(0, tracepointArguments(kernel, "block_rq_issue")-1))),
 	)
+}
+
+// ringLockSleeps reports whether the lock of BPF's ring is a mutex, as a spinlock_t is under PREEMPT_RT.
+func ringLockSleeps(kernel *btf.Spec) bool {
+	var ring *btf.Struct
+	if kernel.TypeByName("bpf_ringbuf", &ring) != nil {
+		return false
+	}
+	return slices.ContainsFunc(ring.Members, func(m btf.Member) bool { return m.Name == "spinlock" && holdsMutex(m.Type) })
+}
+
+func holdsMutex(t btf.Type) bool {
+	lock, isStruct := btf.As[*btf.Struct](t)
+	return isStruct && (strings.HasPrefix(lock.Name, "rt_mutex") || slices.ContainsFunc(lock.Members, func(m btf.Member) bool { return holdsMutex(m.Type) }))
 }
 
 // tracepointArguments returns 0 if there is no such tracepoint.
@@ -142,42 +159,6 @@ func tracepointArguments(kernel *btf.Spec, name string) int {
 		}
 	}
 	return 0
-}
-
-// Adopt watches the threads of running processes.
-func (h *Hooks) Adopt(pids []int) error {
-	wanted := h.Maps[KernelMapWanted]
-	for len(pids) > 0 {
-		batch := pids[:min(len(pids), int(wanted.MaxEntries()))]
-		pids = pids[len(batch):]
-		var err error
-		for _, pid := range batch {
-			err = errors.Join(err, wanted.Put(uint32(pid), uint8(1)))
-		}
-		err = errors.Join(err, h.visitTasks())
-		for _, pid := range batch {
-			_ = wanted.Delete(uint32(pid)) // absent if it was listed twice
-		}
-		if err != nil {
-			return fmt.Errorf("adopting processes: %s", strings.ReplaceAll(err.Error(), "\n", "; "))
-		}
-	}
-	return nil
-}
-
-func (h *Hooks) visitTasks() error {
-	iterator, err := link.AttachIter(link.IterOptions{Program: h.Programs[KernelProgAdopt]})
-	if err != nil {
-		return err
-	}
-	defer iterator.Close()
-	tasks, err := iterator.Open()
-	if err != nil {
-		return err
-	}
-	defer tasks.Close()
-	_, err = io.Copy(io.Discard, tasks)
-	return err
 }
 
 func (h *Hooks) Close() error {

@@ -2,12 +2,14 @@
 
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 // The programs of the ebpf tier. docs/architecture.md explains the method.
+#include "adopt.h"
 #include "bios.h"
 #include "block.h"
 #include "calls.h"
 #include "interrupts.h"
-#include "requests.h"
 #include "sched.h"
+#include "socket_hooks.h"
+#include "survey.h"
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
 
@@ -20,6 +22,10 @@ const enum wait_flag *wait_flag_type __attribute__((unused));
 const enum call *call_type __attribute__((unused));
 const struct object_event *object_event_type __attribute__((unused));
 const enum form *form_type __attribute__((unused));
+const enum request_flag *request_flag_type __attribute__((unused));
+const enum connection_role *connection_role_type __attribute__((unused));
+const struct open_end *open_end_type __attribute__((unused));
+const struct registers *registers_type __attribute__((unused));
 const enum loss *loss_type __attribute__((unused));
 
 // on_sample lets the sampling timer unwind watched threads only. It shares no

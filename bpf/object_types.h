@@ -40,7 +40,7 @@ struct iov_iter___o { bool data_source; unsigned long count; };
 struct pipe_inode_info___o { unsigned int max_usage; };
 
 struct in6_addr___o { union { u8 u6_addr8[16]; } in6_u; };
-struct sock_common___o { u32 skc_daddr; u16 skc_dport, skc_num, skc_family; struct in6_addr___o skc_v6_daddr; };
+struct sock_common___o { u32 skc_daddr; u16 skc_dport, skc_num, skc_family; struct in6_addr___o skc_v6_daddr; struct { void *net; } skc_net; };
 struct sock___o { struct sock_common___o __sk_common; int sk_sndbuf; u32 sk_max_ack_backlog; u16 sk_type, sk_protocol; };
 struct socket___o { struct sock___o *sk; };
 struct tcp_sock___o {

@@ -64,7 +64,7 @@ static __always_inline struct object_event *new_object(u64 key, u8 type)
 {
 	static const struct known_object fresh;
 
-	if (bpf_ringbuf_query(&events, BPF_RB_AVAIL_DATA) > RING_BYTES / 2)
+	if (bpf_ringbuf_query(&events, BPF_RB_AVAIL_DATA) > ring_bytes / 2)
 		return NULL;
 	struct object_event *event = bpf_ringbuf_reserve(&events, sizeof(*event), 0);
 
@@ -176,12 +176,14 @@ __noinline u64 identify_socket(u64 at)
 		type = is_tcp(sock) ? OBJECT_TCP : OBJECT_SOCKET;
 		port = __builtin_bswap16(BPF_CORE_READ(sock, __sk_common.skc_dport));
 		accepted = !port || BPF_CORE_READ(sock, sk_max_ack_backlog); // a connection inherits its listener's backlog
-		if (accepted)
+		if (accepted) {
 			port = BPF_CORE_READ(sock, __sk_common.skc_num);
-		else if (family == FAMILY_INET)
+			address[1] = (u64)BPF_CORE_READ(sock, __sk_common.skc_net.net); // each network namespace has its own ports
+		} else if (family == FAMILY_INET) {
 			address[0] = BPF_CORE_READ(sock, __sk_common.skc_daddr);
-		else if (bpf_core_field_exists(sock->__sk_common.skc_v6_daddr))
+		} else if (bpf_core_field_exists(sock->__sk_common.skc_v6_daddr)) {
 			BPF_CORE_READ_INTO(&address, sock, __sk_common.skc_v6_daddr);
+		}
 	} else if (family == FAMILY_UNIX && bpf_core_type_exists(struct unix_sock___o)) {
 		type = OBJECT_UNIX;
 		path = BPF_CORE_READ((struct unix_sock___o *)sock, peer, addr);

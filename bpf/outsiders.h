@@ -31,12 +31,10 @@ static __always_inline u32 switches_beyond(struct thread *thread)
 	return thread->switches_left < SWITCHES_FAR ? thread->switches_left : SWITCHES_FAR;
 }
 
-// watch_outsider adds a task that is running, or else is being woken, unless it is Lull or is about to end.
-// from is the watched thread that led to it, or NULL for the workload.
-static __always_inline struct thread *watch_outsider(struct cpu *cpu, u64 at, bool running, struct thread *from, u64 now)
+// watch_at adds a task that is running, or else is being woken, unless it is Lull or is about to end.
+static __always_inline struct thread *watch_at(struct cpu *cpu, u64 at, bool running, u32 distance, u32 switches, u64 now)
 {
 	struct task_struct *task = (void *)at;
-	u32 distance = from ? from->distance + 1 : 1, switches = switches_beyond(from);
 
 	if (distance > MAX_DISTANCE || !switches || enough_outsiders)
 		return NULL;
@@ -50,6 +48,22 @@ static __always_inline struct thread *watch_outsider(struct cpu *cpu, u64 at, bo
 		thread.cycle.off = thread.cycle.woken = now;
 	BPF_CORE_READ_INTO(&thread.name, task, comm);
 	return add_thread(cpu, at, &thread) ? watched(at) : NULL;
+}
+
+// from is the watched thread that led to the task, or NULL for the workload.
+static __always_inline struct thread *watch_outsider(struct cpu *cpu, u64 at, bool running, struct thread *from, u64 now)
+{
+	return watch_at(cpu, at, running, from ? from->distance + 1 : 1, switches_beyond(from), now);
+}
+
+// watch_server adds the current task, which serves a request that a thread at some distance sent.
+__noinline int watch_server(u32 distance)
+{
+	struct cpu *cpu = this_cpu();
+
+	if (cpu)
+		watch_at(cpu, bpf_get_current_task(), 1, distance + 1, SWITCHES_NEAR, bpf_ktime_get_ns());
+	return 0;
 }
 
 // leads_to_wakees reports whether those whom a thread wakes are watched. It may be about to wait for them, and only once.

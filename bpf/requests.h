@@ -1,205 +1,267 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-// Requests on stream sockets, told by the turns that a connection takes and by no protocol.
+// Requests on stream sockets, told by the turns that a connection takes and by no protocol. All are counted,
+// and those that hold a tick are sent to Go whole.
 #pragma once
 
 #include "connections.h"
 #include "histogram.h"
-#include "threads.h"
+#include "outsiders.h"
 #include "totals.h"
 
-struct reply_key { u32 thread; u8 role, bucket, unused[2]; };
-struct reply_total { u64 count, latency; };
+struct reply_key { u64 server; u32 thread; u8 role, bucket, unused[2]; };
+struct reply_total { u64 count, latency, first; };
 
 TABLE(replies_even, struct reply_key, struct reply_total, 4096);
 TABLE(replies_odd, struct reply_key, struct reply_total, 4096);
 
-struct reply_event {
-	u32 kind, thread;
-	u64 arrived, begun, ended;
-	u64 role;
+struct request_event {
+	u32 kind, finisher;
+	u64 ended;
+	struct connection connection;
+	u32 round_trip; // the shortest, in microseconds
+	u16 family, port; // the client's
+	u8 address[16];
 };
 
-const struct reply_event *reply_event_type __attribute__((unused));
-const enum connection_role *connection_role_type __attribute__((unused));
+// Where there are too many requests to send, only one connection in 1 << thin_bits is followed in a slice. Go has the twin.
+volatile u32 thin_bits;
 
-// One request in 32 ticks is sent to Go for each program and bucket. This holds when each last was.
-u64 reply_sent[1 << 10];
-
-static __always_inline void finish_request(struct connection *connection, struct thread *thread, u64 now)
+static __always_inline bool is_sampled(u32 id, u64 length)
 {
-	u64 latency = now - connection->begun, arrived = connection->arrived - 1 < connection->begun ? connection->arrived : connection->begun;
-	struct reply_key key = {.thread = connection->thread, .role = connection->role, .bucket = latency_bucket(latency)};
-	struct reply_total *sum = cut & 1 ? in_table(&replies_odd, &key) : in_table(&replies_even, &key);
+	u32 bits = thin_bits & 31;
+
+	return length >> ((tick_bits + bits + 2) & 63) || !(spread(id ^ cut, 32) & ((1U << bits) - 1));
+}
+
+// A byte is set for the port, or the hash of the path, of each server that is watched. Only their arrivals are noted.
+u8 served[1 << 16];
+
+static __always_inline u8 *served_mark(u64 sock)
+{
+	u64 place = is_local(sock) ? spread(UNIX(sock, addr), 16) : SOCK(sock, __sk_common.skc_num);
+
+	barrier_var(place);
+	return &served[place & 0xffff];
+}
+
+static __always_inline void describe_ends(struct request_event *event)
+{
+	u64 sock = event->connection.sock;
+
+	event->family = SOCK(sock, __sk_common.skc_family);
+	if (event->family == AF_UNIX)
+		return;
+	event->round_trip = TCP(sock, rtt_min.s[0].v);
+	if (event->connection.role == ROLE_CLIENT) {
+		event->port = SOCK(sock, __sk_common.skc_num);
+		return;
+	}
+	event->port = __builtin_bswap16(SOCK(sock, __sk_common.skc_dport));
+	if (event->family == AF_INET)
+		*(u32 *)event->address = SOCK(sock, __sk_common.skc_daddr);
+	else if (bpf_core_field_exists(((struct sock *)sock)->__sk_common.skc_v6_daddr))
+		BPF_CORE_READ_INTO(&event->address, (struct sock *)sock, __sk_common.skc_v6_daddr);
+}
+
+// report sends a connection's open request as one that began and ended at some times, if Go needs it.
+static __always_inline void report(struct connection *connection, u64 began, u64 ended, u32 finisher, u16 flags)
+{
+	// Spans give way to the events that the totals depend on.
+	if (began >= ended || !(began < cut || holds_tick(began, ended)) || !is_sampled(connection->id, ended - began) ||
+	    bpf_ringbuf_query(&events, BPF_RB_AVAIL_DATA) > ring_bytes / 2) {
+		if (!(flags & REQUEST_UNCOUNTED))
+			return;
+		flags |= REQUEST_UNSAMPLED;
+	}
+	struct request_event *event = bpf_ringbuf_reserve(&events, sizeof(*event), 0);
 	struct cpu *cpu = this_cpu();
+
+	if (!event) {
+		if (cpu && flags & REQUEST_UNCOUNTED)
+			cpu->totals.lost[LOST_REPLIES]++;
+		return;
+	}
+	*event = (struct request_event){EVENT_REQUEST, finisher, ended, *connection};
+	event->connection.began = began;
+	event->connection.flags = flags;
+	describe_ends(event);
+	bpf_ringbuf_submit(event, BPF_RB_NO_WAKEUP);
+}
+
+static __always_inline void forget_request(struct connection *connection)
+{
+	connection->began = connection->taken = connection->next = connection->turns = 0;
+	connection->flags &= REQUEST_FIRST;
+}
+
+// abandon ends a request that got no reply.
+static __always_inline void abandon(struct connection *connection, u64 now)
+{
+	if (connection->began && connection->turns < ONE_WAY_TURNS)
+		report(connection, connection->began, now, connection->thread, connection->flags | REQUEST_UNANSWERED);
+	forget_request(connection);
+}
+
+static __always_inline void finish(struct connection *connection, struct thread *thread, u64 ended)
+{
+	u64 began = connection->began, latency = ended > began ? ended - began : 0;
+	struct reply_key key = {connection->server, thread->cycle.key.thread, connection->role, latency_bucket(latency)};
+	struct reply_total *sum = cut & 1 ? in_table(&replies_odd, &key) : in_table(&replies_even, &key);
+	u16 flags = connection->flags;
 
 	if (sum) { // no other CPU adds under this thread's keys
 		sum->count++;
 		sum->latency += latency;
-	} else if (cpu) {
-		cpu->totals.lost[LOST_REPLIES]++;
+		sum->first += !!(flags & REQUEST_FIRST);
+	} else {
+		flags |= REQUEST_UNCOUNTED;
 	}
-	// A request that lay unread through a freeze is of its own kind, however soon it was answered.
-	u64 unread = (connection->begun - arrived) >> 24;
-
-	if (!unread && !holds_tick(connection->begun, now))
-		return;
-	u64 kind = key.bucket | key.role << 8 | latency_bucket(unread) << 10;
-	u64 *sent = &reply_sent[spread(*(u64 *)thread->name + kind, 10)];
-
-	if ((now - *sent) >> (tick_bits & 63) < 32)
-		return;
-	struct reply_event event = {EVENT_REPLY, key.thread, arrived, connection->begun, now, key.role};
-
-	*sent = now;
-	send(&event, sizeof(event));
+	if (connection->thread != key.thread || (connection->role == ROLE_SERVER && connection->reads != thread->reads))
+		flags |= REQUEST_PARKED;
+	if (thread->last_wake == WAKE_TIMER)
+		flags |= REQUEST_AFTER_TIMER;
+	report(connection, began, began + latency, key.thread, flags);
+	connection->flags = 0;
+	forget_request(connection);
 }
 
-// socket_used takes the result of a send or receive by a thread of the workload.
-static __always_inline void socket_used(struct thread *thread, u64 sock, u32 inode, bool sent, int bytes)
+// A request that comes in several parts counts from its last, since the time before that is the client's.
+static __always_inline void server_received(struct connection *connection, struct thread *thread, u64 now)
 {
-	struct connection_set *set = set_of(sock);
-
-	if (!set)
-		return;
-	struct connection *connection = find_connection(set, sock);
-	u64 now = bpf_ktime_get_ns();
-
-	if (!connection || connection->inode != inode) {
-		struct cpu *cpu = connection ? NULL : this_cpu();
-
-		connection = connection ?: oldest_way(set);
-		if (cpu && connection->begun && inode_of(connection->sock) == connection->inode)
-			cpu->totals.lost[LOST_REPLIES]++;
-		*connection = (struct connection){.sock = sock, .inode = inode, .role = role_of(sock)};
-		any_connection = maybe_connected[spread(sock, 15)] = 1;
+	if (connection->taken && !connection->next)
+		return; // more of what had arrived
+	if (connection->taken) {
+		connection->began = connection->next;
+		connection->flags &= REQUEST_FIRST;
+		connection->turns += connection->turns < ONE_WAY_TURNS;
+	} else if (!connection->began) {
+		connection->began = now;
 	}
-	connection->used = now;
+	connection->next = 0;
+	connection->taken = now;
 	connection->thread = thread->cycle.key.thread;
-	if (connection->role == ROLE_NONE)
-		return;
-	if (bytes > 0 && sent == (connection->role == ROLE_CLIENT)) {
-		if (!connection->begun)
-			connection->begun = now;
-		return;
-	}
-	if (bytes > 0 && !connection->begun)
+	connection->reads = ++thread->reads;
+}
+
+static __always_inline void server_sent(struct connection *connection, struct thread *thread, u64 sent)
+{
+	u64 next = connection->next;
+
+	if (!connection->taken)
 		return; // more of a reply
-	if (bytes > 0 && connection->begun <= now) {
-		finish_request(connection, thread, now);
-		connection->answered = 1;
-	}
-	connection->arrived = connection->begun = 0;
+	finish(connection, thread, sent);
+	// A client on this machine may have sent its next request before the send of this reply returned.
+	if (next && has_unread(connection->sock))
+		connection->began = next;
 }
 
-// is_retried reports whether a call's result says only that it must be made again.
-static __always_inline bool is_retried(s64 result)
+static __always_inline void client_sent(struct connection *connection, struct thread *thread, u64 sent)
 {
-	return result == -EAGAIN || result == -EINTR || result == -ERESTARTSYS;
+	if (connection->began && connection->taken && connection->taken < sent)
+		return; // the reply is there to be read
+	if (connection->began)
+		connection->turns += connection->turns < ONE_WAY_TURNS;
+	else if (connection->taken < sent)
+		connection->taken = 0;
+	connection->began = sent;
+	connection->flags &= REQUEST_FIRST;
+	connection->thread = thread->cycle.key.thread;
 }
 
-static __always_inline int on_socket_length(u64 *args, bool sent)
+// slept_past reports whether a client let a reply lie while it slept on a timer. That time is its own, and not the call's.
+static __always_inline bool slept_past(struct connection *connection, struct thread *thread)
 {
-	struct sock *sock = (void *)args[0];
-	int bytes = args[1], flags = args[2];
+	return connection->taken && connection->taken < thread->cycle.on && thread->last_wake == WAKE_TIMER;
+}
 
-	if (is_retried(bytes) || (!sent && flags & (MSG_PEEK | MSG_ERRQUEUE)))
+// follow_server watches the current task if it serves a request that is followed, and reports whether it is watched now.
+static __always_inline bool follow_server(u64 sock, u32 inode)
+{
+	struct connection *connection = current_connection(sock, inode);
+
+	if (!connection || !connection->began || connection->role != ROLE_SERVER)
 		return 0;
+	watch_server(connection->distance);
+	if (watched(bpf_get_current_task()))
+		return 1;
+	forget_request(connection);
+	rest(connection);
+	return 0;
+}
+
+// socket_used takes the result of a send or receive by the current task.
+__noinline int socket_used(u64 sock, u32 inode, u32 sent, s32 bytes)
+{
 	struct thread *thread = watched(bpf_get_current_task());
 
-	if (thread && !thread->distance)
-		socket_used(thread, address(sock), sock->sk_socket->file->f_inode->i_ino, sent, bytes);
-	return 0;
-}
-
-// These two tracepoints, and that of arrivals, came in 6.3.
-SEC("tp_btf/sock_send_length")
-int on_socket_send(u64 *args)
-{
-	return on_socket_length(args, 1);
-}
-
-SEC("tp_btf/sock_recv_length")
-int on_socket_receive(u64 *args)
-{
-	return on_socket_length(args, 0);
-}
-
-// By system call: 1 if it receives on its first argument, and 2 if it sends.
-const volatile u8 call_directions[512];
-
-// Older kernels get this in their place.
-SEC("tp_btf/sys_exit")
-int on_socket_call(u64 *args)
-{
-	struct pt_regs___x86 *x86 = (void *)args[0];
-	struct pt_regs___arm64 *arm64 = (void *)args[0];
-	u64 task = bpf_get_current_task(), call = -1;
-	struct thread *thread = watched(task);
-	s64 result = args[1];
-	u32 descriptor = 0;
-
-	if (!thread || thread->distance || is_retried(result))
+	if (!inode || !thread)
 		return 0;
-	if (bpf_core_field_exists(x86->orig_ax)) {
-		call = BPF_CORE_READ(x86, orig_ax);
-		descriptor = BPF_CORE_READ(x86, di);
-	} else if (bpf_core_field_exists(arm64->syscallno)) {
-		call = BPF_CORE_READ(arm64, syscallno);
-		descriptor = BPF_CORE_READ(arm64, orig_x0);
+	struct connection *connection = current_connection(sock, inode);
+	u64 now = bpf_ktime_get_ns();
+	// A send to this machine delivers its data, and may lose the CPU to the receiver, before it returns.
+	u64 delivered = thread->delivered ?: now;
+
+	thread->delivered = 0;
+	if (!connection) {
+		connection = new_connection(sock, inode);
+		if (!connection || connection->role == ROLE_NONE)
+			return 0;
+		// Its arrival was not seen, and TCP's own stamp tells if that was long ago.
+		if (connection->role == ROLE_SERVER && !sent && bytes > 0 && !is_local(sock) && (u32)bpf_jiffies64() - last_received(sock) > 1)
+			connection->began = ago(last_received(sock) + 1, now);
 	}
-	u8 direction = call < sizeof(call_directions) ? call_directions[call] : 0;
-
-	if (!direction)
-		return 0;
-	struct fdtable *table = BPF_CORE_READ((struct task_struct *)task, files, fdt);
-	struct file *file = NULL;
-
-	if (descriptor < BPF_CORE_READ(table, max_fds))
-		bpf_probe_read_kernel(&file, sizeof(file), BPF_CORE_READ(table, fd) + descriptor);
-	struct inode *inode = BPF_CORE_READ(file, f_inode);
-
-	if ((BPF_CORE_READ(inode, i_mode) & S_IFMT) == S_IFSOCK)
-		socket_used(thread, (u64)BPF_CORE_READ((struct file___socket *)file, private_data, sk), BPF_CORE_READ(inode, i_ino), direction == 2, result > 0);
+	connection->used = now;
+	if (connection->role == ROLE_SERVER && bytes > 0) {
+		if (sent) {
+			server_sent(connection, thread, delivered > connection->taken ? delivered : now);
+		} else {
+			if (!connection->thread)
+				*served_mark(sock) = 1;
+			server_received(connection, thread, now);
+		}
+	} else if (connection->role == ROLE_CLIENT && bytes > 0) {
+		if (sent)
+			client_sent(connection, thread, delivered);
+		else if (connection->began)
+			finish(connection, thread, slept_past(connection, thread) ? connection->taken : now);
+	} else if (bytes < 0 || connection->role == ROLE_CLIENT || !connection->taken) { // a server may still answer a client that has shut its half down
+		abandon(connection, now);
+	}
+	rest(connection);
 	return 0;
 }
 
-// A frozen server receives nothing, so only the arrival shows that its clients wait.
-SEC("tp_btf/sk_data_ready")
-int on_socket_data(u64 *args)
+// data_arrived takes a socket that has just got data, in whatever context delivered it.
+__noinline int data_arrived(u64 sock, u32 inode, u32 may_serve)
 {
-	struct sock *sock = (void *)args[0];
-	u64 at = address(sock);
+	struct cpu *cpu = this_cpu();
+	struct thread *sender = cpu && wake_kind(cpu) == WAKE_TASK ? watched(bpf_get_current_task()) : NULL;
+	struct connection *connection = current_connection(sock, inode);
 
-	if (!maybe_connected[spread(at, 15)])
+	if (!sender && !connection && !(may_serve && *served_mark(sock)))
 		return 0;
-	struct connection_set *set = set_of(at);
-	struct connection *connection = set ? find_connection(set, at) : NULL;
+	u64 now = bpf_ktime_get_ns();
 
-	if (!connection || connection->role != ROLE_SERVER || connection->arrived || connection->begun)
-		return 0;
-	if (connection->inode == (u32)sock->sk_socket->file->f_inode->i_ino)
-		connection->arrived = bpf_ktime_get_ns();
-	return 0;
-}
-
-// is_waiting is run by Go, for a connection whose request has long been open. It forgets one that has
-// been closed, or whose data was taken without a receive, as splice does.
-SEC("raw_tp")
-int is_waiting(u64 *args)
-{
-	u64 at = args[0];
-	struct connection_set *set = set_of(at);
-	struct connection *connection = set ? find_connection(set, at) : NULL;
-
+	if (sender && !sender->delivered)
+		sender->delivered = now;
+	if (!connection && may_serve && role_of(sock) == ROLE_SERVER) {
+		connection = new_connection(sock, inode);
+		if (connection && !inode)
+			connection->flags |= REQUEST_UNACCEPTED;
+	}
 	if (!connection)
 		return 0;
-	if (inode_of(at) != connection->inode) {
-		*connection = (struct connection){};
-		return 0;
+	if (connection->role == ROLE_CLIENT) {
+		// It may come before the send of its request has returned.
+		if (!connection->taken || !connection->began)
+			connection->taken = now;
+	} else if (connection->role == ROLE_SERVER) {
+		if (sender)
+			connection->distance = sender->distance;
+		if (!connection->began)
+			connection->began = now;
+		else if (connection->taken && !connection->next)
+			connection->next = now;
 	}
-	if (!connection->begun && !BPF_CORE_READ((struct sock *)at, sk_receive_queue.qlen)) {
-		connection->arrived = 0;
-		return 0;
-	}
-	return 1;
+	return 0;
 }

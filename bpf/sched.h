@@ -37,7 +37,6 @@ static __always_inline void charge(struct cpu *cpu, struct thread *thread, u64 n
 			sum->running += cycle->off - cycle->on;
 			sum->blocked += cycle->woken - cycle->off;
 			sum->ready += now - cycle->woken;
-			sum->peer_busy += cycle->peer_busy;
 			sum->count++;
 			return;
 		}
@@ -63,8 +62,6 @@ static __always_inline void end_cycle(struct cpu *cpu, struct thread *thread, u6
 		cycle->off = now;
 	if (cycle->woken < cycle->off) // woken on its way out
 		cycle->woken = cycle->off;
-	if (cycle->peer_busy > cycle->woken - cycle->off)
-		cycle->peer_busy = cycle->woken - cycle->off;
 	cycle->key.length = length_class(cycle->woken - cycle->off);
 	charge(cpu, thread, now);
 	*cycle = (struct cycle){.on = now, .key.thread = cycle->key.thread};
@@ -119,6 +116,7 @@ static __always_inline void leave(void *context, struct cpu *cpu, struct thread 
 	}
 	struct entry entry = task_entry(task);
 
+	thread->delivered = 0;
 	cycle->key.flags = sleep_flags(task, state);
 	cycle->key.site = (u32)entry.syscall << 16;
 	if (entry.syscall >= 0)
@@ -157,11 +155,6 @@ int on_switch(u64 *args)
 	return tally(cpu, now);
 }
 
-static __always_inline u8 wake_kind(struct cpu *cpu)
-{
-	return cpu->irq_wake ?: cpu->softirq_wake ?: cpu->task_wake ?: WAKE_TASK;
-}
-
 // name_waker notes that the current task ended a sleep.
 static __always_inline void name_waker(struct cpu *cpu, struct thread *sleeper, bool ticked, u64 now)
 {
@@ -185,7 +178,6 @@ static __always_inline void name_waker(struct cpu *cpu, struct thread *sleeper, 
 		}
 	}
 	cycle->key.waker = waker->cycle.key.thread;
-	cycle->peer_busy = now - waker->busy_since;
 	note_awaited(waker, sleeper, now);
 }
 
@@ -212,9 +204,9 @@ int on_waking(u64 *args)
 	u64 current = bpf_get_current_task();
 	u8 wake = wake_kind(cpu);
 
-	cycle->woken = thread->busy_since = now;
-	cycle->peer_busy = cycle->submitted = cycle->key.waker = cycle->waker_call = 0;
-	cycle->key.wake = wake;
+	cycle->woken = now;
+	cycle->submitted = cycle->key.waker = cycle->waker_call = 0;
+	cycle->key.wake = thread->last_wake = wake;
 	thread->woken_on = current;
 	bool ticked = holds_tick(cycle->off, now);
 

@@ -16,7 +16,7 @@ enum wait_flag { WAIT_UNINTERRUPTIBLE = 1, WAIT_IO = 2, WAIT_CODE_FAULT = 4, WAI
 // The waker sent a packet to this machine, by whichever system call.
 enum call { CALL_LOOPBACK = 1 << 30 };
 enum loss { LOST_THREADS, LOST_INTERVALS, LOST_STACKS, LOST_REQUESTS, LOST_REPLIES, LOSS_KINDS };
-enum event_kind { EVENT_BIRTH, EVENT_OUTSIDER, EVENT_STACK, EVENT_CYCLE, EVENT_EXIT, EVENT_OBJECT, EVENT_REPLY };
+enum event_kind { EVENT_BIRTH, EVENT_OUTSIDER, EVENT_STACK, EVENT_CYCLE, EVENT_EXIT, EVENT_OBJECT, EVENT_REQUEST, EVENT_LISTENER };
 
 // A cycle is a run on a CPU, then a sleep, then the wait for a CPU. It is
 // charged once, when it ends, under a key that costs no unwinding.
@@ -34,7 +34,6 @@ struct cycle_key {
 struct cycle {
 	u64 on, off, woken; // off and woken are 0 until they happen
 	u64 found_running; // when a sample first found it on a CPU, if the hook of its arrival was skipped
-	u64 peer_busy;
 	// A disk ended the sleep, and the kernel thread submitter had submitted the request at this time; else 0.
 	u64 submitted;
 	u32 submitter;
@@ -43,7 +42,7 @@ struct cycle {
 	u32 odds; // its stack was taken with a chance of STACKS_FREE in this; 0 if not taken
 };
 
-struct cycle_total { u64 running, blocked, ready, peer_busy, count; };
+struct cycle_total { u64 running, blocked, ready, count; };
 
 struct counters {
 	u64 read_bytes, write_bytes, read_calls, write_calls, disk_read, disk_written;
@@ -55,13 +54,16 @@ struct thread {
 	struct cycle cycle;
 	struct counters counters;
 	u8 name[16];
-	u64 busy_since; // its last wake-up
+	u64 delivered;  // when the send that it is in reached a socket of this machine; else 0
 	u64 code_fault; // address of its last fault on an instruction
 	u64 awaited;    // when an outsider last ended a wait of a thread nearer to the workload
 	u32 switches_left;
 	u16 distance;   // the number of waits that lead from the workload to it; 0 in the workload
 	bool kernel;
+	u8 last_wake;   // what ended its last sleep
 	u64 woken_on;   // the task that was current at its wake-up
+	u32 reads;      // counts the requests that it has read
+	u32 unused;
 };
 
 // A birth introduces a watched thread, or an outsider.
@@ -149,10 +151,13 @@ const volatile u32 pid_namespace;
 const volatile u32 recorder_pid;
 const volatile u32 cpu_count;
 const volatile u32 request_argument;
+const volatile u64 ring_bytes;
 
 // cut is when the current slice began. Its lowest bit picks the half of each
 // pair of tables that is being filled, while Go empties the other.
 volatile u64 cut;
+// window counts the times that the hooks have been attached. What was noted in an earlier one is stale.
+volatile u32 window;
 // Ticks are the instants at which the low tick_bits of the clock are 0.
 volatile u32 tick_bits = 20;
 // Go sets this while it watches as many outsiders as it should.
@@ -178,11 +183,9 @@ volatile u32 launcher;
 
 PER_CPU(cpus, struct cpu, 1);
 
-#define RING_BYTES (4 << 20)
-
 struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
-	__uint(max_entries, RING_BYTES);
+	__uint(max_entries, 4 << 20);
 } events SEC(".maps");
 
 static __always_inline struct cpu *this_cpu(void)
@@ -190,6 +193,11 @@ static __always_inline struct cpu *this_cpu(void)
 	u32 zero = 0;
 
 	return bpf_map_lookup_elem(&cpus, &zero);
+}
+
+static __always_inline u8 wake_kind(struct cpu *cpu)
+{
+	return cpu->irq_wake ?: cpu->softirq_wake ?: cpu->task_wake ?: WAKE_TASK;
 }
 
 static __always_inline bool holds_tick(u64 from, u64 to)

@@ -3,6 +3,9 @@
 package bpf
 
 import (
+	"errors"
+	"math/rand/v2"
+
 	"github.com/cilium/ebpf"
 	"github.com/cilium/ebpf/btf"
 	"golang.org/x/sys/unix"
@@ -10,8 +13,17 @@ import (
 
 // configureSockets chooses between the tracepoints of sockets and, before 6.3, that of every system call.
 func configureSockets(spec *ebpf.CollectionSpec, kernel *btf.Spec) error {
+	var jiffy unix.Timespec
+	if err := errors.Join(
+		unix.ClockGetres(unix.CLOCK_MONOTONIC_COARSE, &jiffy),
+		spec.Variables[KernelVarJiffyNs].Set(uint64(jiffy.Nano())),
+		spec.Variables[KernelVarSecret].Set(rand.Uint64()),
+	); err != nil {
+		return err
+	}
 	if tracepointArguments(kernel, spec.Programs[KernelProgOnSocketSend].AttachTo) > 0 {
 		delete(spec.Programs, KernelProgOnSocketCall)
+		delete(spec.Programs, KernelProgOnSegment)
 		return nil
 	}
 	for _, name := range []string{KernelProgOnSocketSend, KernelProgOnSocketReceive, KernelProgOnSocketData} {

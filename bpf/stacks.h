@@ -25,7 +25,7 @@ PER_CPU(scratches, struct stack_scratch, 1);
 static __always_inline bool send_stack(void *context, struct stack_scratch *scratch, struct task_struct *task, struct cycle *cycle)
 {
 	// Stacks give way to the events that the totals depend on.
-	if (bpf_ringbuf_query(&events, BPF_RB_AVAIL_DATA) > RING_BYTES / 2)
+	if (bpf_ringbuf_query(&events, BPF_RB_AVAIL_DATA) > ring_bytes / 2)
 		return 0;
 	u64 kernel = bpf_get_stack(context, scratch->addresses, KERNEL_FRAMES * 8, 0);
 

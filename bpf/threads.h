@@ -4,6 +4,7 @@
 
 #include "slots.h"
 
+// The processes that adopt is to watch, each with its distance.
 TABLE(wanted, u32, u8, 1024);
 // A digest of each outsider that Go has been told of.
 u64 introduced[1 << 12];
@@ -119,7 +120,6 @@ static __always_inline bool add_thread(struct cpu *cpu, u64 task, struct thread 
 	u32 id = (++cpu->serial * cpu_count + bpf_get_smp_processor_id()) % (PEER_PROCESS - 1) + 1;
 
 	thread->cycle.key.thread = id;
-	thread->busy_since = thread->cycle.on;
 	remove_thread(task); // a dead task at this address, whose exit was missed
 	if (insert_thread(task, thread) && introduce(task, EVENT_BIRTH, id, thread->cycle.on, thread->distance))
 		return 1;
@@ -167,35 +167,5 @@ int on_task_exit(u64 *args)
 
 	if (thread)
 		refresh(thread, task);
-	return 0;
-}
-
-// adopt watches the threads of the wanted processes.
-SEC("iter/task")
-int adopt(struct bpf_iter__task *iterator)
-{
-	struct task_struct *task = iterator->task;
-
-	if (!task || task->flags & (PF_EXITING | PF_KTHREAD))
-		return 0;
-	u32 pid = local_id(address(task->group_leader));
-
-	if (!bpf_map_lookup_elem(&wanted, &pid))
-		return 0;
-	struct thread *known = watched(address(task));
-
-	if (known) {
-		if (known->distance && introduce(address(task), EVENT_BIRTH, known->cycle.key.thread, bpf_ktime_get_ns(), 0))
-			known->distance = 0;
-		return 0;
-	}
-	struct thread thread = {.cycle.on = bpf_ktime_get_ns()};
-	u32 state = task_state(task);
-
-	if (state) {
-		thread.cycle.off = thread.cycle.on;
-		thread.cycle.key.flags = sleep_flags(task, state);
-	}
-	watch(task, &thread);
 	return 0;
 }

@@ -12,7 +12,7 @@ import (
 // The layout is described in docs/format.md.
 const (
 	magic           = "\x89LULL\r\n\x1a"
-	version         = 2
+	version         = 3
 	fileHeaderSize  = len(magic) + 2
 	chunkHeaderSize = 17
 )
@@ -78,25 +78,30 @@ func (c chunk) fileSize() int64 { return int64(chunkHeaderSize + len(c.stored)) 
 
 // appendTo frames the chunk. The header has a checksum of its own, so that a
 // damaged length is not taken for a cut.
-func (c chunk) appendTo(out []byte) []byte {
+func (c chunk) appendTo(out []byte, format uint16) []byte {
 	start := len(out)
 	out = append(out, c.kind)
 	out = binary.LittleEndian.AppendUint32(out, uint32(len(c.stored)))
 	out = binary.LittleEndian.AppendUint32(out, uint32(c.rawSize))
 	out = binary.LittleEndian.AppendUint32(out, crc32.ChecksumIEEE(c.stored))
-	out = binary.LittleEndian.AppendUint32(out, crc32.ChecksumIEEE(out[start:]))
+	out = binary.LittleEndian.AppendUint32(out, headerSum(format, out[start:]))
 	return append(out, c.stored...)
 }
 
+// headerSum starts from the format's number since format 3, so that a damaged number is not read as another format.
+func headerSum(format uint16, header []byte) uint32 {
+	return crc32.Update(uint32(bit(format > 2, uint64(format))), crc32.IEEETable, header)
+}
+
 // readChunk reads and checks the next chunk, whose payload lives in buffer.
-func readChunk(in io.Reader, buffer *bytes.Buffer) (chunk, error) {
+func readChunk(in io.Reader, format uint16, buffer *bytes.Buffer) (chunk, error) {
 	var header [chunkHeaderSize]byte
 	if _, err := io.ReadFull(in, header[:]); err != nil {
 		return chunk{}, cutIfEOF(err)
 	}
 	field := func(i int) uint32 { return binary.LittleEndian.Uint32(header[1+4*i:]) }
-	storedSize, rawSize, payloadSum, headerSum := field(0), field(1), field(2), field(3)
-	if crc32.ChecksumIEEE(header[:chunkHeaderSize-4]) != headerSum {
+	storedSize, rawSize, payloadSum := field(0), field(1), field(2)
+	if headerSum(format, header[:chunkHeaderSize-4]) != field(3) {
 		return chunk{}, mismatch(header[:], in)
 	}
 	if err := checkChunkSize(int64(max(storedSize, rawSize))); err != nil {

@@ -69,7 +69,7 @@ func (w *chunkWriter) writeStored(c chunk) {
 	if w.budget.fileSize == 0 {
 		w.framed = append(w.framed, fileHeader()...)
 	}
-	w.framed = c.appendTo(w.framed)
+	w.framed = c.appendTo(w.framed, version)
 	w.budget.fileSize += int64(len(w.framed))
 	_, w.err = w.out.Write(w.framed)
 }

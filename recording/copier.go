@@ -36,13 +36,7 @@ func (c *copier) slice(s Slice) Slice {
 			samples[i].Thread, samples[i].Stack = c.thread(sample.Thread), c.stack(sample.Stack)
 		}
 	}
-	s.RequestTotals, s.RequestSpans = slices.Clone(s.RequestTotals), slices.Clone(s.RequestSpans)
-	for i := range s.RequestTotals {
-		s.RequestTotals[i].Thread = c.thread(s.RequestTotals[i].Thread)
-	}
-	for i := range s.RequestSpans {
-		s.RequestSpans[i].Thread = c.thread(s.RequestSpans[i].Thread)
-	}
+	c.requests(&s)
 	for i := range s.Activity {
 		s.Activity[i].Thread = c.thread(s.Activity[i].Thread)
 	}

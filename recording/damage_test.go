@@ -40,7 +40,7 @@ func assertRefused(t *testing.T, file []byte, want string) {
 func TestACutFileIsReadUpToTheCut(t *testing.T) {
 	run := exampleRun(4)
 	file, sizes := appended(t, run)
-	first, err := readChunk(bytes.NewReader(file[fileHeaderSize:]), new(bytes.Buffer))
+	first, err := readChunk(bytes.NewReader(file[fileHeaderSize:]), version, new(bytes.Buffer))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -103,7 +103,11 @@ func TestEveryFlippedBitIsNoticed(t *testing.T) {
 		for bit := range 8 {
 			damaged := slices.Clone(file)
 			damaged[at] ^= 1 << bit
-			assertRefused(t, damaged, want)
+			if at == len(magic) && damaged[at] < version {
+				assertRefused(t, damaged, "damaged") // it names an earlier format
+			} else {
+				assertRefused(t, damaged, want)
+			}
 		}
 	}
 }
@@ -132,13 +136,13 @@ func TestForeignInputIsRefused(t *testing.T) {
 func TestANewerFormatAsksForANewerLull(t *testing.T) {
 	file := encoded(t, exampleRun(2))
 	file[len(magic)]++
-	assertRefused(t, file, "has format 3 and this Lull reads up to format 2")
+	assertRefused(t, file, "has format 4 and this Lull reads up to format 3")
 }
 
 func TestUnknownChunksAreSkipped(t *testing.T) {
 	run := exampleRun(4)
 	file, sizes := appended(t, run)
-	unknown := chunk{kind: 'x', stored: []byte("from a later release")}.appendTo(nil)
+	unknown := chunk{kind: 'x', stored: []byte("from a later release")}.appendTo(nil, version)
 	assertEqual(t, &Recording{Runs: []*Run{run}}, decoded(t, slices.Insert(file, sizes[1], unknown...)))
 }
 

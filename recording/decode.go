@@ -61,7 +61,7 @@ func (d *decoder) signed() int64 { return unzigzag(d.number()) }
 
 func (d *decoder) duration() time.Duration { return time.Duration(d.number()) }
 
-func narrow[T ~uint8 | ~uint32](d *decoder, value uint64) T {
+func narrow[T ~uint8 | ~uint16 | ~uint32](d *decoder, value uint64) T {
 	if uint64(T(value)) != value {
 		d.fail(errMalformed)
 	}
@@ -69,6 +69,14 @@ func narrow[T ~uint8 | ~uint32](d *decoder, value uint64) T {
 }
 
 func (d *decoder) uint32() uint32 { return narrow[uint32](d, d.number()) }
+
+// units checks a number of TickUnits.
+func (d *decoder) units(value int64) int32 {
+	if value < math.MinInt32 || value > math.MaxInt32 {
+		d.fail(errMalformed)
+	}
+	return int32(value)
+}
 
 func stepped[ID ~uint32](d *decoder, previous *ID, distance uint64) ID {
 	*previous = narrow[ID](d, uint64(int64(*previous)+unzigzag(distance)))
@@ -104,7 +112,7 @@ func decodeList[T any](d *decoder) []T {
 }
 
 func (d *decoder) frame() Frame {
-	d.spend(frameCost)
+	d.spend(costOf[Frame](1))
 	frame := Frame{Function: d.text(), Module: d.text(), Kernel: d.number()&bitKernel != 0}
 	if d.format > 1 && d.more() {
 		frame.Line, frame.File = d.uint32(), Name(d.text())
@@ -136,5 +144,8 @@ func (d *decoder) thread() (id ThreadID, t Thread) {
 	t.Start, t.End = d.duration(), d.duration()
 	flags := d.number()
 	t.Kernel, t.Outside, t.Profiler = flags&bitKernel != 0, flags&bitOutside != 0, flags&bitProfiler != 0
+	if d.format > 2 && d.more() {
+		t.Title, t.Host = Name(d.text()), Name(d.text())
+	}
 	return id, t
 }

@@ -1,9 +1,6 @@
 package recording
 
-import (
-	"math"
-	"time"
-)
+import "time"
 
 // decodeRows reads a slice's list. Its items have width fields in format 1, and later as many as the list says.
 func decodeRows[T any](d *decoder, width int, item func(previous *ThreadID, r *row) T) []T {
@@ -30,10 +27,13 @@ func (d *decoder) slice() (s Slice) {
 	s.Start = d.duration()
 	s.End = s.Start + d.duration()
 	s.Times = decodeRows(d, 9, func(previous *ThreadID, r *row) Time {
+		if d.format < 3 {
+			r[8] = r[9] // the ninth field was how long the waker had been busy, which the ticks now tell
+		}
 		return Time{
 			Thread: stepped(d, previous, r[0]), State: narrow[State](d, r[1]), Wake: narrow[Wake](d, r[2]), Flags: narrow[Flags](d, r[3]),
 			Stack: narrow[StackID](d, r[4]), Peer: narrow[ThreadID](d, r[5]), Count: narrow[uint32](d, r[6]),
-			Duration: ns(r[7]), PeerBusy: ns(r[8]), Object: narrow[ObjectID](d, r[9]),
+			Duration: ns(r[7]), Object: narrow[ObjectID](d, r[8]),
 		}
 	})
 	s.Samples = decodeRows(d, 3, d.sample)
@@ -62,6 +62,9 @@ func (d *decoder) slice() (s Slice) {
 	if d.format > 1 && d.more() {
 		s.Objects = d.objectUse()
 	}
+	if d.format > 2 {
+		s.Unseen, s.Listeners = d.duration(), d.listeners()
+	}
 	return s
 }
 
@@ -72,10 +75,8 @@ func (d *decoder) sample(previous *ThreadID, r *row) Sample {
 func (d *decoder) spans() []Span {
 	var end int64
 	advance := func(by int64) int32 {
-		if end += by; end < math.MinInt32 || end > math.MaxInt32 {
-			d.fail(errMalformed)
-		}
-		return int32(end)
+		end += by
+		return d.units(end)
 	}
 	return decodeRows(d, 0, func(previous *ThreadID, r *row) Span {
 		return Span{

@@ -60,7 +60,7 @@ const (
 )
 
 func (e *encoder) frame(frame Frame) {
-	e.cost += frameCost
+	e.cost += costOf[Frame](1)
 	e.text(frame.Function)
 	e.text(frame.Module)
 	e.numbers(bit(frame.Kernel, bitKernel))
@@ -95,6 +95,10 @@ func (e *encoder) thread(id ThreadID, t Thread) {
 	e.text(t.Cgroup)
 	e.durations(t.Start, t.End)
 	e.numbers(bit(t.Kernel, bitKernel) | bit(t.Outside, bitOutside) | bit(t.Profiler, bitProfiler))
+	if t.Title != "" || t.Host != "" {
+		e.text(string(t.Title))
+		e.text(string(t.Host))
+	}
 }
 
 func (e *encoder) durations(values ...time.Duration) {
@@ -104,7 +108,7 @@ func (e *encoder) durations(values ...time.Duration) {
 }
 
 // A row is the fields of one item of a slice's list. Those that a file lacks are 0.
-type row [12]uint64
+type row [14]uint64
 
 // encodeRows writes a list whose items have width fields.
 func encodeRows[T any](e *encoder, list []T, width int, fields func(previous *ThreadID, item *T) row) {
@@ -123,8 +127,8 @@ func (e *encoder) slice(s Slice) {
 	type n = uint64
 	e.cost += costOf[Slice](1)
 	e.durations(s.Start, s.Length())
-	encodeRows(e, s.Times, 10, func(previous *ThreadID, t *Time) row {
-		return row{step(previous, t.Thread), n(t.State), n(t.Wake), n(t.Flags), n(t.Stack), n(t.Peer), n(t.Count), n(t.Duration), n(t.PeerBusy), n(t.Object)}
+	encodeRows(e, s.Times, 9, func(previous *ThreadID, t *Time) row {
+		return row{step(previous, t.Thread), n(t.State), n(t.Wake), n(t.Flags), n(t.Stack), n(t.Peer), n(t.Count), n(t.Duration), n(t.Object)}
 	})
 	sample := func(previous *ThreadID, s *Sample) row { return row{step(previous, s.Thread), n(s.Stack), n(s.Count)} }
 	encodeRows(e, s.Samples, 3, sample)
@@ -154,4 +158,6 @@ func (e *encoder) slice(s Slice) {
 	encodeRows(e, s.OutsideSamples, 3, sample)
 	e.requests(&s)
 	e.objectUse(&s.Objects)
+	e.durations(s.Unseen)
+	e.listeners(&s)
 }

@@ -43,8 +43,8 @@ func joined(parts []Slice) (s Slice) {
 		s.Times[i].Flags &^= Open | Resumed
 	}
 	s.Times = sumLike(s.Times,
-		func(t Time) Time { t.Count, t.Duration, t.PeerBusy = 0, 0, 0; return t },
-		func(sum *Time, t Time) { sum.Count += t.Count; sum.Duration += t.Duration; sum.PeerBusy += t.PeerBusy })
+		func(t Time) Time { t.Count, t.Duration = 0, 0; return t },
+		func(sum *Time, t Time) { sum.Count += t.Count; sum.Duration += t.Duration })
 	s.Samples = sumLike(s.Samples,
 		func(e Sample) Sample { e.Count = 0; return e },
 		func(sum *Sample, e Sample) { sum.Count += e.Count })

@@ -50,6 +50,7 @@ func (j *Joiner) Add(window *Run) {
 	}
 	if !began.Equal(j.wallEnd) {
 		j.unbroken = window.Start()
+		j.cutOpenRequests()
 	}
 	j.wallEnd = window.Started.Add(window.End())
 	run := j.builder.Run
@@ -67,12 +68,27 @@ func (j *Joiner) Add(window *Run) {
 			for i, span := range slice.Spans {
 				slice.Spans[i].From = min(max(span.From, earliest), span.To)
 			}
+			for i := range slice.RequestSpans {
+				p := &slice.RequestSpans[i]
+				p.From, p.Taken = min(max(p.From, earliest), p.To), min(max(p.Taken, earliest), p.To)
+			}
 			slice.Ticks.First += shift
 		}
 		slice.Start, slice.End = slice.Start+shift, slice.End+shift
 		run.Slices = append(run.Slices, slice)
 	}
 	j.addContext(window.clone())
+}
+
+// cutOpenRequests marks the requests that are open at a seam, since no later slice reaches back over it.
+func (j *Joiner) cutOpenRequests() {
+	if before := j.builder.Run.Slices; len(before) > 0 {
+		for i := range before[len(before)-1].RequestSpans {
+			if p := &before[len(before)-1].RequestSpans[i]; p.Has(RequestOpen) {
+				p.Flags |= RequestCut
+			}
+		}
+	}
 }
 
 // addThreads carries on the threads that the last window left alive, and ends those that this one lacks.

@@ -26,7 +26,7 @@ func TestWhatALaterReleaseAddsIsSkipped(t *testing.T) {
 	writeRecords(&w.out, kindSlices, []uint64{10}, func(e *encoder, start uint64) {
 		e.numbers(start, 10)
 		e.numbers(1, 14, 0, uint64(Blocked), 0, 0, 0, 0, 3, 7, 0, 0, 91, 92, 93, 94) // a time with four more fields
-		e.numbers(0, 0, 0, 0, 0, 0, 0, 0)                                            // the other lists, and no ticks
+		e.numbers(make([]uint64, 16)...)                                             // the other lists, and no ticks
 	})
 	if err := w.Close(); err != nil {
 		t.Fatal(err)

@@ -59,14 +59,22 @@ func (b *budget) shortfall(cost int64) int64 {
 	return max(0, (b.cost+cost-freeCost+maxExpansion-1)/maxExpansion-b.fileSize)
 }
 
-// costOf returns the memory that count values take.
+// costOf returns the memory that count values take. A type that has grown keeps the size that earlier files were written to afford.
 func costOf[T any](count int) int64 {
 	var value T
-	return int64(count) * int64(unsafe.Sizeof(value))
+	size := int64(unsafe.Sizeof(value))
+	switch any(&value).(type) {
+	case *RequestTotal:
+		size = 24
+	case *Frame, *RequestSpan:
+		size = 40
+	case *Thread:
+		size = 96
+	case *Slice:
+		size = 328
+	}
+	return int64(count) * size
 }
-
-// frameCost is what files of format 1 were written to afford for a frame, which has grown since.
-const frameCost = 40
 
 // infoCost bounds the memory that parsing takes: a comma can start a whole
 // Phase, in a list that is copied as it grows.

@@ -28,9 +28,9 @@ func forgedAs(format byte, chunks ...chunk) []byte {
 	file := fileHeader()
 	file[len(magic)] = format
 	for _, c := range chunks {
-		file = c.appendTo(file)
+		file = c.appendTo(file, uint16(format))
 	}
-	return chunk{kind: kindEnd}.appendTo(file)
+	return chunk{kind: kindEnd}.appendTo(file, uint16(format))
 }
 
 func numbers(values ...uint64) (data []byte) {

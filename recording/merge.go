@@ -11,8 +11,11 @@ import (
 // origin is as for mergeSpans. Every list of a Slice needs a rule here.
 func (r *Run) merge(parts []Slice, open openWaits, origin time.Duration) Slice {
 	whole := Slice{Start: parts[0].Start, End: parts[len(parts)-1].End}
+	for i := range parts {
+		whole.Unseen += min(parts[i].Unseen, parts[i].Length())
+	}
 	whole.Times = sumRows(r.joinWaits(parts, open), Time.kind, func(sum, t *Time) bool {
-		return addCount(&sum.Count, t.Count) && addTimes(&sum.Duration, t.Duration) && addTimes(&sum.PeerBusy, t.PeerBusy)
+		return addCount(&sum.Count, t.Count) && addTimes(&sum.Duration, t.Duration)
 	})
 	whole.Samples = sumSamples(gather(parts, func(s *Slice) []Sample { return s.Samples }))
 	whole.OutsideSamples = sumSamples(gather(parts, func(s *Slice) []Sample { return s.OutsideSamples }))
@@ -67,7 +70,7 @@ func addTimes(sum *time.Duration, more time.Duration) bool {
 }
 
 func (t Time) kind() Time {
-	t.Count, t.Duration, t.PeerBusy = 0, 0, 0
+	t.Count, t.Duration = 0, 0
 	return t
 }
 

@@ -39,15 +39,12 @@ func mergeSpans(whole *Slice, parts []Slice, origin time.Duration) {
 	}
 	period := ticks.period()
 	ticks.First -= (ticks.First - whole.Start) / period * period
-	units := func(instant time.Duration) int32 {
-		return int32(min(max((instant-ticks.First)/TickUnit, math.MinInt32), math.MaxInt32))
-	}
 	var spans []Span
 	for i := range parts {
 		for _, span := range parts[i].Spans {
 			from, to := parts[i].Bounds(&span)
 			if ticks.next(from) < to || from < whole.Start {
-				span.From, span.To = units(from), units(to)
+				span.From, span.To = ticks.Units(from), ticks.Units(to)
 				spans = append(spans, span)
 			}
 		}
@@ -55,28 +52,35 @@ func mergeSpans(whole *Slice, parts []Slice, origin time.Duration) {
 	whole.Ticks, whole.Spans = ticks, slices.Clone(spans)
 }
 
-// mergeRequests needs the merged ticks. Of the sampled requests it keeps the last few in each bucket that still hold one.
+// mergeRequests needs the merged ticks.
 func mergeRequests(whole *Slice, parts []Slice) {
-	const perBucket = 4
 	whole.RequestTotals = sumRows(gather(parts, func(s *Slice) []RequestTotal { return s.RequestTotals }),
 		func(t RequestTotal) RequestTotal {
-			return RequestTotal{Thread: t.Thread, Client: t.Client, Bucket: t.Bucket}
+			return RequestTotal{Thread: t.Thread, Client: t.Client, Bucket: t.Bucket, Server: t.Server}
 		},
 		func(sum, t *RequestTotal) bool {
-			return addCount(&sum.Count, t.Count) && addTimes(&sum.Latency, t.Latency)
+			return addCount(&sum.Count, t.Count) && addCount(&sum.First, t.First) && addTimes(&sum.Latency, t.Latency)
 		})
-	kept := map[RequestTotal]int{}
-	for i, part := range slices.Backward(parts) {
-		for _, request := range part.RequestSpans {
-			from, to := part.RequestBounds(&request)
-			kind := RequestTotal{Client: request.Client, Bucket: BucketOf(to - from)}
-			stillOpen := request.Open > 0 && i == len(parts)-1
-			sampled := request.Open == 0 && kept[kind] < perBucket && whole.Ticks.Step > 0 && (whole.Ticks.next(from) < to || from < whole.Start)
-			if stillOpen || sampled {
-				kept[kind]++
-				request.Ago = whole.End - to
-				whole.RequestSpans = append(whole.RequestSpans, request)
+	var listeners []Listener
+	for i := range parts {
+		part, last := &parts[i], i == len(parts)-1
+		for _, p := range part.RequestSpans {
+			from, taken, to := part.Ticks.At(p.From), part.Ticks.At(p.Taken), part.Ticks.At(p.To)
+			held := whole.Ticks.Step > 0 && (whole.Ticks.next(from) < to || from < whole.Start)
+			if open := p.Has(RequestOpen); open && last || held && (!open || p.Has(RequestCut)) {
+				p.From, p.Taken, p.To, p.Ago = whole.Ticks.Units(from), whole.Ticks.Units(taken), whole.Ticks.Units(to), p.Ago+whole.End-part.End
+				whole.RequestSpans = append(whole.RequestSpans, p)
 			}
 		}
+		for _, l := range part.Listeners {
+			if !last {
+				l.Length = 0
+			}
+			listeners = append(listeners, l)
+		}
 	}
+	whole.Listeners = sumRows(listeners, func(l Listener) Listener { return Listener{Process: l.Process, Server: l.Server} }, func(sum, l *Listener) bool {
+		sum.Length, sum.Limit = max(sum.Length, l.Length), l.Limit
+		return addCount(&sum.Drops, l.Drops)
+	})
 }

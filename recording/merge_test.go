@@ -25,7 +25,7 @@ func TestEveryListOfASliceIsMerged(t *testing.T) {
 	parts := []Slice{{End: TickUnit}, {Start: TickUnit, End: 2 * TickUnit}}
 	for i := range parts {
 		eachList(reflect.ValueOf(&parts[i]).Elem(), func(_ string, list reflect.Value) { list.Set(reflect.MakeSlice(list.Type(), 1, 1)) })
-		parts[i].Ticks, parts[i].Spans[0].To, parts[i].RequestSpans[0].Latency = Ticks{parts[i].Start, 1}, 1, TickUnit
+		parts[i].Ticks, parts[i].Spans[0].To, parts[i].RequestSpans[0].To = Ticks{parts[i].Start, 1}, 1, 1
 	}
 	whole := (&Run{Series: []Series{{}}}).merge(parts, openWaits{}, 0)
 	eachList(reflect.ValueOf(&whole).Elem(), func(name string, list reflect.Value) {

@@ -38,7 +38,7 @@ func (r *Run) joinWaits(parts []Slice, open openWaits) (times []Time) {
 		part, begun := &parts[i], map[ThreadID]partWait{}
 		for _, t := range part.Times {
 			if before, isOpen := open[t.Thread]; isOpen && !met[t.Thread] {
-				before.Flags, before.Count, before.Duration, before.PeerBusy = before.Flags&^Resumed, 0, 0, 0
+				before.Flags, before.Count, before.Duration = before.Flags&^Resumed, 0, 0
 				waits[t.Thread] = partWait{before, parts[0].Start, Resumed}
 			}
 			met[t.Thread] = true

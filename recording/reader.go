@@ -57,6 +57,9 @@ func read(in io.Reader, fit *fitter) (*Recording, error) {
 		if err := finishRun(run); err != nil {
 			return nil, err
 		}
+		if format == 2 {
+			markParked(run)
+		}
 	}
 	if fit != nil {
 		fit.finish(r.Runs)
@@ -77,7 +80,7 @@ func (r *reader) readChunks(in io.Reader) error {
 	var buffer bytes.Buffer
 	for {
 		offset := r.budget.fileSize
-		c, err := readChunk(in, &buffer)
+		c, err := readChunk(in, r.format, &buffer)
 		if err == nil {
 			if c.kind == kindEnd {
 				return nil

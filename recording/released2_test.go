@@ -101,7 +101,7 @@ func (s fieldSums) addSurroundings(whose string, settings []Setting, devices []D
 func (s fieldSums) addTimes(slice *Slice) {
 	s.add("slices", slice.Start, slice.End, slice.Ticks.First, slice.Ticks.Step, slice.Objects.Traced)
 	for _, t := range slice.Times {
-		s.add("times", t.Thread, t.State, t.Wake, t.Flags, t.Stack, t.Peer, t.Count, t.Duration, t.PeerBusy, t.Object)
+		s.add("times", t.Thread, t.State, t.Wake, t.Flags, t.Stack, t.Peer, t.Count, t.Duration, t.Object)
 	}
 	for _, p := range slice.Spans {
 		s.add("spans", p.Thread, p.To-p.From, p.To, p.State, p.Wake, p.Flags, p.Stack, p.Peer, p.Object, p.Via, p.Length)
@@ -116,7 +116,7 @@ func (s fieldSums) addTimes(slice *Slice) {
 		s.add("request totals", t.Thread, t.Client, t.Bucket, t.Count, t.Latency)
 	}
 	for _, p := range slice.RequestSpans {
-		s.add("request spans", p.Thread, p.Client, p.Open, p.Queued, p.Latency, p.Ago)
+		s.add("request spans", p.Thread, p.Has(RequestClient), bit(p.Has(RequestOpen), uint64(p.Count)), p.Queued, p.Latency, p.Ago)
 	}
 }
 

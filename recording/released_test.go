@@ -55,7 +55,7 @@ func summarize(out *bytes.Buffer, run *Run) {
 	}
 	for _, s := range run.Slices {
 		for _, t := range s.Times {
-			add("times", n(t.Thread), n(t.State), n(t.Wake), n(t.Flags), n(t.Stack), n(t.Peer), n(t.Count), n(t.Duration), n(t.PeerBusy))
+			add("times", n(t.Thread), n(t.State), n(t.Wake), n(t.Flags), n(t.Stack), n(t.Peer), n(t.Count), n(t.Duration))
 		}
 		for _, e := range s.Samples {
 			add("samples", n(e.Thread), n(e.Stack), n(e.Count))

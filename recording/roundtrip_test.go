@@ -80,7 +80,7 @@ func grow(t *rapid.T, b *Builder) {
 	run.Slices = append(run.Slices, Slice{
 		Start: run.End(), End: run.End() + 1 + duration()%time.Hour,
 		Times: drawList(t, func(e *Time) {
-			e.Thread, e.Peer, e.Stack, e.Duration, e.PeerBusy = thread(), thread(), stack(), duration(), duration()
+			e.Thread, e.Peer, e.Stack, e.Duration = thread(), thread(), stack(), duration()
 			e.State, e.Wake, e.Object = e.State%(Sampling+1), e.Wake%(WakeDiskFlush+1), object
 		}),
 		Ticks: Ticks{First: run.End() + duration()%time.Second, Step: rapid.Uint32Min(1<<12).Draw(t, "step")},
@@ -96,10 +96,14 @@ func grow(t *rapid.T, b *Builder) {
 		Requests: drawList(t, func(e *Requests) {
 			e.Device, e.Issuer, e.Op, e.Latency, e.Queued = drawID[SeriesID](t, run.Series), thread(), e.Op%(OpOther+1), duration(), duration()
 		}),
-		RequestTotals: drawList(t, func(e *RequestTotal) { e.Thread, e.Latency = thread(), duration() }),
+		RequestTotals: drawList(t, func(e *RequestTotal) { e.Thread, e.Latency, e.Server = thread(), duration(), object }),
 		RequestSpans: drawList(t, func(e *RequestSpan) {
 			e.Thread, e.Queued, e.Latency, e.Ago = thread(), duration(), duration(), duration()
+			e.Finisher, e.Server, e.Client = thread(), object, object
+			e.From, e.Taken = min(e.From, e.Taken, e.To), min(max(e.From, e.Taken), e.To)
 		}),
+		Unseen:    duration(),
+		Listeners: drawList(t, func(e *Listener) { e.Process, e.Server = thread(), object }),
 		Objects: ObjectUse{
 			Traced:    duration(),
 			Calls:     drawList(t, func(e *Calls) { e.Object, e.Process, e.Time, e.Longest = object, thread(), duration(), duration() }),

@@ -19,7 +19,12 @@ func (r *Run) SelectThreads(keep func(*Thread) bool, series func(Series) bool) *
 	}
 	split := r.splitsProcess(kept)
 	c, awaited := newCopier(r), r.awaitedBy(kept)
-	run := c.builder.Run
+	run, served := c.builder.Run, map[ObjectID]bool{}
+	for _, slice := range r.Slices {
+		for _, t := range slice.RequestTotals {
+			served[t.Server] = served[t.Server] || awaited[t.Thread] && !t.Client
+		}
+	}
 	run.Series, run.Machine = nil, false
 	for _, slice := range r.Slices {
 		slice.Spans = slices.DeleteFunc(slices.Clone(slice.Spans), func(s Span) bool { return !awaited[s.Thread] })
@@ -27,8 +32,9 @@ func (r *Run) SelectThreads(keep func(*Thread) bool, series func(Series) bool) *
 		slice.Times = slices.DeleteFunc(slices.Clone(slice.Times), func(t Time) bool { return !kept[t.Thread] })
 		slice.Samples = slices.DeleteFunc(slices.Clone(slice.Samples), func(s Sample) bool { return !kept[s.Thread] })
 		slice.Activity = slices.DeleteFunc(slices.Clone(slice.Activity), func(a Activity) bool { return !kept[a.Thread] })
-		slice.RequestTotals = slices.DeleteFunc(slices.Clone(slice.RequestTotals), func(t RequestTotal) bool { return !kept[t.Thread] })
-		slice.RequestSpans = slices.DeleteFunc(slices.Clone(slice.RequestSpans), func(p RequestSpan) bool { return !kept[p.Thread] })
+		slice.RequestTotals = slices.DeleteFunc(slices.Clone(slice.RequestTotals), func(t RequestTotal) bool { return !awaited[t.Thread] })
+		slice.RequestSpans = slices.DeleteFunc(slices.Clone(slice.RequestSpans), func(p RequestSpan) bool { return !awaited[p.Thread] })
+		slice.Listeners = slices.DeleteFunc(slices.Clone(slice.Listeners), func(l Listener) bool { return !awaited[l.Process] && !served[l.Server] })
 		slice.Counts = slices.DeleteFunc(slices.Clone(slice.Counts), func(n Count) bool { return !series(r.Series[n.Series]) })
 		slice.Objects = slice.Objects.of(kept, split)
 		run.Slices = append(run.Slices, c.renumber(c.slice(slice)))
@@ -44,7 +50,7 @@ func (r *Run) SelectThreads(keep func(*Thread) bool, series func(Series) bool) *
 	return run
 }
 
-// awaitedBy adds to a set of threads all that its waits lead to.
+// awaitedBy adds to a set of threads all that its waits and calls lead to.
 func (r *Run) awaitedBy(threads []bool) []bool {
 	wakers := map[ThreadID][]ThreadID{}
 	for _, slice := range r.Slices {
@@ -54,6 +60,7 @@ func (r *Run) awaitedBy(threads []bool) []bool {
 			}
 		}
 	}
+	r.linkConnections(wakers)
 	awaited := make([]bool, len(threads))
 	var pending []ThreadID
 	for id, member := range threads {
@@ -67,6 +74,37 @@ func (r *Run) awaitedBy(threads []bool) []bool {
 		}
 	}
 	return awaited
+}
+
+// linkConnections leads from each caller to the server at the other end, and from that to all its threads, any of which may work on a request.
+func (r *Run) linkConnections(leads map[ThreadID][]ThreadID) {
+	servers, linked := map[uint32]ThreadID{}, map[[2]ThreadID]bool{}
+	link := func(from, to ThreadID) {
+		if to != 0 && !linked[[2]ThreadID{from, to}] {
+			linked[[2]ThreadID{from, to}], leads[from] = true, append(leads[from], to)
+		}
+	}
+	serves := map[ThreadID]bool{}
+	for _, slice := range r.Slices {
+		for _, p := range slice.RequestSpans {
+			if !p.Has(RequestClient) && p.Connection != 0 {
+				servers[p.Connection], serves[r.Threads[p.Thread].Leader] = r.Threads[p.Thread].Leader, true
+				link(p.Thread, r.Threads[p.Thread].Leader)
+			}
+		}
+	}
+	for _, slice := range r.Slices {
+		for _, p := range slice.RequestSpans {
+			if p.Has(RequestClient) {
+				link(p.Thread, servers[p.Connection])
+			}
+		}
+	}
+	for id, thread := range r.Threads {
+		if serves[thread.Leader] {
+			link(thread.Leader, ThreadID(id))
+		}
+	}
 }
 
 // renumber moves a copied slice's series to the builder's table.

@@ -8,11 +8,14 @@ import "time"
 // Open has no entry in it, so parked threads cost nothing.
 type Slice struct {
 	Start, End time.Duration
-	Times      []Time
-	Samples    []Sample
-	Activity   []Activity
-	Requests   []Requests
-	Counts     []Count
+	// Unseen is the part of it in which the hooks were detached to keep their cost down. Where it is not 0, Activity
+	// and Counts are still exact, and the other lists are what the hooks saw, scaled by those counters to the whole slice.
+	Unseen   time.Duration
+	Times    []Time
+	Samples  []Sample
+	Activity []Activity
+	Requests []Requests
+	Counts   []Count
 
 	Ticks Ticks
 	Spans []Span
@@ -21,6 +24,7 @@ type Slice struct {
 
 	RequestTotals []RequestTotal
 	RequestSpans  []RequestSpan
+	Listeners     []Listener
 
 	Objects ObjectUse
 }
@@ -102,8 +106,6 @@ type Time struct {
 	// Count is the number of intervals that ended, or of calls in an imported profile.
 	Count    uint32
 	Duration time.Duration
-	// PeerBusy is the part of a wait during which Peer is known not to have been blocked.
-	PeerBusy time.Duration
 	// Object is what a wait was about, if that is known.
 	Object ObjectID
 }

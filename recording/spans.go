@@ -1,6 +1,9 @@
 package recording
 
-import "time"
+import (
+	"math"
+	"time"
+)
 
 // TickUnit is the shortest time between two ticks. It is no round number, so
 // that ticks do not fall in step with a program's timers.
@@ -17,9 +20,21 @@ type Ticks struct {
 	Step uint32
 }
 
+// Units returns how many TickUnits after the first tick an instant is, rounded up.
+func (t Ticks) Units(instant time.Duration) int32 {
+	since := instant - t.First
+	if since > 0 {
+		since += TickUnit - 1
+	}
+	return int32(min(max(since/TickUnit, math.MinInt32/2), math.MaxInt32/2))
+}
+
+// At is the inverse of Units.
+func (t Ticks) At(units int32) time.Duration { return t.First + time.Duration(units)*TickUnit }
+
 // A Span is one interval of a thread that holds a tick or more. A wait is in
 // the slice in which it ended, and may reach back into earlier ones. One that
-// never ended has no Span.
+// has not ended has no Span, unless its thread is an outsider with a request or a call open: that has one, marked Open, in each slice.
 type Span struct {
 	// Thread may be an outsider.
 	Thread ThreadID
@@ -53,5 +68,5 @@ const (
 
 // Bounds returns the instants that one of the slice's spans lies between, rounded up to whole TickUnits.
 func (s *Slice) Bounds(span *Span) (from, to time.Duration) {
-	return s.Ticks.First + time.Duration(span.From)*TickUnit, s.Ticks.First + time.Duration(span.To)*TickUnit
+	return s.Ticks.At(span.From), s.Ticks.At(span.To)
 }

@@ -51,6 +51,10 @@ type Thread struct {
 	Leader ThreadID
 	// Cgroup is the process's path in the unified hierarchy, or else in systemd's.
 	Cgroup string
+	// Title is what a process calls itself in its command line, as ps shows it. It is read only for one that long holds up a request.
+	Title Name
+	// Host names its machine, in a run that joins those of several.
+	Host Name
 	// Start and End bound the time for which it was watched. End is 0 while it lives.
 	Start, End time.Duration
 	Outside    bool // no part of the workload

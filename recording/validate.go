@@ -89,7 +89,7 @@ func (t Ticks) valid(s *Slice) bool {
 
 // checkSlice checks a slice that follows one which ended at previousEnd.
 func (r *Run) checkSlice(s *Slice, previousEnd time.Duration) error {
-	if !validTimes(s.Start, s.End) || s.Start < previousEnd || s.End < s.Start {
+	if !validTimes(s.Start, s.End, s.Unseen) || s.Start < previousEnd || s.End < s.Start {
 		return fmt.Errorf("the slice from %v to %v is out of order or out of range", s.Start, s.End)
 	}
 	bad := func(entry any) error {
@@ -97,7 +97,7 @@ func (r *Run) checkSlice(s *Slice, previousEnd time.Duration) error {
 	}
 	for _, t := range s.Times {
 		if !r.hasThread(t.Thread) || !r.hasThread(t.Peer) || !r.hasStack(t.Stack) || !r.hasObject(t.Object) ||
-			t.State > Sampling || t.Wake > WakeDiskFlush || !validTimes(t.Duration, t.PeerBusy) {
+			t.State > Sampling || t.Wake > WakeDiskFlush || !validTimes(t.Duration) {
 			return bad(t)
 		}
 	}

@@ -83,7 +83,7 @@ func (r *Run) timesWithOpenWaits(index int) []Time {
 		}
 		wait := open[id]
 		wait.Flags &^= Resumed
-		wait.Count, wait.Duration, wait.PeerBusy = 0, end-slice.Start, 0
+		wait.Count, wait.Duration = 0, end-slice.Start
 		times = append(times, wait)
 	}
 	return times

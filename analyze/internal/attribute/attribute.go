@@ -1,9 +1,9 @@
 // Package attribute takes an indexed run, and gives for each slice the wall time that each span of
 // each thread's time stands for.
 //
-// A slice with ticks is shared along the critical path (ticks.go, ends.go). Any other is shared among the threads that work in it (weights.go, charge.go). A thread's part is split
-// as its own time was (enter.go), and its waits for other threads of the workload are replaced by what
-// those were doing (follow.go). Each step only moves time, so the parts always sum to the slice.
+// A server's slice is shared among the paths of its open requests (requests.go). Another with ticks is shared along the critical
+// path (ticks.go, ends.go). Any other is shared among the threads that work in it (weights.go, charge.go), and a
+// thread's part is split as its own time was (enter.go). Each step only moves time, so the parts sum to the whole.
 package attribute
 
 import (
@@ -28,8 +28,6 @@ type Attributor struct {
 	walker        *path.Walker
 	first         recording.ThreadID
 	slice, slices int
-	// inRequest is true while the paths at hand are those of a request.
-	inRequest bool
 
 	// longWaits go on in the slice, and those from nextWait on have not begun.
 	longWaits  []*weightedWait
@@ -40,20 +38,17 @@ type Attributor struct {
 	visits                   []*Thread
 	events                   []lifeEvent
 	// These are reused from walk to walk.
-	ticks    []time.Duration
-	steps    []path.Step
-	ends     ends
-	exact    []recording.ThreadID
-	interval recording.Time
-	edges    map[[2]recording.ThreadID]*edge
+	ticks []time.Duration
+	steps []path.Step
+	ends  ends
+	exact []recording.ThreadID
 }
 
-// New returns an Attributor. It follows waits only if wakers is set, and by their ticks if there is a walker.
+// New returns an Attributor. It names wakers only if wakers is set, and follows waits only if there is a walker.
 // slices is how many it will be asked for.
 func New(r *index.Run, weights *Weights, shares *interference.Shares, wakers bool, walker *path.Walker, slices int) *Attributor {
 	return &Attributor{
 		Run: r, weights: weights, shares: shares, wakers: wakers, walker: walker, slices: slices, first: firstThread(r),
-		edges:      map[[2]recording.ThreadID]*edge{},
 		longWaitOf: make([]*weightedWait, len(r.Threads)), byThread: make([]*Thread, len(r.Threads)),
 	}
 }
@@ -61,28 +56,29 @@ func New(r *index.Run, weights *Weights, shares *interference.Shares, wakers boo
 // Slice returns a slice's threads and the visits of paths to any thread, which the next call reuses, and the seconds in
 // which none lived. Those and the Wall of all spans sum to the slice's length.
 func (a *Attributor) Slice(n int) (threads []*Thread, vacant float64) {
-	slice := a.begin(n)
-	vacant = charge(a.threads, slice.Start, slice.End, &a.events)
+	slice, vacant := a.begin(n)
 	if a.walker != nil && len(path.Ticks(a.ticks[:0], slice, slice.Start, slice.End)) > 0 {
-		a.noteEffort(slice)
 		a.followTicks(vacant)
 		return slices.Concat(a.threads, a.visits), vacant
 	}
-	follow(a.linkWaits(), slice.Length().Seconds()*settled)
-	a.passOnHandoffs()
-	a.settle()
+	for _, s := range a.threads {
+		s.spread()
+	}
 	return a.threads, vacant
 }
 
-func (a *Attributor) begin(n int) *recording.Slice {
+func (a *Attributor) begin(n int) (slice *recording.Slice, vacant float64) {
 	for _, s := range a.threads {
 		a.byThread[s.ID] = nil
 	}
 	a.slice, a.spare, a.threads = n, append(a.spare, a.threads...), a.threads[:0]
 	a.spare, a.visits = append(a.spare, a.visits...), a.visits[:0]
 	a.updateLongWaits()
-	a.readSlice(&a.Slices[n])
-	return &a.Slices[n]
+	slice = &a.Slices[n]
+	if a.readSlice(slice); a.walker != nil {
+		a.walker.Enter(n)
+	}
+	return slice, charge(a.threads, slice.Start, slice.End, &a.events)
 }
 
 func (a *Attributor) updateLongWaits() {

@@ -73,35 +73,6 @@ func TestPipelineIsChargedToItsSlowStageAndCountedOnce(t *testing.T) {
 	}
 }
 
-func TestWaitIsFollowedThroughAChainAndNotBack(t *testing.T) {
-	s := scene.New(recording.TierEBPF)
-	client, proxy, server := s.Thread("client"), s.Thread("proxy"), s.Thread("server")
-	s.Play(5, func() {
-		client.Runs(20*scene.MS, scene.InUser).WaitsFor(proxy, 80*scene.MS, scene.OnFutex).Reads(1000 * scene.MiB)
-		proxy.WaitsFor(client, 20*scene.MS, scene.OnFutex).Runs(10*scene.MS, scene.InEntry).WaitsFor(server, 70*scene.MS, scene.OnPipe)
-		server.WaitsFor(proxy, 30*scene.MS, scene.OnPipe).Runs(10*scene.MS, scene.InCopy).Waits(60*scene.MS, scene.OnCommit, recording.WakeDiskFlush)
-	})
-	report := scene.Explain(t, s)
-	scene.WantShares(t, report, scene.Shares{cause.User: 0.2, cause.Syscall: 0.1, cause.Copy: 0.1, cause.Sync: 0.6})
-	if len(report.Chain) != 2 || report.Chain[0].Waker != "proxy" || report.Chain[1].Waker != "server" {
-		t.Errorf("the chain is %v", report.Chain)
-	}
-	if own := report.Threads[0].Ledger[0]; report.Threads[0].Name != "client" || own.Cause != cause.Lock {
-		t.Errorf("the first thread is %v", report.Threads[0])
-	}
-}
-
-func TestLongWaitIsFollowedToTheThreadThatEndsIt(t *testing.T) {
-	s := scene.New(recording.TierEBPF)
-	consumer, producer := s.Thread("consumer"), s.Thread("producer")
-	s.Play(1, func() { consumer.Parks(100*scene.MS, scene.OnPipe); producer.Parks(100*scene.MS, scene.OnSleep) }).Play(8, func() {})
-	s.Play(1, func() {
-		producer.Resumes(99*scene.MS, scene.OnSleep, recording.WakeTimer, 0).Runs(1*scene.MS, scene.InUser)
-		consumer.Resumes(99*scene.MS, scene.OnPipe, recording.WakeTask, producer.ID).Runs(1*scene.MS, scene.InUser).Reads(scene.MiB)
-	})
-	scene.WantShares(t, scene.Explain(t, s), scene.Shares{cause.Sleep: 1})
-}
-
 func TestWaitOnAThreadThatWasNotThereKeepsItsCause(t *testing.T) {
 	s := scene.New(recording.TierEBPF)
 	consumer, late := s.Thread("consumer"), s.Thread("late")
@@ -126,21 +97,6 @@ func TestShellGivesWayToItsShortLivedChildren(t *testing.T) {
 		}
 	})
 	scene.WantShares(t, scene.Explain(t, s), scene.Shares{cause.User: 0.2, cause.Copy: 0.2, cause.Read: 0.6})
-}
-
-func TestWaitBeforeTheWakersBirthLeadsToItsParent(t *testing.T) {
-	s := scene.New(recording.TierEBPF)
-	sink, script := s.Thread("gzip"), s.Thread("sh")
-	s.Play(10, func() {
-		feeder := s.Thread("cat")
-		s.Run.Threads[feeder.ID].Start, s.Run.Threads[feeder.ID].End = s.Slice.Start+80*scene.MS, s.Slice.End
-		sink.WaitsFor(feeder, 100*scene.MS, scene.OnPipe).Reads(8 * scene.MiB)
-		script.Waits(80*scene.MS, scene.OnSleep, recording.WakeTimer).WaitsFor(feeder, 20*scene.MS, scene.OnChild)
-		feeder.Runs(20*scene.MS, scene.InCopy)
-	})
-	if report := scene.Explain(t, s); report.Ledger[0].Cause != cause.Sleep || report.Ledger[0].Share < 0.6 {
-		t.Errorf("the ledger is %v, want mostly the script's sleep", report.Ledger)
-	}
 }
 
 func TestWorkerStalledOnNFSKeepsItsWeight(t *testing.T) {

@@ -54,27 +54,28 @@ func charge(threads []*Thread, from, to time.Duration, events *[]lifeEvent) (vac
 		return (to - from).Seconds()
 	}
 	for _, s := range threads {
-		s.spread(s.Charge * ((to - from).Seconds() - vacant) / sum)
+		s.Charge *= ((to - from).Seconds() - vacant) / sum
 	}
 	return vacant
 }
 
 // spread splits a worker's charge as its own time was. The time that it gave up
 // to other workers is first of all the waits that yield, since those were waits for them.
-func (s *Thread) spread(charge float64) {
-	if s.Charge = charge; charge <= 0 {
-		return
+func (s *Thread) spread() {
+	var total, yielding float64
+	for _, span := range s.Spans {
+		if total += span.Seconds; span.yields {
+			yielding += span.Seconds
+		}
 	}
-	total := s.total()
-	displaced := min(s.yields, max(0, total-charge))
+	displaced := min(yielding, max(0, total-s.Charge))
 	if total-displaced < total*1e-9 {
 		displaced = 0
 	}
-	factor := charge / (total - displaced)
-	for c := range s.factor {
-		s.factor[c] = factor
-	}
-	if s.yields > 0 {
-		s.yieldFactor = -factor * displaced / s.yields
+	for i := range s.Spans {
+		span := &s.Spans[i]
+		if span.Wall = span.Seconds * s.Charge / (total - displaced); span.yields {
+			span.Wall *= 1 - displaced/yielding
+		}
 	}
 }

@@ -1,6 +1,7 @@
 package attribute
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -19,14 +20,17 @@ type Route struct {
 	Edge Wait
 	// Caller is the last wait of a program, if only the kernel's threads follow it.
 	Caller Wait
+	// Call is the last wait for a call to another server, and Lock the stack of the first wait for another thread of the same program.
+	Call Wait
+	Lock recording.StackID
 }
 
 // A Wait is a hop of a path.
 type Wait struct {
-	Thread, Peer recording.ThreadID
-	Cause        cause.Cause
-	Stack        recording.StackID
-	Object       recording.ObjectID
+	Thread recording.ThreadID
+	Cause  cause.Cause
+	Stack  recording.StackID
+	Object recording.ObjectID
 }
 
 // An end is where a path ends. Its time has no Thread if the path is lost.
@@ -34,14 +38,15 @@ type end struct {
 	Route
 	thread recording.ThreadID
 	time   recording.Time
+	beyond path.Beyond
 }
 
 // ends counts the ticks at which each end was reached, in the order met.
 type ends struct {
 	index     map[end]int
 	list      []end
-	ticks     []int
-	unclaimed int
+	ticks     []float64
+	unclaimed float64
 }
 
 func (e *ends) reset() {
@@ -51,13 +56,13 @@ func (e *ends) reset() {
 	e.list, e.ticks, e.unclaimed = e.list[:0], e.ticks[:0], 0
 }
 
-func (e *ends) add(reached end) {
+func (e *ends) add(reached end, weight float64) {
 	at, known := e.index[reached]
 	if !known {
 		at = len(e.list)
 		e.index[reached], e.list, e.ticks = at, append(e.list, reached), append(e.ticks, 0)
 	}
-	e.ticks[at]++
+	e.ticks[at] += weight
 }
 
 func (a *Attributor) endOf(steps []path.Step) (e end) {
@@ -73,8 +78,19 @@ func (a *Attributor) endOf(steps []path.Step) (e end) {
 	for i := len(steps) - 1; i > 0 && a.Threads[steps[i].Thread].Role() == recording.RoleKernel; i-- {
 		e.Caller = a.waitOf(steps[i-1])
 	}
-	if t := a.timeOf(last); t != nil {
-		e.time = *t
+	for i, step := range steps {
+		switch {
+		case step.Call != nil:
+			e.Call = Wait{Thread: step.Thread, Object: step.Call.Server}
+		case i < len(steps)-1 && step.Span != nil && step.Span.State == recording.Blocked && a.ProcessIDs[step.Thread] == a.ProcessIDs[steps[i+1].Thread]:
+			e.Lock = cmp.Or(e.Lock, step.Span.Stack)
+		}
+	}
+	if e.beyond = last.Beyond; e.beyond != 0 {
+		wait := a.waitOf(last)
+		e.time.Stack, e.time.Object = wait.Stack, wait.Object
+	} else if last.Span != nil {
+		e.time = path.TimeOf(last.Span)
 	}
 	// The time that the kernel's helpers spend behind one another is their work too.
 	if e.Caller.Thread != 0 && e.time.State == recording.Queued && a.Threads[e.time.Peer].Kernel {
@@ -84,12 +100,13 @@ func (a *Attributor) endOf(steps []path.Step) (e end) {
 }
 
 func (a *Attributor) waitOf(step path.Step) Wait {
-	t := a.timeOf(step)
-	if t == nil {
-		return Wait{Thread: step.Thread, Cause: cause.Unknown}
+	w := Wait{Thread: step.Thread, Cause: cause.Unknown}
+	if span := step.Span; span != nil {
+		w.Cause, w.Stack, w.Object = a.Wait(new(path.TimeOf(span))).Cause, span.Stack, span.Object
 	}
-	w := Wait{step.Thread, t.Peer, a.Wait(t).Cause, t.Stack, t.Object}
-	if w.Cause == cause.Unknown && step.Span != nil && step.Span.Via == recording.ViaSocket {
+	if step.Call != nil {
+		w.Cause, w.Object = cause.Network, step.Call.Server
+	} else if w.Cause == cause.Unknown && step.Span != nil && step.Span.Via == recording.ViaSocket {
 		w.Cause = cause.Network
 	}
 	return w
@@ -103,7 +120,7 @@ func (a *Attributor) endedByTask(t *recording.Time) bool {
 // that was the end of the path whenever it could be stands in with its exact times. The paths of a light
 // worker are too few to tell that of any other thread.
 func (a *Attributor) shareAmongEnds(start *Thread, wall float64, ticks []time.Duration, light bool) (unclaimed float64) {
-	own := map[recording.ThreadID]int{start.ID: 0}
+	own := map[recording.ThreadID]float64{start.ID: 0}
 	for i, e := range a.ends.list {
 		if e.Edge.Thread == 0 && e.time.Thread != 0 && !a.endedByTask(&e.time) {
 			own[e.thread] += a.ends.ticks[i]
@@ -151,12 +168,12 @@ func (a *Attributor) shareAmongEnds(start *Thread, wall float64, ticks []time.Du
 	byRoute := map[end]float64{}
 	for i, e := range a.ends.list {
 		if exactly(&e) {
-			byRoute[end{Route: e.Route, thread: e.thread}] += float64(a.ends.ticks[i]) / float64(own[e.thread])
+			byRoute[end{Route: e.Route, thread: e.thread}] += a.ends.ticks[i] / own[e.thread]
 		}
 	}
 	for i, e := range a.ends.list {
 		if key := (end{Route: e.Route, thread: e.thread}); !exactly(&e) {
-			a.visit(e, scale*rest*float64(a.ends.ticks[i])/float64(sampled))
+			a.visit(e, scale*rest*a.ends.ticks[i]/sampled)
 		} else if share := byRoute[key]; share > 0 {
 			a.visitExactly(a.peer(e.thread), e.Route, scale*share, false)
 			delete(byRoute, key)
@@ -165,17 +182,17 @@ func (a *Attributor) shareAmongEnds(start *Thread, wall float64, ticks []time.Du
 	if sampled == 0 {
 		return 0
 	}
-	return scale * rest * float64(a.ends.unclaimed) / float64(sampled)
+	return scale * rest * a.ends.unclaimed / sampled
 }
 
 // ownTicks counts the ticks at which a thread of the workload was not waiting for another task.
-func (a *Attributor) ownTicks(id recording.ThreadID, ticks []time.Duration) (count int) {
+func (a *Attributor) ownTicks(id recording.ThreadID, ticks []time.Duration) (count float64) {
 	s := a.peer(id)
 	for _, tick := range ticks {
 		if tick < s.Start || tick >= s.End {
 			continue
 		}
-		if t := a.timeOf(path.Step{Thread: id, Span: a.walker.At(id, tick)}); t == nil || !a.endedByTask(t) {
+		if span := a.walker.At(id, tick); span == nil || !path.EndedByTask(a.Run, span.State, span.Wake, span.Peer) {
 			count++
 		}
 	}
@@ -200,32 +217,30 @@ func (a *Attributor) visitExactly(s *Thread, route Route, scale float64, all boo
 		if span := &v.Spans[i]; all || !span.endedByTask {
 			span.Wall = span.Seconds * scale
 		}
-		v.Spans[i].Waited = 0
 	}
 }
 
 // visit charges wall time to an end.
 func (a *Attributor) visit(e end, wall float64) {
 	v := a.newVisit(e.thread, e.Route)
-	if e.time.Thread == 0 {
+	if v.Beyond = e.beyond; e.beyond != 0 {
+		v.add(Span{AtWork: true, Cause: e.beyond.Cause(), Stack: e.time.Stack, Object: e.time.Object, Seconds: wall})
+	} else if e.time.Thread == 0 {
 		v.Lost = true
-		v.add(Span{class: waiting, Cause: cause.Unknown, Seconds: wall})
+		v.add(Span{Cause: cause.Unknown, Seconds: wall})
 	} else {
 		e.time.Duration = max(e.time.Duration, time.Microsecond)
 		a.enter(v, &e.time)
 	}
 	total := v.total()
 	for i := range v.Spans {
-		span := &v.Spans[i]
-		if span.Wall = wall * span.Seconds / total; span.class == waiting && span.Peer != 0 && a.Inside(v.ID) && !a.Inside(span.Peer) {
-			span.Waited = span.Wall
-		}
+		v.Spans[i].Wall = wall * v.Spans[i].Seconds / total
 	}
 }
 
 func (a *Attributor) newVisit(id recording.ThreadID, route Route) *Thread {
 	v := a.blankThread(id)
-	v.Route, v.InRequest = route, a.inRequest
+	v.Route = route
 	if s := a.byThread[id]; s != nil {
 		v.Samples = append(v.Samples, s.Samples...)
 	} else if !a.Inside(id) {

@@ -18,16 +18,13 @@ func (a *Attributor) enter(s *Thread, t *recording.Time) {
 	for i := first; i < len(s.Spans); i++ {
 		s.Spans[i].Object, s.Spans[i].endedByTask = t.Object, a.endedByTask(t)
 	}
-	if t.Flags&recording.Open != 0 {
-		s.open = t
-	}
 }
 
 func (a *Attributor) enterState(s *Thread, t *recording.Time) {
-	span := Span{class: active, Seconds: t.Duration.Seconds()}
+	span := Span{AtWork: true, Seconds: t.Duration.Seconds()}
 	switch t.State {
 	case recording.Running:
-		span.class, span.Stack, s.occupied = running, t.Stack, s.occupied+span.Seconds
+		span.Stack = t.Stack
 		s.addSplit(span, a.shares.Of(s.ID).Steal(a.slice), cause.Steal)
 	case recording.Interrupted:
 		span.Cause = cause.IRQ
@@ -47,18 +44,13 @@ func (a *Attributor) enterState(s *Thread, t *recording.Time) {
 
 func (a *Attributor) enterWait(s *Thread, t *recording.Time, span Span) {
 	wait := a.Wait(t)
-	span.class, span.Cause, span.Stack = waiting, wait.Cause, t.Stack
-	if wait.Imposed {
-		s.occupied += span.Seconds
-	}
-	blindPipe := wait.Cause == cause.Pipe && !a.wakers
-	span.yields = wait.Kind == classify.Child || blindPipe
+	span.Cause, span.Stack, span.AtWork = wait.Cause, t.Stack, wait.Imposed
+	span.yields = wait.Kind == classify.Child || wait.Cause == cause.Pipe && a.walker == nil
 	if a.wakers && span.Cause != cause.Profiler {
 		span.Peer = t.Peer
 	}
 	if wait.OnPeer && a.wakers {
-		span.class, span.busy = onPeer, min(t.PeerBusy, t.Duration).Seconds()
-		a.addOnPeer(s, span)
+		s.add(span)
 	} else {
 		s.addSplit(span, a.shares.Of(s.ID).IOLimit(a.slice, span.Cause), cause.IOLimit)
 	}
@@ -70,7 +62,7 @@ func (a *Attributor) enterHandoff(s *Thread, t *recording.Time, span Span) {
 	case !a.wakers:
 		a.enterReady(s, t, span)
 	case a.Inside(t.Peer):
-		span.class, span.Cause, span.Peer = handoff, cause.RunQueue, t.Peer
+		span.Cause, span.Peer = cause.RunQueue, t.Peer
 		s.add(span)
 	case index.MeanLength(t) < longestTail && !a.Threads[t.Peer].Profiler:
 		tail := *t
@@ -94,31 +86,12 @@ func (a *Attributor) enterReady(s *Thread, t *recording.Time, span Span) {
 		// Whoever runs last before a throttle ends has not held the thread up.
 		ours := span.Seconds * min(a.shares.Recorder(a.slice), 1-quota)
 		quota = min(1, quota*span.Seconds/max(span.Seconds-ours, 1e-12))
-		s.add(Span{class: active, Cause: cause.Profiler, Own: cause.RunQueue, Stack: t.Stack, Seconds: ours})
+		s.add(Span{AtWork: true, Cause: cause.Profiler, Own: cause.RunQueue, Stack: t.Stack, Seconds: ours})
 		span.Seconds, span.Peer = span.Seconds-ours, 0
 	}
 	if switching := min(span.Seconds, a.shares.Of(s.ID).Switching(a.slice, t)); switching > 0 {
-		s.add(Span{class: active, Cause: cause.Sched, Stack: t.Stack, Seconds: switching})
+		s.add(Span{AtWork: true, Cause: cause.Sched, Stack: t.Stack, Seconds: switching})
 		span.Seconds -= switching
 	}
 	s.addSplit(span, quota, cause.Quota)
-}
-
-// addOnPeer adds a wait for a peer. The part from before the peer was born is a wait
-// for whoever started it, as when a script sleeps between the commands that feed a pipe.
-func (a *Attributor) addOnPeer(s *Thread, span Span) {
-	slice := &a.Slices[a.slice]
-	for {
-		parent := a.Parent(span.Peer)
-		if parent == 0 || parent == s.ID || a.Threads[span.Peer].Start <= slice.Start {
-			break
-		}
-		start, end := a.Life(span.Peer, slice.Start, slice.End)
-		own := span
-		own.Seconds = min(span.Seconds, (end - start).Seconds())
-		own.busy = min(span.busy, own.Seconds)
-		s.add(own)
-		span.Peer, span.Seconds, span.busy, span.Sleeps = parent, span.Seconds-own.Seconds, 0, 0
-	}
-	s.add(span)
 }

@@ -32,9 +32,6 @@ type effort struct {
 type Weights struct {
 	bySlice   [][]threadRate
 	longWaits []weightedWait
-	// serving marks the threads that have requests, and holding the slices in which one only held on to some.
-	serving []bool
-	holding map[threadSlice]bool
 }
 
 // A weightedWait is a long wait, with its thread's weight meanwhile.
@@ -94,7 +91,7 @@ func tallyEfforts(r *index.Run, n int, efforts []effort) []threadRate {
 		case recording.Blocked:
 			if wait := r.Wait(t); wait.Imposed {
 				e.imposed += seconds
-			} else if !r.Can.Wakers && wait.MayBeOnPeer() {
+			} else if !r.Can.Ticks && wait.MayBeOnPeer() {
 				e.onPeer += seconds
 				e.forChild = e.forChild || leftToChild(r, wait)
 			}
@@ -115,7 +112,7 @@ func tallyEfforts(r *index.Run, n int, efforts []effort) []threadRate {
 
 // leftToChild reports whether a wait is for a child and cannot be followed. It is then no pause: the child is the worker.
 func leftToChild(r *index.Run, wait index.Wait) bool {
-	return !r.Can.Wakers && wait.Kind == classify.Child
+	return !r.Can.Ticks && wait.Kind == classify.Child
 }
 
 // spreadOverPauses keeps a thread a worker while it pauses, by spreading its next piece of work back over the pause.
@@ -126,7 +123,7 @@ func (w *Weights) spreadOverPauses(r *index.Run) {
 	}
 	next := make([]piece, len(r.Threads))
 	var floor float64
-	if !r.Can.Wakers {
+	if !r.Can.Ticks {
 		floor = 50 * leastRate // so that a child with nothing more to do still outweighs its parent
 	}
 	spread := func(thread recording.ThreadID, from time.Duration) float64 {

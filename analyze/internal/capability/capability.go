@@ -30,7 +30,7 @@ type Capabilities struct {
 	KernelStacks bool
 	// Switches times each stay on a CPU, which can then be held against the scheduler's account.
 	Switches bool
-	// Wakers lets waits be followed, and tells a slow wake-up from a full run queue.
+	// Wakers names who ended each wait, and tells a slow wake-up from a full run queue.
 	Wakers bool
 	// Ticks gives the order of events, and so the critical path, in and beyond the workload.
 	Ticks bool
@@ -38,6 +38,8 @@ type Capabilities struct {
 	WaitStacks, CodeFaults bool
 	// Requests is the role whose requests on sockets are the work, and start the paths, of all that are measured together.
 	Requests requests.Role
+	// RequestTime is true if the ledger splits their time, and not the wall time. WithDormant is as in a requests.Stretch.
+	RequestTime, WithDormant bool
 	// Issuers names who made each request to a disk, and InterruptTimes times each interrupt.
 	Issuers, InterruptTimes bool
 }
@@ -106,6 +108,7 @@ func Common(all []Capabilities) Capabilities {
 func (c Capabilities) Within(level Capabilities) Capabilities {
 	c.KernelStacks, c.Wakers = c.KernelStacks && level.KernelStacks, c.Wakers && level.Wakers
 	c.Ticks, c.Requests = c.Ticks && level.Ticks, level.Requests
+	c.RequestTime, c.WithDormant = level.RequestTime, level.WithDormant
 	return c
 }
 

@@ -137,7 +137,7 @@ func (e evidence) allHave(has func(*measure.Side) bool) bool {
 func (e evidence) shareOfSeconds(seconds float64) float64 {
 	lost := e.s.Wall
 	if e.other != nil {
-		lost -= e.s.Work.Amount / e.other.Throughput()
+		lost -= e.other.Cost(e.other.Wall) / e.s.Cost(1)
 	}
 	return tally.Quotient(seconds, lost)
 }

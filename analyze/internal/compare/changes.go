@@ -82,7 +82,7 @@ func changedSettings(c *Comparison, base, next *measure.Side, top cause.Cause) (
 		d.Relevant = c.Changed() && (f.Causes == nil || slices.Contains(f.Causes, top))
 		undo := settings.Advise("Set "+setting.Name+" back to "+before.Value+".", after, before.Value)
 		if undo.Command != "" && before.Name != "" && c.Verdict == Slower && sameModel(base, next, setting.Scope) {
-			undo.MaxGain, d.Undo = -c.ThroughputChange, &undo
+			undo.MaxGain, d.Undo = c.Loss(), &undo
 		}
 		if !slices.ContainsFunc(all, func(known Change) bool { return known.Key == d.Key && known.Base == d.Base && known.New == d.New }) {
 			all = append(all, d)

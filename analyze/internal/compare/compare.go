@@ -45,14 +45,18 @@ type Comparison struct {
 	Doubt    *Doubt
 	Verdict  string
 	// Drift is true if nothing differs that the machine's own speed would not explain.
-	Drift            bool
+	Drift bool
+	// Unseen is true if a server only waited more or less for work, in a recording that does not show its requests.
+	Unseen           bool
 	ThroughputChange float64
-	Interval         *stats.Interval
-	RunsNeeded       int
-	HasShares        bool
-	Causes           []CauseDiff
-	Roots            []RootDiff
-	Changes          []Change
+	// CostChange is that of the cost of a unit of work, which for a server is the mean latency.
+	CostChange float64
+	Interval   *stats.Interval
+	RunsNeeded int
+	HasShares  bool
+	Causes     []CauseDiff
+	Roots      []RootDiff
+	Changes    []Change
 }
 
 // Sides compares two sides, as one of several phases that are judged at once.
@@ -60,18 +64,23 @@ func Sides(base, next *measure.Side, margin float64, paired bool, phases int) *C
 	c := &Comparison{
 		Name: next.Name, Base: base, Next: next, Margin: margin, Paired: paired,
 		Obstacle: obstacle(base, next), Verdict: Unclear, ThroughputChange: next.Throughput()/base.Throughput() - 1,
+		CostChange: next.Cost(next.Wall)/base.Cost(base.Wall) - 1,
 	}
 	if base.Name != next.Name && base.Name != "" && next.Name != "" {
 		c.Name = base.Name + " -> " + next.Name
 	}
-	if c.Obstacle == Comparable {
+	if c.Obstacle == Comparable && next.ByLatency() {
+		judgeLatency(c, phases)
+	} else if c.Obstacle == Comparable {
 		judge(c, phases)
 		if c.Doubt = doubt(c); c.Doubt != nil {
 			c.Verdict, c.Interval, c.RunsNeeded = Unclear, nil, 0
 		}
 	}
 	splitChange(c)
-	splitRoots(c)
+	if splitRoots(c); c.Changed() && c.Roots[0].ForWork {
+		c.Verdict, c.Interval, c.Unseen = Unclear, nil, true
+	}
 	c.Changes = changes(c)
 	return c
 }
@@ -96,9 +105,12 @@ func obstacle(base, next *measure.Side) Obstacle {
 func Worst(phases []*Comparison) int {
 	severity := map[string]int{Slower: -1}
 	return slices.Index(phases, slices.MinFunc(phases, func(a, b *Comparison) int {
-		return cmp.Or(cmp.Compare(severity[a.Verdict], severity[b.Verdict]), cmp.Compare(a.ThroughputChange, b.ThroughputChange))
+		return cmp.Or(cmp.Compare(severity[a.Verdict], severity[b.Verdict]), cmp.Compare(b.CostChange, a.CostChange))
 	}))
 }
+
+// Loss is the share of the new side's cost that the base's would save.
+func (c *Comparison) Loss() float64 { return c.CostChange / (1 + c.CostChange) }
 
 // Live reports whether Lull recorded both sides.
 func (c *Comparison) Live() bool { return c.Base.Can.Live && c.Next.Can.Live }
@@ -118,9 +130,9 @@ func (c *Comparison) ShareOf(causes ...cause.Cause) (sum float64) {
 	return sum
 }
 
-// Ordered returns the side with the higher throughput, and the other.
+// Ordered returns the side on which work costs less, and the other.
 func (c *Comparison) Ordered() (fast, slow *measure.Side) {
-	if c.ThroughputChange > 0 {
+	if c.CostChange < 0 {
 		return c.Next, c.Base
 	}
 	return c.Base, c.Next

@@ -79,7 +79,7 @@ func beyondDrift(fast, slow *measure.Side) (seconds float64) {
 		before[resourceOf(root)] += root.Seconds
 	}
 	for _, root := range slow.Roots {
-		after[resourceOf(root)] += root.Seconds * fast.Work.Amount / slow.Work.Amount
+		after[resourceOf(root)] += slow.Cost(root.Seconds) / fast.Cost(1)
 	}
 	for r, took := range after {
 		seconds += max(0, took-r.drift*max(before[r], resolution))

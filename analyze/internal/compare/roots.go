@@ -24,13 +24,10 @@ type RootDiff struct {
 	*roots.Root
 	Side                     *measure.Side
 	BaseCost, NewCost, Share float64
+	// Base and New are nil where a side lacks it.
+	Base, New *roots.Root
 	// Serial is set for the root that stands for the same work, done by fewer threads at once.
 	Serial *ledger.Lock
-}
-
-// Paces reports whether the root is time that a paced load leaves over: a wait for work or for a clock, or a client's own time.
-func (r RootDiff) Paces() bool {
-	return r.ForWork || r.Cause == cause.Sleep || measure.IsServer(r.Side) && r.Outside() && r.InRequest == 0
 }
 
 // splitRoots is splitChange for the roots. Where the totals barely differ, it splits the new side's time instead.
@@ -41,28 +38,28 @@ func splitRoots(c *Comparison) {
 			if _, known := at[root.Key]; !known {
 				at[root.Key], c.Roots = len(c.Roots), append(c.Roots, RootDiff{})
 			}
-			row, cost := &c.Roots[at[root.Key]], root.Seconds/s.Work.Amount
+			row, cost := &c.Roots[at[root.Key]], s.Cost(root.Seconds)
 			if s == c.Base {
-				row.BaseCost = cost
+				row.BaseCost, row.Base = cost, root
 			} else {
-				row.NewCost = cost
+				row.NewCost, row.New = cost, root
 			}
 			switch {
 			case row.Root == nil:
 				row.Root, row.Side = root, s
 			case cost >= row.BaseCost:
-				row.Root, row.Side = root.Beyond(s.Work.Amount, row.Root, c.Base.Work.Amount), s
+				row.Root, row.Side = root.Over(1/s.Cost(1), row.Root, 1/c.Base.Cost(1)), s
 			default:
-				row.Root = row.Beyond(c.Base.Work.Amount, root, s.Work.Amount)
+				row.Root = row.Over(1/c.Base.Cost(1), root, 1/s.Cost(1))
 			}
 		}
 	}
-	if c.Changed() {
+	if c.Changed() && !c.Next.ByLatency() {
 		moveToLock(c)
 	}
 	for i := range c.Roots {
 		if row := &c.Roots[i]; c.HasShares {
-			row.Share = (row.NewCost - row.BaseCost) / (1/c.Next.Throughput() - 1/c.Base.Throughput())
+			row.Share = (row.NewCost - row.BaseCost) / (c.Next.Cost(c.Next.Wall) - c.Base.Cost(c.Base.Wall))
 		}
 	}
 	slices.SortStableFunc(c.Roots, func(a, b RootDiff) int {
@@ -102,7 +99,7 @@ func moveToLock(c *Comparison) {
 	}
 	moved := after - before*cpu
 	serial := RootDiff{Side: slow, Serial: &lock, Root: &roots.Root{
-		Cause: cause.Lock, Seconds: moved * slow.Work.Amount,
+		Cause: cause.Lock, Seconds: moved * slow.Work.Amount, Part: moved * slow.Work.Amount,
 		Links: []*path.Chain{{Task: path.Task{Name: lock.Process}, Locked: true}},
 	}}
 	serial.Objects = map[recording.Object]float64{{Kind: recording.ObjectFile, Name: recording.Name(lock.Object)}: serial.Seconds}

@@ -25,17 +25,17 @@ type CauseDiff struct {
 // splitChange gives each cause its part in the change of the cost of a unit of work.
 func splitChange(c *Comparison) {
 	growth := map[cause.Cause]float64{}
-	tally.AddScaled(&growth, c.Next.Causes, 1/c.Next.Work.Amount)
-	tally.AddScaled(&growth, c.Base.Causes, -1/c.Base.Work.Amount)
+	tally.AddScaled(&growth, c.Next.Causes, c.Next.Cost(1))
+	tally.AddScaled(&growth, c.Base.Causes, -c.Base.Cost(1))
 	var total float64
 	for _, name := range slices.Sorted(maps.Keys(growth)) {
 		total += growth[name]
-		row := CauseDiff{Cause: name, BaseCost: c.Base.Causes[name] / c.Base.Work.Amount, NewCost: c.Next.Causes[name] / c.Next.Work.Amount}
+		row := CauseDiff{Cause: name, BaseCost: c.Base.Cost(c.Base.Causes[name]), NewCost: c.Next.Cost(c.Next.Causes[name])}
 		if name != cause.Unlisted && name != cause.Unsplit && c.Obstacle == Comparable {
 			row.MaybeCutFromBase = row.BaseCost == 0 && c.Base.Causes[cause.Unlisted] > 0
 			row.MaybeCutFromNew = row.NewCost == 0 && c.Next.Causes[cause.Unlisted] > 0
 		}
-		cost := func(r *measure.Repeat) float64 { return r.Ledger.Causes[name] / r.Work }
+		cost := func(r *measure.Repeat) float64 { return r.Cost(c.Next, r.Ledger.Causes[name]) }
 		if interval, ok := stats.Difference(c.Base.Each(cost), c.Next.Each(cost), c.Paired); ok {
 			row.Interval = &interval
 		}
@@ -45,7 +45,7 @@ func splitChange(c *Comparison) {
 	if c.Verdict == Unclear {
 		least = threshold.LoneNoise // shares of mere noise run to hundreds of percent
 	}
-	c.HasShares = c.Obstacle == Comparable && c.Verdict != Same && !WatchedWithoutWork(c) && math.Abs(c.ThroughputChange) >= least
+	c.HasShares = c.Obstacle == Comparable && c.Verdict != Same && !WatchedWithoutWork(c) && math.Abs(c.Loss()) >= least
 	if c.HasShares {
 		for i := range c.Causes {
 			row := &c.Causes[i]

@@ -22,7 +22,7 @@ func init() { register(rule{rank: 400, diff: concurrency}) }
 
 func concurrency(c *compare.Comparison) []Finding {
 	before, after := c.Base.Workers, c.Next.Workers
-	if !c.Changed() || tally.Alike(before, after, otherWorkers) || max(before, after) < severalWorkers {
+	if !c.Changed() || c.Next.Can.RequestTime || tally.Alike(before, after, otherWorkers) || max(before, after) < severalWorkers {
 		return nil
 	}
 	fast, slow := c.Ordered()
@@ -37,7 +37,7 @@ func concurrency(c *compare.Comparison) []Finding {
 			ID:      "concurrency",
 			Figures: []Figure{{"base_workers", before, inCount}, {"new_workers", after, inCount}},
 			Text:    text + ", though as many are alive: the rest wait on a lock or condition.",
-			Actions: shortenLock(),
+			Actions: inProgram("Hold the lock for less of the work, or split it.", ""),
 		}}
 	case sameThreads:
 		return []Finding{{

@@ -100,26 +100,19 @@ func cpuNeighbours(s, _ *measure.Side) []Finding {
 	}}
 }
 
-// crowdedCPU names who else was ahead: the workload itself, or those that work for it.
-func crowdedCPU(s, _ *measure.Side) (all []Finding) {
-	if names, behind := aheadOf(s, func(p index.Party) bool { return !p.Outside }); behind >= threshold.Clear*s.Wall {
-		all = []Finding{{
-			ID: "bottleneck", Subject: tally.Ranked(names)[0], Causes: []cause.Cause{cause.RunQueue},
-			Figures: []Figure{{"share", behind / s.Wall, inRatio}, {"cpus_used", s.Running / s.Wall, inCount}},
-			Text: fmt.Sprintf("Its own threads wait for each other's CPU, behind %s. It used %.1f of %d CPUs.",
-				leaders(names, s.Wall), s.Running/s.Wall, s.Run.CPUs),
-			Actions: inSurroundings("Give it more CPUs (see its affinity and cpuset), or run fewer threads.", "Other programs have fewer CPUs to themselves."),
-		}}
+// crowdedCPU finds a workload that has more threads at work than CPUs to run them.
+func crowdedCPU(s, _ *measure.Side) []Finding {
+	names, behind := aheadOf(s, func(p index.Party) bool { return !p.Outside })
+	idle, _ := measure.MachineShare(s, recording.CPUIdle, recording.CPUIOWait)
+	if behind < threshold.Clear*s.Wall || idle*float64(s.Run.CPUs) < spareCore {
+		return nil
 	}
-	if names, behind := aheadOf(s, func(p index.Party) bool { return worksFor(s, p) }); behind >= threshold.Clear*s.Wall {
-		all = append(all, Finding{
-			ID: "bottleneck", Subject: tally.Ranked(names)[0], Causes: []cause.Cause{cause.RunQueue},
-			Figures: []Figure{{"share", behind / s.Wall, inRatio}},
-			Text:    "It waits for a CPU behind kernel threads or its own servers: " + leaders(names, s.Wall) + ".",
-			Actions: toMeasure("See what " + tally.Ranked(names)[0] + " runs meanwhile (sudo lull attach --all)."),
-		})
-	}
-	return all
+	return []Finding{{
+		ID: "confined", Subject: tally.Ranked(names)[0], Causes: []cause.Cause{cause.RunQueue},
+		Figures: []Figure{{"share", behind / s.Wall, inRatio}, {"cpus_used", s.Running / s.Wall, inCount}},
+		Text:    fmt.Sprintf("Its own threads wait for each other's CPU, though the machine's %d CPUs are %s idle.", s.Run.CPUs, units.Percent(idle)),
+		Actions: inSurroundings("Let it use the idle CPUs (see its affinity and cpuset).", "Other programs have fewer CPUs to themselves."),
+	}}
 }
 
 func singleCore(s, faster *measure.Side) []Finding {
@@ -135,9 +128,4 @@ func singleCore(s, faster *measure.Side) []Finding {
 		Text:    fmt.Sprintf("One core is full, though the machine's %d CPUs are %s idle.", s.Run.CPUs, units.Percent(idle)),
 		Actions: inProgram("Spread the work over more threads, or do less for each byte.", "More threads take more CPUs."),
 	}}
-}
-
-func worksFor(s *measure.Side, p index.Party) bool {
-	server := measure.IsStranger(p) && measure.Serves(s, p)
-	return p.Kernel || server
 }

@@ -28,6 +28,8 @@ type Finding struct {
 	Task string
 	// Rival is the program whose requests the workload's wait behind, if there is one.
 	Rival *measure.Rival
+	// Root is the key of the one root that it is about, if there is one.
+	Root string
 	// About is set if it tells of the state of an object.
 	About *About
 }

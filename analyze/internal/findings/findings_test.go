@@ -27,8 +27,15 @@ func behind(tier recording.Tier, name string, queued time.Duration) *scene.Scene
 	}}.Scene()
 }
 
+// waitingFor waits for some of each 100 ms for a task that computes meanwhile.
 func waitingFor(name, stack string, wait time.Duration) *scene.Scene {
-	return scene.Reader{Bytes: 20 * scene.MiB, Spare: wait, Also: func(a scene.Actor) { a.WaitsFor(a.Outsider(name), wait, stack) }}.Scene()
+	trace := scene.NewTrace()
+	dd, other := trace.Thread("dd"), trace.Outsider(name)
+	for range 10 {
+		trace.Step(wait, dd.WaitFor(other, stack), other.Running(scene.InUser))
+		trace.Step(100*scene.MS-wait, dd.Running(scene.InCopy))
+	}
+	return trace.Cut(func() { dd.Reads(20 * scene.MiB) })
 }
 
 func sharingDisk(name string) *scene.Scene {
@@ -110,7 +117,7 @@ func wantFinding(t *testing.T, findings []analyze.Finding, id, says string) {
 		t.Errorf("no %s says %q in %v", id, says, findings)
 	}
 	for _, finding := range findings {
-		if finding.Try == "" {
+		if finding.Try == "" && finding.ID != "bottleneck" { // which only restates the roots
 			t.Errorf("nothing to try: %v", finding)
 		}
 	}
@@ -124,10 +131,8 @@ func TestFindingsOfOneRun(t *testing.T) {
 		id, says     string
 		fires, quiet *scene.Scene
 	}{
-		{"bottleneck", "lead to gzip", scene.Pipeline(ebpf), workers(3)},
-		{"bottleneck", "bindfs, outside the workload, for 70%", waitingFor("bindfs", scene.OnFUSEDaemon, 70*scene.MS), waitingFor("bindfs", scene.OnFUSEDaemon, 2*scene.MS)},
+		{"bottleneck", "lead to bindfs for 70%", waitingFor("bindfs", scene.OnFUSEDaemon, 70*scene.MS), waitingFor("bindfs", scene.OnFUSEDaemon, 2*scene.MS)},
 		{"bottleneck", "jbd2/sda-8", waitingFor("jbd2/sda-8", scene.OnCommit, 70*scene.MS), waitingFor("kworker/0:1", scene.OnRead, 70*scene.MS)},
-		{"bottleneck", "kworker (60%)", behind(ebpf, "kworker/0:1", 60*scene.MS), behind(ebpf, "hog", 60*scene.MS)},
 		{"no-overlap", "would give 69.9 MB/s", scene.DiskReader(4, 1).Scene(), scene.Streamer().Scene()},
 		{"queue-depth", "only 1.0", scene.DiskReader(1024, 1).Scene(), scene.DiskReader(1024, 16).Scene()},
 		{"small-requests", "4 KiB on average", scene.DiskReader(1024, 1).Scene(), scene.DiskReader(16, 1).Scene()},

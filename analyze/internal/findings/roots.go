@@ -1,24 +1,17 @@
 package findings
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
 
 	"lull/analyze/action"
-	"lull/analyze/cause"
 	"lull/analyze/internal/compare"
-	"lull/analyze/internal/ledger"
 	"lull/analyze/internal/measure"
 	"lull/analyze/internal/roots"
-	"lull/analyze/internal/tally"
 	"lull/analyze/internal/threshold"
-	"lull/internal/text/units"
 )
 
 func init() {
 	register(rule{rank: 190, side: ofOutsiders, diff: ofOutsidersInChange})
-	register(rule{rank: 191, side: queueAtLock, diff: serialised})
 }
 
 // ofSurroundings are the explainers that need no counter of the program itself.
@@ -47,6 +40,9 @@ func ofOutsidersInChange(c *compare.Comparison) []Finding {
 }
 
 func (f Finding) explains(r *roots.Root) bool {
+	if f.Root != "" {
+		return f.Root == r.Key
+	}
 	if f.About != nil {
 		return !r.ForWork && f.About.Explains(r)
 	}
@@ -74,32 +70,4 @@ func RivalOf(r *roots.Root, found []Finding) *measure.Rival {
 		return found[at].Rival
 	}
 	return nil
-}
-
-// queueAtLock finds work that runs one piece at a time, because the rest waits for a lock. The path shows only the holder.
-func queueAtLock(s *measure.Side) []Finding {
-	locks := slices.DeleteFunc(tally.RankedBy(s.Locks, ledger.Lock.Key), func(l ledger.Lock) bool { return l.Futex })
-	if !s.Can.Ticks || len(locks) == 0 || s.Locks[locks[0]] < s.Wall/2 {
-		return nil
-	}
-	waiting := s.Locks[locks[0]] / s.Wall
-	return []Finding{{
-		ID: "bottleneck", Subject: cmp.Or(locks[0].Object, locks[0].Process), Causes: []cause.Cause{cause.Lock, tally.Ranked(s.Causes)[0]},
-		Figures: []Figure{{"waiting", waiting, inCount}},
-		Text:    fmt.Sprintf("The work is serialised: on average, %.1f tasks of %s wait for %s meanwhile.", waiting, locks[0].Process, locks[0].Phrase()),
-		Actions: savingAtMost(waiting/(1+waiting), shortenLock()),
-	}}
-}
-
-func serialised(c *compare.Comparison) []Finding {
-	if c.Verdict != compare.Slower || !c.Serialised() {
-		return nil
-	}
-	lock := c.Roots[0].Serial
-	return []Finding{{
-		ID: "bottleneck", Subject: cmp.Or(lock.Object, lock.Process), Causes: []cause.Cause{cause.Lock},
-		Figures: []Figure{{"waited", c.Next.Locks[*lock], inSeconds}},
-		Text:    fmt.Sprintf("The tasks of %s wait %s in all for %s.", lock.Process, units.Seconds(c.Next.Locks[*lock]), lock.Phrase()),
-		Actions: savingAtMost(-c.ThroughputChange, inProgram("Hold the lock for less of the work, or split it.", "")),
-	}}
 }

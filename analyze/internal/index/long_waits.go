@@ -60,7 +60,7 @@ func (r *Run) addLongWait(wait recording.Time, first, last int) {
 		last = min(last, sort.Search(len(r.Slices), func(i int) bool { return r.Slices[i].Start >= end }))
 	}
 	if first < last {
-		wait.Count, wait.PeerBusy = 0, 0
+		wait.Count = 0
 		r.LongWaits = append(r.LongWaits, LongWait{Wait: wait, First: first, Last: last})
 	}
 }

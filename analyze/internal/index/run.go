@@ -12,6 +12,7 @@ import (
 	"lull/analyze/cause"
 	"lull/analyze/classify"
 	"lull/analyze/internal/capability"
+	"lull/analyze/internal/requests"
 	"lull/recording"
 )
 
@@ -22,6 +23,9 @@ type Run struct {
 	// ProcessIDs numbers each thread's process name, which ProcessNames holds. An outsider never shares a number with the workload.
 	ProcessIDs   []int32
 	ProcessNames []string
+	// Apart marks the names that programs of several cgroups have.
+	Apart    map[string]bool
+	Requests *requests.Index
 	// LongWaits come in order of their first slice.
 	LongWaits []LongWait
 
@@ -31,7 +35,7 @@ type Run struct {
 	lifetime []recording.Activity
 	channels []channels
 	served   served
-	parents  []recording.ThreadID // by the first thread of a process
+	cgroups  []string // by the first thread of a process
 	// open holds, by slice, the waits that go on at its end, with what later slices learnt of them.
 	open []map[recording.ThreadID]recording.Time
 }
@@ -50,27 +54,51 @@ func New(run *recording.Run, classifier *classify.Classifier) *Run {
 		Run: run, Can: capability.OfRecorded(run), classifier: classifier, stacks: make([]stackCauses, len(run.Stacks)),
 		lifetime: make([]recording.Activity, len(run.Threads)), channels: make([]channels, len(run.Threads)),
 	}
-	r.served = findServed(run)
+	r.served, r.Requests = findServed(run), requests.NewIndex(run)
 	r.numberProcesses()
 	r.survey()
 	r.joinOpenWaits()
-	r.findParents()
 	return r
 }
 
 func (r *Run) numberProcesses() {
-	numbers := map[Party]int32{}
+	r.cgroups = make([]string, len(r.Threads))
+	for _, thread := range r.Threads {
+		r.cgroups[thread.Leader] = cmp.Or(r.cgroups[thread.Leader], thread.Cgroup)
+	}
+	// Only servers are told apart. A command may move among cgroups, and stays one program.
+	cgroups := map[string]string{}
+	r.Apart = map[string]bool{}
+	for i := range r.Slices {
+		for _, t := range r.Slices[i].RequestTotals {
+			if name, cgroup := r.Threads[t.Thread].Process, r.Cgroup(t.Thread); !t.Client && cgroup != "" {
+				cgroups[name] = cmp.Or(cgroups[name], cgroup)
+				r.Apart[name] = r.Apart[name] || cgroups[name] != cgroup
+			}
+		}
+	}
+	type program struct {
+		Party
+		cgroup string
+	}
+	numbers := map[program]int32{}
 	r.ProcessIDs = make([]int32, len(r.Threads))
 	for id, thread := range r.Threads {
-		name := cmp.Or(thread.Process, thread.Name)
-		number, known := numbers[Party{name, thread.Outside, thread.Kernel}]
+		key := program{Party: Party{cmp.Or(thread.Process, thread.Name), thread.Outside, thread.Kernel}}
+		if r.Apart[key.Name] {
+			key.cgroup = r.Cgroup(recording.ThreadID(id))
+		}
+		number, known := numbers[key]
 		if !known {
 			number = int32(len(r.ProcessNames))
-			numbers[Party{name, thread.Outside, thread.Kernel}], r.ProcessNames = number, append(r.ProcessNames, name)
+			numbers[key], r.ProcessNames = number, append(r.ProcessNames, key.Name)
 		}
 		r.ProcessIDs[id] = number
 	}
 }
+
+// Cgroup returns that of a thread's process, or "".
+func (r *Run) Cgroup(id recording.ThreadID) string { return r.cgroups[r.Threads[id].Leader] }
 
 // survey totals what each thread did over the whole run.
 func (r *Run) survey() {

@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"cmp"
+	"slices"
 
 	"lull/analyze/cause"
 	"lull/analyze/classify"
@@ -19,35 +20,30 @@ import (
 type Run struct {
 	*index.Run
 	shares  *interference.Shares
-	weights map[requests.Role]*attribute.Weights
-	walker  *path.Walker
+	weights *attribute.Weights
+	Walker  *path.Walker
 }
 
 // Prepare does the work that all stretches of a run share.
 func Prepare(run *recording.Run, classifier *classify.Classifier) *Run {
 	r := index.New(run, classifier)
 	walker := path.NewWalker(r)
-	return &Run{r, interference.Find(r, walker.Schedule), map[requests.Role]*attribute.Weights{}, walker}
+	return &Run{r, interference.Find(r, walker.Schedule), attribute.Weigh(r), walker}
 }
 
-func (r *Run) weightsFor(level capability.Capabilities) *attribute.Weights {
-	switch role := level.Requests; {
-	case r.weights[role] != nil:
-	case role == requests.None:
-		r.weights[role] = attribute.Weigh(r.Run)
-	default:
-		r.weights[role] = attribute.WeighByRequests(r.Run, role)
-	}
-	return r.weights[level.Requests]
+// Stretch returns the requests of the slices from first up to last.
+func (r *Run) Stretch(first, last int, level capability.Capabilities) requests.Stretch {
+	return requests.Stretch{Index: r.Requests, First: first, Last: last, Role: level.Requests, WithDormant: level.WithDormant}
 }
 
 // Account returns the ledger of the slices from first up to last, at a level that the run allows.
 func (r *Run) Account(first, last int, level capability.Capabilities, timeline bool) *Ledger {
-	t, walker := newTotals(r.Run, r.walker, first, last, level), r.walker
+	t, walker, stretch := newTotals(r.Run, r.Walker, first, last, level), r.Walker, r.Stretch(first, last, level)
 	if !level.Ticks {
 		walker = nil
 	}
-	attributor := attribute.New(r.Run, r.weightsFor(level), r.shares, level.Wakers, walker, last-first)
+	byRequests := level.RequestTime && level.Ticks && r.Requests.Complete && slices.ContainsFunc(stretch.Requests(), func(r *requests.Request) bool { return r.From < r.To })
+	attributor := attribute.New(r.Run, r.weights, r.shares, level.Wakers, walker, last-first)
 	for _, w := range r.LongWaits {
 		if w.First < last && w.Last > first {
 			start, end := r.Life(w.Wait.Thread, r.Slices[max(w.First, first)].Start, r.Slices[min(w.Last, last)-1].End)
@@ -60,9 +56,14 @@ func (r *Run) Account(first, last int, level capability.Capabilities, timeline b
 			t.point = map[cause.Cause]float64{}
 			t.Timeline = append(t.Timeline, t.point)
 		}
-		threads, vacant := attributor.Slice(n)
+		var threads []*attribute.Thread
+		var vacant, running float64
+		if byRequests {
+			threads = attributor.Requests(n, stretch)
+		} else {
+			threads, vacant = attributor.Slice(n)
+		}
 		t.add(place{cause: cause.Unknown}, vacant)
-		var running float64
 		for _, thread := range threads {
 			running += r.addThread(t, n, thread)
 			if thread.Charge > 0 {
@@ -76,7 +77,13 @@ func (r *Run) Account(first, last int, level capability.Capabilities, timeline b
 	if evenness > 0 {
 		t.Workers = max(1, t.Wall/evenness)
 	}
-	return t.finish()
+	if t.finish(); byRequests && len(t.Stacks) == 0 {
+		level.RequestTime = false // no tick of the stretch found a request open
+		return r.Account(first, last, level, timeline)
+	} else if t.OfRequests = byRequests; byRequests {
+		t.ScaleToWall()
+	}
+	return t.Ledger
 }
 
 // addThread adds a thread's spans in a slice, and returns the seconds for which it ran. Those of a visit are counted elsewhere.
@@ -94,9 +101,6 @@ func (r *Run) addThread(t *totals, slice int, thread *attribute.Thread) (running
 	from := t.placeOf(thread)
 	for i := range thread.Spans {
 		span := &thread.Spans[i]
-		if edge := thread.Edge; edge.Thread != 0 && span.Wall > 0 {
-			t.Links[Link{r.Process(edge.Thread), r.Party(edge.Peer), edge.Cause}] += span.Wall
-		}
 		if span.Cause == "" {
 			if t.addRunning(thread, span, from); own {
 				running += span.Seconds
@@ -115,17 +119,20 @@ func (r *Run) addOwnSpan(t *totals, thread *attribute.Thread, span *attribute.Sp
 	if !thread.InLongWait {
 		t.addOwn(thread.ID, cmp.Or(span.Own, span.Cause), span.Seconds)
 	}
+	if span.Peer != 0 && span.Cause.Group() == cause.GroupIdle {
+		t.Wakers[r.Party(span.Peer)] += span.Seconds
+	}
 	if span.Cause == cause.Lock && r.Inside(span.Peer) {
 		t.Locks[Lock{r.Process(thread.ID), string(r.Object(span.Object).Name), r.WaitAt(span.Stack).Kind == classify.Futex}] += span.Seconds
 	}
 }
 
 func (r *Run) addSpan(t *totals, slice int, thread *attribute.Thread, span *attribute.Span, at place) {
-	if span.Wall <= 0 && span.Waited <= 0 {
+	if span.Wall <= 0 {
 		return
 	}
 	inside := thread.Edge.Thread == 0
-	at.cause, at.stack, at.caller.object = span.Cause, span.Stack, cmp.Or(at.caller.object, span.Object)
+	at.cause, at.stack, at.idle, at.caller.object = span.Cause, span.Stack, !span.AtWork, cmp.Or(at.caller.object, span.Object)
 	switch {
 	case span.Cause == cause.Quota || span.Cause == cause.IOLimit:
 		limit, found := r.shares.Of(thread.ID).Limit(slice, span.Cause)
@@ -139,8 +146,8 @@ func (r *Run) addSpan(t *totals, slice int, thread *attribute.Thread, span *attr
 		if at.ahead = r.ProcessIDs[span.Peer] + 1; inside {
 			t.Ahead[r.Party(span.Peer)] += span.Wall
 		}
-	case span.Waited > 0:
-		t.Links[Link{r.Process(thread.ID), r.Party(span.Peer), span.Cause}] += span.Waited
+	case thread.Chain == nil && span.Peer != 0 && r.Threads[span.Peer].Outside:
+		at.ahead = r.ProcessIDs[span.Peer] + 1
 	}
 	if span.Tail && thread.Chain != nil {
 		at.tail, at.ahead = true, r.ProcessIDs[span.Peer]+1

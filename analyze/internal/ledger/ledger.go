@@ -24,15 +24,17 @@ type Ledger struct {
 	Stacks []Stack
 	// Threads holds every thread that lived in the stretch, in order of birth.
 	Threads []*Thread
-	// Links is the wall time for which one process waited for another.
-	Links map[Link]float64
+	// OfRequests is true if the Stacks split the time for which requests were open, scaled to Wall.
+	OfRequests bool
+	// Wakers sums the threads' own waits by the process that ended them, on the path or not.
+	Wakers map[index.Party]float64
 	// Ahead splits ready.runqueue by who had the CPU, where that is known.
 	Ahead map[index.Party]float64
 	// Limits says how much wall time each limit on CPU or I/O held.
 	Limits map[recording.Limit]float64
 	// Locks sums the threads' own waits on locks for other threads of the workload, on the path or not.
 	Locks map[Lock]float64
-	// Timeline has the ledger of each slice, if it was asked for.
+	// Timeline has the ledger of each slice, if it was asked for. With OfRequests, it sums to their time in the slice.
 	Timeline []map[cause.Cause]float64
 
 	// Workers is the number of equal threads that would share the work as evenly.
@@ -63,16 +65,23 @@ type End struct {
 	Frames []recording.Frame
 	// Lost is true if the state of the last task is not known.
 	Lost bool
-	// InRequest is true if a request is known to have waited for it.
-	InRequest bool
+	// Idle is true for a wait in which a task with nothing to do would be too.
+	Idle bool
+	// Beyond is set if the path ends in no state of the last task.
+	Beyond path.Beyond
+	// Caller made the last call on the path, to Server.
+	Caller path.Task
+	Server recording.Object
+	// Lock is the stack of the first wait for another thread of the same program.
+	Lock []recording.Frame
 	// Thread, Call and Object are the name, the stack and the object of the last task that is a program.
 	Thread string
 	Call   []recording.Frame
 	Object recording.Object
-	// Outsider and PID name that program, if it is no part of the workload.
-	Outsider string
-	PID      int
-	// Limit is the one that held it, and Ahead who had the CPU, where either is known.
+	// Outsider names that program, if it is no part of the workload. PID is set for such a process, and for one with a Title.
+	Outsider, Title string
+	PID             int
+	// Limit is the one that held it, where that is known. Ahead had the CPU, or ended a wait that could not be followed.
 	Limit recording.Limit
 	Ahead index.Party
 }
@@ -123,13 +132,6 @@ type Part struct {
 	Seconds float64
 }
 
-// A Link is a process's wait for another, under the cause that the waiter's stack shows.
-type Link struct {
-	Waiter string
-	Waker  index.Party
-	Cause  cause.Cause
-}
-
 func (t *Thread) addOwn(c cause.Cause, seconds float64) {
 	for i := range t.own {
 		if t.own[i].Cause == c {
@@ -140,8 +142,24 @@ func (t *Thread) addOwn(c cause.Cause, seconds float64) {
 	t.own = append(t.own, Part{c, seconds})
 }
 
-// Key orders links of equal length.
-func (l Link) Key() string { return l.Waiter + l.Waker.Name + string(l.Cause) }
+// ScaleToWall makes the stacks sum to the wall time again.
+func (l *Ledger) ScaleToWall() {
+	var sum float64
+	for _, stack := range l.Stacks {
+		sum += stack.Seconds
+	}
+	clear(l.Causes)
+	for i := range l.Stacks {
+		l.Stacks[i].Seconds *= l.Wall / sum
+		l.Causes[l.Stacks[i].Cause] += l.Stacks[i].Seconds
+	}
+	for party := range l.Ahead {
+		l.Ahead[party] *= l.Wall / sum
+	}
+	for limit := range l.Limits {
+		l.Limits[limit] *= l.Wall / sum
+	}
+}
 
 // Merge adds together the causes that a level cannot tell apart.
 func (l *Ledger) Merge(level capability.Capabilities) {

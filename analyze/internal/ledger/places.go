@@ -14,11 +14,15 @@ import (
 // A place is a Stack with its End, in a form that is cheap to compare.
 type place struct {
 	// cause, process and stack are of the path's end.
-	cause                 cause.Cause
-	process               int32
-	stack                 recording.StackID
-	chain                 *path.Chain
-	lost, tail, inRequest bool
+	cause            cause.Cause
+	process          int32
+	stack            recording.StackID
+	chain            *path.Chain
+	lost, tail, idle bool
+	beyond           path.Beyond
+	lock             recording.StackID
+	// call has the first thread of the program that made the last call.
+	call attribute.Wait
 	// limit and ahead count from 1, into the limits and the processes.
 	limit, ahead int32
 	// edge has a cause only if the path left the workload.
@@ -29,10 +33,10 @@ type place struct {
 	}
 	// caller is the last program. It has a stack only if the kernel's threads follow it.
 	caller struct {
-		process, pid int32
-		thread       string
-		stack        recording.StackID
-		object       recording.ObjectID
+		process, pid  int32
+		thread, title string
+		stack         recording.StackID
+		object        recording.ObjectID
 	}
 }
 
@@ -40,22 +44,25 @@ type place struct {
 type places struct {
 	*index.Run
 	walker  *path.Walker
-	parties []index.Party // by process
+	parties []index.Party // by process, as is firsts
+	firsts  []recording.ThreadID
 	limits  []recording.Limit
 	frames  map[recording.StackID][]recording.Frame
 }
 
 func newPlaces(r *index.Run, walker *path.Walker) places {
 	p := places{Run: r, walker: walker, parties: make([]index.Party, len(r.ProcessNames)), frames: map[recording.StackID][]recording.Frame{}}
-	for id, process := range r.ProcessIDs {
-		p.parties[process] = r.Party(recording.ThreadID(id))
+	p.firsts = make([]recording.ThreadID, len(r.ProcessNames))
+	for id, process := range slices.Backward(r.ProcessIDs) {
+		p.parties[process], p.firsts[process] = r.Party(recording.ThreadID(id)), recording.ThreadID(id)
 	}
 	return p
 }
 
 // placeOf returns what all of a thread's spans have in common.
 func (p *places) placeOf(thread *attribute.Thread) place {
-	at := place{process: p.ProcessIDs[thread.ID], chain: thread.Chain, lost: thread.Lost, inRequest: thread.InRequest}
+	at := place{process: p.ProcessIDs[thread.ID], chain: thread.Chain, lost: thread.Lost, beyond: thread.Beyond, lock: thread.Lock}
+	at.call.Thread, at.call.Object = p.firsts[p.ProcessIDs[thread.Call.Thread]], thread.Call.Object
 	if at.chain == nil {
 		at.chain = p.walker.Chain(path.Step{Thread: thread.ID})
 	}
@@ -68,7 +75,7 @@ func (p *places) placeOf(thread *attribute.Thread) place {
 	if caller.Name != p.Process(id) {
 		at.caller.thread = caller.Name
 	}
-	if caller.Outside {
+	if at.caller.title = string(p.Threads[caller.Leader].Title); caller.Outside || at.caller.title != "" {
 		at.caller.pid = int32(caller.PID)
 	}
 	return at
@@ -90,7 +97,8 @@ func (p *places) framesOf(stack recording.StackID) []recording.Frame {
 
 func (p *places) describe(at place) Stack {
 	end := &End{
-		Chain: at.chain, Cause: at.cause, Frames: p.framesOf(at.stack), Lost: at.lost, InRequest: at.inRequest, Thread: at.caller.thread,
+		Chain: at.chain, Cause: at.cause, Frames: p.framesOf(at.stack), Lost: at.lost, Idle: at.idle, Thread: at.caller.thread, Title: at.caller.title,
+		Beyond: at.beyond, Caller: p.walker.Task(at.call.Thread), Server: p.Object(at.call.Object), Lock: p.framesOf(at.lock),
 		Call: p.framesOf(cmp.Or(at.caller.stack, at.stack)), Object: p.Object(at.caller.object), PID: int(at.caller.pid),
 	}
 	if caller := p.parties[at.caller.process]; caller.Outside && at.chain != nil {

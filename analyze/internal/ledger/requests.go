@@ -2,7 +2,6 @@ package ledger
 
 import (
 	"maps"
-	"math"
 	"slices"
 	"sort"
 
@@ -14,12 +13,9 @@ import (
 	"lull/analyze/internal/tally"
 )
 
-// Paths are walked at about allProbes ticks, which the requests share by their time.
-const allProbes = 1024
-
-// AccountRequests splits the time of some requests along their paths. Only the Stacks and Causes of the result
-// mean anything. What lies before the recording began is left out.
-func (r *Run) AccountRequests(some []requests.Request, level capability.Capabilities) *Ledger {
+// AccountRequests splits the time of some requests along their paths, at about so many ticks in all. Only the Stacks and
+// Causes of the result mean anything. What lies before the recording began is left out.
+func (r *Run) AccountRequests(some []requests.Weighted, probes float64, level capability.Capabilities) *Ledger {
 	bySlice, unknown := map[int][]attribute.Probe{}, 0.0
 	var total float64
 	for _, request := range some {
@@ -27,8 +23,7 @@ func (r *Run) AccountRequests(some []requests.Request, level capability.Capabili
 	}
 	for n, request := range some {
 		// A fixed offset would always miss the same part of requests that are alike.
-		_, offset := math.Modf(float64(n+1) * math.Phi)
-		if !r.probe(request, 1+int(allProbes*tally.Quotient(request.Seconds, total)), offset, bySlice) {
+		if request.Request == nil || !r.probe(request, 1+int(probes*tally.Quotient(request.Seconds, total)), path.Dice(n+1), bySlice) {
 			unknown += request.Seconds
 		}
 	}
@@ -36,8 +31,8 @@ func (r *Run) AccountRequests(some []requests.Request, level capability.Capabili
 	if len(order) > 0 {
 		first, last = order[0], order[len(order)-1]+1
 	}
-	t := newTotals(r.Run, r.walker, first, last, level)
-	attributor := attribute.New(r.Run, r.weightsFor(level), r.shares, true, r.walker, len(order))
+	t := newTotals(r.Run, r.Walker, first, last, level)
+	attributor := attribute.New(r.Run, r.weights, r.shares, true, r.Walker, len(order))
 	t.add(place{cause: cause.Unknown, lost: true}, unknown)
 	for _, n := range order {
 		for _, visit := range attributor.Probe(n, bySlice[n]) {
@@ -48,13 +43,13 @@ func (r *Run) AccountRequests(some []requests.Request, level capability.Capabili
 }
 
 // probe spreads up to so many probes evenly over a request's ticks, and reports whether it has any.
-func (r *Run) probe(request requests.Request, most int, offset float64, bySlice map[int][]attribute.Probe) bool {
+func (r *Run) probe(request requests.Weighted, most int, offset float64, bySlice map[int][]attribute.Probe) bool {
 	var all []attribute.Probe
 	var in []int
 	first := sort.Search(len(r.Slices), func(i int) bool { return r.Slices[i].End > request.From })
 	for n := first; n < len(r.Slices) && r.Slices[n].Start < request.To; n++ {
 		for _, tick := range path.Ticks(nil, &r.Slices[n], request.From, request.To) {
-			all, in = append(all, attribute.Probe{Thread: request.Thread, Tick: tick, Seconds: path.Period(&r.Slices[n]).Seconds()}), append(in, n)
+			all, in = append(all, attribute.Probe{Request: request.Request, Tick: tick, Seconds: path.Period(&r.Slices[n]).Seconds()}), append(in, n)
 		}
 	}
 	count := min(len(all), most)

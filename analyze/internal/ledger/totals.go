@@ -35,7 +35,7 @@ type totals struct {
 func newTotals(r *index.Run, walker *path.Walker, first, last int, level capability.Capabilities) *totals {
 	return &totals{
 		Ledger: &Ledger{
-			Causes: map[cause.Cause]float64{}, Links: map[Link]float64{}, Ahead: map[index.Party]float64{},
+			Causes: map[cause.Cause]float64{}, Wakers: map[index.Party]float64{}, Ahead: map[index.Party]float64{},
 			Limits: map[recording.Limit]float64{}, Locks: map[Lock]float64{},
 		},
 		run: r, level: level, cpu: oncpu.New(r, first, last), stacks: map[place]int{}, places: newPlaces(r, walker),

@@ -27,15 +27,28 @@ func New() *Measurer { return &Measurer{classify.New(), map[*recording.Run]*ledg
 
 // Sides measures groups alike. The nth of works, if there is one, overrides the nth group's own, and timeline asks for that of each first repeat.
 func (m *Measurer) Sides(works []*recording.Work, timeline bool, groups ...selection.Group) []*Side {
+	return m.sides(requests.Server, works, timeline, groups)
+}
+
+// SidesByCalls is Sides, with a client's ledger made of the time of its calls, as a server's is of its requests.
+func (m *Measurer) SidesByCalls(works []*recording.Work, timeline bool, groups ...selection.Group) []*Side {
+	return m.sides(requests.Client, works, timeline, groups)
+}
+
+func (m *Measurer) sides(timed requests.Role, works []*recording.Work, timeline bool, groups []selection.Group) []*Side {
 	var all []capability.Capabilities
-	var stretches []selection.Stretch
+	var stretches []requests.Stretch
 	for _, g := range groups {
 		for _, stretch := range g.Stretches {
-			all, stretches = append(all, m.capabilities(stretch)), append(stretches, stretch)
+			all, stretches = append(all, m.capabilities(stretch)), append(stretches, requests.Stretch{First: stretch.First, Last: stretch.Last})
+			if run := m.runs[stretch.Run]; run != nil {
+				stretches[len(stretches)-1].Index = run.Requests
+			}
 		}
 	}
 	level := capability.Common(all)
-	level.Requests = requests.RoleOf(stretches)
+	level.Requests, level.WithDormant = requests.Choose(stretches)
+	level.RequestTime = level.Requests == timed
 	var sides []*Side
 	for n, g := range groups {
 		s := &Side{Name: g.Name, Run: g.Stretches[len(g.Stretches)-1].Run, Can: m.capabilities(g.Stretches[0]).Within(level)}
@@ -58,7 +71,7 @@ func (m *Measurer) Sides(works []*recording.Work, timeline bool, groups ...selec
 	for _, s := range sides {
 		s.Servers = servers(s.Stacks)
 		s.Overlap, s.Outsiders = overlap(s), outsiders(s)
-		s.Roots = roots.Group(s.Stacks, IsServer(s), m.classifier)
+		s.Roots = roots.Group(s.Stacks, IsServer(s) && !s.Can.RequestTime, m.classifier)
 		m.measureRequests(s)
 		m.measureObjects(s)
 	}
@@ -80,7 +93,11 @@ func (m *Measurer) repeat(s selection.Stretch, can capability.Capabilities, time
 	r := &Repeat{Stretch: s, Can: can}
 	if run := m.runs[s.Run]; can.Live {
 		r.Ledger, r.Traffic = run.Account(s.First, s.Last, can, timeline), countTraffic(run.Run, s)
-		r.requests = requests.Count(s, can.Requests)
+		r.stretch = run.Stretch(s.First, s.Last, can)
+		r.requests = r.stretch.Count()
+		if can.RequestTime && !r.Ledger.OfRequests {
+			roots.DropSpareTime(r.Ledger, m.classifier)
+		}
 		r.countWork(streamedBytes(run.Run, s))
 	} else {
 		r.Ledger = ledger.Imported(s, can, m.classifier)
@@ -94,7 +111,7 @@ func average(s *Side) {
 	for _, r := range s.Repeats {
 		s.add(&r.Traffic, weight)
 		tally.AddScaled(&s.Causes, r.Ledger.Causes, weight)
-		tally.AddScaled(&s.Links, r.Ledger.Links, weight)
+		tally.AddScaled(&s.Wakers, r.Ledger.Wakers, weight)
 		tally.AddScaled(&s.Ahead, r.Ledger.Ahead, weight)
 		tally.AddScaled(&s.Locks, r.Ledger.Locks, weight)
 		tally.AddScaled(&s.Limits, r.Ledger.Limits, weight)

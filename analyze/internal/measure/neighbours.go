@@ -37,13 +37,7 @@ func Serves(s *Side, party index.Party) bool {
 	if IsStranger(party) && s.Servers[party.Name] {
 		return true
 	}
-	var waited float64
-	for link, seconds := range s.Links {
-		if link.Waker == party {
-			waited += seconds
-		}
-	}
-	return waited > s.Ahead[party]/4
+	return s.Wakers[party] > s.Ahead[party]/4
 }
 
 // Strangers sums the reads and writes that other programs are known to have issued to a disk.

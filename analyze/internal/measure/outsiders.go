@@ -28,12 +28,12 @@ func outsiders(s *Side) (all []*Side) {
 		if end.Limit.Name != "" {
 			o.Limits[end.Limit] += stack.Seconds
 		}
-		if end.Ahead.Name != "" {
+		if end.Cause == cause.RunQueue && end.Ahead.Name != "" {
 			o.Ahead[end.Ahead] += stack.Seconds
 		}
 		// No task of the chain is a mere neighbour.
 		for _, link := range end.Chain.Links() {
-			o.Links[ledger.Link{Waker: index.Party{Name: link.Name, Outside: true}}] = s.Wall
+			o.Wakers[index.Party{Name: link.Name, Outside: true}] = s.Wall
 		}
 	}
 	for _, o := range all {
@@ -67,7 +67,7 @@ func describeOutsider(s *Side, name string) *Side {
 	}
 	o := &Side{
 		Name: name, Repeats: s.Repeats, Run: &run, Can: s.Can, Work: s.Work, Traffic: s.Traffic, Wall: s.Wall, Servers: s.Servers,
-		Causes: map[cause.Cause]float64{}, Links: map[ledger.Link]float64{}, Ahead: map[index.Party]float64{}, Limits: map[recording.Limit]float64{},
+		Causes: map[cause.Cause]float64{}, Wakers: map[index.Party]float64{}, Ahead: map[index.Party]float64{}, Limits: map[recording.Limit]float64{},
 	}
 	// Its counters are not recorded. Its reads are told by their issuer, and what the kernel writes back may be its data.
 	o.Activity = Activity{}

@@ -3,9 +3,9 @@ package measure
 import (
 	"cmp"
 	"slices"
-	"time"
 
 	"lull/analyze/internal/ledger"
+	"lull/analyze/internal/path"
 	"lull/analyze/internal/requests"
 	"lull/analyze/internal/roots"
 	"lull/recording"
@@ -14,20 +14,23 @@ import (
 // LatencyOfRequests is the key of requests on sockets in Side.Latencies.
 const LatencyOfRequests = "request"
 
-// Served is what a side's requests on sockets show. Its counts are means for one repeat.
+// Served is what a side's requests on sockets show. Its counts are means for one repeat, but for the histogram of latencies.
 type Served struct {
-	Role           requests.Role
-	Finished, Open float64
-	Longest        time.Duration
-	Stalls         []Stall
+	Role requests.Role
+	requests.Counts
+	// Stalls come longest first.
+	Stalls []Stall
 }
 
-// A Stall has Roots unless it is Parked.
+// A Stall is a request that took far longer than the others.
 type Stall struct {
-	requests.Stall
+	*requests.Request
 	Run   *recording.Run
 	Roots []*roots.Root
 }
+
+// A request's path is walked at about so many ticks, as the only one or as one of a class.
+const stallProbes, classProbes = 128, 1024
 
 // AddLatencies adds to the histogram of one kind of operation.
 func (s *Side) AddLatencies(kind string, more recording.Histogram) {
@@ -40,31 +43,23 @@ func (s *Side) AddLatencies(kind string, more recording.Histogram) {
 }
 
 func (m *Measurer) measureRequests(s *Side) {
-	role := s.Can.Requests
-	if role == requests.None {
+	if last := s.Repeats[len(s.Repeats)-1]; last.Can.Live {
+		s.Programs = requests.Programs(last.stretch, m.runs[last.Run].Walker.Task)
+	}
+	if s.Can.Requests == requests.None {
 		return
 	}
-	s.Served = &Served{Role: role}
+	s.Served = &Served{Role: s.Can.Requests}
 	var stalls []Stall
 	for _, r := range s.Repeats {
-		s.AddLatencies(LatencyOfRequests, r.requests.Latencies)
-		s.Served.Finished += r.requests.Finished / float64(len(s.Repeats))
-		s.Served.Open += r.requests.Open / float64(len(s.Repeats))
-		s.Served.Longest = max(s.Served.Longest, r.requests.Longest)
-		for _, stall := range requests.Stalls(r.Stretch, role, r.requests.Latencies.Quantile(0.5)) {
-			found := Stall{Stall: stall, Run: r.Run}
-			if !stall.Parked {
-				found.Roots = roots.Group(m.runs[r.Run].AccountRequests([]requests.Request{stall.Request}, r.Can).Stacks, false, m.classifier)
-			}
-			stalls = append(stalls, found)
+		s.Served.Add(&r.requests, 1/float64(len(s.Repeats)))
+		for _, stall := range r.stretch.Stalls(&r.requests) {
+			book := m.runs[r.Run].AccountRequests([]requests.Weighted{{Request: stall, Seconds: stall.Length().Seconds()}}, stallProbes, r.Can)
+			stalls = append(stalls, Stall{stall, r.Run, roots.Group(book.Stacks, false, m.classifier)})
 		}
 	}
-	slices.SortStableFunc(stalls, func(a, b Stall) int {
-		if a.Parked != b.Parked {
-			return cmp.Compare(len(b.Roots), len(a.Roots))
-		}
-		return cmp.Compare(b.Seconds, a.Seconds)
-	})
+	s.AddLatencies(LatencyOfRequests, s.Served.Latencies)
+	slices.SortStableFunc(stalls, func(a, b Stall) int { return cmp.Compare(b.Length(), a.Length()) })
 	s.Served.Stalls = stalls[:min(len(stalls), requests.MostStalls)]
 }
 
@@ -72,11 +67,18 @@ func (m *Measurer) measureRequests(s *Side) {
 func (m *Measurer) RootsBetween(s *Side, low, high float64) []*roots.Root {
 	var stacks []ledger.Stack
 	for _, r := range s.Repeats {
-		picked := requests.Between(r.Stretch, s.Can.Requests, &r.requests, low, high)
-		stacks = append(stacks, m.runs[r.Run].AccountRequests(picked, r.Can).Stacks...)
+		stacks = append(stacks, m.runs[r.Run].AccountRequests(r.stretch.Between(&r.requests, low, high), classProbes, r.Can).Stacks...)
 	}
 	return roots.Group(stacks, false, m.classifier)
 }
+
+// Program returns what a task did on sockets in the last repeat. It is never nil.
+func (s *Side) Program(task path.Task) *requests.Program {
+	return cmp.Or(s.Programs[task], &requests.Program{})
+}
+
+// LastWall is the length of the repeat that the Programs are of.
+func (s *Side) LastWall() float64 { return s.Repeats[len(s.Repeats)-1].Ledger.Wall }
 
 // IsServer reports whether the workload is a server that was attached to, which may have nothing to do.
 func IsServer(s *Side) bool {

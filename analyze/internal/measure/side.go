@@ -10,6 +10,7 @@ import (
 	"lull/analyze/internal/index"
 	"lull/analyze/internal/ledger"
 	"lull/analyze/internal/objects"
+	"lull/analyze/internal/path"
 	"lull/analyze/internal/requests"
 	"lull/analyze/internal/roots"
 	"lull/analyze/internal/selection"
@@ -33,8 +34,7 @@ type Side struct {
 	Wall                                                  float64
 	Causes                                                map[cause.Cause]float64
 	Stacks                                                []ledger.Stack
-	Links                                                 map[ledger.Link]float64
-	Ahead                                                 map[index.Party]float64
+	Ahead, Wakers                                         map[index.Party]float64
 	Limits                                                map[recording.Limit]float64
 	Workers, Running, OnCPU, Samples, Wakeups, WakeupTime float64
 
@@ -47,6 +47,7 @@ type Side struct {
 	// Served is nil unless requests on sockets were counted. Latencies sums all repeats, by the kind of operation.
 	Served    *Served
 	Latencies map[string]recording.Histogram
+	Programs  map[path.Task]*requests.Program
 
 	Objects objects.Set
 
@@ -72,11 +73,34 @@ type Repeat struct {
 	// largestStage is the most that one process moved. It is the work of a pipeline whose stages are unmatched.
 	largestStage float64
 	unmatched    bool
+	stretch      requests.Stretch
 	requests     requests.Counts
 }
 
 // Throughput is in units of work a second.
 func (s *Side) Throughput() float64 { return s.Work.Amount / s.Wall }
+
+// ByLatency reports whether the side is judged by the time of its requests, and not by their rate.
+func (s *Side) ByLatency() bool { return s.Can.RequestTime && s.Work.Source == SourceRequests }
+
+// Open returns the mean number of requests that were open.
+func (s *Side) Open() float64 { return s.Served.Seconds.Count() / s.Wall }
+
+// Cost returns what some of the ledger's seconds come to for a unit of work. That of all is the mean latency, or else the inverse of the throughput.
+func (s *Side) Cost(seconds float64) float64 {
+	if s.ByLatency() {
+		return seconds * s.Open() / s.Work.Amount
+	}
+	return seconds / s.Work.Amount
+}
+
+// Cost is Side.Cost for one repeat.
+func (r *Repeat) Cost(s *Side, seconds float64) float64 {
+	if s.ByLatency() {
+		return seconds / r.Ledger.Wall * r.requests.Mean()
+	}
+	return seconds / r.Work
+}
 
 // Seconds sums the time of some causes.
 func (s *Side) Seconds(causes ...cause.Cause) (sum float64) {

@@ -197,7 +197,7 @@ func (r *Repeat) WorkBySlice(measure Work) []float64 {
 			}
 		}
 		for _, total := range slice.RequestTotals {
-			if source == SourceRequests && r.Can.Requests.Has(total.Client) {
+			if source == SourceRequests && r.stretch.Has(&total) {
 				amounts[i] += float64(total.Count)
 			}
 		}

@@ -15,8 +15,10 @@ import (
 type Task struct {
 	Name string
 	Role recording.Role
-	// Cgroup is that of a process outside the workload. Work is the function that a kworker waits in.
+	// Cgroup is that of a process that is outside the workload or Apart. Work is the function that a kworker waits in.
 	Cgroup, Work string
+	// Apart is true if another cgroup has a program of the same name.
+	Apart bool
 }
 
 // The kinds of hop.
@@ -43,6 +45,8 @@ type Chain struct {
 	Hop    string
 	// Locked is true if the task waited on a lock for another of its own kind.
 	Locked bool
+	// Queue is where a request waited for the task to get to it, if it did.
+	Queue Queue
 }
 
 // Links returns the chain up to each of its tasks, from the first.
@@ -68,8 +72,8 @@ func newChains(r *index.Run) chains {
 		if thread.Kernel && strings.HasPrefix(task.Name, Kworker+"/") {
 			task.Name = Kworker
 		}
-		if task.Role == recording.RoleOutsider {
-			task.Cgroup = cmp.Or(thread.Cgroup, r.Threads[thread.Leader].Cgroup)
+		if task.Apart = r.Apart[task.Name]; task.Apart || task.Role == recording.RoleOutsider {
+			task.Cgroup = r.Cgroup(recording.ThreadID(id))
 		}
 		c.tasks[id] = task
 	}
@@ -78,6 +82,9 @@ func newChains(r *index.Run) chains {
 
 // Kworker names all the kernel's workers, whose numbers mean nothing.
 const Kworker = "kworker"
+
+// Task returns the task that a thread is part of.
+func (w *Walker) Task(thread recording.ThreadID) Task { return w.chains.tasks[thread] }
 
 // Chain sums a path up. It may be several walks on end, so any step may lack its Span.
 func (w *Walker) Chain(steps ...Step) *Chain {
@@ -93,14 +100,14 @@ func (w *Walker) Chain(steps ...Step) *Chain {
 		}
 		at := slices.IndexFunc(c.links, func(link Chain) bool { return link.Task == task })
 		if at < 0 {
-			c.links = append(c.links, Chain{Task: task, Hop: hop})
+			c.links = append(c.links, Chain{Task: task, Hop: hop, Queue: step.Queue})
 		} else {
 			locked := hop == HopLock || slices.ContainsFunc(c.links[at:], func(link Chain) bool { return link.Locked })
 			c.links = c.links[:at+1]
-			c.links[at].Locked = locked
+			c.links[at].Locked, c.links[at].Queue = locked, cmp.Or(c.links[at].Queue, step.Queue)
 		}
 		if !last {
-			hop = w.hop(step.Span)
+			hop = w.hop(step)
 		}
 	}
 	var chain *Chain
@@ -114,8 +121,14 @@ func (w *Walker) Chain(steps ...Step) *Chain {
 	return chain
 }
 
-func (w *Walker) hop(span *recording.Span) string {
-	if span == nil {
+func (w *Walker) hop(step Step) string {
+	span := step.Span
+	switch {
+	case step.Call != nil:
+		return HopSocket
+	case step.Queue == QueueForLock:
+		return HopLock
+	case span == nil:
 		return HopUnknown
 	}
 	wait := w.WaitAt(span.Stack)

@@ -1,17 +1,20 @@
-// Package path takes an indexed run with ticks, and gives the critical path of a thread at a tick.
+// Package path takes an indexed run with ticks, and gives the critical path of a thread or a request at a tick.
 //
 // If the thread is blocked and a task later ends that wait, the path goes on to that task's state at
 // the same tick, and so on, until a task is running, ready, or waiting for a device, a timer or another
-// machine. Ticks are evenly spaced and know nothing of the workload, so the share of them at which
-// a path is found estimates its share of the time without bias.
+// machine (walk.go). A call is followed by its connection to the request at the other end, and a request to what
+// serves it (requests.go). Where a path forks, one way is drawn by chance. Ticks are evenly spaced and know
+// nothing of the workload, so the share of them at which a path is found estimates its share of the time without bias.
 package path
 
 import (
 	"cmp"
+	"math/bits"
 	"slices"
 	"sort"
 	"time"
 
+	"lull/analyze/internal/index"
 	"lull/recording"
 )
 
@@ -25,26 +28,34 @@ type interval struct {
 	span     *recording.Span
 }
 
-// NewSchedule indexes a run's spans.
-func NewSchedule(run *recording.Run) *Schedule {
-	counts, total := make([]int, len(run.Threads)), 0
-	for i := range run.Slices {
-		for _, span := range run.Slices[i].Spans {
-			counts[span.Thread]++
-		}
-		total += len(run.Slices[i].Spans)
-	}
-	s, room := &Schedule{make([][]interval, len(run.Threads))}, make([]interval, total)
-	for id, count := range counts {
-		s.byThread[id], room = room[:0:count], room[count:]
-	}
+// NewSchedule indexes a run's spans, and the waits that never ended.
+func NewSchedule(run *index.Run) *Schedule {
+	s := &Schedule{make([][]interval, len(run.Threads))}
+	unended := map[recording.ThreadID]interval{}
 	for i := range run.Slices {
 		slice := &run.Slices[i]
 		for n := range slice.Spans {
 			span := &slice.Spans[n]
 			from, to := slice.Bounds(span)
-			s.byThread[span.Thread] = append(s.byThread[span.Thread], interval{from, to, span})
+			if span.Flags&recording.Open == 0 {
+				s.byThread[span.Thread] = append(s.byThread[span.Thread], interval{from, to, span})
+				delete(unended, span.Thread)
+			} else {
+				unended[span.Thread] = interval{min(from, cmp.Or(unended[span.Thread].from, from)), to, span}
+			}
 		}
+		for _, t := range slice.Times {
+			if t.Flags&recording.Open != 0 && t.State == recording.Blocked {
+				from, to := run.Life(t.Thread, slice.End-t.Duration, run.End())
+				if earlier, goesOn := unended[t.Thread]; goesOn && t.Duration >= slice.Length() {
+					from = earlier.from
+				}
+				unended[t.Thread] = interval{from, to, &recording.Span{Thread: t.Thread, State: t.State, Flags: t.Flags, Stack: t.Stack, Object: t.Object, Length: uint8(bits.Len64(uint64(to - from)))}}
+			}
+		}
+	}
+	for thread, wait := range unended {
+		s.byThread[thread] = append(s.byThread[thread], wait)
 	}
 	for _, intervals := range s.byThread {
 		slices.SortStableFunc(intervals, func(a, b interval) int { return cmp.Compare(a.to, b.to) })
@@ -52,14 +63,23 @@ func NewSchedule(run *recording.Run) *Schedule {
 	return s
 }
 
-// At returns nil if the thread was not watched then, if its event was lost, or if it was in a wait that never ended.
+// At returns nil if the thread was not watched then, or if its event was lost.
 func (s *Schedule) At(thread recording.ThreadID, tick time.Duration) *recording.Span {
-	intervals := s.byThread[thread]
-	at := sort.Search(len(intervals), func(i int) bool { return intervals[i].to > tick })
-	if at == len(intervals) || intervals[at].from > tick {
-		return nil
+	if found := s.between(thread, tick, tick+1); len(found) > 0 {
+		return found[0].span
 	}
-	return intervals[at].span
+	return nil
+}
+
+// between returns a thread's intervals that overlap some time.
+func (s *Schedule) between(thread recording.ThreadID, from, to time.Duration) []interval {
+	intervals := s.byThread[thread]
+	first := sort.Search(len(intervals), func(i int) bool { return intervals[i].to > from })
+	last := first
+	for last < len(intervals) && intervals[last].from < to {
+		last++
+	}
+	return intervals[first:last]
 }
 
 // Ticks appends those of a slice's ticks that lie from from up to to.

@@ -1,26 +1,11 @@
-// Package requests takes a stretch of a run, and gives the requests that it answered or made on
-// sockets: their number and latencies, which are exact, and single ones whose paths can be walked.
 package requests
 
 import (
 	"time"
 
-	"lull/analyze/internal/selection"
+	"lull/analyze/internal/tally"
 	"lull/recording"
 )
-
-// A Role is the workload's part in its requests.
-type Role string
-
-// The roles. A workload that has both, as a proxy does, is a server.
-const (
-	None   Role = ""
-	Server Role = "server"
-	Client Role = "client"
-)
-
-// Has reports whether a recording's entry, by its flag Client, is of this role.
-func (r Role) Has(client bool) bool { return r != None && client == (r == Client) }
 
 const (
 	// Requests are a stretch's work from leastRequests on, if the time in them is at least
@@ -31,77 +16,115 @@ const (
 	servingRate = 20
 )
 
-// Counts is the requests of one role in a stretch.
+// Counts is the requests of a stretch.
 type Counts struct {
 	Finished float64
-	// Open counts those that had long been unanswered at its end.
-	Open      float64
+	// Latencies counts those that finished.
 	Latencies recording.Histogram
-	// Seconds has the summed latency of each bucket.
+	// Seconds is their time within the stretch, by their latency. It has those without a reply too, by their age.
 	Seconds recording.Histogram
-	Longest time.Duration
+	// Stuck counts those that were stalled at the stretch's end, of which the oldest had waited for Oldest.
+	Stuck, Dormant  float64
+	Longest, Oldest time.Duration
 }
 
-// Work counts the open requests where none finished, so that a server which hangs still has a rate.
+// Work counts the stuck requests where none finished, so that a server which hangs still has a rate.
 func (c *Counts) Work() float64 {
 	if c.Finished == 0 {
-		return c.Open
+		return c.Stuck
 	}
 	return c.Finished
 }
 
+// Add adds another stretch's counts with a weight.
+func (c *Counts) Add(more *Counts, weight float64) {
+	c.Finished, c.Stuck, c.Dormant = c.Finished+more.Finished*weight, c.Stuck+more.Stuck*weight, c.Dormant+more.Dormant*weight
+	c.Longest, c.Oldest = max(c.Longest, more.Longest), max(c.Oldest, more.Oldest)
+	c.Latencies.Merge(more.Latencies)
+	for bucket, seconds := range more.Seconds {
+		c.Seconds.Add(recording.Bucket(bucket), seconds*weight)
+	}
+}
+
+// Mean is the time of the requests for each that finished, in seconds. Those that are stuck add their time.
+func (c *Counts) Mean() float64 { return tally.Quotient(c.Seconds.Count(), c.Work()) }
+
+// uncounted marks the spans that no total has.
+const uncounted = recording.RequestOpen | recording.RequestUnanswered | recording.RequestConnecting | recording.RequestResent
+
 // Count sums a stretch.
-func Count(s selection.Stretch, role Role) (c Counts) {
+func (s Stretch) Count() (c Counts) {
+	start, end := s.Bounds()
 	for i := s.First; i < s.Last; i++ {
-		slice := &s.Run.Slices[i]
-		for _, t := range slice.RequestTotals {
-			if role.Has(t.Client) && t.Count > 0 {
+		for _, t := range s.run.Slices[i].RequestTotals {
+			if s.Has(&t) && t.Count > 0 {
 				c.Finished, c.Longest = c.Finished+float64(t.Count), max(c.Longest, t.Latency/time.Duration(t.Count))
 				c.Latencies.Add(t.Bucket, float64(t.Count))
-				c.Seconds.Add(t.Bucket, t.Latency.Seconds())
+				c.Seconds.Add(t.Bucket, min(t.Latency.Seconds(), float64(t.Count)*(s.run.Slices[i].End-start).Seconds()))
 			}
 		}
-		for _, span := range slice.RequestSpans {
-			if role.Has(span.Client) && span.Open == 0 {
-				c.Longest = max(c.Longest, span.Latency)
-			} else if role.Has(span.Client) && i == s.Last-1 {
-				c.Open += float64(span.Open)
+		for _, l := range s.Drops(i) {
+			c.Seconds.Add(recording.BucketOf(RetryTime), float64(l.Drops)*RetryTime.Seconds())
+		}
+	}
+	stalled := stallFrom(c.Latencies)
+	for _, r := range (Stretch{s.Index, s.First, s.Last, s.Role, true}).Requests() {
+		count, age := float64(r.Count), min(r.Ended, end)-r.Began
+		if r.Dormant {
+			c.Dormant += count
+		}
+		switch {
+		case !s.Counts(r):
+		case r.slice < s.Last && !r.Has(uncounted):
+			c.Longest = max(c.Longest, age)
+		default:
+			c.Seconds.Add(recording.BucketOf(age), count*max(0, min(r.Ended, end)-max(r.Began, start)).Seconds())
+			if r.Ended >= end && age >= stalled && !r.Has(recording.RequestResent) {
+				c.Stuck, c.Oldest = c.Stuck+count, max(c.Oldest, age)
 			}
 		}
 	}
 	return c
 }
 
-// RoleOf returns the role whose requests are the work of one of the stretches, and which all of them have.
-func RoleOf(stretches []selection.Stretch) Role {
+// Choose gives stretches that are measured together the role whose requests are the work of one of them, and which all
+// of them have. Dormant requests count only if one stretch has far more than another, as long polls would not.
+func Choose(stretches []Stretch) (role Role, withDormant bool) {
 	for _, role := range []Role{Server, Client} {
-		isWork, inAll := false, true
+		isWork, inAll, fewest, most := false, true, -1.0, 0.0
 		for _, s := range stretches {
-			c := Count(s, role)
-			isWork, inAll = isWork || c.isWork(s, role), inAll && c.Work() > 0 && !s.Run.Machine
+			if s.Role = role; s.Index == nil || s.run.Machine {
+				return None, false
+			}
+			c := s.Count()
+			isWork, inAll, most = isWork || s.isWork(&c), inAll && c.Mean() > 0, max(most, c.Dormant)
+			if fewest < 0 || c.Dormant < fewest {
+				fewest = c.Dormant
+			}
 		}
 		if isWork && inAll {
-			return role
+			return role, most > 2*fewest
 		}
 	}
-	return None
+	return None, false
 }
 
-func (c *Counts) isWork(s selection.Stretch, role Role) bool {
+func (s Stretch) isWork(c *Counts) bool {
 	if c.Work() == 0 {
 		return false
 	}
-	var running, wall time.Duration
+	var running time.Duration
 	for i := s.First; i < s.Last; i++ {
-		wall += s.Run.Slices[i].Length()
-		for _, t := range s.Run.Slices[i].Times {
+		for _, t := range s.run.Slices[i].Times {
 			if t.State == recording.Running {
 				running += t.Duration
 			}
 		}
 	}
-	hangs := c.Open > 0 && running.Seconds() < leastPart*wall.Seconds() && len(s.Run.Command) == 0
-	serves := role == Server && c.Finished >= servingRate*wall.Seconds()
-	mostly := c.Seconds.Count() >= leastPart*min(running, wall).Seconds()
+	start, end := s.Bounds()
+	serves := s.Role == Server && c.Finished >= servingRate*(end-start).Seconds()
+	mostly := c.Seconds.Count() >= leastPart*min(running, end-start).Seconds()
+	// A call may be left open by a program that has other work. Nobody leaves a request so.
+	hangs := c.Stuck > 0 && len(s.run.Command) == 0 && (s.Role == Server || running.Seconds() < leastPart*(end-start).Seconds())
 	return hangs || c.Finished >= leastRequests && (serves || mostly)
 }

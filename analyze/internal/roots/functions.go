@@ -21,8 +21,8 @@ func (r *Root) leaders(other functions.Side, work float64) []functions.Row {
 	return rows[:min(mostFunctions, len(rows))]
 }
 
-// Beyond returns a copy whose Functions split what it costs beyond the same root of a cheaper run.
-func (r *Root) Beyond(work float64, cheaper *Root, cheaperWork float64) *Root {
+// Over returns a copy whose Functions split what it costs beyond the same root of a cheaper run.
+func (r *Root) Over(work float64, cheaper *Root, cheaperWork float64) *Root {
 	grown := *r
 	grown.Functions = r.leaders(functions.Side{Stacks: cheaper.stacks, Work: cheaperWork}, work)
 	return &grown

@@ -30,4 +30,4 @@ func (r *Root) Condition() recording.Condition {
 }
 
 // Frozen reports whether the workload spent most of the root's time waiting for a file system to be thawed.
-func (r *Root) Frozen() bool { return r.frozen > r.Seconds/2 }
+func (r *Root) Frozen() bool { return r.frozen > r.Part/2 }

@@ -6,6 +6,8 @@ package roots
 
 import (
 	"cmp"
+	"fmt"
+	"net/netip"
 	"slices"
 	"strings"
 	"unicode"
@@ -18,7 +20,6 @@ import (
 	"lull/analyze/internal/objects"
 	"lull/analyze/internal/path"
 	"lull/analyze/internal/tally"
-	"lull/analyze/workload"
 	"lull/recording"
 )
 
@@ -34,8 +35,18 @@ type Root struct {
 	Work string
 	// Lost is true if the last task's state is not known, and ForWork if a server had nothing to do.
 	Lost, ForWork bool
-	// InRequest is the time for which a request is known to have waited.
-	InRequest float64
+	// Beyond is set if its paths end in no task's state.
+	Beyond path.Beyond
+	// Queue is set if it is the time in a queue. It is the link at which requests queued, and Behind splits the time by what they
+	// queued behind. The rest of the root then describes the first of those, which has Part of its Seconds.
+	Queue  *path.Chain
+	Behind []*Root
+	Part   float64
+	// Journal is the kernel thread that a sync led to for InJournal of its Seconds.
+	Journal   string
+	InJournal float64
+	// AtWork is the part of its time at whose end a task was at work.
+	AtWork float64
 
 	// Functions are those that led its time on a CPU, of which stacks has the parts.
 	Functions []functions.Row
@@ -43,11 +54,26 @@ type Root struct {
 
 	// Threads, Calls and Sites are of the last task that is a program: its thread, system call and own function.
 	Threads, Calls, Sites map[string]float64
-	Objects               map[recording.Object]float64
-	Limits                map[recording.Limit]float64
-	Ahead                 map[index.Party]float64
-	frozen                float64
-	chains                map[*path.Chain]float64
+	// Processes are those of the last program that have a title, and Servers the last that a call went to.
+	Processes map[Process]float64
+	Servers   map[Call]float64
+	Objects   map[recording.Object]float64
+	Limits    map[recording.Limit]float64
+	Ahead     map[index.Party]float64
+	frozen    float64
+	chains    map[*path.Chain]float64
+}
+
+// A Process is one of several of a name.
+type Process struct {
+	PID   int
+	Title string
+}
+
+// A Call is a program's calls to a server.
+type Call struct {
+	Caller path.Task
+	Server recording.Object
 }
 
 // Program returns the last task that is not the kernel's, or nil if the input shows no tasks.
@@ -58,6 +84,14 @@ func (r *Root) Program() *path.Chain {
 		}
 	}
 	return nil
+}
+
+// Parts returns what a queue is Behind, or else the root itself.
+func (r *Root) Parts() []*Root {
+	if r.Behind != nil {
+		return r.Behind
+	}
+	return []*Root{r}
 }
 
 // Outside reports whether the root lies in another program.
@@ -78,7 +112,7 @@ func ForWork(all []*Root) (seconds float64) {
 // Most returns the key that has most of the root's time, if one has.
 func Most[K comparable](r *Root, parts map[K]float64) (key K, found bool) {
 	for key, seconds := range parts {
-		if seconds > r.Seconds/2*(1+1e-9) {
+		if seconds > r.Part/2*(1+1e-9) {
 			return key, true
 		}
 	}
@@ -100,9 +134,9 @@ func Group(stacks []ledger.Stack, serves bool, classifier *classify.Classifier) 
 				end.Chain = &path.Chain{Task: path.Task{Name: stack.Process}}
 			}
 		}
-		chain, like := end.Chain, Root{Cause: end.Cause, Lost: end.Lost}
+		chain, like := end.Chain, Root{Cause: end.Cause, Lost: end.Lost, Beyond: end.Beyond}
 		switch {
-		case serves && !end.InRequest && waitsForWork(end, classifier):
+		case serves && isSpare(end, classifier):
 			chain, like = chain.Links()[0], Root{Cause: stack.Cause, ForWork: true}
 		case partOfSync(end, classifier):
 			like.Cause = cause.Sync
@@ -116,6 +150,9 @@ func Group(stacks []ledger.Stack, serves bool, classifier *classify.Classifier) 
 			keys[chain] = keyOf(chain)
 		}
 		like.Key = keys[chain] + like.Work + " " + string(like.Cause)
+		if like.Lost || like.Beyond != 0 && like.Beyond != path.BeyondTimer {
+			like.Key += fmt.Sprint(like.Beyond, remoteName(end))
+		}
 		if like.ForWork {
 			like.Key = keys[chain] + "for work"
 		}
@@ -138,8 +175,43 @@ func Group(stacks []ledger.Stack, serves bool, classifier *classify.Classifier) 
 		root.chooseChain()
 		root.Functions = root.leaders(functions.Side{}, 1)
 	}
+	return sorted(joinQueues(sorted(all)))
+}
+
+func sorted(all []*Root) []*Root {
 	slices.SortStableFunc(all, func(a, b *Root) int { return cmp.Or(cmp.Compare(b.Seconds, a.Seconds), cmp.Compare(a.Key, b.Key)) })
 	return all
+}
+
+// joinQueues makes one root of the time in each queue, whatever it waited behind. The roots come largest first.
+func joinQueues(all []*Root) (joined []*Root) {
+	queues := map[string]*Root{}
+	for _, root := range all {
+		at := slices.IndexFunc(root.Links, func(link *path.Chain) bool { return link.Queue != 0 })
+		if at < 0 {
+			joined = append(joined, root)
+			continue
+		}
+		link := *root.Links[at]
+		link.Locked = false
+		key := keyOf(&link)
+		if queues[key] == nil {
+			queue := *root
+			queue.Key, queue.Queue, queue.Seconds, queue.AtWork = key, root.Links[at], 0, 0
+			queues[key], joined = &queue, append(joined, &queue)
+		}
+		queue := queues[key]
+		queue.Seconds, queue.AtWork, queue.Behind = queue.Seconds+root.Seconds, queue.AtWork+root.Seconds, append(queue.Behind, root)
+	}
+	return joined
+}
+
+// remoteName tells one other machine from another. A port on this machine may differ from run to run.
+func remoteName(end *ledger.End) recording.Name {
+	if address, err := netip.ParseAddrPort(string(end.Server.Name)); err != nil || address.Addr().IsLoopback() || end.Beyond > path.BeyondLoss {
+		return ""
+	}
+	return end.Server.Name
 }
 
 func add[K comparable](parts *map[K]float64, key K, seconds float64) {
@@ -154,11 +226,17 @@ func add[K comparable](parts *map[K]float64, key K, seconds float64) {
 }
 
 func (r *Root) add(end *ledger.End, seconds float64) {
-	if r.Seconds += seconds; r.ForWork {
+	if r.Seconds, r.Part = r.Seconds+seconds, r.Part+seconds; r.ForWork {
 		return
 	}
-	if end.InRequest {
-		r.InRequest += seconds
+	if !end.Idle {
+		r.AtWork += seconds
+	}
+	if end.Title != "" {
+		add(&r.Processes, Process{end.PID, end.Title}, seconds)
+	}
+	if end.Server.Kind != 0 {
+		add(&r.Servers, Call{end.Caller, end.Server}, seconds)
 	}
 	add(&r.Threads, end.Thread, seconds)
 	add(&r.Calls, systemCall(end.Call), seconds)
@@ -168,16 +246,15 @@ func (r *Root) add(end *ledger.End, seconds float64) {
 	add(&r.Ahead, end.Ahead, seconds)
 }
 
-// journalShare is the part of a sync from which its chain is shown as leading to the journal's thread.
-const journalShare = 0.2
-
+// chooseChain takes the chain with most of the time.
 func (r *Root) chooseChain() {
-	ranked := tally.RankedBy(r.chains, wholeKey)
-	if at := slices.IndexFunc(ranked, isJournal); at >= 0 && r.chains[ranked[at]] >= journalShare*r.Seconds {
-		ranked = ranked[at:]
-	}
-	if len(ranked) > 0 {
+	if ranked := tally.RankedBy(r.chains, wholeKey); len(ranked) > 0 {
 		r.Links = ranked[0].Links()
+	}
+	for chain, seconds := range r.chains {
+		if isJournal(chain) && r.Cause == cause.Sync {
+			r.Journal, r.InJournal = max(r.Journal, chain.Name), r.InJournal+seconds
+		}
 	}
 }
 
@@ -197,7 +274,7 @@ func keyOf(chain *path.Chain) string {
 func wholeKey(chain *path.Chain) string {
 	key := keyOfLinks(chain.Links())
 	for _, link := range chain.Links() {
-		key += link.Hop
+		key += fmt.Sprint(link.Hop, link.Queue)
 	}
 	return key
 }
@@ -210,8 +287,14 @@ func keyOfLinks(links []*path.Chain) string {
 			name = strings.TrimRightFunc(name[:strings.IndexByte(name+"/", '/')], unicode.IsDigit)
 		}
 		key.WriteString(name + "\x00" + link.Work + string(rune('0'+link.Role)))
+		if link.Apart {
+			key.WriteString(cmp.Or(Unit(link.Cgroup), link.Cgroup))
+		}
 		if link.Locked {
 			key.WriteString(path.HopLock)
+		}
+		if link.Queue != 0 {
+			key.WriteString("queue")
 		}
 	}
 	return key.String()
@@ -236,20 +319,4 @@ func partOfSync(end *ledger.End, classifier *classify.Classifier) bool {
 		}
 	}
 	return classifier.InSync(end.Call)
-}
-
-// waitsForWork reports whether a server's path leads through no lock to somebody who is in no hurry.
-func waitsForWork(end *ledger.End, classifier *classify.Classifier) bool {
-	if end.Chain == nil || end.Cause.Group() != cause.GroupIdle || workload.Imposed(end.Cause, end.Frames) {
-		return false
-	}
-	links := end.Chain.Links()
-	if slices.ContainsFunc(links, func(link *path.Chain) bool {
-		return link.Locked || link.Hop == path.HopLock || link.Hop == path.HopFUSE
-	}) {
-		return false
-	}
-	waited, kind := classifier.Blocked(end.Frames)
-	leftWorkload := end.Chain.Role == recording.RoleOutsider
-	return leftWorkload || waited == cause.Network || kind == classify.Event || kind == classify.Futex
 }

@@ -105,6 +105,7 @@ func TestAPollingParentGivesWayToItsWorkers(t *testing.T) {
 	trace := scene.NewTrace()
 	parent, worker, monitor := trace.Thread("fio"), trace.Thread("job"), trace.Thread("job")
 	other := trace.Thread("job")
+	trace.Run.Threads[monitor.ID].Leader, trace.Run.Threads[other.ID].Leader = worker.ID, worker.ID
 	for trace.Now < time.Second {
 		asleep := []scene.State{parent.Wait(scene.OnSleep, recording.WakeTimer), monitor.Wait(scene.OnSleep, recording.WakeTimer)}
 		// A runtime's monitor wakes a parked thread, which has not been waiting for it.

@@ -41,6 +41,15 @@ func verdict(c *compare.Comparison) []string {
 	if compare.WatchedWithoutWork(c) {
 		return []string{"Unclear: a side has too little work to count, and how long it was watched says nothing of its speed.", "Give the work with --work, or report on each side alone."}
 	}
+	if c.Unseen {
+		return []string{
+			"Unclear: " + throughput(c.Base) + " -> " + throughput(c.Next) + ", and the difference is time spent waiting for work.",
+			"The load may have changed, or requests may be held up where this recording cannot see. The ebpf tier tells which.",
+		}
+	}
+	if c.Next.ByLatency() {
+		return append(latencyVerdict(c), firstRoot(c)...)
+	}
 	figures := throughput(c.Base) + " -> " + throughput(c.Next)
 	if c.Next.Work.Source == measure.SourceRun {
 		figures = "a run took " + units.Seconds(c.Base.Wall) + " -> " + units.Seconds(c.Next.Wall)
@@ -69,7 +78,7 @@ func verdict(c *compare.Comparison) []string {
 		is = " is less "
 	}
 	if c.Live() {
-		return append(lines, partOf(c.Roots[0].Share, noun)+map[bool]string{false: " is in ", true: " is less time in "}[c.Verdict == compare.Faster]+RootDiff(c, c.Roots[0])+".")
+		return append(lines, firstRoot(c)...)
 	}
 	line := partOf(top.Share, noun) + is + describe(slow, top.Cause) + "."
 	if top.Share < 0.5 && len(c.Causes) > 1 {
@@ -77,6 +86,16 @@ func verdict(c *compare.Comparison) []string {
 		line += " " + units.Percent(second.Share) + is + describe(slow, second.Cause) + "."
 	}
 	return append(lines, line)
+}
+
+func firstRoot(c *compare.Comparison) []string {
+	switch {
+	case !c.Changed():
+		return nil
+	case c.Verdict == compare.Faster:
+		return []string{partOf(c.Roots[0].Share, "gain") + " is less time in " + RootDiff(c, c.Roots[0]) + "."}
+	}
+	return []string{partOf(c.Roots[0].Share, "loss") + " is in " + RootDiff(c, c.Roots[0]) + "."}
 }
 
 // percentChange keeps a fall that is not total from being rounded to 100%.

@@ -52,7 +52,7 @@ func DiffNotes(c *compare.Comparison) (notes []string) {
 	if c.Base.Run.Tier != c.Next.Run.Tier {
 		notes = append(notes, fmt.Sprintf("The sides were recorded in different tiers (%s and %s), so only what both can tell is compared.", c.Base.Run.Tier, c.Next.Run.Tier))
 	}
-	if c.Interval == nil && c.Verdict != compare.Unclear && math.Abs(c.ThroughputChange) < 2*threshold.LoneNoise {
+	if c.Interval == nil && c.Verdict != compare.Unclear && math.Abs(c.Loss()) < 2*threshold.LoneNoise {
 		notes = append(notes, "With one run on each side, the noise is unknown. Repeats (--repeat, lull ab) measure it.")
 	}
 	base, next := c.Base.Work, c.Next.Work

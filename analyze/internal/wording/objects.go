@@ -21,7 +21,7 @@ func Because(text, reason string) string {
 func ObjectState(s *measure.Side, r *roots.Root) string {
 	named, found := r.Object()
 	o := s.Objects.Find(named)
-	if !found || o == nil {
+	if !found || o == nil || r.Beyond != 0 {
 		return ""
 	}
 	trip := o.Last[recording.PropertyRoundTrip] * measure.Nanosecond

@@ -2,24 +2,24 @@ package wording
 
 import (
 	"fmt"
-	"slices"
+	"math"
 	"strings"
 
 	"lull/analyze/internal/compare"
 	"lull/analyze/internal/measure"
+	"lull/analyze/internal/requests"
 	"lull/analyze/internal/tally"
+	"lull/analyze/internal/threshold"
 	"lull/internal/text/plain"
 	"lull/internal/text/units"
 	"lull/recording"
 )
 
 const (
-	// At the same rate, a cost or a median counts as changed from clearlyMore times on, and a tail from tailMore.
+	// A figure counts as changed from clearlyMore times on.
 	clearlyMore = 1.5
-	tailMore    = 2
-	// leastCPU is the CPU time, in seconds, and leastTail the number of operations, below which a ratio is noise.
-	leastCPU  = 0.05
-	leastTail = 300
+	// leastCPU is the CPU time, in seconds, below which a ratio is noise.
+	leastCPU = 0.05
 )
 
 const unseenRequests = "Each reply on a connection counts as one request, which miscounts pipelined and multiplexed protocols and makes a long poll look slow. " +
@@ -28,66 +28,95 @@ const unseenRequests = "Each reply on a connection counts as one request, which 
 // throughput does not give the rate that stands in for a server which hangs.
 func throughput(s *measure.Side) string {
 	if s.Work.Source == measure.SourceRequests && s.Served.Finished == 0 {
-		return "no reply, with " + units.Number(s.Served.Open) + " waiting"
+		return "no reply, with " + units.Number(s.Served.Stuck) + " waiting"
 	}
 	return s.Work.Rate(s.Throughput())
 }
 
-// atSameRate compares what a paced load leaves free to change: the CPU time for a unit of work, and latency.
-func atSameRate(c *compare.Comparison) (lines []string) {
-	if !c.Live() || c.Next.Work.Source == measure.SourceRun || c.Doubt != nil || !tally.Alike(1+c.ThroughputChange, 1, 1.15) {
+// serving sums up a server's requests.
+func serving(s *measure.Side) []string {
+	lines := []string{fmt.Sprintf("Requests take %s on average, at %s a second, with %s open at a time.", units.Seconds(s.Served.Mean()), units.Number(s.Throughput()), mean(s.Open()))}
+	if s.Served.Finished == 0 {
+		lines = []string{"No request was answered in " + units.Seconds(s.Wall) + "."}
+	}
+	return append(lines, unanswered(s)...)
+}
+
+func mean(count float64) string {
+	if count < 1 {
+		return fmt.Sprintf("%.2g", count)
+	}
+	return tenths(count)
+}
+
+// unanswered tells of the requests that were stuck at the end.
+func unanswered(s *measure.Side) (lines []string) {
+	if s.Served == nil {
 		return nil
 	}
-	before, after := c.Base.Running/c.Base.Work.Amount, c.Next.Running/c.Next.Work.Amount
-	if max(c.Base.Running, c.Next.Running) >= leastCPU && before > 0 && after > 0 && !tally.Alike(before, after, clearlyMore) {
-		scale, each := 1.0, strings.TrimSuffix(c.Next.Work.Unit, "s")
-		if c.Next.Work.Unit == recording.UnitBytes {
-			scale, each = 1e6, "MB"
-		}
-		lines = append(lines, fmt.Sprintf("It is the same rate, for %s the CPU: %s -> %s for each %s.",
-			factor(after/before), units.Seconds(before*scale), units.Seconds(after*scale), each))
+	noun := map[requests.Role]string{requests.Server: "request", requests.Client: "call"}[s.Served.Role]
+	if count := int(math.Round(s.Served.Stuck)); count > 0 && s.Served.Oldest.Seconds() > max(s.Served.Longest.Seconds(), threshold.Noticeable*s.Wall) {
+		lines = append(lines, counted(count, noun)+map[bool]string{true: " has had no reply for ", false: " have had no reply for up to "}[count == 1]+units.Seconds(s.Served.Oldest.Seconds())+".")
 	}
-	base, next := c.Base.Latencies[measure.LatencyOfRequests], c.Next.Latencies[measure.LatencyOfRequests]
-	describe := func(name string, share, least float64) string {
-		before, after := base.Quantile(share).Seconds(), next.Quantile(share).Seconds()
-		if before == 0 || after == 0 || tally.Alike(before, after, least) {
-			return ""
-		}
-		return fmt.Sprintf("At the %s, a request takes %s as long: %s -> %s.", name, factor(after/before), units.Seconds(before), units.Seconds(after))
-	}
-	latency := describe("median", 0.5, clearlyMore)
-	if latency == "" && min(base.Count(), next.Count()) >= leastTail {
-		latency = describe("99th percentile", 0.99, tailMore)
-	}
-	if latency != "" {
-		lines = append(lines, latency)
-	}
-	if row := grownAtSameRate(c); row != nil && len(lines) > 0 {
-		lines = append(lines, "What changed most is "+RootDiff(c, *row)+".")
+	if count := int(math.Round(s.Served.Dormant)); count > 0 && !s.Can.WithDormant {
+		lines = append(lines, "Left out: "+counted(count, noun)+" that had no reply all along, and that nothing works on. Long polls look so, and so do stuck requests.")
 	}
 	return lines
 }
 
-func factor(ratio float64) string {
-	if ratio < 1 {
-		return units.Percent(ratio) + " of"
+// latencyVerdict is the verdict on a server.
+func latencyVerdict(c *compare.Comparison) []string {
+	base, next := c.Base.Served, c.Next.Served
+	figures := units.Seconds(base.Mean()) + " -> " + units.Seconds(next.Mean())
+	rate := "The rate is the same, at " + units.Number(c.Next.Throughput()) + " a second."
+	if math.Abs(c.ThroughputChange) >= threshold.LoneNoise {
+		rate = fmt.Sprintf("The rate %s from %s to %s a second.", map[bool]string{true: "fell", false: "rose"}[c.ThroughputChange < 0],
+			units.Number(base.Finished/c.Base.Wall), units.Number(next.Finished/c.Next.Wall))
 	}
-	return fmt.Sprintf("%.1f times", ratio)
+	lines := []string{"Requests take " + factor(1+c.CostChange) + " as long: " + figures + ". " + rate}
+	switch {
+	case next.Finished == 0:
+		lines = []string{"No request was answered, where " + units.Number(c.Base.Throughput()) + " a second were."}
+	case c.Verdict == compare.Same && c.ThroughputChange <= -threshold.LoneNoise:
+		return []string{"The load is less, and the server is no slower. " + rate, "The mean time of a request is " + figures + ", with " + mean(c.Base.Open()) + " -> " + mean(c.Next.Open()) + " open."}
+	case c.Verdict == compare.Same:
+		return []string{"Requests wait no more than before: " + figures + " on average. " + rate}
+	case c.Verdict == compare.Unclear:
+		return []string{"Unclear: requests take " + figures + " on average. " + rate, fmt.Sprintf("That may be noise; record %d or more runs a side.", c.RunsNeeded)}
+	case c.Verdict == compare.Slower && c.ThroughputChange >= threshold.LoneNoise:
+		lines = append(lines, "So the load rose too, which may be why.")
+	}
+	before, after := base.Latencies.Quantile(0.99).Seconds(), next.Latencies.Quantile(0.99).Seconds()
+	if c.Verdict == compare.Slower && before > 0 && after/before >= clearlyMore*(1+c.CostChange) {
+		lines = append(lines, "The 99th percentile went from "+units.Seconds(before)+" to "+units.Seconds(after)+".")
+	}
+	return append(lines, unanswered(c.Next)...)
 }
 
-// grownAtSameRate returns the root that has most of the change in the time that is not spent waiting for work, if one has.
-func grownAtSameRate(c *compare.Comparison) *compare.RootDiff {
-	busy := slices.DeleteFunc(slices.Clone(c.Roots), func(row compare.RootDiff) bool { return row.Paces() })
-	var total float64
-	for _, row := range busy {
-		total += row.NewCost - row.BaseCost
+// atSameRate compares what a paced load leaves free to change: the CPU time for a unit of work.
+func atSameRate(c *compare.Comparison) []string {
+	if !c.Live() || c.Next.Work.Source == measure.SourceRun || c.Doubt != nil || math.Abs(c.ThroughputChange) >= threshold.LoneNoise {
+		return nil
 	}
-	for i, row := range busy {
-		if tally.Quotient(row.NewCost-row.BaseCost, total) > 0.5 && !tally.Alike(row.NewCost, row.BaseCost, clearlyMore) {
-			return &busy[i]
-		}
+	before, after := c.Base.Running/c.Base.Work.Amount, c.Next.Running/c.Next.Work.Amount
+	if max(c.Base.Running, c.Next.Running) < leastCPU || before == 0 || after == 0 || tally.Alike(before, after, clearlyMore) {
+		return nil
 	}
-	return nil
+	scale, each := 1.0, strings.TrimSuffix(c.Next.Work.Unit, "s")
+	if c.Next.Work.Unit == recording.UnitBytes {
+		scale, each = 1e6, "MB"
+	}
+	return []string{fmt.Sprintf("It is the same rate, for %s the CPU: %s -> %s for each %s.", strings.Replace(factor(after/before), "%", "% of", 1), units.Seconds(before*scale), units.Seconds(after*scale), each)}
+}
+
+func factor(ratio float64) string {
+	switch {
+	case ratio < 1:
+		return units.Percent(ratio)
+	case ratio >= 10:
+		return units.Number(math.Round(ratio)) + " times"
+	}
+	return fmt.Sprintf("%.1f times", ratio)
 }
 
 // doubtful shows each measure, and the way to settle it.

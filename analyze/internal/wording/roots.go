@@ -1,6 +1,7 @@
 package wording
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -28,22 +29,29 @@ const (
 )
 
 // Root says who spent a root's time, and on what.
-func Root(s *measure.Side, r *roots.Root) string {
-	text := activity(s, r)
-	if len(r.Links) > 0 {
-		text = chain(r) + ": " + text
+func Root(s *measure.Side, r *roots.Root) string { return rootText(rootOf{r, s}, rootOf{}) }
+
+func rootText(r, before rootOf) string {
+	text := activity(r.side, r.Root)
+	if r.Queue != nil {
+		text = queue(r, before)
+	} else if len(r.Links) > 0 {
+		text = chain(r.Root) + ": " + text
 	}
 	return plain.Shorten(text, maxRootText)
 }
 
 // RootDiff is Root for a part of a change.
 func RootDiff(c *compare.Comparison, row compare.RootDiff) string {
-	if row.Serial == nil {
-		return Root(row.Side, row.Root)
-	}
 	fast, slow := c.Ordered()
-	return plain.Shorten(fmt.Sprintf("%s: waiting for %s. The CPU work is the same, but %.1f threads run at once where the faster side has %.1f",
-		chain(row.Root), row.Serial.Phrase(), slow.Running/slow.Wall, fast.Running/fast.Wall), maxRootText)
+	switch {
+	case row.Serial != nil:
+		return plain.Shorten(fmt.Sprintf("%s: waiting for %s. The CPU work is the same, but %.1f threads run at once where the faster side has %.1f",
+			chain(row.Root), row.Serial.Phrase(), slow.Running/slow.Wall, fast.Running/fast.Wall), maxRootText)
+	case row.Side == c.Next:
+		return rootText(rootOf{row.Root, row.Side}, rootOf{row.Base, c.Base})
+	}
+	return Root(row.Side, row.Root)
 }
 
 // Behind adds to a root's text who else uses its disk.
@@ -58,13 +66,17 @@ func Behind(text string, rival *measure.Rival) string {
 	return plain.Shorten(text+", behind "+doing+" by "+name, maxRootText)
 }
 
-func chain(r *roots.Root) string {
+func chain(r *roots.Root) string { return chainOf(r, 0, len(r.Links)) }
+
+// chainOf writes the tasks of a root from one up to another.
+func chainOf(r *roots.Root, from, to int) string {
 	names := r.Names()
 	for i, link := range r.Links {
-		if unit := roots.Unit(link.Cgroup); unit != "" {
-			names[i] += " (" + unit + ")"
+		if unit := roots.Unit(link.Cgroup); unit != "" || link.Apart {
+			names[i] += " (" + cmp.Or(unit, link.Cgroup) + ")"
 		}
 	}
+	names = names[from:to]
 	if len(names) > mostTasks {
 		names = slices.Concat(names[:2], []string{"…"}, names[len(names)-mostTasks+2:])
 	}
@@ -79,7 +91,9 @@ func activity(s *measure.Side, r *roots.Root) string {
 		return "waiting for a frozen file system to be thawed"
 	case r.Lost:
 		return behindLock(r) + "unknown; its state was not recorded"
-	case r.Cause == cause.Unknown && len(r.Links) == 1 && r.InRequest > r.Seconds/2:
+	case r.Beyond != 0:
+		return behindLock(r) + beyond(s, r)
+	case r.Cause == cause.Unknown && len(r.Links) == 1 && !r.Links[0].Locked && s.Can.RequestTime:
 		return "asleep with a request unanswered, and nothing shows what for" + caller(r)
 	case len(r.Links) == 0:
 		return describe(s, r.Cause)
@@ -88,17 +102,23 @@ func activity(s *measure.Side, r *roots.Root) string {
 	if r.Cause == cause.CPUOther && s.Can.Live && !s.Can.KernelStacks {
 		text = "running in the kernel, which this recording cannot split"
 	}
+	side := s
 	if o := measure.Outsider(s, r.Program().Name); o != nil && r.Outside() {
 		s = o
 	}
 	text += rootDisk(s, r) + helper(r.Links[len(r.Links)-1])
+	if share := r.InJournal / r.Part; share >= threshold.Noticeable && share < 1-threshold.Noticeable {
+		text = strings.TrimSuffix(text, helper(r.Links[len(r.Links)-1])) + ", " + units.Percent(share) + " of it in " + r.Journal
+	}
 	if limit, found := roots.Most(r, r.Limits); found {
 		if asked, known := owner.LimitOf(limit); known {
 			text += ", " + asked.String()
 		}
 		text += ", " + limit.Name + " = " + limit.Value
 	}
-	if ahead, found := roots.Most(r, r.Ahead); found && ahead.Name != "" {
+	if ahead, found := roots.Most(r, r.Ahead); found && r.Cause.Group() == cause.GroupIdle && !ahead.Kernel {
+		text += " until " + ahead.Name + " wakes it"
+	} else if found && ahead.Name != "" && r.Cause == cause.RunQueue {
 		if text += ", mostly "; ahead.Name == r.Links[len(r.Links)-1].Name {
 			text += "other threads or processes of "
 		}
@@ -110,7 +130,7 @@ func activity(s *measure.Side, r *roots.Root) string {
 			text += " through " + plain.Shorten(first.Caller, maxName)
 		}
 	}
-	return text + caller(r)
+	return text + caller(r) + callFigure(side, r)
 }
 
 // behindLock names the lock that the path went through, if it went through one.
@@ -153,6 +173,9 @@ func caller(r *roots.Root) string {
 	if thread, found := roots.Most(r, r.Threads); found {
 		words = append(words, "in thread "+thread)
 	}
+	if process, found := roots.Most(r, r.Processes); found {
+		words = append(words, fmt.Sprintf("in process %d, %q", process.PID, process.Title))
+	}
 	if len(words) == 0 {
 		return ""
 	}
@@ -176,6 +199,8 @@ func rootsOfSide(s *measure.Side) string {
 		return !r.ForWork && (!r.Outside() || r.Seconds >= threshold.Noticeable*s.Wall)
 	})
 	switch {
+	case s.Can.RequestTime:
+		return partOf(top.Seconds/s.Wall, "requests' time") + " is in " + Root(s, top) + "."
 	case idle < s.Wall/2 && !top.ForWork:
 		return partOf(top.Seconds/s.Wall, "time") + " is in " + Root(s, top) + "."
 	case busy < 0:
@@ -194,13 +219,17 @@ func pathNotes(s *measure.Side) []string {
 		}
 		if root.Lost {
 			lost += root.Seconds / s.Wall
-		} else if !root.ForWork && slices.Contains(followable, root.Cause) {
+		} else if !root.ForWork && root.Beyond == 0 && slices.Contains(followable, root.Cause) {
 			unfollowed += root.Seconds / s.Wall
 		}
 	}
 	switch {
 	case lost >= leastLost:
 		return []string{"For " + units.Percent(lost) + " of the time the path is lost. Lull watches another program only once it has been woken by the workload or has ended a wait, and events may be dropped under load."}
+	case s.Can.RequestTime && !s.Repeats[0].Ledger.OfRequests:
+		return []string{"This recording has the number of requests and not what each waited for, so the roots are of the time that the server's threads were busy. A request that was queued or stuck is in none."}
+	case measure.IsServer(s) && !s.Can.Wakers:
+		return []string{"This tier cannot count a server's requests or follow them, so the roots are of its threads' time. A request that is queued or parked is in none. The ebpf tier has them."}
 	case s.Can.Live && !s.Can.Ticks && unfollowed >= leastLost:
 		return []string{"Each root is one task long here. A new recording in the ebpf tier follows waits into the programs and kernel threads that end them."}
 	}

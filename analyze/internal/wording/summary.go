@@ -42,6 +42,9 @@ func Summary(s *measure.Side, fix *action.Action) []string {
 }
 
 func pace(s *measure.Side, top cause.Cause, fix *action.Action) []string {
+	if s.ByLatency() {
+		return append(serving(s), rootsOfSide(s))
+	}
 	speed := "It took " + units.Seconds(s.Wall) + "."
 	if s.Work.Source != measure.SourceRun {
 		speed = fmt.Sprintf("Throughput was %s, for %s.", throughput(s), units.Seconds(s.Wall))

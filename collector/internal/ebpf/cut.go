@@ -24,8 +24,8 @@ func (s *source) Cut(slice *recording.Slice) error {
 	}
 	slice.End = s.Clock.At(s.cut)
 	s.times.from, s.times.to = s.Clock.Monotonic(slice.Start), s.cut
-	s.times.ticks.begin(s.times.from, s.times.to)
-	if err := errors.Join(s.threads.take(), s.collectCalls(ended), s.inbox.receive(), s.totals.collect(s.hooks, ended)); err != nil {
+	slice.Ticks = s.times.ticks.begin(s.times.from, s.times.to, s.Clock)
+	if err := errors.Join(s.threads.take(), s.connections.take(s.cut), s.collectCalls(ended), s.inbox.receive(), s.totals.collect(s.hooks, ended)); err != nil {
 		return err
 	}
 	s.inbox.each(s.takeIntroduction)
@@ -35,12 +35,13 @@ func (s *source) Cut(slice *recording.Slice) error {
 	s.forgetUnwound(s.cut)
 	s.inbox.each(s.learnStack)
 	s.inbox.each(func(e event) bool { return s.takeCycle(e, slice) })
-	requestsErr := s.cutRequests(slice, ended)
+	requestsErr := errors.Join(s.cutRequests(slice, ended), s.cutListeners(slice), s.unwindHolders())
 	s.inbox.holdOver()
 	s.takeTotals()
 	s.takeOpenCycles(slice)
 	slice.Times = append(slice.Times, s.times.finish()...)
-	s.times.ticks.finish(slice, s.Clock)
+	s.times.ticks.finish(slice)
+	s.readTitles(slice)
 	err := errors.Join(s.cutCalls(slice), s.cutMachine(slice))
 	s.registry.sweep(slice, s.cut)
 	return errors.Join(err, requestsErr, s.hookSocketCalls(s.mayUseSockets(slice)), s.steer())
@@ -52,7 +53,10 @@ func (s *source) steer() error {
 	if s.registry.watchedOutsiders >= mostOutsiders {
 		enough = 1
 	}
-	return errors.Join(s.hooks.Variables[bpf.KernelVarTickBits].Set(s.times.ticks.bits), s.hooks.Variables[bpf.KernelVarEnoughOutsiders].Set(enough))
+	return errors.Join(
+		s.hooks.Variables[bpf.KernelVarTickBits].Set(s.times.ticks.bits), s.hooks.Variables[bpf.KernelVarThinBits].Set(s.requests.thinBits),
+		s.hooks.Variables[bpf.KernelVarEnoughOutsiders].Set(enough),
+	)
 }
 
 // flip starts a slice, and has the programs fill the other half of their tables.

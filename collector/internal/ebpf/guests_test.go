@@ -20,6 +20,8 @@ var guestTests = []string{
 	"TestAServerIsWatchedFromItsFirstRequest",
 	"TestDiskRequests",
 	"TestRequestsAreCountedOnBothEnds",
+	"TestARequestThatWasStuckBeforeIsFoundFromItsClient",
+	"TestAListenQueueIsRecorded",
 	"TestFullMapsCountTheirLosses",
 	"TestTablesTakeWhatFindsNoPlace",
 	"TestExtentsAreReadFromMemory",

@@ -20,14 +20,10 @@ import (
 
 // nameObject reads an introduction, as one of some processes sees it.
 func nameObject(e *bpf.KernelObjectEvent, pids []int, table *mounts.Mounts) recording.Object {
-	object := recording.Object{Kind: recording.ObjectKind(e.Type), Accepted: e.Accepted != 0}
+	object := recording.Object{Kind: recording.ObjectKind(e.Type)}
 	switch object.Kind {
-	case recording.ObjectTCP, recording.ObjectSocket:
-		object.Name = recording.Name(socketAddress(e))
-		return object
-	case recording.ObjectUnix:
-		object.Name = recording.Name(socketPath(e))
-		return object
+	case recording.ObjectTCP, recording.ObjectSocket, recording.ObjectUnix:
+		return nameSocket(e)
 	}
 	names := strings.Split(strings.TrimSuffix(string(e.Names[:min(int(e.Length), len(e.Names))]), "\x00"), "\x00")
 	if len(names) == 1 && names[0] != "/" { // it is in no folder, as a pipe, an eventfd or a memfd is
@@ -60,6 +56,14 @@ func nameObject(e *bpf.KernelObjectEvent, pids []int, table *mounts.Mounts) reco
 		object.Mount = recording.Name(place.Mount)
 	}
 	return object
+}
+
+func nameSocket(e *bpf.KernelObjectEvent) recording.Object {
+	name := socketAddress
+	if recording.ObjectKind(e.Type) == recording.ObjectUnix {
+		name = socketPath
+	}
+	return recording.Object{Kind: recording.ObjectKind(e.Type), Name: recording.Name(name(e)), Accepted: e.Accepted != 0}
 }
 
 func socketAddress(e *bpf.KernelObjectEvent) string {

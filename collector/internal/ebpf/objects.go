@@ -67,6 +67,7 @@ func (s *source) takeObject(e event) (keep bool) {
 		named.pids = []int{t.pid, s.livingProcess()}
 	}
 	s.objects.named[named.pending.Key] = named
+	s.requests.noteServer(named.pending)
 	return false
 }
 

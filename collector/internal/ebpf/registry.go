@@ -31,6 +31,8 @@ type thread struct {
 	seenAt                uint64 // the latest cut at which the kernel still had it
 	endedAt               uint64 // the cut that saw it end
 	askedAt               uint64 // the start of the last sleep whose stack /proc was asked for
+	unwoundAt             uint64 // the same, for its user stack
+	titledAt              uint64 // the cut at which its title was last read
 }
 
 // A registry maps the kernel's ids to the recording's threads.

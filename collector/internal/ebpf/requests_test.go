@@ -73,7 +73,7 @@ func TestRequestsAreCountedOnBothEnds(t *testing.T) {
 				// A starved recorder may cut no slice in the pause, or ask after the request only once it has ended.
 				cuts := 0
 				for _, slice := range run.Slices {
-					if slice.End > from+2*longOpen && slice.End < to {
+					if slice.End > from+2*longHeld && slice.End < to {
 						cuts++
 					}
 				}
@@ -94,12 +94,12 @@ func summarise(run *recording.Run, client bool) (count, open uint32, from, to ti
 			}
 		}
 		for _, span := range slice.RequestSpans {
-			if span.Client == client && span.Open == 0 {
+			if span.Has(recording.RequestClient) == client && !span.Has(recording.RequestOpen) {
 				if span.Latency > to-from {
 					_, to = slice.RequestBounds(&span)
 					from = to - span.Latency
 				}
-			} else if span.Client == client {
+			} else if span.Has(recording.RequestClient) == client {
 				open++
 			}
 		}

@@ -18,22 +18,22 @@ const socketTrial = time.Second
 
 // hookSocketCalls attaches or detaches the hook on every system call, where the kernel needs it.
 func (s *source) hookSocketCalls(wanted bool) (err error) {
-	r, program := &s.requests, s.hooks.Programs[bpf.KernelProgOnSocketCall]
+	program := s.hooks.Programs[bpf.KernelProgOnSocketCall]
 	switch {
-	case program == nil || wanted == (r.calls != nil):
+	case program == nil || wanted == (s.socketCalls != nil):
 	case wanted:
-		if r.calls, err = link.AttachTracing(link.TracingOptions{Program: program}); err != nil {
+		if s.socketCalls, err = link.AttachTracing(link.TracingOptions{Program: program}); err != nil {
 			return fmt.Errorf("attaching %s: %w", bpf.KernelProgOnSocketCall, err)
 		}
 	default:
-		err, r.calls = r.calls.Close(), nil
+		err, s.socketCalls = s.socketCalls.Close(), nil
 	}
 	return err
 }
 
 // mayUseSockets spares a workload that has shown no socket the hook on every system call.
 func (s *source) mayUseSockets(slice *recording.Slice) bool {
-	return s.requests.memory != nil || slice.End < socketTrial || slices.ContainsFunc(slice.Spans, func(span recording.Span) bool {
+	return s.connections.memory != nil || slice.End < socketTrial || slices.ContainsFunc(slice.Spans, func(span recording.Span) bool {
 		return (span.Via == recording.ViaSocket || span.Wake == recording.WakeNetwork) && !s.Builder.Run.Threads[span.Thread].Outside
 	})
 }

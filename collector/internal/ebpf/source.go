@@ -10,6 +10,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/cilium/ebpf/link"
 	"github.com/cilium/ebpf/ringbuf"
 	"golang.org/x/sys/unix"
 
@@ -22,22 +23,26 @@ import (
 
 type source struct {
 	tier.Config
-	hooks    *bpf.Hooks
-	resolver *symbols.Resolver
-	sampling *perfevent.Events
-	machine  *machine
-	inbox    inbox
-	registry registry
-	times    sliceTimes
-	threads  *snapshot
-	totals   totals
-	unborn   table[bpf.KernelCycleKey, bpf.KernelCycleTotal]
-	samples  []sample
-	unwound  map[perfevent.SleepID][]uint64
-	requests requests
-	objects  *objects
-	tracing  tracing
-	calls    calls
+	hooks       *bpf.Hooks
+	resolver    *symbols.Resolver
+	sampling    *perfevent.Events
+	machine     *machine
+	inbox       inbox
+	registry    registry
+	times       sliceTimes
+	threads     *snapshot
+	totals      totals
+	unborn      table[bpf.KernelCycleKey, bpf.KernelCycleTotal]
+	samples     []sample
+	unwound     map[perfevent.SleepID][]uint64
+	requests    requests
+	connections connections
+	listeners   map[uint64]*listener // by socket
+	memory      memoryReader
+	socketCalls link.Link // see hookSocketCalls
+	objects     *objects
+	tracing     tracing
+	calls       calls
 	// cut is the kernel's variable of that name.
 	cut                        uint64
 	lostIntervals, lostSamples uint64
@@ -65,6 +70,7 @@ func (s *source) open() (err error) {
 		return err
 	}
 	s.nameHooks()
+	s.connections.hooks, s.requests, s.listeners = s.hooks, newRequests(), map[uint64]*listener{}
 	s.objects, s.tracing = newObjects(s.hooks, s.Builder), newTracing(s.hooks, s.EveryCall)
 	if err := s.tracing.attach(0); err != nil {
 		return err
@@ -116,7 +122,7 @@ func (s *source) begin() error {
 
 func (s *source) Launch(start func() (int, error)) (int, error) {
 	launcher := s.hooks.Variables[bpf.KernelVarLauncher]
-	if err := errors.Join(s.begin(), launcher.Set(uint32(unix.Gettid()))); err != nil {
+	if err := errors.Join(s.begin(), s.survey(), launcher.Set(uint32(unix.Gettid()))); err != nil {
 		return 0, err
 	}
 	defer func() { _ = launcher.Set(uint32(0)) }() // the same write has just worked
@@ -131,13 +137,13 @@ func (s *source) Adopt(pids []int) error {
 		known := s.registry.byTID[pid]
 		return pid <= 0 || pid == os.Getpid() || known != nil && known.endedAt == 0 && !known.outside
 	})
-	if err := s.hooks.Adopt(fresh); err != nil {
+	if _, err := s.hooks.Adopt(fresh, 0); err != nil || len(fresh) == 0 {
 		return err
 	}
 	for _, pid := range fresh {
 		s.resolver.Adopt(pid)
 	}
-	return nil
+	return s.survey()
 }
 
 func (s *source) Drain() {
@@ -154,7 +160,10 @@ func (s *source) Drain() {
 func (s *source) Exited(int) {}
 
 func (s *source) Close() error {
-	err := s.closeRequests()
+	err := s.connections.close()
+	if s.socketCalls != nil {
+		err = errors.Join(err, s.hookSocketCalls(false))
+	}
 	if s.sampling != nil {
 		err = errors.Join(err, s.sampling.Close())
 	}

@@ -38,9 +38,10 @@ func coarseEnough(length, most uint64) uint32 {
 func roundUp(instant uint64, power uint32) uint64 { return (instant + 1<<power - 1) >> power << power }
 
 // begin may drop ticks that the kernel has reported on, if the slice is longer than was expected.
-func (t *ticks) begin(from, to uint64) {
+func (t *ticks) begin(from, to uint64, clock *tier.Clock) recording.Ticks {
 	t.bits = max(t.bits, coarseEnough(to-from, recording.MaxTicks/2))
 	t.first = roundUp(from, t.bits)
+	return recording.Ticks{First: clock.At(t.first), Step: 1 << (t.bits - finestTick)}
 }
 
 // add keeps an interval if it holds a tick, or reaches back to where an earlier slice may have had one.
@@ -60,16 +61,15 @@ func (t *ticks) add(span recording.Span, from, to uint64) {
 }
 
 // finish gives a slice its spans, and chooses the ticks of the next.
-func (t *ticks) finish(slice *recording.Slice, clock *tier.Clock) {
+func (t *ticks) finish(slice *recording.Slice) {
 	slices.SortFunc(t.spans, func(a, b recording.Span) int {
 		return cmp.Or(cmp.Compare(a.Thread, b.Thread), cmp.Compare(a.From, b.From))
 	})
-	slice.Ticks = recording.Ticks{First: clock.At(t.first), Step: 1 << (t.bits - finestTick)}
 	slice.Spans, t.spans = slices.Clone(t.spans), t.spans[:0]
 	switch {
-	case len(slice.Spans) > manySpans:
+	case len(slice.Spans)+len(slice.RequestSpans) > manySpans:
 		t.bits++
-	case len(slice.Spans) < manySpans/4:
+	case len(slice.Spans)+len(slice.RequestSpans) < manySpans/4:
 		t.bits--
 	}
 	length := uint64(slice.Length())

@@ -75,12 +75,11 @@ func TestAServerIsWatchedFromItsFirstRequest(t *testing.T) {
 func TestOnlyIntervalsThatHoldATickAreKept(t *testing.T) {
 	const unit = 1 << finestTick
 	all := ticks{bits: finestTick + 2}
-	all.begin(9*unit, 40*unit)
+	slice := recording.Slice{Start: 9 * unit, End: 40 * unit, Ticks: all.begin(9*unit, 40*unit, &tier.Clock{})}
 	all.add(recording.Span{Thread: 1}, 13*unit, 16*unit)
 	all.add(recording.Span{Thread: 2}, 16*unit, 16*unit+1)
 	all.add(recording.Span{Thread: 3, Flags: recording.Resumed}, 5*unit-1, 10*unit)
-	slice := recording.Slice{Start: 9 * unit, End: 40 * unit}
-	all.finish(&slice, &tier.Clock{})
+	all.finish(&slice)
 	if want := (recording.Ticks{First: 12 * unit, Step: 4}); slice.Ticks != want || len(slice.Spans) != 2 ||
 		slice.Spans[0] != (recording.Span{Thread: 2, From: 4, To: 5}) || slice.Spans[1] != (recording.Span{Thread: 3, From: -7, To: -2}) {
 		t.Errorf("got %+v with %+v", slice.Ticks, slice.Spans)

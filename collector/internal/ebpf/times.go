@@ -20,10 +20,12 @@ type sliceTimes struct {
 	times    []recording.Time
 	index    map[recording.Time]int // by a Time with no amounts
 	running  map[*thread]time.Duration
+	// holding has the processes with a request or a call open at the cut, by global id.
+	holding map[uint32]bool
 }
 
 func newSliceTimes(r *registry) sliceTimes {
-	return sliceTimes{registry: r, ticks: ticks{bits: finestTick}, index: map[recording.Time]int{}, running: map[*thread]time.Duration{}}
+	return sliceTimes{registry: r, ticks: ticks{bits: finestTick}, index: map[recording.Time]int{}, running: map[*thread]time.Duration{}, holding: map[uint32]bool{}}
 }
 
 func (s *sliceTimes) add(entry recording.Time) {
@@ -31,7 +33,7 @@ func (s *sliceTimes) add(entry recording.Time) {
 		return // it has spans only
 	}
 	key := entry
-	key.Count, key.Duration, key.PeerBusy = 0, 0, 0
+	key.Count, key.Duration = 0, 0
 	at, known := s.index[key]
 	if !known {
 		s.index[key] = len(s.times)
@@ -41,7 +43,6 @@ func (s *sliceTimes) add(entry recording.Time) {
 	sum := &s.times[at]
 	sum.Count += entry.Count
 	sum.Duration += entry.Duration
-	sum.PeerBusy += entry.PeerBusy
 }
 
 // within returns how much of an interval lies in the slice.
@@ -132,14 +133,17 @@ func (s *sliceTimes) addSleep(t *thread, cycle *bpf.KernelCycle, at place) {
 	entry := s.blocked(t, &cycle.Key, at)
 	entry.Duration = s.within(cycle.Off, cycle.Woken)
 	if cycle.Woken > s.to {
+		entry.Flags |= recording.Open
+		entry.Wake, entry.Peer = recording.WakeUnknown, 0
+		if t.outside && s.holding[t.globalPID] {
+			s.ticks.add(spanOf(entry, s.to-cycle.Off), max(cycle.Off, s.from), s.to)
+		}
 		if t.openSince == cycle.Off && t.openStack == at.stack {
 			return // an earlier slice has said it all
 		}
 		t.openSince, t.openStack = cycle.Off, at.stack
-		entry.Flags |= recording.Open
-		entry.Wake, entry.Peer = recording.WakeUnknown, 0
 	} else {
-		entry.Count, entry.PeerBusy = 1, min(time.Duration(cycle.PeerBusy), entry.Duration)
+		entry.Count = 1
 		if cycle.Off < s.from {
 			entry.Flags |= recording.Resumed
 		}
@@ -177,7 +181,7 @@ func (s *sliceTimes) addTotal(t *thread, key *bpf.KernelCycleKey, total *bpf.Ker
 			return part
 		}
 		sleep, wait := s.blocked(t, key, candidate.place), s.ready(t, key, candidate.stack)
-		sleep.Duration, sleep.PeerBusy = time.Duration(take(&total.Blocked)), time.Duration(take(&total.PeerBusy))
+		sleep.Duration = time.Duration(take(&total.Blocked))
 		sleep.Count = uint32(take(&total.Count))
 		wait.Duration, wait.Count = time.Duration(take(&total.Ready)), sleep.Count
 		if !preempted(key) {
@@ -207,5 +211,6 @@ func (s *sliceTimes) finish() []recording.Time {
 	s.times = nil
 	clear(s.index)
 	clear(s.running)
+	clear(s.holding)
 	return times
 }

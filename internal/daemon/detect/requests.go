@@ -45,15 +45,15 @@ func CountRequests(window *recording.Run, role string) (r Requests) {
 	wall := window.End() - window.Start()
 	for _, slice := range window.Slices {
 		for _, total := range slice.RequestTotals {
-			if total.Client == (role == "client") {
+			if total.Client == (role == "client") && !window.Threads[total.Thread].Outside {
 				latencies.Add(total.Bucket, float64(total.Count))
 				// The earlier part of a long one was counted while it was open.
 				r.InProgress += min(total.Latency, time.Duration(total.Count)*slice.Length()).Seconds() / wall.Seconds()
 			}
 		}
 		for _, span := range slice.RequestSpans {
-			if span.Client == (role == "client") && span.Open > 0 {
-				r.Waiting += float64(span.Open) * min(span.Queued+span.Latency, slice.Length()).Seconds() / wall.Seconds()
+			if span.Has(recording.RequestClient) == (role == "client") && span.Has(recording.RequestOpen) && !window.Threads[span.Thread].Outside && span.Length() > 50*time.Millisecond {
+				r.Waiting += float64(span.Count) * min(span.Queued+span.Latency, slice.Length()).Seconds() / wall.Seconds()
 			}
 		}
 	}

@@ -37,7 +37,9 @@ func (m *Metrics) countRequests(target string, window *recording.Run, report *an
 	counts := map[string]float64{"server": 0, "client": 0}
 	for _, slice := range window.Slices {
 		for _, total := range slice.RequestTotals {
-			counts[map[bool]string{false: "server", true: "client"}[total.Client]] += float64(total.Count)
+			if !window.Threads[total.Thread].Outside {
+				counts[map[bool]string{false: "server", true: "client"}[total.Client]] += float64(total.Count)
+			}
 		}
 	}
 	for role, count := range counts {

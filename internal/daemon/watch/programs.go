@@ -64,7 +64,7 @@ func (w *Watcher) programRates(machine *recording.Run) map[string]float64 {
 			}
 		}
 		for _, total := range slice.RequestTotals {
-			if leader := &machine.Threads[machine.Threads[total.Thread].Leader]; !total.Client && w.unclaimed(leader) {
+			if leader := &machine.Threads[machine.Threads[total.Thread].Leader]; !total.Client && !leader.Outside && w.unclaimed(leader) {
 				rates[leader.Process] += float64(total.Count) * requestBytes / seconds
 			}
 		}

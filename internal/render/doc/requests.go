@@ -119,7 +119,7 @@ func describeStall(stall analyze.Stall) string {
 	if !stall.Time.IsZero() {
 		when = stall.Time.Format("15:04:05.000 MST") + ", " + when
 	}
-	length, why := units.Seconds(stall.Seconds), "its thread answered others meanwhile, so what it waited for is unknown"
+	length, why := units.Seconds(stall.Seconds), "unknown"
 	if stall.Ongoing {
 		length += " and still going"
 	}

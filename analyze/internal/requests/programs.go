@@ -1,0 +1,126 @@
+package requests
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"lull/recording"
+)
+
+// A Program is what the processes of one name did on sockets in a stretch, whether or not they are the workload.
+type Program struct {
+	// Answered counts the requests that it answered, and Accepted those that were the first on their connection.
+	Answered, Accepted float64
+	// Workers is the most threads that answered in one slice. Processes is true if no two were of one process.
+	Workers   int
+	Processes bool
+	// Backlog is the limit of its listen queue, of which Queued is the most that was used. Drops counts the connections that did not fit.
+	Backlog, Queued uint32
+	Drops           float64
+	// Resent counts the segments of its replies that were sent again.
+	Resent float64
+	Calls  map[recording.Object]*Calls
+}
+
+// Calls sums a program's calls to one server.
+type Calls struct {
+	// Connects counts those that were the first on their connection, and Resent the segments that were sent again.
+	Count, Seconds, Connects, Resent float64
+	RoundTrip                        time.Duration
+	// AtOnce is the most that one process had open at a tick.
+	AtOnce int
+}
+
+// Programs sums the stretch by what name gives for each thread.
+func Programs[Name comparable](s Stretch, name func(recording.ThreadID) Name) map[Name]*Program {
+	all := map[Name]*Program{}
+	program := func(thread recording.ThreadID) *Program {
+		if all[name(thread)] == nil {
+			all[name(thread)] = &Program{Processes: true, Calls: map[recording.Object]*Calls{}}
+		}
+		return all[name(thread)]
+	}
+	calls := func(thread recording.ThreadID, id recording.ObjectID) *Calls {
+		p, server := program(thread), s.run.Object(id)
+		p.Calls[server] = cmp.Or(p.Calls[server], &Calls{})
+		return p.Calls[server]
+	}
+	for i := s.First; i < s.Last; i++ {
+		slice, workers := &s.run.Slices[i], map[recording.ThreadID]bool{}
+		for _, t := range slice.RequestTotals {
+			if t.Client {
+				c := calls(t.Thread, t.Server)
+				c.Count, c.Seconds, c.Connects = c.Count+float64(t.Count), c.Seconds+t.Latency.Seconds(), c.Connects+float64(t.First)
+			} else {
+				p := program(t.Thread)
+				p.Answered, p.Accepted, workers[t.Thread] = p.Answered+float64(t.Count), p.Accepted+float64(t.First), true
+			}
+		}
+		for _, r := range s.inSlice[i] {
+			if !r.IsCall() && r.Latency > 0 && !r.Has(recording.RequestParked) {
+				workers[r.Thread] = true
+			}
+		}
+		counted, processes := map[*Program]int{}, map[recording.ThreadID]bool{}
+		for thread := range workers {
+			p, leader := program(thread), s.run.Threads[thread].Leader
+			counted[p]++
+			p.Workers, p.Processes, processes[leader] = max(p.Workers, counted[p]), p.Processes && !processes[leader], true
+		}
+		for _, l := range slice.Listeners {
+			p := program(l.Process)
+			p.Backlog, p.Queued, p.Drops = l.Limit, max(p.Queued, l.Length), p.Drops+float64(l.Drops)
+		}
+		for _, span := range slice.RequestSpans {
+			switch client := span.Has(recording.RequestClient); {
+			case span.Has(recording.RequestResent) && client:
+				calls(span.Thread, span.Server).Resent += float64(span.Count)
+			case span.Has(recording.RequestResent):
+				program(span.Thread).Resent += float64(span.Count)
+			case client && span.Queued > 0:
+				c := calls(span.Thread, span.Server)
+				c.RoundTrip = min(cmp.Or(c.RoundTrip, span.Queued), span.Queued)
+			}
+		}
+	}
+	for pool, most := range s.Pools() {
+		c := calls(pool.Process, pool.Server)
+		c.AtOnce = max(c.AtOnce, most)
+	}
+	return all
+}
+
+// A Pool is the connections of one process to one server.
+type Pool struct {
+	Process recording.ThreadID
+	Server  recording.ObjectID
+}
+
+// Pools returns the most calls that each had open at one tick of the run.
+func (x *Index) Pools() map[Pool]int {
+	if x.pools != nil {
+		return x.pools
+	}
+	changes := map[Pool]map[time.Duration]int{}
+	for _, r := range x.all {
+		if r.IsCall() && !r.Has(recording.RequestResent) {
+			pool := Pool{x.run.Threads[r.Thread].Leader, r.Server}
+			if changes[pool] == nil {
+				changes[pool] = map[time.Duration]int{}
+			}
+			changes[pool][r.From] += int(r.Count)
+			changes[pool][r.To] -= int(r.Count)
+		}
+	}
+	x.pools = map[Pool]int{}
+	for pool, byTick := range changes {
+		open := 0
+		for _, tick := range slices.Sorted(maps.Keys(byTick)) {
+			open += byTick[tick]
+			x.pools[pool] = max(x.pools[pool], open)
+		}
+	}
+	return x.pools
+}

@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+// A walk through every open socket of the machine, in any network namespace. It finds what no hook has seen begin:
+// listeners, and requests that were open before. Those that are stuck are the worst outages.
+#pragma once
+
+#include "listeners.h"
+#include "requests.h"
+
+// An open_end tells Go of a call that a watched process has open, or of a request that is open at one that is not watched.
+struct open_end { u32 id, pid, role; };
+
+// open_since returns when the open request of a connection began, or 0. In the Unix domain only an unread one shows, with no age.
+static __always_inline u64 open_since(u64 sock, u32 role, u64 now)
+{
+	if (has_unread(sock))
+		return role != ROLE_SERVER ? 0 : is_local(sock) ? now : ago(last_received(sock), now);
+	if (is_local(sock))
+		return 0;
+	if (role == ROLE_SERVER)
+		return received_last(sock) ? ago(last_received(sock), now) : 0;
+	return TCP(sock, bytes_sent) && !received_last(sock) ? ago(TCP(sock, lsndtime), now) : 0;
+}
+
+// resume gives an entry to a connection of a watched task's whose request was open before.
+__noinline int resume(u64 sock, u32 inode, u64 task, u64 began)
+{
+	struct thread *thread = watched(task);
+	struct connection *connection = current_connection(sock, inode);
+
+	if (!thread || connection || !(connection = new_connection(sock, inode)))
+		return 0;
+	connection->began = connection->used = began;
+	connection->thread = thread->cycle.key.thread;
+	connection->distance = thread->distance;
+	connection->flags |= REQUEST_EARLIER;
+	if (connection->flags & REQUEST_FIRST) {
+		u32 segments = connection->role == ROLE_SERVER ? TCP(sock, data_segs_in) : TCP(sock, data_segs_out);
+
+		connection->turns = segments < ONE_WAY_TURNS ? segments : ONE_WAY_TURNS;
+	}
+	if (connection->role != ROLE_SERVER || has_unread(sock))
+		return 0;
+	connection->taken = began;
+	connection->reads = ++thread->reads;
+	// Nothing tells which of several threads has read it.
+	if (BPF_CORE_READ((struct task_struct *)task, signal, nr_threads) > 1)
+		connection->flags |= REQUEST_PARKED;
+	return 0;
+}
+
+SEC("iter/task_file")
+int survey_sockets(struct bpf_iter__task_file *iterator)
+{
+	struct task_struct *task = iterator->task;
+	struct file *file = iterator->file;
+
+	if (!task || !file || (file->f_inode->i_mode & S_IFMT) != S_IFSOCK)
+		return 0;
+	u64 at = address(task), sock = (u64)BPF_CORE_READ((struct file___socket *)file, private_data, sk);
+	u32 inode = file->f_inode->i_ino;
+	bool is_watched = watched(at);
+
+	sock = carrier(sock, SOCK(sock, sk_protocol));
+	u8 state = SOCK(sock, __sk_common.skc_state);
+
+	if (state == TCP_LISTEN) {
+		if (is_watched)
+			*served_mark(sock) = 1;
+		return note_listener(sock, inode, at);
+	}
+	u32 role = state == TCP_ESTABLISHED || state == TCP_CLOSE_WAIT ? role_of(sock) : ROLE_NONE;
+	u64 began = role != ROLE_NONE ? open_since(sock, role, bpf_ktime_get_ns()) : 0;
+
+	if (!began)
+		return 0;
+	if (is_watched)
+		resume(sock, inode, at, began);
+	if (is_watched == (role == ROLE_CLIENT)) {
+		struct open_end end = {connection_id(sock, role), local_id(address(task->group_leader)), role};
+
+		bpf_seq_write(iterator->meta->seq, &end, sizeof(end));
+	}
+	return 0;
+}
