@@ -51,6 +51,12 @@ func (c *collector) watch(ctx context.Context, w *watch, duration time.Duration)
 	}
 	search := time.NewTicker(w.every)
 	defer search.Stop()
+	// While the root of a tree lives there is nothing to search for, and each wake-up costs.
+	rootExited, release := exitOf(w.root)
+	defer release()
+	if rootExited != nil && !w.rootGone() {
+		search.Stop()
+	}
 	for c.cutErr == nil && c.writeErr == nil {
 		select {
 		case <-ctx.Done():
@@ -59,6 +65,8 @@ func (c *collector) watch(ctx context.Context, w *watch, duration time.Duration)
 			return
 		case <-c.due.C:
 			c.wake()
+		case <-rootExited:
+			search.Reset(w.every)
 		case <-search.C:
 			if w.rootGone() && len(c.survivors()) == 0 && c.cuts > 0 {
 				return

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/prometheus/procfs"
+	"golang.org/x/sys/unix"
 
 	"lull/collector/internal/tier"
 )
@@ -32,6 +33,25 @@ func alive(pid int) bool {
 func stopped(pid int) bool {
 	stat, err := readStat(pid)
 	return err == nil && stat.State == "T"
+}
+
+// exitOf returns a channel that gets one value once all of a process has exited. It is nil if the kernel cannot tell, or pid is 0.
+func exitOf(pid int) (exited <-chan struct{}, release func()) {
+	fd, err := unix.PidfdOpen(pid, unix.PIDFD_NONBLOCK)
+	if err != nil {
+		return nil, func() {}
+	}
+	file, done := os.NewFile(uintptr(fd), "pidfd"), make(chan struct{}, 1)
+	go func() {
+		defer func() { done <- struct{}{} }() // after an error too, since the caller then looks for itself
+		if raw, err := file.SyscallConn(); err == nil {
+			_ = raw.Read(func(fd uintptr) bool {
+				n, _ := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, 0)
+				return n != 0
+			})
+		}
+	}()
+	return done, func() { file.Close() }
 }
 
 // family returns a process and those of its descendants that are cheap to find.

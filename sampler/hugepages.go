@@ -33,7 +33,11 @@ func (h *hugePages) look(folder string, status []byte) {
 	anonymous, _ := kfile.Field(status, "RssAnon:")
 	resident, _ := kfile.Field(status, "VmRSS:")
 	began := time.Now()
-	if h.reserved = h.reserved || reserved > 0; h.reserved || h.most || h.disabled || anonymous < leastKiB || resident > mostKiB || began.Before(h.due) {
+	if h.reserved = h.reserved || reserved > 0; h.due.IsZero() {
+		h.due = began // the daemon and top take one look every few seconds, each with a new sampler, and so walk nothing
+		return
+	}
+	if h.reserved || h.most || h.disabled || anonymous < leastKiB || resident > mostKiB || began.Before(h.due) {
 		return
 	}
 	sums := kfile.OfMappings(folder, "smaps_rollup", 4096)

@@ -3,14 +3,15 @@
 package sampler
 
 import (
+	"bufio"
+	"io"
 	"os"
+	"slices"
 	"strings"
-
-	"lull/sampler/internal/kfile"
 )
 
 const (
-	// Servers open their listening sockets first, and the kernel lists those of TCP first.
+	// Servers open their listening sockets first.
 	firstDescriptors = 64
 	tableHead        = 64 << 10
 	// mostAsked is how many processes with sockets are asked, since the kernel's tables are slow to read.
@@ -21,9 +22,11 @@ const (
 type socketTable struct {
 	file, listening string
 	column, inode   int
+	listenersFirst  bool
+	atOnce          int // bytes
 }
 
-var socketTables = []socketTable{{"tcp", "0A", 3, 9}, {"tcp6", "0A", 3, 9}, {"unix", "00010000", 3, 6}}
+var socketTables = []socketTable{{"tcp", "0A", 3, 9, true, 128}, {"tcp6", "0A", 3, 9, true, 128}, {"unix", "00010000", 3, 6, false, 4096}}
 
 // noteListening marks the run if a process that was attached to accepts connections.
 func (s *Sampler) noteListening(folder string) {
@@ -36,14 +39,31 @@ func (s *Sampler) noteListening(folder string) {
 		return
 	}
 	s.asked++
-	for _, table := range socketTables {
-		for line := range strings.Lines(string(kfile.Head(folder+"/net/"+table.file, tableHead))) {
-			if fields := strings.Fields(line); len(fields) > table.inode && fields[table.column] == table.listening && sockets[fields[table.inode]] {
-				run.Listens = true
-				return
-			}
+	run.Listens = slices.ContainsFunc(socketTables, func(table socketTable) bool { return table.hasListener(folder, sockets) })
+}
+
+// hasListener reads a line at a time and no further than it must. After TCP's listeners,
+// the kernel walks its whole table of connections, which takes milliseconds even if that is empty.
+func (t socketTable) hasListener(folder string, sockets map[string]bool) bool {
+	file, err := os.Open(folder + "/net/" + t.file)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	lines := bufio.NewReaderSize(io.LimitReader(file, tableHead), t.atOnce)
+	_, err = lines.ReadString('\n') // the headings
+	for err == nil {
+		var line string
+		line, err = lines.ReadString('\n')
+		switch fields := strings.Fields(line); {
+		case len(fields) <= t.inode:
+		case fields[t.column] != t.listening && t.listenersFirst:
+			return false
+		case fields[t.column] == t.listening && sockets[fields[t.inode]]:
+			return true
 		}
 	}
+	return false
 }
 
 // socketsOf returns the inodes of the sockets among a process's first descriptors.

@@ -47,6 +47,7 @@ func TestHugePagesAreToldOnlyWhereTheyAreClear(t *testing.T) {
 			"/proc/7/smaps_rollup": fmt.Sprintf("Anonymous:  %d kB\nAnonHugePages:  %d kB\n", c.resident<<10, c.huge<<10),
 		})
 		s.Observe([]int{7})
+		s.Observe([]int{7})
 		s.Describe()
 		if got := fixture.Settings(s.builder.Run.Settings, "process"); got["huge_pages"] != c.want {
 			t.Errorf("%+v gives %v", c, got)

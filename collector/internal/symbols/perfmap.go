@@ -82,6 +82,12 @@ func (f *perfMapFile) look(pid int) (way route, current version, err error) {
 
 // find accepts no link, no file of another user, and none that an earlier process of the same id left.
 func (f *perfMapFile) find(pid int) bool {
+	// Most processes never write one, and this is the cheapest way to tell.
+	if f.name != "" {
+		if _, err := perfMapsOf(pid).Lstat(procPath(pid, "root"+f.name)); err != nil {
+			return false
+		}
+	}
 	process, err := procfs.NewProc(pid)
 	if err != nil {
 		return false
@@ -91,6 +97,7 @@ func (f *perfMapFile) find(pid int) bool {
 		return false
 	}
 	name := fmt.Sprintf("/tmp/perf-%d.map", status.NSpids[len(status.NSpids)-1])
+	f.name = name
 	info, err := perfMapsOf(pid).Lstat(procPath(pid, "root"+name))
 	if err != nil || !info.IsRegular() {
 		return false
