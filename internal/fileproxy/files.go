@@ -63,6 +63,12 @@ func (fs FileSystem) OpenMapped(path string, inode uint64) (*File, error) {
 // OpenProc opens a file in /proc that waits for a lock of its process. The File has no Info.
 func (fs FileSystem) OpenProc(path string) (*File, error) { return fs.open(opOpenProc, path, 0) }
 
+// ReadProc returns the start of such a file, up to limit bytes or 512 KiB, in one call to the child. It is nil if the file cannot be read.
+func (fs FileSystem) ReadProc(path string, limit int) (text []byte) {
+	_, _, _ = fs.call(nil, request{Op: opReadProc, Length: int64(limit)}, path, func(read []byte) { text = slices.Clone(read) })
+	return text
+}
+
 func (fs FileSystem) open(op operation, path string, inode uint64) (*File, error) {
 	answer, by, err := fs.call(nil, request{Op: op, Inode: inode}, path, nil)
 	if err != nil {

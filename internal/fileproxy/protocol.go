@@ -32,6 +32,7 @@ const (
 	opOpen
 	opOpenMapped
 	opOpenProc
+	opReadProc
 	opRead
 	opClose
 )

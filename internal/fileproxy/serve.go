@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"slices"
 	"strconv"
@@ -105,6 +106,8 @@ func perform(asked request, path string, held leases, answer *reply, data []byte
 		fd, answer.Info, err = openRegular(path, asked.Inode, held)
 	case opOpenProc:
 		fd, err = unix.Open(path, unix.O_RDONLY, 0)
+	case opReadProc:
+		return readProc(path, data[:min(asked.Length, maxData)])
 	case opRead:
 		return unix.Pread(int(asked.File), data[:min(asked.Length, maxData)], asked.Offset)
 	case opClose:
@@ -133,6 +136,16 @@ func list(path string, data []byte) (int, error) {
 	defer folder.Close()
 	names, _ := folder.Readdirnames(maxNames)
 	return copy(data, strings.Join(append(names, ""), "/")), nil
+}
+
+func readProc(path string, data []byte) (int, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return 0, err
+	}
+	defer file.Close()
+	n, _ := io.ReadFull(file, data) // most are shorter
+	return n, nil
 }
 
 // openRegular looks before it opens, since opening a device, a FIFO or a leased file has effects.

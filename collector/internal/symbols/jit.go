@@ -35,9 +35,9 @@ type jit struct {
 type perfMap struct {
 	perfMapFile
 	// pages lists the functions that touch each page. Later ones replace earlier ones.
-	pages  map[uint64][]jitFunction
-	size   int
-	readAt uint64
+	pages          map[uint64][]jitFunction
+	size           int
+	madeAt, readAt uint64
 }
 
 type jitFunction struct {
@@ -49,11 +49,11 @@ type jitFunction struct {
 func (j *jit) name(s *space, at, addr uint64) string {
 	m := j.maps[s]
 	if m == nil {
-		m = &perfMap{pages: map[uint64][]jitFunction{}, size: fileOverhead}
+		m = &perfMap{pages: map[uint64][]jitFunction{}, size: fileOverhead, madeAt: monotonic.Now()}
 		j.maps[s], j.size = m, j.size+m.size
 	}
 	// The code at an address may have been replaced, so even a known one needs what was written since.
-	if now := monotonic.Now(); at > m.readAt && now > m.readAt+jitPause {
+	if now := monotonic.Now(); at > m.readAt && now > m.readAt+m.pause() {
 		m.readAt = now
 		j.read(s, m)
 	}
@@ -63,6 +63,15 @@ func (j *jit) name(s *space, at, addr uint64) string {
 		}
 	}
 	return ""
+}
+
+// pause grows while a process has no map, since most never write one.
+func (m *perfMap) pause() uint64 {
+	const longest = uint64(5 * time.Second)
+	if m.inode != 0 || m.readAt < m.madeAt {
+		return jitPause
+	}
+	return min(max(jitPause, (m.readAt-m.madeAt)/4), longest)
 }
 
 func (j *jit) read(s *space, m *perfMap) {

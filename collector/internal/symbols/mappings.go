@@ -94,12 +94,17 @@ func (v view) find(addr uint64) *mapping {
 // readMappings returns nothing for a process that is gone or not ours to see. It goes through
 // the proxy, since a fault on a hung file system can hold the process's mappings locked.
 func readMappings(pid int) []Mapping {
-	file, err := fileproxy.FileSystem(fmt.Sprint("/proc/", pid)).OpenProc(procPath(pid, "maps"))
+	const usual = 256 << 10
+	proc, path := fileproxy.FileSystem(fmt.Sprint("/proc/", pid)), procPath(pid, "maps")
+	if text := proc.ReadProc(path, usual); len(text) < usual {
+		return parseMappings(bytes.NewReader(text))
+	}
+	file, err := proc.OpenProc(path)
 	if err != nil {
 		return nil
 	}
 	defer file.Close()
-	return parseMappings(bufio.NewReaderSize(io.NewSectionReader(file, 0, math.MaxInt64), 32<<10))
+	return parseMappings(bufio.NewReaderSize(io.NewSectionReader(file, 0, math.MaxInt64), usual))
 }
 
 // parseMappings keeps the executable ones of the lines

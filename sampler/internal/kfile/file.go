@@ -96,14 +96,7 @@ func Head(path string, limit int) []byte {
 // OfMappings is Head for a file in a process's folder that describes its mappings. It goes
 // through the proxy, since a fault on a hung file system can hold them locked.
 func OfMappings(process, name string, limit int) []byte {
-	file, err := fileproxy.FileSystem(process).OpenProc(process + "/" + name)
-	if err != nil {
-		return nil
-	}
-	defer file.Close()
-	text := make([]byte, limit)
-	n, _ := file.ReadAt(text, 0)
-	return text[:n]
+	return fileproxy.FileSystem(process).ReadProc(process+"/"+name, limit)
 }
 
 // Text returns a file's content without outer space, or "" if it cannot be read.
