@@ -121,6 +121,9 @@ func (f Finding) TryIsCommand() bool {
 	return f.Try != "" && f.Details != nil && len(f.Actions) > 0 && f.Actions[0].Command == f.Try
 }
 
+// RestatesRoot reports whether Text says nothing that a root's does not.
+func (f Finding) RestatesRoot() bool { return f.ID == "bottleneck" || f.ID == "mechanism" }
+
 // The verdicts of a Check.
 const (
 	Confirmed = checks.Confirmed

@@ -35,6 +35,9 @@ type Root struct {
 	Thread string `json:"thread,omitempty"`
 	Call   string `json:"call,omitempty"`
 	Site   string `json:"site,omitempty"`
+	// Frame is the function that names what the time is for, and Mechanism the entry of Lull's table that knows it, if one does.
+	Frame     string `json:"frame,omitempty"`
+	Mechanism string `json:"mechanism,omitempty"`
 	// Reason ends Text, and says what state of an object explains the time.
 	Reason string `json:"reason,omitempty"`
 	// Object names the file, folder, pipe or socket that most of the time was spent on, if there is one.
@@ -92,6 +95,9 @@ func newRoot(s *measure.Side, r *roots.Root, share float64, text string, found [
 	}
 	if call, found := roots.Most(r, r.Servers); found && !call.Server.Accepted {
 		root.Peer = string(call.Server.Name)
+	}
+	if root.Frame = r.Frame(); r.Known().Mechanism != nil {
+		root.Mechanism = r.Known().ID
 	}
 	root.Thread, _ = roots.Most(r, r.Threads)
 	root.Call, _ = roots.Most(r, r.Calls)

@@ -329,3 +329,23 @@ func TestServersOfOneNameAreToldApartByTheirCgroups(t *testing.T) {
 	}
 	wantFirstRoot(t, s.cut(time.Second, nil), 0.75, cause.User, "java (orders.service)")
 }
+
+func TestAServerThatCallsItselfIsFollowedOnce(t *testing.T) {
+	traffic := newTraffic()
+	loop := traffic.Thread("gateway")
+	traffic.During(0, length, loop.Wait(onEpoll, recording.WakeNetwork))
+	for n := range 20 {
+		traffic.request(loop, recording.RequestParked, 1000+n, 0, 0, length-scene.MS)
+		traffic.request(loop, recording.RequestParked, 1+n, 0, 0, length-scene.MS)
+		traffic.call(loop, 0, 1+n, 0, 0, length-scene.MS)
+	}
+	report, err := analyze.Explain(scene.RecordingOf(traffic.cut(length, nil)), analyze.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, root := range report.Roots {
+		if len(root.Chain) > 2 {
+			t.Errorf("the path goes round: %v", root.Chain)
+		}
+	}
+}

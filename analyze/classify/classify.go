@@ -35,14 +35,16 @@ const (
 // A Classifier remembers which rules each function matches. It is not safe for
 // concurrent use.
 type Classifier struct {
-	rules   *ruleBook
-	matches map[string]*match
-	scratch []*match
+	rules      *ruleBook
+	matches    map[string]*match
+	mechanisms map[string][]target
+	wrappers   map[[2]string]bool
+	scratch    []*match
 }
 
 // New returns a Classifier with the built-in rules.
 func New() *Classifier {
-	return &Classifier{rules: builtIn(), matches: map[string]*match{}}
+	return &Classifier{rules: builtIn(), matches: map[string]*match{}, mechanisms: map[string][]target{}, wrappers: map[[2]string]bool{}}
 }
 
 // Running returns the cause of a CPU sample.

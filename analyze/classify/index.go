@@ -6,11 +6,13 @@ import (
 	"strings"
 )
 
-// A target is what a pattern selects: a rule, or membership of a set.
+// A target is what a pattern selects: a rule, membership of a set, or a mechanism as one of its Frames or With.
 type target struct {
-	order int
-	rule  *rule
-	set   setMask
+	order     int
+	rule      *rule
+	set       setMask
+	mechanism *Mechanism
+	with      bool
 }
 
 // A glob is a pattern, split at its stars.
@@ -50,9 +52,9 @@ func (x *index) add(pattern string, to target) {
 	x.globs[key] = append(x.globs[key], glob{parts, to})
 }
 
-// match puts rules that name the function before those with a pattern for it,
+// targets puts those that name the function before those with a pattern for it,
 // and otherwise keeps the order of the files.
-func (x *index) match(name string) *match {
+func (x *index) targets(name string) []target {
 	var byPattern []target
 	for length := range min(keyLength, len(name)) + 1 {
 		globs := x.globs[name[:length]]
@@ -63,8 +65,12 @@ func (x *index) match(name string) *match {
 		}
 	}
 	slices.SortFunc(byPattern, func(a, b target) int { return cmp.Compare(a.order, b.order) })
+	return slices.Concat(x.exact[name], byPattern)
+}
+
+func (x *index) match(name string) *match {
 	found := &match{}
-	for _, t := range slices.Concat(x.exact[name], byPattern) {
+	for _, t := range x.targets(name) {
 		found.sets |= t.set
 		if t.rule != nil {
 			found.rules = append(found.rules, t.rule)

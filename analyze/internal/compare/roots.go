@@ -3,8 +3,10 @@ package compare
 import (
 	"cmp"
 	"slices"
+	"sync"
 
 	"lull/analyze/cause"
+	"lull/analyze/internal/functions"
 	"lull/analyze/internal/ledger"
 	"lull/analyze/internal/measure"
 	"lull/analyze/internal/path"
@@ -44,14 +46,14 @@ func splitRoots(c *Comparison) {
 			} else {
 				row.NewCost, row.New = cost, root
 			}
-			switch {
-			case row.Root == nil:
-				row.Root, row.Side = root, s
-			case cost >= row.BaseCost:
-				row.Root, row.Side = root.Over(1/s.Cost(1), row.Root, 1/c.Base.Cost(1)), s
-			default:
-				row.Root = row.Over(1/c.Base.Cost(1), root, 1/s.Cost(1))
-			}
+		}
+	}
+	inBase, inNext := inclusive(c.Base), inclusive(c.Next)
+	for i := range c.Roots {
+		if row := &c.Roots[i]; row.New != nil && row.NewCost >= row.BaseCost {
+			row.Root, row.Side = row.New.Versus(c.Next.Cost(1), row.Base, c.Base.Cost(1), inBase), c.Next
+		} else {
+			row.Root, row.Side = row.Base.Versus(c.Base.Cost(1), row.New, c.Next.Cost(1), inNext), c.Base
 		}
 	}
 	if c.Changed() && !c.Next.ByLatency() {
@@ -65,6 +67,11 @@ func splitRoots(c *Comparison) {
 	slices.SortStableFunc(c.Roots, func(a, b RootDiff) int {
 		return cmp.Or(cmp.Compare(b.Share, a.Share), cmp.Compare(b.NewCost, a.NewCost))
 	})
+}
+
+// inclusive gives a side's cost by function, which is worked out when it is first asked for.
+func inclusive(s *measure.Side) func() roots.Inclusive {
+	return sync.OnceValue(func() roots.Inclusive { return roots.InclusiveOf(functions.Whole(s.Stacks, 1).Stacks, s.Cost(1)) })
 }
 
 // moveToLock finds work that ran side by side and now queues behind a lock. That puts more CPU time on

@@ -80,7 +80,7 @@ func bottlenecks(s *measure.Side, all []*roots.Root, whole string, share func(in
 func onBottleneck(s *measure.Side, r *roots.Root) []action.Action {
 	locked := slices.IndexFunc(r.Links, func(link *path.Chain) bool { return link.Locked || link.Hop == path.HopLock })
 	call, calls := roots.Most(r, r.Servers)
-	switch calling := calls && r.Queue != nil && call.Caller == r.Queue.Task || r.Cause == cause.Sleep; {
+	switch calling := calls && r.Queue != nil && call.Caller == r.Queue.Task || r.Cause == cause.Sleep && r.Known().Mechanism == nil; {
 	case r.Queue != nil && r.Queue.Queue == path.QueueForSignal:
 		return nil // it need be no lock
 	case locked >= 0 && calls:

@@ -73,7 +73,7 @@ func Of(s *measure.Side) (all []Finding) {
 			all = appendNew(all, r.side(s))
 		}
 	}
-	return boundGains(s, overrule(all))
+	return boundGains(s, preferMechanisms(overrule(all)))
 }
 
 // OfChange returns the findings of a comparison.
@@ -83,7 +83,7 @@ func OfChange(c *compare.Comparison) (all []Finding) {
 			all = appendNew(all, r.diff(c))
 		}
 	}
-	return boundGains(c.Next, overrule(all))
+	return boundGains(c.Next, preferMechanisms(overrule(all)))
 }
 
 func appendNew(all, more []Finding) []Finding {

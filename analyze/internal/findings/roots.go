@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"lull/analyze/action"
+	"lull/analyze/cause"
 	"lull/analyze/internal/compare"
 	"lull/analyze/internal/measure"
 	"lull/analyze/internal/roots"
@@ -49,7 +50,7 @@ func (f Finding) explains(r *roots.Root) bool {
 	if r.ForWork || r.Outside() != (f.Task != "") || r.Outside() && r.Program().Name != f.Task {
 		return false
 	}
-	return slices.Contains(f.Causes, r.Cause)
+	return slices.Contains(f.Causes, r.Cause) || r.Crowded > r.Part/2 && slices.Contains(f.Causes, cause.RunQueue)
 }
 
 // ActionsOf returns the actions of the findings that explain a root.

@@ -152,6 +152,17 @@ func (r *Run) addSpan(t *totals, slice int, thread *attribute.Thread, span *attr
 	if span.Tail && thread.Chain != nil {
 		at.tail, at.ahead = true, r.ProcessIDs[span.Peer]+1
 	}
+	// A server that is short of CPU time is so because of what it runs, which is seldom what the waiting thread does.
+	if at.crowded = t.level.RequestTime && at.cause == cause.RunQueue && !at.tail && at.ahead == at.process+1; at.crowded && inside {
+		at.edge.cause, at.edge.process, at.edge.stack = at.cause, at.process, at.stack
+	}
+	if (at.crowded || t.level.RequestTime && at.cause == cause.Quota) && t.cpu.Profiles[at.process].Samples > 0 {
+		t.addToPoint(at, at.cause, span.Wall)
+		at.stack, at.caller.object, at.caller.thread = 0, 0, ""
+		t.addUnsampled(at, span.Wall)
+		return
+	}
+	at.crowded = false
 	t.add(at, span.Wall)
 }
 

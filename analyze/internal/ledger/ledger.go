@@ -67,6 +67,8 @@ type End struct {
 	Lost bool
 	// Idle is true for a wait in which a task with nothing to do would be too.
 	Idle bool
+	// Crowded is true for a wait for a CPU that the same program had. Cause and Frames are then of what it ran.
+	Crowded bool
 	// Beyond is set if the path ends in no state of the last task.
 	Beyond path.Beyond
 	// Caller made the last call on the path, to Server.

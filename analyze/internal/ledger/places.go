@@ -19,6 +19,7 @@ type place struct {
 	stack            recording.StackID
 	chain            *path.Chain
 	lost, tail, idle bool
+	crowded          bool
 	beyond           path.Beyond
 	lock             recording.StackID
 	// call has the first thread of the program that made the last call.
@@ -98,7 +99,7 @@ func (p *places) framesOf(stack recording.StackID) []recording.Frame {
 func (p *places) describe(at place) Stack {
 	end := &End{
 		Chain: at.chain, Cause: at.cause, Frames: p.framesOf(at.stack), Lost: at.lost, Idle: at.idle, Thread: at.caller.thread, Title: at.caller.title,
-		Beyond: at.beyond, Caller: p.walker.Task(at.call.Thread), Server: p.Object(at.call.Object), Lock: p.framesOf(at.lock),
+		Crowded: at.crowded, Beyond: at.beyond, Caller: p.walker.Task(at.call.Thread), Server: p.Object(at.call.Object), Lock: p.framesOf(at.lock),
 		Call: p.framesOf(cmp.Or(at.caller.stack, at.stack)), Object: p.Object(at.caller.object), PID: int(at.caller.pid),
 	}
 	if caller := p.parties[at.caller.process]; caller.Outside && at.chain != nil {

@@ -96,12 +96,7 @@ func (t *totals) addRunning(thread *attribute.Thread, span *attribute.Span, from
 	if span.Stack != 0 {
 		put(t.run.RunningCause(span.Stack), span.Stack, span.Seconds)
 	} else if rest := t.cpu.Split(thread.ID, span.Seconds, thread.Samples, t.sleeps, put); rest > 0 {
-		if _, known := t.unsampled[from]; !known && factor > 0 {
-			t.pending = append(t.pending, from)
-		}
-		if factor > 0 {
-			t.unsampled[from] += rest * factor
-		}
+		t.addUnsampled(from, rest*factor)
 		profile := &t.cpu.Profiles[from.process]
 		if own {
 			ledger := t.thread(thread.ID)
@@ -111,6 +106,16 @@ func (t *totals) addRunning(thread *attribute.Thread, span *attribute.Span, from
 			t.addToPoint(from, c, rest*factor*profile.Causes[c]/profile.Samples)
 		}
 	}
+}
+
+func (t *totals) addUnsampled(at place, seconds float64) {
+	if seconds <= 0 {
+		return
+	}
+	if t.unsampled[at] == 0 {
+		t.pending = append(t.pending, at)
+	}
+	t.unsampled[at] += seconds
 }
 
 // splitOf returns how one second splits by a profile.
@@ -133,7 +138,9 @@ func (t *totals) finish() *Ledger {
 		profile := &t.cpu.Profiles[from.process]
 		for _, stack := range slices.Sorted(maps.Keys(profile.Stacks)) {
 			at := from
-			at.cause, at.stack = t.run.RunningCause(stack), stack
+			if at.stack = stack; at.cause != cause.Quota {
+				at.cause = t.run.RunningCause(stack)
+			}
 			t.addAt(at, t.unsampled[from]*profile.Stacks[stack]/profile.Samples)
 		}
 	}

@@ -43,9 +43,6 @@ func (b Beyond) Cause() cause.Cause {
 	return cmp.Or(map[Beyond]cause.Cause{BeyondTimer: cause.Sleep, BeyondParked: cause.Unknown}[b], cause.Network)
 }
 
-// longestPath ends a walk through servers that call each other in a ring.
-const longestPath = 64
-
 // WalkRequest is Walk from a request or a call.
 func (w *Walker) WalkRequest(steps []Step, r *requests.Request, tick time.Duration) []Step {
 	switch {
@@ -63,8 +60,10 @@ func (w *Walker) WalkRequest(steps []Step, r *requests.Request, tick time.Durati
 
 // fromCall goes on from a last step that waits for a call: to the request at the other end of its connection, if there is one.
 func (w *Walker) fromCall(steps []Step, call *requests.Request, tick time.Duration) []Step {
-	last, answered := &steps[len(steps)-1], w.Requests.Answered[call.Server]
-	last.Call = call
+	last, answered := &steps[len(steps)-1], w.Requests.Answered[call.Server] != 0
+	if last.Call = call; w.stopAtCalls {
+		return steps
+	}
 	var request *requests.Request
 	for _, r := range w.OpenAt(tick) {
 		switch {
@@ -76,7 +75,7 @@ func (w *Walker) fromCall(steps []Step, call *requests.Request, tick time.Durati
 		}
 	}
 	switch connecting := call.Has(recording.RequestConnecting); {
-	case request != nil && len(steps) < longestPath:
+	case request != nil:
 		last.Beyond = 0
 		return w.WalkRequest(steps, request, tick)
 	case connecting && answered && w.sockets.overflows(w, call.Server):
@@ -95,11 +94,11 @@ func (w *Walker) fromCall(steps []Step, call *requests.Request, tick time.Durati
 }
 
 // awaitedCall returns a call that a thread is asleep for: one of its own or, if a message woke it, one of its process.
-func (w *Walker) awaitedCall(thread recording.ThreadID, span *recording.Span, tick, since time.Duration) *requests.Request {
+func (w *Walker) awaitedCall(steps []Step, thread recording.ThreadID, span *recording.Span, tick, since time.Duration) *requests.Request {
 	if !w.Requests.Complete || !w.listens(span) {
 		return nil
 	}
-	calls := slices.DeleteFunc(w.callsOf(thread, tick, since), func(call *requests.Request) bool {
+	calls := slices.DeleteFunc(onward(steps, w.callsOf(thread, tick, since)), func(call *requests.Request) bool {
 		// A connection that only seemed to have a call open at the start must not take every sleep.
 		return since == anyTime && call.Has(recording.RequestEarlier) && call.Has(recording.RequestOpen) && span.Flags&recording.Open == 0
 	})
@@ -108,6 +107,13 @@ func (w *Walker) awaitedCall(thread recording.ThreadID, span *recording.Span, ti
 		calls = own
 	}
 	return w.draw(calls)
+}
+
+// onward drops the calls to servers that a path has been through. A program may call itself, as a gateway to its own API does.
+func onward(steps []Step, calls []*requests.Request) []*requests.Request {
+	return slices.DeleteFunc(calls, func(call *requests.Request) bool {
+		return slices.ContainsFunc(steps, func(s Step) bool { return s.Call != nil && s.Call.Server == call.Server })
+	})
 }
 
 // fromUnread goes to the thread that is to read a request. That is a queue if it has an older one to serve first.
@@ -140,7 +146,7 @@ func (w *Walker) fromRead(steps []Step, r *requests.Request, tick time.Duration)
 		return append(steps, Step{Thread: r.Thread, Beyond: BeyondParked})
 	}
 	since := w.oldestRead(r.Thread, tick)
-	calls, busy := w.callsOf(r.Thread, tick, since), w.threadsAtWork(r.Thread, tick)
+	calls, busy := onward(steps, w.callsOf(r.Thread, tick, since)), w.threadsAtWork(r.Thread, tick)
 	// Its place among the process's requests: the first have a call each, the next a thread, and the rest wait.
 	parked := weigh(w.readBy(r.Thread, tick))
 	place := w.throw()*parked - weigh(calls)
@@ -156,7 +162,9 @@ func (w *Walker) fromRead(steps []Step, r *requests.Request, tick time.Duration)
 	}
 	steps = append(steps, here)
 	// What keeps the thread that replies from doing so is known better than which of the others works for it.
-	if own := w.fromThread(slices.Clip(steps), cmp.Or(r.Finisher, r.Thread), tick, since); w.staysAtWork(own[len(steps):]) && (here.Queue == 0 || len(calls) == 0) {
+	w.stopAtCalls = true
+	own := w.fromThread(slices.Clip(steps), cmp.Or(r.Finisher, r.Thread), tick, since)
+	if w.stopAtCalls = false; w.staysAtWork(own[len(steps):]) && (here.Queue == 0 || len(calls) == 0) {
 		return own
 	}
 	if here.Queue != 0 && w.throw()*(weigh(calls)+float64(len(busy))) < weigh(calls) {
@@ -173,7 +181,7 @@ func (w *Walker) next(step *Step, tick, since time.Duration) (recording.ThreadID
 		return waker, since
 	}
 	since = min(since, w.oldestRead(waker, tick))
-	if state := w.At(waker, tick); wait.Kind == classify.Futex && w.held(waker, tick) == nil && !w.AtWork(state) && w.awaitedCall(waker, state, tick, since) == nil {
+	if state := w.At(waker, tick); wait.Kind == classify.Futex && w.held(waker, tick) == nil && !w.AtWork(state) && w.awaitedCall(nil, waker, state, tick, since) == nil {
 		busy := slices.Clone(w.threadsAtWork(step.Thread, tick))
 		for _, call := range w.callsOf(step.Thread, tick, since) {
 			busy = append(busy, call.Thread)

@@ -33,6 +33,8 @@ type Walker struct {
 	sockets sockets
 	// throws counts the choices that were left to chance.
 	throws int
+	// stopAtCalls is set during a walk that is of use only if it takes no call.
+	stopAtCalls bool
 }
 
 // NewWalker prepares a run.
@@ -73,7 +75,7 @@ func (w *Walker) fromThread(steps []Step, thread recording.ThreadID, tick, since
 			span = nil
 		}
 		w.visited[thread], steps = w.walks, append(steps, Step{Thread: thread, Span: span})
-		if call := w.awaitedCall(thread, span, tick, since); call != nil {
+		if call := w.awaitedCall(steps, thread, span, tick, since); call != nil {
 			return w.fromCall(steps, call, tick)
 		}
 		if !w.leadsOn(span) {

@@ -42,8 +42,8 @@ type Index struct {
 	inSlice [][]*Request
 	// Complete is false if the run has only a sample of the requests that hold a tick, as in format 2.
 	Complete bool
-	// Answered marks the servers, as their clients name them, whose own end was recorded.
-	Answered map[recording.ObjectID]bool
+	// Answered has a thread of each server whose own end was recorded, by the name that its clients have for it.
+	Answered map[recording.ObjectID]recording.ThreadID
 	// internal marks the workload's servers whose clients are of the workload too.
 	internal map[recording.ObjectID]bool
 	pools    map[Pool]int
@@ -51,7 +51,7 @@ type Index struct {
 
 // NewIndex prepares a run.
 func NewIndex(run *recording.Run) *Index {
-	x := &Index{run: run, inSlice: make([][]*Request, len(run.Slices)), Answered: map[recording.ObjectID]bool{}, internal: map[recording.ObjectID]bool{}}
+	x := &Index{run: run, inSlice: make([][]*Request, len(run.Slices)), Answered: map[recording.ObjectID]recording.ThreadID{}, internal: map[recording.ObjectID]bool{}}
 	for n := range run.Slices {
 		slice := &run.Slices[n]
 		for i := range slice.RequestSpans {
@@ -89,7 +89,7 @@ func (x *Index) matchEnds() {
 	balance, inside := map[recording.ObjectID]int{}, map[uint32]bool{}
 	for _, call := range x.all {
 		if call.IsCall() && served[call.Connection] != nil {
-			x.Answered[call.Server], inside[call.Connection] = true, !x.run.Threads[call.Thread].Outside
+			x.Answered[call.Server], inside[call.Connection] = served[call.Connection].Thread, !x.run.Threads[call.Thread].Outside
 		}
 	}
 	for _, r := range x.all {

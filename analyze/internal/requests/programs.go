@@ -31,6 +31,8 @@ type Calls struct {
 	RoundTrip                        time.Duration
 	// AtOnce is the most that one process had open at a tick.
 	AtOnce int
+	// Server names the program that answered, if it was recorded.
+	Server string
 }
 
 // Programs sums the stretch by what name gives for each thread.
@@ -45,6 +47,9 @@ func Programs[Name comparable](s Stretch, name func(recording.ThreadID) Name) ma
 	calls := func(thread recording.ThreadID, id recording.ObjectID) *Calls {
 		p, server := program(thread), s.run.Object(id)
 		p.Calls[server] = cmp.Or(p.Calls[server], &Calls{})
+		if by := s.Answered[id]; by != 0 {
+			p.Calls[server].Server = string(s.run.Threads[s.run.Threads[by].Leader].Name)
+		}
 		return p.Calls[server]
 	}
 	for i := s.First; i < s.Last; i++ {

@@ -2,22 +2,17 @@ package roots
 
 import (
 	"cmp"
-	"path/filepath"
 	"regexp"
 	"strings"
 
+	"lull/analyze/classify"
 	"lull/analyze/internal/ledger"
 	"lull/analyze/internal/path"
 	"lull/internal/text/owner"
 	"lull/recording"
 )
 
-var (
-	systemCallFrame = regexp.MustCompile(`^_*(?:x64_|arm64_|ia32_|do_|se_)?sys_(\w+)$`)
-	// These only pass a program's call on to the kernel.
-	wrapperModule   = regexp.MustCompile(`^(?:lib(?:c|pthread|aio|uring)[.-]|ld-|\[vdso)`)
-	wrapperFunction = regexp.MustCompile(`^(?:runtime\.|syscall\.|internal/|os\.|golang\.org/x/sys/|__libc_|__GI_)`)
-)
+var systemCallFrame = regexp.MustCompile(`^_*(?:x64_|arm64_|ia32_|do_|se_)?sys_(\w+)$`)
 
 // systemCall returns the outermost one in a stack, or "".
 func systemCall(frames []recording.Frame) (name string) {
@@ -33,10 +28,10 @@ func systemCall(frames []recording.Frame) (name string) {
 }
 
 // callSite returns the innermost function that is the program's own, or "" if that has no name.
-func callSite(frames []recording.Frame) string {
+func callSite(frames []recording.Frame, classifier *classify.Classifier) string {
 	for _, frame := range frames {
 		switch {
-		case frame.Kernel, wrapperModule.MatchString(filepath.Base(frame.Module)), wrapperFunction.MatchString(frame.Function):
+		case frame.Kernel, classifier.IsWrapper(frame):
 		case frame.Function == recording.UnknownFunction:
 			return ""
 		default:

@@ -10,6 +10,7 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"lull/analyze/cause"
@@ -20,6 +21,7 @@ import (
 	"lull/analyze/internal/objects"
 	"lull/analyze/internal/path"
 	"lull/analyze/internal/tally"
+	"lull/analyze/internal/threshold"
 	"lull/recording"
 )
 
@@ -47,6 +49,8 @@ type Root struct {
 	InJournal float64
 	// AtWork is the part of its time at whose end a task was at work.
 	AtWork float64
+	// Crowded is the part in which the last task waited for a CPU that its own program had. That is split as the program's CPU time is.
+	Crowded float64
 
 	// Functions are those that led its time on a CPU, of which stacks has the parts.
 	Functions []functions.Row
@@ -55,13 +59,18 @@ type Root struct {
 	// Threads, Calls and Sites are of the last task that is a program: its thread, system call and own function.
 	Threads, Calls, Sites map[string]float64
 	// Processes are those of the last program that have a title, and Servers the last that a call went to.
-	Processes map[Process]float64
-	Servers   map[Call]float64
-	Objects   map[recording.Object]float64
-	Limits    map[recording.Limit]float64
-	Ahead     map[index.Party]float64
-	frozen    float64
-	chains    map[*path.Chain]float64
+	Processes  map[Process]float64
+	Servers    map[Call]float64
+	Objects    map[recording.Object]float64
+	Limits     map[recording.Limit]float64
+	Ahead      map[index.Party]float64
+	frozen     float64
+	chains     map[*path.Chain]float64
+	causes     map[cause.Cause]float64
+	known      map[Known]float64
+	classifier *classify.Classifier
+	// frame is nil for a root too small to have enough samples.
+	frame func() string
 }
 
 // A Process is one of several of a name.
@@ -88,7 +97,10 @@ func (r *Root) Program() *path.Chain {
 
 // Parts returns what a queue is Behind, or else the root itself.
 func (r *Root) Parts() []*Root {
-	if r.Behind != nil {
+	switch {
+	case r == nil:
+		return nil
+	case r.Behind != nil:
 		return r.Behind
 	}
 	return []*Root{r}
@@ -122,6 +134,13 @@ func Most[K comparable](r *Root, parts map[K]float64) (key K, found bool) {
 // Group returns the roots, largest first. If serves is set, the workload is a server that was attached to.
 func Group(stacks []ledger.Stack, serves bool, classifier *classify.Classifier) (all []*Root) {
 	byKey, keys := map[string]*Root{}, map[*path.Chain]string{}
+	var whole float64
+	key := func(chain *path.Chain) string {
+		if _, known := keys[chain]; !known {
+			keys[chain] = keyOf(chain)
+		}
+		return keys[chain]
+	}
 	for i := range stacks {
 		stack := &stacks[i]
 		end := stack.End
@@ -146,22 +165,27 @@ func Group(stacks []ledger.Stack, serves bool, classifier *classify.Classifier) 
 		case chain != nil && chain.Name == path.Kworker:
 			like.Work = path.WorkFunction(end.Frames)
 		}
-		if _, known := keys[chain]; !known {
-			keys[chain] = keyOf(chain)
+		mechanism, in := known(stack, chain, classifier)
+		like.Key, like.classifier = key(chain)+like.Work+" "+string(like.Cause), classifier
+		if mechanism.Mechanism != nil && !mechanism.Waiter && !like.ForWork && like.Beyond == 0 && !slices.Contains(ownCulprit, like.Cause) {
+			like.Key = key(in) + mechanism.ID
 		}
-		like.Key = keys[chain] + like.Work + " " + string(like.Cause)
 		if like.Lost || like.Beyond != 0 && like.Beyond != path.BeyondTimer {
 			like.Key += fmt.Sprint(like.Beyond, remoteName(end))
 		}
 		if like.ForWork {
-			like.Key = keys[chain] + "for work"
+			like.Key = key(chain) + "for work"
 		}
 		root := byKey[like.Key]
 		if root == nil {
 			root = new(like)
 			byKey[like.Key], all = root, append(all, root)
 		}
+		whole += stack.Seconds
 		root.add(end, stack.Seconds)
+		if add(&root.causes, like.Cause, stack.Seconds); like.Cause != cause.RunQueue && !like.ForWork {
+			add(&root.known, mechanism, stack.Seconds)
+		}
 		if stack.Cause == cause.Lock && objects.WaitsForThaw(stack.Frames) {
 			root.frozen += stack.Seconds
 		}
@@ -172,8 +196,14 @@ func Group(stacks []ledger.Stack, serves bool, classifier *classify.Classifier) 
 		add(&root.chains, chain, stack.Seconds)
 	}
 	for _, root := range all {
+		if !root.ForWork {
+			root.Cause = tally.Ranked(root.causes)[0]
+		}
+		if root.Seconds >= threshold.Noticeable*whole/2 {
+			root.frame = sync.OnceValue(func() string { return root.findFrame(InclusiveOf(root.stacks, 1), nil, nil, root.Part) })
+		}
 		root.chooseChain()
-		root.Functions = root.leaders(functions.Side{}, 1)
+		root.Functions = root.leaders(nil, 0, 1)
 	}
 	return sorted(joinQueues(sorted(all)))
 }
@@ -232,6 +262,9 @@ func (r *Root) add(end *ledger.End, seconds float64) {
 	if !end.Idle {
 		r.AtWork += seconds
 	}
+	if end.Crowded {
+		r.Crowded += seconds
+	}
 	if end.Title != "" {
 		add(&r.Processes, Process{end.PID, end.Title}, seconds)
 	}
@@ -240,7 +273,7 @@ func (r *Root) add(end *ledger.End, seconds float64) {
 	}
 	add(&r.Threads, end.Thread, seconds)
 	add(&r.Calls, systemCall(end.Call), seconds)
-	add(&r.Sites, callSite(end.Call), seconds)
+	add(&r.Sites, callSite(end.Call, r.classifier), seconds)
 	add(&r.Objects, end.Object, seconds)
 	add(&r.Limits, end.Limit, seconds)
 	add(&r.Ahead, end.Ahead, seconds)

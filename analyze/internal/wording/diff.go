@@ -89,13 +89,17 @@ func verdict(c *compare.Comparison) []string {
 }
 
 func firstRoot(c *compare.Comparison) []string {
+	grown := 0.0 // roots that went the other way would put the rest over 100%
+	for _, row := range c.Roots {
+		grown += max(0, row.Share)
+	}
 	switch {
 	case !c.Changed():
 		return nil
 	case c.Verdict == compare.Faster:
-		return []string{partOf(c.Roots[0].Share, "gain") + " is less time in " + RootDiff(c, c.Roots[0]) + "."}
+		return []string{partOf(c.Roots[0].Share/max(1, grown), "gain") + " is less time in " + RootDiff(c, c.Roots[0]) + "."}
 	}
-	return []string{partOf(c.Roots[0].Share, "loss") + " is in " + RootDiff(c, c.Roots[0]) + "."}
+	return []string{partOf(c.Roots[0].Share/max(1, grown), "loss") + " is in " + RootDiff(c, c.Roots[0]) + "."}
 }
 
 // percentChange keeps a fall that is not total from being rounded to 100%.

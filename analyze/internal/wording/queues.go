@@ -38,7 +38,9 @@ func counted(count int, noun string) string {
 func queue(r, before rootOf) string {
 	at, waiting := slices.Index(r.Links, r.Queue), "requests"
 	if r.side.Can.RequestTime {
-		waiting = tenths(r.Seconds/r.side.Wall*r.side.Open()) + " requests"
+		if length := tenths(r.Seconds / r.side.Wall * r.side.Open()); length != "0" {
+			waiting = length + " requests"
+		}
 	}
 	size, what := servers(r.Root, r.side)
 	text := map[path.Queue]string{
@@ -88,7 +90,7 @@ func servers(r *roots.Root, s *measure.Side) (int, string) {
 		name := string(call.Server.Name)
 		for server, calls := range program.Calls {
 			if calls.Seconds > most.Seconds {
-				most, name = *calls, string(server.Name)
+				most, name = *calls, strings.TrimSpace(calls.Server+" "+string(server.Name))
 			}
 		}
 		return most.AtOnce, counted(most.AtOnce, "connection") + " to " + name

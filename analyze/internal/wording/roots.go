@@ -29,14 +29,20 @@ const (
 )
 
 // Root says who spent a root's time, and on what.
-func Root(s *measure.Side, r *roots.Root) string { return rootText(rootOf{r, s}, rootOf{}) }
+func Root(s *measure.Side, r *roots.Root) string {
+	return rootText(rootOf{r, s}, rootOf{}, r.Key == s.Roots[0].Key)
+}
 
-func rootText(r, before rootOf) string {
+// rootText gives a count with the first root only, since most counts bear on several.
+func rootText(r, before rootOf, first bool) string {
 	text := activity(r.side, r.Root)
 	if r.Queue != nil {
 		text = queue(r, before)
 	} else if len(r.Links) > 0 {
 		text = chain(r.Root) + ": " + text
+	}
+	if first {
+		text += count(r, before)
 	}
 	return plain.Shorten(text, maxRootText)
 }
@@ -49,9 +55,9 @@ func RootDiff(c *compare.Comparison, row compare.RootDiff) string {
 		return plain.Shorten(fmt.Sprintf("%s: waiting for %s. The CPU work is the same, but %.1f threads run at once where the faster side has %.1f",
 			chain(row.Root), row.Serial.Phrase(), slow.Running/slow.Wall, fast.Running/fast.Wall), maxRootText)
 	case row.Side == c.Next:
-		return rootText(rootOf{row.Root, row.Side}, rootOf{row.Base, c.Base})
+		return rootText(rootOf{row.Root, row.Side}, rootOf{row.Base, c.Base}, row.Key == c.Roots[0].Key)
 	}
-	return Root(row.Side, row.Root)
+	return rootText(rootOf{row.Root, row.Side}, rootOf{}, false)
 }
 
 // Behind adds to a root's text who else uses its disk.
@@ -93,16 +99,35 @@ func activity(s *measure.Side, r *roots.Root) string {
 		return behindLock(r) + "unknown; its state was not recorded"
 	case r.Beyond != 0:
 		return behindLock(r) + beyond(s, r)
-	case r.Cause == cause.Unknown && len(r.Links) == 1 && !r.Links[0].Locked && s.Can.RequestTime:
+	case r.Cause == cause.Unknown && r.Known().Mechanism == nil && len(r.Links) == 1 && !r.Links[0].Locked && s.Can.RequestTime:
 		return "asleep with a request unanswered, and nothing shows what for" + caller(r)
 	case len(r.Links) == 0:
 		return describe(s, r.Cause)
 	}
-	text := behindLock(r) + r.Cause.Meaning()
+	text := state(s, r)
+	switch known := r.Known(); {
+	case known.Mechanism == nil:
+	case r.Cause == cause.Quota:
+		text += "; in most of what it runs, " + known.Says
+	case known.Waiter:
+		return behindLock(r) + text + caller(r) + callFigure(s, r) + "; " + known.Says
+	case known.When == "waiting" && slices.Contains([]cause.Cause{cause.Unknown, cause.Sleep, cause.Lock}, r.Cause):
+		text = "waiting: " + known.Says
+	default:
+		text += ": " + known.Says
+	}
+	if r.Crowded >= leadingShare*r.Part {
+		return behindLock(r) + text + caller(r) + "; " + units.Percent(r.Crowded/r.Part) + " of that is waiting for a CPU behind the same work" + callFigure(s, r)
+	}
+	return behindLock(r) + text + caller(r) + callFigure(s, r)
+}
+
+// state tells of the cause at a root's end, and of what is known about it.
+func state(s *measure.Side, r *roots.Root) string {
+	text := r.Cause.Meaning()
 	if r.Cause == cause.CPUOther && s.Can.Live && !s.Can.KernelStacks {
 		text = "running in the kernel, which this recording cannot split"
 	}
-	side := s
 	if o := measure.Outsider(s, r.Program().Name); o != nil && r.Outside() {
 		s = o
 	}
@@ -130,7 +155,7 @@ func activity(s *measure.Side, r *roots.Root) string {
 			text += " through " + plain.Shorten(first.Caller, maxName)
 		}
 	}
-	return text + caller(r) + callFigure(side, r)
+	return text
 }
 
 // behindLock names the lock that the path went through, if it went through one.
@@ -176,10 +201,15 @@ func caller(r *roots.Root) string {
 	if process, found := roots.Most(r, r.Processes); found {
 		words = append(words, fmt.Sprintf("in process %d, %q", process.PID, process.Title))
 	}
-	if len(words) == 0 {
+	text := strings.Join(words, " ")
+	led := len(r.Functions) > 0 && r.Functions[0].Share >= leadingShare
+	if frame := r.Frame(); frame != "" && !strings.HasSuffix(text, "from "+frame) && (!led || r.Functions[0].Name != frame) {
+		text = strings.TrimPrefix(text+", at "+plain.Shorten(frame, maxName), ", ")
+	}
+	if text == "" {
 		return ""
 	}
-	return " (" + strings.Join(words, " ") + ")"
+	return " (" + text + ")"
 }
 
 // partOf opens a sentence on a share. One of over 100% is said in words.

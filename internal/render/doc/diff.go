@@ -14,8 +14,7 @@ import (
 // OfDiff writes up a comparison. Of detail, Threads does not apply.
 func OfDiff(diff *analyze.Diff, detail Detail) *Document {
 	d := leadWithRoots(diff.Summary, ChangeRoots(diff), diff.Tier, detail)
-	d.addTable(causeTable(diff, detail))
-	d.addSections(Reasons(diff.Findings, diff.Checks, diff.Changes, detail)...)
+	d.addReasons(Reasons(diff.Findings, diff.Checks, diff.Changes, detail), causeTable(diff, detail))
 	d.addSections(Requests(detail, diff.Base, diff.New)...)
 	d.addTable(measuredLatencyTable(diff.Base, diff.New))
 	d.addTable(FunctionDiffTable(diff, detail))
@@ -109,7 +108,7 @@ func causeTable(diff *analyze.Diff, detail Detail) *Table {
 			return Row{Cells: cells}
 		}
 		// Runs a second mean little to a reader; the change in seconds stands in for them.
-		if workUnit != "runs" {
+		if workUnit != "runs" && !diff.ByLatency {
 			cells[4] = rate.Format(sign * c.LostThroughput)
 		}
 		cells[5] = Bound(diff, c) + units.Percent(c.Share)

@@ -77,7 +77,7 @@ type Detail struct {
 }
 
 func (d *Document) addTable(table *Table) {
-	if len(table.Rows) > 0 {
+	if table != nil && len(table.Rows) > 0 {
 		d.Blocks = append(d.Blocks, Block{Table: table})
 	}
 }

@@ -29,7 +29,9 @@ func Reasons(findings []analyze.Finding, checks []analyze.Check, changes []analy
 		}
 	}
 	for _, finding := range findings {
-		why = appendText(why, finding.Text)
+		if !finding.RestatesRoot() {
+			why = appendText(why, finding.Text)
+		}
 		if try = appendText(try, finding.Try); finding.TryIsCommand() {
 			commands = appendText(commands, finding.Try)
 		}
@@ -48,9 +50,22 @@ func Reasons(findings []analyze.Finding, checks []analyze.Check, changes []analy
 		ruledOut, unknown = suspects("", ruledOut), suspects("the data cannot rule out: ", unknown)
 	}
 	return filled([]Section{
-		{Label: Why, Items: why}, {Label: Changed, Items: changed}, {Label: "Not it", Items: ruledOut}, {Label: "Unsure", Items: unknown},
-		{Label: Try, Items: try, Commands: commands},
+		{Label: Why, Items: why}, {Label: Changed, Items: changed}, {Label: Try, Items: try, Commands: commands},
+		{Label: notIt, Items: ruledOut}, {Label: unsure, Items: unknown},
 	})
+}
+
+const notIt, unsure = "Not it", "Unsure"
+
+// addReasons puts the answer and what to try before the table of causes, and the other suspects after it.
+func (d *Document) addReasons(reasons []Section, causes *Table) {
+	at := slices.IndexFunc(reasons, func(s Section) bool { return s.Label == notIt || s.Label == unsure })
+	if at < 0 {
+		at = len(reasons)
+	}
+	d.addSections(reasons[:at]...)
+	d.addTable(causes)
+	d.addSections(reasons[at:]...)
 }
 
 // suspects names checks in one line, without their figures.

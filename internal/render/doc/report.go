@@ -26,10 +26,11 @@ const (
 func OfReport(report *analyze.Report, detail Detail) *Document {
 	d := leadWithRoots(report.Summary, report.Roots, report.Tier, detail)
 	compared := cmp.Or(report.Comparison, &analyze.Diff{}).Phases
+	var ledger *Table
 	if d.addTable(phaseDiffTable(compared)); compared == nil {
-		d.addTable(ledgerTable(report, detail))
+		ledger = ledgerTable(report, detail)
 	}
-	d.addSections(Reasons(report.Findings, report.Checks, nil, detail)...)
+	d.addReasons(Reasons(report.Findings, report.Checks, nil, detail), ledger)
 	d.addSections(Requests(detail, report)...)
 	d.addTable(measuredLatencyTable(report))
 	d.addTable(phaseTable(slices.DeleteFunc(slices.Clone(report.Phases), func(phase *analyze.Report) bool {

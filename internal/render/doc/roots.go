@@ -20,22 +20,20 @@ func Roots(roots []analyze.Root, tier recording.Tier, detail Detail) (sections [
 	if tier == recording.TierImported || len(roots) == 0 {
 		return nil
 	}
-	rest := 1.0
+	// Roots that went the other way would put the rest over 100%, so shares are of those that did not.
+	whole, rest := 0.0, 1.0
+	for _, root := range roots {
+		whole += max(0, root.Share)
+	}
 	for i, root := range roots {
-		if tooMany := i >= maxRoots || i > 0 && root.Share < minRoot; tooMany && !detail.All || i > 0 && root.Share < minShare/2 {
+		share := root.Share / max(1, whole)
+		if tooMany := i >= maxRoots || i > 0 && share < minRoot; tooMany && !detail.All || i > 0 && share < minShare/2 {
 			break
 		}
-		label := units.Percent(min(root.Share, 1))
-		if root.Share > 1+minRoot {
-			label = "all"
-		}
-		sections, rest = append(sections, Section{Label: label, Items: []string{root.Text}}), rest-root.Share
+		sections, rest = append(sections, Section{Label: units.Percent(share), Items: []string{root.Text}}), rest-share
 	}
-	switch last := roots[len(roots)-1]; {
-	case rest >= minShare/4:
+	if rest >= minShare/4 {
 		sections = append(sections, Section{Label: units.Percent(rest), Items: []string{"everything else"}})
-	case rest < -minRoot:
-		sections = append(sections, Section{Label: "but", Items: []string{"part of this was offset by other time, mostly that of " + last.Text}})
 	}
 	return sections
 }

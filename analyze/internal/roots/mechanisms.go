@@ -1,0 +1,170 @@
+package roots
+
+import (
+	"slices"
+	"sync"
+
+	"lull/analyze/cause"
+	"lull/analyze/classify"
+	"lull/analyze/internal/ledger"
+	"lull/analyze/internal/path"
+	"lull/analyze/internal/threshold"
+	"lull/recording"
+)
+
+// A segment is the stack of one task of a path.
+type segment struct {
+	frames  []recording.Frame
+	waiting bool
+	// lock marks the wait for another thread of the same program, and edge the workload's wait for a task outside it.
+	lock, edge bool
+}
+
+// segments returns the stacks that are known of a path, from its end back.
+func segments(stack *ledger.Stack) []segment {
+	end := stack.End
+	if end == nil {
+		return []segment{{frames: stack.Frames, waiting: stack.Cause.Group() != cause.GroupCPU}}
+	}
+	all := []segment{{frames: end.Frames, waiting: end.Cause.Group() != cause.GroupCPU && end.Cause != cause.Quota}}
+	for i, frames := range [][]recording.Frame{end.Call, end.Lock, stack.Frames} {
+		if len(frames) > 0 && !slices.ContainsFunc(all, func(s segment) bool { return len(s.frames) > 0 && &s.frames[0] == &frames[0] }) {
+			all = append(all, segment{frames, true, i == 1, i == 2})
+		}
+	}
+	return all
+}
+
+// A Known is an entry of the table of mechanisms, and the frame by which it applies.
+type Known struct {
+	*classify.Mechanism
+	Frame string
+	// Waiter is true if the frame is of a thread that waits for a lock, and so does not tell what the holder does.
+	Waiter bool
+}
+
+// ownCulprit holds the causes that are no part of what a task was doing when they struck.
+var ownCulprit = []cause.Cause{cause.RunQueue, cause.Quota, cause.IOLimit, cause.DirtyLimit, cause.Queue, cause.Stopped, cause.Steal, cause.Profiler}
+
+// known looks a path up in the table. It also returns the path's chain as far as the program that has the frame.
+func known(stack *ledger.Stack, chain *path.Chain, classifier *classify.Classifier) (first Known, in *path.Chain) {
+	atEdge := false
+	for _, s := range segments(stack) {
+		if m, frame := classifier.Mechanism(s.frames, s.waiting); m != nil && (first.Mechanism == nil || m.Rank < first.Rank) {
+			first, atEdge = Known{m, frame, s.lock}, s.edge
+		}
+	}
+	for in = chain; in != nil && in.Before != nil && (in.Role == recording.RoleKernel || atEdge && in.Role != recording.RoleWorkload); {
+		in = in.Before
+	}
+	return first, in
+}
+
+// Known returns the entry of the table that applies to most of the root's time. Its Mechanism is nil if none does.
+func (r *Root) Known() (most Known) {
+	seconds := map[*classify.Mechanism]float64{}
+	for k, part := range r.known {
+		seconds[k.Mechanism] += part
+	}
+	m, _ := Most(r, seconds)
+	for k, part := range r.known {
+		if best := r.known[most]; k.Mechanism == m && (part > best || part == best && k.Frame < most.Frame) {
+			most = k
+		}
+	}
+	return most
+}
+
+// Inclusive sums time by each function that is anywhere on its path.
+type Inclusive map[string]float64
+
+// InclusiveOf sums some stacks, each with a weight.
+func InclusiveOf(stacks []*ledger.Stack, weight float64) Inclusive {
+	sums, last := Inclusive{}, map[string]*ledger.Stack{}
+	for _, stack := range stacks {
+		for _, s := range segments(stack) {
+			for _, f := range s.frames {
+				if last[f.Function] != stack {
+					sums[f.Function], last[f.Function] = sums[f.Function]+stack.Seconds*weight, stack
+				}
+			}
+		}
+	}
+	return sums
+}
+
+// parted is how many times more of its caller's time a function must have than it had, for two sides to part there.
+const parted = 3
+
+// findFrame returns the function that best tells a root's growth from the rest, or "". It goes inward for as long as one
+// callee holds most of the growth, and prefers the frame at which the two sides part. In a single run, all time is growth.
+// now and same are the costs of the root on both sides, and before those of the whole cheaper side.
+func (r *Root) findFrame(now, same, before Inclusive, growth float64) (frame string) {
+	holds := func(f recording.Frame) bool {
+		return now[f.Function]-same[f.Function] > growth/2 && f.Function != recording.UnknownFunction && !r.classifier.IsWrapper(f)
+	}
+	var widest *ledger.Stack
+	most := 0
+	for _, stack := range r.stacks {
+		count := 0
+		for _, s := range segments(stack) {
+			for _, f := range s.frames {
+				if holds(f) {
+					count++
+				}
+			}
+		}
+		if count > most || count == most && count > 0 && stack.Seconds > widest.Seconds {
+			widest, most = stack, count
+		}
+	}
+	if widest == nil {
+		return ""
+	}
+	sharpest := float64(parted)
+	for _, s := range segments(widest) {
+		held := slices.DeleteFunc(slices.Clone(s.frames), func(f recording.Frame) bool { return !holds(f) })
+		for i, f := range held {
+			if frame == "" {
+				frame = f.Function
+			}
+			if i+1 == len(held) || before[held[i+1].Function] == 0 {
+				continue
+			}
+			// The cheaper side has few samples, so it is never taken to have had none in a callee.
+			caller := held[i+1].Function
+			had := before[f.Function]/before[caller] + threshold.Noticeable/2
+			if rise := min(1, now[f.Function]/now[caller]) / had; rise > sharpest {
+				frame, sharpest = f.Function, rise
+			}
+		}
+	}
+	return frame
+}
+
+// Frame returns the function that names the root's mechanism, or "".
+func (r *Root) Frame() string {
+	if k := r.Known(); k.Mechanism != nil && !k.Waiter {
+		return k.Frame
+	}
+	if r.ForWork || r.Beyond != 0 || slices.Contains(ownCulprit, r.Cause) || r.frame == nil {
+		return ""
+	}
+	return r.frame()
+}
+
+// Versus returns a copy whose Frame and Functions are of what it costs beyond a cheaper side. cheaper is the same root there, or nil.
+// A second of its own time has some cost, and one of the other side's another. whole gives the costs of all that side's time.
+func (r *Root) Versus(cost float64, cheaper *Root, cheaperCost float64, whole func() Inclusive) *Root {
+	grown, same := *r, &Root{}
+	if at := slices.IndexFunc(cheaper.Parts(), func(part *Root) bool { return part.Key == r.Parts()[0].Key }); at >= 0 {
+		same = cheaper.Parts()[at]
+		grown.Functions = r.leaders(same.stacks, 1/cheaperCost, 1/cost)
+	}
+	if r.frame != nil {
+		grown.frame = sync.OnceValue(func() string {
+			return r.findFrame(InclusiveOf(r.stacks, cost), InclusiveOf(same.stacks, cheaperCost), whole(), r.Part*cost-same.Part*cheaperCost)
+		})
+	}
+	return &grown
+}
