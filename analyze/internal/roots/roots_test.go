@@ -209,3 +209,37 @@ func TestUnits(t *testing.T) {
 		}
 	}
 }
+
+// job runs one stack for some time and then another, for each of 1,000 operations.
+func job(first, second string, inFirst, inSecond time.Duration) *scene.Scene {
+	trace := scene.NewTrace()
+	worker := trace.Thread("job")
+	for range 1000 {
+		trace.Step(inFirst, worker.Wait(first, recording.WakeDiskRead))
+		trace.Step(inSecond, worker.Wait(second, recording.WakeDiskRead))
+	}
+	trace.Run.Work = &recording.Work{Amount: 1000, Unit: recording.UnitOps}
+	return trace.Cut(nil)
+}
+
+func TestARootNamesTheFrameAtWhichTwoRunsPart(t *testing.T) {
+	const read = "__schedule io_schedule folio_wait_bit_common filemap_read vfs_read __x64_sys_read user:readPage "
+	const lookUp, rebuild = read + "user:lookUp user:serve user:main", read + "user:rebuildIndex user:serve user:main"
+	diff := scene.Compare(t, job(lookUp, rebuild, 1000*us, 10*us), job(lookUp, rebuild, 1000*us, 3000*us))
+	if first := diff.Roots[0]; first.Frame != "rebuildIndex" || first.Mechanism != "" {
+		t.Errorf("the frame is %q, by the mechanism %q", first.Frame, first.Mechanism)
+	}
+}
+
+func TestTheTimeOfOneMechanismIsOneRootWithItsRemedy(t *testing.T) {
+	const copyUp = " ovl_copy_up_one ovl_copy_up_flags ovl_setattr __x64_sys_fchownat"
+	report := scene.Explain(t, job("__schedule io_schedule folio_wait_bit_common filemap_read"+copyUp, "__schedule jbd2_log_wait_commit ext4_sync_file"+copyUp, ms, 2*ms))
+	if first := report.Roots[0]; len(report.Roots) != 1 || first.Mechanism == "" || !strings.HasPrefix(first.Frame, "ovl_copy_up") {
+		t.Errorf("the roots are %+v", report.Roots)
+	}
+	for _, f := range report.Findings {
+		if strings.Contains(f.Try, "Sync less often") {
+			t.Errorf("a program that never syncs is told: %s", f.Try)
+		}
+	}
+}

@@ -1,0 +1,41 @@
+//go:build linux
+
+package bpf
+
+import (
+	"bytes"
+	"testing"
+
+	"github.com/cilium/ebpf/btf"
+)
+
+func TestTheRingsLockSleepsOnlyWhereItIsAMutex(t *testing.T) {
+	holding := func(name, member string, t btf.Type) *btf.Struct {
+		return &btf.Struct{Name: name, Size: 4, Members: []btf.Member{{Name: member, Type: t}}}
+	}
+	raw := holding("raw_spinlock", "raw_lock", &btf.Int{Name: "int", Size: 4})
+	for kernel, c := range map[string]struct {
+		lock   btf.Type
+		sleeps bool
+	}{
+		"without PREEMPT_RT":         {&btf.Typedef{Name: "spinlock_t", Type: holding("spinlock", "rlock", raw)}, false},
+		"with PREEMPT_RT":            {&btf.Typedef{Name: "spinlock_t", Type: holding("spinlock", "lock", holding("rt_mutex_base", "wait_lock", raw))}, true},
+		"with PREEMPT_RT, and fixed": {&btf.Typedef{Name: "raw_spinlock_t", Type: raw}, false},
+	} {
+		builder, err := btf.NewBuilder([]btf.Type{holding("bpf_ringbuf", "spinlock", c.lock)}, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		encoded, err := builder.Marshal(nil, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		spec, err := btf.LoadSpecFromReader(bytes.NewReader(encoded))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := ringLockSleeps(spec); got != c.sleeps {
+			t.Errorf("%s, sleeps is %v", kernel, got)
+		}
+	}
+}

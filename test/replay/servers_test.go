@@ -1,0 +1,71 @@
+package replay_test
+
+import (
+	"encoding/json"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+
+	"lull/analyze"
+	"lull/analyze/cause"
+)
+
+// diffOfServers compares redacted recordings of a real server, made with attach before and during an incident.
+func diffOfServers(t *testing.T, name string) *analyze.Diff {
+	t.Helper()
+	var diff analyze.Diff
+	pair := "testdata/servers/" + name
+	if err := json.Unmarshal(lull(t, "diff", "--json", pair+"-base.lull", pair+"-new.lull"), &diff); err != nil {
+		t.Fatal(err)
+	}
+	return &diff
+}
+
+func TestIncidentsOfServersHaveTheirRoots(t *testing.T) {
+	for name, want := range map[string]struct {
+		cause         cause.Cause
+		text, finding string
+	}{
+		// pgbouncer's pool has 2 connections and not 20, for 16 clients.
+		"small-pool": {cause.Network, "queue inside it for its 2 connections", "bottleneck"},
+		// The link between gunicorn and its database drops 3% of the packets.
+		"packet-loss": {cause.Network, "waiting for lost packets", "packet-loss"},
+		// gunicorn's backlog is 8 and not 2,048, and its clients come in bursts.
+		"full-backlog": {cause.Network, "backlog of 8, overflows", "listen-overflow"},
+		// Another program writes to etcd's disk. etcd's gateway calls etcd, so its requests form a ring.
+		"disk-hog": {cause.Sync, "of writes by", "neighbour"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			diff := diffOfServers(t, name)
+			if first := diff.Roots[0]; diff.Verdict != analyze.Slower || first.Share < 0.5 || first.Cause != want.cause || !strings.Contains(first.Text, want.text) {
+				t.Errorf("it is %s, for %.2f through %s: %s", diff.Verdict, first.Share, first.Cause, first.Text)
+			}
+			if !slices.ContainsFunc(diff.Findings, func(f analyze.Finding) bool { return f.ID == want.finding }) {
+				t.Errorf("no finding is %s: %v", want.finding, diff.Findings)
+			}
+		})
+	}
+}
+
+func TestThoseThatAPoolHasNoRoomForQueue(t *testing.T) {
+	const clients, pool = 16, 2
+	if queued := diffOfServers(t, "small-pool").Roots[0].Queued; math.Abs(queued-(clients-pool)) > 1 {
+		t.Errorf("%.1f of %d clients queue for %d connections", queued, clients, pool)
+	}
+}
+
+// A session took a row lock before the recording began, and PostgreSQL's 8 writers never get it. Its readers get faster.
+func TestRequestsThatAreNeverAnsweredMakeAServerSlower(t *testing.T) {
+	diff := diffOfServers(t, "forgotten-transaction")
+	if first := diff.Roots[0]; diff.Verdict != analyze.Slower || diff.New.Requests.Waiting != 8 || first.ForWork || first.Share < 0.9 || first.Frame == "" {
+		t.Errorf("it is %s, with %v waiting, for %.2f in %s", diff.Verdict, diff.New.Requests.Waiting, first.Share, first.Text)
+	}
+}
+
+// Most of a healthy Redis's clients leave.
+func TestLessLoadIsNotSlower(t *testing.T) {
+	if diff := diffOfServers(t, "less-load"); diff.Verdict != analyze.Same || diff.ThroughputChange > -0.5 {
+		t.Errorf("it is %s at %+.2f of the rate: %v", diff.Verdict, diff.ThroughputChange, diff.Summary)
+	}
+}
