@@ -14,7 +14,7 @@ BUILDFLAGS := -buildvcs=false -ldflags '-X main.version=$(VERSION)'
 SOURCES := go.mod $(shell find . \( -name '.?*' -o -name node_modules \) -prune -o \( -name '*.go' ! -name '*_test.go' -o -name '*.o' -o -path '*/assets/*' \) -print)
 PAGE := internal/render/html
 
-.PHONY: all build test test-build test-pure test-effects test-race test-long test-arm64 lint lint-go lint-page bpf guest-kernels demo bench bench-fio bench-ab bench-daemon bench-top install package clean
+.PHONY: all build test test-build test-pure test-effects test-race test-long test-arm64 lint lint-go lint-page bpf guest-kernels demo bench bench-fio bench-ab bench-daemon bench-top bench-latency install package clean
 # Tests that ran side by side would disturb each other.
 .NOTPARALLEL:
 
@@ -119,6 +119,9 @@ bench-daemon: build
 
 bench-top: build
 	LULL_BINARY='$(CURDIR)/bin/lull' $(GO) run ./test/bench/topcost $(BENCHFLAGS)
+
+bench-latency: build
+	LULL_BINARY='$(CURDIR)/bin/lull' $(GO) run ./test/bench/latency $(BENCHFLAGS)
 
 install: bin/lull bin/share
 	packaging/install.sh bin/lull bin/share '$(DESTDIR)' '$(PREFIX)'
