@@ -50,6 +50,9 @@ const (
 
 // A RequestSpan is one request that holds a tick. Like a Span, it is in the slice in which it ended, and may reach back into earlier ones.
 //
+// The perf and proc tiers have only old ones that are open at a server, without ticks or a Connection. Their Thread is
+// the first of the process, and they are as the last look found them, which was Ago before the slice ended.
+//
 // Format 2 has only a few from each bucket of latency, and they have no Connection.
 type RequestSpan struct {
 	// Thread read the request at a server, or sent it at a client. While a server's is unread, it is the last to have read one there.

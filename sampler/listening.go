@@ -7,7 +7,10 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
+
+	"lull/sampler/internal/sockets"
 )
 
 const (
@@ -28,23 +31,24 @@ type socketTable struct {
 
 var socketTables = []socketTable{{"tcp", "0A", 3, 9, true, 128}, {"tcp6", "0A", 3, 9, true, 128}, {"unix", "00010000", 3, 6, false, 4096}}
 
-// noteListening marks the run if a process that was attached to accepts connections.
+// noteListening marks the run if a process that was attached to accepts connections. Unlike sock_diag, these
+// files show another network namespace without privilege.
 func (s *Sampler) noteListening(folder string) {
 	run := s.builder.Run
 	if run.Listens || len(run.Command) > 0 || s.asked >= mostAsked {
 		return
 	}
-	sockets := socketsOf(folder)
-	if len(sockets) == 0 {
+	inodes := sockets.Inodes(folder, firstDescriptors)
+	if len(inodes) == 0 {
 		return
 	}
 	s.asked++
-	run.Listens = slices.ContainsFunc(socketTables, func(table socketTable) bool { return table.hasListener(folder, sockets) })
+	run.Listens = slices.ContainsFunc(socketTables, func(table socketTable) bool { return table.hasListener(folder, inodes) })
 }
 
 // hasListener reads a line at a time and no further than it must. After TCP's listeners,
 // the kernel walks its whole table of connections, which takes milliseconds even if that is empty.
-func (t socketTable) hasListener(folder string, sockets map[string]bool) bool {
+func (t socketTable) hasListener(folder string, inodes map[uint32]bool) bool {
 	file, err := os.Open(folder + "/net/" + t.file)
 	if err != nil {
 		return false
@@ -59,27 +63,11 @@ func (t socketTable) hasListener(folder string, sockets map[string]bool) bool {
 		case len(fields) <= t.inode:
 		case fields[t.column] != t.listening && t.listenersFirst:
 			return false
-		case fields[t.column] == t.listening && sockets[fields[t.inode]]:
-			return true
+		case fields[t.column] == t.listening:
+			if inode, _ := strconv.ParseUint(fields[t.inode], 10, 32); inodes[uint32(inode)] {
+				return true
+			}
 		}
 	}
 	return false
-}
-
-// socketsOf returns the inodes of the sockets among a process's first descriptors.
-func socketsOf(folder string) map[string]bool {
-	descriptors, err := os.Open(folder + "/fd")
-	if err != nil {
-		return nil
-	}
-	defer descriptors.Close()
-	names, _ := descriptors.Readdirnames(firstDescriptors)
-	inodes := map[string]bool{}
-	for _, name := range names {
-		link, _ := os.Readlink(folder + "/fd/" + name)
-		if inode, isSocket := strings.CutPrefix(link, "socket:["); isSocket {
-			inodes[strings.TrimSuffix(inode, "]")] = true
-		}
-	}
-	return inodes
 }

@@ -19,6 +19,7 @@ import (
 	"lull/sampler/internal/counters"
 	"lull/sampler/internal/kfile"
 	"lull/sampler/internal/mounts"
+	"lull/sampler/internal/sockets"
 	"lull/sampler/internal/storage"
 )
 
@@ -35,6 +36,7 @@ type Sampler struct {
 	processes processes
 	outsiders []*outsider
 	asked     int // processes, for whether they listen
+	sockets   *sockets.Table
 	hardware  []recording.Setting
 	ending    bool
 }
@@ -52,6 +54,7 @@ func newAt(builder *recording.Builder, proc, sys string) *Sampler {
 		cgroups:   cgroups.New(builder, table, sys),
 		storage:   storage.New(builder, table, sys),
 		processes: newProcesses(),
+		sockets:   sockets.New(builder, proc),
 	}
 }
 
@@ -90,6 +93,9 @@ func (s *Sampler) Cut(slice *recording.Slice) {
 	s.counters.Cut(slice, s.ending)
 	s.observeActive(slice)
 	s.observeAwaited(slice)
+	if run := s.builder.Run; run.Listens && !run.Machine && run.Tier != recording.TierEBPF {
+		s.sockets.Cut(slice, s.ending)
+	}
 	s.cgroups.Cut(slice, s.now(), s.ending)
 	s.storage.CountRequests(slice, func(t *recording.Thread) bool { return !t.Outside })
 }

@@ -46,6 +46,8 @@ type Comparison struct {
 	Verdict  string
 	// Drift is true if nothing differs that the machine's own speed would not explain.
 	Drift bool
+	// HeldUp is true if the new side has far more stuck requests or dropped connections, in a tier that counts no requests.
+	HeldUp bool
 	// Unseen is true if a server only waited more or less for work, in a recording that does not show its requests.
 	Unseen           bool
 	ThroughputChange float64
@@ -81,6 +83,7 @@ func Sides(base, next *measure.Side, margin float64, paired bool, phases int) *C
 	if splitRoots(c); c.Changed() && c.Roots[0].ForWork {
 		c.Verdict, c.Interval, c.Unseen = Unclear, nil, true
 	}
+	judgeHeld(c)
 	c.Changes = changes(c)
 	return c
 }

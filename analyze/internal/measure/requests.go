@@ -47,6 +47,11 @@ func (m *Measurer) measureRequests(s *Side) {
 		s.Programs = requests.Programs(last.stretch, m.runs[last.Run].Walker.Task)
 	}
 	if s.Can.Requests == requests.None {
+		for _, r := range s.Repeats {
+			if r.Can.Live && !r.Can.Ticks && IsServer(s) {
+				s.Held = append(s.Held, r.stretch.Held())
+			}
+		}
 		return
 	}
 	s.Served = &Served{Role: s.Can.Requests}

@@ -48,6 +48,8 @@ type Side struct {
 	Served    *Served
 	Latencies map[string]recording.Histogram
 	Programs  map[path.Task]*requests.Program
+	// Held has an entry for each repeat of a server, if a lower tier kept its requests from being counted.
+	Held []requests.Held
 
 	Objects objects.Set
 

@@ -52,6 +52,9 @@ type Index struct {
 // NewIndex prepares a run.
 func NewIndex(run *recording.Run) *Index {
 	x := &Index{run: run, inSlice: make([][]*Request, len(run.Slices)), Answered: map[recording.ObjectID]recording.ThreadID{}, internal: map[recording.ObjectID]bool{}}
+	if run.Tier == recording.TierPerf || run.Tier == recording.TierProc {
+		return x // these see none that is answered, so theirs stand for no others; see Held
+	}
 	for n := range run.Slices {
 		slice := &run.Slices[n]
 		for i := range slice.RequestSpans {

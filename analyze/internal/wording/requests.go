@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"strings"
+	"time"
 
 	"lull/analyze/internal/compare"
 	"lull/analyze/internal/measure"
@@ -56,12 +57,16 @@ func unanswered(s *measure.Side) (lines []string) {
 	}
 	noun := map[requests.Role]string{requests.Server: "request", requests.Client: "call"}[s.Served.Role]
 	if count := int(math.Round(s.Served.Stuck)); count > 0 && s.Served.Oldest.Seconds() > max(s.Served.Longest.Seconds(), threshold.Noticeable*s.Wall) {
-		lines = append(lines, counted(count, noun)+map[bool]string{true: " has had no reply for ", false: " have had no reply for up to "}[count == 1]+units.Seconds(s.Served.Oldest.Seconds())+".")
+		lines = append(lines, noReply(count, noun, s.Served.Oldest))
 	}
 	if count := int(math.Round(s.Served.Dormant)); count > 0 && !s.Can.WithDormant {
 		lines = append(lines, "Left out: "+counted(count, noun)+" that had no reply all along, and that nothing works on. Long polls look so, and so do stuck requests.")
 	}
 	return lines
+}
+
+func noReply(count int, noun string, oldest time.Duration) string {
+	return counted(count, noun) + map[bool]string{true: " has had no reply for ", false: " have had no reply for up to "}[count == 1] + units.Seconds(oldest.Seconds()) + "."
 }
 
 // latencyVerdict is the verdict on a server.

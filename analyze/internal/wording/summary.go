@@ -29,7 +29,7 @@ func Summary(s *measure.Side, fix *action.Action) []string {
 	case !s.Can.WallTime && s.Work.Source == measure.SourceRun:
 		lines = []string{"The profile holds " + units.Seconds(s.Wall) + ".", share}
 	default:
-		lines = pace(s, top, fix)
+		lines = append(held(s), pace(s, top, fix)...)
 	}
 	if s.Can.Live || !isVague(top) {
 		return lines
