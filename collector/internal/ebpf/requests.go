@@ -176,12 +176,30 @@ func (s *source) thinRequests(slice *recording.Slice, salt uint64) {
 // longHeld is the age from which the thread that holds a request is worth a whole stack, in nanoseconds.
 const longHeld = 50_000_000
 
-func (s *source) addOpenRequests(slice *recording.Slice, salt uint64) error {
-	open, bits := s.connections.open, uint32(0)
-	for len(open) > mostOpen {
-		bits++
+// thinOpen keeps mostOpen at most, and gives them counts that sum to the true number at servers and at clients.
+func thinOpen(open []openConnection, salt uint64) (kept []openConnection, counts []uint32) {
+	byRole := func() map[uint8]uint32 {
+		sums := map[uint8]uint32{}
+		for i := range open {
+			sums[open[i].Role]++
+		}
+		return sums
+	}
+	left := byRole()
+	for bits := uint32(1); len(open) > mostOpen; bits++ {
 		open = slices.DeleteFunc(open, func(c openConnection) bool { return drawn(c.Id, bits, salt) == 0 })
 	}
+	sharers := byRole()
+	for i := range open {
+		role := open[i].Role
+		counts = append(counts, left[role]/sharers[role])
+		left[role], sharers[role] = left[role]-counts[i], sharers[role]-1
+	}
+	return open, counts
+}
+
+func (s *source) addOpenRequests(slice *recording.Slice, salt uint64) error {
+	open, counts := thinOpen(s.connections.open, salt)
 	reads := map[uint32]uint32{}
 	for i := 0; len(open) > 0 && i < len(s.threads.values); i++ {
 		if state := &s.threads.values[i]; state.Reads > 0 {
@@ -201,7 +219,7 @@ func (s *source) addOpenRequests(slice *recording.Slice, salt uint64) error {
 			flags |= recording.RequestParked
 		}
 		described.Ended = s.cut
-		s.addRequestSpan(slice, &described, flags, 1<<bits)
+		s.addRequestSpan(slice, &described, flags, counts[i])
 		if t := s.registry.watched[c.Thread]; t != nil {
 			if s.times.holding[t.globalPID] = true; c.Began+longHeld < s.cut {
 				s.requests.holders = append(s.requests.holders, holder{t, c.Flags&uint16(recording.RequestEarlier) != 0})

@@ -4,7 +4,6 @@ package main
 
 import (
 	"fmt"
-	"math"
 	"os"
 	"os/exec"
 	"time"
@@ -17,7 +16,7 @@ const (
 )
 
 // countCrowd has a request open on every connection before any is answered. It reports whether Lull counts
-// those that were answered exactly, and nearly so those that are left waiting, also if it attaches only then.
+// all that were answered, and all that are left waiting, also if it attaches only then.
 func countCrowd() bool {
 	*port += pairs
 	servers := startGroup(self("holders", *port))
@@ -48,7 +47,7 @@ func countCrowd() bool {
 	before := record(servers, func() { time.Sleep(time.Second) })
 	fmt.Printf("%.0f connections: Lull counts %.0f of %.0f answered. Of all waiting, it finds %.0f, and %.0f if they waited before it attached.\n",
 		size, answered.Count, rounds*size, during.Waiting, before.Waiting)
-	return answered.Count == rounds*size && math.Abs(during.Waiting/size-1) <= tolerance && math.Abs(before.Waiting/size-1) <= tolerance
+	return answered.Count == rounds*size && during.Waiting == size && before.Waiting == size
 }
 
 // startHolders is the one process that Lull attaches to.
