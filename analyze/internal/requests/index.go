@@ -145,7 +145,7 @@ type Stretch struct {
 
 // Counts reports whether a request's time is part of the stretch's. A client's wait for a lost packet is part of a call's.
 func (s Stretch) Counts(r *Request) bool {
-	return s.isOwn(s.Role, r.Thread, r.IsCall(), r.Server) && (s.WithDormant || !r.Dormant) && !(r.IsCall() && r.Has(recording.RequestResent))
+	return s.isOwn(s.Role, r.Thread, r.IsCall(), r.Server) && (s.WithDormant || !r.Dormant) && (!r.IsCall() || !r.Has(recording.RequestResent))
 }
 
 // Has reports whether a total is of the stretch's requests.

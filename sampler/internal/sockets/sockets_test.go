@@ -20,7 +20,7 @@ const backlog = 2
 
 // A rig is a server and its clients, both in the test's own process.
 type rig struct {
-	*testing.T
+	testing.TB
 	*Table
 	family, listener int
 	address          unix.Sockaddr
@@ -28,9 +28,9 @@ type rig struct {
 	began            time.Time
 }
 
-func newRig(t *testing.T, pid int, family int, address unix.Sockaddr) *rig {
+func newRig(t testing.TB, pid int, family int, address unix.Sockaddr) *rig {
 	builder := recording.NewBuilder(recording.Info{})
-	r := &rig{T: t, Table: New(builder, "/proc"), family: family, began: time.Now()}
+	r := &rig{TB: t, Table: New(builder, "/proc"), family: family, began: time.Now()}
 	r.thread = builder.Thread(recording.Thread{PID: pid, TID: pid})
 	builder.Run.Threads[r.thread].Leader = r.thread
 	r.listener = r.keep(unix.Socket(family, unix.SOCK_STREAM, 0))
@@ -63,11 +63,12 @@ func (r *rig) converse(steps string) {
 	server, _, err := unix.Accept(r.listener)
 	r.keep(server, err)
 	for _, step := range steps {
-		if step == ' ' {
+		switch step {
+		case ' ':
 			time.Sleep(15 * time.Millisecond) // longer than a jiffy
-		} else if step == 'r' {
+		case 'r':
 			_, err = unix.Read(server, make([]byte, 64))
-		} else {
+		default:
 			_, err = unix.Write(map[rune]int{'a': client, 'w': server}[step], []byte("message"))
 		}
 		if err != nil {
@@ -172,5 +173,19 @@ func TestAnotherProgramsSocketsAreLeftOut(t *testing.T) {
 	time.Sleep(leastAge + 20*time.Millisecond)
 	if slice := r.cut(true); len(slice.Listeners)+len(slice.RequestSpans) > 0 {
 		t.Errorf("the slice is %+v", slice)
+	}
+}
+
+func BenchmarkLook(b *testing.B) {
+	for _, connections := range []int{10, 5000} {
+		b.Run(fmt.Sprint(connections), func(b *testing.B) {
+			r := newRig(b, os.Getpid(), unix.AF_INET, &unix.SockaddrInet4{Addr: loopback})
+			for range connections {
+				r.converse("arw")
+			}
+			for b.Loop() {
+				r.cut(true)
+			}
+		})
 	}
 }
