@@ -46,7 +46,7 @@ func alikeRates(c *Comparison) bool { return math.Abs(c.ThroughputChange) < thre
 
 // moreWaiting reports whether no fewer requests were open on the slow side, and more of them were long ones.
 func moreWaiting(fast, slow *measure.Side) bool {
-	return slow.Open() >= (1-threshold.Large)*fast.Open() && moreOpen(fast, slow, 0) >= threshold.Noticeable
+	return slow.Open() >= (1-threshold.Large)*fast.Open() && moreOpen(fast, slow, 0) >= threshold.Noticeable && !onlyEbbed(fast, slow)
 }
 
 // moreOpen returns the most by which the slow side had more requests open that are longer than some length, which
