@@ -57,29 +57,22 @@ func (f *follower) explain() (err error) {
 	if row.Report, err = analyze.Explain(row.Recording, analyze.Options{}); err != nil {
 		return err
 	}
-	row.Split, row.Roots = split(row.Report, run.Listens, stalled(run))
+	row.Split, row.Roots = split(row.Report, run.Listens)
+	if r := row.Report.Requests; r != nil {
+		row.Requests = &Requests{Role: r.Role, Mean: r.Mean, Open: r.Open, Waiting: r.Waiting, Oldest: r.Oldest, Dormant: r.Dormant}
+	}
 	if row.WorkUnit = recording.UnitBytes; row.Report.Work.Source != "run" {
 		row.Throughput, row.WorkUnit = row.Report.Throughput, row.Report.Work.Unit
+	}
+	if row.Requests != nil && row.Report.Requests.Count == 0 && row.WorkUnit == recording.UnitRequests {
+		row.Throughput = 0 // the analysis counts the stuck ones, for want of others
 	}
 	f.row, f.unexplained = &row, 0
 	return nil
 }
 
-// stalled returns the largest share of a run that any one thread spent in state D.
-func stalled(run *recording.Run) float64 {
-	seconds := make([]float64, len(run.Threads))
-	for _, slice := range run.Slices {
-		for _, t := range slice.Times {
-			if t.State == recording.Blocked && t.Flags&recording.Uninterruptible != 0 {
-				seconds[t.Thread] += t.Duration.Seconds()
-			}
-		}
-	}
-	return slices.Max(seconds) / run.End().Seconds()
-}
-
 func byTimeLost(a, b Row) int {
-	return cmp.Or(cmp.Compare(b.Lost, a.Lost), cmp.Compare(b.Running, a.Running), cmp.Compare(a.Key, b.Key))
+	return cmp.Or(cmp.Compare(max(b.Lost, b.RequestsLose), max(a.Lost, a.RequestsLose)), cmp.Compare(b.Running, a.Running), cmp.Compare(a.Key, b.Key))
 }
 
 // ageAt returns for how long a process had lived by an instant.

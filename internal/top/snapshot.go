@@ -1,6 +1,6 @@
 // Package top records processes without end, and says once a second which of them lose time, and to what.
 //
-// One rough pass over a slice finds those that have work in hand (survey.go). Only they are picked out of
+// One rough pass over a slice finds those that run, are held up or have requests open (survey.go). Only they are picked out of
 // the recording and explained (follow.go), so a process that waits for work costs next to nothing.
 package top
 
@@ -19,13 +19,15 @@ type Snapshot struct {
 	Machine Machine        `json:"machine"`
 	// Rows come with the most time lost first.
 	Rows []Row `json:"rows"`
-	// Unlisted counts those that had work in hand, and for which there was no room.
+	// Unlisted counts those that were busy, and for which there was no room.
 	Unlisted int `json:"unlisted,omitempty"`
+	// Missed counts what the recorder could not keep in the time of the rows, by kind.
+	Missed map[string]float64 `json:"missed,omitempty"`
 	// Quiet holds those that work, but lose too little to be listed. They serve as a baseline.
 	Quiet []Row `json:"-"`
 }
 
-// A Row is a process, a unit, a container, or the short-lived processes of one name, over the last few seconds.
+// A Row is a process, a unit, a container, the processes of a server, or the short-lived processes of one name, over the last few seconds.
 type Row struct {
 	// Key is the same from one Snapshot to the next. For a unit or a container it equals Unit.
 	Key  string `json:"-"`
@@ -39,6 +41,8 @@ type Row struct {
 	// Throughput is in WorkUnits a second. It is 0 where nothing can be counted.
 	Throughput float64 `json:"throughput"`
 	WorkUnit   string  `json:"work_unit"`
+	// Requests is set if those on sockets are its work.
+	Requests *Requests `json:"requests,omitempty"`
 	// Roots come largest first, but those of lost time before the rest.
 	Roots []analyze.Root `json:"roots"`
 
@@ -52,6 +56,19 @@ type Split struct {
 	// Lost is the time in which it had work and was kept from it. Ready is the part of that spent waiting for a CPU.
 	Lost  float64 `json:"lost"`
 	Ready float64 `json:"ready"`
+	// RequestsLose is the seconds that a server's requests lose in a second, which is the mean number of them that wait.
+	// Where more than one is open, its shares are of their time.
+	RequestsLose float64 `json:"requests_lose,omitempty"`
+}
+
+// Requests is the part of [analyze.Requests] that a row shows.
+type Requests struct {
+	Role    string  `json:"role"`
+	Mean    float64 `json:"mean_latency"`
+	Open    float64 `json:"open"`
+	Waiting float64 `json:"waiting"`
+	Oldest  float64 `json:"oldest,omitempty"`
+	Dormant float64 `json:"dormant,omitempty"`
 }
 
 // Machine holds shares of the last slice.

@@ -3,12 +3,10 @@
 package top
 
 import (
-	"cmp"
 	"slices"
 
 	"lull/analyze"
 	"lull/analyze/cause"
-	"lull/analyze/workload"
 )
 
 const (
@@ -19,32 +17,27 @@ const (
 func (s Split) listed() bool { return s.Lost >= leastLost || s.Running >= leastRunning }
 
 // split sorts a report's time into running, lost and the rest. It returns the roots with those that explain the row first.
-// A wait for another program is lost if that one works on the row's behalf. Whoever reads a pipe, awaits a child or
-// serves a client may as well be waiting for work, and the other program has a row of its own.
-// stalled is the share known to be spent in state D, which is lost even where nothing tells on what.
-func split(report *analyze.Report, serves bool, stalled float64) (s Split, roots []analyze.Root) {
-	imposed := imposedCauses(report.Profile)
+func split(report *analyze.Report, listens bool) (s Split, roots []analyze.Root) {
+	serves := report.Requests != nil && report.Requests.Role == "server"
 	var lost, running, rest []analyze.Root
 	for _, root := range report.Roots {
 		group := root.Cause.Group()
+		// Whatever a request waits for, its client loses that time.
 		switch awaited := len(root.Hops) > 0 && root.Hops[0] != "disk"; {
-		case root.ForWork, awaited && !onBehalf(root, serves), group == cause.GroupIdle && !imposed[root.Cause] && !holdsLock(root):
+		case root.ForWork, !serves && (!root.AtWork || awaited && !onBehalf(root, report.Ledger, listens)):
 			rest = append(rest, root)
-		case group == cause.GroupCPU && !awaited && root.Cause != cause.Steal:
+		case awaited || root.Queued > 0 || group == cause.GroupIdle:
+			s.Lost, lost = s.Lost+root.Share, append(lost, root)
+		case group == cause.GroupCPU && root.Cause != cause.Steal:
 			s.Running, running = s.Running+root.Share, append(running, root)
 		default:
-			if s.Lost, lost = s.Lost+root.Share, append(lost, root); group != cause.GroupIdle && !awaited {
-				s.Ready += root.Share
-			}
+			s.Lost, s.Ready, lost = s.Lost+root.Share, s.Ready+root.Share, append(lost, root)
 		}
 	}
-	unknown := slices.IndexFunc(rest, func(root analyze.Root) bool {
-		return root.Cause == cause.Unknown && len(root.Hops) == 0 && !root.ForWork
-	})
-	if unexplained := stalled - s.Lost; unknown >= 0 && unexplained >= leastLost {
-		s.Lost, lost = s.Lost+min(unexplained, rest[unknown].Share), append(lost, rest[unknown])
-		rest = slices.Delete(rest, unknown, unknown+1)
-		slices.SortStableFunc(lost, func(a, b analyze.Root) int { return cmp.Compare(b.Share, a.Share) })
+	if serves {
+		// Its roots are shares of the requests' time, of which a second has as many as are open.
+		open := report.Requests.Open
+		s = Split{Running: s.Running * min(1, open), Lost: s.Lost * min(1, open), Ready: s.Ready * min(1, open), RequestsLose: s.Lost * open}
 	}
 	if s.Lost < leastLost {
 		lost, running = running, lost
@@ -52,38 +45,17 @@ func split(report *analyze.Report, serves bool, stalled float64) (s Split, roots
 	return s, slices.Concat(lost, running, rest)
 }
 
-func holdsLock(root analyze.Root) bool {
-	return slices.Contains(root.Hops, "lock") || slices.Contains(root.Hops, "fuse")
-}
-
-func onBehalf(root analyze.Root, serves bool) bool {
+// onBehalf reports whether the task that a root's first one waits for works for it. A child, a pipe's other end
+// or a client has a row of its own, and its time is not told twice.
+func onBehalf(root analyze.Root, ledger []analyze.Entry, listens bool) bool {
 	switch root.Hops[0] {
-	case "lock", "fuse", "io", "cpu", "ptrace":
+	case "lock":
+		// A signal is such a hop too, and may as well bring work. The ledger has the row's own waits.
+		return slices.ContainsFunc(ledger, func(e analyze.Entry) bool { return e.Cause == cause.Lock && e.Share > root.Share/2 })
+	case "fuse", "io", "cpu", "ptrace":
 		return true
 	case "socket":
-		return !serves
+		return !listens
 	}
 	return false
-}
-
-// imposedCauses returns the causes at the ends of paths whose time was mostly imposed. Only stacks tell a lock from a parked thread.
-func imposedCauses(profile []analyze.StackTime) map[cause.Cause]bool {
-	balance := map[cause.Cause]float64{}
-	for _, stack := range profile {
-		waited, frames := stack.Cause, stack.Frames
-		if stack.End != nil {
-			waited, frames = stack.End.Cause, stack.End.Frames
-		}
-		if workload.Imposed(waited, frames) {
-			balance[waited] += stack.Seconds
-		} else {
-			balance[waited] -= stack.Seconds
-		}
-	}
-	imposed := map[cause.Cause]bool{}
-	for _, c := range cause.All() {
-		seconds, seen := balance[c]
-		imposed[c] = seconds > 0 || !seen && workload.Imposed(c, nil)
-	}
-	return imposed
 }

@@ -24,20 +24,22 @@ type process struct {
 
 func processOf(leader *recording.Thread) process { return process{leader.PID, leader.Start} }
 
-// A subject is what a row is about. Exactly one of its fields is set.
+// A subject is what a row is about. It is a process, a unit or a program.
 type subject struct {
 	process
 	unit string
-	// program stands for its short-lived processes.
-	program string
+	// program stands for its processes that answer at server or, where that is "", for its short-lived ones.
+	program, server string
 }
 
-func (s subject) key() string { return cmp.Or(s.unit, fmt.Sprint(s.pid, "/", s.program)) }
+func (s subject) key() string { return cmp.Or(s.unit, fmt.Sprint(s.pid, "/", s.program, s.server)) }
 
-// A directory knows the cgroups of the processes that have been active.
+// A directory knows the cgroups of the processes that have been active, and where they serve.
 type directory struct {
 	// A cgroup is read again in each generation, since a process may move. One that was not asked for in two is forgotten.
 	cgroups, earlier map[process]string
+	// servers holds the cgroup and the first address at which each has had requests, and ages in the same way.
+	servers, earlierServers map[process]string
 	// ownUnit is never one row: where Lull runs in a container or a terminal's service, all that the user started is in it too.
 	ownUnit string
 	// names holds those of containers, by cgroup.
@@ -45,11 +47,12 @@ type directory struct {
 }
 
 func newDirectory() *directory {
-	return &directory{cgroups: map[process]string{}, names: map[string]string{}, ownUnit: owner.Of(locate.CgroupOf(os.Getpid()))}
+	return &directory{cgroups: map[process]string{}, servers: map[process]string{}, names: map[string]string{}, ownUnit: owner.Of(locate.CgroupOf(os.Getpid()))}
 }
 
 func (d *directory) age() {
 	d.earlier, d.cgroups = d.cgroups, map[process]string{}
+	d.earlierServers, d.servers = d.servers, map[process]string{}
 	clear(d.names)
 }
 
@@ -84,6 +87,17 @@ func (d *directory) cgroup(leader *recording.Thread) string {
 		return cgroup
 	}
 	return d.earlier[processOf(leader)]
+}
+
+// learnServer takes an address at which a process has a request, or "".
+func (d *directory) learnServer(leader *recording.Thread, address recording.Name) {
+	if address != "" {
+		d.servers[processOf(leader)] = cmp.Or(d.server(leader), fmt.Sprint(" ", d.cgroup(leader), " ", address))
+	}
+}
+
+func (d *directory) server(leader *recording.Thread) string {
+	return cmp.Or(d.servers[processOf(leader)], d.earlierServers[processOf(leader)])
 }
 
 // parents finds who started the processes that were born in a window's slice. A birth is a wait of no length that the parent ended.

@@ -3,8 +3,8 @@
 package top
 
 import (
-	"lull/analyze/cause"
-	"lull/analyze/classify"
+	"time"
+
 	"lull/analyze/workload"
 	"lull/recording"
 )
@@ -12,51 +12,53 @@ import (
 // bytesPerBusySecond lets a process that moves data with ease be followed too, so that it is in a baseline.
 const bytesPerBusySecond = 50e6
 
-// survey returns roughly for how many seconds each process had work in hand, by its leader. window has one slice.
-func survey(window *recording.Run, classifier *classify.Classifier) map[recording.ThreadID]float64 {
-	slice, imposed := &window.Slices[0], map[recording.StackID]bool{}
-	held := func(t *recording.Time) bool {
-		verdict, known := imposed[t.Stack]
-		if !known {
-			frames := make([]recording.Frame, len(window.Stacks[t.Stack]))
-			for i, frame := range window.Stacks[t.Stack] {
-				frames[i] = window.Frames[frame]
-			}
-			waited, _ := classifier.Blocked(frames)
-			verdict = waited != cause.Stopped && workload.Imposed(waited, frames)
-			imposed[t.Stack] = verdict
+// A load is a first look at a process, in seconds for each second. It only chooses whom to explain.
+type load struct {
+	// busy is the time of its threads that run, are ready or are held up, and of its calls to servers.
+	busy float64
+	// serving is the time of the requests that it has to answer, and server is the address of one of them.
+	serving float64
+	server  recording.Name
+}
+
+// survey returns each process's load, by its leader. window has one slice.
+func survey(window *recording.Run, known waits) map[recording.ThreadID]*load {
+	slice, loads := &window.Slices[0], map[recording.ThreadID]*load{}
+	of := func(thread recording.ThreadID) *load {
+		leader := window.Threads[thread].Leader
+		if loads[leader] == nil {
+			loads[leader] = &load{}
 		}
-		return t.Flags&recording.Stopped == 0 && (verdict || t.Flags&(recording.Uninterruptible|recording.IOWait) != 0)
+		return loads[leader]
 	}
-	own := map[recording.ThreadID]float64{}
-	for i := range slice.Times {
-		if t := &slice.Times[i]; t.State != recording.Blocked || held(t) {
-			own[window.Threads[t.Thread].Leader] += t.Duration.Seconds()
+	share := func(d time.Duration) float64 { return d.Seconds() / slice.Length().Seconds() }
+	atWork := known.in(window)
+	for _, t := range slice.Times {
+		onDisk := t.Flags&(recording.Uninterruptible|recording.IOWait) != 0 || t.Wake >= recording.WakeDiskRead
+		if t.State != recording.Blocked || t.Flags&recording.Stopped == 0 && (onDisk || atWork(t.Stack)) {
+			of(t.Thread).busy += share(t.Duration)
 		}
-	}
-	// A client has work in hand for as long as its server is busy.
-	waits, seconds := map[[2]recording.ThreadID]float64{}, slice.Length().Seconds()
-	for _, span := range slice.Spans {
-		if span.State == recording.Blocked && span.Via == recording.ViaSocket && span.Peer != 0 {
-			from, to := slice.Bounds(&span)
-			waits[[2]recording.ThreadID{window.Threads[span.Thread].Leader, window.Threads[span.Peer].Leader}] += (to - max(from, slice.Start)).Seconds()
-		}
-	}
-	busy := map[recording.ThreadID]float64{}
-	for pair, waited := range waits {
-		if client, server := pair[0], pair[1]; client != server && !window.Threads[client].Outside {
-			if window.Threads[server].Outside {
-				busy[client] += waited // how busy that is was not measured
-			} else {
-				busy[client] += min(waited, own[server], seconds)
-			}
-		}
-	}
-	for leader, spent := range own {
-		busy[leader] += spent
 	}
 	for _, activity := range slice.Activity {
-		busy[window.Threads[activity.Thread].Leader] += min(float64(workload.BytesMoved(activity))/bytesPerBusySecond, leastLost*seconds)
+		of(activity.Thread).busy += min(float64(workload.BytesMoved(activity))/bytesPerBusySecond/slice.Length().Seconds(), leastLost)
 	}
-	return busy
+	add := func(thread recording.ThreadID, client bool, server recording.ObjectID, open time.Duration) {
+		switch t := &window.Threads[thread]; {
+		case t.Outside || t.Kernel:
+		case client:
+			of(thread).busy += share(open)
+		default:
+			l := of(thread)
+			l.serving, l.server = l.serving+share(open), max(l.server, window.Object(server).Name)
+		}
+	}
+	for _, total := range slice.RequestTotals {
+		add(total.Thread, total.Client, total.Server, min(total.Latency, time.Duration(total.Count)*slice.Length()))
+	}
+	for _, span := range slice.RequestSpans {
+		if span.Has(recording.RequestOpen) {
+			add(span.Thread, span.Has(recording.RequestClient), span.Server, time.Duration(span.Count)*min(span.Length(), slice.Length()))
+		}
+	}
+	return loads
 }

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"lull/analyze"
-	"lull/analyze/classify"
 	"lull/internal/text/owner"
 	"lull/recording"
 )
@@ -17,7 +16,7 @@ import (
 const (
 	// mostRows bounds the subjects that are followed, and with them the cost.
 	mostRows = 20
-	// A subject is followed while it has work in hand for this share of the time.
+	// A subject is followed while it is busy for this share of the time.
 	leastBusy = leastLost / 2
 	// explainFor is the time in each refresh after which a row is left as it was, if it can wait.
 	explainFor = 10 * time.Millisecond
@@ -25,9 +24,9 @@ const (
 
 // A table chooses whom to follow in one run, and makes the rows.
 type table struct {
-	classifier *classify.Classifier
-	directory  *directory
-	followers  map[subject]*follower
+	waits     waits
+	directory *directory
+	followers map[subject]*follower
 	// units caches owner.Of. now is the end of the latest slice.
 	units     map[string]string
 	now       time.Duration
@@ -35,7 +34,7 @@ type table struct {
 }
 
 func newTable() *table {
-	return &table{classifier: classify.New(), directory: newDirectory(), followers: map[subject]*follower{}, units: map[string]string{}}
+	return &table{waits: waits{}, directory: newDirectory(), followers: map[subject]*follower{}, units: map[string]string{}}
 }
 
 // refresh takes a window of the latest slice. With anew set, what may have changed around the subjects is looked at again.
@@ -55,7 +54,7 @@ func (t *table) refresh(window *recording.Run, byProcess, anew bool) (*Snapshot,
 	}
 	snapshot := &Snapshot{
 		Schema: analyze.Schema, Time: window.Started.Add(window.End()), Tier: window.Tier,
-		Machine: machineOf(window, &window.Slices[0]), Rows: []Row{}, Unlisted: t.choose(candidates),
+		Machine: machineOf(window, &window.Slices[0]), Rows: []Row{}, Missed: map[string]float64{}, Unlisted: t.choose(candidates),
 	}
 	for _, f := range t.followers {
 		f.look(window, anew)
@@ -75,6 +74,11 @@ func (t *table) explain(snapshot *Snapshot) error {
 				return err
 			}
 		}
+		if cost := f.row.Report.Cost; cost != nil && f.unexplained == 0 {
+			for kind, count := range cost.Lost {
+				snapshot.Missed[kind] = max(snapshot.Missed[kind], count) // each row has the whole recording's
+			}
+		}
 		if f.row.listed() {
 			snapshot.Rows = append(snapshot.Rows, *f.row)
 		} else {
@@ -85,24 +89,29 @@ func (t *table) explain(snapshot *Snapshot) error {
 	return nil
 }
 
-// A candidate is a subject's share of the time with work in hand, and its busiest process.
+// A candidate is the load of a subject's processes, and the busiest of them.
 type candidate struct {
-	busy, most float64
-	leader     *recording.Thread
+	busy, serving, most float64
+	leader              *recording.Thread
 }
+
+// weight bounds what a row can be ranked by: all of a second, or the time of its requests.
+func (c candidate) weight() float64 { return max(min(1, c.busy), c.serving) }
 
 func (t *table) candidates(window *recording.Run) map[subject]candidate {
 	all, parentOf := map[subject]candidate{}, parents(window)
 	// In this order, parents come first.
-	seconds := survey(window, t.classifier)
-	for _, id := range slices.SortedFunc(maps.Keys(seconds), func(a, b recording.ThreadID) int {
+	loads := survey(window, t.waits)
+	for _, id := range slices.SortedFunc(maps.Keys(loads), func(a, b recording.ThreadID) int {
 		return cmp.Compare(window.Threads[a].Start, window.Threads[b].Start)
 	}) {
-		leader, share := &window.Threads[id], seconds[id]/window.Slices[0].Length().Seconds()
+		leader, l := &window.Threads[id], loads[id]
 		t.directory.learn(leader, parentOf[id], t.now)
+		t.directory.learnServer(leader, l.server)
 		s := t.subjectOf(leader)
 		c := all[s]
-		if c.busy += share; c.leader == nil || share > c.most {
+		c.busy, c.serving = c.busy+l.busy, c.serving+l.serving
+		if share := max(l.busy, l.serving); c.leader == nil || share > c.most {
 			c.most, c.leader = share, leader
 		}
 		all[s] = c
@@ -129,6 +138,8 @@ func (t *table) subjectOf(leader *recording.Thread) subject {
 	switch unit := t.unitOf(leader); {
 	case t.joins(unit):
 		return subject{unit: unit}
+	case t.directory.server(leader) != "" && !t.byProcess:
+		return subject{program: leader.Process, server: t.directory.server(leader)}
 	case leader.End != 0 && ageAt(leader, t.now) < shortLife:
 		return subject{program: leader.Process}
 	}
@@ -137,12 +148,12 @@ func (t *table) subjectOf(leader *recording.Thread) subject {
 
 func (t *table) belongs(leader *recording.Thread, s subject) bool {
 	if s.pid != 0 {
-		return processOf(leader) == s.process
+		return processOf(leader) == s.process && (t.byProcess || t.directory.server(leader) == "")
 	}
 	// One that is still young may be the next of its program to end.
 	own := t.subjectOf(leader)
 	young := own.pid != 0 && leader.Start > 0 && ageAt(leader, t.now) < shortLife
-	return own == s || young && leader.Process == s.program
+	return own == s || young && leader.Process == s.program && s.server == ""
 }
 
 // choose follows the busiest subjects, and returns how many others are busy enough to be listed.
@@ -150,22 +161,22 @@ func (t *table) choose(candidates map[subject]candidate) (unlisted int) {
 	busy := map[subject]float64{}
 	for s, f := range t.followers {
 		// One that is followed fades over a few slices, and keeps its place against an equal.
-		if inUnit := s.unit != ""; inUnit == t.joins(f.Unit) {
-			busy[s] = max(1.25*min(1, candidates[s].busy), f.busy/2)
+		if inUnit := s.unit != ""; inUnit == t.joins(f.Unit) && (s.server == "" || !t.byProcess) {
+			busy[s] = max(1.25*candidates[s].weight(), f.busy/2)
 		}
 	}
 	for s, c := range candidates {
 		if ended := s.pid != 0 && c.leader.End != 0; ended || s.pid == 0 && s.unit == "" && s.program == "" {
 			delete(busy, s)
 		} else if t.followers[s] == nil {
-			busy[s] = min(1, c.busy)
+			busy[s] = c.weight()
 		}
 	}
 	chosen := map[subject]*follower{}
 	for _, s := range slices.SortedFunc(maps.Keys(busy), func(a, b subject) int { return cmp.Compare(busy[b], busy[a]) }) {
 		if len(chosen) < mostRows && busy[s] >= leastBusy {
 			chosen[s] = t.follow(s, candidates[s].leader, busy[s])
-		} else if candidates[s].busy >= leastLost {
+		} else if candidates[s].weight() >= leastLost {
 			unlisted++
 		}
 	}

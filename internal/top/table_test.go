@@ -19,10 +19,16 @@ type scene struct {
 	*recording.Builder
 	*table
 	waits map[recording.ThreadID]float64
+	// also adds to each slice, and shown is the latest refresh.
+	also  func(*recording.Slice)
+	shown *Snapshot
 }
 
 func newScene() *scene {
-	return &scene{recording.NewBuilder(recording.Info{Tier: recording.TierEBPF, CPUs: 2}), newTable(), map[recording.ThreadID]float64{}}
+	return &scene{
+		Builder: recording.NewBuilder(recording.Info{Tier: recording.TierEBPF, CPUs: 2}), table: newTable(),
+		waits: map[recording.ThreadID]float64{}, also: func(*recording.Slice) {},
+	}
 }
 
 func (s *scene) add(name, cgroup string, waiting float64) recording.ThreadID {
@@ -41,11 +47,13 @@ func (s *scene) second(t *testing.T, byProcess bool) (rows []string, unlisted in
 			recording.Time{Thread: id, State: recording.Blocked, Wake: recording.WakeDiskRead, Flags: recording.IOWait, Count: 1, Duration: waited},
 			recording.Time{Thread: id, State: recording.Blocked, Wake: recording.WakeTimer, Count: 1, Duration: time.Second - waited})
 	}
+	s.also(&slice)
 	s.Run.Slices = append(s.Run.Slices, slice)
 	snapshot, err := s.refresh(s.Run.Window(slice.Start, slice.End), byProcess, false)
 	if err != nil {
 		t.Fatal(err)
 	}
+	s.shown = snapshot
 	for _, row := range snapshot.Rows {
 		rows = append(rows, fmt.Sprintf("%s %.1f", row.Name, row.Lost))
 	}
@@ -93,5 +101,76 @@ func TestTheWorstAreFollowedAndTheRestCounted(t *testing.T) {
 	s.second(t, false)
 	if rows, unlisted := s.second(t, false); len(rows) != mostRows || rows[0] != "worst 0.9" || len(rows)+unlisted != 101 {
 		t.Errorf("the rows are %q, and %d more", rows, unlisted)
+	}
+}
+
+func TestAServerWithStuckRequestsComesFirst(t *testing.T) {
+	s := newScene()
+	defer s.close()
+	for range mostRows {
+		s.add("reader", "/", 1)
+	}
+	s.second(t, false)
+	var backends []recording.ThreadID
+	for range 8 {
+		backends = append(backends, s.add("db", "/", 0))
+	}
+	server := s.Object(recording.Object{Kind: recording.ObjectTCP, Name: ":5432", Accepted: true})
+	s.also = func(slice *recording.Slice) {
+		slice.Ticks = recording.Ticks{First: slice.Start, Step: uint32(100 * time.Millisecond / recording.TickUnit)}
+		for id, share := range s.waits {
+			if share > 0 {
+				slice.Spans = append(slice.Spans, recording.Span{Thread: id, To: slice.Ticks.Units(slice.End), State: recording.Blocked, Wake: recording.WakeDiskRead})
+			}
+		}
+		for _, id := range backends {
+			stuck := recording.RequestSpan{
+				Thread: id, Flags: recording.RequestOpen | recording.RequestEarlier, Count: 1, Connection: uint32(id), Server: server, Latency: 40*time.Second + slice.End,
+			}
+			slice.PlaceRequest(&stuck, 0)
+			slice.RequestSpans = append(slice.RequestSpans, stuck)
+		}
+	}
+	s.second(t, false)
+	rows, _ := s.second(t, false)
+	first := s.shown.Rows[0]
+	if r := first.Requests; rows[0] != "db 1.0" || rows[1] != "reader 1.0" || r == nil || r.Waiting != 8 || r.Oldest != 43 || first.RequestsLose < 7.9 || first.Throughput != 0 {
+		t.Errorf("the rows are %q, and the first has %+v and %+v", rows, first.Split, r)
+	}
+	for id := range s.waits {
+		s.waits[id] = 0
+	}
+	s.want(t, 8, true, slices.Repeat([]string{"db 1.0"}, 8)...)
+}
+
+func TestMissedCountsAreTold(t *testing.T) {
+	s := newScene()
+	defer s.close()
+	s.add("one", "/", 0.5)
+	s.add("two", "/", 0.5)
+	s.also = func(slice *recording.Slice) { s.Count(slice, recording.Lost, "replies", 70) }
+	s.second(t, false)
+	if s.second(t, false); len(s.shown.Missed) != 1 || s.shown.Missed["replies"] != 70 {
+		t.Errorf("missed %v", s.shown.Missed)
+	}
+}
+
+func TestAWaitForAFileLockIsFoundAmongIdleOnes(t *testing.T) {
+	s := newScene()
+	defer s.close()
+	var times []recording.Time
+	for _, function := range []string{"locks_lock_inode_wait", "futex_wait", "ep_poll", "pipe_read"} {
+		stack := s.Stack([]recording.FrameID{s.Frame(recording.Frame{Function: function, Kernel: true})})
+		times = append(times, recording.Time{Thread: s.add(function, "/", 0), State: recording.Blocked, Stack: stack, Duration: time.Second})
+	}
+	s.also = func(slice *recording.Slice) { slice.Times = slices.Clone(times) }
+	if s.want(t, 2, false, "locks_lock_inode_wait 1.0"); len(s.followers) != 1 {
+		t.Errorf("%d are followed", len(s.followers))
+	}
+}
+
+func BenchmarkAskingAboutAStack(b *testing.B) {
+	for b.Loop() {
+		atWork([]string{"__schedule", "futex_wait", "do_futex", "__x64_sys_futex"})
 	}
 }

@@ -34,3 +34,25 @@ func TestWakerExplainsAWaitThatTheStackDoesNot(t *testing.T) {
 		})
 	}
 }
+
+func TestWhichWaitsAreAtWork(t *testing.T) {
+	for _, c := range []struct {
+		stack string
+		flags recording.Flags
+		want  bool
+	}{
+		{scene.OnRead, 0, true}, {scene.OnFileLock, 0, true}, {scene.OnFUSEDaemon, 0, true}, {"get_signal", recording.Stopped, true},
+		{"rwsem_down_write_slowpath", 0, true}, {"rpc_wait_bit_killable", 0, true}, {"", recording.Uninterruptible, true},
+		{scene.OnFutex, 0, false}, {"do_semtimedop", 0, false}, {"sk_wait_data tcp_recvmsg", 0, false}, {scene.OnPoll, 0, false},
+		{scene.OnSleep, 0, false}, {scene.OnPipe, 0, false}, {scene.OnChild, 0, false}, {"", 0, false},
+	} {
+		s := scene.New(recording.TierEBPF)
+		job := s.Thread("job")
+		report := scene.Explain(t, s.Play(2, func() {
+			job.Add(recording.Time{State: recording.Blocked, Duration: 100 * scene.MS, Count: 1, Stack: s.Stack(c.stack), Flags: c.flags})
+		}))
+		if report.Roots[0].AtWork != c.want || report.Profile[0].AtWork != c.want {
+			t.Errorf("in %q with flags %d: %+v", c.stack, c.flags, report.Roots)
+		}
+	}
+}

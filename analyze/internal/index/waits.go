@@ -8,7 +8,6 @@ import (
 
 	"lull/analyze/cause"
 	"lull/analyze/classify"
-	"lull/analyze/workload"
 	"lull/recording"
 )
 
@@ -73,9 +72,10 @@ func (r *Run) Wait(t *recording.Time) Wait {
 	w.OnPeer = t.Wake == recording.WakeTask && t.Peer != t.Thread && r.Inside(t.Peer) && w.MayBeOnPeer()
 	known := &r.stacks[t.Stack]
 	if known.imposedAs != w.Cause {
-		known.imposedAs, known.imposed = w.Cause, workload.Imposed(w.Cause, StackFrames(r.Run, t.Stack))
+		known.imposedAs, known.imposed = w.Cause, imposed(w.Cause, StackFrames(r.Run, t.Stack))
 	}
-	w.Imposed = known.imposed
+	// Nobody waits for work in state D, but for a parent in vfork.
+	w.Imposed = known.imposed || !w.Placed() && w.Kind != classify.Child && t.Flags&recording.Uninterruptible != 0
 	return w
 }
 

@@ -65,7 +65,7 @@ type End struct {
 	Frames []recording.Frame
 	// Lost is true if the state of the last task is not known.
 	Lost bool
-	// Idle is true for a wait in which a task with nothing to do would be too.
+	// Idle is true for a wait in which a task with nothing to do would be too, with no lock on the way, and where there is no task.
 	Idle bool
 	// Crowded is true for a wait for a CPU that the same program had. Cause and Frames are then of what it ran.
 	Crowded bool

@@ -98,9 +98,10 @@ func (p *places) framesOf(stack recording.StackID) []recording.Frame {
 
 func (p *places) describe(at place) Stack {
 	end := &End{
-		Chain: at.chain, Cause: at.cause, Frames: p.framesOf(at.stack), Lost: at.lost, Idle: at.idle, Thread: at.caller.thread, Title: at.caller.title,
+		Chain: at.chain, Cause: at.cause, Frames: p.framesOf(at.stack), Lost: at.lost, Thread: at.caller.thread, Title: at.caller.title,
 		Crowded: at.crowded, Beyond: at.beyond, Caller: p.walker.Task(at.call.Thread), Server: p.Object(at.call.Object), Lock: p.framesOf(at.lock),
 		Call: p.framesOf(cmp.Or(at.caller.stack, at.stack)), Object: p.Object(at.caller.object), PID: int(at.caller.pid),
+		Idle: at.chain == nil || at.idle && !at.chain.HasLock(),
 	}
 	if caller := p.parties[at.caller.process]; caller.Outside && at.chain != nil {
 		end.Outsider = caller.Name

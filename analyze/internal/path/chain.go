@@ -58,6 +58,11 @@ func (c *Chain) Links() (links []*Chain) {
 	return links
 }
 
+// HasLock reports whether a task on the chain waits for a lock or a FUSE daemon. That one has work, whatever the last task does.
+func (c *Chain) HasLock() bool {
+	return c != nil && (c.Locked || c.Hop == HopLock || c.Hop == HopFUSE || c.Before.HasLock())
+}
+
 type chains struct {
 	tasks []Task // by thread
 	known map[Chain]*Chain

@@ -14,10 +14,7 @@ import (
 // isSpare is for a server whose requests were not recorded. It reports whether some of its threads' time was spent
 // waiting for work: in a wait that a client or an idle pool ends, with no lock on the way.
 func isSpare(end *ledger.End, classifier *classify.Classifier) bool {
-	locked := func(link *path.Chain) bool {
-		return link.Locked || link.Hop == path.HopLock || link.Hop == path.HopFUSE
-	}
-	if end.Chain == nil || !end.Idle || slices.ContainsFunc(end.Chain.Links(), locked) {
+	if end.Chain == nil || !end.Idle {
 		return false
 	}
 	waited, kind := classifier.Blocked(end.Frames)

@@ -64,11 +64,13 @@ type Rates struct {
 	Unit       string  `json:"unit"`
 	Throughput float64 `json:"throughput"`
 	Baseline   float64 `json:"baseline,omitempty"`
-	// Waiting is the mean number of requests that had long been unanswered.
+	// Waiting counts the requests that had long been unanswered at the step's end.
 	Waiting float64 `json:"waiting,omitempty"`
-	// P99 and BaselineP99 are of a request's latency, in seconds.
-	P99         float64 `json:"p99,omitempty"`
-	BaselineP99 float64 `json:"baseline_p99,omitempty"`
+	// These are a request's mean latency and its 99th percentile, in seconds.
+	Mean         float64 `json:"mean_latency,omitempty"`
+	BaselineMean float64 `json:"baseline_mean_latency,omitempty"`
+	P99          float64 `json:"p99,omitempty"`
+	BaselineP99  float64 `json:"baseline_p99,omitempty"`
 }
 
 // Judged returns the rates that the target is judged by.
@@ -86,18 +88,20 @@ func judged(work *Rates, throughput, baseline float64) Rates {
 
 // A Verdict is the core of a diff. It holds no command line.
 type Verdict struct {
-	Verdict          string            `json:"verdict"`
-	Summary          []string          `json:"summary"`
-	ThroughputChange float64           `json:"throughput_change"`
-	Cause            cause.Cause       `json:"cause,omitempty"`
-	Findings         []analyze.Finding `json:"findings"`
+	Verdict          string   `json:"verdict"`
+	Summary          []string `json:"summary"`
+	ThroughputChange float64  `json:"throughput_change"`
+	// LatencyChange is set where requests were counted.
+	LatencyChange *float64          `json:"latency_change,omitempty"`
+	Cause         cause.Cause       `json:"cause,omitempty"`
+	Findings      []analyze.Finding `json:"findings"`
 	// Roots holds the first few.
 	Roots []analyze.Root `json:"roots,omitempty"`
 }
 
 // VerdictOf shortens a diff.
 func VerdictOf(diff *analyze.Diff) *Verdict {
-	v := &Verdict{Verdict: diff.Verdict, Summary: diff.Summary, ThroughputChange: diff.ThroughputChange, Findings: []analyze.Finding{}}
+	v := &Verdict{Verdict: diff.Verdict, Summary: diff.Summary, ThroughputChange: diff.ThroughputChange, LatencyChange: diff.LatencyChange, Findings: []analyze.Finding{}}
 	if diff.HasShares && len(diff.Causes) > 0 {
 		v.Cause, v.Roots = diff.Causes[0].Cause, FirstRoots(diff.Roots)
 	}

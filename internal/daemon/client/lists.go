@@ -72,6 +72,9 @@ func WriteIncidents(w io.Writer, incidents []api.Incident) error {
 	return table(w, "INCIDENT TARGET BEGAN OUTCOME THROUGHPUT VERDICT", history(incidents), func(i api.Incident) []string {
 		judged := i.Judged()
 		fall := units.Rate(judged.Baseline, judged.Unit) + " -> " + units.Rate(judged.Throughput, judged.Unit)
+		if judged.Mean > 0 && judged.BaselineMean > 0 {
+			fall += ", each " + units.Seconds(judged.BaselineMean) + " -> " + units.Seconds(judged.Mean)
+		}
 		return []string{i.ID, i.Subject(), when(i.Began), cmp.Or(i.Outcome, "open"), fall, verdict(i.Diff, i.Error)}
 	})
 }

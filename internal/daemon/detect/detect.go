@@ -1,4 +1,6 @@
 // Package detect tells when a target is held back, from its own recent past. It is pure.
+//
+// For a target with requests, the figures of its steps only say when to ask the analysis, whose verdict decides.
 package detect
 
 import (
@@ -6,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"lull/analyze"
 	"lull/internal/daemon/api"
 )
 
@@ -23,11 +26,15 @@ const (
 	slowerThread = 1.15
 	// A slow sample holds some of the onset if it has this share of the loss yet to make.
 	onsetShare = 0.1
+	// leastRequestRate is MinRate for requests and for declared work.
+	leastRequestRate = 1
+	// While an episode is open, its verdict is renewed after rejudgeHolds times Hold.
+	rejudgeHolds = 3
 )
 
 // Rules say what counts as an incident.
 type Rules struct {
-	// Drop is the share of its baseline that throughput must lose, and Hold for how long.
+	// Drop is the share of its baseline that throughput, or the speed of a request, must lose, and Hold for how long.
 	Drop float64
 	Hold time.Duration
 	// MinRate is the least throughput in bytes that counts as working.
@@ -48,14 +55,20 @@ type Episode struct {
 	Baseline, Latest Sample
 }
 
-// A Detector follows one target. Its zero value needs only Rules.
+// A Detector follows one target. Its zero value needs only Rules and Compare.
 type Detector struct {
 	Rules Rules
+	// Compare returns the verdict of analyze.Compare on two windows of the target, or "" if there is none.
+	// It is called at most once in each Hold. Through an episode, good stays the same.
+	Compare func(good, bad Span) string
 	// healthy holds the working samples that were not held back, and slow those that have been since.
 	healthy, slow []Sample
 	latest        Sample
 	// While an episode is open: when it began, when it last held the target back, and since when all is well.
 	began, lastHeld, wellSince time.Time
+	// verdict is the latest on the open episode, and judged its time.
+	verdict string
+	judged  time.Time
 }
 
 // Observe takes the next sample. It returns an episode that begins, or the outcome of one that ends.
@@ -66,7 +79,7 @@ func (d *Detector) Observe(s Sample) (opened *Episode, outcome string) {
 	if s.Unit != d.latest.Unit {
 		// A baseline in one measure says nothing of another.
 		wasOpen := !d.began.IsZero()
-		if *d = (Detector{Rules: d.Rules, latest: s}); wasOpen {
+		if *d = (Detector{Rules: d.Rules, Compare: d.Compare, latest: s}); wasOpen {
 			return nil, api.Interrupted
 		}
 	}
@@ -76,7 +89,7 @@ func (d *Detector) Observe(s Sample) (opened *Episode, outcome string) {
 	}
 	d.healthy = slices.DeleteFunc(d.healthy, func(old Sample) bool { return s.To.Sub(old.To) > baselineAge })
 	base, drop := d.baseline()
-	if drop == 0 || !heldBack(base, s, drop) && !d.tailGrew(base, s, 1) {
+	if drop == 0 || !heldBack(base, s, drop) && !d.waitsLonger(s) {
 		// A dip that passed is part of how the target behaves.
 		d.learn(append(d.slow, s))
 		d.slow = nil
@@ -92,17 +105,34 @@ func (d *Detector) Observe(s Sample) (opened *Episode, outcome string) {
 	} else if len(bad) == 0 {
 		bad = d.slow[len(d.slow)-1:]
 	}
-	d.began, d.lastHeld, d.wellSince = d.slow[0].From, s.To, s.To
-	opened = &Episode{Began: d.began, Good: d.good(base), Bad: Span{bad[0].From, s.To}, Baseline: base, Latest: s}
-	d.slow = nil
+	slow := d.slow
+	opened, d.slow = &Episode{Began: slow[0].From, Good: d.good(base), Bad: Span{bad[0].From, s.To}, Baseline: base, Latest: s}, nil
+	if s.Requests.Counted {
+		if d.verdict, d.judged = d.Compare(opened.Good, opened.Bad), s.To; d.verdict != analyze.Slower {
+			d.learn(slow)
+			return nil, ""
+		}
+	}
+	d.began, d.lastHeld, d.wellSince = opened.Began, s.To, s.To
 	return opened, ""
+}
+
+// waitsLonger reports whether any figure of a sample's requests is beyond the upper quartile of the healthy ones, as by a Drop in speed.
+func (d *Detector) waitsLonger(s Sample) bool {
+	rose := func(figure func(Requests) float64) bool {
+		usual := slices.SortedFunc(slices.Values(d.healthy), func(a, b Sample) int { return cmp.Compare(figure(a.Requests), figure(b.Requests)) })
+		// With few samples, the highest may be the one in which the target started.
+		return (1-d.Rules.Drop)*figure(s.Requests) > figure(usual[(len(usual)-1)*3/4].Requests)
+	}
+	return rose(func(r Requests) float64 { return r.Mean }) || rose(func(r Requests) float64 { return r.Tail }) ||
+		rose(func(r Requests) float64 { return r.Dormant })
 }
 
 // afterOnset returns the slow samples that are as far down as the latest, but for the first of them, in which the fall may have come.
 func (d *Detector) afterOnset(base Sample) []Sample {
 	floor := d.latest.Rate + onsetShare*(base.Rate-d.latest.Rate)
 	if d.latest.Rate >= (1-d.Rules.Drop)*base.Rate {
-		return d.slow[1:] // it is the tail that grew
+		return d.slow[1:] // it is the latency that grew
 	}
 	first := len(d.slow) - 1
 	for first > 0 && d.slow[first-1].Rate <= floor {
@@ -160,9 +190,6 @@ func heldBack(base, now Sample, drop float64) bool {
 	if now.Rate >= (1-drop)*base.Rate {
 		return false
 	}
-	if clientsWait(base, now) {
-		return true
-	}
 	// The growth in held time for a byte, over the growth in all time for a byte.
 	share := (now.Held*base.Rate - base.Held*now.Rate) / (base.Rate - now.Rate)
 	// With fewer clients, fewer threads work. The ledger stays full, but a byte takes a thread no longer.
@@ -174,7 +201,7 @@ func heldBack(base, now Sample, drop float64) bool {
 func (d *Detector) good(base Sample) Span {
 	var span Span
 	for _, s := range slices.Backward(d.healthy[:len(d.healthy)-1]) {
-		fast := s.Rate >= (1-d.Rules.Drop/2)*base.Rate
+		fast := s.Rate >= (1-d.Rules.Drop/2)*base.Rate && !d.waitsLonger(s)
 		switch {
 		case span.To.IsZero() && fast:
 			span = Span{s.From, s.To}
@@ -194,14 +221,22 @@ func (d *Detector) good(base Sample) Span {
 // follow ends an open episode on laxer terms than began it, so that one that wavers stays one.
 func (d *Detector) follow(s Sample) (outcome string) {
 	base, _ := d.baseline()
-	longTail := d.tailGrew(base, s, 0.5)
-	if longTail || heldBack(base, s, d.Rules.Drop/2) {
+	hold := max(d.Rules.Hold, 2*s.To.Sub(s.From)) * 9 / 10
+	held, well := heldBack(base, s, d.Rules.Drop/2), s.Rate >= (1-d.Rules.Drop/2)*base.Rate
+	if s.Requests.Counted {
+		if held = held || d.waitsLonger(s); held && s.To.Sub(d.judged) >= rejudgeHolds*hold {
+			d.verdict, d.judged = d.Compare(d.good(base), Span{s.To.Add(-hold), s.To}), s.To
+		}
+		// The rate is the clients' doing, so a server is well with fewer of them too.
+		held = held && d.verdict != analyze.Same && d.verdict != analyze.Faster
+		well = !held && d.working(s)
+	}
+	if held {
 		d.lastHeld = s.To
 	}
-	if longTail || s.Rate < (1-d.Rules.Drop/2)*base.Rate {
+	if !well {
 		d.wellSince = s.To
 	}
-	hold := max(d.Rules.Hold, 2*s.To.Sub(s.From)) * 9 / 10
 	switch {
 	case s.To.Sub(d.wellSince) >= hold:
 		outcome = api.Recovered

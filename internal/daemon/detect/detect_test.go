@@ -22,10 +22,18 @@ func steps(count int, megabytes, held, engaged float64) []Sample {
 }
 
 // play returns the events of a run, and its episodes.
-func play(wary bool, parts ...[]Sample) (string, []Episode) {
+func play(wary bool, parts ...[]Sample) (string, []Episode) { return playJudged(wary, nil, parts...) }
+
+// playJudged has the analysis give some verdicts in turn, and the last from then on. Each is an event.
+func playJudged(wary bool, verdicts []string, parts ...[]Sample) (string, []Episode) {
 	d := Detector{Rules: Rules{Drop: 0.3, Hold: 10 * time.Second, MinRate: 1e5, Wary: wary}}
 	var events []string
 	var episodes []Episode
+	d.Compare = func(_, _ Span) string {
+		verdict := verdicts[0]
+		verdicts, events = verdicts[min(1, len(verdicts)-1):], append(events, verdict)
+		return verdict
+	}
 	for i, s := range slices.Concat(parts...) {
 		s.From = epoch.Add(time.Duration(i) * step)
 		s.To = s.From.Add(step)
@@ -90,28 +98,35 @@ func TestWindowsLeaveOutTheOnset(t *testing.T) {
 }
 
 // serving repeats a step of a server, with a mean latency and a tail in milliseconds. Its threads seem idle throughout.
-func serving(count int, rate, latency, tail, waiting float64) []Sample {
-	requests := Requests{Count: rate * step.Seconds(), InProgress: rate*latency/1000 + waiting, Waiting: waiting, Tail: tail / 1000}
+func serving(count int, rate, latency, tail, dormant float64) []Sample {
+	requests := Requests{Counted: true, Mean: latency / 1000, Tail: tail / 1000, Dormant: dormant}
 	return slices.Repeat([]Sample{{Rate: rate, Unit: recording.UnitRequests, Requests: requests}}, count)
 }
 
-func TestAServerIsJudgedByItsClients(t *testing.T) {
-	busy := serving(6, 1750, 4, 9, 0)
+func TestAServerIsJudgedByTheVerdictAlone(t *testing.T) {
+	busy, slow := serving(6, 1750, 4, 9, 0), serving(4, 700, 10, 20, 0)
 	for _, c := range []struct {
-		name  string
-		parts [][]Sample
-		want  string
+		name           string
+		parts          [][]Sample
+		verdicts, want string
 	}{
-		{"clients wait for a lock", [][]Sample{busy, serving(4, 0, 0, 0, 8), busy}, "opened recovered"},
-		{"each request is slower", [][]Sample{busy, serving(4, 700, 10, 20, 0)}, "opened"},
-		{"the tail grows", [][]Sample{busy, serving(4, 1750, 4.5, 60, 0), busy}, "opened recovered"},
-		{"clients leave", [][]Sample{busy, serving(6, 200, 3, 9, 0), serving(6, 0, 0, 0, 0)}, ""},
-		{"clients leave, and long polls stay", [][]Sample{serving(6, 1750, 4, 9, 50), serving(6, 0, 0, 0, 50)}, ""},
-		{"the tail grows with the load", [][]Sample{busy, serving(6, 5000, 10, 60, 0)}, ""},
-		{"a short tail triples", [][]Sample{serving(6, 1750, 0.1, 0.2, 0), serving(6, 1750, 0.1, 1, 0)}, ""},
-		{"bytes are no baseline for requests", [][]Sample{steps(6, 100, 1, 1), serving(6, 1750, 4, 9, 0)}, ""},
+		{"clients wait for a lock", [][]Sample{busy, serving(4, 0, 5000, 0, 0), busy}, "slower", "slower opened recovered"},
+		{"each request is slower", [][]Sample{busy, slow}, "slower", "slower opened"},
+		{"the tail grows", [][]Sample{busy, serving(4, 1750, 4.5, 60, 0), busy}, "slower", "slower opened recovered"},
+		{"parked requests pile up", [][]Sample{busy, serving(4, 1750, 4, 9, 8)}, "slower", "slower opened"},
+		{"it recovers with fewer clients", [][]Sample{busy, slow, serving(2, 200, 4, 9, 0)}, "slower", "slower opened recovered"},
+		{"it recovers with only slow requests left", [][]Sample{busy, slow, serving(5, 5, 20, 20, 0)}, "slower same", "slower opened same recovered"},
+		{"a doubt does not end it", [][]Sample{busy, slow, slow, slow}, "slower unclear", "slower opened unclear"},
+		{"its clients give up", [][]Sample{busy, slow, serving(12, 0, 0, 0, 0)}, "slower", "slower opened idle"},
+
+		{"cheap requests ebb for good", [][]Sample{busy, serving(100, 100, 12, 20, 0)}, "same", "same same"},
+		{"it may be noise", [][]Sample{busy, slow[:3]}, "unclear", "unclear"},
+		{"clients leave", [][]Sample{busy, serving(6, 200, 3, 9, 0), serving(6, 0, 0, 0, 0)}, "slower", ""},
+		{"clients leave, and long polls stay", [][]Sample{serving(6, 1750, 4, 9, 50), serving(6, 0, 0, 0, 50)}, "slower", ""},
+		{"a blip", [][]Sample{busy, slow[:1], busy}, "slower", ""},
+		{"bytes are no baseline for requests", [][]Sample{steps(6, 100, 1, 1), busy}, "slower", ""},
 	} {
-		if got, _ := play(false, c.parts...); got != c.want {
+		if got, _ := playJudged(false, strings.Fields(c.verdicts), c.parts...); got != c.want {
 			t.Errorf("%s: got %q, want %q", c.name, got, c.want)
 		}
 	}
@@ -128,26 +143,17 @@ func TestADayOfNoiseRaisesNothing(t *testing.T) {
 	}
 }
 
-func TestWhichWaitsAreHeld(t *testing.T) {
+func TestHeldIsTheTimeAtWork(t *testing.T) {
 	window := &recording.Run{Slices: []recording.Slice{{End: 2 * time.Second, Times: []recording.Time{
 		{State: recording.Running, Duration: time.Second},
 		{State: recording.Blocked, Wake: recording.WakeDiskRead, Duration: 2 * time.Second},
 		{State: recording.Blocked, Wake: recording.WakeTimer, Duration: 2 * time.Second},
 	}}}}
-	for _, c := range []struct {
-		cause    cause.Cause
-		function string
-		held     float64
-	}{
-		{cause.Read, "io_schedule", 1}, {cause.Quota, "schedule", 1}, {cause.Stopped, "get_signal", 1},
-		{cause.Lock, "locks_lock_inode_wait", 1}, {cause.Network, "rpc_wait_bit_killable", 1},
-		{cause.Lock, "futex_wait", 0}, {cause.Network, "ep_poll", 0}, {cause.Sleep, "do_nanosleep", 0},
-		{cause.Pipe, "pipe_read", 0}, {cause.Unknown, "do_wait", 0},
-	} {
-		stack := analyze.StackTime{Cause: c.cause, Seconds: 2, Frames: []recording.Frame{{Function: c.function, Kernel: true}}}
-		got := Measure(window, &analyze.Report{Work: analyze.Work{Amount: 10}, Profile: []analyze.StackTime{stack}})
-		if got.Held != c.held || got.Rate != 5 || got.Engaged != 1.5 {
-			t.Errorf("%s in %s: %+v", c.cause, c.function, got)
+	profile := []analyze.StackTime{{Cause: cause.Read, Seconds: 1.5, AtWork: true}, {Cause: cause.Sleep, Seconds: 0.5}}
+	for want, requests := range map[float64]*analyze.Requests{0.75: nil, 0.375: {Role: "server", Open: 0.5}} {
+		got := Measure(window, &analyze.Report{Work: analyze.Work{Amount: 10}, Profile: profile, Requests: requests})
+		if got.Held != want || got.Rate != 5 || got.Engaged != 1.5 {
+			t.Errorf("with %+v: %+v", requests, got)
 		}
 	}
 }

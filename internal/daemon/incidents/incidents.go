@@ -6,13 +6,13 @@ package incidents
 import (
 	"cmp"
 	"context"
-	"errors"
 	"os"
 	"sync"
 	"time"
 
 	"github.com/rs/zerolog"
 
+	"lull/analyze"
 	"lull/internal/daemon/api"
 	"lull/internal/daemon/detect"
 	"lull/internal/daemon/store"
@@ -89,15 +89,10 @@ func (d *Desk) begin(event watch.Event) {
 
 // explain gives the verdict even if the disk has no room for the windows.
 func (d *Desk) explain(incident *api.Incident, event watch.Event) error {
-	good, goodErr := event.Good.Run()
-	bad, badErr := event.Bad.Run()
-	if err := cmp.Or(goodErr, badErr); err != nil {
+	good, bad, err := watch.Windows(event.Good, event.Bad)
+	if err != nil {
 		return err
 	}
-	if good == nil || bad == nil {
-		return errors.New("the flight recorder no longer held both windows: raise watch.memory or watch.history")
-	}
-	var err error
 	incident.Diff, err = judge(good, bad, incident.Work, 0)
 	savedGood, goodErr := d.store.AddRun(api.Recording{Kind: api.OfIncident, Name: event.Key, Note: "good"}, good)
 	savedBad, badErr := d.store.AddRun(api.Recording{Kind: api.OfIncident, Name: event.Key, Note: "bad"}, bad)
@@ -116,7 +111,7 @@ func (d *Desk) revise(event watch.Event) {
 	longer, err := event.Sequel.Run()
 	if err = cmp.Or(goodErr, badErr, err); err == nil && longer != nil && longer.Started.Sub(bad.Runs[0].Started).Abs() < time.Second {
 		var verdict *api.Verdict
-		if verdict, err = judge(good.Runs[0], longer, incident.Work, bad.Runs[0].End()); err == nil {
+		if verdict, err = judge(good.Runs[0], longer, incident.Work, bad.Runs[0].End()); err == nil && verdict.Verdict == analyze.Slower {
 			incident.Diff = verdict
 			d.open[event.Key] = incident
 		}

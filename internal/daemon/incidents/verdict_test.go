@@ -9,6 +9,7 @@ import (
 
 	"lull/analyze"
 	"lull/analyze/cause"
+	"lull/internal/daemon/watch"
 	"lull/recording"
 )
 
@@ -33,7 +34,7 @@ func TestShortBadWindowIsSlowerHoweverLittleItMoved(t *testing.T) {
 			t.Errorf("%d bytes: %+v, %v", bytes, verdict, err)
 		}
 		wantStored := map[bool]string{true: analyze.Slower, false: analyze.Unclear}[bytes > 0]
-		if stored, err := analyze.Compare(alone(good), alone(bad), analyze.Options{}); err != nil || stored.Verdict != wantStored {
+		if stored, err := analyze.Compare(watch.Alone(good), watch.Alone(bad), analyze.Options{}); err != nil || stored.Verdict != wantStored {
 			t.Errorf("%d bytes: the stored windows give %q, %v", bytes, stored.Summary, err)
 		}
 	}

@@ -3,10 +3,13 @@
 package watch
 
 import (
+	"cmp"
+	"errors"
 	"slices"
 
 	"lull/analyze"
 	"lull/analyze/workload"
+	"lull/internal/daemon/flight"
 	"lull/recording"
 )
 
@@ -15,7 +18,7 @@ import (
 func Explain(window *recording.Run) (report *analyze.Report, err error) {
 	report = &analyze.Report{Tier: window.Tier, WallSeconds: (window.End() - window.Start()).Seconds()}
 	if present(window) {
-		if report, err = analyze.Explain(&recording.Recording{Runs: []*recording.Run{window}}, analyze.Options{}); err != nil {
+		if report, err = analyze.Explain(Alone(window), analyze.Options{}); err != nil {
 			return nil, err
 		}
 	}
@@ -27,6 +30,21 @@ func Explain(window *recording.Run) (report *analyze.Report, err error) {
 		report.Work = analyze.Work{Amount: BytesMoved(window), Unit: recording.UnitBytes}
 	}
 	return report, nil
+}
+
+// Alone makes a recording of a window.
+func Alone(window *recording.Run) *recording.Recording {
+	return &recording.Recording{Runs: []*recording.Run{window}}
+}
+
+// Windows decodes the two sides of a comparison.
+func Windows(goodClip, badClip flight.Clip) (good, bad *recording.Run, err error) {
+	good, goodErr := goodClip.Run()
+	bad, badErr := badClip.Run()
+	if err = cmp.Or(goodErr, badErr); err == nil && (good == nil || bad == nil) {
+		err = errors.New("the flight recorder no longer held both windows: raise watch.memory or watch.history")
+	}
+	return good, bad, err
 }
 
 func present(window *recording.Run) bool {

@@ -10,6 +10,7 @@ import (
 	"lull/internal/daemon/api"
 	"lull/internal/daemon/config"
 	"lull/internal/daemon/detect"
+	"lull/internal/daemon/flight"
 	"lull/recording"
 )
 
@@ -58,6 +59,7 @@ func (w *Watcher) examine(t *target, window *recording.Run) error {
 func (w *Watcher) judge(t *target, sample detect.Sample) {
 	rules := w.config.Incidents
 	t.detector.Rules = detect.Rules{Drop: rules.Drop, Hold: rules.Hold.Duration, MinRate: float64(rules.MinRate), Wary: t.view.Program != ""}
+	t.detector.Compare = func(good, bad detect.Span) string { return w.compare(t, good, bad) }
 	episode, outcome := t.detector.Observe(sample)
 	state, base := t.detector.State()
 	if t.view.State, t.view.Baseline, t.view.Work = state, base.Bytes, detect.RatesOf(base, sample); state != api.Idle {
@@ -68,8 +70,7 @@ func (w *Watcher) judge(t *target, sample detect.Sample) {
 	}
 	event := t.event(outcome)
 	if event.Episode = episode; episode != nil {
-		event.Good = w.flight.Clip(t.view.Name, episode.Good.From, episode.Good.To, nil)
-		event.Bad = w.flight.Clip(t.view.Name, episode.Bad.From, episode.Bad.To, nil)
+		event.Good, event.Bad = w.clip(t, episode.Good), w.clip(t, episode.Bad)
 		if episode.Latest.Requests.Waiting > episode.Baseline.Requests.Waiting {
 			t.stalled = episode
 		}
@@ -77,6 +78,29 @@ func (w *Watcher) judge(t *target, sample detect.Sample) {
 		event.Sequel, t.stalled = new(w.flight.Clip(t.view.Name, t.stalled.Bad.From, sample.To, nil)), nil
 	}
 	w.hooks.Event(event)
+}
+
+func (w *Watcher) clip(t *target, span detect.Span) flight.Clip {
+	return w.flight.Clip(t.view.Name, span.From, span.To, nil)
+}
+
+// compare is a target's [detect.Detector.Compare].
+func (w *Watcher) compare(t *target, good, bad detect.Span) (verdict string) {
+	// An episode may outlast its good window's time in the flight recorder.
+	if good != t.goodSpan {
+		t.goodSpan, t.good = good, w.clip(t, good)
+	}
+	base, next, err := Windows(t.good, w.clip(t, bad))
+	var diff *analyze.Diff
+	if err == nil {
+		diff, err = analyze.Compare(Alone(base), Alone(next), analyze.Options{})
+	}
+	if err != nil {
+		w.log.Warn().Err(err).Str("target", t.view.Name).Msg("a slow stretch was not judged")
+		return ""
+	}
+	w.log.Debug().Str("target", t.view.Name).Str("verdict", diff.Verdict).Strs("summary", diff.Summary).Msg("compared with the baseline")
+	return diff.Verdict
 }
 
 // applyWanted reports whether the collector needs other options now.

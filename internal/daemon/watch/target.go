@@ -9,6 +9,7 @@ import (
 	"lull/internal/daemon/api"
 	"lull/internal/daemon/config"
 	"lull/internal/daemon/detect"
+	"lull/internal/daemon/flight"
 	"lull/internal/locate"
 	"lull/internal/surroundings"
 	"lull/recording"
@@ -23,6 +24,9 @@ type target struct {
 	detector     detect.Detector
 	lastWorked   time.Time
 	work         *work
+	// good is the window, goodSpan, that the target was last compared with.
+	good     flight.Clip
+	goodSpan detect.Span
 	// stalled is the bad window of an open episode in which clients were left waiting. What for shows only when they are woken.
 	stalled *detect.Episode
 }

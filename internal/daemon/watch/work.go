@@ -68,10 +68,14 @@ func (w *work) declare(window *recording.Run) {
 
 // measure ends a step, and puts a sample that is in bytes into the target's own measure. It is not known if the command failed.
 func (w *work) measure(s *detect.Sample, window *recording.Run, report *analyze.Report, leastBytes float64) (known bool, why error) {
-	if w.role = cmp.Or(detect.RoleOf(report), w.role); w.role != "" {
-		s.Requests = detect.CountRequests(window, w.role)
+	if report.Requests != nil {
+		w.role = report.Requests.Role
 	}
-	if report.Requests != nil || s.Bytes < leastBytes || s.Requests.Waiting > 0 {
+	var finished float64
+	if w.role != "" {
+		s.Requests, finished = requestsOf(window, report, w.role)
+	}
+	if report.Requests != nil || s.Bytes < leastBytes {
 		w.lastRequest = s.To
 	} else if s.To.Sub(w.lastRequest) > forgetRole {
 		w.role, s.Requests = "", detect.Requests{}
@@ -84,10 +88,32 @@ func (w *work) measure(s *detect.Sample, window *recording.Run, report *analyze.
 			s.Rate += float64(amount) / wall
 		}
 	case w.role != "":
-		s.Unit, s.Rate = recording.UnitRequests, s.Requests.Count/wall
+		s.Unit, s.Rate = recording.UnitRequests, finished/wall
 	}
 	known, why = !w.unknown, w.why
 	clear(w.declared)
 	w.unknown, w.why = false, nil
 	return known, why
+}
+
+// requestsOf takes a step's figures from its report. Where requests were too few to be the report's work, it has those that finished.
+func requestsOf(window *recording.Run, report *analyze.Report, role string) (_ detect.Requests, finished float64) {
+	figures := detect.Requests{Counted: true}
+	if r := report.Requests; r != nil {
+		figures.Mean, figures.Waiting, figures.Dormant = r.Mean, r.Waiting, r.Dormant
+		if r.Count > 0 {
+			figures.Tail = report.Latencies[0].P99
+		}
+		return figures, r.Count
+	}
+	var latency time.Duration
+	for _, slice := range window.Slices {
+		for _, total := range slice.RequestTotals {
+			if total.Client == (role == "client") && !window.Threads[total.Thread].Outside {
+				finished, latency = finished+float64(total.Count), latency+total.Latency
+			}
+		}
+	}
+	figures.Mean = latency.Seconds() / max(finished, 1)
+	return figures, finished
 }

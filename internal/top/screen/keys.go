@@ -20,7 +20,7 @@ Under it is its largest root: who spent the time, and on what.
   Enter       open the row; Tab turns its pages, and Esc goes back
   s           sort by time lost, throughput, CPU or name
   /           filter by name, process id, cgroup or root; Esc clears it
-  g           split units and containers into processes, or join them
+  g           split units, containers and servers into processes, or join them
   p  Space    pause the screen, while the recording goes on
   b           mark what is shown as the baseline
   d           open the row's diff against the baseline

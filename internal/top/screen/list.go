@@ -5,7 +5,9 @@ package screen
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math"
+	"slices"
 	"strings"
 
 	"lull/internal/text/plain"
@@ -57,9 +59,22 @@ func (m *model) header() []line {
 	labelled := func(label, text string) line {
 		return line{{cell(label, 10), strong}, {cell(text, m.width-10), normal}}
 	}
+	var missed []string
+	for _, kind := range slices.Sorted(maps.Keys(s.Missed)) {
+		count := math.Ceil(s.Missed[kind])
+		if count == 1 {
+			kind = strings.TrimSuffix(kind, "s")
+		}
+		missed = append(missed, units.Number(count)+" "+kind)
+	}
+	var warning line
+	if missed != nil {
+		warning = labelled("Warning", "rows may be wrong: Lull missed "+plain.List(missed))
+	}
 	return []line{
 		labelled("lull top", title), labelled("CPUs", cpus),
 		labelled("Pressure", cmp.Or(strings.Join(pressure, ", "), "not measured by this kernel")), labelled("Disks", cmp.Or(strings.Join(disks, "; "), "idle")),
+		warning,
 	}
 }
 
@@ -69,14 +84,14 @@ func (m *model) list() []line {
 	figures := func(name, pid, lost, throughput string) string {
 		return fmt.Sprintf("%s %7s %5s %13s", cell(name, nameWidth), pid, lost, plain.Shorten(throughput, 13))
 	}
-	lines := []line{nil, {{figures("NAME", "PID", "LOST", "THROUGHPUT") + "  ", strong}, {"█cpu ", running}, {"▓ready ", ready}, {"▒held", held}}}
+	lines := []line{{{figures("NAME", "PID", "LOST", "THROUGHPUT") + "  ", strong}, {"█cpu ", running}, {"▓ready ", ready}, {"▒held", held}}}
 	rows := m.rows()
 	if len(rows) == 0 && m.filter != "" {
 		return append(lines, toned(normal, cell("No row matches "+m.filter+".", m.width)))
 	} else if len(rows) == 0 {
 		return append(lines, toned(normal, "Nothing is losing time."))
 	}
-	room, at := max(2, m.bodyHeight()-len(lines)-1), m.cursor(rows)
+	room, at := max(2, m.height-len(m.header())-len(lines)-2), m.cursor(rows)
 	rootLines := min(max(1, room/len(rows)-1), 4)
 	fit := room / (1 + rootLines)
 	first := max(0, at-fit+1)
@@ -93,7 +108,7 @@ func (m *model) list() []line {
 			emphasis = chosen
 		}
 		lines = append(lines, append(line{{figures(name, pidOf(row), units.Percent(row.Lost), throughput), emphasis}, {"  ", normal}}, bar(row.Split)...))
-		lines = append(lines, wrapped(m.against(row)+firstRoot(row), 2, m.width, rootLines)...)
+		lines = append(lines, wrapped(m.against(row)+requests(row)+firstRoot(row), 2, m.width, rootLines)...)
 	}
 	more := len(rows) - len(shown)
 	if m.filter == "" {
@@ -116,6 +131,24 @@ func firstRoot(row top.Row) string {
 		return "unknown"
 	}
 	return strings.TrimPrefix(row.Roots[0].Text, row.Name+": ")
+}
+
+// requests opens a row's root with the requests that are stuck, or else with a server's latency.
+func requests(row top.Row) string {
+	r := row.Requests
+	if r == nil {
+		return ""
+	}
+	noun := map[string]string{"server": "request", "client": "call"}[r.Role]
+	switch stuck := math.Round(r.Waiting); {
+	case stuck == 1:
+		return fmt.Sprintf("1 %s has had no reply for %s; ", noun, units.Seconds(r.Oldest))
+	case stuck > 1:
+		return fmt.Sprintf("%s %ss have had no reply for up to %s; ", units.Number(stuck), noun, units.Seconds(r.Oldest))
+	case r.Role == "server":
+		return fmt.Sprintf("requests take %s, with %s open; ", units.Seconds(r.Mean), units.Number(r.Open))
+	}
+	return ""
 }
 
 // against opens a row's root with its throughput at the baseline.

@@ -94,3 +94,14 @@ func TestAnyKeysAndNamesStayOnTheScreen(t *testing.T) {
 		}
 	})
 }
+
+func TestStuckRequestsAndMissedCountsAreShown(t *testing.T) {
+	snapshot := snapshotOf(t, "db")
+	snapshot.Rows[0].Requests, snapshot.Missed = &top.Requests{Role: "server", Waiting: 8, Oldest: 41}, map[string]float64{"replies": 1200}
+	text := plain.Text(strings.Join(strings.Fields(Text(snapshot, 80)), " "))
+	for _, want := range []string{"8 requests have had no reply for up to 41", "Lull missed 1,200 replies"} {
+		if !strings.Contains(text, want) {
+			t.Errorf("%q is missing from: %s", want, text)
+		}
+	}
+}
