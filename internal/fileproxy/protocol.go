@@ -108,3 +108,6 @@ func uninterrupted[T any](call func() (T, error)) (T, error) {
 		}
 	}
 }
+
+// IsChild reports whether a process's name is that of the child, which is no part of any workload.
+func IsChild(process string) bool { return process == childName }

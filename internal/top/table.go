@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"lull/analyze"
+	"lull/internal/fileproxy"
 	"lull/internal/text/owner"
 	"lull/recording"
 )
@@ -106,6 +107,9 @@ func (t *table) candidates(window *recording.Run) map[subject]candidate {
 		return cmp.Compare(window.Threads[a].Start, window.Threads[b].Start)
 	}) {
 		leader, l := &window.Threads[id], loads[id]
+		if fileproxy.IsChild(leader.Process) {
+			continue
+		}
 		t.directory.learn(leader, parentOf[id], t.now)
 		t.directory.learnServer(leader, l.server)
 		s := t.subjectOf(leader)

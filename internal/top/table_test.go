@@ -76,6 +76,7 @@ func TestRowsComeAndGo(t *testing.T) {
 	defer s.close()
 	s.directory.ownUnit = "own.service"
 	s.add("idle", "/", 0)
+	s.add("lull-files", "/", 0.5)
 	slow := s.add("slow", "/", 0.3)
 	s.add("one", "/system.slice/db.service", 0.8)
 	s.add("two", "/system.slice/db.service", 0.8)

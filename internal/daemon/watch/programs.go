@@ -11,6 +11,7 @@ import (
 	"lull/analyze/workload"
 	"lull/internal/daemon/api"
 	"lull/internal/daemon/config"
+	"lull/internal/fileproxy"
 	"lull/recording"
 )
 
@@ -44,7 +45,7 @@ func (w *Watcher) followPrograms(machine *recording.Run) {
 	rates := w.programRates(machine)
 	for _, name := range slices.SortedFunc(maps.Keys(rates), func(a, b string) int { return cmp.Compare(rates[b], rates[a]) }) {
 		followed := slices.ContainsFunc(w.programs(), func(t *target) bool { return t.view.Program == name })
-		if followed || name == "" || rates[name] < max(busyRate, float64(w.config.Incidents.MinRate)) || !w.makeRoom(rates, name) {
+		if followed || name == "" || fileproxy.IsChild(name) || rates[name] < max(busyRate, float64(w.config.Incidents.MinRate)) || !w.makeRoom(rates, name) {
 			continue
 		}
 		t := newTarget(config.Target{Name: programPrefix + name, Process: name})

@@ -83,7 +83,7 @@ func TestProgramsAreBoundedAndLeaveConfiguredTargetsAlone(t *testing.T) {
 			t.Fatalf("targets %q, want %q", names, want)
 		}
 	}
-	play(4, map[string]uint64{"a-name-over-15-": 900, "copier": 100, "logger": 5, "trickle": 3, "idler": 0},
+	play(4, map[string]uint64{"a-name-over-15-": 900, "copier": 100, "logger": 5, "trickle": 3, "idler": 0, "lull-files": 50},
 		"db watching", "program:copier watching", "program:logger watching")
 	play(2, map[string]uint64{"a-name-over-15-": 9, "copier": 1, "logger": 5}, "db incident", "program:copier incident", "program:logger watching")
 	play(1, map[string]uint64{"a-name-over-15-": 9, "copier": 1, "logger": 5, "backup": 500}, "db incident", "program:copier incident", "program:backup learning")
