@@ -114,6 +114,7 @@ type Clip struct {
 	from, to time.Time
 	pieces   []piece
 	latest   *recording.Run
+	touching bool
 }
 
 // Clip returns the time between from and to. latest is a window that follows
@@ -131,6 +132,9 @@ func (r *Recorder) Clip(target string, from, to time.Time, latest *recording.Run
 	}
 	return clip
 }
+
+// Empty reports whether the clip has no window to take slices from.
+func (c Clip) Empty() bool { return len(c.pieces) == 0 && c.latest == nil }
 
 // Run decodes the slices whose middle is in the clip, so that clips which
 // follow each other count each slice once. It returns nil if there are none.
@@ -152,12 +156,25 @@ func (c Clip) Run() (*recording.Run, error) {
 	return joiner.Run(), nil
 }
 
+// RunOrNearest is Run, but a clip that holds no slice's middle gives the slices that it touches.
+func (c Clip) RunOrNearest() (*recording.Run, error) {
+	run, err := c.Run()
+	if c.touching = true; run == nil && err == nil {
+		return c.Run()
+	}
+	return run, err
+}
+
 func (c Clip) within(run *recording.Run) *recording.Run {
 	var from, to time.Duration
 	for _, slice := range run.Slices {
-		if middle := run.Started.Add(slice.Start + slice.Length()/2); middle.Before(c.from) {
+		first, last := slice.Start+slice.Length()/2, slice.Start+slice.Length()/2
+		if c.touching {
+			first, last = slice.Start, slice.End-1
+		}
+		if run.Started.Add(last).Before(c.from) {
 			from = slice.End
-		} else if middle.Before(c.to) {
+		} else if run.Started.Add(first).Before(c.to) {
 			to = slice.End
 		}
 	}

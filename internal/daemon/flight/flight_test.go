@@ -78,3 +78,16 @@ func TestTrimBoundsAgeAndBytesAndSparesTheSmall(t *testing.T) {
 		t.Errorf("%d bytes and %d tracks are left", r.Bytes(), len(r.tracks))
 	}
 }
+
+func TestAClipShorterThanASliceHasTheSlicesThatItTouches(t *testing.T) {
+	var r Recorder
+	add(t, &r, "a", 1, 0)
+	for _, c := range []struct {
+		from, to float64
+		want     int
+	}{{1.1, 1.4, 1}, {4.6, 5.4, 2}, {1.4, 2.4, 1}} {
+		if run, err := r.Clip("a", at(c.from), at(c.to), window(5, 0)).RunOrNearest(); err != nil || run == nil || len(run.Slices) != c.want {
+			t.Errorf("%+v: got %v, %v", c, run, err)
+		}
+	}
+}

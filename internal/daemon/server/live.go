@@ -97,7 +97,7 @@ func (s *server) withWindow(out *reply, r *http.Request, target string, from, to
 		return err
 	}
 	return s.inTurn(func(*reply, *http.Request) error {
-		run, err := clip.Run()
+		run, err := clip.RunOrNearest()
 		if err != nil {
 			return err
 		}

@@ -152,14 +152,18 @@ func (w *Watcher) Clip(ctx context.Context, name string, from, to time.Time) (fl
 	}
 	clips := make(chan flight.Clip, 1)
 	errand := func(s *session) { clips <- w.flight.Clip(name, from, to, s.latest(name)) }
-	select {
-	case w.errands <- errand:
-		return <-clips, nil
-	case <-time.After(retryAfter):
-		// The past is worth most when the recorder has failed.
-		return w.flight.Clip(name, from, to, nil), nil
-	case <-ctx.Done():
-		return flight.Clip{}, ctx.Err()
+	for {
+		select {
+		case w.errands <- errand:
+			return <-clips, nil
+		case <-time.After(retryAfter):
+			// The past is worth most when the recorder has failed. One that is only short of CPU is awaited, if nothing else would be left.
+			if past := w.flight.Clip(name, from, to, nil); !past.Empty() || w.Status().Problem != "" {
+				return past, nil
+			}
+		case <-ctx.Done():
+			return flight.Clip{}, ctx.Err()
+		}
 	}
 }
 
