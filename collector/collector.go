@@ -78,6 +78,7 @@ func (c *collector) start() {
 func (c *collector) abandon() {
 	c.machine.Close()
 	_ = c.source.Close()
+	fileproxy.Release()
 }
 
 // tick cuts a slice of a run that goes on, and writes what is due.
@@ -188,6 +189,7 @@ func (c *collector) write() {
 
 // finish completes a run whose last slice has been cut, and releases the collector.
 func (c *collector) finish() (*recording.Run, error) {
+	defer fileproxy.Release()
 	c.due.Stop()
 	// Detaching from the kernel is mostly waiting.
 	closed := make(chan error)

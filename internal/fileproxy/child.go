@@ -23,7 +23,9 @@ type child struct {
 	message []byte
 	memory  *shared
 	cpu     time.Duration
-	gone    atomic.Bool
+	// files counts those that it has open.
+	files int
+	gone  atomic.Bool
 }
 
 func startChild() (_ *child, err error) {

@@ -55,6 +55,18 @@ func TestFilesReadAsTheyDoDirectly(t *testing.T) {
 	}
 }
 
+func TestTheChildIsReleasedOnceItIsIdle(t *testing.T) {
+	file, err := healthy.Open("/proc/self/exe", 0)
+	check(t, err)
+	pid := proxy.child.process.Pid
+	Release()
+	_, err = file.ReadAt(make([]byte, 4), 0)
+	check(t, errors.Join(err, file.Close()))
+	if Release(); !errors.Is(unix.Kill(pid, 0), unix.ESRCH) {
+		t.Error("the child is still there")
+	}
+}
+
 func TestOnlyRegularFilesAreOpened(t *testing.T) {
 	dir := t.TempDir()
 	check(t, unix.Mkfifo(dir+"/fifo", 0o600))

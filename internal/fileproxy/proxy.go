@@ -46,6 +46,22 @@ var proxy struct {
 // CPUTime returns what the children have used, which is part of Lull's cost.
 func CPUTime() time.Duration { return time.Duration(proxy.cpu.Load()) }
 
+// Release ends and reaps a child that is idle. Left to end after its parent, it would stay
+// a zombie in a container whose first process reaps nothing. A later call starts another.
+func Release() {
+	proxy.Lock()
+	defer proxy.Unlock()
+	idle := proxy.child
+	if idle == nil || idle.files > 0 {
+		return
+	}
+	idle.abandon()
+	proxy.child = nil
+	for deadline := time.Now().Add(fullPatience); !idle.gone.Load() && time.Now().Before(deadline); {
+		time.Sleep(time.Millisecond)
+	}
+}
+
 // call lends the data of a successful reply to take, unless that is nil. A request about an open file names the child that has it.
 func (fs FileSystem) call(holder *child, asked request, path string, take func([]byte)) (answer reply, by *child, err error) {
 	proxy.Lock()
@@ -74,6 +90,12 @@ func (fs FileSystem) call(holder *child, asked request, path string, take func([
 	proxy.cpu.Add(int64(answer.CPU - by.cpu))
 	if by.cpu = answer.CPU; answer.Errno != 0 {
 		return answer, by, unix.Errno(answer.Errno)
+	}
+	switch asked.Op {
+	case opOpen, opOpenMapped, opOpenProc:
+		by.files++
+	case opClose:
+		by.files--
 	}
 	if take != nil {
 		take(by.memory.data[:answer.Length])
