@@ -48,7 +48,7 @@ func Programs[Name comparable](s Stretch, name func(recording.ThreadID) Name) ma
 		p, server := program(thread), s.run.Object(id)
 		p.Calls[server] = cmp.Or(p.Calls[server], &Calls{})
 		if by := s.Answered[id]; by != 0 {
-			p.Calls[server].Server = string(s.run.Threads[s.run.Threads[by].Leader].Name)
+			p.Calls[server].Server = s.run.Threads[s.run.Threads[by].Leader].Name
 		}
 		return p.Calls[server]
 	}

@@ -7,7 +7,6 @@ package roots
 import (
 	"cmp"
 	"fmt"
-	"net/netip"
 	"slices"
 	"strings"
 	"sync"
@@ -238,7 +237,8 @@ func joinQueues(all []*Root) (joined []*Root) {
 
 // remoteName tells one other machine from another. A port on this machine may differ from run to run.
 func remoteName(end *ledger.End) recording.Name {
-	if address, err := netip.ParseAddrPort(string(end.Server.Name)); err != nil || address.Addr().IsLoopback() || end.Beyond > path.BeyondLoss {
+	name := string(end.Server.Name)
+	if end.Server.Kind != recording.ObjectTCP || strings.HasPrefix(name, "127.") || strings.HasPrefix(name, "[::1]") || end.Beyond > path.BeyondLoss {
 		return ""
 	}
 	return end.Server.Name
