@@ -18,6 +18,25 @@ func (a *Attributor) enter(s *Thread, t *recording.Time) {
 	for i := first; i < len(s.Spans); i++ {
 		s.Spans[i].Object, s.Spans[i].endedByTask = t.Object, a.endedByTask(t)
 	}
+	if t.Peer != 0 && len(s.Spans) == first+1 && a.joins(s.Spans[max(0, first-recentSpans):first], s.Spans[first]) {
+		s.Spans = s.Spans[:first]
+	}
+}
+
+// recentSpans is how far back a span looks for its like.
+const recentSpans = 16
+
+// joins adds a span to one that differs only in which task of a program its peer is, if there is one. A parent would have one for each child.
+func (a *Attributor) joins(earlier []Span, span Span) bool {
+	for i := range earlier {
+		like := span
+		like.Peer, like.Seconds, like.Sleeps = earlier[i].Peer, earlier[i].Seconds, earlier[i].Sleeps
+		if like == earlier[i] && like.Peer != 0 && span.Peer != 0 && a.ProcessIDs[like.Peer] == a.ProcessIDs[span.Peer] && a.Party(like.Peer) == a.Party(span.Peer) {
+			earlier[i].Seconds, earlier[i].Sleeps = like.Seconds+span.Seconds, like.Sleeps+span.Sleeps
+			return true
+		}
+	}
+	return false
 }
 
 func (a *Attributor) enterState(s *Thread, t *recording.Time) {

@@ -43,7 +43,7 @@ func CountsOf(s *Side, r *roots.Root) (all []Count) {
 		for _, name := range slices.Sorted(maps.Keys(calls)) {
 			add("calls from "+link.Name+" to "+name, "", calls[name]*last, threshold.FewRequests, manyCalls)
 		}
-		if link.Queue == path.QueueToAccept || link.Queue == 0 && len(r.Links) == 1 {
+		if link.Queue == path.QueueToAccept || len(r.Links) == 1 && r.Cause.Group() != cause.GroupIdle {
 			add("new connections to "+link.Name, "", program.Accepted*last, threshold.FewRequests, manyConnections)
 		}
 	}

@@ -23,17 +23,21 @@ func count(r, before rootOf) string {
 		write := map[string]func(float64) string{
 			"": mean, "seconds": units.Seconds, recording.UnitBytes: func(bytes float64) string { return units.Amount(bytes, c.Unit) },
 		}[c.Unit]
+		figure := write(c.Value * scale)
+		if figure == "1" {
+			figure = "1.0" // it is a mean, and a plural follows
+		}
 		switch {
 		case !c.Enough:
 		case before.side == nil && c.Notable > 0 && c.Value >= c.Notable:
-			return "; " + write(c.Value*scale) + " " + c.What + each
+			return "; " + figure + " " + c.What + each
 		case before.side != nil:
 			earlier, was := measure.CountsOf(before.side, r.Root), 0.0
 			if at := slices.IndexFunc(earlier, func(e measure.Count) bool { return e.What == c.What }); at >= 0 {
 				was = earlier[at].Value
 			}
 			if c.Value >= changedCount*was {
-				return "; " + write(c.Value*scale) + " " + c.What + each + " (was " + write(was*scale) + ")"
+				return "; " + figure + " " + c.What + each + " (was " + write(was*scale) + ")"
 			}
 		}
 	}
