@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -27,8 +28,8 @@ func TestTheFirstRootSaysWhyItsObjectIsSlow(t *testing.T) {
 		"Nagle's algorithm": {name: "nagle", work: "1ops", stage: func(t *testing.T, slow bool) []string {
 			return command(t, "%s tcp %d", compile(t, "channels"), pick(slow, 1, 0))
 		}},
-		"on scattered); the file is fragmented": {name: "fragmented", stage: readingFragments},
-		"on redo); the writes go to unwritten":  {name: "unwritten", stage: syncingIntoPreallocation},
+		"; the file is fragmented":     {name: "fragmented", says: words("on scattered"), stage: readingFragments},
+		"; the writes go to unwritten": {name: "unwritten", says: words("on redo"), stage: syncingIntoPreallocation},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			dir := t.ArtifactDir()
@@ -39,7 +40,8 @@ func TestTheFirstRootSaysWhyItsObjectIsSlow(t *testing.T) {
 				if !strings.Contains(roots[0].Text, says) && busy {
 					t.Skipf("other programs took the CPUs, and the first root of %s is %q", name, roots[0].Text)
 				}
-				if !strings.Contains(roots[0].Text, says) || len(roots[0].Actions) == 0 {
+				lacks := func(words string) bool { return !strings.Contains(roots[0].Text, words) }
+				if lacks(says) || slices.ContainsFunc(c.says, lacks) || len(roots[0].Actions) == 0 {
 					t.Errorf("the first root of %s is %+v", name, roots[0])
 				}
 			}
