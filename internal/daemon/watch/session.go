@@ -68,7 +68,7 @@ func (s *session) take(run *recording.Run, slice *recording.Slice) {
 	}
 	due := slice.End+slice.Length()/2 >= s.stepStart+s.config.Watch.Step.Duration
 	if due || len(run.Threads)-s.oldThreads > maxStepThreads {
-		s.step(s.window())
+		s.step(s.window(), func(t *target) { t.look(run, slice) })
 		s.stepStart, s.oldThreads = slice.End, len(run.Threads)
 		s.recent.DropBefore(slice.End)
 		if mustRestart := s.applyWanted(); mustRestart || size-s.firstSize > maxGrowth || slice.End > longestSession {
@@ -77,7 +77,7 @@ func (s *session) take(run *recording.Run, slice *recording.Slice) {
 			s.end()
 		}
 		for _, t := range s.targets {
-			t.look(run, slice) // now, or the cgroups' counters would miss the next slice
+			t.look(run, slice) // for those that are new
 		}
 		s.publish()
 	}

@@ -14,14 +14,18 @@ import (
 	"lull/recording"
 )
 
-// step takes the machine's last few seconds.
-func (w *Watcher) step(machine *recording.Run) {
+// step takes the machine's last few seconds. look starts a target's counters for the next.
+func (w *Watcher) step(machine *recording.Run, look func(*target)) {
 	w.followPrograms(machine)
 	w.sawJob = false
-	for _, t := range w.targets {
-		window := t.pick(machine)
+	windows := make([]*recording.Run, len(w.targets))
+	for i, t := range w.targets {
+		windows[i] = t.pick(machine)
 		t.endStep()
-		if err := w.examine(t, window); err != nil {
+		look(t) // before the analysis, which on a busy machine can take most of the next slice
+	}
+	for i, t := range w.targets {
+		if err := w.examine(t, windows[i]); err != nil {
 			w.log.Error().Err(err).Str("target", t.view.Name).Msg("a step was lost")
 		}
 	}

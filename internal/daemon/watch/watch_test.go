@@ -71,7 +71,7 @@ func TestProgramsAreBoundedAndLeaveConfiguredTargetsAlone(t *testing.T) {
 	play := func(count int, rates map[string]uint64, want ...string) {
 		t.Helper()
 		for range count {
-			w.step(machine(steps, rates))
+			w.step(machine(steps, rates), func(*target) {})
 			steps++
 		}
 		w.publish()
