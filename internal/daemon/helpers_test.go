@@ -80,6 +80,7 @@ func background(t *testing.T, args ...string) (cmd *exec.Cmd, stop func()) {
 	t.Helper()
 	cmd = exec.Command(args[0], args[1:]...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd.Stderr = os.Stderr // or a load that dies would look like one that the daemon missed
 	must(t, cmd.Start())
 	stop = func() {
 		if cmd.ProcessState == nil {
