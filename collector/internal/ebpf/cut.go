@@ -44,7 +44,7 @@ func (s *source) Cut(slice *recording.Slice) error {
 	s.readTitles(slice)
 	err := errors.Join(s.cutCalls(slice), s.cutMachine(slice))
 	s.registry.sweep(slice, s.cut)
-	return errors.Join(err, requestsErr, s.hookSocketCalls(s.mayUseSockets(slice)), s.steer())
+	return errors.Join(err, requestsErr, s.hookSocketCalls(s.mayUseSockets(slice)), s.steer(), s.adoptAgain())
 }
 
 // steer tells the programs what to gather in the slice that has begun.

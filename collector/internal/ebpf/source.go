@@ -7,6 +7,7 @@ package ebpf
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 
@@ -43,6 +44,8 @@ type source struct {
 	objects     *objects
 	tracing     tracing
 	calls       calls
+	// adopted counts the cuts for which each process has been awaited; see adoptAgain.
+	adopted map[int]int
 	// cut is the kernel's variable of that name.
 	cut                        uint64
 	lostIntervals, lostSamples uint64
@@ -113,6 +116,7 @@ func (s *source) begin() error {
 	if s.cut != 0 {
 		return nil
 	}
+	s.adopted = map[int]int{}
 	var discarded recording.Slice
 	if err := errors.Join(s.flip(), s.totals.collect(s.hooks, 0)); err != nil {
 		return err
@@ -133,17 +137,33 @@ func (s *source) Adopt(pids []int) error {
 	if err := s.begin(); err != nil {
 		return err
 	}
-	fresh := slices.DeleteFunc(slices.Clone(pids), func(pid int) bool {
-		known := s.registry.byTID[pid]
-		return pid <= 0 || pid == os.Getpid() || known != nil && known.endedAt == 0 && !known.outside
-	})
+	fresh := slices.DeleteFunc(slices.Clone(pids), s.follows)
 	if _, err := s.hooks.Adopt(fresh, 0); err != nil || len(fresh) == 0 {
 		return err
 	}
 	for _, pid := range fresh {
 		s.resolver.Adopt(pid)
+		s.adopted[pid] = 0
 	}
 	return s.survey()
+}
+
+// follows reports whether a process needs no adopting.
+func (s *source) follows(pid int) bool {
+	known := s.registry.byTID[pid]
+	return pid <= 0 || pid == os.Getpid() || known != nil && known.endedAt == 0 && !known.outside
+}
+
+// adoptAgain repeats the adoptions that have not been heard of, as when the ring was full. A process is offered only once.
+func (s *source) adoptAgain() error {
+	const mostCuts = 5 // one that has ended is never heard of
+	for pid := range s.adopted {
+		if s.adopted[pid]++; s.follows(pid) || s.adopted[pid] > mostCuts {
+			delete(s.adopted, pid)
+		}
+	}
+	_, err := s.hooks.Adopt(slices.Collect(maps.Keys(s.adopted)), 0)
+	return err
 }
 
 func (s *source) Drain() {
