@@ -48,7 +48,7 @@ func (h host) glob(pattern string) []string {
 // filesAt takes the first two names of a path for its file system, so that one user's hung home costs only their containers' names.
 func (h host) filesAt(path string) fileproxy.FileSystem {
 	names := strings.SplitN(strings.TrimPrefix(path, string(h)), "/", 4)
-	return fileproxy.FileSystem(strings.Join(names[:min(len(names), 3)], "/"))
+	return fileproxy.FileSystem(string(h) + strings.Join(names[:min(len(names), 3)], "/"))
 }
 
 // search returns the cgroups with processes that match, in the first hierarchy that has any, shallowest first.
@@ -61,11 +61,14 @@ func (h host) search(match, enter func(name string) bool) (found []string) {
 		for pending := []string{string(h) + top}; len(pending) > 0; pending = pending[1:] {
 			entries, _ := os.ReadDir(pending[0]) // it may be gone
 			for _, entry := range entries {
-				switch folder := filepath.Join(pending[0], entry.Name()); {
-				case !entry.IsDir():
-				case match(entry.Name()) && len(members(folder)) > 0:
+				if !entry.IsDir() {
+					continue
+				}
+				folder := filepath.Join(pending[0], entry.Name())
+				if match(entry.Name()) && len(members(folder)) > 0 {
 					found = append(found, folder)
-				case enter(entry.Name()):
+				}
+				if enter(entry.Name()) {
 					pending = append(pending, folder)
 				}
 			}

@@ -26,7 +26,7 @@ type Limit struct {
 func (l Limit) String() string { return l.Setting + " of " + l.Of }
 
 var (
-	containerFolder = regexp.MustCompile(`^(docker-|libpod-|[a-z-]+-)?([0-9a-f]{12})[0-9a-f]{52}(?:\.scope)?$`)
+	containerFolder = regexp.MustCompile(`^(docker-|libpod-|[a-z-]+-|.*:)?([0-9a-f]{12})[0-9a-f]{52}(?:\.scope)?$`)
 	podFolder       = regexp.MustCompile(`(?:^|-)pod([0-9a-f]{8})[0-9a-f_-]{24,}(?:\.slice)?$`)
 	unitFolder      = regexp.MustCompile(`\.(?:service|scope|slice|socket|mount)$`)
 

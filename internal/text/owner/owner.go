@@ -7,11 +7,11 @@ import (
 )
 
 var (
-	container = regexp.MustCompile(`(?:^|[/-])([0-9a-f]{12})[0-9a-f]{52}(?:\.scope|/|$)`)
+	container = regexp.MustCompile(`^(?:.*[/:-])?([0-9a-f]{12})[0-9a-f]{52}(?:\.scope|/|$)`)
 	service   = regexp.MustCompile(`^.*/([^/]+\.service)(?:/|$)`)
 )
 
-// Of returns the container or systemd service that a cgroup belongs to, or "".
+// Of returns the innermost container, or else the systemd service, that a cgroup belongs to, or "".
 func Of(cgroup string) string {
 	if match := container.FindStringSubmatch(cgroup); match != nil {
 		return "container " + match[1]
