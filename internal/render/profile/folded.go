@@ -18,9 +18,13 @@ func Folded(w io.Writer, report *analyze.Report, options Options) error {
 }
 
 // FoldedDiff writes the base's time, at the new side's work, and then the new
-// side's on each line. flamegraph.pl draws that as a differential graph.
+// side's on each line, summed over the phases. flamegraph.pl draws that as a differential graph.
 func FoldedDiff(w io.Writer, diff *analyze.Diff, options Options) error {
-	return writeFolded(w, options, samples(diff.Base, BaseScale(diff)), samples(diff.New, 1))
+	var base, next []sample
+	for _, phase := range phasesOf(diff) {
+		base, next = append(base, samples(phase.Base, BaseScale(phase))...), append(next, samples(phase.New, 1)...)
+	}
+	return writeFolded(w, options, base, next)
 }
 
 func writeFolded(w io.Writer, options Options, sides ...[]sample) error {

@@ -5,6 +5,7 @@ import (
 	"io"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	pprof "github.com/google/pprof/profile"
@@ -39,7 +40,8 @@ func (o Options) holds(c cause.Cause) bool {
 }
 
 const (
-	kernelFile = "[kernel.kallsyms]"
+	// KernelFile is the mapping of the kernel's frames.
+	KernelFile = "[kernel.kallsyms]"
 	// labelFile is the mapping of the frames that name a cause or a process.
 	labelFile = "[lull]"
 	// Pyroscope files any sample type with "cpu" in its name as CPU time, so no other has it.
@@ -47,20 +49,42 @@ const (
 	typeCalls    = "calls"
 )
 
-// Pprof writes one report as a gzipped profile. It holds no command line.
-func Pprof(w io.Writer, report *analyze.Report, options Options) error {
+// The labels of a sample.
+const (
+	LabelCause   = "cause"
+	LabelProcess = "process"
+	LabelPhase   = "phase"
+	// LabelRootCause and LabelChain are set where the time was a wait for another task.
+	LabelRootCause = "root_cause"
+	LabelChain     = "chain"
+)
+
+// Of makes the profile of one report. It holds no command line.
+func Of(report *analyze.Report, options Options) *pprof.Profile {
 	b := newBuilder(options, report)
-	b.add(samples(report, 1), false)
-	return b.profile.Write(w)
+	b.describe(report, "")
+	b.add(report, 1, false)
+	return b.profile
 }
 
-// PprofDiff writes a difference at the new side's work. The base's samples are
-// negative and labelled, as after pprof's -diff_base.
+// Pprof writes that profile, gzipped.
+func Pprof(w io.Writer, report *analyze.Report, options Options) error {
+	return Of(report, options).Write(w)
+}
+
+// PprofDiff writes a difference with all its phases, each at the new side's work.
+// The base's samples are negative and labelled, as after pprof's -diff_base.
 func PprofDiff(w io.Writer, diff *analyze.Diff, options Options) error {
-	b := newBuilder(options, diff.New, diff.Base)
-	b.profile.Comments = append(b.profile.Comments, fmt.Sprintf("base scaled by %.4g to equal work", BaseScale(diff)))
-	b.add(samples(diff.New, 1), false)
-	b.add(samples(diff.Base, BaseScale(diff)), true)
+	var reports []*analyze.Report
+	for _, phase := range phasesOf(diff) {
+		reports = append(reports, phase.New, phase.Base)
+	}
+	b := newBuilder(options, reports...)
+	for _, phase := range phasesOf(diff) {
+		b.describe(phase.New, fmt.Sprintf("; base scaled by %.4g to equal work", BaseScale(phase)))
+		b.add(phase.New, 1, false)
+		b.add(phase.Base, BaseScale(phase), true)
+	}
 	return b.profile.Write(w)
 }
 
@@ -73,26 +97,38 @@ type builder struct {
 }
 
 func newBuilder(options Options, reports ...*analyze.Report) *builder {
-	report, types := reports[0], sampleTypes(options.Kind, reports)
+	types := sampleTypes(options.Kind, reports)
 	b := &builder{options: options, mappings: map[string]*pprof.Mapping{}, locations: map[recording.Frame]*pprof.Location{}, functions: map[recording.Frame]*pprof.Function{}}
 	b.profile = &pprof.Profile{
 		SampleType:        types,
 		DefaultSampleType: types[0].Type,
 		PeriodType:        &pprof.ValueType{Type: types[0].Type, Unit: types[0].Unit},
 		Period:            1,
-		DurationNanos:     int64(math.Round(report.WallSeconds * 1e9)),
-		Comments: []string{plain.Text(fmt.Sprintf("lull, %s tier; work: %s", report.Tier,
-			units.Amount(report.Work.Amount, report.Work.Unit)))},
-	}
-	if report.Name != "" {
-		b.profile.Comments = append(b.profile.Comments, "phase: "+plain.Text(report.Name))
 	}
 	if !options.Start.IsZero() {
 		b.profile.TimeNanos = options.Start.UnixNano()
 	}
 	b.mapping(labelFile)
-	b.mapping(kernelFile)
+	b.mapping(KernelFile)
 	return b
+}
+
+// mostComments keeps the comments, which pprof prints above its table, from filling the first screen.
+const mostComments = 4
+
+// describe counts a report in the profile's duration, and gives it a comment.
+func (b *builder) describe(report *analyze.Report, more string) {
+	b.profile.DurationNanos += int64(math.Round(report.WallSeconds * 1e9))
+	comment := fmt.Sprintf("lull, %s tier; work: %s%s", report.Tier, units.Amount(report.Work.Amount, report.Work.Unit), more)
+	if report.Name != "" {
+		comment += "; phase: " + report.Name
+	}
+	switch count := len(b.profile.Comments); {
+	case count < mostComments:
+		b.profile.Comments = append(b.profile.Comments, plain.Text(comment))
+	case count == mostComments:
+		b.profile.Comments = append(b.profile.Comments, "and more phases, which -tags lists")
+	}
 }
 
 func sampleTypes(kind Kind, reports []*analyze.Report) []*pprof.ValueType {
@@ -124,12 +160,15 @@ func typeOf(c cause.Cause) string {
 	return typeUnplaced
 }
 
-func (b *builder) add(all []sample, isBase bool) {
-	for _, s := range all {
+func (b *builder) add(report *analyze.Report, scale float64, isBase bool) {
+	for _, s := range samples(report, scale) {
 		if !b.options.holds(s.Cause) || s.nanos == 0 && s.calls == 0 {
 			continue
 		}
-		out := &pprof.Sample{Label: map[string][]string{"cause": {string(s.Cause)}}}
+		out := &pprof.Sample{Label: map[string][]string{LabelCause: {string(s.Cause)}}}
+		if report.Name != "" {
+			out.Label[LabelPhase] = []string{plain.Text(report.Name)}
+		}
 		if isBase {
 			s.nanos, s.calls = -s.nanos, -s.calls
 			out.Label["pprof::base"] = []string{"true"}
@@ -144,11 +183,12 @@ func (b *builder) add(all []sample, isBase bool) {
 			}
 		}
 		tasks, frames := pathOf(s.StackTime)
-		if frames = slices.Clone(frames); s.Process != "" {
-			out.Label["process"] = []string{plain.Text(s.Process)}
+		if frames = slices.Concat(leafOf(s.StackTime, frames), frames); s.Process != "" {
+			out.Label[LabelProcess] = []string{plain.Text(s.Process)}
 		}
 		if s.End != nil {
-			out.Label["root_cause"] = []string{string(s.End.Cause)}
+			out.Label[LabelRootCause] = []string{string(s.End.Cause)}
+			out.Label[LabelChain] = []string{plain.Text(strings.Join(tasks, " -> "))}
 		}
 		if s.End != nil || s.Cause == cause.User {
 			for _, task := range slices.Backward(tasks) {
@@ -162,10 +202,26 @@ func (b *builder) add(all []sample, isBase bool) {
 	}
 }
 
+// leafOf returns a frame to end a stack with, unless its own leaf is a named function that was running.
+//
+// pprof -top lists leaves. Every wait's is the scheduler, and that of time with no stack would be its task.
+// The frame has the name that the table of functions gives the time, and its cause.
+func leafOf(stack *analyze.StackTime, frames []recording.Frame) []recording.Frame {
+	function := stack.Function()
+	if len(frames) > 0 && frames[0].Function == function.Name && typeOf(function.Cause) != cause.GroupIdle {
+		return nil
+	}
+	name := "[" + string(function.Cause) + "]" // pprof removes what is in round or angle brackets
+	if function.Name != "<"+string(function.Cause)+">" {
+		name = function.Name + " " + name
+	}
+	return []recording.Frame{{Function: name, Module: labelFile}}
+}
+
 // location gives ids in order from 1, since Parca indexes by them.
 func (b *builder) location(frame recording.Frame) *pprof.Location {
 	if frame.Kernel {
-		frame.Module = kernelFile
+		frame.Module = KernelFile
 	} else if frame.Module == "" {
 		frame.Module = "[user]"
 	}

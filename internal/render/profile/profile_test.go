@@ -2,6 +2,7 @@ package profile
 
 import (
 	"bytes"
+	"maps"
 	"math"
 	"os"
 	"os/exec"
@@ -16,6 +17,7 @@ import (
 	"lull/analyze"
 	"lull/analyze/cause"
 	"lull/internal/text/plain"
+	"lull/recording"
 	"lull/test/lab/need"
 	"lull/test/rendertest"
 )
@@ -75,7 +77,7 @@ func TestConventionsOfProfileStores(t *testing.T) {
 			t.Errorf("sample under %s has %v", outer(1), sample.Label)
 		}
 	}
-	if p.DefaultSampleType != "wall" || p.Sample[0].Location[0].Mapping.File != "[kernel.kallsyms]" {
+	if p.DefaultSampleType != "wall" || p.Sample[0].Location[1].Mapping.File != "[kernel.kallsyms]" {
 		t.Errorf("got %s", p)
 	}
 }
@@ -101,7 +103,7 @@ func TestGoToolPprofOpensBoth(t *testing.T) {
 	}
 	// At a third of a gigabyte the base takes 490 ms, and its wait grows by 1093 ms.
 	for file, wants := range map[*bytes.Buffer][]string{
-		&one: {"Type: wall", "of 1810ms total", "1163.33ms 64.27%  idle.read"},
+		&one: {"Type: wall", "of 1810ms total", "1163.33ms 64.27%  idle.read", "cum%\n 1163.33ms 64.27% 64.27%  1163.33ms 64.27%  filemap_read [idle.read]\n"},
 		&two: {"Type: wall", "of 490ms total", "1093.33ms 223.13%  idle.read", "-66.67ms 13.61%  cpu.copy"},
 	} {
 		path := filepath.Join(t.TempDir(), "profile.pb.gz")
@@ -114,6 +116,55 @@ func TestGoToolPprofOpensBoth(t *testing.T) {
 				t.Errorf("want %q: %v\n%s", want, err, out)
 			}
 		}
+	}
+}
+
+func TestLeavesSayWhereTheTimeWent(t *testing.T) {
+	kernel := func(names ...string) (frames []recording.Frame) {
+		for _, name := range names {
+			frames = append(frames, recording.Frame{Function: name, Kernel: true})
+		}
+		return frames
+	}
+	for want, stack := range map[string]analyze.StackTime{
+		"pipe_read [idle.pipe];__schedule;schedule;pipe_read;idle.pipe": {Cause: cause.Pipe, Frames: kernel("__schedule", "schedule", "pipe_read")},
+		"__schedule;schedule;cpu.sched":                                 {Cause: cause.Sched, Frames: kernel("__schedule", "schedule")},
+		"[ready.wakeup];__schedule;pipe_read;ready.wakeup":              {Cause: cause.Wakeup, Frames: kernel("__schedule", "pipe_read")},
+		"[cpu.user];dd;cpu.user":                                        {Cause: cause.User},
+		"[idle.sync];db;dd;idle.pipe":                                   {Cause: cause.Pipe, End: &analyze.PathEnd{Chain: []string{"dd", "db"}, Cause: cause.Sync}},
+	} {
+		stack.Process, stack.Seconds = "dd", 1
+		var names []string
+		for _, location := range parsed(t, &analyze.Report{WallSeconds: 1, Profile: []analyze.StackTime{stack}}, Options{}).Sample[0].Location {
+			names = append(names, location.Line[0].Function.Name)
+		}
+		if got := strings.Join(names, ";"); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+func TestDiffHoldsEveryPhaseAtItsOwnWork(t *testing.T) {
+	side := func(name string, seconds, work float64) *analyze.Report {
+		return &analyze.Report{Name: name, WallSeconds: seconds, Work: analyze.Work{Amount: work}, Profile: []analyze.StackTime{{Cause: cause.Read, Seconds: seconds}}}
+	}
+	load, query := &analyze.Diff{Base: side("load", 1, 10), New: side("load", 5, 20)}, &analyze.Diff{Base: side("query", 4, 2), New: side("query", 1, 1)}
+	diff := *load
+	diff.Phases = []*analyze.Diff{load, query}
+	var file, folded bytes.Buffer
+	if PprofDiff(&file, &diff, Options{}) != nil || FoldedDiff(&folded, &diff, Options{}) != nil {
+		t.Fatal("cannot write")
+	}
+	p, err := pprof.Parse(&file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	growth := map[string]int64{}
+	for _, sample := range p.Sample {
+		growth[strings.Join(sample.Label["phase"], ",")] += sample.Value[0]
+	}
+	if !maps.Equal(growth, map[string]int64{"load": 3e9, "query": -1e9}) || p.DurationNanos != 6e9 || folded.String() != "idle.read 4000000000 6000000000\n" {
+		t.Errorf("%v in %d ns, and folded %s", growth, p.DurationNanos, &folded)
 	}
 }
 

@@ -48,6 +48,14 @@ func pathOf(stack *analyze.StackTime) (tasks []string, frames []recording.Frame)
 	return nil, stack.Frames
 }
 
+// phasesOf returns a diff's phases, or the diff itself if it has none.
+func phasesOf(diff *analyze.Diff) []*analyze.Diff {
+	if len(diff.Phases) > 0 {
+		return diff.Phases
+	}
+	return []*analyze.Diff{diff}
+}
+
 // BaseScale is the factor that brings the base side's times to the new side's work.
 func BaseScale(diff *analyze.Diff) float64 {
 	if diff.Base.Work.Amount <= 0 || diff.New.Work.Amount <= 0 {
