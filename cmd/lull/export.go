@@ -18,6 +18,7 @@ import (
 
 	"lull/analyze"
 	"lull/internal/render/html"
+	"lull/internal/render/otlp"
 	"lull/internal/render/profile"
 	"lull/internal/sudo"
 	"lull/recording"
@@ -34,9 +35,10 @@ func newExportCommand(con *console) *cobra.Command {
 	var f exportFlags
 	cmd := &cobra.Command{
 		Use:   "export [flags] -o OUT FILE [NEW]",
-		Short: "Write a pprof profile, folded stacks or an HTML page",
+		Short: "Write a pprof or OpenTelemetry profile, folded stacks or an HTML page",
 		Long: `Write a recording, or the difference between two, as a pprof profile, as folded
-stacks or as one HTML page that opens offline.`,
+stacks or as one HTML page that opens offline. The format otlp is one recording's
+profile for OpenTelemetry, as the body of an OTLP/HTTP request.`,
 		Example: `  # Browse the wall time, idle time included
   lull export -o bad.pb.gz bad.lull && go tool pprof -top bad.pb.gz
 
@@ -51,12 +53,12 @@ stacks or as one HTML page that opens offline.`,
 	f.register(cmd)
 	f.registerSides(cmd)
 	cmd.Flags().StringVarP(&f.out, "output", "o", "", "write to `OUT`; - is standard output")
-	cmd.Flags().StringVar(&f.format, "format", "", "the `FORMAT`: pprof, folded or html (default: by OUT's extension, else pprof)")
+	cmd.Flags().StringVar(&f.format, "format", "", "the `FORMAT`: pprof, otlp, folded or html (default: by OUT's extension, else pprof)")
 	cmd.Flags().StringVar(&f.only, "only", "", "keep one `GROUP` of causes in a profile: cpu or idle")
 	return cmd
 }
 
-var exportExtensions = map[string]string{".html": "html", ".htm": "html", ".folded": "folded", ".collapsed": "folded", ".txt": "folded"}
+var exportExtensions = map[string]string{".otlp": "otlp", ".html": "html", ".htm": "html", ".folded": "folded", ".collapsed": "folded", ".txt": "folded"}
 
 func (f *exportFlags) run(con *console, paths []string) error {
 	f.format = cmp.Or(f.format, exportExtensions[strings.ToLower(filepath.Ext(f.out))], "pprof")
@@ -94,14 +96,14 @@ func (f *exportFlags) check(con *console, paths []string) error {
 	switch {
 	case f.out == "":
 		return errors.New("say where to write with -o OUT; - is standard output")
-	case !slices.Contains([]string{"pprof", "folded", "html"}, f.format):
-		return fmt.Errorf("unknown format %q: use pprof, folded or html", f.format)
+	case !slices.Contains([]string{"pprof", "otlp", "folded", "html"}, f.format):
+		return fmt.Errorf("unknown format %q: use pprof, otlp, folded or html", f.format)
 	case !slices.Contains([]profile.Kind{"", profile.CPU, profile.Idle}, profile.Kind(f.only)):
 		return fmt.Errorf("--only takes cpu or idle, not %q", f.only)
 	case f.only != "" && f.format == "html":
-		return errors.New("--only is for pprof and folded")
-	case f.out == "-" && f.format == "pprof" && isFile && term.IsTerminal(int(stdout.Fd())):
-		return errors.New("a pprof profile is binary: send it to a file or a pipe")
+		return errors.New("--only is for pprof, otlp and folded")
+	case f.out == "-" && (f.format == "pprof" || f.format == "otlp") && isFile && term.IsTerminal(int(stdout.Fd())):
+		return fmt.Errorf("a profile in %s is binary: send it to a file or a pipe", f.format)
 	case f.out == "-":
 		return nil
 	}
@@ -148,6 +150,9 @@ func (f *exportFlags) encode(w io.Writer, in *inputs, compare bool) error {
 		options.Start = started.Add(max(in.next.Runs[0].Start(), in.options.New.From))
 	}
 	if compare {
+		if f.format == "otlp" {
+			return errors.New("otlp cannot hold a difference: export each side by itself")
+		}
 		diff, err := analyze.Compare(in.base, in.next, in.options)
 		if err != nil {
 			return err
@@ -161,8 +166,12 @@ func (f *exportFlags) encode(w io.Writer, in *inputs, compare bool) error {
 	if err != nil {
 		return err
 	}
-	if f.format == "folded" {
+	switch f.format {
+	case "folded":
 		return profile.Folded(w, report, options)
+	case "otlp":
+		_, err := w.Write(otlp.Profiles(otlp.Source{Host: in.base.Runs[0].Host, Version: version}, report, options).Body)
+		return err
 	}
 	return profile.Pprof(w, report, options)
 }

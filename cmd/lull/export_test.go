@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"os"
 	"path/filepath"
@@ -70,7 +71,7 @@ func TestExportsArePrivateUnlessRedacted(t *testing.T) {
 	t.Setenv("SUDO_UID", "1234")
 	owner := cmp.Or(os.Geteuid(), 1234)
 	path, out := savedStretches(t, stalledStretch), filepath.Join(t.TempDir(), "out")
-	for _, format := range []string{"pprof", "folded", "html"} {
+	for _, format := range []string{"pprof", "otlp", "folded", "html"} {
 		for redact, mode := range map[string]os.FileMode{"--redact=false": 0o600, "--redact": 0o644} {
 			ask(t, "", "export", "--format", format, redact, "-o", out, path).want(0)
 			info, err := os.Stat(out)
@@ -82,4 +83,13 @@ func TestExportsArePrivateUnlessRedacted(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestOTLPIsOfOneRecording(t *testing.T) {
+	path, out := savedStretches(t, stalledStretch), filepath.Join(t.TempDir(), "a.otlp")
+	ask(t, "", "export", "-o", out, path).want(0)
+	if content, err := os.ReadFile(out); err != nil || !bytes.Contains(content, []byte("lull.root.cause")) {
+		t.Errorf("%v: %q", err, content)
+	}
+	ask(t, "", "export", "-o", out, path, path).want(statusBadInput, "otlp cannot hold a difference")
 }
