@@ -53,6 +53,7 @@ func Compare(base, new *recording.Recording, options Options) (*Diff, error) {
 		diff.Phases, diff.Summary = diffs, wording.Phases(phases[worst], phases)
 		leadWithTests(&diff, phases)
 	}
+	diff.Untimed = slices.Compact(slices.Sorted(slices.Values(slices.Concat(before.Untimed, after.Untimed))))
 	for _, note := range slices.Concat(notes, before.Notes, after.Notes) {
 		diff.Notes = tally.AppendNew(slices.Clip(diff.Notes), note)
 	}

@@ -59,6 +59,8 @@ type Diff struct {
 	Base   *Report `json:"base"`
 	New    *Report `json:"new"`
 	Phases []*Diff `json:"phases,omitempty"`
+	// Untimed names the phases that could not be timed on a side, so that a loss in them would not show.
+	Untimed []string `json:"untimed_phases,omitempty"`
 }
 
 // BothSides is a figure of each side.

@@ -24,18 +24,23 @@ const (
 )
 
 // apply takes lines from the workload, and reports whether they hold a boundary, for which a slice should be cut.
-func (p *phases) apply(lines []string) (boundary bool) {
-	for _, line := range lines {
-		if err := p.mark(line); err != nil {
+func (p *phases) apply(marks batch) (boundary bool) {
+	written := marks.written.Sub(p.builder.Run.Started)
+	if marks.lines == nil {
+		p.synced(written)
+		return false
+	}
+	for _, line := range marks.lines {
+		if err := p.mark(line, written); err != nil {
 			if p.ignored++; p.ignored == 1 {
 				p.firstIgnored = fmt.Sprintf("%.40q (%v)", line, err)
 			}
 		}
 	}
-	return p.awaitsCut
+	return p.placed < len(p.boundaries)
 }
 
-func (p *phases) mark(line string) error {
+func (p *phases) mark(line string, written time.Duration) error {
 	if len(line) > maxLine {
 		return fmt.Errorf("a line may have %d bytes", maxLine)
 	}
@@ -46,12 +51,12 @@ func (p *phases) mark(line string) error {
 		if rest == "" {
 			return errors.New("a phase needs a name")
 		}
-		return p.begin(rest)
+		return p.begin(rest, written)
 	case "end":
 		if !p.open {
 			return errors.New("no phase is open")
 		}
-		p.end()
+		p.end(written)
 		return nil
 	case "work":
 		work, err := units.ParseWork(rest)

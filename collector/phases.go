@@ -18,14 +18,32 @@ const (
 	cutSpacing = 10 * time.Millisecond
 )
 
-// phases keeps a run's phases and declared work. A boundary takes the time of the next cut.
+// mostMisplaced is the part of a phase's length by which its boundaries may miss its marks, for it to have figures.
+const mostMisplaced = 0.05
+
+// A boundary is the start or the end of a phase.
+//
+// Phases are made of whole slices, and a command does not wait for the cut that its mark causes. That may come
+// late, above all while the cut for the mark before is still being made. So a boundary takes the nearest cut.
+type boundary struct {
+	written time.Duration
+	// next is the first cut after the mark was read, or 0 until then.
+	next time.Duration
+	// at is the cut that it takes, and missed is for how long the command ran between that and the mark.
+	at, missed time.Duration
+}
+
+// phases keeps a run's phases and declared work.
 type phases struct {
 	builder *recording.Builder
-	// Phases from index placed on have no Start yet, and those from index ended on no final End.
-	placed, ended int
+	// boundaries has the start and then the end of each phase. Those from index placed on
+	// await a cut, and those from index unsynced on came after the last sync.
+	boundaries       []boundary
+	placed, unsynced int
+	// cuts holds the latest, and at first the start of the run.
+	cuts []time.Duration
 	// open is true while the last phase goes on, and refused while one beyond the limit does.
 	open, refused bool
-	awaitsCut     bool
 	// late is true if the awaited cut was put off.
 	late bool
 	// credit is the instant up to which cuts have been paid for, at cutSpacing each.
@@ -46,7 +64,7 @@ type tally struct {
 }
 
 func newPhases(builder *recording.Builder) *phases {
-	return &phases{builder: builder, fixedWork: builder.Run.Work != nil}
+	return &phases{builder: builder, cuts: []time.Duration{0}, fixedWork: builder.Run.Work != nil}
 }
 
 // latest returns the phase that is open or was the last to end, if any.
@@ -58,20 +76,45 @@ func (p *phases) latest() *recording.Phase {
 	return &all[len(all)-1]
 }
 
-func (p *phases) begin(name string) error {
-	p.end()
+func (p *phases) begin(name string, written time.Duration) error {
+	p.end(written)
 	run := p.builder.Run
 	if p.refused = len(run.Phases) == maxPhases; p.refused {
 		return fmt.Errorf("a run may have %d phases", maxPhases)
 	}
 	run.Phases = append(run.Phases, recording.Phase{Name: name})
-	p.open, p.awaitsCut = true, true
+	p.open, p.boundaries = true, append(p.boundaries, boundary{written: written})
 	return nil
 }
 
-func (p *phases) end() {
-	p.awaitsCut = p.awaitsCut || p.open
-	p.open = false
+func (p *phases) end(written time.Duration) {
+	if p.open {
+		p.open, p.boundaries = false, append(p.boundaries, boundary{written: written})
+	}
+}
+
+// synced moves boundaries to their next cut if the command stood still until then, waiting for the answer to a sync.
+func (p *phases) synced(written time.Duration) {
+	for i := p.unsynced; i < p.placed; i++ {
+		if b := &p.boundaries[i]; written <= b.next {
+			b.at, b.missed = b.next, (written - b.written).Abs()
+		}
+	}
+	p.unsynced = len(p.boundaries)
+	p.publish()
+}
+
+// publish gives the phases their times. One that has no end yet lasts until the latest cut.
+func (p *phases) publish() {
+	var at time.Duration
+	for i, b := range p.boundaries[:p.placed] {
+		at = max(at, b.at)
+		if phase := &p.builder.Run.Phases[i/2]; i%2 == 0 {
+			phase.Start, phase.End = at, p.cuts[len(p.cuts)-1]
+		} else {
+			phase.End = at
+		}
+	}
 }
 
 func (p *phases) declare(work recording.Work) error {
@@ -112,21 +155,18 @@ func (p *phases) mayCut(now time.Duration) bool {
 // cut places the boundaries that were waiting at the end of a slice, and adds the work declared in it.
 func (p *phases) cut(slice *recording.Slice) {
 	run := p.builder.Run
-	for i := p.ended; i < len(run.Phases); i++ {
-		phase := &run.Phases[i]
-		if i >= p.placed {
-			phase.Start = slice.End
-		}
-		phase.End = slice.End
-		if p.late {
+	p.cuts = append(p.cuts[max(0, len(p.cuts)-cutBurst):], slice.End)
+	for ; p.placed < len(p.boundaries); p.placed++ {
+		b := &p.boundaries[p.placed]
+		distance := func(cut time.Duration) time.Duration { return (cut - b.written).Abs() }
+		b.next, b.at = slice.End, slices.MinFunc(p.cuts, func(x, y time.Duration) int { return cmp.Compare(distance(x), distance(y)) })
+		if b.missed = distance(b.at); p.late {
+			phase := &run.Phases[p.placed/2]
 			phase.Unmeasured = cmp.Or(phase.Unmeasured, "its marks came too fast to be timed")
 		}
 	}
-	p.placed, p.ended = len(run.Phases), len(run.Phases)
-	if p.open {
-		p.ended--
-	}
-	p.awaitsCut, p.late = false, false
+	p.late = false
+	p.publish()
 
 	for i := range p.tallies {
 		t := &p.tallies[i]
@@ -145,10 +185,18 @@ func (p *phases) cut(slice *recording.Slice) {
 // finish follows the last cut.
 func (p *phases) finish() {
 	run := p.builder.Run
-	run.Phases = run.Phases[:p.placed]
+	run.Phases = run.Phases[:(p.placed+1)/2]
 	for i := range run.Phases {
-		if phase := &run.Phases[i]; phase.End == phase.Start {
+		phase := &run.Phases[i]
+		start, end := p.boundaries[2*i], boundary{written: phase.End}
+		if 2*i+1 < p.placed {
+			end = p.boundaries[2*i+1]
+		}
+		switch length := phase.End - phase.Start; {
+		case length == 0 && end.written-start.written < time.Millisecond:
 			phase.Unmeasured = cmp.Or(phase.Unmeasured, "it was too short to be timed")
+		case (start.missed + end.missed).Seconds() >= mostMisplaced*length.Seconds():
+			phase.Unmeasured = cmp.Or(phase.Unmeasured, recording.UnmeasuredWithoutSync)
 		}
 	}
 	switch {

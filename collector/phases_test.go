@@ -14,12 +14,12 @@ import (
 	"lull/recording"
 )
 
-// marked plays one batch of lines, separated by ";", in each slice of a second.
+// marked plays one batch of lines, separated by ";", at the end of each slice of a second.
 func marked(info recording.Info, batches ...string) *recording.Run {
 	builder := recording.NewBuilder(info)
 	p := newPhases(builder)
-	for i, batch := range batches {
-		p.apply(strings.FieldsFunc(batch, func(r rune) bool { return r == ';' }))
+	for i, lines := range batches {
+		p.apply(writtenAt(time.Duration(i+1)*time.Second, strings.FieldsFunc(lines, func(r rune) bool { return r == ';' })...))
 		slice := recording.Slice{Start: time.Duration(i) * time.Second, End: time.Duration(i+1) * time.Second}
 		p.cut(&slice)
 		builder.Run.Slices = append(builder.Run.Slices, slice)
@@ -27,6 +27,9 @@ func marked(info recording.Info, batches ...string) *recording.Run {
 	p.finish()
 	return builder.Run
 }
+
+// writtenAt makes a batch for a run that has no Started.
+func writtenAt(at time.Duration, lines ...string) batch { return batch{lines, time.Time{}.Add(at)} }
 
 func ops(amount float64) *recording.Work {
 	return &recording.Work{Amount: amount, Unit: recording.UnitOps}
@@ -42,6 +45,58 @@ func TestPhasesTakeTheirMarks(t *testing.T) {
 	}
 	if diff := cmp.Diff(want, run.Phases); diff != "" || *run.Work != *ops(6) || len(run.Notes) > 0 {
 		t.Errorf("work %v, notes %q, phases:\n%s", run.Work, run.Notes, diff)
+	}
+}
+
+func TestBoundariesTakeTheCutNearestToTheirMarks(t *testing.T) {
+	// Each event is a time in milliseconds, and a mark, a sync or a cut. They come in the collector's order.
+	for events, want := range map[string]string{
+		// The second mark of each pair is read only when the cut for the first has been made.
+		"1 phase a;2 cut;100 end;101 cut;102 phase b;140 cut;300 end;301 cut": "a 0s-101ms ;b 101ms-301ms ;",
+		"0 phase a;1 cut;100 end;102 cut;101 phase b;140 cut;300 cut":         "a 0s-102ms ;b 102ms-300ms ;",
+		// A command that waits for a sync does nothing until the later cut.
+		"0 phase a;1 cut;100 end;101 cut;102 phase b;140 cut;102 sync;150 end;190 cut;150 sync": "a 0s-101ms ;b 140ms-190ms ;",
+		"100 cut;150 phase a;190 cut;290 end;291 cut;295 sync":                                  "a 190ms-291ms it was too short to be timed without sync marks;",
+		"100 phase a;101 cut;200 end;230 cut":                                                   "a 101ms-230ms it was too short to be timed without sync marks;",
+		"100 phase a;101 cut;2000 end;2030 cut":                                                 "a 101ms-2.03s ;",
+	} {
+		builder := recording.NewBuilder(recording.Info{})
+		p := newPhases(builder)
+		for event := range strings.SplitSeq(events, ";") {
+			millis, line, _ := strings.Cut(event, " ")
+			switch at, _ := time.ParseDuration(millis + "ms"); line {
+			case "cut":
+				p.cut(&recording.Slice{End: at})
+			case "sync":
+				p.apply(writtenAt(at))
+			default:
+				p.apply(writtenAt(at, line))
+			}
+		}
+		p.finish()
+		var got string
+		for _, phase := range builder.Run.Phases {
+			got += fmt.Sprintf("%s %v-%v %s;", phase.Name, phase.Start, phase.End, phase.Unmeasured)
+		}
+		if got != want {
+			t.Errorf("%s\ngives %s\nwant  %s", events, got, want)
+		}
+	}
+}
+
+func TestAMarkHasTheTimeOfItsWriting(t *testing.T) {
+	marks, err := newMarkSocket()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer marks.close()
+	if _, err := marks.theirs.WriteString("phase a\n"); err != nil {
+		t.Fatal(err)
+	}
+	sent := time.Now()
+	time.Sleep(100 * time.Millisecond)
+	if got := <-marks.listen(); got.written.Sub(sent) > 50*time.Millisecond || sent.Sub(got.written) > time.Minute {
+		t.Errorf("a mark that was written at %v has the time %v", sent, got.written)
 	}
 }
 
@@ -86,7 +141,7 @@ func TestAFloodOfBoundariesGetsFewCutsAndNoFalseTimes(t *testing.T) {
 	builder := recording.NewBuilder(recording.Info{})
 	p, cuts := newPhases(builder), 0
 	for range 3 * cutBurst {
-		if p.apply([]string{"phase a"}) && p.mayCut(time.Second) {
+		if p.apply(writtenAt(time.Second+time.Duration(cuts+1), "phase a")) && p.mayCut(time.Second) {
 			cuts++
 			p.cut(&recording.Slice{End: time.Second + time.Duration(cuts)})
 		}

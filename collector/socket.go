@@ -4,11 +4,13 @@ package collector
 
 import (
 	"bytes"
+	encoding "encoding/binary"
 	"errors"
 	"fmt"
 	"os"
 	"slices"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -27,7 +29,14 @@ const (
 type markSocket struct {
 	ours, theirs *os.File
 	conn         syscall.RawConn
-	batches      chan []string
+	batches      chan batch
+}
+
+// A batch is some lines of one packet, or else a sync that has been answered.
+type batch struct {
+	lines []string
+	// written is when the command wrote the packet, by the kernel's stamp.
+	written time.Time
 }
 
 func newMarkSocket() (*markSocket, error) {
@@ -35,7 +44,9 @@ func newMarkSocket() (*markSocket, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot make the socket for marks: %w", err)
 	}
-	_ = unix.SetNonblock(ends[0], true) // cannot fail for a new socket
+	// These cannot fail for a new socket.
+	_ = unix.SetNonblock(ends[0], true)
+	_ = unix.SetsockoptInt(ends[0], unix.SOL_SOCKET, unix.SO_TIMESTAMPNS_NEW, 1)
 	m := &markSocket{ours: os.NewFile(uintptr(ends[0]), "marks"), theirs: os.NewFile(uintptr(ends[1]), "marks")}
 	m.conn, _ = m.ours.SyscallConn() // fails only for a nil file
 	return m, nil
@@ -45,45 +56,50 @@ func newMarkSocket() (*markSocket, error) {
 //
 // The channel has no buffer, so a sync is answered at the moment when the
 // collector takes up the lines before it, and without waiting for their cut.
-func (m *markSocket) listen() <-chan []string {
-	m.batches = make(chan []string)
+func (m *markSocket) listen() <-chan batch {
+	m.batches = make(chan batch)
 	go func() {
 		defer close(m.batches)
 		buffer := make([]byte, maxMessage)
 		var lines lineSplitter
 		for open := true; open; {
 			var message []byte
-			message, open = m.receive(buffer)
-			if !open {
+			var written time.Time
+			if message, written, open = m.receive(buffer); !open {
 				message = []byte("\n")
 			}
-			m.deliver(lines.split(message))
+			m.deliver(lines.split(message), written)
 		}
 	}()
 	return m.batches
 }
 
-func (m *markSocket) deliver(lines []string) {
+func (m *markSocket) deliver(lines []string, written time.Time) {
 	for len(lines) > 0 {
-		batch := lines[:min(len(lines), maxBatch)]
-		sync := slices.Index(batch, "sync")
+		some := lines[:min(len(lines), maxBatch)]
+		sync := slices.Index(some, "sync")
 		if sync >= 0 {
-			batch = batch[:sync]
+			some = some[:sync]
 		}
-		if len(batch) > 0 {
-			m.batches <- batch
+		if len(some) > 0 {
+			m.batches <- batch{some, written}
 		}
-		if lines = lines[len(batch):]; sync >= 0 {
+		if lines = lines[len(some):]; sync >= 0 {
 			m.reply()
+			m.batches <- batch{nil, written}
 			lines = lines[1:]
 		}
 	}
 }
 
 // receive waits for a packet, and reports whether more can come.
-func (m *markSocket) receive(buffer []byte) (message []byte, open bool) {
+func (m *markSocket) receive(buffer []byte) (message []byte, written time.Time, open bool) {
+	// There is room for the stamp alone, so the kernel closes any descriptor that the command sends along.
+	control, length := make([]byte, unix.CmsgSpace(stampBytes)), 0
 	err := m.conn.Read(func(fd uintptr) bool {
-		n, err := unix.Read(int(fd), buffer)
+		var n int
+		var err error
+		n, length, _, _, err = unix.Recvmsg(int(fd), buffer, control, 0)
 		switch {
 		case errors.Is(err, unix.EAGAIN):
 			return false
@@ -99,7 +115,21 @@ func (m *markSocket) receive(buffer []byte) (message []byte, open bool) {
 		}
 		return true
 	})
-	return message, open && err == nil
+	return message, stampIn(control[:length]), open && err == nil
+}
+
+// stampBytes is the size of the kernel's timespec, of two 64-bit numbers.
+const stampBytes = 16
+
+// stampIn returns the time in a control message, or else the present. It has the monotonic reading that the kernel's lacks.
+func stampIn(control []byte) time.Time {
+	now := time.Now()
+	if len(control) < unix.CmsgLen(stampBytes) {
+		return now
+	}
+	stamp := control[unix.CmsgLen(0):]
+	age := now.Sub(time.Unix(int64(encoding.NativeEndian.Uint64(stamp)), int64(encoding.NativeEndian.Uint64(stamp[8:]))))
+	return now.Add(-max(0, age))
 }
 
 // reply sends a packet for each byte, since a shell reads a byte at a time and
@@ -128,7 +158,7 @@ func (m *markSocket) inUse() (held bool) {
 }
 
 // drain refuses further marks, and delivers those that were already sent.
-func (m *markSocket) drain() <-chan []string {
+func (m *markSocket) drain() <-chan batch {
 	_ = m.conn.Control(func(fd uintptr) { _ = unix.Shutdown(int(fd), unix.SHUT_RDWR) })
 	return m.batches
 }

@@ -123,6 +123,9 @@ type Phase struct {
 	Unmeasured string `json:"unmeasured,omitempty"`
 }
 
+// UnmeasuredWithoutSync is the reason for a phase whose slices begin or end too far from its marks.
+const UnmeasuredWithoutSync = "it was too short to be timed without sync marks"
+
 // A Percentile is one point of a latency distribution.
 type Percentile struct {
 	Percent float64       `json:"percent"`

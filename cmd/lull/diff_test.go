@@ -99,3 +99,12 @@ func TestRedactLeavesNoSecret(t *testing.T) {
 		}
 	}
 }
+
+func TestGateCannotPassAPhaseThatWasNotTimed(t *testing.T) {
+	var said strings.Builder
+	gate := gateFlags{percentFlag{given: true, ratio: 0.1}}
+	err := gate.judge(&console{err: &said}, &analyze.Diff{Verdict: analyze.Same, Untimed: []string{"load"}})
+	if err != (exitError{status: gateUnclear}) || !strings.Contains(said.String(), "phase load") { //nolint:errorlint // it is not wrapped
+		t.Errorf("got %v: %s", err, &said)
+	}
+}

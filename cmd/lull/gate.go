@@ -83,6 +83,10 @@ func (g *gateFlags) judge(con *console, diff *analyze.Diff) error {
 		fmt.Fprintf(con.err, "lull: %s is slower by more than %s\n", subject, &g.limit)
 		return exitError{status: status}
 	}
+	if len(diff.Untimed) > 0 {
+		fmt.Fprintf(con.err, "lull: cannot tell whether phase %s is slower, since it could not be timed: send sync after its marks\n", plain.Text(diff.Untimed[0]))
+		return exitError{status: gateUnclear}
+	}
 	return nil
 }
 

@@ -9,7 +9,7 @@ import (
 )
 
 // ownReasons are those for which the recorder itself calls a phase unmeasured.
-var ownReasons = []string{"its marks came too fast to be timed", "it was too short to be timed"}
+var ownReasons = []string{"its marks came too fast to be timed", "it was too short to be timed", recording.UnmeasuredWithoutSync}
 
 // marks scrubs what a workload said of a phase. An importer's words are Lull's own, and so are the reasons of its probe.
 func (s *scrubber) marks(phase *recording.Phase, imported, byLull bool) {

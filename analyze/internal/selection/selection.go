@@ -48,6 +48,8 @@ type Selected struct {
 	// Labels lists the kinds of run, if there are several. Each is then a phase, and whole is the first.
 	Labels []string
 	Notes  []string
+	// Untimed names the phases that have no figures since the recorder could not keep up with their marks.
+	Untimed []string
 }
 
 // Apply returns what is picked, or an error that lists what could have been.
@@ -70,6 +72,7 @@ func (sel Selection) Apply(rec *recording.Recording) (*Selected, error) {
 		}
 		sel.addPhases(picked, run)
 	}
+	sel.noteUnmeasured(picked, runs)
 	switch {
 	case sel.Phase != "" && len(picked.Phases) == 0:
 		return nil, sel.missingPhase(runs, picked.Notes)
@@ -148,9 +151,7 @@ func (sel Selection) addPhases(picked *Selected, run *recording.Run) {
 		if sel.Phase != "" && phase.Name != sel.Phase {
 			continue
 		}
-		if phase.Unmeasured != "" {
-			picked.Notes = tally.AppendNew(picked.Notes, fmt.Sprintf("Phase %q has no figures: %s.", phase.Name, phase.Unmeasured))
-		} else if s, ok := sel.stretch(run, phase); ok {
+		if s, ok := sel.stretch(run, phase); ok && phase.Unmeasured == "" {
 			add(phase.Name, s)
 		}
 	}

@@ -63,3 +63,24 @@ func TestFailedRepeatIsLeftOut(t *testing.T) {
 		t.Errorf("got %d runs at %v, with notes %q", report.Runs, report.Throughput, report.Notes)
 	}
 }
+
+func TestAPhaseHasNoFiguresOnlyIfNoRepeatHas(t *testing.T) {
+	missed := func() *scene.Scene {
+		s := twoPhases(scene.MiB)
+		s.Run.Phases[1].Unmeasured = recording.UnmeasuredWithoutSync
+		return s
+	}
+	for says, repeats := range map[string][]*scene.Scene{
+		`Phase "cold" has no figures`:                     {missed(), missed()},
+		`Phase "cold" was left out in 1 of its 2 repeats`: {missed(), twoPhases(scene.MiB)},
+	} {
+		diff, err := analyze.Compare(scene.RecordingOf(repeats...), scene.RecordingOf(twoPhases(scene.MiB)), analyze.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		none, notes := strings.Contains(says, "no figures"), strings.Join(diff.Notes, " ")
+		if !strings.Contains(notes, says) || strings.Count(notes, `Phase "cold"`) != 1 || none != (len(diff.Phases) == 0) || none != (len(diff.Untimed) == 1) {
+			t.Errorf("%d phases, of which %q are untimed, and the notes %s; want %s", len(diff.Phases), diff.Untimed, notes, says)
+		}
+	}
+}
