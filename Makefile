@@ -2,6 +2,8 @@ GO ?= go
 PREFIX ?= /usr/local
 TESTFLAGS ?=
 BENCHFLAGS ?=
+GOARCH ?= $(shell $(GO) env GOARCH)
+IMAGE ?= localhost/lull:$(RELEASE)
 
 RELEASE := 0.1.0
 COMMIT := $(shell test -e .git && git describe --always --dirty=.dirty --exclude='*' 2>/dev/null)
@@ -14,7 +16,7 @@ BUILDFLAGS := -buildvcs=false -ldflags '-X main.version=$(VERSION)'
 SOURCES := go.mod $(shell find . \( -name '.?*' -o -name node_modules \) -prune -o \( -name '*.go' ! -name '*_test.go' -o -name '*.o' -o -path '*/assets/*' \) -print)
 PAGE := internal/render/html
 
-.PHONY: all build test test-build test-pure test-effects test-race test-long test-arm64 lint lint-go lint-page bpf guest-kernels demo bench bench-fio bench-ab bench-daemon bench-top bench-latency install package clean
+.PHONY: all build test test-build test-pure test-effects test-race test-long test-arm64 lint lint-go lint-page bpf guest-kernels demo bench bench-fio bench-ab bench-daemon bench-top bench-latency install package image clean
 # Tests that ran side by side would disturb each other.
 .NOTPARALLEL:
 
@@ -77,6 +79,7 @@ test-race:
 test-long: build
 	@: >'$(LULL_UNJUDGED)'
 	$(GO) test -buildvcs=false -tags long -p 1 -run '^TestLong' -timeout 60m $(TESTFLAGS) ./...
+	$(GO) -C test/otel test -buildvcs=false -tags long $(TESTFLAGS) ./...
 	@sed '/^JUDGED /d' '$(LULL_UNJUDGED)'
 
 test-arm64:
@@ -131,6 +134,11 @@ package: bin/share
 		GOOS=linux GOARCH=$$arch $(GO) build $(BUILDFLAGS) -o bin/linux-$$arch/lull ./cmd/lull && \
 		packaging/package.sh bin/linux-$$arch/lull bin/share $$arch '$(VERSION)' || exit; \
 	done
+
+image: bin/share
+	GOOS=linux GOARCH=$(GOARCH) $(GO) build $(BUILDFLAGS) -o bin/linux-$(GOARCH)/lull ./cmd/lull
+	mkdir -p dist
+	packaging/image.sh bin/linux-$(GOARCH)/lull bin/share/doc/lull/copyright $(GOARCH) '$(IMAGE)' dist/lull-image-$(GOARCH).tar
 
 clean:
 	rm -rf bin dist .cache $(PAGE)/node_modules

@@ -1,6 +1,7 @@
 #!/bin/sh
 # Usage: guest-kernels.sh [NAME...]
 # Unpacks Debian's cloud kernels for the QEMU guests into the user's cache: 5.10, 6.1 and 6.12, or those named, such as 6.1-arm64.
+# One such as 6.12-net keeps its network drivers.
 # Needs apt's package lists, dpkg-deb, xz and depmod, and no privilege.
 # A kernel that is already there is kept: remove its folder to get a newer one.
 set -eu
@@ -19,7 +20,7 @@ use_suite() {
 }
 
 fetch() {
-	name=$1 series=${1%-arm64} architecture=amd64
+	name=$1 series=${1%-*} architecture=amd64
 	[ -d "$cache/$name" ] && return
 	work=$(mktemp -d "$cache/.$name.XXXXXX")
 	trap 'rm -rf "$work"' EXIT
@@ -46,9 +47,11 @@ fetch() {
 	[ -d root/lib ] || mv root/usr/lib root/lib
 	release=$(basename root/lib/modules/*)
 	modules=root/lib/modules/$release
-	# The guests have no network but NFS on their loopback, and busybox loads plain modules fastest.
-	find "$modules/kernel/net" -mindepth 1 -maxdepth 1 ! -name sunrpc ! -name dns_resolver -exec rm -rf {} +
-	rm -rf "$modules/kernel/drivers/net" "$modules/kernel/drivers/infiniband"
+	# Most guests have no network but NFS on their loopback, and busybox loads plain modules fastest.
+	if [ "$name" != "$series-net" ]; then
+		find "$modules/kernel/net" -mindepth 1 -maxdepth 1 ! -name sunrpc ! -name dns_resolver -exec rm -rf {} +
+		rm -rf "$modules/kernel/drivers/net" "$modules/kernel/drivers/infiniband"
+	fi
 	find "$modules" -name '*.ko.xz' -exec unxz {} +
 	depmod -b root "$release"
 	mv "root/boot/vmlinuz-$release" kernel/vmlinuz
