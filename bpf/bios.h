@@ -18,20 +18,19 @@ struct bio { struct block_device___bio *bi_bdev; unsigned int bi_opf; struct bve
 // Bios come from a slab and can be thousands, so an address has several places to choose from.
 struct flight bio_flights[1 << BIO_BITS][BIO_WAYS];
 
-// bio_flight returns the first of a bio's places that holds wanted, or NULL.
+// bio_flight returns the first of a bio's places that holds wanted, or that is free if that is 0; else NULL.
 static __always_inline struct flight *bio_flight(u64 bio, u64 wanted)
 {
 	struct flight *ways = bio_flights[spread(bio, BIO_BITS) % (1 << BIO_BITS)];
 
 #pragma unroll
 	for (int i = 0; i < BIO_WAYS; i++)
-		if (ways[i].request == wanted)
+		if (wanted ? ways[i].request == wanted : !in_flight(&ways[i]))
 			return &ways[i];
 	return NULL;
 }
 
-SEC("tp_btf/block_bio_queue")
-int on_bio_queue(u64 *args)
+HOOK(on_bio_queue, block_bio_queue)
 {
 	struct bio *bio = (void *)args[0];
 
@@ -53,7 +52,7 @@ int on_bio_queue(u64 *args)
 		cpu->totals.lost[LOST_REQUESTS]++;
 		return 0;
 	}
-	if (flight->issued) // it was passed down as it was, and ended there unseen
+	if (in_flight(flight)) // it was passed down as it was, and ended there unseen
 		change_depth(flight->disk, -1, now);
 	*flight = (struct flight){
 		.request = id, .issued = now, .disk = slot, .bytes = bio->bi_iter.bi_size, .op = bio->bi_opf & REQ_OP_MASK,
@@ -64,21 +63,20 @@ int on_bio_queue(u64 *args)
 
 		flight->issuer = thread ? thread->cycle.key.thread : outsider(current, task);
 	}
-	return tally(cpu, now);
+	return 0;
 }
 
-SEC("tp_btf/block_bio_complete")
-int on_bio_complete(u64 *args)
+HOOK(on_bio_complete, block_bio_complete)
 {
 	u64 id = address((void *)args[1]);
 	struct flight *flight = bio_flight(id, id);
 	struct cpu *cpu = this_cpu();
 
-	if (!cpu || !flight || !flight->issued)
+	if (!cpu || !flight || !in_flight(flight))
 		return 0;
 	u64 now = bpf_ktime_get_ns();
 
 	// A flush is a write with no data until it becomes a request.
 	end_flight(cpu, flight, flight->op == REQ_OP_WRITE && !flight->bytes ? REQ_OP_FLUSH : flight->op, 0, now);
-	return tally(cpu, now);
+	return 0;
 }

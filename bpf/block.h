@@ -25,6 +25,12 @@ static __always_inline struct flight *flight_of(u64 request)
 	return &flights[(request >> 8) % FLIGHTS];
 }
 
+// in_flight is false for a request of an earlier window, whose end was not seen.
+static __always_inline bool in_flight(struct flight *flight)
+{
+	return flight->issued > opened;
+}
+
 // disk_slot returns DISKS if there is no room.
 static __always_inline u32 disk_slot(struct gendisk *disk)
 {
@@ -61,7 +67,7 @@ static __always_inline void change_depth(u32 slot, s32 change, u64 now)
 // claim gives a request its slot, in the name of the current task.
 static __always_inline void claim(struct cpu *cpu, struct flight *flight, u64 request)
 {
-	if (flight->issued) {
+	if (in_flight(flight)) {
 		change_depth(flight->disk, -1, bpf_ktime_get_ns());
 		cpu->totals.lost[LOST_REQUESTS]++;
 	}
@@ -100,8 +106,7 @@ static __always_inline struct request *request_in(u64 *args)
 }
 
 // A queued request is often issued by a kernel worker, so its owner is noted here.
-SEC("tp_btf/block_rq_insert")
-int on_request_insert(u64 *args)
+HOOK(on_request_insert, block_rq_insert)
 {
 	u64 request = address(request_in(args));
 	struct cpu *cpu = this_cpu();
@@ -111,8 +116,7 @@ int on_request_insert(u64 *args)
 	return 0;
 }
 
-SEC("tp_btf/block_rq_issue")
-int on_request_issue(u64 *args)
+HOOK(on_request_issue, block_rq_issue)
 {
 	struct request *rq = request_in(args);
 	struct gendisk *disk = request_disk(rq);
@@ -135,17 +139,16 @@ int on_request_issue(u64 *args)
 	flight->bytes = rq->__data_len;
 	flight->issued = now;
 	change_depth(slot, 1, now);
-	return tally(cpu, now);
+	return 0;
 }
 
 // A request that the driver hands back will be issued again.
-SEC("tp_btf/block_rq_requeue")
-int on_request_requeue(u64 *args)
+HOOK(on_request_requeue, block_rq_requeue)
 {
 	u64 request = address(request_in(args));
 	struct flight *flight = flight_of(request);
 
-	if (flight->request == request && flight->issued) {
+	if (flight->request == request && in_flight(flight)) {
 		flight->issued = 0;
 		change_depth(flight->disk, -1, bpf_ktime_get_ns());
 	}
@@ -195,8 +198,7 @@ static __always_inline void end_flight(struct cpu *cpu, struct flight *flight, u
 	flight->request = flight->issued = 0;
 }
 
-SEC("tp_btf/block_rq_complete")
-int on_request_complete(u64 *args)
+HOOK(on_request_complete, block_rq_complete)
 {
 	struct request *rq = (void *)args[0];
 	u64 request = address(rq);
@@ -218,21 +220,18 @@ int on_request_complete(u64 *args)
 		cpu->task_wake = wake;
 
 	cpu->submitted = cpu->submitter = 0;
-	if (flight->request != request || !flight->issued || (u32)args[2] < left)
+	if (flight->request != request || !in_flight(flight) || (u32)args[2] < left)
 		return 0;
 	cpu->submitted = flight->submitted;
 	cpu->submitter = flight->issuer;
 	// The requests that one interrupt completes share its reading of the clock.
 	u64 now = cpu->irq_wake ? cpu->irq_since : cpu->softirq_wake ? cpu->softirq_since : 0;
-	bool timed = is_timed(flight->issued);
 
-	if (timed || now <= flight->issued)
+	if (now <= flight->issued)
 		now = bpf_ktime_get_ns();
 	// A request is stamped when it is made, unless the disk has neither statistics nor a scheduler.
 	u64 made = rq->start_time_ns;
 
 	end_flight(cpu, flight, op, made && made < flight->issued ? flight->issued - made : 0, now);
-	if (timed)
-		count_hook_time(cpu, now);
 	return 0;
 }

@@ -14,13 +14,14 @@ struct call_total {
 	struct object_state state; // at the first of them
 };
 
-// From these Go estimates what the hooks cost.
+#define CALL_HOOK(name, tracepoint) TIMED_HOOK(name, tracepoint, call_hooks)
+
 struct call_counts {
-	u64 seen, followed, lost;
-	u64 slice, quota_ends; // the value of followed at which that slice's quota is used up
+	u64 lost;
+	u64 slice, quota_ends; // the CPU's time in these hooks at which that slice's quota is used up
 };
 
-// Once a CPU has followed call_quota calls in a slice, all counting stops until Go starts it again.
+// Once they have taken call_quota of a CPU's time in a slice, all counting stops until Go starts it again.
 volatile u64 call_quota, calls_stopped;
 
 TABLE(calls_even, struct call_key, struct call_total, 8192);
@@ -36,24 +37,24 @@ static __always_inline struct call_counts *these_counts(void)
 	return bpf_map_lookup_elem(&call_counts, &zero);
 }
 
-// workload_caller counts a hook's call, and is NULL unless it is wanted and the current task is of the workload.
+// workload_caller is NULL unless the call is wanted and the current task is of the workload.
 static __always_inline struct caller *workload_caller(bool wanted)
 {
 	static const struct caller fresh;
-	struct call_counts *counts = these_counts();
-
-	if (!counts)
-		return NULL;
-	counts->seen++;
 	struct thread *thread = wanted && tracing ? watched(bpf_get_current_task()) : NULL;
 
 	if (!thread || thread->distance)
 		return NULL;
+	struct call_counts *counts = these_counts();
+	struct cpu *cpu = this_cpu();
+
+	if (!counts || !cpu)
+		return NULL;
 	if (counts->slice != cut) {
 		counts->slice = cut;
-		counts->quota_ends = counts->followed + call_quota;
+		counts->quota_ends = cpu->totals.call_hooks + call_quota;
 	}
-	if (++counts->followed > counts->quota_ends) {
+	if (cpu->totals.call_hooks > counts->quota_ends) {
 		calls_stopped = bpf_ktime_get_ns();
 		tracing = 0;
 		return NULL;
@@ -126,8 +127,7 @@ static __always_inline u64 fetched_so_far(void)
 }
 
 // The object is found on entry, since the call may close, rename or delete it.
-SEC("tp_btf/sys_enter")
-int on_call_entry(u64 *args)
+CALL_HOOK(on_call_entry, sys_enter)
 {
 	struct call_rule rule = rule_of(args[1]);
 	struct caller *caller = workload_caller(rule.form >= FORM_DESCRIPTOR);
@@ -194,8 +194,7 @@ __noinline int count_end(u64 time, u64 bytes, u32 at_destination)
 	return 0;
 }
 
-SEC("tp_btf/sys_exit")
-int on_call_exit(u64 *args)
+CALL_HOOK(on_call_exit, sys_exit)
 {
 	if (!tracing || !watched(bpf_get_current_task()))
 		return 0;
@@ -215,8 +214,7 @@ int on_call_exit(u64 *args)
 }
 
 // A direct request by AIO or io_uring. The tracepoint came in 6.4.
-SEC("tp_btf/iomap_dio_rw_begin")
-int on_direct_request(u64 *args)
+CALL_HOOK(on_direct_request, iomap_dio_rw_begin)
 {
 	struct kiocb___o *request = (void *)args[0];
 	struct iov_iter___o *data = (void *)args[1];
@@ -236,8 +234,7 @@ int on_direct_request(u64 *args)
 }
 
 // A fault on a mapped file that the pages mapped around an earlier one did not spare. The tracepoint came in 6.11.
-SEC("tp_btf/mm_filemap_fault")
-int on_file_fault(u64 *args)
+CALL_HOOK(on_file_fault, mm_filemap_fault)
 {
 	struct caller *caller = workload_caller(1);
 
@@ -252,8 +249,7 @@ int on_file_fault(u64 *args)
 }
 
 // Pages that the kernel's flusher wrote, of a file that is known.
-SEC("tp_btf/writeback_single_inode")
-int on_writeback(u64 *args)
+CALL_HOOK(on_writeback, writeback_single_inode)
 {
 	s64 pages = args[2] - BPF_CORE_READ((struct writeback_control___o *)args[1], nr_to_write);
 	struct dentry___o *dentry = (void *)first_name((void *)args[0]);

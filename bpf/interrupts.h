@@ -39,25 +39,24 @@ static __always_inline int leave_irq(void)
 	return 0;
 }
 
-SEC("tp_btf/irq_handler_entry")
-int on_irq_entry(u64 *args)
+HOOK(on_irq_entry, irq_handler_entry)
 {
 	enter_irq(WAKE_INTERRUPT);
 	return 0;
 }
 
-SEC("tp_btf/irq_handler_exit")
-int on_irq_exit(u64 *args)
+HOOK(on_irq_exit, irq_handler_exit)
 {
 	return leave_irq();
 }
 
-SEC("tp_btf/hrtimer_expire_entry")
-int on_timer_entry(u64 *args)
+HOOK(on_timer_entry, hrtimer_expire_entry)
 {
 	struct hrtimer *timer = (void *)args[0];
 	struct cpu *cpu = enter_irq(WAKE_TIMER);
 
+	if (cpu && !cpu->timer_base)
+		cpu->timer_base = address(timer->base->cpu_base);
 	if (!cpu || timer->base->clockid != CLOCK_MONOTONIC)
 		return 0;
 	s64 late = cpu->irq_since - timer->node.expires;
@@ -71,26 +70,23 @@ int on_timer_entry(u64 *args)
 	return 0;
 }
 
-SEC("tp_btf/hrtimer_expire_exit")
-int on_timer_exit(u64 *args)
+HOOK(on_timer_exit, hrtimer_expire_exit)
 {
 	return leave_irq();
 }
 
-SEC("tp_btf/softirq_raise")
-int on_softirq_raise(u64 *args)
+HOOK(on_softirq_raise, softirq_raise)
 {
 	if ((u32)args[0] != NET_RX_SOFTIRQ)
 		return 0;
 	struct cpu *cpu = this_cpu();
 
-	if (cpu && !cpu->irq_wake && !cpu->softirq_wake)
+	if (cpu && !in_hardirq(cpu) && !cpu->softirq_wake)
 		cpu->loopback = 1;
 	return 0;
 }
 
-SEC("tp_btf/softirq_entry")
-int on_softirq_entry(u64 *args)
+HOOK(on_softirq_entry, softirq_entry)
 {
 	struct cpu *cpu = this_cpu();
 	u32 vector = args[0];
@@ -109,8 +105,7 @@ int on_softirq_entry(u64 *args)
 	return 0;
 }
 
-SEC("tp_btf/softirq_exit")
-int on_softirq_exit(u64 *args)
+HOOK(on_softirq_exit, softirq_exit)
 {
 	struct cpu *cpu = this_cpu();
 

@@ -4,14 +4,13 @@ package bpf
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
 	"strings"
+	"unsafe"
 
-	"github.com/cilium/ebpf"
 	"github.com/cilium/ebpf/link"
 	"golang.org/x/sys/unix"
 )
@@ -24,7 +23,7 @@ func (h *Hooks) Adopt(pids []int, distance uint8) (asleep []KernelRegisters, err
 		for _, pid := range batch {
 			err = errors.Join(err, wanted.Put(uint32(pid), distance))
 		}
-		found, visitErr := iterate[KernelRegisters](h.Programs[KernelProgAdopt])
+		found, visitErr := iterate[KernelRegisters](h, KernelProgAdopt)
 		for _, pid := range batch {
 			_ = wanted.Delete(uint32(pid)) // absent if it was listed twice
 		}
@@ -36,22 +35,36 @@ func (h *Hooks) Adopt(pids []int, distance uint8) (asleep []KernelRegisters, err
 }
 
 // Survey looks at every socket of the machine; see survey.h.
-func (h *Hooks) Survey() ([]KernelOpenEnd, error) {
-	ends, err := iterate[KernelOpenEnd](h.Programs[KernelProgSurveySockets])
+func (h *Hooks) Survey() ([]KernelSocketEnd, error) {
+	ends, err := iterate[KernelSocketEnd](h, KernelProgSurveySockets)
 	if err != nil {
 		return nil, fmt.Errorf("looking at the sockets: %w", err)
 	}
 	return ends, nil
 }
 
-// iterate runs an iterator, and returns the records that it wrote.
-func iterate[Record any](program *ebpf.Program) ([]Record, error) {
-	iterator, err := link.AttachIter(link.IterOptions{Program: program})
-	if err != nil {
+// Poll reads every watched thread's counters. It first brings up to date those that no hook has seen since a time.
+func (h *Hooks) Poll(staleBefore uint64) ([]KernelThreadPoll, error) {
+	if err := h.Variables[KernelVarStaleBefore].Set(staleBefore); err != nil {
 		return nil, err
 	}
-	defer iterator.Close()
-	output, err := iterator.Open()
+	threads, err := iterate[KernelThreadPoll](h, KernelProgPollThreads)
+	if err != nil {
+		return nil, fmt.Errorf("reading the threads' counters: %w", err)
+	}
+	return threads, nil
+}
+
+// iterate runs an iterator, and returns the records that it wrote.
+func iterate[Record any](h *Hooks, program string) ([]Record, error) {
+	if h.links[program] == nil {
+		iterator, err := link.AttachIter(link.IterOptions{Program: h.Programs[program]})
+		if err != nil {
+			return nil, err
+		}
+		h.links[program] = iterator
+	}
+	output, err := h.links[program].(*link.Iter).Open()
 	if err != nil {
 		return nil, err
 	}
@@ -63,6 +76,7 @@ func iterate[Record any](program *ebpf.Program) ([]Record, error) {
 	if err != nil {
 		return nil, err
 	}
-	records := make([]Record, written.Len()/binary.Size(new(Record)))
-	return records, binary.Read(&written, binary.NativeEndian, records)
+	records := make([]Record, written.Len()/int(unsafe.Sizeof(*new(Record))))
+	copy(unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(records))), written.Len()), written.Bytes())
+	return records, nil
 }

@@ -32,6 +32,8 @@ enum bpf_func_id { BPF_FUNC_task_pt_regs = 175 };
 #define S_IFREG 0100000
 #define CLOCK_MONOTONIC 1
 #define X86_PF_INSTR 0x10
+#define SERVING_SOFTIRQ 0x100
+#define PREEMPT_NEED_RESCHED 0x80000000
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
@@ -55,9 +57,9 @@ struct signal_struct { int nr_threads; };
 struct task_struct {
 	unsigned int __state, flags;
 	unsigned in_iowait : 1;
-	int pid, tgid;
+	int pid, tgid, on_cpu;
 	char comm[16];
-	unsigned long min_flt, maj_flt;
+	unsigned long min_flt, maj_flt, nvcsw, nivcsw;
 	struct task_struct *group_leader;
 	struct pid *thread_pid;
 	struct sched_entity se;
@@ -65,6 +67,7 @@ struct task_struct {
 	struct files_struct *files;
 	struct signal_struct *signal;
 };
+struct thread_info___arm64 { u64 preempt_count; };
 struct task_struct___before_5_14 { long state; };
 struct bpf_iter_meta { void *seq; };
 struct bpf_iter__task { struct bpf_iter_meta *meta; struct task_struct *task; };
@@ -73,7 +76,7 @@ struct bpf_iter__task_file { struct bpf_iter_meta *meta; struct task_struct *tas
 struct pt_regs___x86 { unsigned long orig_ax, di, ip, sp, bp, bx; };
 struct pt_regs___arm64 { u64 orig_x0; s32 syscallno; };
 
-struct hrtimer_clock_base { int clockid; };
+struct hrtimer_clock_base { struct hrtimer_cpu_base *cpu_base; int clockid; };
 struct timerqueue_node { s64 expires; };
 struct hrtimer { struct timerqueue_node node; struct hrtimer_clock_base *base; };
 

@@ -56,8 +56,6 @@ const (
 
 type KernelCallCounts struct {
 	_         structs.HostLayout
-	Seen      uint64
-	Followed  uint64
 	Lost      uint64
 	Slice     uint64
 	QuotaEnds uint64
@@ -161,6 +159,8 @@ type KernelCounters struct {
 	Cpu         uint64
 	Interrupted uint64
 	Sampling    uint64
+	Switches    uint32
+	Sleeps      uint32
 }
 
 type KernelCpu struct {
@@ -169,9 +169,11 @@ type KernelCpu struct {
 	IrqSince      uint64
 	SoftirqSince  uint64
 	Address       uint64
+	TimedSince    uint64
+	TimerBase     uint64
 	Submitted     uint64
 	Submitter     uint32
-	Unused        uint32
+	Untimed       uint32
 	StacksCut     uint64
 	Stacks        uint32
 	Serial        uint32
@@ -190,6 +192,7 @@ type KernelCpuTotals struct {
 	Softirq       uint64
 	Sampling      uint64
 	Hooks         uint64
+	CallHooks     uint64
 	Timers        uint64
 	TimerLateness uint64
 	Lost          [5]uint64
@@ -351,13 +354,6 @@ type KernelObjectState struct {
 	Unused      uint32
 }
 
-type KernelOpenEnd struct {
-	_    structs.HostLayout
-	Id   uint32
-	Pid  uint32
-	Role uint32
-}
-
 type KernelOwner struct {
 	_      structs.HostLayout
 	Task   uint64
@@ -461,6 +457,16 @@ type KernelRequestTotal struct {
 	Queued  uint64
 }
 
+type KernelSocketEnd struct {
+	_        structs.HostLayout
+	Id       uint32
+	Pid      uint32
+	Role     uint32
+	Thread   uint32
+	Inode    uint32
+	Segments uint32
+}
+
 type KernelStackHeader struct {
 	_           structs.HostLayout
 	Kind        uint32
@@ -502,7 +508,18 @@ type KernelThread struct {
 	LastWake     uint8
 	WokenOn      uint64
 	Reads        uint32
-	Unused       uint32
+	ReadIn       uint32
+}
+
+type KernelThreadPoll struct {
+	_           structs.HostLayout
+	Thread      uint32
+	Held        uint32
+	Switches    uint32
+	Sleeps      uint32
+	Cpu         uint64
+	Calls       uint64
+	AsleepSince uint64
 }
 
 type KernelWaitFlag uint32
@@ -580,10 +597,12 @@ const (
 	KernelProgOnSoftirqRaise    = "on_softirq_raise"
 	KernelProgOnSwitch          = "on_switch"
 	KernelProgOnTaskExit        = "on_task_exit"
+	KernelProgOnTaskFree        = "on_task_free"
 	KernelProgOnTimerEntry      = "on_timer_entry"
 	KernelProgOnTimerExit       = "on_timer_exit"
 	KernelProgOnWaking          = "on_waking"
 	KernelProgOnWriteback       = "on_writeback"
+	KernelProgPollThreads       = "poll_threads"
 	KernelProgSurveySockets     = "survey_sockets"
 	KernelVarAnyConnection      = "any_connection"
 	KernelVarAnyOverflowed      = "any_overflowed"
@@ -595,17 +614,20 @@ const (
 	KernelVarCallRules          = "call_rules"
 	KernelVarCallType           = "call_type"
 	KernelVarCallsStopped       = "calls_stopped"
+	KernelVarClosed             = "closed"
 	KernelVarConnectionRoleType = "connection_role_type"
 	KernelVarCpuCount           = "cpu_count"
 	KernelVarCut                = "cut"
 	KernelVarCycleEventType     = "cycle_event_type"
 	KernelVarDescribedListener  = "described_listener"
 	KernelVarDescribedRequest   = "described_request"
+	KernelVarDetached           = "detached"
 	KernelVarDisks              = "disks"
 	KernelVarEnoughOutsiders    = "enough_outsiders"
 	KernelVarEventKindType      = "event_kind_type"
 	KernelVarFlights            = "flights"
 	KernelVarFormType           = "form_type"
+	KernelVarHardirqCount       = "hardirq_count"
 	KernelVarIntroduced         = "introduced"
 	KernelVarJiffyNs            = "jiffy_ns"
 	KernelVarLauncher           = "launcher"
@@ -616,11 +638,12 @@ const (
 	KernelVarMoreReaped         = "more_reaped"
 	KernelVarObjectEventType    = "object_event_type"
 	KernelVarOpenDirect         = "open_direct"
-	KernelVarOpenEndType        = "open_end_type"
+	KernelVarOpened             = "opened"
 	KernelVarOwners             = "owners"
 	KernelVarPageBytes          = "page_bytes"
 	KernelVarPeerKindType       = "peer_kind_type"
 	KernelVarPidNamespace       = "pid_namespace"
+	KernelVarPreemptOffset      = "preempt_offset"
 	KernelVarRecorderPid        = "recorder_pid"
 	KernelVarRegistersType      = "registers_type"
 	KernelVarRequestArgument    = "request_argument"
@@ -631,8 +654,11 @@ const (
 	KernelVarSleepCopyBytes     = "sleep_copy_bytes"
 	KernelVarSlotMask           = "slot_mask"
 	KernelVarSmallFiles         = "small_files"
+	KernelVarSocketEndType      = "socket_end_type"
+	KernelVarStaleBefore        = "stale_before"
 	KernelVarSubmitters         = "submitters"
 	KernelVarThinBits           = "thin_bits"
+	KernelVarThreadPollType     = "thread_poll_type"
 	KernelVarTickBits           = "tick_bits"
 	KernelVarTracing            = "tracing"
 	KernelVarUnkeptFiles        = "unkept_files"
@@ -712,10 +738,12 @@ type KernelProgramSpecs struct {
 	OnSoftirqRaise    *ebpf.ProgramSpec `ebpf:"on_softirq_raise"`
 	OnSwitch          *ebpf.ProgramSpec `ebpf:"on_switch"`
 	OnTaskExit        *ebpf.ProgramSpec `ebpf:"on_task_exit"`
+	OnTaskFree        *ebpf.ProgramSpec `ebpf:"on_task_free"`
 	OnTimerEntry      *ebpf.ProgramSpec `ebpf:"on_timer_entry"`
 	OnTimerExit       *ebpf.ProgramSpec `ebpf:"on_timer_exit"`
 	OnWaking          *ebpf.ProgramSpec `ebpf:"on_waking"`
 	OnWriteback       *ebpf.ProgramSpec `ebpf:"on_writeback"`
+	PollThreads       *ebpf.ProgramSpec `ebpf:"poll_threads"`
 	SurveySockets     *ebpf.ProgramSpec `ebpf:"survey_sockets"`
 }
 
@@ -770,17 +798,20 @@ type KernelVariableSpecs struct {
 	CallRules          *ebpf.VariableSpec `ebpf:"call_rules"`
 	CallType           *ebpf.VariableSpec `ebpf:"call_type"`
 	CallsStopped       *ebpf.VariableSpec `ebpf:"calls_stopped"`
+	Closed             *ebpf.VariableSpec `ebpf:"closed"`
 	ConnectionRoleType *ebpf.VariableSpec `ebpf:"connection_role_type"`
 	CpuCount           *ebpf.VariableSpec `ebpf:"cpu_count"`
 	Cut                *ebpf.VariableSpec `ebpf:"cut"`
 	CycleEventType     *ebpf.VariableSpec `ebpf:"cycle_event_type"`
 	DescribedListener  *ebpf.VariableSpec `ebpf:"described_listener"`
 	DescribedRequest   *ebpf.VariableSpec `ebpf:"described_request"`
+	Detached           *ebpf.VariableSpec `ebpf:"detached"`
 	Disks              *ebpf.VariableSpec `ebpf:"disks"`
 	EnoughOutsiders    *ebpf.VariableSpec `ebpf:"enough_outsiders"`
 	EventKindType      *ebpf.VariableSpec `ebpf:"event_kind_type"`
 	Flights            *ebpf.VariableSpec `ebpf:"flights"`
 	FormType           *ebpf.VariableSpec `ebpf:"form_type"`
+	HardirqCount       *ebpf.VariableSpec `ebpf:"hardirq_count"`
 	Introduced         *ebpf.VariableSpec `ebpf:"introduced"`
 	JiffyNs            *ebpf.VariableSpec `ebpf:"jiffy_ns"`
 	Launcher           *ebpf.VariableSpec `ebpf:"launcher"`
@@ -791,11 +822,12 @@ type KernelVariableSpecs struct {
 	MoreReaped         *ebpf.VariableSpec `ebpf:"more_reaped"`
 	ObjectEventType    *ebpf.VariableSpec `ebpf:"object_event_type"`
 	OpenDirect         *ebpf.VariableSpec `ebpf:"open_direct"`
-	OpenEndType        *ebpf.VariableSpec `ebpf:"open_end_type"`
+	Opened             *ebpf.VariableSpec `ebpf:"opened"`
 	Owners             *ebpf.VariableSpec `ebpf:"owners"`
 	PageBytes          *ebpf.VariableSpec `ebpf:"page_bytes"`
 	PeerKindType       *ebpf.VariableSpec `ebpf:"peer_kind_type"`
 	PidNamespace       *ebpf.VariableSpec `ebpf:"pid_namespace"`
+	PreemptOffset      *ebpf.VariableSpec `ebpf:"preempt_offset"`
 	RecorderPid        *ebpf.VariableSpec `ebpf:"recorder_pid"`
 	RegistersType      *ebpf.VariableSpec `ebpf:"registers_type"`
 	RequestArgument    *ebpf.VariableSpec `ebpf:"request_argument"`
@@ -806,8 +838,11 @@ type KernelVariableSpecs struct {
 	SleepCopyBytes     *ebpf.VariableSpec `ebpf:"sleep_copy_bytes"`
 	SlotMask           *ebpf.VariableSpec `ebpf:"slot_mask"`
 	SmallFiles         *ebpf.VariableSpec `ebpf:"small_files"`
+	SocketEndType      *ebpf.VariableSpec `ebpf:"socket_end_type"`
+	StaleBefore        *ebpf.VariableSpec `ebpf:"stale_before"`
 	Submitters         *ebpf.VariableSpec `ebpf:"submitters"`
 	ThinBits           *ebpf.VariableSpec `ebpf:"thin_bits"`
+	ThreadPollType     *ebpf.VariableSpec `ebpf:"thread_poll_type"`
 	TickBits           *ebpf.VariableSpec `ebpf:"tick_bits"`
 	Tracing            *ebpf.VariableSpec `ebpf:"tracing"`
 	UnkeptFiles        *ebpf.VariableSpec `ebpf:"unkept_files"`
@@ -918,17 +953,20 @@ type KernelVariables struct {
 	CallRules          *ebpf.Variable `ebpf:"call_rules"`
 	CallType           *ebpf.Variable `ebpf:"call_type"`
 	CallsStopped       *ebpf.Variable `ebpf:"calls_stopped"`
+	Closed             *ebpf.Variable `ebpf:"closed"`
 	ConnectionRoleType *ebpf.Variable `ebpf:"connection_role_type"`
 	CpuCount           *ebpf.Variable `ebpf:"cpu_count"`
 	Cut                *ebpf.Variable `ebpf:"cut"`
 	CycleEventType     *ebpf.Variable `ebpf:"cycle_event_type"`
 	DescribedListener  *ebpf.Variable `ebpf:"described_listener"`
 	DescribedRequest   *ebpf.Variable `ebpf:"described_request"`
+	Detached           *ebpf.Variable `ebpf:"detached"`
 	Disks              *ebpf.Variable `ebpf:"disks"`
 	EnoughOutsiders    *ebpf.Variable `ebpf:"enough_outsiders"`
 	EventKindType      *ebpf.Variable `ebpf:"event_kind_type"`
 	Flights            *ebpf.Variable `ebpf:"flights"`
 	FormType           *ebpf.Variable `ebpf:"form_type"`
+	HardirqCount       *ebpf.Variable `ebpf:"hardirq_count"`
 	Introduced         *ebpf.Variable `ebpf:"introduced"`
 	JiffyNs            *ebpf.Variable `ebpf:"jiffy_ns"`
 	Launcher           *ebpf.Variable `ebpf:"launcher"`
@@ -939,11 +977,12 @@ type KernelVariables struct {
 	MoreReaped         *ebpf.Variable `ebpf:"more_reaped"`
 	ObjectEventType    *ebpf.Variable `ebpf:"object_event_type"`
 	OpenDirect         *ebpf.Variable `ebpf:"open_direct"`
-	OpenEndType        *ebpf.Variable `ebpf:"open_end_type"`
+	Opened             *ebpf.Variable `ebpf:"opened"`
 	Owners             *ebpf.Variable `ebpf:"owners"`
 	PageBytes          *ebpf.Variable `ebpf:"page_bytes"`
 	PeerKindType       *ebpf.Variable `ebpf:"peer_kind_type"`
 	PidNamespace       *ebpf.Variable `ebpf:"pid_namespace"`
+	PreemptOffset      *ebpf.Variable `ebpf:"preempt_offset"`
 	RecorderPid        *ebpf.Variable `ebpf:"recorder_pid"`
 	RegistersType      *ebpf.Variable `ebpf:"registers_type"`
 	RequestArgument    *ebpf.Variable `ebpf:"request_argument"`
@@ -954,8 +993,11 @@ type KernelVariables struct {
 	SleepCopyBytes     *ebpf.Variable `ebpf:"sleep_copy_bytes"`
 	SlotMask           *ebpf.Variable `ebpf:"slot_mask"`
 	SmallFiles         *ebpf.Variable `ebpf:"small_files"`
+	SocketEndType      *ebpf.Variable `ebpf:"socket_end_type"`
+	StaleBefore        *ebpf.Variable `ebpf:"stale_before"`
 	Submitters         *ebpf.Variable `ebpf:"submitters"`
 	ThinBits           *ebpf.Variable `ebpf:"thin_bits"`
+	ThreadPollType     *ebpf.Variable `ebpf:"thread_poll_type"`
 	TickBits           *ebpf.Variable `ebpf:"tick_bits"`
 	Tracing            *ebpf.Variable `ebpf:"tracing"`
 	UnkeptFiles        *ebpf.Variable `ebpf:"unkept_files"`
@@ -997,10 +1039,12 @@ type KernelPrograms struct {
 	OnSoftirqRaise    *ebpf.Program `ebpf:"on_softirq_raise"`
 	OnSwitch          *ebpf.Program `ebpf:"on_switch"`
 	OnTaskExit        *ebpf.Program `ebpf:"on_task_exit"`
+	OnTaskFree        *ebpf.Program `ebpf:"on_task_free"`
 	OnTimerEntry      *ebpf.Program `ebpf:"on_timer_entry"`
 	OnTimerExit       *ebpf.Program `ebpf:"on_timer_exit"`
 	OnWaking          *ebpf.Program `ebpf:"on_waking"`
 	OnWriteback       *ebpf.Program `ebpf:"on_writeback"`
+	PollThreads       *ebpf.Program `ebpf:"poll_threads"`
 	SurveySockets     *ebpf.Program `ebpf:"survey_sockets"`
 }
 
@@ -1036,10 +1080,12 @@ func (p *KernelPrograms) Close() error {
 		p.OnSoftirqRaise,
 		p.OnSwitch,
 		p.OnTaskExit,
+		p.OnTaskFree,
 		p.OnTimerEntry,
 		p.OnTimerExit,
 		p.OnWaking,
 		p.OnWriteback,
+		p.PollThreads,
 		p.SurveySockets,
 	)
 }

@@ -22,17 +22,49 @@ type Hooks struct {
 	*ebpf.Collection
 	// Extents is nil if it does not fit the kernel.
 	Extents *Extents
-	links   []link.Link
+	links   map[string]link.Link
 }
 
-// attachOrder has each exit before its entry, so that no entry is seen without its exit.
-var attachOrder = []string{
-	KernelProgOnIrqExit, KernelProgOnIrqEntry, KernelProgOnTimerExit, KernelProgOnTimerEntry,
-	KernelProgOnSoftirqExit, KernelProgOnSoftirqEntry, KernelProgOnSoftirqRaise,
-	KernelProgOnBioComplete, KernelProgOnBioQueue,
-	KernelProgOnRequestComplete, KernelProgOnRequestRequeue, KernelProgOnRequestIssue, KernelProgOnRequestInsert,
-	KernelProgOnSwitch, KernelProgOnWaking, KernelProgOnTaskExit, KernelProgOnNewTask, KernelProgOnFault,
-	KernelProgOnSocketSend, KernelProgOnSocketReceive, KernelProgOnSocketData, KernelProgOnSegment, KernelProgOnSocketState, KernelProgOnRetransmit,
+// These lists of programs are in the order of attaching. Each exit comes before its entry, so that no entry is seen without its exit.
+var (
+	// lasting follow births and exits, and are attached for as long as Lull records.
+	lasting = []string{KernelProgOnTaskFree, KernelProgOnTaskExit, KernelProgOnNewTask}
+	// WakerHooks can tell who ends a wait with none of the others.
+	WakerHooks = []string{KernelProgOnTimerExit, KernelProgOnTimerEntry, KernelProgOnWaking}
+	// WindowHooks are the rest, but for those on every system call. The dearest come last.
+	WindowHooks = []string{
+		KernelProgOnIrqExit, KernelProgOnIrqEntry, KernelProgOnSocketState, KernelProgOnRetransmit, KernelProgOnFault,
+		KernelProgOnBioComplete, KernelProgOnBioQueue,
+		KernelProgOnRequestComplete, KernelProgOnRequestRequeue, KernelProgOnRequestIssue, KernelProgOnRequestInsert,
+		KernelProgOnSoftirqExit, KernelProgOnSoftirqEntry, KernelProgOnSoftirqRaise,
+		KernelProgOnSocketData, KernelProgOnSegment, KernelProgOnSocketSend, KernelProgOnSocketReceive, KernelProgOnSwitch,
+	}
+	allHooks = slices.Concat(WakerHooks, WindowHooks, lasting)
+)
+
+// Attach attaches those of some programs that the kernel has a tracepoint for, and that are not attached yet.
+func (h *Hooks) Attach(names ...string) error {
+	for _, name := range names {
+		if program := h.Programs[name]; program != nil && h.links[name] == nil {
+			attached, err := link.AttachTracing(link.TracingOptions{Program: program})
+			if err != nil {
+				return fmt.Errorf("attaching %s: %w", name, err)
+			}
+			h.links[name] = attached
+		}
+	}
+	return nil
+}
+
+// Detach undoes Attach, in the reverse order.
+func (h *Hooks) Detach(names ...string) (err error) {
+	for _, name := range slices.Backward(names) {
+		if attached := h.links[name]; attached != nil {
+			err = errors.Join(err, attached.Close())
+			delete(h.links, name)
+		}
+	}
+	return err
 }
 
 // Tracepoints names those that the programs attach to. A kernel may lack some.
@@ -41,7 +73,7 @@ func Tracepoints() (names []string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, program := range attachOrder {
+	for _, program := range allHooks {
 		if !slices.Contains(bioPrograms, program) || hasDeviceWithoutRequests() {
 			names = append(names, spec.Programs[program].AttachTo)
 		}
@@ -83,18 +115,10 @@ func Load() (*Hooks, error) {
 	if err != nil {
 		return nil, fmt.Errorf("loading BPF: %w", err)
 	}
-	h := &Hooks{Collection: collection}
+	h := &Hooks{Collection: collection, links: map[string]link.Link{}}
 	h.Extents, _ = loadExtentReader(types)
-	for _, name := range attachOrder {
-		program := h.Programs[name]
-		if program == nil {
-			continue
-		}
-		attached, err := link.AttachTracing(link.TracingOptions{Program: program})
-		if err != nil {
-			return nil, errors.Join(fmt.Errorf("attaching %s: %w", name, err), h.Close())
-		}
-		h.links = append(h.links, attached)
+	if err := h.Attach(allHooks...); err != nil {
+		return nil, errors.Join(err, h.Close())
 	}
 	return h, nil
 }
@@ -123,8 +147,10 @@ func configure(spec *ebpf.CollectionSpec, types *btf.Cache) error {
 	if err != nil {
 		return err
 	}
+	fitTables(spec, cpus)
 	return errors.Join(
 		configureSockets(spec, kernel),
+		spec.Variables[KernelVarPreemptOffset].Set(preemptOffset(kernel)),
 		spec.Variables[KernelVarRingBytes].Set(uint64(spec.Maps[KernelMapEvents].MaxEntries)),
 		spec.Variables[KernelVarPidNamespace].Set(uint32(namespace.Ino)),
 		spec.Variables[KernelVarRecorderPid].Set(uint32(os.Getpid())),

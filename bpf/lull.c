@@ -10,6 +10,7 @@
 #include "sched.h"
 #include "socket_hooks.h"
 #include "survey.h"
+#include "windows.h"
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
 
@@ -24,7 +25,8 @@ const struct object_event *object_event_type __attribute__((unused));
 const enum form *form_type __attribute__((unused));
 const enum request_flag *request_flag_type __attribute__((unused));
 const enum connection_role *connection_role_type __attribute__((unused));
-const struct open_end *open_end_type __attribute__((unused));
+const struct socket_end *socket_end_type __attribute__((unused));
+const struct thread_poll *thread_poll_type __attribute__((unused));
 const struct registers *registers_type __attribute__((unused));
 const enum loss *loss_type __attribute__((unused));
 
@@ -39,16 +41,18 @@ int on_sample(void *context)
 
 	if (cpu)
 		cpu->sampled = cpu->irq_wake;
+	if (cpu && !hardirq_count && preempt_count(cpu) >> 16)
+		hardirq_count = 1 << log2_of(preempt_count(cpu));
 	if (!thread)
 		return 0;
-	if (thread->cycle.off && !thread->cycle.found_running)
+	if (thread->cycle.off && !thread->cycle.found_running && !detached)
 		thread->cycle.found_running = bpf_ktime_get_ns();
 	if (thread->distance)
 		return !copy_sample(context);
 	// A thread that never leaves its CPU is refreshed only here.
 	COPY_COUNTERS(&thread->counters, task, BPF_CORE_READ);
 	bpf_get_current_comm(thread->name, sizeof(thread->name));
-	for (int i = 0; i < DISKS; i++)
+	for (int i = 0; i < DISKS && !detached; i++)
 		if (disks[i].depth > 0)
 			__sync_fetch_and_add(&disks[i].busy_samples, 1);
 	return !copy_sample(context);

@@ -116,7 +116,11 @@ static __always_inline void finish(struct connection *connection, struct thread 
 	} else {
 		flags |= REQUEST_UNCOUNTED;
 	}
-	if (connection->thread != key.thread || (connection->role == ROLE_SERVER && connection->reads != thread->reads))
+	// It was read before the window. A thread that replies, and has read nothing in the window, has held it.
+	if (flags & REQUEST_EARLIER && opened && connection->role == ROLE_SERVER && thread->read_in != window) {
+		connection->thread = key.thread;
+		flags &= ~REQUEST_PARKED;
+	} else if (connection->thread != key.thread || (connection->role == ROLE_SERVER && connection->reads != thread->reads))
 		flags |= REQUEST_PARKED;
 	if (thread->last_wake == WAKE_TIMER)
 		flags |= REQUEST_AFTER_TIMER;
@@ -141,6 +145,7 @@ static __always_inline void server_received(struct connection *connection, struc
 	connection->taken = now;
 	connection->thread = thread->cycle.key.thread;
 	connection->reads = ++thread->reads;
+	thread->read_in = window;
 }
 
 static __always_inline void server_sent(struct connection *connection, struct thread *thread, u64 sent)
@@ -203,9 +208,19 @@ __noinline int socket_used(u64 sock, u32 inode, u32 sent, s32 bytes)
 
 	thread->delivered = 0;
 	if (!connection) {
+		struct connection *earlier = find_connection(sock);
+		u32 was_known = earlier ? earlier->inode : 0;
+
 		connection = new_connection(sock, inode);
 		if (!connection || connection->role == ROLE_NONE)
 			return 0;
+		// No survey shows a request that is open in the Unix domain, but a window that begins with its reply does.
+		if (was_known == inode && is_local(sock) && (connection->role == ROLE_SERVER) == !!sent) {
+			connection->began = opened;
+			connection->taken = sent ? opened : 0;
+			connection->thread = thread->cycle.key.thread;
+			connection->reads = thread->reads;
+		}
 		// Its arrival was not seen, and TCP's own stamp tells if that was long ago.
 		if (connection->role == ROLE_SERVER && !sent && bytes > 0 && !is_local(sock) && (u32)bpf_jiffies64() - last_received(sock) > 1)
 			connection->began = ago(last_received(sock) + 1, now);

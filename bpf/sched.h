@@ -22,6 +22,14 @@ static __always_inline void retire(struct cpu *cpu, struct thread *thread, u64 t
 	remove_thread(task);
 }
 
+static __always_inline void send_cycle(struct cpu *cpu, struct cycle *cycle, u64 now)
+{
+	struct { u32 kind, unused; u64 end; struct cycle cycle; } event = {EVENT_CYCLE, 0, now, *cycle};
+
+	if (!send(&event, sizeof(event)))
+		cpu->totals.lost[LOST_INTERVALS]++;
+}
+
 static __always_inline void charge(struct cpu *cpu, struct thread *thread, u64 now)
 {
 	struct cycle *cycle = &thread->cycle;
@@ -41,10 +49,7 @@ static __always_inline void charge(struct cpu *cpu, struct thread *thread, u64 n
 			return;
 		}
 	}
-	struct { u32 kind, unused; u64 end; struct cycle cycle; } event = {EVENT_CYCLE, 0, now, *cycle};
-
-	if (!send(&event, sizeof(event)))
-		cpu->totals.lost[LOST_INTERVALS]++;
+	send_cycle(cpu, cycle, now);
 }
 
 // end_cycle charges a cycle whose thread got a CPU at now, and starts the next.
@@ -118,17 +123,14 @@ static __always_inline void leave(void *context, struct cpu *cpu, struct thread 
 
 	thread->delivered = 0;
 	cycle->key.flags = sleep_flags(task, state);
-	cycle->key.site = (u32)entry.syscall << 16;
-	if (entry.syscall >= 0)
-		cycle->key.site |= entry.argument < 0xffff ? entry.argument : 0xffff;
+	cycle->key.site = sleep_site(&entry);
 	// An instruction may begin up to 15 bytes before the page that it faults on.
 	if (entry.syscall < 0 && entry.ip && thread->code_fault - entry.ip < 16)
 		cycle->key.flags |= WAIT_CODE_FAULT;
 	sample_stack(context, cpu, task, cycle);
 }
 
-SEC("tp_btf/sched_switch")
-int on_switch(u64 *args)
+HOOK(on_switch, sched_switch)
 {
 	struct task_struct *before = (void *)args[1];
 	struct cpu *cpu = this_cpu();
@@ -152,7 +154,12 @@ int on_switch(u64 *args)
 		arrive(cpu, arriving, before, leaving, now);
 	if (leaving)
 		leave(args, cpu, leaving, before, (u8)args[0], now);
-	return tally(cpu, now);
+	return 0;
+}
+
+static __always_inline bool sleeps_since_window(struct cycle *cycle)
+{
+	return cycle->off && cycle->off <= closed && !cycle->woken;
 }
 
 // name_waker notes that the current task ended a sleep.
@@ -182,8 +189,7 @@ static __always_inline void name_waker(struct cpu *cpu, struct thread *sleeper, 
 }
 
 // This runs in the waker's context, and may come just before the sleeper has left its CPU.
-SEC("tp_btf/sched_waking")
-int on_waking(u64 *args)
+HOOK(on_waking, sched_waking)
 {
 	struct cpu *cpu = this_cpu();
 
@@ -193,11 +199,14 @@ int on_waking(u64 *args)
 	struct thread *thread = watched(task);
 
 	if (!thread) {
-		if (cpu->leads_to_wakees && wake_kind(cpu) == WAKE_TASK)
+		if (cpu->leads_to_wakees && !detached && wake_kind(cpu) == WAKE_TASK)
 			watch_outsider(cpu, task, 0, watched(bpf_get_current_task()), bpf_ktime_get_ns());
 		return 0;
 	}
 	if (thread->cycle.key.flags & WAIT_PREEMPTED)
+		return 0;
+	// Between windows only the waits of the last one matter. A kernel thread that ends one for a disk would pass for its waker.
+	if (detached && (!sleeps_since_window(&thread->cycle) || thread->cycle.key.flags & WAIT_IO))
 		return 0;
 	struct cycle *cycle = &thread->cycle;
 	u64 now = bpf_ktime_get_ns();
@@ -218,12 +227,11 @@ int on_waking(u64 *args)
 		if (cpu->submitter & PEER_OUTSIDER)
 			*submitter_slot(cpu->submitter) = cpu->submitter;
 	}
-	return tally(cpu, now);
+	return 0;
 }
 
 // Only x86 has this tracepoint.
-SEC("tp_btf/page_fault_user")
-int on_fault(u64 *args)
+HOOK(on_fault, page_fault_user)
 {
 	if (!(args[2] & X86_PF_INSTR))
 		return 0;

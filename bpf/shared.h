@@ -48,6 +48,7 @@ struct counters {
 	u64 read_bytes, write_bytes, read_calls, write_calls, disk_read, disk_written;
 	u64 minor_faults, major_faults, cpu;
 	u64 interrupted, sampling;
+	u32 switches, sleeps;
 };
 
 struct thread {
@@ -63,7 +64,7 @@ struct thread {
 	u8 last_wake;   // what ended its last sleep
 	u64 woken_on;   // the task that was current at its wake-up
 	u32 reads;      // counts the requests that it has read
-	u32 unused;
+	u32 read_in;    // the window of the last of them
 };
 
 // A birth introduces a watched thread, or an outsider.
@@ -124,7 +125,7 @@ struct disk {
 };
 
 struct cpu_totals {
-	u64 irq, softirq, sampling, hooks;
+	u64 irq, softirq, sampling, hooks, call_hooks;
 	u64 timers, timer_lateness;
 	u64 lost[LOSS_KINDS];
 };
@@ -133,9 +134,12 @@ struct cpu {
 	struct cpu_totals totals;
 	u64 irq_since, softirq_since;
 	u64 address; // scratch space of address_irqs_off
+	u64 timed_since; // and of start_timing
+	u64 timer_base; // the address of its hrtimer_bases, once a timer has fired on it
 	// Of the request that has just completed; see struct cycle.
 	u64 submitted;
-	u32 submitter, unused;
+	u32 submitter;
+	u32 untimed; // runs of hooks until the next that is timed
 	u64 stacks_cut; // the cut since which stacks are counted
 	u32 stacks;
 	u32 serial;
@@ -152,12 +156,18 @@ const volatile u32 recorder_pid;
 const volatile u32 cpu_count;
 const volatile u32 request_argument;
 const volatile u64 ring_bytes;
+// How far x86's preempt count lies from hrtimer_bases in a CPU's own memory, or 0 if that is not known.
+const volatile s64 preempt_offset;
 
 // cut is when the current slice began. Its lowest bit picks the half of each
 // pair of tables that is being filled, while Go empties the other.
 volatile u64 cut;
 // window counts the times that the hooks have been attached. What was noted in an earlier one is stale.
 volatile u32 window;
+// They were last attached at opened, and their last window ended at closed. Both are 0 until they have been detached.
+volatile u64 opened, closed;
+// While detached is set, only the hooks on births and exits run, and for a time those that find wakers.
+volatile u32 detached;
 // Ticks are the instants at which the low tick_bits of the clock are 0.
 volatile u32 tick_bits = 20;
 // Go sets this while it watches as many outsiders as it should.
@@ -195,9 +205,37 @@ static __always_inline struct cpu *this_cpu(void)
 	return bpf_map_lookup_elem(&cpus, &zero);
 }
 
+// preempt_count is 0 where it cannot be read. Naming the variable would take CONFIG_KALLSYMS_ALL, so it is found from its neighbour.
+static __always_inline u32 preempt_count(struct cpu *cpu)
+{
+	struct thread_info___arm64 *info = 0;
+	u32 count = 0;
+
+	if (bpf_core_field_exists(info->preempt_count)) {
+		info = (void *)bpf_get_current_task();
+		return BPF_CORE_READ(info, preempt_count);
+	}
+	if (preempt_offset && cpu->timer_base)
+		bpf_probe_read_kernel(&count, sizeof(count), (void *)cpu->timer_base + preempt_offset);
+	return count & ~PREEMPT_NEED_RESCHED;
+}
+
+// The preempt count is hardirq_count or more in a hard interrupt. Kernels differ in that, so a sample sets it; it is 0 until then.
+u32 hardirq_count;
+
+// in_hardirq also knows of x86's system vectors, which fire no tracepoint. Packets that RPS steers, or Hyper-V's, come by those.
+static __always_inline bool in_hardirq(struct cpu *cpu)
+{
+	return cpu->irq_wake || (hardirq_count && preempt_count(cpu) >= hardirq_count);
+}
+
 static __always_inline u8 wake_kind(struct cpu *cpu)
 {
-	return cpu->irq_wake ?: cpu->softirq_wake ?: cpu->task_wake ?: WAKE_TASK;
+	if (in_hardirq(cpu))
+		return cpu->irq_wake ?: WAKE_INTERRUPT;
+	if (detached)
+		return !hardirq_count || preempt_count(cpu) & SERVING_SOFTIRQ ? WAKE_UNKNOWN : WAKE_TASK;
+	return cpu->softirq_wake ?: cpu->task_wake ?: WAKE_TASK;
 }
 
 static __always_inline bool holds_tick(u64 from, u64 to)
@@ -217,20 +255,48 @@ static __always_inline u64 spread(u64 value, int bits)
 	return value * 0x9e3779b97f4a7c15ULL >> (64 - bits);
 }
 
-// The time in the busiest hooks is estimated by timing one call in 64, chosen by a reading of the clock.
-static __always_inline bool is_timed(u64 reading)
+// Every hook's time is estimated by timing one run in TIMED_EVERY. That is a prime, so that no cycle of hooks falls in step.
+#define TIMED_EVERY 61
+// A run that took longer was interrupted, or lost its virtual CPU.
+#define LONGEST_RUN 20000
+
+// start_timing returns 0 for a run that is not timed. That goes through memory, so that the verifier checks a hook once and not twice.
+static __always_inline u64 start_timing(struct cpu *cpu)
 {
-	return !spread(reading, 6);
+	volatile u64 *since = &cpu->timed_since;
+
+	*since = 0;
+	if (!cpu->untimed--) {
+		cpu->untimed = TIMED_EVERY - 1;
+		*since = bpf_ktime_get_ns();
+	}
+	return *since;
 }
 
-static __always_inline void count_hook_time(struct cpu *cpu, u64 since)
+static __always_inline u64 time_since(u64 since)
 {
-	cpu->totals.hooks += (bpf_ktime_get_ns() - since) << 6;
+	u64 took = bpf_ktime_get_ns() - since;
+
+	return TIMED_EVERY * (took < LONGEST_RUN ? took : LONGEST_RUN);
 }
 
-static __always_inline int tally(struct cpu *cpu, u64 since)
-{
-	if (is_timed(since))
-		count_hook_time(cpu, since);
-	return 0;
-}
+// TIMED_HOOK opens the definition of a program on a tracepoint, whose time is added to one of the CPU's totals.
+#define TIMED_HOOK(name, tracepoint, total)                       \
+	static __always_inline int run_##name(u64 *args);         \
+	SEC("tp_btf/" #tracepoint)                                \
+	int name(u64 *args)                                       \
+	{                                                         \
+		struct cpu *cpu = this_cpu();                     \
+                                                                  \
+		if (!cpu)                                         \
+			return 0;                                 \
+		u64 since = start_timing(cpu);                    \
+                                                                  \
+		run_##name(args);                                 \
+		if (since)                                        \
+			cpu->totals.total += time_since(since);   \
+		return 0;                                         \
+	}                                                         \
+	static __always_inline int run_##name(u64 *args)
+
+#define HOOK(name, tracepoint) TIMED_HOOK(name, tracepoint, hooks)

@@ -29,21 +29,18 @@ static __always_inline int on_socket_length(u64 *args, bool sent)
 }
 
 // These three tracepoints came in 6.3.
-SEC("tp_btf/sock_send_length")
-int on_socket_send(u64 *args)
+HOOK(on_socket_send, sock_send_length)
 {
 	return on_socket_length(args, 1);
 }
 
-SEC("tp_btf/sock_recv_length")
-int on_socket_receive(u64 *args)
+HOOK(on_socket_receive, sock_recv_length)
 {
 	return on_socket_length(args, 0);
 }
 
 // A request begins when it arrives: a server that is busy or frozen reads nothing.
-SEC("tp_btf/sk_data_ready")
-int on_socket_data(u64 *args)
+HOOK(on_socket_data, sk_data_ready)
 {
 	struct sock *sock = (void *)args[0];
 	u16 protocol = sock->sk_protocol;
@@ -55,8 +52,7 @@ int on_socket_data(u64 *args)
 }
 
 // Older kernels get the next two in their place.
-SEC("tp_btf/tcp_probe")
-int on_segment(u64 *args)
+HOOK(on_segment, tcp_probe)
 {
 	struct sock *sock = (void *)args[0];
 	struct sk_buff *segment = (void *)args[1];
@@ -71,8 +67,7 @@ int on_segment(u64 *args)
 // By system call: 1 if it receives on its first argument, and 2 if it sends.
 const volatile u8 call_directions[512];
 
-SEC("tp_btf/sys_exit")
-int on_socket_call(u64 *args)
+HOOK(on_socket_call, sys_exit)
 {
 	struct arguments given = arguments_of((void *)args[0]);
 	u64 call = given.number;
@@ -93,8 +88,7 @@ int on_socket_call(u64 *args)
 	return socket_used(carrier(sock, SOCK(sock, sk_protocol)), BPF_CORE_READ(inode, i_ino), direction == 2, result > 0 ? 1 : result);
 }
 
-SEC("tp_btf/inet_sock_set_state")
-int on_socket_state(u64 *args)
+HOOK(on_socket_state, inet_sock_set_state)
 {
 	struct sock *typed = (void *)args[0];
 	int old = args[1], new = args[2];
@@ -127,8 +121,7 @@ int on_socket_state(u64 *args)
 }
 
 // The time since a segment was last sent was spent waiting for a packet that was lost, or for its acknowledgement.
-SEC("tp_btf/tcp_retransmit_skb")
-int on_retransmit(u64 *args)
+HOOK(on_retransmit, tcp_retransmit_skb)
 {
 	struct sock *sock = (void *)args[0];
 	struct connection *connection = current_connection(address(sock), INODE(sock));

@@ -6,8 +6,14 @@
 #include "listeners.h"
 #include "requests.h"
 
-// An open_end tells Go of a call that a watched process has open, or of a request that is open at one that is not watched.
-struct open_end { u32 id, pid, role; };
+// A socket_end tells Go of a watched process's connection, or of one with a request open at a process that is not watched.
+struct socket_end {
+	u32 id; // set only if a request is open
+	u32 pid, role;
+	u32 thread; // of the watched process, or 0
+	u32 inode;
+	u32 segments; // that have gone from the client to the server, over TCP
+};
 
 // open_since returns when the open request of a connection began, or 0. In the Unix domain only an unread one shows, with no age.
 static __always_inline u64 open_since(u64 sock, u32 role, u64 now)
@@ -19,6 +25,24 @@ static __always_inline u64 open_since(u64 sock, u32 role, u64 now)
 	if (role == ROLE_SERVER)
 		return received_last(sock) ? ago(last_received(sock), now) : 0;
 	return TCP(sock, bytes_sent) && !received_last(sock) ? ago(TCP(sock, lsndtime), now) : 0;
+}
+
+// renew keeps a request that the last window left open, if it is known to be open still. Its entry says who holds it.
+__noinline int renew(u64 sock, u32 inode, u64 task, u64 began)
+{
+	struct connection *connection = find_connection(sock);
+	struct thread *thread = watched(task);
+
+	if (!thread || !connection || !connection->began || connection->inode != inode || connection->window != (u16)(window - 1))
+		return 0;
+	struct cycle *cycle = &thread->cycle;
+	bool holder_sleeps = connection->thread == cycle->key.thread && cycle->off && cycle->off <= closed && !cycle->woken;
+
+	bool was_read_since = connection->role == ROLE_SERVER && !connection->taken && !has_unread(sock);
+
+	if (is_local(sock) ? holder_sleeps : began && began < connection->began + 2 * jiffy_ns && !was_read_since)
+		connection->window = window;
+	return 0;
 }
 
 // resume gives an entry to a connection of a watched task's whose request was open before.
@@ -58,27 +82,36 @@ int survey_sockets(struct bpf_iter__task_file *iterator)
 		return 0;
 	u64 at = address(task), sock = (u64)BPF_CORE_READ((struct file___socket *)file, private_data, sk);
 	u32 inode = file->f_inode->i_ino;
-	bool is_watched = watched(at);
+	struct thread *thread = watched(at);
 
 	sock = carrier(sock, SOCK(sock, sk_protocol));
 	u8 state = SOCK(sock, __sk_common.skc_state);
 
 	if (state == TCP_LISTEN) {
-		if (is_watched)
+		if (thread)
 			*served_mark(sock) = 1;
 		return note_listener(sock, inode, at);
 	}
 	u32 role = state == TCP_ESTABLISHED || state == TCP_CLOSE_WAIT ? role_of(sock) : ROLE_NONE;
-	u64 began = role != ROLE_NONE ? open_since(sock, role, bpf_ktime_get_ns()) : 0;
 
-	if (!began)
+	if (role == ROLE_NONE)
 		return 0;
-	if (is_watched)
-		resume(sock, inode, at, began);
-	if (is_watched == (role == ROLE_CLIENT)) {
-		struct open_end end = {connection_id(sock, role), local_id(address(task->group_leader)), role};
+	u64 began = open_since(sock, role, bpf_ktime_get_ns());
+	struct socket_end end = {.role = role, .inode = inode};
 
-		bpf_seq_write(iterator->meta->seq, &end, sizeof(end));
+	if (thread) {
+		end.thread = thread->cycle.key.thread;
+		if (!is_local(sock))
+			end.segments = role == ROLE_SERVER ? TCP(sock, data_segs_in) : TCP(sock, data_segs_out);
+		renew(sock, inode, at, began);
+		if (began)
+			resume(sock, inode, at, began);
 	}
+	if (began && !thread == (role == ROLE_SERVER)) {
+		end.id = connection_id(sock, role);
+		end.pid = local_id(address(task->group_leader));
+	}
+	if (end.id | end.segments)
+		bpf_seq_write(iterator->meta->seq, &end, sizeof(end));
 	return 0;
 }

@@ -56,6 +56,8 @@ static __noinline u32 local_id(u64 task)
 		(to)->minor_faults = READ(task, min_flt);               \
 		(to)->major_faults = READ(task, maj_flt);               \
 		(to)->cpu = READ(task, se.sum_exec_runtime);            \
+		(to)->sleeps = READ(task, nvcsw);                       \
+		(to)->switches = (to)->sleeps + READ(task, nivcsw);     \
 	} while (0)
 #define READ_DIRECTLY(task, field) task->field
 
@@ -114,6 +116,14 @@ static __always_inline u8 sleep_flags(struct task_struct *task, u32 state)
 	return flags;
 }
 
+// sleep_site is the system call and the descriptor in which a task sleeps.
+static __always_inline u32 sleep_site(struct entry *entry)
+{
+	u32 site = (u32)entry->syscall << 16;
+
+	return entry->syscall < 0 ? site : site | (entry->argument < 0xffff ? entry->argument : 0xffff);
+}
+
 // add_thread adds a task whose first cycle is given, and reports whether there was room.
 static __always_inline bool add_thread(struct cpu *cpu, u64 task, struct thread *thread)
 {
@@ -137,8 +147,7 @@ static __always_inline void watch(struct task_struct *task, struct thread *threa
 		cpu->totals.lost[LOST_THREADS]++;
 }
 
-SEC("tp_btf/sched_wakeup_new")
-int on_new_task(u64 *args)
+HOOK(on_new_task, sched_wakeup_new)
 {
 	struct task_struct *child = (void *)args[0];
 	u64 parent = bpf_get_current_task();
@@ -155,17 +164,5 @@ int on_new_task(u64 *args)
 	};
 
 	watch(child, &thread);
-	return 0;
-}
-
-// The last switch may come after the parent has seen the exit and the recording has ended.
-SEC("tp_btf/sched_process_exit")
-int on_task_exit(u64 *args)
-{
-	struct task_struct *task = (void *)args[0];
-	struct thread *thread = watched(address(task));
-
-	if (thread)
-		refresh(thread, task);
 	return 0;
 }

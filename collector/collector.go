@@ -31,10 +31,11 @@ type collector struct {
 	machine *sampler.Sampler
 	phases  *phases
 
-	// due fires at nextCut, and every drainEvery() until then.
-	due     *time.Timer
-	nextCut time.Duration
-	lastCut time.Duration
+	// due fires at nextCut and at nextDrain, or when a governed source asks.
+	nextDrain time.Duration
+	due       *time.Timer
+	nextCut   time.Duration
+	lastCut   time.Duration
 	// exitedAt is when the command was seen to exit, or 0.
 	exitedAt time.Duration
 	// cutCosts are the latest cuts' wall times, of which the least is taken since any may have been delayed.
@@ -71,7 +72,8 @@ func (c *collector) start() {
 	c.run.Started = time.Now()
 	c.clock.Start()
 	c.nextCut = c.options.interval(0, 0, 0, 0)
-	c.due = time.NewTimer(min(c.nextCut, c.drainEvery()))
+	c.due, c.nextDrain = time.NewTimer(c.nextCut), c.drainEvery()
+	c.sleep()
 }
 
 // abandon releases a collector whose workload never started.
@@ -96,7 +98,17 @@ func (c *collector) tick() {
 		c.nextWrite = c.lastCut + writeEvery
 	}
 	c.nextCut = c.lastCut + c.options.interval(c.lastCut, slices.Min(c.cutCosts[:]), c.entries, c.countLiving())
-	c.due.Reset(min(c.nextCut-c.clock.Now(), c.drainEvery()))
+	c.nextDrain = c.lastCut + c.drainEvery()
+	c.sleep()
+}
+
+// sleep sets the timer.
+func (c *collector) sleep() {
+	next := c.nextCut
+	if source, ok := c.source.(tier.Governed); ok {
+		next = source.Next(next)
+	}
+	c.due.Reset(min(next, c.nextDrain) - c.clock.Now())
 }
 
 func (c *collector) countLiving() int {
@@ -118,14 +130,33 @@ func (c *collector) drainEvery() time.Duration {
 
 // wake does what the timer was set for.
 func (c *collector) wake() {
-	if c.clock.Now() >= c.nextCut {
+	now := c.clock.Now()
+	cut := now >= c.nextCut
+	if source, ok := c.source.(tier.Governed); ok {
+		var err error
+		if cut, err = source.Steer(cut, c.nextCut-c.lastCut); err != nil {
+			c.fail(err)
+			return
+		}
+	}
+	if cut {
 		c.tick()
 		return
 	}
-	if source, ok := c.source.(tier.Drainer); ok {
-		source.Drain()
+	// A drain that is nearly due is not worth a wake-up of its own.
+	if now >= c.nextDrain-c.drainEvery()/2 {
+		if source, ok := c.source.(tier.Drainer); ok {
+			source.Drain()
+		}
+		c.nextDrain = now + c.drainEvery()
 	}
-	c.due.Reset(min(c.nextCut-c.clock.Now(), c.drainEvery()))
+	c.sleep()
+}
+
+// fail stops the cutting.
+func (c *collector) fail(err error) {
+	c.cutErr = fmt.Errorf("the %s tier failed: %w", c.run.Tier, err)
+	c.builder.Note(fmt.Sprintf("The recording ends early, since %v.", c.cutErr))
 }
 
 // cut ends the current slice.
@@ -136,12 +167,14 @@ func (c *collector) cut() {
 	began := c.clock.Now()
 	slice := &recording.Slice{Start: c.lastCut, End: max(began, c.lastCut+1)}
 	if err := c.source.Cut(slice); err != nil {
-		c.cutErr = fmt.Errorf("the %s tier failed: %w", c.run.Tier, err)
-		c.builder.Note(fmt.Sprintf("The recording ends early, since %v.", c.cutErr))
+		c.fail(err)
 		return
 	}
 	c.endWithCommand(slice)
 	c.machine.Cut(slice)
+	if source, ok := c.source.(tier.Governed); ok {
+		source.Complete(slice)
+	}
 	if counter := c.options.Counter; counter != nil && counter.Rate() > 0 {
 		// An open phase that counts something else keeps its own.
 		_ = c.phases.declare(recording.Work{Amount: counter.Rate() * slice.Length().Seconds(), Unit: recording.UnitOps})
@@ -150,7 +183,9 @@ func (c *collector) cut() {
 	used := ownCPU()
 	c.builder.Count(slice, recording.ProfilerCPU, "", uint64(max(0, used-c.ownCPU)))
 	c.ownCPU, c.lastCut = used, slice.End
-	c.cutCosts[c.cuts%len(c.cutCosts)] = c.clock.Now() - began
+	if slice.Unseen == 0 { // a governor has its own account of what opening a window costs
+		c.cutCosts[c.cuts%len(c.cutCosts)] = c.clock.Now() - began
+	}
 	c.cuts++
 	c.entries = len(slice.Times) + len(slice.Samples) + len(slice.Requests)
 

@@ -3,6 +3,7 @@
 package collector
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"time"
@@ -30,6 +31,12 @@ const (
 	maxSampleRate  = 10_000
 )
 
+// DefaultBudget is the Budget of zero Options.
+const DefaultBudget = 0.03
+
+// leastBudget leaves about one window a minute.
+const leastBudget = 0.001
+
 // Options say how to record. The zero value records with the best tier, in memory.
 type Options struct {
 	// Tier is the tier to use, or "" for the best one that works.
@@ -41,9 +48,9 @@ type Options struct {
 	FirstInterval time.Duration
 	// SampleRate is in samples a second on each CPU. With 0 it is 499, and less above 16 CPUs.
 	SampleRate int
-	// EveryCall counts the calls on files and sockets all the time. Otherwise that pauses while it would take over 1% of a CPU.
-	EveryCall bool
-	Label     string
+	// Budget is the share of the busiest CPU that the ebpf tier's hooks may take. 0 means DefaultBudget, and 1 records everything.
+	Budget float64
+	Label  string
 	// Work overrides what the workload declares for the whole run.
 	Work *recording.Work
 	// Counter tells the work from outside the workload.
@@ -82,6 +89,8 @@ func (o Options) Check() error {
 		return fmt.Errorf("the interval must be from %v to %v, not %v", minInterval, maxInterval, o.Interval)
 	case o.SampleRate < 0 || o.SampleRate > maxSampleRate:
 		return fmt.Errorf("the sample rate must be from 1 to %d a second, not %d", maxSampleRate, o.SampleRate)
+	case o.Budget != 0 && !(o.Budget >= leastBudget && o.Budget <= 1):
+		return fmt.Errorf("the budget must be from %v%% to 100%%, not %.3g%%", 100*leastBudget, 100*o.Budget)
 	case o.Work != nil && (!(o.Work.Amount > 0) || math.IsInf(o.Work.Amount, 0)):
 		return fmt.Errorf("the amount of work must be above zero, not %v", o.Work.Amount)
 	}
@@ -89,6 +98,14 @@ func (o Options) Check() error {
 }
 
 func (o Options) keepsSlices() bool { return o.KeepSlices || o.Writer == nil && o.OnSlice == nil }
+
+// budget is as in tier.Config.
+func (o Options) budget() float64 {
+	if o.Budget == 1 {
+		return 0
+	}
+	return cmp.Or(o.Budget, DefaultBudget)
+}
 
 func (o Options) sampleRate(cpus int) int {
 	if o.SampleRate != 0 {

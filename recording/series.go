@@ -70,9 +70,14 @@ const (
 	// DeclaredWork is what the workload reported. Of is the unit.
 	DeclaredWork = "work"
 
-	// ProfilerCPU is the recorder's own CPU time, and ProfilerHooks its time in the kernel's hooks.
+	// ProfilerCPU is the recorder's own CPU time, and ProfilerHooks what its hooks and samples cost all CPUs.
 	ProfilerCPU   = "profiler.cpu"
 	ProfilerHooks = "profiler.hooks"
+	// In a slice with an Unseen part, the workload's pace while the hooks were attached and while they were not.
+	// Only their ratio means anything, since the unit is whichever counter follows the work best.
+	PaceSeen   = "profiler.pace_seen"
+	PaceUnseen = "profiler.pace_unseen"
+
 	// Lost counts what did not fit. Of is "threads", "intervals", "stacks", "samples", "requests" to disks,
 	// "replies" on sockets or "calls".
 	Lost = "lost"

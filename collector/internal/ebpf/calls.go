@@ -43,14 +43,17 @@ func (s *source) cutCalls(slice *recording.Slice) error {
 		return err
 	}
 	// Calls that came between a cut and the detaching of the hooks are left out, with the rest of their slice.
-	if s.tracing.attached() {
+	if s.tracing.attached {
 		from, to := max(s.Clock.At(s.tracing.since), slice.Start), min(s.Clock.At(cmp.Or(stopped, s.cut)), slice.End)
 		use.Traced = max(to-from, 1)
 		s.addCalls(use, use.Traced)
 	}
-	cost, lost, err := s.tracing.steer(slice.Length(), stopped != 0)
+	next := cmp.Or(s.windows.plan.Window, slice.Length())
+	if s.windows.closing {
+		next = 0
+	}
+	lost, err := s.tracing.steer(slice.Length(), s.machine.inCallHooks, next, stopped != 0)
 	s.Builder.Count(slice, recording.Lost, "calls", lost)
-	s.machine.callHooks = uint64(cost)
 	if err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@
 package ebpf
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"sync/atomic"
@@ -49,8 +50,12 @@ func (c *connections) take(cut uint64) error {
 		}
 		c.memory = unsafe.Slice((*bpf.KernelConnection)(unsafe.Pointer(&memory[0])), len(memory)/connectionBytes)
 	}
+	var failure error
 	add := func(entry, original *bpf.KernelConnection) {
-		if found := (openConnection{*entry, original}); found.Began != 0 && found.Began < cut && found.Turns < oneWayTurns && found.Window == uint16(c.window) {
+		switch found := (openConnection{*entry, original}); {
+		case found.Window != uint16(c.window):
+			failure = cmp.Or(failure, c.forget(&found))
+		case found.Began != 0 && found.Began < cut && found.Turns < oneWayTurns:
 			c.open = append(c.open, found)
 		}
 	}
@@ -67,7 +72,7 @@ func (c *connections) take(cut uint64) error {
 	for i := range c.more.values {
 		add(&c.more.values[i], nil)
 	}
-	return err
+	return cmp.Or(err, failure)
 }
 
 const connectionBytes = int(unsafe.Sizeof(bpf.KernelConnection{}))

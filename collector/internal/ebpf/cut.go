@@ -3,7 +3,9 @@
 package ebpf
 
 import (
+	"cmp"
 	"errors"
+	"maps"
 	"unsafe"
 
 	"lull/bpf"
@@ -12,18 +14,16 @@ import (
 	"lull/recording"
 )
 
-// Cut ends a slice. The order matters: after the flip, a cycle that spans the
-// cut is either still open in the copy of the threads, or is in the ring.
-func (s *source) Cut(slice *recording.Slice) error {
-	if err := s.begin(); err != nil {
-		return err
-	}
+// cutSlice ends a slice, a window or a gap. The order matters: after the flip, a cycle
+// that spans the cut is either still open in the copy of the threads, or is in the ring.
+func (s *source) cutSlice(slice *recording.Slice) error {
+	bits := s.times.ticks.bits
 	ended := s.cut
 	if err := s.flip(); err != nil {
 		return err
 	}
 	slice.End = s.Clock.At(s.cut)
-	s.times.from, s.times.to = s.Clock.Monotonic(slice.Start), s.cut
+	s.times.from, s.times.to, s.times.isGap = s.Clock.Monotonic(slice.Start), s.cut, s.windows.last != nil
 	slice.Ticks = s.times.ticks.begin(s.times.from, s.times.to, s.Clock)
 	if err := errors.Join(s.threads.take(), s.connections.take(s.cut), s.collectCalls(ended), s.inbox.receive(), s.totals.collect(s.hooks, ended)); err != nil {
 		return err
@@ -40,11 +40,15 @@ func (s *source) Cut(slice *recording.Slice) error {
 	s.takeTotals()
 	s.takeOpenCycles(slice)
 	slice.Times = append(slice.Times, s.times.finish()...)
-	s.times.ticks.finish(slice)
+	if s.times.ticks.finish(slice); s.times.isGap {
+		s.times.ticks.bits = bits
+	}
+	s.times.ticks.fit(cmp.Or(s.windows.plan.Window, min(slice.Length(), cmp.Or(s.windows.interval, slice.Length()))))
 	s.readTitles(slice)
-	err := errors.Join(s.cutCalls(slice), s.cutMachine(slice))
+	err := errors.Join(s.cutMachine(slice), s.cutCalls(slice))
 	s.registry.sweep(slice, s.cut)
-	return errors.Join(err, requestsErr, s.hookSocketCalls(s.mayUseSockets(slice)), s.steer(), s.adoptAgain())
+	s.usesSockets = s.mayUseSockets(slice) || s.times.isGap && s.usesSockets
+	return errors.Join(err, requestsErr, s.hookSocketCalls(s.usesSockets), s.steer(), s.adoptAgain())
 }
 
 // steer tells the programs what to gather in the slice that has begun.
@@ -67,7 +71,7 @@ func (s *source) flip() error {
 }
 
 func (s *source) cutMachine(slice *recording.Slice) error {
-	s.machine.cutDisks(slice, s.cut)
+	s.machine.cutDisks(slice, s.cut, s.windows.slowdown)
 	s.machine.addRequests(slice, &s.totals.requests, &s.registry)
 	lost := s.lostIntervals
 	s.lostIntervals = 0
@@ -231,7 +235,12 @@ func (s *source) takeOpenCycles(slice *recording.Slice) {
 		}
 		at, taken := t.sleeps.taken[cycle.Off]
 		asleep := !t.hidden && cycle.Off != 0 && cycle.Woken < cycle.Off
-		if !taken && asleep && cycle.Off+procStackAfter < s.cut && t.askedAt != cycle.Off && asked < procStacksPerCut {
+		// A sleep that began in a gap is taken to be like the thread's others in that call, unless it outlasts the window.
+		likeOthers := s.times.isGap && cycle.Off > s.times.from && t.sleeps.draw(cycle).stack != 0
+		if s.times.isGap {
+			maps.DeleteFunc(t.sleeps.taken, func(off uint64, _ place) bool { return off != cycle.Off && off < s.cut })
+		}
+		if !taken && asleep && !likeOthers && cycle.Off+procStackAfter < s.cut && t.askedAt != cycle.Off && asked < procStacksPerCut {
 			asked++
 			t.askedAt = cycle.Off
 			at = s.placeFromProc(t, cycle)

@@ -14,3 +14,10 @@ func TestLongInGuests(t *testing.T) {
 	options.Timeout = 10 * time.Minute
 	guest.Tests(t, options, guestTests...)
 }
+
+func TestLongTenThousandWindows(t *testing.T) {
+	options := guestOptions
+	if options.Timeout = time.Hour; guest.Enter(t, options) {
+		cycleUnderLoad(t, 10_000, 0)
+	}
+}

@@ -25,6 +25,8 @@ var guestTests = []string{
 	"TestFullMapsCountTheirLosses",
 	"TestTablesTakeWhatFindsNoPlace",
 	"TestExtentsAreReadFromMemory",
+	"TestWindowsKeepBytesAndLivesWhole",
+	"TestAWaitThatEndsInAGapKeepsItsWaker",
 }
 
 // Every test loads all the programs, so the kernels can share the tests. TestLongInGuests runs each on all.

@@ -3,6 +3,7 @@
 package ebpf
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
@@ -18,25 +19,44 @@ type machine struct {
 	hooks   *bpf.Hooks
 	builder *recording.Builder
 	cpus    []bpf.KernelCpu
-	// callHooks is the estimate of what the hooks on system calls took in this slice.
-	callHooks uint64
-	last      []bpf.KernelCpuTotals
-	disks     [256]bpf.KernelDisk
-	lastDisk  [256]bpf.KernelDisk
+	// inCallHooks is what the hooks on system calls took of the busiest CPU in the last slice.
+	inCallHooks time.Duration
+	// last holds the totals at the last cut, and charged the time in hooks that busiestCPU has told of.
+	last     []bpf.KernelCpuTotals
+	charged  []uint64
+	disks    [256]bpf.KernelDisk
+	lastDisk [256]bpf.KernelDisk
 }
 
 func newMachine(h *bpf.Hooks, builder *recording.Builder) *machine {
 	cpus := ebpf.MustPossibleCPU() // loading has read it without error
 	return &machine{
 		hooks: h, builder: builder,
-		cpus: make([]bpf.KernelCpu, cpus), last: make([]bpf.KernelCpuTotals, cpus),
+		cpus: make([]bpf.KernelCpu, cpus), last: make([]bpf.KernelCpuTotals, cpus), charged: make([]uint64, cpus),
 	}
+}
+
+func (m *machine) readCPUs() error {
+	if err := m.hooks.Maps[bpf.KernelMapCpus].Lookup(uint32(0), m.cpus); err != nil {
+		return fmt.Errorf("reading BPF counters: %w", err)
+	}
+	return nil
+}
+
+// busiestCPU returns the most that Lull's hooks and samples have cost one CPU since it was last asked.
+func (m *machine) busiestCPU() (most time.Duration, err error) {
+	err = m.readCPUs()
+	for cpu := range m.cpus {
+		t := &m.cpus[cpu].Totals
+		most = max(most, time.Duration(advance(&m.charged[cpu], trueCost*(t.Hooks+t.CallHooks+t.Sampling))))
+	}
+	return most, err
 }
 
 // cutCPUs adds the per-CPU totals to a slice, with the losses that were counted outside the kernel.
 func (m *machine) cutCPUs(slice *recording.Slice, lostIntervals uint64) error {
-	if err := m.hooks.Maps[bpf.KernelMapCpus].Lookup(uint32(0), m.cpus); err != nil {
-		return fmt.Errorf("reading BPF counters: %w", err)
+	if err := m.readCPUs(); err != nil {
+		return err
 	}
 	count := func(name, of string, sum uint64, field func(*bpf.KernelCpuTotals) *uint64) {
 		for cpu := range m.cpus {
@@ -44,11 +64,15 @@ func (m *machine) cutCPUs(slice *recording.Slice, lostIntervals uint64) error {
 		}
 		m.builder.Count(slice, name, of, sum)
 	}
-	sampling := m.callHooks
+	var inHooks uint64
+	m.inCallHooks = 0
 	for cpu := range m.cpus {
-		sampling += advance(&m.last[cpu].Sampling, m.cpus[cpu].Totals.Sampling)
+		last, now := &m.last[cpu], &m.cpus[cpu].Totals
+		inCalls := trueCost * advance(&last.CallHooks, now.CallHooks)
+		inHooks += inCalls + trueCost*(advance(&last.Hooks, now.Hooks)+advance(&last.Sampling, now.Sampling))
+		m.inCallHooks = max(m.inCallHooks, time.Duration(inCalls))
 	}
-	count(recording.ProfilerHooks, "", sampling, func(t *bpf.KernelCpuTotals) *uint64 { return &t.Hooks })
+	m.builder.Count(slice, recording.ProfilerHooks, "", inHooks)
 	count(recording.TracedIRQTime, "", 0, func(t *bpf.KernelCpuTotals) *uint64 { return &t.Irq })
 	count(recording.TracedSoftIRQTime, "", 0, func(t *bpf.KernelCpuTotals) *uint64 { return &t.Softirq })
 	count(recording.TimersFired, "", 0, func(t *bpf.KernelCpuTotals) *uint64 { return &t.Timers })
@@ -69,7 +93,17 @@ func (m *machine) readDisks() error {
 	return m.hooks.Variables[bpf.KernelVarDisks].Get(&m.disks)
 }
 
-func (m *machine) cutDisks(slice *recording.Slice, cut uint64) {
+// emptyDisks forgets the requests that were in flight when the last window ended. The hooks must be detached.
+func (m *machine) emptyDisks() error {
+	err := m.readDisks()
+	for slot := range m.disks {
+		m.disks[slot].Depth, m.disks[slot].Busy = 0, max(m.disks[slot].Busy, m.lastDisk[slot].Busy)
+	}
+	return errors.Join(err, m.hooks.Variables[bpf.KernelVarDisks].Set(&m.disks))
+}
+
+// cutDisks takes the number of samples that one stands for.
+func (m *machine) cutDisks(slice *recording.Slice, cut uint64, slowdown uint32) {
 	for slot := range m.disks {
 		disk, last := &m.disks[slot], &m.lastDisk[slot]
 		if disk.Name[0] == 0 {
@@ -80,7 +114,7 @@ func (m *machine) cutDisks(slice *recording.Slice, cut uint64) {
 		}
 		name := m.diskName(uint32(slot))
 		m.builder.Count(slice, recording.DiskBusy, name, min(advance(&last.Busy, disk.Busy), uint64(slice.Length())))
-		m.builder.Count(slice, recording.DiskBusySamples, name, advance(&last.BusySamples, disk.BusySamples))
+		m.builder.Count(slice, recording.DiskBusySamples, name, uint64(slowdown)*advance(&last.BusySamples, disk.BusySamples))
 	}
 }
 

@@ -117,9 +117,6 @@ func reading(run *recording.Run, property recording.Property, match func(recordi
 
 func TestObjectsAreNamedAndCounted(t *testing.T) {
 	trial := begin(t)
-	tracing := &trial.Source.(*source).tracing
-	tracing.always = true
-	must(0, tracing.setQuota(0))
 	folder, run := must(filepath.EvalSymlinks(t.TempDir())), trial.run
 	pid := trial.launch(objectsInName + "=" + folder + " exec " + must(os.Executable()))
 	for done := 0; done == 0; trial.cut() {
@@ -172,15 +169,22 @@ func TestObjectsAreNamedAndCounted(t *testing.T) {
 }
 
 func TestCountingPausesWhileCallsAreFrequent(t *testing.T) {
-	run, _ := record(t, "exec dd if=/dev/zero of=/dev/null bs=1 count=100000 2>/dev/null")
+	const reads = 1_000_000
+	trial := beginWithin(t, 0.03)
+	run, pid := trial.run, trial.launch("exec dd if=/dev/zero of=/dev/null bs=1 count=1000000 2>/dev/null")
+	for done := 0; done == 0; trial.cut() {
+		time.Sleep(30 * time.Millisecond)
+		done, _ = unix.Wait4(pid, nil, unix.WNOHANG, nil)
+	}
 	counted := sumCalls(run, recording.CallRead, func(o recording.Object) bool { return o.Name == "zero" }).Count
 	var traced time.Duration
 	for _, slice := range run.Slices {
 		traced += slice.Objects.Traced
 	}
-	// There are as many writes. A slice's quota goes by the length of the one before, hence the slack.
-	allowed := 2 * (burst + time.Duration(affordable*float64(run.End())))
-	if counted == 0 || time.Duration(2*counted)*costOfFollowed > allowed || traced == 0 || counted < 100000 && traced == run.End() {
-		t.Errorf("%d of 100,000 reads were counted, in %v of %v", counted, traced, run.End())
+	// There are as many writes, and no machine counts a call in less.
+	const leastCost = 100 * time.Nanosecond
+	allowed := time.Duration(forCalls * (float64(startingCredit) + 0.03*float64(time.Second+run.End())))
+	if counted == 0 || counted >= reads || time.Duration(2*counted)*leastCost > allowed || traced == 0 || traced >= run.End() {
+		t.Errorf("%d of %d reads were counted, in %v of %v", counted, reads, traced, run.End())
 	}
 }

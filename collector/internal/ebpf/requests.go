@@ -159,7 +159,7 @@ func drawn(connection, bits uint32, salt uint64) uint32 {
 // thinRequests holds the slice to mostEnded, and chooses how the kernel is to thin the next.
 func (s *source) thinRequests(slice *recording.Slice, salt uint64) {
 	r := &s.requests
-	if len(slice.RequestSpans) < mostEnded/4 && r.thinBits > 0 {
+	if len(slice.RequestSpans) < mostEnded/4 && r.thinBits > 0 && !s.times.isGap {
 		r.thinBits--
 	}
 	const mostBits = 16

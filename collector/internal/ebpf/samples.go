@@ -44,7 +44,7 @@ func (s *source) takeSamples(slice *recording.Slice) {
 	counts := map[recording.Sample]uint32{}
 	s.samples = slices.DeleteFunc(s.samples, func(taken sample) bool {
 		if t := s.registry.byTID[taken.tid]; t != nil && !t.hidden && taken.time <= s.cut {
-			counts[recording.Sample{Thread: t.id, Stack: taken.stack}]++
+			counts[recording.Sample{Thread: t.id, Stack: taken.stack}] += s.windows.slowdown
 		}
 		return taken.time <= s.cut
 	})

@@ -3,11 +3,8 @@
 package ebpf
 
 import (
-	"fmt"
 	"slices"
 	"time"
-
-	"github.com/cilium/ebpf/link"
 
 	"lull/bpf"
 	"lull/recording"
@@ -17,18 +14,11 @@ import (
 const socketTrial = time.Second
 
 // hookSocketCalls attaches or detaches the hook on every system call, where the kernel needs it.
-func (s *source) hookSocketCalls(wanted bool) (err error) {
-	program := s.hooks.Programs[bpf.KernelProgOnSocketCall]
-	switch {
-	case program == nil || wanted == (s.socketCalls != nil):
-	case wanted:
-		if s.socketCalls, err = link.AttachTracing(link.TracingOptions{Program: program}); err != nil {
-			return fmt.Errorf("attaching %s: %w", bpf.KernelProgOnSocketCall, err)
-		}
-	default:
-		err, s.socketCalls = s.socketCalls.Close(), nil
+func (s *source) hookSocketCalls(wanted bool) error {
+	if wanted {
+		return s.hooks.Attach(bpf.KernelProgOnSocketCall)
 	}
-	return err
+	return s.hooks.Detach(bpf.KernelProgOnSocketCall)
 }
 
 // mayUseSockets spares a workload that has shown no socket the hook on every system call.

@@ -10,12 +10,13 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"time"
 
-	"github.com/cilium/ebpf/link"
 	"github.com/cilium/ebpf/ringbuf"
 	"golang.org/x/sys/unix"
 
 	"lull/bpf"
+	"lull/collector/internal/governor"
 	"lull/collector/internal/perfevent"
 	"lull/collector/internal/symbols"
 	"lull/collector/internal/tier"
@@ -40,7 +41,9 @@ type source struct {
 	connections connections
 	listeners   map[uint64]*listener // by socket
 	memory      memoryReader
-	socketCalls link.Link // see hookSocketCalls
+	usesSockets bool // see mayUseSockets
+	segments    segments
+	windows     windows
 	objects     *objects
 	tracing     tracing
 	calls       calls
@@ -74,7 +77,10 @@ func (s *source) open() (err error) {
 	}
 	s.nameHooks()
 	s.connections.hooks, s.requests, s.listeners = s.hooks, newRequests(), map[uint64]*listener{}
-	s.objects, s.tracing = newObjects(s.hooks, s.Builder), newTracing(s.hooks, s.EveryCall)
+	if s.windows.slowdown = 1; s.Budget > 0 {
+		s.windows.Governor, s.windows.estimator = governor.New(s.Budget), governor.NewEstimator(s.Builder)
+	}
+	s.objects, s.tracing, s.usesSockets = newObjects(s.hooks, s.Builder), newTracing(s.hooks, s.windows.Governor), true
 	if err := s.tracing.attach(0); err != nil {
 		return err
 	}
@@ -121,12 +127,17 @@ func (s *source) begin() error {
 	if err := errors.Join(s.flip(), s.totals.collect(s.hooks, 0)); err != nil {
 		return err
 	}
-	return s.cutMachine(&discarded)
+	_, err := s.machine.busiestCPU()
+	return errors.Join(err, s.cutMachine(&discarded))
 }
 
 func (s *source) Launch(start func() (int, error)) (int, error) {
+	if s.windows.Governor != nil {
+		s.windows.Balance += startingCredit
+		s.tracing.account.Balance += time.Duration(forCalls * float64(startingCredit))
+	}
 	launcher := s.hooks.Variables[bpf.KernelVarLauncher]
-	if err := errors.Join(s.begin(), s.survey(), launcher.Set(uint32(unix.Gettid()))); err != nil {
+	if err := errors.Join(s.begin(), s.tracing.setQuota(0), s.survey(), launcher.Set(uint32(unix.Gettid()))); err != nil {
 		return 0, err
 	}
 	defer func() { _ = launcher.Set(uint32(0)) }() // the same write has just worked
@@ -181,9 +192,6 @@ func (s *source) Exited(int) {}
 
 func (s *source) Close() error {
 	err := s.connections.close()
-	if s.socketCalls != nil {
-		err = errors.Join(err, s.hookSocketCalls(false))
-	}
 	if s.sampling != nil {
 		err = errors.Join(err, s.sampling.Close())
 	}
@@ -191,7 +199,7 @@ func (s *source) Close() error {
 		err = errors.Join(err, s.inbox.ring.Close())
 	}
 	if s.hooks != nil {
-		err = errors.Join(err, s.tracing.detach(), s.hooks.Close())
+		err = errors.Join(err, s.hooks.Close())
 	}
 	s.resolver.Close()
 	return err

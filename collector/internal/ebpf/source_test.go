@@ -27,11 +27,13 @@ type trial struct {
 	run   *recording.Run
 }
 
-func begin(t *testing.T) *trial {
+func begin(t *testing.T) *trial { return beginWithin(t, 0) }
+
+func beginWithin(t *testing.T, budget float64) *trial {
 	need.Root(t)
 	builder := recording.NewBuilder(recording.Info{})
 	trial := &trial{T: t, run: builder.Run}
-	source, err := Open(tier.Config{Builder: builder, Clock: &trial.clock, SampleRate: 499})
+	source, err := Open(tier.Config{Builder: builder, Clock: &trial.clock, SampleRate: 499, Budget: budget})
 	if err != nil {
 		t.Fatalf("%+v", err)
 	}

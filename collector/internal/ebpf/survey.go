@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"lull/bpf"
+	"lull/collector/internal/governor"
 )
 
 // mostServersDeep is how many servers in a row a survey follows open calls into.
@@ -17,12 +18,12 @@ const mostServersDeep = 4
 func (s *source) survey() error {
 	for distance := uint8(1); ; distance++ {
 		ends, err := s.hooks.Survey()
-		if err != nil || distance > mostServersDeep {
+		if s.segments.count(ends, &s.registry); err != nil || distance > mostServersDeep {
 			return err
 		}
 		called := map[uint32]bool{}
 		for _, end := range ends {
-			called[end.Id] = called[end.Id] || isClient(uint8(end.Role))
+			called[end.Id] = end.Id != 0 && (called[end.Id] || isClient(uint8(end.Role)))
 		}
 		var pids []int
 		for _, end := range ends {
@@ -38,4 +39,23 @@ func (s *source) survey() error {
 			return err
 		}
 	}
+}
+
+// segments counts those that clients have sent on the watched processes' connections.
+type segments struct {
+	flows   map[governor.Flow]uint64
+	sockets map[uint32]uint32 // by inode, at the last survey
+}
+
+func (c *segments) count(ends []bpf.KernelSocketEnd, r *registry) {
+	flows, sockets := map[governor.Flow]uint64{}, make(map[uint32]uint32, len(ends))
+	for _, end := range ends {
+		t := r.watched[end.Thread]
+		if _, shared := sockets[end.Inode]; shared || t == nil || end.Segments == 0 {
+			continue
+		}
+		flow := governor.Flow{Process: r.builder.Run.Threads[t.id].Leader, Client: isClient(uint8(end.Role))}
+		flows[flow], sockets[end.Inode] = max(flows[flow], c.flows[flow])+uint64(end.Segments-c.sockets[end.Inode]), end.Segments
+	}
+	c.flows, c.sockets = flows, sockets
 }

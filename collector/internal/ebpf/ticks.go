@@ -7,6 +7,7 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -72,8 +73,11 @@ func (t *ticks) finish(slice *recording.Slice) {
 	case len(slice.Spans)+len(slice.RequestSpans) < manySpans/4:
 		t.bits--
 	}
-	length := uint64(slice.Length())
-	t.bits = max(min(t.bits, coarseEnough(length, 2*fewTicks)), coarseEnough(length, manyTicks))
+}
+
+// fit takes the length that the next slice is likely to have.
+func (t *ticks) fit(length time.Duration) {
+	t.bits = max(min(t.bits, coarseEnough(uint64(length), 2*fewTicks)), coarseEnough(uint64(length), manyTicks))
 }
 
 func spanOf(t recording.Time, length uint64) recording.Span {

@@ -16,10 +16,12 @@ import (
 type sliceTimes struct {
 	registry *registry
 	from, to uint64 // the slice, in monotonic time
-	ticks    ticks
-	times    []recording.Time
-	index    map[recording.Time]int // by a Time with no amounts
-	running  map[*thread]time.Duration
+	// isGap is true if the hooks were detached. Only the ends of earlier waits are then true.
+	isGap   bool
+	ticks   ticks
+	times   []recording.Time
+	index   map[recording.Time]int // by a Time with no amounts
+	running map[*thread]time.Duration
 	// holding has the processes with a request or a call open at the cut, by global id.
 	holding map[uint32]bool
 }
@@ -141,7 +143,9 @@ func (s *sliceTimes) addSleep(t *thread, cycle *bpf.KernelCycle, at place) {
 		if t.openSince == cycle.Off && t.openStack == at.stack {
 			return // an earlier slice has said it all
 		}
-		t.openSince, t.openStack = cycle.Off, at.stack
+		if !s.isGap || cycle.Off < s.from {
+			t.openSince, t.openStack = cycle.Off, at.stack
+		}
 	} else {
 		entry.Count = 1
 		if cycle.Off < s.from {

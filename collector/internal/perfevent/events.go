@@ -195,3 +195,16 @@ func (e *Events) explain(err error) error {
 	return fmt.Errorf("perf_event_open: %w: kernel stacks need %s or sysctl kernel.perf_event_paranoid=%d (it is %s)",
 		err, capability, needed, setting)
 }
+
+// SlowDown has the timers take one sample where they would take so many.
+func (e *Events) SlowDown(times int) error {
+	period := uint64(e.Period()) * uint64(times)
+	for key, ring := range e.rings {
+		if key.event == clockEvent {
+			if _, _, failure := unix.Syscall(unix.SYS_IOCTL, uintptr(ring.fd), unix.PERF_EVENT_IOC_PERIOD, uintptr(unsafe.Pointer(&period))); failure != 0 {
+				return os.NewSyscallError("set the period of a perf event", failure)
+			}
+		}
+	}
+	return nil
+}

@@ -34,6 +34,16 @@ type Drainer interface {
 	Drain()
 }
 
+// A Governed Source keeps to a budget, and so has a say in when slices are cut.
+type Governed interface {
+	// Next returns the instant at which Steer should be called, given that at which a cut is due.
+	Next(due time.Duration) time.Duration
+	// Steer does what the budget asks for now, and reports whether to cut. interval is the length that slices should have.
+	Steer(due bool, interval time.Duration) (cut bool, err error)
+	// Complete follows each Cut, once the slice has its last End and the machine's counters.
+	Complete(slice *recording.Slice)
+}
+
 // Config is what every source is opened with.
 type Config struct {
 	Builder *recording.Builder
@@ -41,8 +51,8 @@ type Config struct {
 	Clock *Clock
 	// SampleRate is the wanted number of samples a second, on each CPU.
 	SampleRate int
-	// EveryCall has the calls on files and sockets counted in every slice, whatever that costs.
-	EveryCall bool
+	// Budget is the share of the busiest CPU that hooks may take, or 0 for no limit.
+	Budget float64
 }
 
 // A Clock places CLOCK_MONOTONIC, which BPF and perf events use, in a run.

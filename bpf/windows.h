@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+// What keeps the watched threads' state true across the time in which the scheduler's hooks are detached.
+#pragma once
+
+#include "sched.h"
+
+struct thread_poll {
+	u32 thread;
+	u32 held; // its sleep is uninterruptible, or it is stopped
+	u32 switches, sleeps;
+	u64 cpu, calls;
+	u64 asleep_since; // 0 unless it is asleep
+};
+
+// The state of a thread that no hook has seen since this time may be out of date.
+volatile u64 stale_before;
+
+// end_unseen reports the end of a wait that a window had seen. Its waker is known if on_waking was still attached.
+static __always_inline void end_unseen(struct cpu *cpu, struct cycle *cycle, u64 now)
+{
+	if (cycle->off && cycle->off <= closed && !(cycle->key.flags & WAIT_PREEMPTED)) {
+		cycle->woken = cycle->woken ?: now;
+		cycle->key.length = length_class(cycle->woken - cycle->off);
+		send_cycle(cpu, cycle, now);
+	}
+	*cycle = (struct cycle){.on = now, .key.thread = cycle->key.thread};
+}
+
+// catch_up gives a thread its present state, unless it is still in the one that was last seen.
+static __always_inline void catch_up(struct cpu *cpu, struct thread *thread, struct task_struct *task)
+{
+	struct cycle *cycle = &thread->cycle;
+	bool on_cpu = bpf_core_field_exists(task->on_cpu) && task->on_cpu;
+	u32 state = on_cpu ? 0 : task_state(task);
+
+	if (state && cycle->off && !cycle->woken && thread->counters.switches == (u32)(task->nvcsw + task->nivcsw))
+		return;
+	u64 now = bpf_ktime_get_ns();
+
+	end_unseen(cpu, cycle, now);
+	thread->delivered = 0;
+	if (on_cpu)
+		return;
+	cycle->off = now;
+	if (state) {
+		struct entry entry = task_entry(task);
+
+		cycle->key.flags = sleep_flags(task, state);
+		cycle->key.site = sleep_site(&entry);
+	} else {
+		cycle->woken = now;
+		cycle->key.flags = WAIT_PREEMPTED;
+	}
+}
+
+// poll_threads writes the counters of every watched thread, and brings stale ones up to date.
+SEC("iter/task")
+int poll_threads(struct bpf_iter__task *iterator)
+{
+	struct task_struct *task = iterator->task;
+	struct cpu *cpu = this_cpu();
+
+	if (!task || !cpu)
+		return 0;
+	struct thread *thread = watched(address(task));
+
+	if (!thread)
+		return 0;
+	struct cycle *cycle = &thread->cycle;
+	struct counters *counters = &thread->counters;
+
+	if (cycle->on < stale_before && cycle->off < stale_before && cycle->woken < stale_before)
+		catch_up(cpu, thread, task);
+	refresh(thread, task);
+	struct thread_poll poll = {
+		cycle->key.thread, cycle->key.flags & (WAIT_UNINTERRUPTIBLE | WAIT_STOPPED), counters->switches, counters->sleeps,
+		counters->cpu, counters->read_calls + counters->write_calls, cycle->woken ? 0 : cycle->off,
+	};
+
+	bpf_seq_write(iterator->meta->seq, &poll, sizeof(poll));
+	return 0;
+}
+
+static __always_inline void retire_unseen(struct thread *thread, u64 task)
+{
+	struct cpu *cpu = this_cpu();
+	u64 now = bpf_ktime_get_ns();
+
+	if (cpu) {
+		end_unseen(cpu, &thread->cycle, now);
+		retire(cpu, thread, task, now);
+	}
+}
+
+// The last switch may come after the parent has seen the exit and the recording has ended, or not be seen at all.
+HOOK(on_task_exit, sched_process_exit)
+{
+	struct task_struct *task = (void *)args[0];
+	u64 at = address(task);
+	struct thread *thread = watched(at);
+
+	if (!thread)
+		return 0;
+	refresh(thread, task);
+	if (detached)
+		retire_unseen(thread, at);
+	return 0;
+}
+
+// A window may end between a task's exit and its last switch.
+HOOK(on_task_free, sched_process_free)
+{
+	u64 at = address((void *)args[0]);
+	struct thread *thread = watched(at);
+
+	if (thread)
+		retire_unseen(thread, at);
+	return 0;
+}

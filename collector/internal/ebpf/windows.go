@@ -1,0 +1,244 @@
+//go:build linux
+
+package ebpf
+
+import (
+	"errors"
+	"maps"
+	"math"
+	"slices"
+	"time"
+
+	"lull/bpf"
+	"lull/collector/internal/governor"
+	"lull/collector/internal/monotonic"
+	"lull/recording"
+)
+
+const (
+	// trueCost is how many times the time in a hook its task loses. The rest goes to the tracepoint, and to caches that the hook has cooled.
+	trueCost = 2
+	// startingCredit is what a command may lose beyond its budget, so that a short one is recorded exactly.
+	startingCredit = 150 * time.Millisecond
+	// gapSampleRate is about how many samples a second are taken on a CPU while the hooks are held to windows.
+	gapSampleRate = 99
+	// Polls of the threads take at most one part in pollSpacing of the time.
+	pollSpacing = 300
+)
+
+// windows attaches and detaches the hooks as a governor plans.
+type windows struct {
+	// Governor is nil if there is no budget.
+	*governor.Governor
+	estimator *governor.Estimator
+	plan      governor.Plan
+	interval  time.Duration
+	// The present window or gap began at since and is planned to last until until. The hooks have taken spent in it.
+	since, until, spent time.Duration
+	// settled is when the account was last settled, and nextCheck when it is next to be.
+	settled, nextCheck time.Duration
+	// prompted is true if the window was opened early, since the workload had changed its pace.
+	prompted bool
+	// closing is true while a window is being cut off.
+	closing bool
+	// last is the window before the present gap, or nil while the hooks are attached. ended is the one whose slice awaits Complete.
+	last, ended *governor.Window
+	// opened is the poll at which the present window began, and polled the latest.
+	opened, polled governor.Poll
+	toll           time.Duration
+	// slowdown is the number of samples that one stands for.
+	slowdown uint32
+}
+
+// Steer is as in tier.Governed.
+func (s *source) Steer(due bool, interval time.Duration) (cut bool, err error) {
+	w := &s.windows
+	if w.Governor == nil {
+		return due, nil
+	}
+	w.interval = interval
+	now, err := s.settle()
+	switch {
+	case err != nil:
+		return false, err
+	case w.last != nil && now >= w.until:
+		return true, nil
+	case w.last != nil:
+		return s.watchGap()
+	case w.plan.Window == 0:
+		return due || w.Balance < 0, nil
+	case now < w.until && w.Balance > -2*w.Most:
+		return false, nil
+	case w.prompted && w.spent.Seconds() < w.Share*(now-w.since).Seconds():
+		return true, nil // a stall that costs little to watch is watched to its end
+	}
+	return false, s.closeWindow()
+}
+
+// Next is as in tier.Governed.
+func (s *source) Next(due time.Duration) time.Duration {
+	switch w := &s.windows; {
+	case w.Governor == nil:
+		return due
+	case w.plan.Window == 0:
+		return min(due, max(w.nextCheck, w.settled+2*w.CheckEvery()))
+	case w.last == nil:
+		return min(w.until, w.settled+2*w.CheckEvery())
+	default:
+		return min(w.until, w.nextCheck)
+	}
+}
+
+// settle charges the account with what the hooks have taken of the busiest CPU.
+func (s *source) settle() (now time.Duration, err error) {
+	w := &s.windows
+	spent, err := s.machine.busiestCPU()
+	now = s.Clock.Now()
+	if w.Settle(spent, now-w.settled); w.plan.Window == 0 {
+		w.Observe(spent, now-w.settled, now-w.settled > w.CheckEvery())
+	}
+	w.spent, w.settled = w.spent+spent, now
+	return now, err
+}
+
+// closeWindow cuts the window off as a slice of its own, which waits for the end of its gap.
+func (s *source) closeWindow() error {
+	w := &s.windows
+	window := &governor.Window{Slice: recording.Slice{Start: w.since}, Opened: w.opened}
+	began := s.Clock.Now()
+	var err error
+	if window.Closed, err = s.pollAll(0); err != nil {
+		return err
+	}
+	w.toll = s.Clock.Now() - began
+	w.closing = true
+	if err := s.cutSlice(&window.Slice); err != nil {
+		return err
+	}
+	w.closing, began = false, s.Clock.Now()
+	err = errors.Join(
+		s.hooks.Variables[bpf.KernelVarClosed].Set(s.cut), s.hooks.Variables[bpf.KernelVarDetached].Set(uint32(1)),
+		s.tracing.detach(), s.hookSocketCalls(false), s.hooks.Detach(bpf.WindowHooks...),
+	)
+	now, settleErr := s.settle()
+	w.Observe(w.spent, now-w.since, false)
+	w.last, w.polled, w.prompted, w.toll = window, window.Closed, false, w.toll+now-began
+	w.since, w.until, w.spent, w.nextCheck = window.End, window.End+w.plan.Gap, 0, now+w.CheckEvery()/8
+	return errors.Join(err, settleErr)
+}
+
+// watchGap polls the threads, and reports whether a window should open at once.
+func (s *source) watchGap() (open bool, err error) {
+	w := &s.windows
+	began := s.Clock.Now()
+	polled, awaited, err := s.poll(math.MaxUint64)
+	if err == nil && (!awaited || w.spent >= w.plan.Tail) {
+		err = s.hooks.Detach(bpf.WakerHooks...)
+	}
+	// The first poll comes early only to end a tail that nothing needs.
+	if polled.At-w.polled.At >= w.CheckEvery()/2 {
+		w.prompted, w.polled = w.Balance > 0 && w.last.Changed(s.Builder.Run, &w.polled, &polled), polled
+	}
+	w.nextCheck = polled.At + max(w.CheckEvery(), min(pollSpacing*(s.Clock.Now()-began), w.plan.Gap/4))
+	return w.prompted, err
+}
+
+// openWindow attaches the hooks, and gives every thread and connection its present state.
+func (s *source) openWindow() (err error) {
+	w := &s.windows
+	began := s.Clock.Now()
+	if _, _, err := s.poll(math.MaxUint64); err != nil {
+		return err
+	}
+	s.connections.window++
+	opened := monotonic.Now()
+	if err := errors.Join(
+		s.machine.emptyDisks(), s.hooks.Variables[bpf.KernelVarWindow].Set(s.connections.window), s.hooks.Variables[bpf.KernelVarOpened].Set(opened),
+		s.hooks.Attach(slices.Concat(bpf.WakerHooks, bpf.WindowHooks)...), s.hookSocketCalls(s.usesSockets), s.hooks.Variables[bpf.KernelVarDetached].Set(uint32(0)),
+	); err != nil {
+		return err
+	}
+	// A thread may have changed its state while the hooks were being attached.
+	w.opened, err = s.pollAll(monotonic.Now())
+	w.PayToll(w.toll + s.Clock.Now() - began)
+	return err
+}
+
+// Cut ends a slice, and begins the next as the governor plans.
+func (s *source) Cut(slice *recording.Slice) error {
+	w := &s.windows
+	if err := s.begin(); err != nil || w.Governor == nil {
+		return errors.Join(err, s.cutSlice(slice))
+	}
+	now, err := s.settle()
+	windowed := w.plan.Window != 0
+	if windowed && w.last == nil {
+		w.Observe(w.spent, now-w.since, false)
+	}
+	switch w.plan = w.Plan(w.interval, windowed); {
+	case err != nil:
+	case w.last != nil:
+		err = s.openWindow()
+	case w.plan.Window != 0:
+		w.opened, err = s.pollAll(0)
+	}
+	if err != nil {
+		return err
+	}
+	start := slice.Start
+	if w.last != nil {
+		slice.Start = w.last.End
+	}
+	err = s.cutSlice(slice)
+	slice.Start, w.last, w.ended, w.prompted = start, nil, w.last, w.prompted && w.plan.Window != 0
+	w.since, w.until, w.spent = slice.End, slice.End+w.plan.Window, 0
+	return errors.Join(err, s.slowSampling())
+}
+
+// Complete is as in tier.Governed.
+func (s *source) Complete(slice *recording.Slice) {
+	w := &s.windows
+	switch {
+	case w.Governor == nil:
+	case w.ended == nil:
+		w.estimator.Pass(slice)
+	default:
+		w.estimator.Origin = s.Clock.At(0)
+		w.estimator.Estimate(slice, w.ended, &w.opened)
+		w.ended = nil
+	}
+}
+
+// slowSampling has fewer samples taken while the hooks are held to windows. They go on in the gaps, and so show the workload as it is.
+func (s *source) slowSampling() error {
+	w, slowdown := &s.windows, uint32(1)
+	if w.plan.Window != 0 {
+		slowdown = uint32(max(1, s.SampleRate/gapSampleRate))
+	}
+	if slowdown == w.slowdown {
+		return nil
+	}
+	w.slowdown = slowdown
+	return s.sampling.SlowDown(int(slowdown))
+}
+
+// poll reads the threads' counters. awaited is true if any still sleeps as it did when the last window ended.
+func (s *source) poll(staleBefore uint64) (p governor.Poll, awaited bool, err error) {
+	threads, err := s.hooks.Poll(staleBefore)
+	p = governor.Poll{At: s.Clock.Now(), Threads: make(map[recording.ThreadID]governor.Counters, len(threads))}
+	for _, found := range threads {
+		if t := s.registry.watched[found.Thread]; t != nil {
+			p.Threads[t.id] = governor.Counters{Switches: found.Switches, Sleeps: found.Sleeps, Calls: found.Calls, CPU: time.Duration(found.Cpu), Held: found.Held != 0}
+			awaited = awaited || found.AsleepSince != 0 && found.AsleepSince <= s.cut
+		}
+	}
+	return p, awaited, err
+}
+
+// pollAll also looks at the sockets.
+func (s *source) pollAll(staleBefore uint64) (governor.Poll, error) {
+	p, _, err := s.poll(staleBefore)
+	err = errors.Join(err, s.survey())
+	p.Segments = maps.Clone(s.segments.flows)
+	return p, err
+}

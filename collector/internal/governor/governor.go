@@ -1,0 +1,104 @@
+// Package governor holds the hooks to a budget, and makes up for what they then do not see.
+//
+// Below the budget the hooks stay attached. Above it they are attached for a window, and detached for a gap of random
+// length. A window and its gap become one slice, in which what the hooks saw is scaled by counters that never stop.
+// Each window's length, and its gap's, is chosen before it opens. What a window holds therefore has no say in its weight.
+//
+// The package does no I/O. Its instants count from the start of the run.
+package governor
+
+import (
+	"math/rand/v2"
+	"time"
+)
+
+// An Account is the CPU time that some hooks may still take.
+type Account struct {
+	// Share is the part of one CPU that it earns. Most is the most that it saves, though it may start with more.
+	Share         float64
+	Most, Balance time.Duration
+}
+
+// Settle ends a stretch of time. A debt is bounded too, so that one burst does not blind Lull for long.
+func (a *Account) Settle(spent, length time.Duration) {
+	a.Balance = max(-2*a.Most, min(a.Balance+scale(length, a.Share)-spent, max(a.Most, a.Balance)))
+}
+
+func scale(d time.Duration, by float64) time.Duration { return time.Duration(float64(d) * by) }
+
+const (
+	// These parts of the budget go to the windows, and to finding wakers after them. The rest is saved for stalls.
+	forWindows, forWakers = 0.75, 0.15
+	// Opening and closing windows takes the recorder at most forToll of the budget, on top of it.
+	forToll = 1.0 / 3
+	// The workload loses about a third of that time, since attaching patches the kernel's text and interrupts every CPU.
+	lostToToll = 1.0 / 3
+
+	shortestWindow, shortestPeriod = 20 * time.Millisecond, 500 * time.Millisecond
+)
+
+// A Governor plans the windows.
+type Governor struct {
+	Account
+	// cost is the share of the busiest CPU that the hooks have lately taken while attached.
+	cost float64
+	// tolls are the latest, of which the least is taken since any may have been delayed.
+	tolls []time.Duration
+	// Random returns a number from 0 to 1.
+	Random func() float64
+}
+
+// New returns a Governor for a share of the busiest CPU.
+func New(budget float64) *Governor {
+	most := scale(2*time.Second, budget)
+	return &Governor{Account: Account{Share: budget, Most: most, Balance: most / 2}, Random: rand.Float64}
+}
+
+// Observe takes what the hooks cost in a stretch for which they were attached. fresh drops what earlier ones showed.
+func (g *Governor) Observe(spent, length time.Duration, fresh bool) {
+	cost := spent.Seconds() / max(length, time.Millisecond).Seconds()
+	if fresh {
+		g.cost = cost
+	}
+	g.cost = (g.cost + cost) / 2
+}
+
+// PayToll takes the time that the recorder needed to close a window and open the next.
+func (g *Governor) PayToll(took time.Duration) {
+	const kept = 4
+	g.tolls = append(g.tolls[max(0, len(g.tolls)-kept+1):], took)
+	g.Settle(scale(g.toll(), lostToToll), 0)
+}
+
+func (g *Governor) toll() (least time.Duration) {
+	for i, toll := range g.tolls {
+		if i == 0 || toll < least {
+			least = toll
+		}
+	}
+	return least
+}
+
+// A Plan is a window and the gap after it. Its zero value keeps the hooks attached.
+type Plan struct {
+	Window, Gap time.Duration
+	// Tail is the CPU time that may go to finding who ends the waits that the window leaves open.
+	Tail time.Duration
+}
+
+// Plan returns what should follow now. Slices should be about interval long or longer. windowed says that the last one had a window.
+func (g *Governor) Plan(interval time.Duration, windowed bool) Plan {
+	if g.Balance >= 0 && (!windowed || g.cost <= forWindows*g.Share) {
+		return Plan{}
+	}
+	cost, lost := max(g.cost, g.Share), scale(g.toll(), lostToToll)
+	period := max(shortestPeriod, interval, scale(g.toll(), 1/(forToll*g.Share)), scale(scale(shortestWindow, cost)+lost, 1/(forWindows*g.Share)))
+	window := scale(scale(period, forWindows*g.Share)-lost, 1/cost)
+	debt := scale(max(0, -g.Balance), 1/g.Share)
+	return Plan{Window: window, Gap: scale(period-window+debt/2, 0.5+g.Random()), Tail: scale(period, forWakers*g.Share)}
+}
+
+// CheckEvery is the time between two looks at the account while the hooks are attached, and between two polls of the threads in a gap.
+func (g *Governor) CheckEvery() time.Duration {
+	return min(max(scale(1500*time.Microsecond, 1/g.Share), 50*time.Millisecond), time.Second)
+}

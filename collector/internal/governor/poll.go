@@ -1,0 +1,83 @@
+package governor
+
+import (
+	"time"
+
+	"lull/recording"
+)
+
+// A Poll is a reading of the counters that cost nothing.
+type Poll struct {
+	At      time.Duration
+	Threads map[recording.ThreadID]Counters
+	// Segments counts those that clients have sent over TCP. It is read only at the edges of a window.
+	Segments map[Flow]uint64
+}
+
+// Counters are a thread's since its birth. The first two may wrap around.
+type Counters struct {
+	Switches, Sleeps uint32
+	// Calls counts its reads and writes.
+	Calls uint64
+	CPU   time.Duration
+	// Held is true if it is in an uninterruptible sleep, or stopped.
+	Held bool
+}
+
+// A Flow is the requests that one process answers, or the calls that it makes.
+type Flow struct {
+	Process recording.ThreadID
+	Client  bool
+}
+
+// growth returns how much a thread's counters grew until a later poll. It is zero unless both have the thread.
+func (p *Poll) growth(later *Poll, thread recording.ThreadID) Counters {
+	before, was := p.Threads[thread]
+	after, is := later.Threads[thread]
+	if !was || !is {
+		return Counters{}
+	}
+	return Counters{after.Switches - before.Switches, after.Sleeps - before.Sleeps, after.Calls - before.Calls, after.CPU - before.CPU, after.Held}
+}
+
+// A pace is a number of switches, of reads and writes, and of milliseconds on a CPU.
+type pace [3]float64
+
+func (p pace) plus(c Counters, times float64) pace {
+	return pace{p[0] + times*float64(c.Switches), p[1] + times*float64(c.Calls), p[2] + times*1000*c.CPU.Seconds()}
+}
+
+// apart is both the number of events and the ratio from which two paces differ beyond chance, and beyond what the hooks do to one.
+const apart = 16
+
+func (p pace) collapsedTo(other pace) bool {
+	return p[0] >= apart*max(other[0], 1) || p[1] >= apart*max(other[1], 1) || p[2] >= apart*max(other[2], 1)
+}
+
+// Changed reports whether a window no longer stands for the workload: between two polls, one of its programs
+// has stalled or has come to life, or one of its busy threads has been held throughout.
+func (w *Window) Changed(run *recording.Run, before, after *Poll) bool {
+	times := (after.At - before.At).Seconds() / w.Length().Seconds()
+	expected, actual := map[string]pace{}, map[string]pace{}
+	for id := range w.Closed.Threads {
+		if thread := &run.Threads[id]; !thread.Outside {
+			expected[thread.Process] = expected[thread.Process].plus(w.Opened.growth(&w.Closed, id), times)
+		}
+	}
+	for id := range after.Threads {
+		thread, grown := &run.Threads[id], before.growth(after, id)
+		if thread.Outside {
+			continue
+		}
+		if grown.Held && grown.Switches == 0 && times*float64(w.Opened.growth(&w.Closed, id).Switches) >= apart {
+			return true
+		}
+		actual[thread.Process], expected[thread.Process] = actual[thread.Process].plus(grown, 1), expected[thread.Process]
+	}
+	for program, was := range expected {
+		if was.collapsedTo(actual[program]) || actual[program].collapsedTo(was) {
+			return true
+		}
+	}
+	return false
+}
