@@ -4,12 +4,14 @@ package ebpf
 
 import (
 	"io"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
 
 	"golang.org/x/sys/unix"
 
+	"lull/bpf"
 	"lull/recording"
 )
 
@@ -105,6 +107,10 @@ func TestWindowsKeepBytesAndLivesWhole(t *testing.T) {
 
 func TestAWaitThatEndsInAGapKeepsItsWaker(t *testing.T) {
 	trial, s := beginInWindows(t)
+	var offset int64
+	if must(0, s.hooks.Variables[bpf.KernelVarPreemptOffset].Get(&offset)); offset == 0 && runtime.GOARCH == "amd64" {
+		t.Skip("this kernel's BTF does not say where the preempt count is")
+	}
 	pipe := t.TempDir() + "/pipe"
 	must(0, unix.Mkfifo(pipe, 0o600))
 	// The count to 20,000 lets a sample teach the programs what an interrupt looks like.
