@@ -222,6 +222,10 @@ type Cost struct {
 	RecorderSeconds float64 `json:"recorder_seconds"`
 	// InlineSeconds is wall time that hooks and sampling took from the workload.
 	InlineSeconds float64 `json:"inline_seconds"`
+	// Coverage is the share of the time for which the hooks were attached, if the budget kept that below 1.
+	// Slowdown is then how much of its pace the workload lost in those windows, if there were enough of them to tell.
+	Coverage float64   `json:"coverage,omitempty"`
+	Slowdown *Interval `json:"slowdown,omitempty"`
 	// Lost counts what did not fit, by kind.
 	Lost map[string]float64 `json:"lost,omitempty"`
 }

@@ -65,7 +65,7 @@ func newRequests(s *measure.Side) *Requests {
 		Role: string(s.Served.Role), Count: s.Served.Finished, Mean: s.Served.Mean(), Open: s.Open(),
 		Waiting: s.Served.Stuck, Oldest: s.Served.Oldest.Seconds(), Dormant: s.Served.Dormant,
 		Stalls: convert(s.Served.Stalls, func(found measure.Stall) Stall {
-			stall := Stall{Start: found.Began.Seconds(), Seconds: found.Length().Seconds(), Ongoing: found.Has(recording.RequestOpen), Roots: partRoots(s, found.Roots)}
+			stall := Stall{Start: found.Began.Seconds(), Seconds: found.Length().Seconds(), Ongoing: found.Has(recording.RequestOpen) && found.Ended >= found.Run.End(), Roots: partRoots(s, found.Roots)}
 			if !found.Run.Started.IsZero() {
 				stall.Time = found.Run.Started.Add(found.Began)
 			}

@@ -22,8 +22,10 @@ import (
 // A Root is a chain of tasks that wait for each other, and what the last of them spent the time on.
 type Root struct {
 	// Share is of the wall time in a Report, and of the change in a Diff. In a Diff without shares, it is of the new side's time.
-	Share float64     `json:"share"`
-	Cause cause.Cause `json:"cause"`
+	Share float64 `json:"share"`
+	// Interval bounds Share, where it is an estimate from windows.
+	Interval *Interval   `json:"interval,omitempty"`
+	Cause    cause.Cause `json:"cause"`
 	// Chain names the tasks, from the workload on. Hops says for each but the last what it waited on.
 	Chain []string `json:"chain"`
 	Hops  []string `json:"hops,omitempty"`
@@ -117,8 +119,18 @@ func newRoot(s *measure.Side, r *roots.Root, share float64, text string, found [
 	return root
 }
 
+// within gives a root's share a margin, unless that is 0.
+func (r Root) within(margin float64) Root {
+	if margin > 0 {
+		r.Interval = &Interval{Low: r.Share - margin, High: r.Share + margin}
+	}
+	return r
+}
+
 func sideRoots(s *measure.Side, found []findings.Finding) []Root {
-	return shorten(convert(s.Roots, func(r *roots.Root) Root { return newRoot(s, r, r.Seconds/s.Wall, wording.Root(s, r), found) }))
+	return shorten(convert(s.Roots, func(r *roots.Root) Root {
+		return newRoot(s, r, r.Seconds/s.Wall, wording.Root(s, r), found).within(r.Margin / s.Wall)
+	}))
 }
 
 func diffRoots(c *compare.Comparison, found []findings.Finding) []Root {
@@ -126,10 +138,12 @@ func diffRoots(c *compare.Comparison, found []findings.Finding) []Root {
 		return sideRoots(c.Next, nil)
 	}
 	return shorten(convert(c.Roots, func(row compare.RootDiff) Root {
+		explained := found
 		if row.Share <= 0 {
-			return newRoot(row.Side, row.Root, row.Share, wording.RootDiff(c, row), nil)
+			explained = nil
 		}
-		return newRoot(row.Side, row.Root, row.Share, wording.RootDiff(c, row), found)
+		margin := math.Hypot(c.Base.Cost(cmp.Or(row.Base, &roots.Root{}).Margin), c.Next.Cost(cmp.Or(row.New, &roots.Root{}).Margin))
+		return newRoot(row.Side, row.Root, row.Share, wording.RootDiff(c, row), explained).within(margin / math.Abs(c.Next.Cost(c.Next.Wall)-c.Base.Cost(c.Base.Wall)))
 	}))
 }
 

@@ -83,6 +83,9 @@ func cost(s *measure.Side) *Cost {
 		return nil
 	}
 	cost := &Cost{RecorderSeconds: s.Sum(recording.ProfilerCPU) * measure.Nanosecond, InlineSeconds: measure.Overhead(s) * s.Wall}
+	if coverage, slowdown := measure.Coverage(s); coverage < 1 {
+		cost.Coverage, cost.Slowdown = coverage, newInterval(slowdown)
+	}
 	for series, value := range s.Counts {
 		if series.Name == recording.Lost && value > 0 {
 			tally.AddScaled(&cost.Lost, map[string]float64{series.Of: value}, 1)

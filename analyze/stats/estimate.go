@@ -79,3 +79,24 @@ func (e estimate) welchRadius() float64 {
 	freedom := 1 / (share*share/(baseRuns-1) + (1-share)*(1-share)/(newRuns-1))
 	return moremath.InvCDF(moremath.TDist{V: freedom})(1-e.alpha/2) * math.Sqrt(variance)
 }
+
+// PartMargin returns the half width of a 95% interval for the sum of parts, given independent batches and
+// the part of each. Empty batches do not count. One batch alone shows no scatter, so all of it is in doubt.
+func PartMargin(parts, batches []float32) float64 {
+	var part, whole, count, squares float64
+	for i, batch := range batches {
+		if batch > 0 {
+			part, whole, count = part+float64(parts[i]), whole+float64(batch), count+1
+		}
+	}
+	if count < 2 {
+		return whole
+	}
+	for i, batch := range batches {
+		squares += math.Pow(float64(parts[i])-float64(batch)*part/whole, 2)
+	}
+	return min(whole, criticalT[min(int(count), len(criticalT))-1]*math.Sqrt(squares*count/(count-1)))
+}
+
+// criticalT has Student's t at 97.5%, by degrees of freedom.
+var criticalT = [...]float64{0, 12.71, 4.30, 3.18, 2.78, 2.57, 2.45, 2.36}

@@ -37,7 +37,9 @@ func judgeLatency(c *Comparison, phases int) {
 	case math.Abs(c.CostChange) < threshold.LoneNoise && !c.Paired:
 		c.Verdict = Same
 	}
-	if c.Verdict == Unclear {
+	if c.Verdict == Same && c.ThroughputChange <= -threshold.LoneNoise && c.Next.Repeats[0].MayHideRequests() {
+		c.Verdict, c.Unseen = Unclear, true
+	} else if c.Verdict == Unclear {
 		c.RunsNeeded = max(stats.RunsNeeded(c.Base.Each(speed), c.Next.Each(speed), c.Paired, phases, c.Margin), stats.MinPairs)
 	}
 }

@@ -58,7 +58,7 @@ func fragmented(s *measure.Side) (all []Finding) {
 				inProgram("Have the program that creates such files reserve their whole size first (fallocate).", "The space is taken before it is used.")...),
 			About: &About{
 				Object: name, Reason: fmt.Sprintf("the file is fragmented into %s extents", number), Explains: spentOn(s, file, causes),
-				Overrules: []string{"small-requests", "queue-depth", "profiler-overhead"},
+				Overrules: []string{"small-requests", "queue-depth"},
 			},
 		})
 	}

@@ -30,10 +30,8 @@ func profilerOverhead(s *measure.Side) []Finding {
 		return nil
 	}
 	return []Finding{{
-		ID: "profiler-overhead", Causes: []cause.Cause{cause.Profiler},
-		Figures: []Figure{{"share", share, inRatio}},
-		Text:    fmt.Sprintf("Profiling took about %s of the workload's time.", units.Percent(share)),
-		Actions: toMeasure("Record with a lower --sample-rate or with --tier proc, and stop other tracers."),
+		ID: "profiler-overhead", Causes: []cause.Cause{cause.Profiler}, Figures: []Figure{{"share", share, inRatio}},
+		Text: fmt.Sprintf("Profiling took about %s of the workload's time.", units.Percent(share)),
 	}}
 }
 

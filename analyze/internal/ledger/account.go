@@ -51,7 +51,11 @@ func (r *Run) Account(first, last int, level capability.Capabilities, timeline b
 		}
 	}
 	var evenness float64 // sums each worker's charge times its share while it lived
+	windows := 0
 	for n := first; n < last; n++ {
+		if t.batch = (Batches{}); r.Slices[n].Unseen > 0 {
+			t.batch[windows%len(t.batch)], windows = 1, windows+1
+		}
 		if timeline {
 			t.point = map[cause.Cause]float64{}
 			t.Timeline = append(t.Timeline, t.point)

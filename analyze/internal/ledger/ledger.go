@@ -56,6 +56,25 @@ type Stack struct {
 	Calls float64
 	// End is nil for imported data.
 	End *End
+	// Batches splits the part of Seconds that was estimated from windows.
+	Batches Batches
+}
+
+// Batches holds seconds by the slice that they are of. The slices that were made of windows are dealt to them in turn.
+type Batches [8]float32
+
+// Add adds more, times a weight.
+func (b *Batches) Add(more *Batches, weight float64) {
+	for i, seconds := range more {
+		b[i] += seconds * float32(weight)
+	}
+}
+
+// Scaled returns the stack with all its amounts multiplied.
+func (s Stack) Scaled(by float64) Stack {
+	s.Seconds, s.Calls = s.Seconds*by, s.Calls*by
+	s.Batches.Add(&s.Batches, by-1)
+	return s
 }
 
 // An End is where the path of some time ends. Without ticks, that is the thread which was charged.
@@ -152,7 +171,7 @@ func (l *Ledger) ScaleToWall() {
 	}
 	clear(l.Causes)
 	for i := range l.Stacks {
-		l.Stacks[i].Seconds *= l.Wall / sum
+		l.Stacks[i] = l.Stacks[i].Scaled(l.Wall / sum)
 		l.Causes[l.Stacks[i].Cause] += l.Stacks[i].Seconds
 	}
 	for party := range l.Ahead {

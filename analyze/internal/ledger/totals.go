@@ -21,11 +21,13 @@ type totals struct {
 	level capability.Capabilities
 	cpu   *oncpu.Splitter
 	// point is the slice's entry in the timeline, or nil.
-	point   map[cause.Cause]float64
+	point map[cause.Cause]float64
+	// batch has 1 in the place of the slice, if that was made of a window.
+	batch   Batches
 	stacks  map[place]int // into Stacks
 	threads []*Thread
 	// unsampled is the wall time that is split by its process's profile at the end, and pending lists its keys as they were met.
-	unsampled map[place]float64
+	unsampled map[place]*Stack
 	pending   []place
 	splits    map[*oncpu.Profile][]Part
 	sleeps    []oncpu.Sleep // of the thread at hand
@@ -39,26 +41,28 @@ func newTotals(r *index.Run, walker *path.Walker, first, last int, level capabil
 			Limits: map[recording.Limit]float64{}, Locks: map[Lock]float64{},
 		},
 		run: r, level: level, cpu: oncpu.New(r, first, last), stacks: map[place]int{}, places: newPlaces(r, walker),
-		threads: make([]*Thread, len(r.Threads)), unsampled: map[place]float64{}, splits: map[*oncpu.Profile][]Part{},
+		threads: make([]*Thread, len(r.Threads)), unsampled: map[place]*Stack{}, splits: map[*oncpu.Profile][]Part{},
 	}
 }
 
 // add charges wall time to a cause.
 func (t *totals) add(at place, seconds float64) {
 	if seconds > 0 {
-		t.addAt(at, seconds)
+		t.addAt(at, &Stack{Seconds: 1, Batches: t.batch}, seconds)
 		t.addToPoint(at, at.cause, seconds)
 	}
 }
 
-func (t *totals) addAt(at place, seconds float64) {
+// addAt adds the amounts of a stack, times a weight.
+func (t *totals) addAt(at place, amounts *Stack, weight float64) {
 	at.cause = t.level.Coarsen(at.cause)
 	n, known := t.stacks[at]
 	if !known {
 		n = len(t.Stacks)
 		t.stacks[at], t.Stacks = n, append(t.Stacks, t.describe(at))
 	}
-	t.Stacks[n].Seconds += seconds
+	t.Stacks[n].Seconds += amounts.Seconds * weight
+	t.Stacks[n].Batches.Add(&amounts.Batches, weight)
 }
 
 func (t *totals) addToPoint(at place, c cause.Cause, seconds float64) {
@@ -112,10 +116,11 @@ func (t *totals) addUnsampled(at place, seconds float64) {
 	if seconds <= 0 {
 		return
 	}
-	if t.unsampled[at] == 0 {
-		t.pending = append(t.pending, at)
+	if t.unsampled[at] == nil {
+		t.unsampled[at], t.pending = &Stack{}, append(t.pending, at)
 	}
-	t.unsampled[at] += seconds
+	t.unsampled[at].Seconds += seconds
+	t.unsampled[at].Batches.Add(&t.batch, seconds)
 }
 
 // splitOf returns how one second splits by a profile.
@@ -141,7 +146,7 @@ func (t *totals) finish() *Ledger {
 			if at.stack = stack; at.cause != cause.Quota {
 				at.cause = t.run.RunningCause(stack)
 			}
-			t.addAt(at, t.unsampled[from]*profile.Stacks[stack]/profile.Samples)
+			t.addAt(at, t.unsampled[from], profile.Stacks[stack]/profile.Samples)
 		}
 	}
 	for _, stack := range t.Stacks {

@@ -116,8 +116,7 @@ func average(s *Side) {
 		tally.AddScaled(&s.Locks, r.Ledger.Locks, weight)
 		tally.AddScaled(&s.Limits, r.Ledger.Limits, weight)
 		for _, stack := range r.Ledger.Stacks {
-			stack.Seconds, stack.Calls = stack.Seconds*weight, stack.Calls*weight
-			s.Stacks = append(s.Stacks, stack)
+			s.Stacks = append(s.Stacks, stack.Scaled(weight))
 		}
 		s.Wall += r.Ledger.Wall * weight
 		s.Workers += r.Ledger.Workers * weight

@@ -2,11 +2,46 @@ package measure
 
 import (
 	"lull/analyze/cause"
+	"lull/analyze/stats"
 	"lull/recording"
 )
 
 // Overhead returns the share of the workload's time that profiling took.
 func Overhead(s *Side) float64 {
+	if coverage, slowdown := Coverage(s); slowdown != nil && slowdown.Low > 0 {
+		return coverage * (slowdown.Low + slowdown.High) / 2
+	}
 	// The hooks run with interrupts off, so samples count them as the scheduler's time.
-	return max(s.Share(cause.Profiler), s.Sum(recording.ProfilerHooks)*Nanosecond/max(s.Wall, s.Running))
+	return max(s.Share(cause.Profiler), s.Sum(recording.ProfilerHooks)*Nanosecond/max(s.Wall, s.Running)/busyCPUs(s))
+}
+
+// busyCPUs is at least 1. The hooks' time is that of all CPUs, and the workload loses only its own part.
+func busyCPUs(s *Side) float64 {
+	idle, _ := MachineShare(s, recording.CPUIdle, recording.CPUIOWait)
+	return max(1, (1-idle)*float64(s.Run.CPUs)*s.Wall/max(s.Wall, s.Running))
+}
+
+// Coverage returns the share of the time for which the hooks were attached. slowdown is
+// how much of its pace the workload lost in their windows, or nil if there are too few to tell.
+func Coverage(s *Side) (share float64, slowdown *stats.Interval) {
+	var unseen float64
+	paces := map[string][]float64{}
+	for _, r := range s.Repeats {
+		for i := r.First; i < r.Last && r.Can.Live; i++ {
+			slice, pace := &r.Run.Slices[i], map[string]float64{}
+			unseen += slice.Unseen.Seconds() / float64(len(s.Repeats))
+			for _, count := range slice.Counts {
+				if name := r.Run.Series[count.Series].Name; name == recording.PaceSeen || name == recording.PaceUnseen {
+					pace[name] = float64(count.Value)
+				}
+			}
+			if len(pace) == 2 {
+				paces[recording.PaceSeen], paces[recording.PaceUnseen] = append(paces[recording.PaceSeen], pace[recording.PaceSeen]), append(paces[recording.PaceUnseen], pace[recording.PaceUnseen])
+			}
+		}
+	}
+	if change, known := stats.Change(paces[recording.PaceUnseen], paces[recording.PaceSeen], true); known {
+		slowdown = &stats.Interval{Low: -change.High, High: -change.Low}
+	}
+	return 1 - unseen/s.Wall, slowdown
 }

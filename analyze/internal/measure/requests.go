@@ -89,3 +89,9 @@ func (s *Side) LastWall() float64 { return s.Repeats[len(s.Repeats)-1].Ledger.Wa
 func IsServer(s *Side) bool {
 	return len(s.Run.Command) == 0 && (s.Run.Listens || s.Can.Requests == requests.Server)
 }
+
+// MayHideRequests reports whether requests can have been open unseen. A window finds those that came before it only over TCP.
+func (r *Repeat) MayHideRequests() bool {
+	return slices.ContainsFunc(r.Run.Slices[r.First:r.Last], func(slice recording.Slice) bool { return slice.Unseen > 0 }) &&
+		slices.ContainsFunc(r.Run.Objects, func(o recording.Object) bool { return o.Kind == recording.ObjectUnix && o.Accepted })
+}

@@ -54,9 +54,11 @@ func newSockets(w *Walker) sockets {
 	for n := range w.Slices {
 		for _, r := range w.Requests.In(n) {
 			p := s.of(w, r.Thread)
-			if r.Has(recording.RequestParked) {
+			switch {
+			case r.Has(recording.RequestEarlier) && r.Has(recording.RequestCut): // a window did not see who read it
+			case r.Has(recording.RequestParked):
 				p.parked++
-			} else if !r.IsCall() && r.Taken < r.To {
+			case !r.IsCall() && r.Taken < r.To:
 				p.parked--
 			}
 			if r.IsCall() && (p.pool == nil || size(r) > size(p.pool)) {

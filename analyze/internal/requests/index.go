@@ -40,6 +40,8 @@ type Index struct {
 	// all has each request once, in order of its slice. inSlice lists those that reach into each.
 	all     []*Request
 	inSlice [][]*Request
+	// estimated is true if some slices were made of windows. Only a request's ticks then tell which of its time is a slice's.
+	estimated bool
 	// Complete is false if the run has only a sample of the requests that hold a tick, as in format 2.
 	Complete bool
 	// Answered has a thread of each server whose own end was recorded, by the name that its clients have for it.
@@ -57,6 +59,7 @@ func NewIndex(run *recording.Run) *Index {
 	}
 	for n := range run.Slices {
 		slice := &run.Slices[n]
+		x.estimated = x.estimated || slice.Unseen > 0
 		for i := range slice.RequestSpans {
 			span := &slice.RequestSpans[i]
 			if span.Has(recording.RequestOpen) && !span.Has(recording.RequestCut) && n < len(run.Slices)-1 {
@@ -123,10 +126,21 @@ func (x *Index) findDormant() {
 			calls[leader(r.Thread)] += r.Count
 		}
 	}
-	for _, r := range x.all {
+	dormant := map[uint32]bool{} // by connection, since each window has its own part of a request
+	for _, r := range slices.Backward(x.all) {
 		process := leader(r.Thread)
-		r.Dormant = !r.IsCall() && throughout(r) && r.Has(recording.RequestParked) && answers[process] && calls[process] == 0
+		if !r.IsCall() && (dormant[r.Connection] && x.estimated || throughout(r) && r.Has(recording.RequestParked) && answers[process] && calls[process] == 0) {
+			r.Dormant, dormant[r.Connection] = true, true
+		}
 	}
+}
+
+// bounds returns the time that a request adds to that of all.
+func (x *Index) bounds(r *Request) (from, to time.Duration) {
+	if x.estimated {
+		return r.From, r.To
+	}
+	return r.Began, r.Ended
 }
 
 // isOwn reports whether some requests are the workload's in a role.
@@ -165,7 +179,10 @@ func (s Stretch) Bounds() (from, to time.Duration) {
 func (s Stretch) Requests() []*Request {
 	_, end := s.Bounds()
 	later := s.all[sort.Search(len(s.all), func(i int) bool { return s.all[i].slice >= s.First }):]
-	return slices.DeleteFunc(slices.Clone(later), func(r *Request) bool { return !s.Counts(r) || r.slice >= s.Last && r.Began >= end })
+	return slices.DeleteFunc(slices.Clone(later), func(r *Request) bool {
+		from, _ := s.bounds(r)
+		return !s.Counts(r) || r.slice >= s.Last && from >= end
+	})
 }
 
 // Drops returns the rows of the workload's listeners that dropped connections in a slice.

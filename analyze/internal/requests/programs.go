@@ -78,12 +78,13 @@ func Programs[Name comparable](s Stretch, name func(recording.ThreadID) Name) ma
 			p := program(l.Process)
 			p.Backlog, p.Queued, p.Drops = l.Limit, max(p.Queued, l.Length), p.Drops+float64(l.Drops)
 		}
+		stretch := slice.Length().Seconds() / max(slice.Length()-slice.Unseen, 1).Seconds()
 		for _, span := range slice.RequestSpans {
 			switch client := span.Has(recording.RequestClient); {
 			case span.Has(recording.RequestResent) && client:
-				calls(span.Thread, span.Server).Resent += float64(span.Count)
+				calls(span.Thread, span.Server).Resent += stretch * float64(span.Count)
 			case span.Has(recording.RequestResent):
-				program(span.Thread).Resent += float64(span.Count)
+				program(span.Thread).Resent += stretch * float64(span.Count)
 			case client && span.Queued > 0:
 				c := calls(span.Thread, span.Server)
 				c.RoundTrip = min(cmp.Or(c.RoundTrip, span.Queued), span.Queued)

@@ -70,7 +70,7 @@ func (s Stretch) Count() (c Counts) {
 	stalled := stallFrom(c.Latencies)
 	for _, r := range (Stretch{s.Index, s.First, s.Last, s.Role, true}).Requests() {
 		count, age := float64(r.Count), min(r.Ended, end)-r.Began
-		if r.Dormant {
+		if r.Dormant && r.Ended >= end {
 			c.Dormant += count
 		}
 		switch {
@@ -78,7 +78,8 @@ func (s Stretch) Count() (c Counts) {
 		case r.slice < s.Last && !r.Has(uncounted):
 			c.Longest = max(c.Longest, age)
 		default:
-			c.Seconds.Add(recording.BucketOf(age), count*max(0, min(r.Ended, end)-max(r.Began, start)).Seconds())
+			from, to := s.bounds(r)
+			c.Seconds.Add(recording.BucketOf(age), count*max(0, min(to, end)-max(from, start)).Seconds())
 			if r.Ended >= end && age >= stalled && !r.Has(recording.RequestResent) {
 				c.Stuck, c.Oldest = c.Stuck+count, max(c.Oldest, age)
 			}

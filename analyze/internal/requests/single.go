@@ -36,7 +36,7 @@ func (s Stretch) Stalls(c *Counts) (chosen []*Request) {
 	for _, r := range all {
 		// One that never ends, such as a subscription, must not hide every freeze.
 		covers := func(longer *Request) bool {
-			return longer.Has(recording.RequestOpen) == r.Has(recording.RequestOpen) && min(longer.Ended, r.Ended)-max(longer.Began, r.Began) > r.Length()/2
+			return (longer.Has(recording.RequestOpen) == r.Has(recording.RequestOpen) || r.Has(recording.RequestCut)) && min(longer.Ended, r.Ended)-max(longer.Began, r.Began) > r.Length()/2
 		}
 		if len(chosen) < MostStalls && !slices.ContainsFunc(chosen, covers) {
 			chosen = append(chosen, r)

@@ -51,6 +51,9 @@ type Root struct {
 	// Crowded is the part in which the last task waited for a CPU that its own program had. That is split as the program's CPU time is.
 	Crowded float64
 
+	// Margin is the half width of a 95% interval for Seconds. It is 0 unless windows stood for some of the time.
+	Margin  float64
+	batches ledger.Batches
 	// Functions are those that led its time on a CPU, of which stacks has the parts.
 	Functions []functions.Row
 	stacks    []*ledger.Stack
@@ -181,6 +184,7 @@ func Group(stacks []ledger.Stack, serves bool, classifier *classify.Classifier) 
 			byKey[like.Key], all = root, append(all, root)
 		}
 		whole += stack.Seconds
+		root.batches.Add(&stack.Batches, 1)
 		root.add(end, stack.Seconds)
 		if add(&root.causes, like.Cause, stack.Seconds); like.Cause != cause.RunQueue && !like.ForWork {
 			add(&root.known, mechanism, stack.Seconds)
@@ -204,7 +208,7 @@ func Group(stacks []ledger.Stack, serves bool, classifier *classify.Classifier) 
 		root.chooseChain()
 		root.Functions = root.leaders(nil, 0, 1)
 	}
-	return sorted(joinQueues(sorted(all)))
+	return withMargins(sorted(joinQueues(sorted(all))))
 }
 
 func sorted(all []*Root) []*Root {
@@ -226,10 +230,11 @@ func joinQueues(all []*Root) (joined []*Root) {
 		key := keyOf(&link)
 		if queues[key] == nil {
 			queue := *root
-			queue.Key, queue.Queue, queue.Seconds, queue.AtWork = key, root.Links[at], 0, 0
+			queue.Key, queue.Queue, queue.Seconds, queue.AtWork, queue.batches = key, root.Links[at], 0, 0, ledger.Batches{}
 			queues[key], joined = &queue, append(joined, &queue)
 		}
 		queue := queues[key]
+		queue.batches.Add(&root.batches, 1)
 		queue.Seconds, queue.AtWork, queue.Behind = queue.Seconds+root.Seconds, queue.AtWork+root.Seconds, append(queue.Behind, root)
 	}
 	return joined

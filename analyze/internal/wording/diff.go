@@ -43,6 +43,12 @@ func verdict(c *compare.Comparison) []string {
 	if compare.WatchedWithoutWork(c) {
 		return []string{"Unclear: a side has too little work to count, and how long it was watched says nothing of its speed.", "Give the work with --work, or report on each side alone."}
 	}
+	if c.Unseen && c.Next.ByLatency() {
+		return []string{
+			"Unclear: the rate fell from " + throughput(c.Base) + " to " + throughput(c.Next) + ", and the requests that were seen are no slower.",
+			"The load may be less, or requests on a Unix socket may have got stuck between two windows. --budget 100% tells which.",
+		}
+	}
 	if c.Unseen {
 		return []string{
 			"Unclear: " + throughput(c.Base) + " -> " + throughput(c.Next) + ", and the difference is time spent waiting for work.",

@@ -15,9 +15,15 @@ func TestLongInGuests(t *testing.T) {
 	guest.Tests(t, options, guestTests...)
 }
 
-func TestLongTenThousandWindows(t *testing.T) {
+// An emulated guest takes over a second for each window, so it gets fewer, and has them before this machine does.
+func TestLongManyWindows(t *testing.T) {
+	if guest.Inside() {
+		cycleUnderLoad(t, 200, 0)
+		return
+	}
 	options := guestOptions
-	if options.Timeout = time.Hour; guest.Enter(t, options) {
-		cycleUnderLoad(t, 10_000, 0)
+	options.Timeout = 20 * time.Minute
+	if t.Run("guests", func(t *testing.T) { guest.Tests(t, options, "TestLongManyWindows") }) {
+		t.Run("here", func(t *testing.T) { cycleUnderLoad(t, 10_000, 0) })
 	}
 }

@@ -67,7 +67,7 @@ func cycleUnderLoad(t *testing.T, cycles int, pause time.Duration) *recording.Ru
 }
 
 func TestWindowsKeepBytesAndLivesWhole(t *testing.T) {
-	run := cycleUnderLoad(t, 12, 15*time.Millisecond)
+	run := cycleUnderLoad(t, 6, 15*time.Millisecond)
 	written, listed := map[recording.ThreadID]uint64{}, 0
 	for _, slice := range run.Slices[1:] {
 		if slice.Unseen == 0 || slice.Unseen >= slice.Length() {

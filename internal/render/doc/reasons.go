@@ -180,6 +180,9 @@ func Recorder(report *analyze.Report) string {
 	if cost.InlineSeconds > 0 && !stated {
 		text += " and " + units.Percent(cost.InlineSeconds/report.WallSeconds) + " of the workload's time"
 	}
+	if cost.Coverage > 0 {
+		text += "; its budget let it trace " + units.Percent(cost.Coverage) + " of the time, and the rest is estimated"
+	}
 	for _, kind := range slices.Sorted(maps.Keys(cost.Lost)) {
 		if count := math.Ceil(cost.Lost[kind]); count == 1 {
 			text += "; missed 1 " + strings.TrimSuffix(kind, "s")

@@ -30,7 +30,11 @@ func Roots(roots []analyze.Root, tier recording.Tier, detail Detail) (sections [
 		if tooMany := i >= maxRoots || i > 0 && share < minRoot; tooMany && !detail.All || i > 0 && share < minShare/2 {
 			break
 		}
-		sections, rest = append(sections, Section{Label: units.Percent(share), Items: []string{root.Text}}), rest-share
+		text := root.Text
+		if i := root.Interval; i != nil && i.High-root.Share >= minRoot/2 {
+			text += " [" + units.Percent(max(0, i.Low/max(1, whole))) + " to " + units.Percent(min(1, i.High/max(1, whole))) + "]"
+		}
+		sections, rest = append(sections, Section{Label: units.Percent(share), Items: []string{text}}), rest-share
 	}
 	if rest >= minShare/4 {
 		sections = append(sections, Section{Label: units.Percent(rest), Items: []string{"everything else"}})
