@@ -30,7 +30,7 @@ static __always_inline void end_unseen(struct cpu *cpu, struct cycle *cycle, u64
 static __always_inline void catch_up(struct cpu *cpu, struct thread *thread, struct task_struct *task)
 {
 	struct cycle *cycle = &thread->cycle;
-	bool on_cpu = bpf_core_field_exists(task->on_cpu) && task->on_cpu;
+	bool on_cpu = bpf_core_field_exists(task->on_cpu) && BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu); // its size differs
 	u32 state = on_cpu ? 0 : task_state(task);
 
 	if (state && cycle->off && !cycle->woken && thread->counters.switches == (u32)(task->nvcsw + task->nivcsw))
