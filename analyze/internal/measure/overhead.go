@@ -12,13 +12,7 @@ func Overhead(s *Side) float64 {
 		return coverage * (slowdown.Low + slowdown.High) / 2
 	}
 	// The hooks run with interrupts off, so samples count them as the scheduler's time.
-	return max(s.Share(cause.Profiler), s.Sum(recording.ProfilerHooks)*Nanosecond/max(s.Wall, s.Running)/busyCPUs(s))
-}
-
-// busyCPUs is at least 1. The hooks' time is that of all CPUs, and the workload loses only its own part.
-func busyCPUs(s *Side) float64 {
-	idle, _ := MachineShare(s, recording.CPUIdle, recording.CPUIOWait)
-	return max(1, (1-idle)*float64(s.Run.CPUs)*s.Wall/max(s.Wall, s.Running))
+	return max(s.Share(cause.Profiler), s.Sum(recording.ProfilerHooks)*Nanosecond/max(s.Wall, s.Running))
 }
 
 // Coverage returns the share of the time for which the hooks were attached. slowdown is

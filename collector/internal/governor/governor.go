@@ -28,9 +28,9 @@ func scale(d time.Duration, by float64) time.Duration { return time.Duration(flo
 
 const (
 	// These parts of the budget go to the windows, and to finding wakers after them. The rest is saved for stalls.
-	forWindows, forWakers = 0.75, 0.15
+	forWindows, forWakers = 0.6, 0.1
 	// Opening and closing windows takes the recorder at most forToll of the budget, on top of it.
-	forToll = 1.0 / 3
+	forToll = 0.2
 	// The workload loses about a third of that time, since attaching patches the kernel's text and interrupts every CPU.
 	lostToToll = 1.0 / 3
 
@@ -88,7 +88,7 @@ type Plan struct {
 
 // Plan returns what should follow now. Slices should be about interval long or longer. windowed says that the last one had a window.
 func (g *Governor) Plan(interval time.Duration, windowed bool) Plan {
-	if g.Balance >= 0 && (!windowed || g.cost <= forWindows*g.Share) {
+	if g.Balance >= 0 && (!windowed || g.cost <= (forWindows+forWakers)*g.Share) {
 		return Plan{}
 	}
 	cost, lost := max(g.cost, g.Share), scale(g.toll(), lostToToll)
@@ -100,5 +100,5 @@ func (g *Governor) Plan(interval time.Duration, windowed bool) Plan {
 
 // CheckEvery is the time between two looks at the account while the hooks are attached, and between two polls of the threads in a gap.
 func (g *Governor) CheckEvery() time.Duration {
-	return min(max(scale(1500*time.Microsecond, 1/g.Share), 50*time.Millisecond), time.Second)
+	return min(max(scale(2*time.Millisecond, 1/g.Share), 50*time.Millisecond), time.Second)
 }
