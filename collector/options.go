@@ -4,6 +4,7 @@ package collector
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"time"
@@ -48,9 +49,11 @@ type Options struct {
 	FirstInterval time.Duration
 	// SampleRate is in samples a second on each CPU. With 0 it is 499, and less above 16 CPUs.
 	SampleRate int
-	// Budget is the share of the busiest CPU that the ebpf tier's hooks may take. 0 means DefaultBudget, and 1 records everything.
+	// Budget is the share of the busiest CPU that the ebpf tier's hooks may take. 0 means DefaultBudget, and 1 keeps them attached.
 	Budget float64
-	Label  string
+	// EveryCall counts the calls on files and sockets all the time, and so implies a Budget of 1.
+	EveryCall bool
+	Label     string
 	// Work overrides what the workload declares for the whole run.
 	Work *recording.Work
 	// Counter tells the work from outside the workload.
@@ -91,6 +94,8 @@ func (o Options) Check() error {
 		return fmt.Errorf("the sample rate must be from 1 to %d a second, not %d", maxSampleRate, o.SampleRate)
 	case o.Budget != 0 && !(o.Budget >= leastBudget && o.Budget <= 1):
 		return fmt.Errorf("the budget must be from %v%% to 100%%, not %.3g%%", 100*leastBudget, 100*o.Budget)
+	case o.EveryCall && o.Budget != 0 && o.Budget != 1:
+		return errors.New("counting every call keeps to no budget: leave out one of the two")
 	case o.Work != nil && (!(o.Work.Amount > 0) || math.IsInf(o.Work.Amount, 0)):
 		return fmt.Errorf("the amount of work must be above zero, not %v", o.Work.Amount)
 	}
@@ -101,7 +106,7 @@ func (o Options) keepsSlices() bool { return o.KeepSlices || o.Writer == nil && 
 
 // budget is as in tier.Config.
 func (o Options) budget() float64 {
-	if o.Budget == 1 {
+	if o.Budget == 1 || o.EveryCall {
 		return 0
 	}
 	return cmp.Or(o.Budget, DefaultBudget)

@@ -39,7 +39,7 @@ func (f *recordFlags) add(cmd *cobra.Command, output string) {
 	flags.StringVar(&f.tier, "tier", "", "record with `TIER`: ebpf, perf or proc (default: the best that works)")
 	flags.DurationVar(&f.interval, "interval", 0, "length of a time slice (default 100ms, and 1s or more after five minutes)")
 	flags.IntVar(&f.sampleRate, "sample-rate", 0, "take `N` samples a second on each CPU (default 499, and fewer above 16 CPUs)")
-	flags.Var(&f.budget, "budget", "let Lull's hooks take this many percent of the busiest CPU; 100 records everything (default 3)")
+	flags.Var(&f.budget, "budget", "let Lull's hooks take this many percent of the busiest CPU; 100 keeps them attached (default 3)")
 	flags.BoolVar(&f.everyCall, "every-call", false, "count every call on files and sockets, even where that slows the workload; implies --budget 100")
 	flags.BoolVarP(&f.quiet, "quiet", "q", false, "show no progress and no report")
 	_ = cmd.RegisterFlagCompletionFunc("tier", cobra.FixedCompletions([]string{"ebpf", "perf", "proc"}, cobra.ShellCompDirectiveNoFileComp))
@@ -61,12 +61,7 @@ func (f *recordFlags) addWorkCommand(cmd *cobra.Command) {
 }
 
 func (f *recordFlags) options() (collector.Options, error) {
-	options := collector.Options{Tier: recording.Tier(f.tier), Interval: f.interval, SampleRate: f.sampleRate, Budget: float64(f.budget), Label: f.label}
-	if f.everyCall && f.budget != 0 && f.budget != 1 {
-		return options, errors.New("--every-call keeps to no budget: leave out one of the two flags")
-	} else if f.everyCall {
-		options.Budget = 1
-	}
+	options := collector.Options{Tier: recording.Tier(f.tier), Interval: f.interval, SampleRate: f.sampleRate, Budget: float64(f.budget), EveryCall: f.everyCall, Label: f.label}
 	if f.work != "" && f.workPattern+f.workCommand != "" {
 		return options, errors.New("the work is given twice: leave out --work, or the flag that finds it")
 	}

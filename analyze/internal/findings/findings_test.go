@@ -117,7 +117,7 @@ func wantFinding(t *testing.T, findings []analyze.Finding, id, says string) {
 		t.Errorf("no %s says %q in %v", id, says, findings)
 	}
 	for _, finding := range findings {
-		if finding.Try == "" && finding.ID != "bottleneck" { // which only restates the roots
+		if finding.Try == "" && !slices.Contains(onlyStating, finding.ID) {
 			t.Errorf("nothing to try: %v", finding)
 		}
 	}
@@ -239,3 +239,6 @@ func TestFlushesAreSeenOnAnyLowerDevice(t *testing.T) {
 		wantFinding(t, scene.Explain(t, s).Findings, "write-cache", says)
 	}
 }
+
+// onlyStating lists the findings from which no advice follows.
+var onlyStating = []string{"bottleneck", "profiler-overhead"}

@@ -183,7 +183,7 @@ func TestCountingPausesWhileCallsAreFrequent(t *testing.T) {
 	}
 	// There are as many writes, and no machine counts a call in less.
 	const leastCost = 100 * time.Nanosecond
-	allowed := time.Duration(forCalls * (float64(startingCredit) + 0.03*float64(time.Second+run.End())))
+	allowed := callsCredit + time.Duration(mostForCalls*float64(time.Second+run.End()))
 	if counted == 0 || counted >= reads || time.Duration(2*counted)*leastCost > allowed || traced == 0 || traced >= run.End() {
 		t.Errorf("%d of %d reads were counted, in %v of %v", counted, reads, traced, run.End())
 	}

@@ -10,7 +10,6 @@ import (
 	"maps"
 	"os"
 	"slices"
-	"time"
 
 	"github.com/cilium/ebpf/ringbuf"
 	"golang.org/x/sys/unix"
@@ -80,7 +79,7 @@ func (s *source) open() (err error) {
 	if s.windows.slowdown = 1; s.Budget > 0 {
 		s.windows.Governor, s.windows.estimator = governor.New(s.Budget), governor.NewEstimator(s.Builder)
 	}
-	s.objects, s.tracing, s.usesSockets = newObjects(s.hooks, s.Builder), newTracing(s.hooks, s.windows.Governor), true
+	s.objects, s.tracing, s.usesSockets = newObjects(s.hooks, s.Builder), newTracing(s.hooks, s.Config), true
 	if err := s.tracing.attach(0); err != nil {
 		return err
 	}
@@ -134,7 +133,9 @@ func (s *source) begin() error {
 func (s *source) Launch(start func() (int, error)) (int, error) {
 	if s.windows.Governor != nil {
 		s.windows.Balance += startingCredit
-		s.tracing.account.Balance += time.Duration(forCalls * float64(startingCredit))
+	}
+	if s.tracing.account != nil {
+		s.tracing.account.Balance += callsCredit
 	}
 	launcher := s.hooks.Variables[bpf.KernelVarLauncher]
 	if err := errors.Join(s.begin(), s.tracing.setQuota(0), s.survey(), launcher.Set(uint32(unix.Gettid()))); err != nil {

@@ -33,7 +33,7 @@ func beginWithin(t *testing.T, budget float64) *trial {
 	need.Root(t)
 	builder := recording.NewBuilder(recording.Info{})
 	trial := &trial{T: t, run: builder.Run}
-	source, err := Open(tier.Config{Builder: builder, Clock: &trial.clock, SampleRate: 499, Budget: budget})
+	source, err := Open(tier.Config{Builder: builder, Clock: &trial.clock, SampleRate: 499, Budget: budget, EveryCall: budget == 0})
 	if err != nil {
 		t.Fatalf("%+v", err)
 	}

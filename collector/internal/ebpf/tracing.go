@@ -3,6 +3,7 @@
 package ebpf
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -13,15 +14,16 @@ import (
 	"lull/bpf"
 	"lull/collector/internal/governor"
 	"lull/collector/internal/monotonic"
+	"lull/collector/internal/tier"
 )
 
-// forCalls is the part of the budget that counting calls may take. Those hooks are the dearest, and the ledger does without them.
-const forCalls = 1.0 / 3
+// Counting calls may take forCalls of the budget, and mostForCalls of a CPU. Those hooks are the dearest, and the ledger does without them.
+const forCalls, mostForCalls = 1.0 / 3, 0.01
 
 // tracing attaches the hooks on system calls for as much of the time as their part of the budget allows.
 type tracing struct {
 	hooks *bpf.Hooks
-	// account is nil if there is no budget. Once it is used up, counting pauses until it is full again.
+	// account is nil if every call is to be counted. Once it is used up, counting pauses until it is full again.
 	account  *governor.Account
 	attached bool
 	stretch  uint32
@@ -32,12 +34,13 @@ type tracing struct {
 	counts, last []bpf.KernelCallCounts
 }
 
-func newTracing(h *bpf.Hooks, g *governor.Governor) tracing {
+func newTracing(h *bpf.Hooks, config tier.Config) tracing {
 	cpus := ebpf.MustPossibleCPU() // loading has read it without error
 	t := tracing{hooks: h, counts: make([]bpf.KernelCallCounts, cpus), last: make([]bpf.KernelCallCounts, cpus)}
-	if g != nil {
-		most := time.Duration(forCalls * float64(g.Balance))
-		t.account = &governor.Account{Share: forCalls * g.Share, Most: most, Balance: most}
+	if !config.EveryCall {
+		share := min(forCalls*cmp.Or(config.Budget, 1), mostForCalls)
+		most := time.Duration(share * float64(time.Second))
+		t.account = &governor.Account{Share: share, Most: most, Balance: most}
 	}
 	return t
 }

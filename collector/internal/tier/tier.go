@@ -53,6 +53,8 @@ type Config struct {
 	SampleRate int
 	// Budget is the share of the busiest CPU that hooks may take, or 0 for no limit.
 	Budget float64
+	// EveryCall has the calls on files and sockets counted in every slice. It goes with no Budget.
+	EveryCall bool
 }
 
 // A Clock places CLOCK_MONOTONIC, which BPF and perf events use, in a run.
