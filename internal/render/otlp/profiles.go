@@ -23,11 +23,16 @@ func Profiles(source Source, report *analyze.Report, options profile.Options) Me
 			TimeUnixNano: uint64(max(0, from.TimeNanos)), DurationNano: uint64(max(0, from.DurationNanos)),
 		})
 	}
+	// Samples of one profile that have the same stack and attributes are to be one.
+	places := map[string]int32{}
 	for _, sample := range from.Sample {
 		stack, attributes := d.stack(sample.Location), d.attributesOf(sample)
 		for i, value := range sample.Value {
 			if to := scope.Profiles[i]; value != 0 {
-				to.Samples = append(to.Samples, &profiles.Sample{StackIndex: stack, AttributeIndices: attributes, Values: []int64{value}})
+				at := intern(places, &to.Samples, fmt.Sprint(i, stack, attributes), func() *profiles.Sample {
+					return &profiles.Sample{StackIndex: stack, AttributeIndices: attributes, Values: []int64{0}}
+				})
+				to.Samples[at].Values[0] += value
 			}
 		}
 	}

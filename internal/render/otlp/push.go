@@ -22,7 +22,7 @@ import (
 )
 
 const (
-	// These bound what waits for each signal. One more message of each may be on its way.
+	// These bound what waits for each signal, compressed. One more message of each may be on its way.
 	mostProfileBytes = 4 << 20
 	mostLogBytes     = 1 << 20
 	// The pauses between attempts double, so a message is tried for some 8 minutes.
@@ -71,9 +71,9 @@ func NewPusher(endpoint string, headers map[string]string, done func(Signal, err
 	}, nil
 }
 
-// Push queues a message without waiting. If the queue is full, its oldest messages are dropped.
+// Push compresses a message and queues it, without waiting for the endpoint. If the queue is full, its oldest messages are dropped.
 func (p *Pusher) Push(m Message) {
-	for range p.queues[m.Signal].add(m.Body) {
+	for range p.queues[m.Signal].add(compress(m.Body)) {
 		p.done(m.Signal, ErrDropped)
 	}
 }
@@ -85,7 +85,7 @@ func (p *Pusher) Run(ctx context.Context) {
 		senders.Go(func() {
 			for ctx.Err() == nil {
 				if body := q.take(); body != nil {
-					p.done(signal, p.deliver(ctx, signal, compress(body)))
+					p.done(signal, p.deliver(ctx, signal, body))
 					continue
 				}
 				select {
@@ -103,7 +103,7 @@ func compress(body []byte) []byte {
 	w := gzip.NewWriter(&packed)
 	_, _ = w.Write(body) // a buffer takes everything
 	_ = w.Close()
-	return packed.Bytes()
+	return bytes.Clone(packed.Bytes()) // without the spare room
 }
 
 func (p *Pusher) deliver(ctx context.Context, signal Signal, body []byte) error {

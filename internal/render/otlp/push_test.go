@@ -3,6 +3,7 @@ package otlp
 import (
 	"compress/gzip"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -105,15 +106,17 @@ func TestHungEndpointCostsBoundedMemoryAndNoIncident(t *testing.T) {
 			firstBytes <- body[0]
 		}
 	})
-	const pushed, kept = 50, 4
+	const pushed, kept = 10, 4
+	noise := make([]byte, mostProfileBytes+1)
+	_, _ = rand.Read(noise)
 	for i := range byte(pushed) {
-		body := make([]byte, mostProfileBytes/kept)
+		body := noise[:mostProfileBytes/kept*9/10]
 		body[0] = i
 		if p.Push(Message{SignalProfiles, body}); i == 0 {
 			<-hung
 		}
 	}
-	p.Push(Message{SignalProfiles, make([]byte, mostProfileBytes+1)})
+	p.Push(Message{SignalProfiles, noise})
 	for range pushed - kept {
 		if err := <-outcomes; !errors.Is(err, ErrDropped) {
 			t.Fatalf("got %v, want a drop", err)
@@ -124,7 +127,7 @@ func TestHungEndpointCostsBoundedMemoryAndNoIncident(t *testing.T) {
 		t.Fatalf("the incident: %v", err)
 	}
 	close(wake)
-	for _, want := range []byte{0, 46, 47, 48, 49} {
+	for _, want := range []byte{0, 6, 7, 8, 9} {
 		if got := <-firstBytes; got != want {
 			t.Fatalf("profile %d came, want %d", got, want)
 		}
