@@ -73,7 +73,7 @@ func (c *copier) thread(old ThreadID) ThreadID {
 	return id
 }
 
-// clone returns a deep copy.
+// clone returns a deep copy, but for the lists of its Programs, which never change.
 func (info Info) clone() Info {
 	info.Command, info.Notes = slices.Clone(info.Command), slices.Clone(info.Notes)
 	info.Settings, info.Limits = slices.Clone(info.Settings), slices.Clone(info.Limits)
@@ -82,6 +82,7 @@ func (info Info) clone() Info {
 	for i, o := range info.Outsiders {
 		info.Outsiders[i] = Outsider{o.PID, slices.Clone(o.Settings), cloneDevices(o.Devices), slices.Clone(o.Limits)}
 	}
+	info.Programs = slices.Clone(info.Programs)
 	for i := range info.Phases {
 		phase := &info.Phases[i]
 		phase.Work, phase.Usage = clonePointer(phase.Work), clonePointer(phase.Usage)

@@ -147,5 +147,8 @@ func (d *decoder) thread() (id ThreadID, t Thread) {
 	if d.format > 2 && d.more() {
 		t.Title, t.Host = Name(d.text()), Name(d.text())
 	}
+	if d.format > 2 && d.more() {
+		t.Labels = Name(d.text())
+	}
 	return id, t
 }

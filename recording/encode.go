@@ -95,9 +95,10 @@ func (e *encoder) thread(id ThreadID, t Thread) {
 	e.text(t.Cgroup)
 	e.durations(t.Start, t.End)
 	e.numbers(bit(t.Kernel, bitKernel) | bit(t.Outside, bitOutside) | bit(t.Profiler, bitProfiler))
-	if t.Title != "" || t.Host != "" {
+	if t.Title != "" || t.Host != "" || t.Labels != "" {
 		e.text(string(t.Title))
 		e.text(string(t.Host))
+		e.text(string(t.Labels))
 	}
 }
 

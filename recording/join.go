@@ -18,7 +18,7 @@ type Joiner struct {
 	living  map[threadKey]ThreadID
 	wallEnd time.Time
 	missed  time.Duration
-	// unbroken is when the latest row of windows that follow each other in one run began, in that run.
+	// unbroken is when the latest row of windows that follow each other in one run began, in the joined run.
 	unbroken time.Duration
 }
 
@@ -49,7 +49,7 @@ func (j *Joiner) Add(window *Run) {
 		j.missed += seam
 	}
 	if !began.Equal(j.wallEnd) {
-		j.unbroken = window.Start()
+		j.unbroken = j.builder.Run.End()
 		j.cutOpenRequests()
 	}
 	j.wallEnd = window.Started.Add(window.End())
@@ -64,7 +64,7 @@ func (j *Joiner) Add(window *Run) {
 		slice = c.renumber(c.slice(slice))
 		if slice.Ticks.Step > 0 {
 			// A wait must not reach back across a seam at which the ticks are another run's, or time is left out.
-			earliest := int32((j.unbroken - slice.Ticks.First) / TickUnit)
+			earliest := int32((j.unbroken - shift - slice.Ticks.First) / TickUnit)
 			for i, span := range slice.Spans {
 				slice.Spans[i].From = min(max(span.From, earliest), span.To)
 			}

@@ -70,6 +70,8 @@ type Info struct {
 	Listens bool `json:"listens,omitempty"`
 	// Outsiders describes the programs outside the workload that its waits led to.
 	Outsiders []Outsider `json:"outsiders,omitempty"`
+	// Programs describes the busy processes of a run that was watched live, so that any of them can be made the workload later.
+	Programs []Program `json:"programs,omitempty"`
 	// Notes are sentences on what the recorder could not see, and why.
 	Notes []string `json:"notes,omitempty"`
 

@@ -55,6 +55,8 @@ type Thread struct {
 	Title Name
 	// Host names its machine, in a run that joins those of several.
 	Host Name
+	// Labels names what its process belonged to while it was watched live, as in "target=db container=web".
+	Labels Name
 	// Start and End bound the time for which it was watched. End is 0 while it lives.
 	Start, End time.Duration
 	Outside    bool // no part of the workload

@@ -78,6 +78,7 @@ func (s *scrubber) info(info *recording.Info, renamed map[string]string) {
 	for i, note := range info.Notes {
 		info.Notes[i] = s.sentence(note)
 	}
+	info.Programs = nil // the analysis reads none of them
 	s.surroundings(info.Settings, info.Limits)
 	for _, outsider := range info.Outsiders {
 		s.surroundings(outsider.Settings, outsider.Limits)
