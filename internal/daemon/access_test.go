@@ -98,7 +98,7 @@ func TestTCPNeedsTheTokenAndOnlyReads(t *testing.T) {
 	status(401, "POST", "/sign-in", "token=wrong", form...)
 	response, _ := ask(t, "POST", d.URL+"/sign-in", "token="+d.Token, form...)
 	cookie := response.Cookies()[0]
-	if !cookie.HttpOnly || cookie.SameSite != http.SameSiteStrictMode || strings.Contains(cookie.Value+response.Header.Get("Location"), d.Token) {
+	if !cookie.HttpOnly || cookie.SameSite != http.SameSiteLaxMode || strings.Contains(cookie.Value+response.Header.Get("Location"), d.Token) {
 		t.Errorf("signing in gave %v", response.Header)
 	}
 	status(200, "GET", one, "", "Cookie", cookie.Name+"="+cookie.Value)

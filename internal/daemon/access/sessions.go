@@ -71,8 +71,9 @@ func sessionOf(r *http.Request, token string) func(session) bool {
 	return func(s session) bool { return s.key == key && time.Now().Before(s.expiry) }
 }
 
+// setCookie is lax, so that a link from another site finds the browser signed in. Such a link can only read, and its site sees no reply.
 func setCookie(w http.ResponseWriter, r *http.Request, value string, seconds int) {
 	http.SetCookie(w, &http.Cookie{
-		Name: cookieName(r), Value: value, Path: "/", MaxAge: seconds, HttpOnly: true, Secure: r.TLS != nil, SameSite: http.SameSiteStrictMode,
+		Name: cookieName(r), Value: value, Path: "/", MaxAge: seconds, HttpOnly: true, Secure: r.TLS != nil, SameSite: http.SameSiteLaxMode,
 	})
 }
