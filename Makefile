@@ -61,7 +61,7 @@ test-effects: test-build
 
 # These start goroutines. The daemon's tests drive a binary that has the detector too, and that leaves its reports in bin/races.
 CONCURRENT := ./collector ./collector/internal/symbols/... ./internal/counter/... ./internal/daemon/... \
-	./internal/experiment/recorder/... ./internal/experiment/workload/... ./internal/fileproxy/... ./internal/top/...
+	./internal/experiment/recorder/... ./internal/experiment/workload/... ./internal/fileproxy/... ./internal/live ./internal/top/...
 
 # The detector needs cgo, and slows a program too much for the tests that judge by time.
 # The packages run one at a time, since a daemon that is short of CPU records nothing in a profile's second.

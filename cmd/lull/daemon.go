@@ -60,7 +60,7 @@ It logs JSON to standard error, reloads on SIGHUP and stops on SIGTERM.`,
 			return daemon.Run(ctx, options)
 		},
 	}
-	cmd.PersistentFlags().StringVar(&r.stateDir, "state-dir", "/var/lib/lull", "the `DIR` of the recordings, the socket and the token")
+	cmd.PersistentFlags().StringVar(&r.stateDir, "state-dir", usualStateDir, "the `DIR` of the history, the recordings, the socket and the token")
 	cmd.PersistentFlags().StringVar(&r.socket, "socket", "", "the `PATH` of the Unix socket (default DIR/lull.sock)")
 	cmd.Flags().StringVar(&options.Listen, "listen", "", "also serve, read-only, on the TCP address `ADDR`")
 	cmd.Flags().StringVar(&options.Config, "config", "", "read targets, jobs and settings from the YAML `FILE`")

@@ -104,7 +104,7 @@ func (r *remote) explainJob(ctx context.Context, c *client.Client, job api.Job) 
 	case job.State != api.Succeeded:
 		return nil
 	case job.Diff != nil:
-		diff, err := c.Compare(ctx, job.Baseline, job.Recording)
+		diff, err := c.Compare(ctx, job.Baseline, job.Recording, analyze.Selection{})
 		if err != nil {
 			return err
 		}

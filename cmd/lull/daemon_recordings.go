@@ -12,11 +12,11 @@ import (
 	"net/url"
 	"os"
 	"strconv"
-	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"lull/analyze"
 	"lull/internal/daemon/api"
 	"lull/internal/daemon/client"
 	"lull/internal/experiment/recorder"
@@ -26,7 +26,7 @@ import (
 func (r *remote) save() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "save [flags]",
-		Short: "Save the last minutes as a recording, and print its id",
+		Short: "Save a stretch of the history as a recording, and print its id",
 		Example: `  # Keep the last two minutes of the machine
   sudo lull daemon save --last 2m
 
@@ -37,8 +37,8 @@ func (r *remote) save() *cobra.Command {
 	var window api.Window
 	flags := cmd.Flags()
 	flags.StringVar(&window.Target, "target", api.Machine, "the target's `NAME`")
-	flags.Var((*momentFlag)(&window.From), "last", "keep this much of the latest time (default: all that is held)")
-	flags.Var((*momentFlag)(&window.From), "from", "begin this long ago, or at a time such as 2026-01-31T14:05:00Z")
+	flags.Var((*momentFlag)(&window.From), "last", "keep this much of the latest time (default 15m)")
+	flags.Var((*momentFlag)(&window.From), "from", "begin this long ago, or at a time such as 03:15 or 'yesterday 14:05'")
 	flags.Var((*momentFlag)(&window.To), "to", "end this long ago, or at such a time")
 	out := flags.StringP("output", "o", "", "also write the recording to `FILE`")
 	cmd.MarkFlagsMutuallyExclusive("last", "from")
@@ -53,21 +53,6 @@ func (r *remote) save() *cobra.Command {
 		}
 		return r.download(cmd.Context(), c, client.Path("recordings", saved.ID, "file"), *out, "")
 	})
-}
-
-// A momentFlag is a time, or how long ago that was.
-type momentFlag time.Time
-
-func (*momentFlag) Type() string   { return "TIME" }
-func (*momentFlag) String() string { return "" }
-
-func (f *momentFlag) Set(text string) error {
-	if ago, err := time.ParseDuration(text); err == nil && ago >= 0 {
-		*f = momentFlag(time.Now().Add(-ago))
-	} else if (*time.Time)(f).UnmarshalText([]byte(text)) != nil {
-		return errors.New("want a length such as 90s, or a time such as 2026-01-31T14:05:00Z")
-	}
-	return nil
 }
 
 func (r *remote) fetch() *cobra.Command {
@@ -148,12 +133,13 @@ func (r *remote) compare() *cobra.Command {
 		Args: wantIDs(2),
 	}
 	r.talking(cmd, func(c *client.Client, ids []string) (err error) {
+		var ofNew analyze.Selection
 		if len(ids) == 1 {
-			if ids, err = c.Sides(cmd.Context(), ids[0]); err != nil {
+			if ids, ofNew, err = c.Sides(cmd.Context(), ids[0]); err != nil {
 				return err
 			}
 		}
-		diff, err := c.Compare(cmd.Context(), ids[0], ids[1])
+		diff, err := c.Compare(cmd.Context(), ids[0], ids[1], ofNew)
 		if err == nil {
 			err = render.Diff(r.out, diff, output.options(r.out))
 		}

@@ -17,9 +17,10 @@ func init() { commands = append(commands, newDiffCommand) }
 func newDiffCommand(con *console) *cobra.Command {
 	var input inputFlags
 	var output outputFlags
+	var past pastFlags
 	var gate gateFlags
 	cmd := &cobra.Command{
-		Use:   "diff [flags] BASE [NEW]",
+		Use:   "diff [flags] (BASE [NEW] | --base-at TIME --new-at TIME)",
 		Short: "Explain the change in throughput between two recordings",
 		Long: `Explain the change in throughput between two recordings, or between two parts of
 one. A file may also hold the output of any tool that "lull import" reads; - is
@@ -30,11 +31,13 @@ standard input. A mail with the results of two systems is enough by itself.`,
   # Compare a good and a bad stretch of one recording
   lull diff --base-to 10s --new-from 30s run.lull
 
+  # Compare two minutes of the daemon's history
+  sudo lull diff --base-at 'yesterday 03:15' --new-at 03:15 --process nginx
   # Fail a CI job on a loss of over 10%, and write a comment for the pull request
   lull diff --fail-if-slower 10 --format markdown baseline.lull new.lull`,
-		Args: wantFiles(2),
+		Args: past.orFiles(2),
 		RunE: withPrintableErrors(func(paths []string) error {
-			in, err := input.load(con, paths, true)
+			in, err := past.load(con, &input, paths, true)
 			if err != nil {
 				return err
 			}
@@ -50,6 +53,7 @@ standard input. A mail with the results of two systems is enough by itself.`,
 	}
 	input.register(cmd)
 	input.registerSides(cmd)
+	past.register(cmd, true)
 	output.register(cmd)
 	gate.register(cmd)
 	return cmd
@@ -57,7 +61,7 @@ standard input. A mail with the results of two systems is enough by itself.`,
 
 // compare finds the two sides itself if there is one file and no flag picks them. Where it cannot, the error offers a command.
 func (in *inputs) compare(paths []string) (*analyze.Diff, error) {
-	if len(paths) == 2 || in.twoSided() {
+	if len(paths) != 1 || in.twoSided() {
 		return analyze.Compare(in.base, in.next, in.options)
 	}
 	if diff := analyze.CompareWithin(in.base, in.options); diff != nil {

@@ -4,17 +4,25 @@ package main
 
 import (
 	"bytes"
+	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"os"
 	"os/signal"
+	"strconv"
+	"strings"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"lull/internal/daemon/client"
+	"lull/internal/live"
 	"lull/internal/render"
 	"lull/internal/top"
 	"lull/internal/top/screen"
@@ -24,7 +32,8 @@ func init() { commands = append(commands, newTop) }
 
 func newTop(con *console) *cobra.Command {
 	var flags targetFlags
-	var monitor top.Monitor
+	var past pastFlags
+	var settings live.Settings
 	var asJSON bool
 	var count int
 	cmd := &cobra.Command{
@@ -33,10 +42,13 @@ func newTop(con *console) *cobra.Command {
 		Long: `Show each process, unit or container that is losing time, with the root of the loss, once a second.
 Those that only wait for work are left out. Press ? for the keys.
 
-With --count or --json, or into a pipe, it prints one refresh after another.`,
+With --count or --json, or into a pipe, it prints one refresh after another.
+If a daemon is running, it shows what that records, unless --tier says how to record.`,
 		Example: `  # Watch the machine
   sudo lull top
 
+  # Step through last night, a minute at a time
+  sudo lull top --at 03:15
   # Print one screen, for a bug report
   sudo lull top --count 1
 
@@ -44,31 +56,69 @@ With --count or --json, or into a pipe, it prints one refresh after another.`,
   sudo lull top --unit nginx --json --count 60`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			target, given, err := flags.target(cmd)
-			if err != nil {
-				return err
-			}
 			if cmd.Flags().Changed("count") && count <= 0 {
 				return fmt.Errorf("--count must be above zero, not %d", count)
 			}
-			target.All = given == 0
-			monitor.Target = target
+			source, err := topSource(cmd, &flags, &past, settings)
+			if err != nil {
+				return err
+			}
+			monitor := top.NewMonitor(source)
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
 			defer stop()
 			if out, isFile := con.out.(*os.File); isFile && term.IsTerminal(int(out.Fd())) && !asJSON && count == 0 && os.Getenv("TERM") != "dumb" {
-				return screen.Run(ctx, &monitor, render.WantsColor(out))
+				return screen.Run(ctx, monitor, render.WantsColor(out))
 			}
-			if err = monitor.Run(ctx, printSnapshots(con.out, asJSON, count)); errors.Is(err, errEnough) {
+			if past.given() {
+				count = max(count, 1)
+			}
+			write := printSnapshots(con.out, asJSON, count)
+			if err = monitor.Run(ctx, func(snapshot *top.Snapshot) error {
+				monitor.Steer(false, 1)
+				return write(snapshot)
+			}); errors.Is(err, errEnough) {
 				return nil
 			}
 			return err
 		},
 	}
 	flags.add(cmd, "show only")
+	past.registerWindow(cmd)
+	cmd.Flags().Var(&past.base, "at", "show the daemon's history from a time such as 03:15 or 'yesterday 14:05'")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print a line of JSON for each refresh")
 	cmd.Flags().IntVarP(&count, "count", "n", 0, "print `N` refreshes and stop")
-	cmd.Flags().StringVar((*string)(&monitor.Tier), "tier", "", "record with `TIER`: ebpf, perf or proc (default: the best that works)")
+	cmd.Flags().StringVar((*string)(&settings.Tier), "tier", "", "record with `TIER`: ebpf, perf or proc (default: the best that works)")
 	return cmd
+}
+
+// topSource chooses among the daemon's history, its present and a recorder of top's own.
+func topSource(cmd *cobra.Command, flags *targetFlags, past *pastFlags, settings live.Settings) (top.Source, error) {
+	if past.given() {
+		history, err := live.Stored(past.stateDir)
+		subject := live.Subject{}
+		if group := cmp.Or(flags.unit, flags.container, flags.cgroup); group != "" {
+			subject.Has = live.ByGroup(strings.TrimPrefix(group, "/sys/fs/cgroup"))
+		} else if flags.pid != 0 {
+			subject = live.OfProcess(strconv.Itoa(flags.pid))
+		}
+		return top.NewPast(history, time.Time(past.base), time.Duration(past.length), subject.Has), err
+	} else if cmd.Flags().Changed("for") {
+		return nil, errors.New("--for goes with --at")
+	}
+	target, given, err := flags.target(cmd)
+	if target.All = given == 0; err != nil {
+		return nil, err
+	}
+	if settings.Target = target; !cmd.Flags().Changed("tier") && !cmd.Flags().Changed("budget") {
+		ctx, cancel := context.WithTimeout(cmd.Context(), 2*time.Second)
+		defer cancel()
+		daemon := client.New((&remote{stateDir: past.stateDir}).socketPath())
+		// A daemon from before there was a history says nothing of its size.
+		if status, err := client.Call[map[string]any](ctx, daemon, http.MethodGet, client.Path("status"), nil); err == nil && status["problem"] == nil && status["history_bytes"] != nil {
+			return top.NewShared(daemon.Window, target)
+		}
+	}
+	return top.NewRecorder(settings), nil
 }
 
 var errEnough = errors.New("all refreshes have been printed")

@@ -22,6 +22,7 @@ import (
 	"lull/internal/daemon/store"
 	"lull/internal/daemon/watch"
 	"lull/internal/daemon/webhook"
+	"lull/internal/live"
 	"lull/recording"
 )
 
@@ -48,6 +49,8 @@ type daemon struct {
 	desk    *incidents.Desk
 	jobs    *jobs.Queue
 	watcher *watch.Watcher
+	// history has the slices, and timeline each target's figures for each step.
+	history, timeline *live.History
 }
 
 // Run serves until ctx is done, and returns once everything has stopped.
@@ -70,6 +73,7 @@ func Run(ctx context.Context, options Options) error {
 	if err := d.loadSecrets(); err != nil {
 		return err
 	}
+	d.history, d.timeline = d.openHistory(live.Folder, time.Minute), d.openHistory("timeline", 10*time.Minute)
 	d.assemble(settings)
 	return d.run(ctx)
 }
@@ -88,7 +92,7 @@ func (d *daemon) assemble(settings config.Config) {
 		}
 	}, d.Log)
 	d.jobs = jobs.New(d.store, func() recording.Tier { return d.config.Load().Watch.Tier }, d.metrics.Job, d.Log)
-	d.watcher = watch.New(settings, watch.Hooks{Step: d.metrics.Step, Event: d.desk.Post, Busy: d.jobs.Busy}, d.Log)
+	d.watcher = watch.New(settings, d.history, d.timeline, watch.Hooks{Figures: d.metrics, Event: d.desk.Post, Busy: d.jobs.Busy}, d.Log)
 	d.adopt(settings)
 }
 
@@ -101,6 +105,7 @@ func (d *daemon) run(ctx context.Context) error {
 		return err
 	}
 	defer stopServing()
+	defer d.keepHistory()()
 	defer start(d.webhook.Run)()
 	defer start(d.desk.Run)()
 	var workers sync.WaitGroup
@@ -139,7 +144,11 @@ func start(part func(context.Context)) (stop func()) {
 func (d *daemon) status() api.Status {
 	status := d.watcher.Status()
 	status.Version, status.Started, status.Listen, status.StoreBytes = d.Version, d.started, d.Listen, d.store.Bytes()
-	status.StoreProblem = d.store.Problem()
+	history, timeline := d.history.State(), d.timeline.State()
+	status.FlightBytes, status.HistoryBytes = history.Memory+timeline.Memory, history.Disk+timeline.Disk
+	if status.StoreProblem = d.store.Problem(); status.StoreProblem == "" && history.Failure != nil {
+		status.StoreProblem = "cannot store the history: " + history.Failure.Error()
+	}
 	status.Host, _ = os.Hostname()
 	return status
 }

@@ -61,7 +61,7 @@ func TestReadinessWatchdogReloadAndStop(t *testing.T) {
 	if run := rec.Runs[0]; run.End() < time.Second || run.Start() != 0 {
 		t.Errorf("the window is from %v to %v", run.Start(), run.End())
 	}
-	refused(t, d, "holds nothing of that time", "save", "--from", "2h", "--to", "1h")
+	refused(t, d, "nothing was recorded from", "save", "--from", "2h", "--to", "1h")
 	refused(t, d, `no target "old"`, "save", "--target", "old")
 	if response, _ := ask(t, "GET", d.URL+"/metrics", "", "Authorization", "Bearer "+d.Token); response.StatusCode != http.StatusUnauthorized {
 		t.Errorf("the old token gave %s", response.Status)

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"lull/internal/daemon/access"
+	"lull/internal/daemon/config"
 	"lull/internal/daemon/server"
 )
 
@@ -19,7 +20,10 @@ const lastRequests = 2 * time.Second
 
 // serve opens the socket and the TCP address, and sets Listen to the address that was bound.
 func (d *daemon) serve(ctx context.Context, fail context.CancelCauseFunc) (stop func(), err error) {
-	routes := server.New(server.Parts{Status: d.status, Watcher: d.watcher, Store: d.store, Jobs: d.jobs, Metrics: d.metrics.Handler()})
+	routes := server.New(server.Parts{
+		Status: d.status, Watcher: d.watcher, Store: d.store, Jobs: d.jobs, Metrics: d.metrics.Handler(),
+		History: d.history, Timeline: d.timeline, Watch: func() config.Watch { return d.config.Load().Watch },
+	})
 	socket, err := access.ListenUnix(d.Socket)
 	if err != nil {
 		return nil, err

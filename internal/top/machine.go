@@ -10,10 +10,14 @@ import (
 	"lull/recording"
 )
 
-func machineOf(run *recording.Run, slice *recording.Slice) Machine {
+func machineOf(run *recording.Run, stretch []recording.Slice) Machine {
 	counts, byName, byCPU := map[recording.Series]float64{}, map[string]float64{}, map[string]float64{}
 	var cpuTime float64
-	for _, count := range slice.Counts {
+	var all []recording.Count
+	for i := range stretch {
+		all = append(all, stretch[i].Counts...)
+	}
+	for _, count := range all {
 		series, value := run.Series[count.Series], float64(count.Value)
 		counts[series] += value
 		if strings.HasPrefix(series.Name, "cpu.") {
@@ -27,10 +31,11 @@ func machineOf(run *recording.Run, slice *recording.Slice) Machine {
 		System:   (byName[recording.CPUSystem] + byName[recording.CPUIRQ] + byName[recording.CPUSoftIRQ]) / cpuTime,
 		Pressure: map[string]float64{}, Disks: []Disk{},
 	}
-	for cpu, all := range byCPU {
-		m.BusiestCPU = max(m.BusiestCPU, 1-(count(recording.CPUIdle, cpu)+count(recording.CPUIOWait, cpu))/all)
+	for cpu, total := range byCPU {
+		m.BusiestCPU = max(m.BusiestCPU, 1-(count(recording.CPUIdle, cpu)+count(recording.CPUIOWait, cpu))/total)
 	}
-	nanoseconds, seconds := float64(slice.Length()), slice.Length().Seconds()
+	length := stretch[len(stretch)-1].End - stretch[0].Start
+	nanoseconds, seconds := float64(length), length.Seconds()
 	for _, series := range run.Series {
 		switch of := series.Of; series.Name {
 		case recording.PressureSome:

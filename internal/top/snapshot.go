@@ -1,7 +1,7 @@
-// Package top records processes without end, and says once a second which of them lose time, and to what.
+// Package top says once a second which processes lose time, and to what.
 //
-// One rough pass over a slice finds those that run, are held up or have requests open (survey.go). Only they are picked out of
-// the recording and explained (follow.go), so a process that waits for work costs next to nothing.
+// It is a view of package live's windows. Their cheap figures find the processes that run, are held up or have requests open.
+// Only those are picked out and explained (table.go), so a process that waits for work costs next to nothing.
 package top
 
 import (
@@ -13,11 +13,16 @@ import (
 
 // A Snapshot is one refresh, and a line of lull top --json. Nothing changes it once it is made.
 type Snapshot struct {
-	Schema  int            `json:"schema"`
-	Time    time.Time      `json:"time"`
-	Tier    recording.Tier `json:"tier"`
-	Machine Machine        `json:"machine"`
-	// Rows come with the most time lost first.
+	Schema int            `json:"schema"`
+	Time   time.Time      `json:"time"`
+	Tier   recording.Tier `json:"tier"`
+	// From is set for a window of the history, which then ends at Time. Caveats say what that lacks.
+	From    time.Time `json:"from,omitzero"`
+	Caveats []string  `json:"caveats,omitempty"`
+	// ByDaemon is true if a daemon recorded it.
+	ByDaemon bool    `json:"by_daemon,omitempty"`
+	Machine  Machine `json:"machine"`
+	// Rows come with the most time lost first, and the dormant last.
 	Rows []Row `json:"rows"`
 	// Unlisted counts those that were busy, and for which there was no room.
 	Unlisted int `json:"unlisted,omitempty"`
@@ -46,6 +51,9 @@ type Row struct {
 	// Roots come largest first, but those of lost time before the rest.
 	Roots []analyze.Root `json:"roots"`
 
+	// Dormant is true if it neither ran nor had a device or a client waiting, as a process does that stands by for a lock.
+	Dormant bool `json:"dormant,omitempty"`
+
 	Report    *analyze.Report      `json:"-"`
 	Recording *recording.Recording `json:"-"`
 }
@@ -71,7 +79,7 @@ type Requests struct {
 	Dormant float64 `json:"dormant,omitempty"`
 }
 
-// Machine holds shares of the last slice.
+// Machine holds shares of the last slice, or of a whole window of the history.
 type Machine struct {
 	CPUs int `json:"cpus"`
 	// These are of all CPUs' time. System includes interrupts.

@@ -4,212 +4,222 @@ package top
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"time"
 
 	"lull/analyze"
 	"lull/internal/fileproxy"
+	"lull/internal/live"
+	"lull/internal/locate"
 	"lull/internal/text/owner"
 	"lull/recording"
 )
 
 const (
-	// mostRows bounds the subjects that are followed, and with them the cost.
+	// mostRows bounds the subjects that are explained, and with them the cost.
 	mostRows = 20
-	// A subject is followed while it is busy for this share of the time.
+	// A subject is explained if it is busy for this share of the time.
 	leastBusy = leastLost / 2
-	// explainFor is the time in each refresh after which a row is left as it was, if it can wait.
-	explainFor = 10 * time.Millisecond
+	// explainFor is the time in each refresh after which a row is left as it was, for up to mostTurns.
+	explainFor, mostTurns = 10 * time.Millisecond, 2
 )
 
-// A table chooses whom to follow in one run, and makes the rows.
-type table struct {
-	waits     waits
-	directory *directory
-	followers map[subject]*follower
-	// units caches owner.Of. now is the end of the latest slice.
-	units     map[string]string
-	now       time.Duration
-	byProcess bool
+// A subject is what a row is about. It is a process, a unit or a program.
+type subject struct {
+	pid  int
+	unit string
+	// program stands for its processes that answer at server or, where that is "", for its short-lived ones.
+	program, server string
 }
 
-func newTable() *table {
-	return &table{waits: waits{}, directory: newDirectory(), followers: map[subject]*follower{}, units: map[string]string{}}
+func (s subject) key() string { return cmp.Or(s.unit, fmt.Sprint(s.pid, "/", s.program, s.server)) }
+
+// A Table makes the rows of windows that follow each other.
+type Table struct {
+	waits waits
+	// ownUnit is never one row: where Lull runs in a container or a terminal's service, all that the user started is in it too.
+	ownUnit string
+	// last holds the rows of the window before.
+	last map[subject]*candidate
 }
 
-// refresh takes a window of the latest slice. With anew set, what may have changed around the subjects is looked at again.
-func (t *table) refresh(window *recording.Run, byProcess, anew bool) (*Snapshot, error) {
-	if t.now, t.byProcess = window.End(), byProcess; anew {
-		t.directory.age()
-		clear(t.units)
-	}
-	candidates := t.candidates(window)
-	// Most of a slice is parked threads, which are thus gone through only once.
-	all := slices.Collect(maps.Values(t.followers))
-	followed := window.Select(func(leader *recording.Thread) bool {
-		return slices.ContainsFunc(all, func(f *follower) bool { return f.has(leader) })
-	}, func(recording.Series) bool { return true })
-	for _, f := range all {
-		f.take(followed)
-	}
-	snapshot := &Snapshot{
-		Schema: analyze.Schema, Time: window.Started.Add(window.End()), Tier: window.Tier,
-		Machine: machineOf(window, &window.Slices[0]), Rows: []Row{}, Missed: map[string]float64{}, Unlisted: t.choose(candidates),
-	}
-	for _, f := range t.followers {
-		f.look(window, anew)
-	}
-	return snapshot, t.explain(snapshot)
+// NewTable returns a table that has seen no window.
+func NewTable() *Table {
+	return &Table{waits: waits{}, ownUnit: owner.Of(locate.CgroupOf(os.Getpid()))}
 }
 
-// explain adds the rows. Where that takes long they take turns, though no slice goes unexplained.
-func (t *table) explain(snapshot *Snapshot) error {
-	began := time.Now()
-	for _, f := range slices.SortedFunc(maps.Values(t.followers), func(a, b *follower) int { return cmp.Or(b.unexplained-a.unexplained, cmp.Compare(b.busy, a.busy)) }) {
-		if !f.present() {
-			continue
+// A candidate is a subject's processes in one window.
+type candidate struct {
+	live.Load
+	weight float64
+	// leaders holds their ids and starts, and busiest is one of them.
+	leaders map[process]bool
+	busiest *recording.Thread
+	most    float64
+	// row was made so many turns ago.
+	row   *Row
+	turns int
+}
+
+// A process is told by what its copies in the parts of a window have in common.
+type process struct {
+	pid   int
+	start time.Duration
+}
+
+func (c *candidate) has(leader *recording.Thread) bool {
+	return c.leaders[process{leader.PID, leader.Start}]
+}
+
+func (c *candidate) dormant() bool { return c.Engaged()+c.Served.Open+c.Called.Open == 0 }
+
+// A View says how a window is shown.
+type View struct {
+	// ByProcess gives the processes of a unit, a container or a server a row each.
+	ByProcess bool
+	// Past is true for a window of the history, whose processes count though they have ended.
+	Past bool
+	// Whole has every row explained anew, for windows that do not follow each other.
+	Whole bool
+}
+
+// Snapshot explains the busiest subjects of a window.
+func (t *Table) Snapshot(window *live.Window, view View) (*Snapshot, error) {
+	run := window.Run
+	snapshot := &Snapshot{Schema: analyze.Schema, Time: window.To, Tier: run.Tier, Machine: machineOf(run, run.Slices[len(run.Slices)-1:]), Rows: []Row{}, Missed: live.Missed(run)}
+	if view.Past {
+		snapshot.From, snapshot.Caveats, snapshot.Machine = window.From, window.Caveats, machineOf(run, run.Slices)
+	}
+	if view.Whole {
+		t.last = nil
+	}
+	all := t.candidates(run, view)
+	chosen := slices.SortedFunc(maps.Keys(all), func(a, b subject) int {
+		return cmp.Or(cmp.Compare(all[b].weight, all[a].weight), cmp.Compare(a.pid, b.pid))
+	})
+	chosen = slices.DeleteFunc(chosen, func(s subject) bool { return all[s].weight < leastBusy })
+	for _, s := range chosen[min(len(chosen), mostRows):] {
+		if all[s].weight >= leastLost {
+			snapshot.Unlisted++
 		}
-		if f.row == nil || f.unexplained >= slicesPerRow || time.Since(began) < explainFor {
-			if err := f.explain(); err != nil {
-				return err
-			}
-		}
-		if cost := f.row.Report.Cost; cost != nil && f.unexplained == 0 {
-			for kind, count := range cost.Lost {
-				snapshot.Missed[kind] = max(snapshot.Missed[kind], count) // each row has the whole recording's
-			}
-		}
-		if f.row.listed() {
-			snapshot.Rows = append(snapshot.Rows, *f.row)
-		} else {
-			snapshot.Quiet = append(snapshot.Quiet, *f.row)
+	}
+	chosen = chosen[:min(len(chosen), mostRows)]
+	err := t.explain(run, chosen, all)
+	for _, s := range chosen {
+		if row := all[s].row; row != nil && row.listed() {
+			snapshot.Rows = append(snapshot.Rows, *row)
+		} else if row != nil {
+			snapshot.Quiet = append(snapshot.Quiet, *row)
 		}
 	}
 	slices.SortFunc(snapshot.Rows, byTimeLost)
-	return nil
+	return snapshot, err
 }
 
-// A candidate is the load of a subject's processes, and the busiest of them.
-type candidate struct {
-	busy, serving, most float64
-	leader              *recording.Thread
-}
-
-// weight bounds what a row can be ranked by: all of a second, or the time of its requests.
-func (c candidate) weight() float64 { return max(min(1, c.busy), c.serving) }
-
-func (t *table) candidates(window *recording.Run) map[subject]candidate {
-	all, parentOf := map[subject]candidate{}, parents(window)
-	// In this order, parents come first.
-	loads := survey(window, t.waits)
-	for _, id := range slices.SortedFunc(maps.Keys(loads), func(a, b recording.ThreadID) int {
-		return cmp.Compare(window.Threads[a].Start, window.Threads[b].Start)
-	}) {
-		leader, l := &window.Threads[id], loads[id]
-		if fileproxy.IsChild(leader.Process) {
+func (t *Table) candidates(run *recording.Run, view View) map[subject]*candidate {
+	loads, seconds := live.Loads(run, run.Slices, t.waits.in(run)), run.End().Seconds()
+	all, units, young := map[subject]*candidate{}, map[string]string{}, map[recording.ThreadID]subject{}
+	add := func(s subject, id recording.ThreadID) {
+		leader, load := &run.Threads[id], cmp.Or(loads[id], &live.Load{})
+		c := cmp.Or(all[s], &candidate{leaders: map[process]bool{}})
+		if c.Add(load); c.busiest == nil || load.Weight(seconds) > c.most {
+			c.busiest, c.most = leader, load.Weight(seconds)
+		}
+		c.leaders[process{leader.PID, leader.Start}], all[s] = true, c
+	}
+	for i := range run.Threads {
+		id, leader := recording.ThreadID(i), &run.Threads[i]
+		if leader.Outside || leader.Leader != id || fileproxy.IsChild(leader.Process) {
 			continue
 		}
-		t.directory.learn(leader, parentOf[id], t.now)
-		t.directory.learnServer(leader, l.server)
-		s := t.subjectOf(leader)
-		c := all[s]
-		c.busy, c.serving = c.busy+l.busy, c.serving+l.serving
-		if share := max(l.busy, l.serving); c.leader == nil || share > c.most {
-			c.most, c.leader = share, leader
+		unit, known := units[leader.Cgroup]
+		if !known {
+			unit = owner.Of(leader.Cgroup)
+			units[leader.Cgroup] = unit
 		}
-		all[s] = c
+		brief := leader.Start > 0 && cmp.Or(leader.End, run.End())-leader.Start < live.ShortLife
+		switch load := loads[id]; {
+		case unit != "" && unit != t.ownUnit && !view.ByProcess:
+			add(subject{unit: unit}, id)
+		case load == nil:
+		case load.Server != "" && !view.ByProcess:
+			add(subject{program: leader.Process, server: fmt.Sprint(" ", leader.Cgroup, " ", load.Server)}, id)
+		case brief && leader.End != 0:
+			add(subject{program: leader.Process}, id)
+		case brief:
+			young[id] = subject{program: leader.Process}
+		case leader.End == 0 || view.Past:
+			add(subject{pid: leader.PID}, id)
+		}
+	}
+	// One that is still young may be the next of its program to end.
+	for id, program := range young {
+		if all[program] == nil {
+			program = subject{pid: run.Threads[id].PID}
+		}
+		add(program, id)
+	}
+	for _, c := range all {
+		if c.weight = c.Weight(seconds); c.dormant() {
+			c.weight = min(c.weight, leastLost)
+		}
 	}
 	return all
 }
 
-func (t *table) unitOf(leader *recording.Thread) string {
-	cgroup := t.directory.cgroup(leader)
-	unit, known := t.units[cgroup]
-	if !known {
-		unit = owner.Of(cgroup)
-		t.units[cgroup] = unit
-	}
-	return unit
-}
-
-// joins reports whether a unit's processes share a row.
-func (t *table) joins(unit string) bool {
-	return unit != "" && unit != t.directory.ownUnit && !t.byProcess
-}
-
-func (t *table) subjectOf(leader *recording.Thread) subject {
-	switch unit := t.unitOf(leader); {
-	case t.joins(unit):
-		return subject{unit: unit}
-	case t.directory.server(leader) != "" && !t.byProcess:
-		return subject{program: leader.Process, server: t.directory.server(leader)}
-	case leader.End != 0 && ageAt(leader, t.now) < shortLife:
-		return subject{program: leader.Process}
-	}
-	return subject{process: processOf(leader)}
-}
-
-func (t *table) belongs(leader *recording.Thread, s subject) bool {
-	if s.pid != 0 {
-		return processOf(leader) == s.process && (t.byProcess || t.directory.server(leader) == "")
-	}
-	// One that is still young may be the next of its program to end.
-	own := t.subjectOf(leader)
-	young := own.pid != 0 && leader.Start > 0 && ageAt(leader, t.now) < shortLife
-	return own == s || young && leader.Process == s.program && s.server == ""
-}
-
-// choose follows the busiest subjects, and returns how many others are busy enough to be listed.
-func (t *table) choose(candidates map[subject]candidate) (unlisted int) {
-	busy := map[subject]float64{}
-	for s, f := range t.followers {
-		// One that is followed fades over a few slices, and keeps its place against an equal.
-		if inUnit := s.unit != ""; inUnit == t.joins(f.Unit) && (s.server == "" || !t.byProcess) {
-			busy[s] = max(1.25*candidates[s].weight(), f.busy/2)
+// explain makes the rows. Where that takes long they take turns, though no slice goes unexplained.
+func (t *Table) explain(run *recording.Run, chosen []subject, all map[subject]*candidate) error {
+	// Most of a window is parked threads, which are thus gone through only once.
+	followed := run.Select(func(leader *recording.Thread) bool {
+		return slices.ContainsFunc(chosen, func(s subject) bool { return all[s].has(leader) })
+	}, func(recording.Series) bool { return true })
+	for _, s := range chosen {
+		if all[s].turns = mostTurns + 1; t.last[s] != nil && t.last[s].row != nil {
+			all[s].row, all[s].turns = t.last[s].row, t.last[s].turns+1
 		}
 	}
-	for s, c := range candidates {
-		if ended := s.pid != 0 && c.leader.End != 0; ended || s.pid == 0 && s.unit == "" && s.program == "" {
-			delete(busy, s)
-		} else if t.followers[s] == nil {
-			busy[s] = c.weight()
+	t.last = all
+	began := time.Now()
+	for _, s := range slices.SortedStableFunc(slices.Values(chosen), func(a, b subject) int { return all[b].turns - all[a].turns }) {
+		if c := all[s]; c.turns > mostTurns || time.Since(began) < explainFor {
+			row, err := rowOf(s, c, live.Pick(followed, c.has))
+			if c.row, c.turns = row, 0; err != nil {
+				return err
+			}
 		}
 	}
-	chosen := map[subject]*follower{}
-	for _, s := range slices.SortedFunc(maps.Keys(busy), func(a, b subject) int { return cmp.Compare(busy[b], busy[a]) }) {
-		if len(chosen) < mostRows && busy[s] >= leastBusy {
-			chosen[s] = t.follow(s, candidates[s].leader, busy[s])
-		} else if candidates[s].weight() >= leastLost {
-			unlisted++
-		}
-	}
-	for s, f := range t.followers {
-		if chosen[s] == nil {
-			f.surroundings.Close()
-		}
-	}
-	t.followers = chosen
-	return unlisted
+	return nil
 }
 
-// follow returns a subject's follower. leader is its busiest process, or nil if none was active.
-func (t *table) follow(s subject, leader *recording.Thread, busy float64) *follower {
-	f := t.followers[s]
-	if f == nil {
-		f = &follower{has: func(leader *recording.Thread) bool { return t.belongs(leader, s) }}
+func rowOf(s subject, c *candidate, run *recording.Run) (row *Row, err error) {
+	leader := c.busiest
+	row = &Row{Key: s.key(), Name: leader.Process, PID: leader.PID, Cgroup: leader.Cgroup, Unit: owner.Of(leader.Cgroup), Dormant: c.dormant(), Recording: live.Alone(run)}
+	if s.unit != "" {
+		row.Name = cmp.Or(live.Label(leader, live.ContainerLabel), s.unit)
 	}
-	if f.busy = busy; leader != nil {
-		f.Row = Row{Key: s.key(), Name: cmp.Or(s.unit, leader.Process), PID: leader.PID, Cgroup: t.directory.cgroup(leader), Unit: t.unitOf(leader)}
-		if name := t.directory.containerName(f.Cgroup); s.unit != "" && name != "" {
-			f.Name = name
-		}
+	run.Target = row.Name
+	if row.Report, err = analyze.Explain(row.Recording, analyze.Options{}); err != nil {
+		return nil, err
 	}
-	return f
+	row.Split, row.Roots = split(row.Report, run.Listens)
+	if r := row.Report.Requests; r != nil {
+		row.Requests = &Requests{Role: r.Role, Mean: r.Mean, Open: r.Open, Waiting: r.Waiting, Oldest: r.Oldest, Dormant: r.Dormant}
+	}
+	if row.WorkUnit = recording.UnitBytes; row.Report.Work.Source != "run" {
+		row.Throughput, row.WorkUnit = row.Report.Throughput, row.Report.Work.Unit
+	}
+	if row.Requests != nil && row.Report.Requests.Count == 0 && row.WorkUnit == recording.UnitRequests {
+		row.Throughput = 0 // the analysis counts the stuck ones, for want of others
+	}
+	return row, nil
 }
 
-func (t *table) close() {
-	for _, f := range t.followers {
-		f.surroundings.Close()
+func byTimeLost(a, b Row) int {
+	if a.Dormant != b.Dormant {
+		return map[bool]int{true: 1, false: -1}[a.Dormant]
 	}
+	return cmp.Or(cmp.Compare(max(b.Lost, b.RequestsLose), max(a.Lost, a.RequestsLose)), cmp.Compare(b.Running, a.Running), cmp.Compare(a.Key, b.Key))
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"lull/internal/live"
 	"lull/recording"
 )
 
@@ -17,7 +18,7 @@ const noPID = 1 << 30
 // A scene is a machine whose processes each wait for a share of every second, and else sleep.
 type scene struct {
 	*recording.Builder
-	*table
+	*Table
 	waits map[recording.ThreadID]float64
 	// also adds to each slice, and shown is the latest refresh.
 	also  func(*recording.Slice)
@@ -26,15 +27,15 @@ type scene struct {
 
 func newScene() *scene {
 	return &scene{
-		Builder: recording.NewBuilder(recording.Info{Tier: recording.TierEBPF, CPUs: 2}), table: newTable(),
+		Builder: recording.NewBuilder(recording.Info{Tier: recording.TierEBPF, CPUs: 2}), Table: NewTable(),
 		waits: map[recording.ThreadID]float64{}, also: func(*recording.Slice) {},
 	}
 }
 
 func (s *scene) add(name, cgroup string, waiting float64) recording.ThreadID {
 	pid := noPID + len(s.Run.Threads)
-	id := s.Thread(recording.Thread{PID: pid, TID: pid, Name: name, Process: name})
-	s.waits[id], s.directory.cgroups[process{pid: pid}] = waiting, cgroup
+	id := s.Thread(recording.Thread{PID: pid, TID: pid, Name: name, Process: name, Cgroup: cgroup})
+	s.waits[id] = waiting
 	return id
 }
 
@@ -49,7 +50,9 @@ func (s *scene) second(t *testing.T, byProcess bool) (rows []string, unlisted in
 	}
 	s.also(&slice)
 	s.Run.Slices = append(s.Run.Slices, slice)
-	snapshot, err := s.refresh(s.Run.Window(slice.Start, slice.End), byProcess, false)
+	var joiner recording.Joiner
+	joiner.Add(s.Run.Window(slice.End-rowLength, slice.End))
+	snapshot, err := s.Snapshot(&live.Window{Run: joiner.Run()}, View{ByProcess: byProcess, Whole: true})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -73,8 +76,7 @@ func (s *scene) want(t *testing.T, seconds int, byProcess bool, want ...string) 
 
 func TestRowsComeAndGo(t *testing.T) {
 	s := newScene()
-	defer s.close()
-	s.directory.ownUnit = "own.service"
+	s.ownUnit = "own.service"
 	s.add("idle", "/", 0)
 	s.add("lull-files", "/", 0.5)
 	slow := s.add("slow", "/", 0.3)
@@ -86,19 +88,19 @@ func TestRowsComeAndGo(t *testing.T) {
 	s.waits[slow] = 0
 	s.want(t, 2, false, "db.service 0.8", "sibling 0.5", "slow 0.1")
 	s.want(t, 6, false, "db.service 0.8", "sibling 0.5")
-	if len(s.followers) != 2 {
-		t.Errorf("%d are followed", len(s.followers))
+	if len(s.shown.Quiet) > 0 {
+		t.Errorf("idle ones were explained: %+v", s.shown.Quiet)
 	}
 }
 
 func TestTheWorstAreFollowedAndTheRestCounted(t *testing.T) {
 	s := newScene()
-	defer s.close()
 	for range 100 {
 		s.add("mild", "/", 0.1)
 	}
 	s.second(t, false)
 	s.add("worst", "/", 0.9)
+	s.second(t, false)
 	s.second(t, false)
 	if rows, unlisted := s.second(t, false); len(rows) != mostRows || rows[0] != "worst 0.9" || len(rows)+unlisted != 101 {
 		t.Errorf("the rows are %q, and %d more", rows, unlisted)
@@ -107,7 +109,6 @@ func TestTheWorstAreFollowedAndTheRestCounted(t *testing.T) {
 
 func TestAServerWithStuckRequestsComesFirst(t *testing.T) {
 	s := newScene()
-	defer s.close()
 	for range mostRows {
 		s.add("reader", "/", 1)
 	}
@@ -133,9 +134,10 @@ func TestAServerWithStuckRequestsComesFirst(t *testing.T) {
 		}
 	}
 	s.second(t, false)
+	s.second(t, false)
 	rows, _ := s.second(t, false)
 	first := s.shown.Rows[0]
-	if r := first.Requests; rows[0] != "db 1.0" || rows[1] != "reader 1.0" || r == nil || r.Waiting != 8 || r.Oldest != 43 || first.RequestsLose < 7.9 || first.Throughput != 0 {
+	if r := first.Requests; rows[0] != "db 1.0" || rows[1] != "reader 1.0" || r == nil || r.Waiting != 8 || r.Oldest != 44 || first.RequestsLose < 7.9 || first.Throughput != 0 {
 		t.Errorf("the rows are %q, and the first has %+v and %+v", rows, first.Split, r)
 	}
 	for id := range s.waits {
@@ -144,30 +146,29 @@ func TestAServerWithStuckRequestsComesFirst(t *testing.T) {
 	s.want(t, 8, true, slices.Repeat([]string{"db 1.0"}, 8)...)
 }
 
-func TestMissedCountsAreTold(t *testing.T) {
+func TestMissedCountsAreToldThoughNoRowIsShown(t *testing.T) {
 	s := newScene()
-	defer s.close()
-	s.add("one", "/", 0.5)
-	s.add("two", "/", 0.5)
 	s.also = func(slice *recording.Slice) { s.Count(slice, recording.Lost, "replies", 70) }
 	s.second(t, false)
-	if s.second(t, false); len(s.shown.Missed) != 1 || s.shown.Missed["replies"] != 70 {
+	if s.second(t, false); len(s.shown.Missed) != 1 || s.shown.Missed["replies"] != 140 {
 		t.Errorf("missed %v", s.shown.Missed)
 	}
 }
 
 func TestAWaitForAFileLockIsFoundAmongIdleOnes(t *testing.T) {
 	s := newScene()
-	defer s.close()
 	var times []recording.Time
 	for _, function := range []string{"locks_lock_inode_wait", "futex_wait", "ep_poll", "pipe_read"} {
 		stack := s.Stack([]recording.FrameID{s.Frame(recording.Frame{Function: function, Kernel: true})})
 		times = append(times, recording.Time{Thread: s.add(function, "/", 0), State: recording.Blocked, Stack: stack, Duration: time.Second})
 	}
 	s.also = func(slice *recording.Slice) { slice.Times = slices.Clone(times) }
-	if s.want(t, 2, false, "locks_lock_inode_wait 1.0"); len(s.followers) != 1 {
-		t.Errorf("%d are followed", len(s.followers))
+	if s.want(t, 2, false, "locks_lock_inode_wait 1.0"); len(s.shown.Quiet) > 0 {
+		t.Errorf("idle ones were explained: %+v", s.shown.Quiet)
 	}
+	// One that only stands by comes after all that work, also if they lose nothing.
+	times = append(times, recording.Time{Thread: s.add("hog", "/", 0), State: recording.Running, Duration: time.Second})
+	s.want(t, 3, false, "hog 0.0", "locks_lock_inode_wait 1.0")
 }
 
 func BenchmarkAskingAboutAStack(b *testing.B) {

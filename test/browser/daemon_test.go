@@ -3,8 +3,10 @@
 package browser
 
 import (
+	"context"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp"
 
@@ -14,7 +16,9 @@ import (
 // follow clicks a link or a button, and waits for an element of the page that it leads to.
 func (t *tab) follow(selector, arrival string) {
 	t.Helper()
-	if err := chromedp.Do(t.ctx, chromedp.Click(chromedp.CSS(selector)), chromedp.WaitVisible(chromedp.CSS(arrival))); err != nil {
+	ctx, cancel := context.WithTimeout(t.ctx, 30*time.Second)
+	defer cancel()
+	if err := chromedp.Do(ctx, chromedp.Click(chromedp.CSS(selector)), chromedp.WaitVisible(chromedp.CSS(arrival))); err != nil {
 		t.Fatalf("from %s to %s: %v", selector, arrival, err)
 	}
 }

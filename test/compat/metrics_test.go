@@ -11,6 +11,7 @@ import (
 	"lull/analyze"
 	"lull/internal/daemon/api"
 	"lull/internal/daemon/metrics"
+	"lull/internal/live"
 	"lull/recording"
 )
 
@@ -24,9 +25,13 @@ func TestMetrics(t *testing.T) {
 	run.Series = append(run.Series, recording.Series{Name: recording.Lost, Of: "stacks"})
 	m := metrics.New(func() api.Status { return api.Status{} })
 	m.Configure(nil, []string{"nightly"})
-	m.Step(api.Machine, run, report)
+	m.Step(api.Machine, &live.Load{})
+	m.Explained(api.Machine, 1, report)
+	m.Machine(run)
 	server := must(recording.ReadFile(format2 + "server.lull"))
-	m.Step(api.Machine, server.Runs[0], must(analyze.Explain(server, analyze.Options{})))
+	m.Step(api.Machine, &live.Load{})
+	m.Explained(api.Machine, 1, must(analyze.Explain(server, analyze.Options{})))
+	m.Machine(server.Runs[0])
 	m.Job(api.Job{Spec: api.JobSpec{Name: "nightly"}, State: api.Succeeded, Diff: &api.Verdict{Verdict: analyze.Same}})
 
 	scrape := httptest.NewRecorder()

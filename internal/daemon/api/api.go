@@ -17,6 +17,9 @@ const Prefix = "/api/v1"
 // Machine names the target that is always watched.
 const Machine = "machine"
 
+// ProgramPrefix begins the name of a target that is followed unasked.
+const ProgramPrefix = "program:"
+
 // Status describes the daemon.
 type Status struct {
 	Version string         `json:"version"`
@@ -29,8 +32,13 @@ type Status struct {
 	Problem string `json:"problem,omitempty"`
 	// StoreProblem says why nothing can be stored, if that is so.
 	StoreProblem string `json:"store_problem,omitempty"`
-	FlightBytes  int64  `json:"flight_bytes"`
-	StoreBytes   int64  `json:"store_bytes"`
+	// Missed counts what the recorder could not keep in the last minute, by kind, and Warning says so in words.
+	Missed  map[string]float64 `json:"missed,omitempty"`
+	Warning string             `json:"warning,omitempty"`
+	// FlightBytes is the part of the history that is in memory, and HistoryBytes the part on the disk.
+	FlightBytes  int64 `json:"flight_bytes"`
+	HistoryBytes int64 `json:"history_bytes"`
+	StoreBytes   int64 `json:"store_bytes"`
 }
 
 // The states of a Target.
@@ -55,8 +63,11 @@ type Target struct {
 	Ledger     []analyze.Entry `json:"ledger"`
 	// Work is set if the target is judged by something other than the bytes above.
 	Work *Rates `json:"work,omitempty"`
-	// Since is how far back the flight recorder reaches.
-	Since time.Time `json:"since,omitzero"`
+	// Since is how far back the history reaches, and Updated is when the latest step ended.
+	Since   time.Time `json:"since,omitzero"`
+	Updated time.Time `json:"updated,omitzero"`
+	// Warning is as in the Status.
+	Warning string `json:"warning,omitempty"`
 }
 
 // Rates are a throughput and its baseline, in requests or in the ops that a work_command counts.
@@ -137,10 +148,31 @@ type Incident struct {
 	// Work is set if it was found by something other than the bytes above.
 	Work *Rates `json:"work,omitempty"`
 	// Good and Bad are recordings. They are empty if they could not be stored.
-	Good  string   `json:"good,omitempty"`
-	Bad   string   `json:"bad,omitempty"`
-	Diff  *Verdict `json:"diff,omitempty"`
-	Error string   `json:"error,omitempty"`
+	Good string `json:"good,omitempty"`
+	Bad  string `json:"bad,omitempty"`
+	// Sequel is a recording that begins with Bad's BadSeconds, and goes on until its stuck requests ended. Diff is then of that beginning.
+	Sequel     string  `json:"sequel,omitempty"`
+	BadSeconds float64 `json:"bad_seconds,omitempty"`
+	// Earlier is set for a slow decline. It is when Good begins, on an earlier day.
+	Earlier time.Time `json:"earlier,omitzero"`
+	Diff    *Verdict  `json:"diff,omitempty"`
+	Error   string    `json:"error,omitempty"`
+}
+
+// NewSide returns the recording that Diff has for its new side, and the part of it.
+func (i Incident) NewSide() (id string, part analyze.Selection) {
+	if i.Sequel == "" {
+		return i.Bad, part
+	}
+	return i.Sequel, analyze.Selection{To: time.Duration(i.BadSeconds * float64(time.Second))}
+}
+
+// Key is the name of the target that was held back.
+func (i Incident) Key() string {
+	if i.Program != "" {
+		return ProgramPrefix + i.Program
+	}
+	return i.Target
 }
 
 // Subject names what was held back.
@@ -174,8 +206,8 @@ type Recording struct {
 	Pinned bool `json:"pinned"`
 }
 
-// A Window asks for part of the flight recorder. It is the last Seconds, or else From to To,
-// of which a missing one sets no bound.
+// A Window asks for part of the history. It is the last Seconds, or else From to To.
+// Without To it ends now, and without From it is as long as the configuration's watch.history.
 type Window struct {
 	Target  string    `json:"target,omitempty"`
 	Seconds float64   `json:"seconds,omitempty"`

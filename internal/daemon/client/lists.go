@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"lull/internal/daemon/api"
+	"lull/internal/text/clock"
 	"lull/internal/text/plain"
 	"lull/internal/text/units"
 )
@@ -34,7 +35,12 @@ func history[T any](newestFirst []T) []T {
 	return items
 }
 
-func when(t time.Time) string { return t.Local().Format(time.DateTime) }
+func when(t time.Time) string {
+	if t.IsZero() {
+		return ""
+	}
+	return clock.Text(t)
+}
 
 func verdict(diff *api.Verdict, otherwise string) string {
 	if diff == nil {
@@ -45,14 +51,17 @@ func verdict(diff *api.Verdict, otherwise string) string {
 
 // WriteStatus writes the status for a terminal, as the other Write functions do their lists.
 func WriteStatus(w io.Writer, status api.Status) error {
-	return table(w, "VERSION STARTED TIER LISTEN FLIGHT STORE PROBLEM", []api.Status{status}, func(s api.Status) []string {
-		problems := strings.Trim(s.Problem+"; "+s.StoreProblem, "; ")
-		return []string{s.Version, when(s.Started), string(s.Tier), s.Listen, units.Size(float64(s.FlightBytes)), units.Size(float64(s.StoreBytes)), problems}
+	return table(w, "VERSION STARTED TIER LISTEN FLIGHT HISTORY STORE PROBLEM", []api.Status{status}, func(s api.Status) []string {
+		problems := strings.Join(slices.DeleteFunc([]string{s.Problem, s.StoreProblem, s.Warning}, func(text string) bool { return text == "" }), "; ")
+		return []string{s.Version, when(s.Started), string(s.Tier), s.Listen, units.Size(float64(s.FlightBytes)), units.Size(float64(s.HistoryBytes)), units.Size(float64(s.StoreBytes)), problems}
 	})
 }
 
 // WriteTargets writes each target with its three largest causes.
 func WriteTargets(w io.Writer, targets []api.Target) error {
+	if len(targets) > 0 && targets[0].Warning != "" {
+		defer fmt.Fprintf(w, "These may be wrong: %s.\n", plain.Text(targets[0].Warning))
+	}
 	return table(w, "TARGET STATE THROUGHPUT BASELINE TIME", targets, func(t api.Target) []string {
 		var baseline string
 		var causes []string
@@ -69,13 +78,13 @@ func WriteTargets(w io.Writer, targets []api.Target) error {
 
 // WriteIncidents writes a line for each incident.
 func WriteIncidents(w io.Writer, incidents []api.Incident) error {
-	return table(w, "INCIDENT TARGET BEGAN OUTCOME THROUGHPUT VERDICT", history(incidents), func(i api.Incident) []string {
+	return table(w, "INCIDENT TARGET BEGAN ENDED OUTCOME THROUGHPUT VERDICT", history(incidents), func(i api.Incident) []string {
 		judged := i.Judged()
 		fall := units.Rate(judged.Baseline, judged.Unit) + " -> " + units.Rate(judged.Throughput, judged.Unit)
 		if judged.Mean > 0 && judged.BaselineMean > 0 {
 			fall += ", each " + units.Seconds(judged.BaselineMean) + " -> " + units.Seconds(judged.Mean)
 		}
-		return []string{i.ID, i.Subject(), when(i.Began), cmp.Or(i.Outcome, "open"), fall, verdict(i.Diff, i.Error)}
+		return []string{i.ID, i.Subject(), when(i.Began), when(i.Ended), cmp.Or(i.Outcome, "open"), fall, verdict(i.Diff, i.Error)}
 	})
 }
 

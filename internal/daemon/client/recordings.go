@@ -3,6 +3,7 @@ package client
 import (
 	"context"
 	"net/http"
+	"net/url"
 
 	"lull/analyze"
 	"lull/internal/daemon/api"
@@ -35,8 +36,22 @@ func (c *Client) Recording(ctx context.Context, id string) (*recording.Recording
 	return recording.Read(file)
 }
 
+// Window fetches a window of the history. The query is that of its route.
+func (c *Client) Window(ctx context.Context, query url.Values) (*recording.Run, error) {
+	file, err := c.Open(ctx, http.MethodGet, Path("history")+"?"+query.Encode(), nil)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	rec, err := recording.Read(file)
+	if err != nil {
+		return nil, err
+	}
+	return rec.Runs[0], nil
+}
+
 // Compare fetches two recordings and explains the change, sparing the daemon the work.
-func (c *Client) Compare(ctx context.Context, baseID, newID string) (*analyze.Diff, error) {
+func (c *Client) Compare(ctx context.Context, baseID, newID string, ofNew analyze.Selection) (*analyze.Diff, error) {
 	base, err := c.Recording(ctx, baseID)
 	if err != nil {
 		return nil, err
@@ -45,21 +60,22 @@ func (c *Client) Compare(ctx context.Context, baseID, newID string) (*analyze.Di
 	if err != nil {
 		return nil, err
 	}
-	return analyze.Compare(base, next, analyze.Options{})
+	return analyze.Compare(base, next, analyze.Options{New: ofNew})
 }
 
-// Sides returns the two recordings that an incident or a job compared.
-func (c *Client) Sides(ctx context.Context, id string) ([]string, error) {
+// Sides returns the two recordings that an incident or a job compared, and the part of the second.
+func (c *Client) Sides(ctx context.Context, id string) (ids []string, ofNew analyze.Selection, err error) {
 	incident, err := Call[api.Incident](ctx, c, http.MethodGet, Path("incidents", id), nil)
 	if err == nil && (incident.Good == "" || incident.Bad == "") {
-		return nil, api.Errorf(http.StatusNotFound, "the windows of incident %s were not stored: %s", id, incident.Error)
+		return nil, ofNew, api.Errorf(http.StatusNotFound, "the windows of incident %s were not stored: %s", id, incident.Error)
 	}
 	if api.StatusOf(err) != http.StatusNotFound {
-		return []string{incident.Good, incident.Bad}, err
+		next, ofNew := incident.NewSide()
+		return []string{incident.Good, next}, ofNew, err
 	}
 	job, err := Call[api.Job](ctx, c, http.MethodGet, Path("jobs", id), nil)
 	if api.StatusOf(err) == http.StatusNotFound || err == nil && job.Baseline == "" {
 		err = api.Errorf(http.StatusNotFound, "%q is neither an incident nor a job that had a baseline: give two ids", id)
 	}
-	return []string{job.Baseline, job.Recording}, err
+	return []string{job.Baseline, job.Recording}, ofNew, err
 }

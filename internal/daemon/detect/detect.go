@@ -73,13 +73,12 @@ type Detector struct {
 
 // Observe takes the next sample. It returns an episode that begins, or the outcome of one that ends.
 func (d *Detector) Observe(s Sample) (opened *Episode, outcome string) {
-	if d.Rules.Wary {
-		s.Held -= s.OwnCode
-	}
-	if s.Unit != d.latest.Unit {
-		// A baseline in one measure says nothing of another.
+	if s.Unit != d.latest.Unit || s.Finished {
+		// A baseline in one measure says nothing of another, nor does one process's of the others that share its name.
 		wasOpen := !d.began.IsZero()
-		if *d = (Detector{Rules: d.Rules, Compare: d.Compare, latest: s}); wasOpen {
+		if *d = (Detector{Rules: d.Rules, Compare: d.Compare, latest: s}); wasOpen && s.Finished {
+			return nil, api.Idle
+		} else if wasOpen {
 			return nil, api.Interrupted
 		}
 	}
@@ -125,7 +124,7 @@ func (d *Detector) waitsLonger(s Sample) bool {
 		return (1-d.Rules.Drop)*figure(s.Requests) > figure(usual[(len(usual)-1)*3/4].Requests)
 	}
 	return rose(func(r Requests) float64 { return r.Mean }) || rose(func(r Requests) float64 { return r.Tail }) ||
-		rose(func(r Requests) float64 { return r.Dormant })
+		rose(func(r Requests) float64 { return r.Unanswered })
 }
 
 // afterOnset returns the slow samples that are as far down as the latest, but for the first of them, in which the fall may have come.
@@ -190,10 +189,14 @@ func heldBack(base, now Sample, drop float64) bool {
 	if now.Rate >= (1-drop)*base.Rate {
 		return false
 	}
+	held := now.Held()
+	if held < heldShare*(1-now.Rate/base.Rate) {
+		return false // whatever the baseline's was
+	}
 	// The growth in held time for a byte, over the growth in all time for a byte.
-	share := (now.Held*base.Rate - base.Held*now.Rate) / (base.Rate - now.Rate)
+	share := (held*base.Rate - base.Held()*now.Rate) / (base.Rate - now.Rate)
 	// With fewer clients, fewer threads work. The ledger stays full, but a byte takes a thread no longer.
-	fewerWorkers := now.Engaged >= now.Held/2 && now.Engaged*base.Rate < slowerThread*base.Engaged*now.Rate
+	fewerWorkers := now.Engaged >= held/2 && now.Engaged*base.Rate < slowerThread*base.Engaged*now.Rate
 	return share >= heldShare && !fewerWorkers
 }
 

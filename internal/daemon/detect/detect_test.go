@@ -18,8 +18,10 @@ var epoch = time.Unix(1e9, 0)
 
 // steps repeats a sample of so many megabytes a second, with a held share and a number of engaged threads.
 func steps(count int, megabytes, held, engaged float64) []Sample {
-	return slices.Repeat([]Sample{{Rate: megabytes * 1e6, Held: held, Engaged: engaged}}, count)
+	return slices.Repeat([]Sample{{Rate: megabytes * 1e6, Held: always(held), Engaged: engaged}}, count)
 }
+
+func always(held float64) func() float64 { return func() float64 { return held } }
 
 // play returns the events of a run, and its episodes.
 func play(wary bool, parts ...[]Sample) (string, []Episode) { return playJudged(wary, nil, parts...) }
@@ -48,7 +50,7 @@ func playJudged(wary bool, verdicts []string, parts ...[]Sample) (string, []Epis
 
 func TestEpisodes(t *testing.T) {
 	busy, throttled, idle := steps(6, 100, 1, 1), steps(6, 10, 1, 1), steps(20, 0, 0, 0)
-	computing := slices.Repeat([]Sample{{Held: 1, OwnCode: 1, Engaged: 1}}, 6)
+	exited := slices.Concat([]Sample{{Held: always(1), Finished: true}}, steps(6, 0, 1, 0))
 	swinging := slices.Repeat(slices.Concat(steps(1, 100, 1, 1), steps(1, 40, 1, 1)), 4)
 	for _, c := range []struct {
 		name  string
@@ -65,7 +67,9 @@ func TestEpisodes(t *testing.T) {
 		{"stuck on a lock", false, [][]Sample{busy, steps(6, 0, 1, 0)}, "opened"},
 		{"a paced reader is throttled", false, [][]Sample{steps(6, 10, 0.1, 0.1), steps(6, 2, 0.82, 0.82)}, "opened"},
 		{"after a quiet time", false, [][]Sample{idle, busy[:3], throttled}, "opened"},
-		{"a service's own code slows", false, [][]Sample{busy, computing}, "opened"},
+		{"its process exits, and a stranger of its name waits", true, [][]Sample{busy, exited}, ""},
+		{"its process exits in an episode", true, [][]Sample{busy, throttled, exited}, "opened idle"},
+		{"it moves nothing, though it is at work", false, [][]Sample{busy, steps(6, 0, 1, 1)}, "opened"},
 		{"a swinging program falls far", true, [][]Sample{swinging, steps(6, 2, 1, 1)}, "opened"},
 
 		{"a blip", false, [][]Sample{busy, throttled[:1], busy}, ""},
@@ -75,7 +79,6 @@ func TestEpisodes(t *testing.T) {
 		{"fewer requests beside steady chores", false, [][]Sample{steps(6, 100, 0.6, 0.6), steps(20, 5, 0.22, 0.22)}, ""},
 		{"fewer requests, each colder", false, [][]Sample{busy, steps(20, 10, 0.3, 0.3)}, ""},
 		{"fewer clients that never pause", false, [][]Sample{steps(6, 800, 1, 8), steps(20, 210, 1, 2)}, ""},
-		{"a program turns to computing", true, [][]Sample{busy, computing}, ""},
 		{"a swinging program falls a little", true, [][]Sample{swinging, steps(6, 20, 1, 1)}, ""},
 	} {
 		if got, _ := play(c.wary, c.parts...); got != c.want {
@@ -98,9 +101,9 @@ func TestWindowsLeaveOutTheOnset(t *testing.T) {
 }
 
 // serving repeats a step of a server, with a mean latency and a tail in milliseconds. Its threads seem idle throughout.
-func serving(count int, rate, latency, tail, dormant float64) []Sample {
-	requests := Requests{Counted: true, Mean: latency / 1000, Tail: tail / 1000, Dormant: dormant}
-	return slices.Repeat([]Sample{{Rate: rate, Unit: recording.UnitRequests, Requests: requests}}, count)
+func serving(count int, rate, latency, tail, unanswered float64) []Sample {
+	requests := Requests{Counted: true, Mean: latency / 1000, Tail: tail / 1000, Unanswered: unanswered}
+	return slices.Repeat([]Sample{{Rate: rate, Unit: recording.UnitRequests, Requests: requests, Held: always(0)}}, count)
 }
 
 func TestAServerIsJudgedByTheVerdictAlone(t *testing.T) {
@@ -110,7 +113,7 @@ func TestAServerIsJudgedByTheVerdictAlone(t *testing.T) {
 		parts          [][]Sample
 		verdicts, want string
 	}{
-		{"clients wait for a lock", [][]Sample{busy, serving(4, 0, 5000, 0, 0), busy}, "slower", "slower opened recovered"},
+		{"clients wait for a lock", [][]Sample{busy, serving(4, 0, 0, 0, 8), busy}, "slower", "slower opened recovered"},
 		{"each request is slower", [][]Sample{busy, slow}, "slower", "slower opened"},
 		{"the tail grows", [][]Sample{busy, serving(4, 1750, 4.5, 60, 0), busy}, "slower", "slower opened recovered"},
 		{"parked requests pile up", [][]Sample{busy, serving(4, 1750, 4, 9, 8)}, "slower", "slower opened"},
@@ -144,16 +147,12 @@ func TestADayOfNoiseRaisesNothing(t *testing.T) {
 }
 
 func TestHeldIsTheTimeAtWork(t *testing.T) {
-	window := &recording.Run{Slices: []recording.Slice{{End: 2 * time.Second, Times: []recording.Time{
-		{State: recording.Running, Duration: time.Second},
-		{State: recording.Blocked, Wake: recording.WakeDiskRead, Duration: 2 * time.Second},
-		{State: recording.Blocked, Wake: recording.WakeTimer, Duration: 2 * time.Second},
-	}}}}
-	profile := []analyze.StackTime{{Cause: cause.Read, Seconds: 1.5, AtWork: true}, {Cause: cause.Sleep, Seconds: 0.5}}
+	profile := []analyze.StackTime{{Cause: cause.Read, Seconds: 1, AtWork: true}, {Cause: cause.User, Seconds: 0.5, AtWork: true}, {Cause: cause.Sleep, Seconds: 0.5}}
 	for want, requests := range map[float64]*analyze.Requests{0.75: nil, 0.375: {Role: "server", Open: 0.5}} {
-		got := Measure(window, &analyze.Report{Work: analyze.Work{Amount: 10}, Profile: profile, Requests: requests})
-		if got.Held != want || got.Rate != 5 || got.Engaged != 1.5 {
-			t.Errorf("with %+v: %+v", requests, got)
+		report := &analyze.Report{WallSeconds: 2, Profile: profile, Requests: requests}
+		// A program that nobody called a steady service may turn to computing.
+		if got, wary := HeldIn(report, false), HeldIn(report, true); got != want || wary != want*2/3 {
+			t.Errorf("with %+v: %v, and %v if wary", requests, got, wary)
 		}
 	}
 }

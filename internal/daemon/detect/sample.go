@@ -6,7 +6,6 @@ import (
 	"lull/analyze"
 	"lull/analyze/cause"
 	"lull/internal/daemon/api"
-	"lull/recording"
 )
 
 // A Sample is one step of a target.
@@ -16,50 +15,37 @@ type Sample struct {
 	Rate, Bytes float64
 	Unit        string
 	Requests    Requests
-	// Held is the share of the time in which the target had work and was at it or kept from it.
-	Held float64
-	// OwnCode is the part of Held that is cpu.user.
-	OwnCode float64
 	// Engaged is the mean number of threads on a CPU, ready for one or waiting for a device.
 	Engaged float64
+	// Held returns what [HeldIn] does. It takes an analysis, and so is called only once throughput has fallen.
+	Held func() float64
+	// Finished is true if the processes that did the work before have ended, and no other has started.
+	Finished bool
 }
 
 // Requests is what a step shows of those on sockets. Times are in seconds.
 type Requests struct {
 	// Counted is true for a target that answers or makes them, also in a step that has none.
 	Counted bool
-	// Mean and Tail are the mean latency and its 99th percentile.
+	// Mean and Tail are the mean latency of those that finished, and its 99th percentile.
 	Mean, Tail float64
-	// Waiting and Dormant are as in [analyze.Requests].
-	Waiting, Dormant float64
+	// Unanswered counts those that had long been open at the step's end.
+	Unanswered float64
 }
 
-// Measure makes a sample from a window and its report, whose work is in bytes.
-func Measure(window *recording.Run, report *analyze.Report) Sample {
-	s := Sample{From: window.Started.Add(window.Start()), To: window.Started.Add(window.End())}
-	wall := s.To.Sub(s.From).Seconds()
-	s.Bytes = report.Work.Amount / wall
-	s.Rate = s.Bytes
-	perSecond := 1 / wall
+// HeldIn returns the share of a report's time in which the workload had work and was at it or kept from it.
+// For a wary detector, running its own code does not count.
+func HeldIn(report *analyze.Report, wary bool) (held float64) {
+	perSecond := 1 / report.WallSeconds
 	if r := report.Requests; r != nil && r.Role == "server" {
 		perSecond *= min(1, r.Open) // its profile splits the time of its requests
 	}
 	for _, stack := range report.Profile {
-		if stack.AtWork {
-			s.Held += stack.Seconds * perSecond
-		}
-		if stack.Cause == cause.User {
-			s.OwnCode += stack.Seconds * perSecond
+		if stack.AtWork && (!wary || stack.Cause != cause.User) {
+			held += stack.Seconds * perSecond
 		}
 	}
-	for _, slice := range window.Slices {
-		for _, t := range slice.Times {
-			if t.State != recording.Blocked || t.Flags&(recording.Uninterruptible|recording.IOWait) != 0 || t.Wake >= recording.WakeDiskRead {
-				s.Engaged += t.Duration.Seconds() / wall
-			}
-		}
-	}
-	return s
+	return held
 }
 
 // RatesOf returns nil for a target that is judged by its bytes.
@@ -69,6 +55,6 @@ func RatesOf(base, now Sample) *api.Rates {
 	}
 	return &api.Rates{
 		Unit: now.Unit, Throughput: now.Rate, Baseline: base.Rate, Mean: now.Requests.Mean, BaselineMean: base.Requests.Mean,
-		Waiting: now.Requests.Waiting, P99: now.Requests.Tail, BaselineP99: base.Requests.Tail,
+		Waiting: now.Requests.Unanswered, P99: now.Requests.Tail, BaselineP99: base.Requests.Tail,
 	}
 }

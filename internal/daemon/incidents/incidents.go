@@ -79,6 +79,9 @@ func (d *Desk) begin(event watch.Event) {
 		Began: event.Episode.Began, Baseline: event.Episode.Baseline.Bytes, Throughput: event.Episode.Latest.Bytes,
 		Work: detect.RatesOf(event.Episode.Baseline, event.Episode.Latest),
 	}
+	if event.Decline {
+		incident.Earlier = event.Episode.Good.From
+	}
 	incident.Host, _ = os.Hostname()
 	if err := d.explain(&incident, event); err != nil {
 		incident.Error = err.Error()
@@ -89,11 +92,12 @@ func (d *Desk) begin(event watch.Event) {
 
 // explain gives the verdict even if the disk has no room for the windows.
 func (d *Desk) explain(incident *api.Incident, event watch.Event) error {
-	good, bad, err := watch.Windows(event.Good, event.Bad)
-	if err != nil {
+	good, goodErr := event.Read(event.Episode.Good)
+	bad, badErr := event.Read(event.Episode.Bad)
+	if err := cmp.Or(goodErr, badErr); err != nil {
 		return err
 	}
-	incident.Diff, err = judge(good, bad, incident.Work, 0)
+	err := judge(incident, good, bad, 0)
 	savedGood, goodErr := d.store.AddRun(api.Recording{Kind: api.OfIncident, Name: event.Key, Note: "good"}, good)
 	savedBad, badErr := d.store.AddRun(api.Recording{Kind: api.OfIncident, Name: event.Key, Note: "bad"}, bad)
 	incident.Good, incident.Bad = savedGood.ID, savedBad.ID
@@ -108,12 +112,16 @@ func (d *Desk) revise(event watch.Event) {
 	}
 	good, goodErr := d.store.Read(incident.Good)
 	bad, badErr := d.store.Read(incident.Bad)
-	longer, err := event.Sequel.Run()
-	if err = cmp.Or(goodErr, badErr, err); err == nil && longer != nil && longer.Started.Sub(bad.Runs[0].Started).Abs() < time.Second {
-		var verdict *api.Verdict
-		if verdict, err = judge(good.Runs[0], longer, incident.Work, bad.Runs[0].End()); err == nil && verdict.Verdict == analyze.Slower {
-			incident.Diff = verdict
-			d.open[event.Key] = incident
+	longer, err := event.Read(*event.Sequel)
+	if err = cmp.Or(goodErr, badErr, err); err == nil && longer.Started.Sub(bad.Runs[0].Started).Abs() < time.Second {
+		// Just short of the end, since seconds are not exact and a window takes each slice that it touches.
+		incident.BadSeconds = (bad.Runs[0].End() - time.Millisecond).Seconds()
+		if err = judge(&incident, good.Runs[0], longer, bad.Runs[0].End()-time.Millisecond); err == nil && incident.Diff.Verdict == analyze.Slower {
+			var saved api.Recording
+			if saved, err = d.store.AddRun(api.Recording{Kind: api.OfIncident, Name: event.Key, Note: "sequel"}, longer); err == nil {
+				incident.Sequel = saved.ID
+				d.open[event.Key] = incident
+			}
 		}
 	}
 	if err != nil {

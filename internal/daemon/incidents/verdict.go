@@ -9,41 +9,56 @@ import (
 	"lull/analyze"
 	"lull/internal/daemon/api"
 	"lull/internal/daemon/watch"
+	"lull/internal/live"
 	"lull/internal/text/units"
 	"lull/recording"
 )
 
-// judge compares two windows, of which the bad one counts up to an instant, or whole for 0. work is nil if they are counted in bytes.
-func judge(good, bad *recording.Run, work *api.Rates, upTo time.Duration) (*api.Verdict, error) {
-	if work == nil {
-		return judgeBytes(good, bad)
+// judge compares two windows, of which the bad one counts up to an instant, or whole for 0. The incident
+// gets the verdict, and the diff's figures in place of those that it was found by, so that every view gives the same.
+func judge(incident *api.Incident, good, bad *recording.Run, upTo time.Duration) error {
+	if incident.Work == nil {
+		return judgeBytes(incident, good, bad)
 	}
-	diff, err := analyze.Compare(watch.Alone(good), watch.Alone(bad), analyze.Options{New: analyze.Selection{To: upTo}})
+	diff, err := analyze.Compare(live.Alone(good), live.Alone(bad), analyze.Options{New: analyze.Selection{To: upTo}})
 	if err != nil {
-		return nil, err
+		return err
 	}
+	work := *incident.Work
 	if unit := diff.New.Work.Unit; unit != work.Unit && unit != recording.UnitRequests {
-		return standstill(units.Rate(work.Baseline, work.Unit), units.Rate(work.Throughput, work.Unit), work.Throughput/work.Baseline-1, diff.New), nil
+		incident.Diff = standstill(units.Rate(work.Baseline, work.Unit), units.Rate(work.Throughput, work.Unit), work.Throughput/work.Baseline-1, diff.New)
+		return nil
 	}
-	return api.VerdictOf(diff), nil
+	work.Unit, work.Baseline, work.Throughput = diff.New.Work.Unit, diff.Base.Throughput, diff.New.Throughput
+	if base, next := diff.Base.Requests, diff.New.Requests; base != nil && next != nil {
+		work.BaselineMean, work.Mean, work.Waiting = base.Mean, next.Mean, next.Waiting
+		if base.Count > 0 && next.Count > 0 {
+			work.BaselineP99, work.P99 = diff.Base.Latencies[0].P99, diff.New.Latencies[0].P99
+		}
+	}
+	incident.Work, incident.Diff = &work, api.VerdictOf(diff)
+	return nil
 }
 
 // judgeBytes declares the windows' work where analysis finds too few bytes to count, so that the stored files give the same answer.
-func judgeBytes(good, bad *recording.Run) (*api.Verdict, error) {
-	diff, err := analyze.Compare(watch.Alone(good), watch.Alone(bad), analyze.Options{})
+func judgeBytes(incident *api.Incident, good, bad *recording.Run) error {
+	diff, err := analyze.Compare(live.Alone(good), live.Alone(bad), analyze.Options{})
 	if err == nil && diff.New.Work.Unit != recording.UnitBytes {
 		if watch.BytesMoved(bad) == 0 {
-			return standstill(units.Rate(watch.BytesMoved(good)/good.End().Seconds(), recording.UnitBytes), "nothing", -1, diff.New), nil
+			incident.Baseline, incident.Throughput = watch.BytesMoved(good)/good.End().Seconds(), 0
+			incident.Diff = standstill(units.Rate(incident.Baseline, recording.UnitBytes), "nothing", -1, diff.New)
+			return nil
 		}
 		for _, run := range []*recording.Run{good, bad} {
 			run.Work = &recording.Work{Amount: watch.BytesMoved(run), Unit: recording.UnitBytes}
 		}
-		diff, err = analyze.Compare(watch.Alone(good), watch.Alone(bad), analyze.Options{})
+		diff, err = analyze.Compare(live.Alone(good), live.Alone(bad), analyze.Options{})
 	}
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return api.VerdictOf(diff), nil
+	incident.Baseline, incident.Throughput, incident.Diff = diff.Base.Throughput, diff.New.Throughput, api.VerdictOf(diff)
+	return nil
 }
 
 // standstill stands in for a diff, since with no work there is no cost for a unit of it.

@@ -9,7 +9,8 @@ import (
 
 	"lull/analyze"
 	"lull/analyze/cause"
-	"lull/internal/daemon/watch"
+	"lull/internal/daemon/api"
+	"lull/internal/live"
 	"lull/recording"
 )
 
@@ -29,12 +30,17 @@ func window(seconds time.Duration, bytes uint64) *recording.Run {
 func TestShortBadWindowIsSlowerHoweverLittleItMoved(t *testing.T) {
 	for bytes, want := range map[uint64]float64{5e6: -0.9, 5e3: -0.9999, 0: -1} {
 		good, bad := window(20, 200e6), window(5, bytes)
-		verdict, err := judgeBytes(good, bad)
+		var incident api.Incident
+		err := judge(&incident, good, bad, 0)
+		verdict := incident.Diff
+		if incident.Baseline != 10e6 || incident.Throughput != float64(bytes)/5 {
+			t.Errorf("%d bytes: the incident's figures are not the diff's: %+v", bytes, incident)
+		}
 		if err != nil || verdict.Verdict != analyze.Slower || math.Abs(verdict.ThroughputChange-want) > 1e-9 || verdict.Cause != cause.Read {
 			t.Errorf("%d bytes: %+v, %v", bytes, verdict, err)
 		}
 		wantStored := map[bool]string{true: analyze.Slower, false: analyze.Unclear}[bytes > 0]
-		if stored, err := analyze.Compare(watch.Alone(good), watch.Alone(bad), analyze.Options{}); err != nil || stored.Verdict != wantStored {
+		if stored, err := analyze.Compare(live.Alone(good), live.Alone(bad), analyze.Options{}); err != nil || stored.Verdict != wantStored {
 			t.Errorf("%d bytes: the stored windows give %q, %v", bytes, stored.Summary, err)
 		}
 	}

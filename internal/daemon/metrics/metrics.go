@@ -1,5 +1,5 @@
 // Package metrics exposes the daemon to Prometheus. Every label comes from a
-// fixed list or from the configuration, but for the sources of interrupts, which are capped.
+// fixed list or from the configuration, but for the sources of interrupts and the chains of roots, which are capped.
 package metrics
 
 import (
@@ -12,6 +12,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"lull/analyze/cause"
 	"lull/internal/daemon/api"
 )
 
@@ -21,18 +22,19 @@ type Metrics struct {
 
 	seconds, work, incidents, interrupts, lost, jobs, webhooks *prometheus.CounterVec
 	open, jobChange, jobFailed                                 *prometheus.GaugeVec
-	requests                                                   *prometheus.CounterVec
+	requests, requestSeconds                                   *prometheus.CounterVec
 	waiting, latency                                           *prometheus.GaugeVec
 	recorded, hooks                                            prometheus.Counter
 
 	mu                 sync.Mutex
 	targets, scheduled []string
 	sources            map[string]bool
+	chains             map[string][]string
 }
 
 // New returns the metrics of a daemon. status is called at each scrape.
 func New(status func() api.Status) *Metrics {
-	m := &Metrics{registry: prometheus.NewRegistry(), sources: map[string]bool{}}
+	m := &Metrics{registry: prometheus.NewRegistry(), sources: map[string]bool{}, chains: map[string][]string{}}
 	with := promauto.With(m.registry)
 	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
 		return with.NewCounterVec(prometheus.CounterOpts{Namespace: "lull", Name: name, Help: help}, labels)
@@ -43,6 +45,7 @@ func New(status func() api.Status) *Metrics {
 	m.seconds = counter("ledger_seconds_total", "Wall time of a target, by cause.", "target", "cause")
 	m.work = counter("work_bytes_total", "Bytes that a target moved.", "target")
 	m.requests = counter("requests_total", "Requests on sockets that a target answered as a server, or made as a client.", "target", "role")
+	m.requestSeconds = counter("request_seconds_total", "Time for which a server's requests were open, by root.", "target", "chain", "cause")
 	m.waiting = gauge("requests_waiting", "Requests that had long been unanswered at the end of the latest step.", "target")
 	m.latency = gauge("latency_seconds", "Latency of requests, reads, writes and syncs in the latest step. Quantile 1 is the longest.", "target", "of", "quantile")
 	m.incidents = counter("incidents_total", "Episodes in which a target was held back.", "target")
@@ -77,7 +80,8 @@ func (m *Metrics) Configure(targets, scheduled []string) {
 	targets = append(slices.Clone(targets), api.Machine)
 	for _, old := range m.targets {
 		if !slices.Contains(targets, old) {
-			for _, vec := range []*prometheus.MetricVec{m.seconds.MetricVec, m.work.MetricVec, m.incidents.MetricVec, m.open.MetricVec, m.requests.MetricVec, m.waiting.MetricVec, m.latency.MetricVec} {
+			delete(m.chains, old)
+			for _, vec := range []*prometheus.MetricVec{m.seconds.MetricVec, m.work.MetricVec, m.incidents.MetricVec, m.open.MetricVec, m.requests.MetricVec, m.requestSeconds.MetricVec, m.waiting.MetricVec, m.latency.MetricVec} {
 				vec.DeletePartialMatch(prometheus.Labels{"target": old})
 			}
 		}
@@ -91,6 +95,7 @@ func (m *Metrics) Configure(targets, scheduled []string) {
 	m.targets, m.scheduled = targets, scheduled
 	for _, name := range targets {
 		m.work.WithLabelValues(name)
+		m.requestSeconds.WithLabelValues(name, otherChain, string(cause.Unknown))
 		m.incidents.WithLabelValues(name)
 		m.open.WithLabelValues(name)
 	}

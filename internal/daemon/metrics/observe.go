@@ -8,46 +8,45 @@ import (
 
 	"lull/analyze"
 	"lull/internal/daemon/api"
+	"lull/internal/live"
 	"lull/recording"
 )
 
 const (
 	maxSources = 64
+	maxChains  = 16
+	otherChain = "other"
 	delivered  = "delivered"
 )
 
-// Step counts a few seconds of a target, whose work is in bytes.
-func (m *Metrics) Step(target string, window *recording.Run, report *analyze.Report) {
+// Step counts the work of a few seconds of a target.
+func (m *Metrics) Step(target string, load *live.Load) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if slices.Contains(m.targets, target) {
+		m.work.WithLabelValues(target).Add(load.Bytes)
+		m.requests.WithLabelValues(target, "server").Add(load.Served.Count)
+		m.requests.WithLabelValues(target, "client").Add(load.Called.Count)
+	}
+}
+
+// Explained splits so many seconds of a target as a report does.
+func (m *Metrics) Explained(target string, seconds float64, report *analyze.Report) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if !slices.Contains(m.targets, target) {
 		return
 	}
 	for _, entry := range report.Ledger {
-		m.seconds.WithLabelValues(target, string(entry.Cause)).Add(max(entry.Seconds, 0))
-	}
-	m.work.WithLabelValues(target).Add(report.Work.Amount)
-	m.countRequests(target, window, report)
-	if target == api.Machine {
-		m.countMachine(window)
-	}
-}
-
-func (m *Metrics) countRequests(target string, window *recording.Run, report *analyze.Report) {
-	counts := map[string]float64{"server": 0, "client": 0}
-	for _, slice := range window.Slices {
-		for _, total := range slice.RequestTotals {
-			if !window.Threads[total.Thread].Outside {
-				counts[map[bool]string{false: "server", true: "client"}[total.Client]] += float64(total.Count)
-			}
-		}
-	}
-	for role, count := range counts {
-		m.requests.WithLabelValues(target, role).Add(count)
+		m.seconds.WithLabelValues(target, string(entry.Cause)).Add(max(entry.Share*seconds, 0))
 	}
 	var waiting float64
-	if report.Requests != nil {
-		waiting = report.Requests.Waiting
+	if r := report.Requests; r != nil {
+		if waiting = r.Waiting; r.Role == "server" && target != api.Machine {
+			for _, root := range report.Roots {
+				m.requestSeconds.WithLabelValues(target, m.chain(target, root.Chain), string(root.Cause)).Add(max(root.Share*r.Open*seconds, 0))
+			}
+		}
 	}
 	m.waiting.WithLabelValues(target).Set(waiting)
 	m.latency.DeletePartialMatch(prometheus.Labels{"target": target})
@@ -58,7 +57,22 @@ func (m *Metrics) countRequests(target string, window *recording.Run, report *an
 	}
 }
 
-func (m *Metrics) countMachine(window *recording.Run) {
+// chain is otherChain for all but the first few that a target has had.
+func (m *Metrics) chain(target string, tasks []string) string {
+	chain := strings.ToValidUTF8(strings.Join(tasks, " -> "), "?")
+	if !slices.Contains(m.chains[target], chain) {
+		if len(m.chains[target]) >= maxChains {
+			return otherChain
+		}
+		m.chains[target] = append(m.chains[target], chain)
+	}
+	return chain
+}
+
+// Machine counts what a step has of the whole machine, and of the recorder.
+func (m *Metrics) Machine(window *recording.Run) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
 	m.recorded.Add((window.End() - window.Start()).Seconds())
 	totals := make([]float64, len(window.Series))
 	for _, slice := range window.Slices {

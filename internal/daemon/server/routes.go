@@ -15,6 +15,8 @@ func (s *server) addAPI(mux *http.ServeMux) {
 		"GET /status":  current(s.Status),
 		"GET /targets": current(s.Watcher.Targets),
 
+		"GET /history": route(s.historyFile),
+
 		"GET /incidents":      current(s.Store.Incidents.List),
 		"GET /incidents/{id}": byID(s.Store.Incidents.Get),
 

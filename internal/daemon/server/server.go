@@ -10,15 +10,19 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"sync"
 	"time"
 
 	"lull/internal/daemon/access"
 	"lull/internal/daemon/api"
+	"lull/internal/daemon/config"
 	"lull/internal/daemon/jobs"
 	"lull/internal/daemon/store"
 	"lull/internal/daemon/watch"
 	"lull/internal/daemon/web"
+	"lull/internal/live"
 	"lull/internal/render"
+	"lull/internal/top"
 )
 
 // maxAnalyses is how many requests may hold decoded recordings at once. Others wait.
@@ -26,23 +30,37 @@ const maxAnalyses = 2
 
 // Parts are what the routes serve.
 type Parts struct {
-	Status  func() api.Status
-	Watcher *watch.Watcher
-	Store   *store.Store
-	Jobs    *jobs.Queue
-	Metrics http.Handler
+	Status            func() api.Status
+	Watcher           *watch.Watcher
+	Store             *store.Store
+	Jobs              *jobs.Queue
+	Metrics           http.Handler
+	History, Timeline *live.History
+	// Watch returns that part of the present configuration.
+	Watch func() config.Watch
 }
 
 type server struct {
 	Parts
 	analyses, profiles chan struct{}
+	// table has the rows of a step, for the overview.
+	table struct {
+		sync.Mutex
+		*top.Table
+		of   *live.Window
+		rows []top.Row
+	}
 }
 
 // New returns the handler of all routes.
 func New(parts Parts) http.Handler {
-	s, mux := &server{parts, make(chan struct{}, maxAnalyses), make(chan struct{}, maxProfiles)}, http.NewServeMux()
+	s, mux := &server{Parts: parts, analyses: make(chan struct{}, maxAnalyses), profiles: make(chan struct{}, maxProfiles)}, http.NewServeMux()
+	s.table.Table = top.NewTable()
 	mux.Handle("GET /healthz", route(s.health))
-	mux.Handle("GET /metrics", s.Metrics)
+	mux.HandleFunc("GET /metrics", func(w http.ResponseWriter, r *http.Request) {
+		s.Watcher.Scraped()
+		s.Metrics.ServeHTTP(w, r)
+	})
 	mux.Handle("GET /pprof/{kind}", route(s.liveProfile))
 	s.addAPI(mux)
 	s.addPages(mux)

@@ -71,6 +71,14 @@ func (s *Store) load(log zerolog.Logger) error {
 	return s.matchFiles()
 }
 
+// Folder opens a folder of the store, which it makes if need be.
+func (s *Store) Folder(name string) (*os.Root, error) {
+	if err := s.folder.prepare(name); err != nil {
+		return nil, err
+	}
+	return s.folder.OpenRoot(name)
+}
+
 // Close releases the folder.
 func (s *Store) Close() {
 	if s.lock != nil {

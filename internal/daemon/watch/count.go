@@ -9,6 +9,7 @@ import (
 
 	"lull/collector"
 	"lull/internal/daemon/config"
+	"lull/internal/live"
 	"lull/internal/locate"
 	"lull/recording"
 )
@@ -26,7 +27,7 @@ func Count(spec config.Target) (count int, err error) {
 	}
 	all, err := procfs.AllProcs()
 	for _, process := range all {
-		if name, _ := process.Comm(); (byName{name: spec.Process}).has(&recording.Thread{Process: name}) {
+		if name, _ := process.Comm(); live.ByName(spec.Process)(&recording.Thread{Process: name}) {
 			count++
 		}
 	}

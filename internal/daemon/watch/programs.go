@@ -8,15 +8,14 @@ import (
 	"slices"
 	"time"
 
-	"lull/analyze/workload"
 	"lull/internal/daemon/api"
 	"lull/internal/daemon/config"
 	"lull/internal/fileproxy"
+	"lull/internal/live"
 	"lull/recording"
 )
 
 const (
-	programPrefix = "program:"
 	// A program is followed once it moves busyRate bytes a second, until it has been idle for forgetAfter.
 	busyRate    = 1e6
 	forgetAfter = 30 * time.Second
@@ -27,50 +26,52 @@ const (
 // programs returns the targets that were not configured. They come last.
 func (w *Watcher) programs() []*target { return w.targets[1+len(w.config.Targets):] }
 
-// unclaimed reports whether a process is in no configured target, so that one episode is not caught twice.
-func (w *Watcher) unclaimed(leader *recording.Thread) bool {
-	return !slices.ContainsFunc(w.targets[1:1+len(w.config.Targets)], func(t *target) bool { return t.selector.has(leader) })
+func (w *Watcher) claims() (configured []live.Subject) {
+	for _, t := range w.targets[:1+len(w.config.Targets)] {
+		configured = append(configured, t.subject)
+	}
+	return configured
 }
 
-// followPrograms makes targets of the busiest programs.
-func (w *Watcher) followPrograms(machine *recording.Run) {
+// unclaimed selects the processes that are in no configured target, so that one episode is not caught twice.
+func unclaimed(configured []live.Subject) live.Selector {
+	return func(leader *recording.Thread) bool {
+		return !slices.ContainsFunc(configured, func(s live.Subject) bool { return s.Has != nil && s.Has(leader) })
+	}
+}
+
+func programSubject(name string, configured []live.Subject) live.Subject {
+	named, free := live.ByName(name), unclaimed(configured)
+	return live.Subject{Name: "process " + name, Has: func(leader *recording.Thread) bool { return named(leader) && free(leader) }}
+}
+
+func workOf(load *live.Load) float64 { return load.Bytes + load.Served.Count*requestBytes }
+
+func (w *Watcher) forgetPrograms(now time.Time) {
 	for _, t := range slices.Clone(w.programs()) {
-		if time.Since(t.lastWorked) > forgetAfter {
+		if now.Sub(t.lastWorked) > forgetAfter {
 			w.drop(t)
 		}
 	}
-	if w.config.Incidents.Programs == 0 || w.sawJob {
-		return
+}
+
+// followPrograms makes targets of the busiest programs.
+func (w *Watcher) followPrograms(window *live.Window, loads map[recording.ThreadID]*live.Load) {
+	rates, free := map[string]float64{}, unclaimed(w.claims())
+	for id, load := range loads {
+		if leader := &window.Threads[id]; w.config.Incidents.Programs > 0 && workOf(load) > 0 && free(leader) {
+			rates[leader.Process] += workOf(load) / window.End().Seconds()
+		}
 	}
-	rates := w.programRates(machine)
 	for _, name := range slices.SortedFunc(maps.Keys(rates), func(a, b string) int { return cmp.Compare(rates[b], rates[a]) }) {
 		followed := slices.ContainsFunc(w.programs(), func(t *target) bool { return t.view.Program == name })
 		if followed || name == "" || fileproxy.IsChild(name) || rates[name] < max(busyRate, float64(w.config.Incidents.MinRate)) || !w.makeRoom(rates, name) {
 			continue
 		}
-		t := newTarget(config.Target{Name: programPrefix + name, Process: name})
-		t.view.Program, t.lastWorked = name, time.Now()
-		t.selector = byName{name, w.unclaimed}
-		t.take(machine, &machine.Slices[len(machine.Slices)-1])
+		t := newTarget(config.Target{Name: api.ProgramPrefix + name, Process: name})
+		t.view.Program, t.view.Throughput, t.lastWorked, t.subject = name, rates[name], window.To, programSubject(name, w.claims())
 		w.targets = append(w.targets, t)
 	}
-}
-
-func (w *Watcher) programRates(machine *recording.Run) map[string]float64 {
-	rates, seconds := map[string]float64{}, (machine.End() - machine.Start()).Seconds()
-	for _, slice := range machine.Slices {
-		for _, activity := range slice.Activity {
-			if leader := &machine.Threads[machine.Threads[activity.Thread].Leader]; workload.BytesMoved(activity) > 0 && w.unclaimed(leader) {
-				rates[leader.Process] += float64(workload.BytesMoved(activity)) / seconds
-			}
-		}
-		for _, total := range slice.RequestTotals {
-			if leader := &machine.Threads[machine.Threads[total.Thread].Leader]; !total.Client && !leader.Outside && w.unclaimed(leader) {
-				rates[leader.Process] += float64(total.Count) * requestBytes / seconds
-			}
-		}
-	}
-	return rates
 }
 
 // makeRoom drops a far less busy program if it must, though never one that is being held back.

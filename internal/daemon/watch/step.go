@@ -3,61 +3,106 @@
 package watch
 
 import (
-	"slices"
+	"cmp"
+	"sync"
 	"time"
 
 	"lull/analyze"
 	"lull/internal/daemon/api"
-	"lull/internal/daemon/config"
 	"lull/internal/daemon/detect"
-	"lull/internal/daemon/flight"
+	"lull/internal/live"
 	"lull/recording"
 )
 
-// step takes the machine's last few seconds. look starts a target's counters for the next.
-func (w *Watcher) step(machine *recording.Run, look func(*target)) {
-	w.followPrograms(machine)
-	w.sawJob = false
-	windows := make([]*recording.Run, len(w.targets))
-	for i, t := range w.targets {
-		windows[i] = t.pick(machine)
-		t.endStep()
-		look(t) // before the analysis, which on a busy machine can take most of the next slice
+// scrapesEnd is how long after a scrape the steps are still explained for the next.
+const scrapesEnd = 5 * time.Minute
+
+// take judges the machine's last few seconds.
+func (w *Watcher) take(window *live.Window, sawJob bool) error {
+	if missed := live.Missed(window.Run); len(missed) > 0 {
+		w.mu.Lock()
+		w.missed[window.To] = missed
+		w.mu.Unlock()
 	}
-	for i, t := range w.targets {
-		if err := w.examine(t, windows[i]); err != nil {
-			w.log.Error().Err(err).Str("target", t.view.Name).Msg("a step was lost")
+	w.judging.Lock()
+	defer w.judging.Unlock()
+	w.latest, w.counted = window, false
+	w.hooks.Figures.Machine(window.Run)
+	var leaders []recording.ThreadID
+	for id := range window.Threads {
+		if thread := &window.Threads[id]; !thread.Outside && int(thread.Leader) == id {
+			leaders = append(leaders, thread.Leader)
 		}
 	}
-	w.flight.Trim(time.Now().Add(-w.config.Watch.History.Duration), int64(w.config.Watch.Memory))
+	loads, points := live.Loads(window.Run, window.Slices, nil), map[string]api.Point{}
+	if w.forgetPrograms(window.To); !sawJob {
+		w.followPrograms(window, loads)
+	}
+	for _, t := range w.targets {
+		finished := t.measure(window.Run, leaders, loads)
+		if sample := w.examine(t, finished); t.now.present {
+			points[t.view.Name] = pointOf(sample, &t.now)
+		}
+		counted := t.now.Load
+		counted.Bytes *= t.last.counted()
+		w.hooks.Figures.Step(t.view.Name, &counted)
+	}
+	if time.Since(w.scraped) < scrapesEnd {
+		w.count()
+	}
+	err := w.timeline.add(window, points)
+	if hour := window.To.Truncate(time.Hour); window.From.Before(hour) {
+		w.findDeclines(hour)
+	}
+	return err
 }
 
-func (w *Watcher) examine(t *target, window *recording.Run) error {
-	if err := w.flight.Add(t.view.Name, window); err != nil {
-		return err
+// count explains the latest step for the metrics, once.
+func (w *Watcher) count() {
+	if w.latest != nil && !w.counted {
+		for _, t := range w.targets[:1+len(w.config.Targets)] {
+			w.hooks.Figures.Explained(t.view.Name, t.now.seconds, w.explain(t))
+		}
 	}
-	report, err := Explain(window)
-	if err != nil {
-		return err
-	}
-	if t.view.Program == "" {
-		w.hooks.Step(t.view.Name, window, report)
-	}
-	sample := detect.Measure(window, report)
-	t.view.Throughput, t.view.Ledger, t.view.State = sample.Rate, append([]analyze.Entry{}, report.Ledger...), api.Watching
+	w.counted = true
+}
+
+func (w *Watcher) examine(t *target, finished bool) detect.Sample {
+	window := w.latest
+	sample := detect.Sample{From: window.From, To: window.To, Bytes: t.now.Bytes / t.now.seconds, Engaged: t.now.Engaged() / t.now.seconds, Finished: finished}
+	sample.Rate, sample.Held = sample.Bytes, w.heldIn(t, detect.Span{From: window.From, To: window.To})
+	t.view.Throughput, t.view.Updated, t.view.State = sample.Bytes, window.To, api.Watching
 	// The machine's own throughput falls whenever anything finishes, so its programs are judged instead.
-	if t.selector != nil {
-		known, why := t.work.measure(&sample, window, report, float64(w.config.Incidents.MinRate))
-		if known {
+	if t.subject.Has != nil {
+		t.work.findRole(&sample, &t.now, float64(w.config.Incidents.MinRate), func() *analyze.Report { return w.explain(t) })
+		if known, why := t.work.measure(&sample, &t.now, t.subject, window.Run); known {
 			w.judge(t, sample)
 		} else if t.view.State, _ = t.detector.State(); why != nil {
 			w.log.Warn().Err(why).Str("target", t.view.Name).Msg("a step was not judged, for want of its work_command's counter")
 		}
 	}
-	if !present(window) && t.view.State != api.Degraded {
+	if !t.now.present && t.view.State != api.Degraded {
 		t.view.State = api.Absent
 	}
-	return nil
+	return sample
+}
+
+// heldIn returns a step's [detect.Sample.Held]. One that is no longer the latest is read from the history.
+func (w *Watcher) heldIn(t *target, step detect.Span) func() float64 {
+	return sync.OnceValue(func() float64 {
+		if w.latest.From.Equal(step.From) {
+			return detect.HeldIn(w.explain(t), t.view.Program != "")
+		}
+		run, err := w.reader(t)(step)
+		var report *analyze.Report
+		if err == nil {
+			report, err = Explain(run)
+		}
+		if err != nil {
+			return 1 // so less of a loss is taken for held time
+		}
+		return detect.HeldIn(report, t.view.Program != "")
+	})
 }
 
 func (w *Watcher) judge(t *target, sample detect.Sample) {
@@ -72,32 +117,44 @@ func (w *Watcher) judge(t *target, sample detect.Sample) {
 	if episode == nil && outcome == "" {
 		return
 	}
-	event := t.event(outcome)
-	if event.Episode = episode; episode != nil {
-		event.Good, event.Bad = w.clip(t, episode.Good), w.clip(t, episode.Bad)
-		if episode.Latest.Requests.Waiting > episode.Baseline.Requests.Waiting {
+	event := w.event(t, outcome)
+	if event.Episode, t.lastIncident = episode, sample.To; episode != nil {
+		if episode.Latest.Requests.Unanswered > episode.Baseline.Requests.Unanswered {
 			t.stalled = episode
 		}
 	} else if t.stalled != nil {
-		event.Sequel, t.stalled = new(w.flight.Clip(t.view.Name, t.stalled.Bad.From, sample.To, nil)), nil
+		event.Sequel, t.stalled = &detect.Span{From: t.stalled.Bad.From, To: sample.To}, nil
 	}
 	w.hooks.Event(event)
 }
 
-func (w *Watcher) clip(t *target, span detect.Span) flight.Clip {
-	return w.flight.Clip(t.view.Name, span.From, span.To, nil)
+func (w *Watcher) event(t *target, outcome string) Event {
+	event := Event{Key: t.view.Name, Target: t.view.Name, Program: t.view.Program, Outcome: outcome, Read: w.reader(t)}
+	if event.Program != "" {
+		event.Target = api.Machine
+	}
+	return event
+}
+
+// reader returns a function that any goroutine may call.
+func (w *Watcher) reader(t *target) func(detect.Span) (*recording.Run, error) {
+	subject := t.subject
+	return func(span detect.Span) (*recording.Run, error) {
+		window, err := w.recorder.History.Read(span.From, span.To)
+		if err != nil {
+			return nil, err
+		}
+		return subject.In(window), nil
+	}
 }
 
 // compare is a target's [detect.Detector.Compare].
 func (w *Watcher) compare(t *target, good, bad detect.Span) (verdict string) {
-	// An episode may outlast its good window's time in the flight recorder.
-	if good != t.goodSpan {
-		t.goodSpan, t.good = good, w.clip(t, good)
-	}
-	base, next, err := Windows(t.good, w.clip(t, bad))
+	base, baseErr := w.reader(t)(good)
+	next, err := w.reader(t)(bad)
 	var diff *analyze.Diff
-	if err == nil {
-		diff, err = analyze.Compare(Alone(base), Alone(next), analyze.Options{})
+	if err = cmp.Or(baseErr, err); err == nil {
+		diff, err = analyze.Compare(live.Alone(base), live.Alone(next), analyze.Options{})
 	}
 	if err != nil {
 		w.log.Warn().Err(err).Str("target", t.view.Name).Msg("a slow stretch was not judged")
@@ -105,47 +162,4 @@ func (w *Watcher) compare(t *target, good, bad detect.Span) (verdict string) {
 	}
 	w.log.Debug().Str("target", t.view.Name).Str("verdict", diff.Verdict).Strs("summary", diff.Summary).Msg("compared with the baseline")
 	return diff.Verdict
-}
-
-// applyWanted reports whether the collector needs other options now.
-func (w *Watcher) applyWanted() bool {
-	w.mu.Lock()
-	wanted := w.wanted
-	w.wanted = nil
-	w.mu.Unlock()
-	if wanted == nil {
-		return false
-	}
-	before := w.config.Watch
-	w.apply(*wanted)
-	return before != wanted.Watch
-}
-
-func (w *Watcher) apply(c config.Config) {
-	old := w.targets
-	w.config, w.targets = c, nil
-	for _, spec := range append([]config.Target{{Name: api.Machine}}, c.Targets...) {
-		if at := slices.IndexFunc(old, func(t *target) bool { return t.spec == spec }); at >= 0 {
-			w.targets = append(w.targets, old[at])
-		} else {
-			w.targets = append(w.targets, newTarget(spec))
-		}
-	}
-	for _, t := range old {
-		if t.view.Program != "" && len(w.programs()) < c.Incidents.Programs {
-			w.targets = append(w.targets, t)
-		} else if !slices.Contains(w.targets, t) {
-			w.release(t)
-		}
-	}
-}
-
-// release ends what a target that is no longer watched has open.
-func (w *Watcher) release(t *target) {
-	t.endStep()
-	t.work.stop()
-	w.flight.Forget(t.view.Name)
-	if t.view.State == api.Degraded {
-		w.hooks.Event(t.event(api.Interrupted))
-	}
 }

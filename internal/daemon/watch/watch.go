@@ -1,13 +1,15 @@
 //go:build linux
 
-// Package watch records the whole machine without end. At each step it picks
-// every target out of the recording, explains it, keeps it and judges it.
+// Package watch judges the daemon's targets, a step of the history at a time. A step takes only
+// each target's cheap figures. It is analysed when those have fallen, or when someone asks.
 package watch
 
 import (
 	"context"
+	"maps"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -17,7 +19,7 @@ import (
 	"lull/internal/daemon/api"
 	"lull/internal/daemon/config"
 	"lull/internal/daemon/detect"
-	"lull/internal/daemon/flight"
+	"lull/internal/live"
 	"lull/recording"
 )
 
@@ -25,74 +27,85 @@ const (
 	// stalledAfter is how long the recorder may go without a slice and still be healthy.
 	stalledAfter = 30 * time.Second
 	retryAfter   = 5 * time.Second
+	// missedFor is how long what the recorder lost is told of.
+	missedFor = time.Minute
 )
 
 // An Event is the beginning or the end of an episode.
 type Event struct {
 	// Key is the same for both events of an episode. Program is set only if Target is the machine.
 	Key, Target, Program string
-	// Episode, Good and Bad are set at the beginning, and Outcome at the end.
-	Episode   *detect.Episode
-	Good, Bad flight.Clip
-	Outcome   string
-	// Sequel is set at the end of a stall. It goes from the start of Bad until now.
-	Sequel *flight.Clip
+	// Episode is set at the beginning, and Outcome at the end.
+	Episode *detect.Episode
+	Outcome string
+	// Decline is true if the episode's good window is of an earlier day.
+	Decline bool
+	// Sequel is set at the end of a stall. It goes from the start of the bad window until now.
+	Sequel *detect.Span
+	// Read returns a window of the target.
+	Read func(detect.Span) (*recording.Run, error)
 }
 
-// Hooks connect a Watcher to the rest. They are called between slices, and must not block.
+// Figures are told of the machine and the configured targets.
+type Figures interface {
+	Machine(window *recording.Run)
+	Step(target string, load *live.Load)
+	// Explained follows Step while metrics are being scraped. An absent target's report is empty.
+	Explained(target string, seconds float64, report *analyze.Report)
+}
+
+// Hooks connect a Watcher to the rest. They must not block.
 type Hooks struct {
-	// Step gets each step of the machine and of the configured targets. An absent target's report is empty.
-	Step  func(target string, window *recording.Run, report *analyze.Report)
-	Event func(Event)
+	Figures Figures
+	Event   func(Event)
 	// Busy reports whether the daemon is running a job, whose programs are not to be followed.
 	Busy func() bool
 }
 
 // A Watcher's exported methods are safe for concurrent use.
 type Watcher struct {
-	hooks  Hooks
-	log    zerolog.Logger
-	flight flight.Recorder
-	// errands run after the next slice, on the goroutine that records. It alone uses config and targets.
-	errands chan func(*session)
+	hooks    Hooks
+	log      zerolog.Logger
+	recorder live.Recorder
+	timeline timeline
+	ready    chan struct{}
+
+	// judging is held through a step, and guards what follows.
+	judging sync.Mutex
 	config  config.Config
 	targets []*target
-	ready   chan struct{}
-	// sawJob is true if a job ran at some slice of this step.
-	sawJob bool
+	// latest is the last step, and counted is true once Figures has had its explanations.
+	latest  *live.Window
+	counted bool
+	scraped time.Time
 
-	mu      sync.Mutex
-	wanted  *config.Config
-	views   []api.Target
-	tier    recording.Tier
-	lastCut time.Time
-	failure error
+	mu       sync.Mutex
+	step     time.Duration
+	subjects map[string]live.Subject
+	lastCut  time.Time
+	failure  error
+	// missed holds the steps that lost something, by their ends.
+	missed map[time.Time]map[string]float64
 }
 
 // New returns a Watcher that is yet to be run.
-func New(c config.Config, hooks Hooks, log zerolog.Logger) *Watcher {
-	w := &Watcher{hooks: hooks, log: log, errands: make(chan func(*session)), ready: make(chan struct{})}
-	w.apply(c)
-	w.publish()
+func New(c config.Config, history, figures *live.History, hooks Hooks, log zerolog.Logger) *Watcher {
+	w := &Watcher{hooks: hooks, log: log, timeline: timeline{History: figures}, ready: make(chan struct{}), missed: map[time.Time]map[string]float64{}}
+	w.recorder.History = history
+	w.Reconfigure(c)
 	return w
 }
 
-// Run records until ctx is done. It fails only if recording never began; later failures are retried.
+// Run records and judges until ctx is done. It fails only if recording never began; later failures are retried.
 func (w *Watcher) Run(ctx context.Context) error {
-	defer func() {
-		for _, t := range w.targets {
-			t.work.stop()
-		}
-	}()
+	ctx, stop := context.WithCancel(ctx)
+	var following sync.WaitGroup
+	defer following.Wait()
+	defer stop()
+	following.Go(func() { w.follow(ctx) })
 	for ctx.Err() == nil {
-		w.applyWanted()
-		err := w.record(ctx)
-		if err == nil {
-			continue
-		}
-		select {
-		case <-w.ready:
-		default:
+		err := w.recorder.Run(ctx)
+		if err == nil || w.recorder.History.End().IsZero() {
 			return err
 		}
 		w.log.Error().Err(err).Msg("recording failed, and will be tried again")
@@ -107,29 +120,99 @@ func (w *Watcher) Run(ctx context.Context) error {
 	return nil
 }
 
+// follow takes a step whenever the history has grown by one. However long that takes, the recorder goes on.
+func (w *Watcher) follow(ctx context.Context) {
+	defer w.close()
+	history := w.recorder.History
+	var from, end time.Time
+	var err error
+	for sawJob := false; ; {
+		if end, err = history.Next(ctx, end); err != nil {
+			return
+		}
+		step := w.noteSlice(end)
+		if sawJob = sawJob || w.hooks.Busy(); from.IsZero() || end.Before(from) || end.Sub(from) > step+time.Minute {
+			from = end // the recorder has just begun, or the clock was set
+		}
+		if end.Sub(from) < step-intervalOf(step)/2 {
+			continue
+		}
+		window, err := history.Read(from, end)
+		if err == nil {
+			err = w.take(window, sawJob)
+		}
+		if from, sawJob = end, false; err != nil {
+			w.log.Error().Err(err).Msg("a step was lost")
+		}
+	}
+}
+
+func intervalOf(step time.Duration) time.Duration { return min(time.Second, step/2) }
+
+func (w *Watcher) noteSlice(end time.Time) (step time.Duration) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.lastCut.IsZero() {
+		close(w.ready)
+	}
+	w.lastCut, w.failure = time.Now(), nil
+	maps.DeleteFunc(w.missed, func(at time.Time, _ map[string]float64) bool { return end.Sub(at).Abs() > missedFor })
+	return w.step
+}
+
+func (w *Watcher) close() {
+	w.judging.Lock()
+	defer w.judging.Unlock()
+	for _, t := range w.targets {
+		t.work.stop()
+	}
+	if err := w.timeline.Flush(); err != nil {
+		w.log.Error().Err(err).Msg("the end of the timeline was lost")
+	}
+}
+
 // Ready is closed once the first slice has been recorded.
 func (w *Watcher) Ready() <-chan struct{} { return w.ready }
 
-// Reconfigure takes effect at the end of the step. Targets that are unchanged keep their past.
-func (w *Watcher) Reconfigure(c config.Config) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.wanted = &c
+// Targets returns the machine, the configured targets, and then the programs, each with the ledger of its latest step.
+func (w *Watcher) Targets() []api.Target {
+	w.judging.Lock()
+	defer w.judging.Unlock()
+	since, warning := w.recorder.History.State().Since, w.Status().Warning
+	views := make([]api.Target, len(w.targets))
+	for i, t := range w.targets {
+		views[i] = t.shown(w.explain(t))
+		views[i].Since, views[i].Warning = since, warning
+	}
+	return views
 }
 
-// Targets returns the machine, the configured targets, and then the programs.
-func (w *Watcher) Targets() []api.Target {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return slices.Clone(w.views)
+// Latest returns the last step of the machine, or nil. It must not be changed.
+func (w *Watcher) Latest() *live.Window {
+	w.judging.Lock()
+	defer w.judging.Unlock()
+	return w.latest
+}
+
+// Scraped has the latest step explained for the metrics, and each further one for as long as scrapes keep coming.
+func (w *Watcher) Scraped() {
+	w.judging.Lock()
+	defer w.judging.Unlock()
+	w.scraped = time.Now()
+	w.count()
 }
 
 // Status returns the recorder's part of the daemon's status.
 func (w *Watcher) Status() api.Status {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	status := api.Status{Tier: w.tier, FlightBytes: w.flight.Bytes()}
-	if w.failure != nil {
+	status := api.Status{Tier: w.recorder.History.State().Tier, Missed: map[string]float64{}}
+	for _, missed := range w.missed {
+		for kind, count := range missed {
+			status.Missed[kind] += count
+		}
+	}
+	if status.Warning = live.MissedText(status.Missed); w.failure != nil {
 		status.Problem = w.failure.Error()
 	} else if time.Since(w.lastCut) > stalledAfter {
 		status.Problem = "the recorder has stalled"
@@ -137,43 +220,16 @@ func (w *Watcher) Status() api.Status {
 	return status
 }
 
-// Find returns an error with status 404 unless there is such a target.
-func (w *Watcher) Find(name string) error {
-	if !slices.ContainsFunc(w.Targets(), func(t api.Target) bool { return t.Name == name }) {
-		return api.Errorf(http.StatusNotFound, "there is no target %.80q", name)
-	}
-	return nil
-}
-
-// Clip returns a stretch of a target's past. It waits for the slice that is being recorded.
-func (w *Watcher) Clip(ctx context.Context, name string, from, to time.Time) (flight.Clip, error) {
-	if err := w.Find(name); err != nil {
-		return flight.Clip{}, err
-	}
-	clips := make(chan flight.Clip, 1)
-	errand := func(s *session) { clips <- w.flight.Clip(name, from, to, s.latest(name)) }
-	for {
-		select {
-		case w.errands <- errand:
-			return <-clips, nil
-		case <-time.After(retryAfter):
-			// The past is worth most when the recorder has failed. One that is only short of CPU is awaited, if nothing else would be left.
-			if past := w.flight.Clip(name, from, to, nil); !past.Empty() || w.Status().Problem != "" {
-				return past, nil
-			}
-		case <-ctx.Done():
-			return flight.Clip{}, ctx.Err()
-		}
-	}
-}
-
-func (w *Watcher) publish() {
-	views := make([]api.Target, len(w.targets))
-	for i, t := range w.targets {
-		views[i] = t.view
-		views[i].Since = w.flight.Since(t.view.Name)
-	}
+// Subject returns a target's processes, or an error with status 404. Any program is one, since the history has them all.
+func (w *Watcher) Subject(name string) (live.Subject, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.views = views
+	if program, is := strings.CutPrefix(name, api.ProgramPrefix); is && program != "" {
+		return programSubject(program, slices.Collect(maps.Values(w.subjects))), nil
+	}
+	subject, known := w.subjects[name]
+	if !known {
+		return subject, api.Errorf(http.StatusNotFound, "there is no target %.80q", name)
+	}
+	return subject, nil
 }

@@ -3,6 +3,7 @@
 package watch
 
 import (
+	"maps"
 	"slices"
 	"testing"
 	"time"
@@ -12,89 +13,142 @@ import (
 	"lull/analyze"
 	"lull/internal/daemon/api"
 	"lull/internal/daemon/config"
+	"lull/internal/live"
 	"lull/recording"
 )
 
-// noPID is above any process id, so that nothing on this machine is looked at.
-const noPID = 1 << 30
+// A bench is a watcher whose history the test makes.
+type bench struct {
+	*testing.T
+	*Watcher
+	now    time.Time
+	events []Event
+	// explained counts the steps whose reports the metrics got.
+	explained int
+}
 
-func TestGroupHasTheChildrenThatNoListShowed(t *testing.T) {
-	b, slice := recording.NewBuilder(recording.Info{}), recording.Slice{Start: 10, End: 20}
-	fork := func(parent recording.ThreadID, pid int, end time.Duration) recording.ThreadID {
-		id := b.Thread(recording.Thread{PID: pid, Start: 11, End: end})
-		slice.Times = append(slice.Times, recording.Time{Thread: id, State: recording.Blocked, Wake: recording.WakeTask, Peer: parent})
-		return id
-	}
-	member, stranger := b.Thread(recording.Thread{PID: 1}), b.Thread(recording.Thread{PID: 2})
-	fork(fork(member, 3, 15), 4, 15)
-	fork(stranger, 5, 15)
-	fork(member, 6, 0) // alive and not listed, so it has moved
-	group := newByGroup(func() []int { return []int{1} })
-	members := func() (pids []int) {
-		for _, thread := range b.Run.Threads {
-			if group.has(&thread) {
-				pids = append(pids, thread.PID)
-			}
+func (*bench) Machine(*recording.Run)                       {}
+func (*bench) Step(string, *live.Load)                      {}
+func (b *bench) Explained(string, float64, *analyze.Report) { b.explained++ }
+
+func newBench(t *testing.T, programs int, targets ...config.Target) *bench {
+	b, settings := &bench{T: t, now: time.Date(2026, 1, 5, 3, 0, 0, 0, time.Local)}, config.Default()
+	settings.Targets, settings.Incidents.Programs = targets, programs
+	hooks := Hooks{Figures: b, Event: func(e Event) { b.events = append(b.events, e) }}
+	b.Watcher = New(settings, live.NewHistory(nil, time.Minute), live.NewHistory(nil, 10*time.Minute), hooks, zerolog.Nop())
+	return b
+}
+
+// A reader reads so many megabytes a second, and always waits for the disk.
+type reader struct {
+	name string
+	pid  int
+}
+
+func (b *bench) play(steps int, length time.Duration, rates map[reader]float64) {
+	b.Helper()
+	for range steps {
+		machine, slice := recording.NewBuilder(recording.Info{Tier: recording.TierEBPF, Started: b.now, CPUs: 1}), recording.Slice{End: length}
+		for r, rate := range rates {
+			id, bytes := machine.Thread(recording.Thread{PID: r.pid, TID: r.pid, Name: r.name, Process: r.name}), uint64(rate*1e6*length.Seconds())
+			slice.Times = append(slice.Times, recording.Time{
+				Thread: id, State: recording.Blocked, Flags: recording.IOWait | recording.Uninterruptible, Wake: recording.WakeDiskRead, Count: 100, Duration: length,
+			})
+			slice.Activity = append(slice.Activity, recording.Activity{Thread: id, ReadBytes: bytes, DiskRead: bytes})
 		}
-		return pids
-	}
-	if group.take(b.Run, &slice); !slices.Equal(members(), []int{1, 3, 4}) {
-		t.Errorf("members %v", members())
-	}
-	if group.endStep(); !slices.Equal(members(), []int{1}) {
-		t.Errorf("after the step, members %v", members())
+		b.now = b.now.Add(length)
+		err := b.recorder.History.Add(machine.Run, &slice, b.now, func(*recording.Builder, *recording.Slice) {})
+		var window *live.Window
+		if err == nil {
+			window, err = b.recorder.History.Read(b.now.Add(-length), b.now)
+		}
+		if err == nil {
+			err = b.take(window, false)
+		}
+		if err != nil {
+			b.Fatal(err)
+		}
 	}
 }
 
-// machine is five seconds in which each program reads so many megabytes a second, and always waits for the disk.
-func machine(step int, rates map[string]uint64) *recording.Run {
-	b := recording.NewBuilder(recording.Info{Tier: recording.TierEBPF, Started: time.Now(), CPUs: 1})
-	slice := recording.Slice{Start: time.Duration(step) * 5 * time.Second, End: time.Duration(step+1) * 5 * time.Second}
-	for name, rate := range rates {
-		id := b.Thread(recording.Thread{PID: noPID + int(name[0]), TID: noPID + int(name[0]), Name: name, Process: name})
-		slice.Times = append(slice.Times, recording.Time{Thread: id, State: recording.Blocked, Flags: recording.IOWait | recording.Uninterruptible,
-			Wake: recording.WakeDiskRead, Count: 100, Duration: slice.Length()})
-		slice.Activity = append(slice.Activity, recording.Activity{Thread: id, ReadBytes: rate * 5e6, DiskRead: rate * 5e6})
+func (b *bench) want(states ...string) {
+	b.Helper()
+	var got []string
+	for _, view := range b.Targets()[1:] {
+		got = append(got, view.Name+" "+view.State)
 	}
-	b.Run.Slices = append(b.Run.Slices, slice)
-	return b.Run
+	if !slices.Equal(got, states) {
+		b.Fatalf("targets %q, want %q", got, states)
+	}
 }
+
+const step = 5 * time.Second
+
+var db, copier, logger = reader{"a-name-over-15-", 1}, reader{"copier", 2}, reader{"logger", 3}
 
 func TestProgramsAreBoundedAndLeaveConfiguredTargetsAlone(t *testing.T) {
-	settings := config.Default()
-	settings.Targets, settings.Incidents.Programs = []config.Target{{Name: "db", Process: "a-name-over-15-bytes"}}, 2
-	var events []Event
-	w := New(settings, Hooks{
-		Step: func(string, *recording.Run, *analyze.Report) {}, Event: func(e Event) { events = append(events, e) }, Busy: func() bool { return false },
-	}, zerolog.Nop())
-	steps := 0
-	play := func(count int, rates map[string]uint64, want ...string) {
-		t.Helper()
-		for range count {
-			w.step(machine(steps, rates), func(*target) {})
-			steps++
-		}
-		w.publish()
-		var names []string
-		for _, view := range w.Targets()[1:] {
-			names = append(names, view.Name+" "+view.State)
-		}
-		if !slices.Equal(names, want) {
-			t.Fatalf("targets %q, want %q", names, want)
-		}
-	}
-	play(4, map[string]uint64{"a-name-over-15-": 900, "copier": 100, "logger": 5, "trickle": 3, "idler": 0, "lull-files": 50},
-		"db watching", "program:copier watching", "program:logger watching")
-	play(2, map[string]uint64{"a-name-over-15-": 9, "copier": 1, "logger": 5}, "db incident", "program:copier incident", "program:logger watching")
-	play(1, map[string]uint64{"a-name-over-15-": 9, "copier": 1, "logger": 5, "backup": 500}, "db incident", "program:copier incident", "program:backup learning")
-	if len(events) != 2 || events[0].Target != "db" || events[1].Target != api.Machine || events[1].Program != "copier" {
-		t.Fatalf("events %+v", events)
+	b := newBench(t, 2, config.Target{Name: "db", Process: "a-name-over-15-bytes"})
+	b.play(4, step, map[reader]float64{db: 900, copier: 100, logger: 5, {"trickle", 4}: 3, {"idler", 5}: 0, {"lull-files", 6}: 50})
+	b.want("db watching", "program:copier watching", "program:logger watching")
+	slow := map[reader]float64{db: 9, copier: 1, logger: 5}
+	b.play(2, step, slow)
+	b.want("db incident", "program:copier incident", "program:logger watching")
+	slow = maps.Clone(slow)
+	slow[reader{"backup", 7}] = 500
+	b.play(1, step, slow)
+	b.want("db incident", "program:copier incident", "program:backup learning")
+	if len(b.events) != 2 || b.events[0].Target != "db" || b.events[1].Target != api.Machine || b.events[1].Program != "copier" {
+		t.Fatalf("events %+v", b.events)
 	}
 
-	settings.Targets, settings.Incidents.Programs = nil, 1
-	w.apply(settings)
-	play(0, nil, "program:copier incident")
-	if last := events[len(events)-1]; len(events) != 3 || last.Key != "db" || last.Outcome != api.Interrupted || !w.flight.Since("db").IsZero() {
+	settings := config.Default()
+	settings.Incidents.Programs = 1
+	b.Reconfigure(settings)
+	b.want("program:copier incident")
+	if last := b.events[len(b.events)-1]; len(b.events) != 3 || last.Key != "db" || last.Outcome != api.Interrupted {
 		t.Errorf("a removed target left %+v", last)
+	}
+}
+
+func TestAProgramThatExitsIsNoIncidentThoughAStrangerHasItsName(t *testing.T) {
+	b, stranger := newBench(t, 1), reader{"copier", 9}
+	b.play(4, step, map[reader]float64{copier: 100, stranger: 0})
+	b.want("program:copier watching")
+	if b.play(5, step, map[reader]float64{stranger: 0}); len(b.events) > 0 {
+		t.Errorf("events %+v", b.events)
+	}
+}
+
+func TestStepsAreAnalysedOnlyWhenAskedAndChanged(t *testing.T) {
+	b := newBench(t, 0, config.Target{Name: "log", Process: "logger"})
+	if b.play(6, step, map[reader]float64{logger: 100}); b.targets[0].last.report != nil || b.targets[1].last.report != nil || b.explained > 0 {
+		t.Fatal("a steady target was analysed unasked")
+	}
+	b.Scraped()
+	b.Scraped()
+	first := b.targets[1].last.report
+	if b.play(2, step, map[reader]float64{logger: 95}); b.explained != 2*3 || first == nil || b.targets[1].last.report != first {
+		t.Errorf("%d steps were counted, and like ones were analysed again", b.explained)
+	}
+	if b.play(1, step, map[reader]float64{logger: 200}); b.targets[1].last.report.Work.Amount != 1e9 {
+		t.Errorf("a change was not analysed: %+v", b.targets[1].last.report.Work)
+	}
+}
+
+func TestASlowDeclineIsFoundAgainstEarlierDays(t *testing.T) {
+	b := newBench(t, 0, config.Target{Name: "falling", Process: "copier"}, config.Target{Name: "steady", Process: "logger"})
+	rate := 100.0
+	for day := range 6 {
+		// The hour after the first of a day has no new incident.
+		b.play(120, time.Minute, map[reader]float64{copier: rate, logger: 100})
+		b.now, rate = b.now.Add(22*time.Hour), rate*0.9
+		// By the sixth day, it has lost a third against the second.
+		if want := 2 * (day / 5); len(b.events) != want {
+			t.Fatalf("on day %d the events are %+v", day, b.events)
+		}
+	}
+	opened := b.events[0]
+	if opened.Target != "falling" || !opened.Decline || opened.Episode.Baseline.Rate != 90e6 || opened.Episode.Good.To.Day() != 6 || b.events[1].Outcome != api.Lasting {
+		t.Errorf("events %+v, episode %+v", b.events, opened.Episode)
 	}
 }

@@ -3,34 +3,39 @@
 package watch
 
 import (
-	"cmp"
 	"math"
 	"time"
 
 	"lull/analyze"
 	"lull/internal/counter"
 	"lull/internal/daemon/detect"
+	"lull/internal/live"
 	"lull/recording"
 )
 
-// forgetRole is how long a target that moves bytes in earnest must have had no requests, before its bytes are its work again.
-const forgetRole = time.Minute
+const (
+	// forgetRole is how long a target that moves bytes in earnest must have had no requests for its work, before its bytes are that again.
+	forgetRole = time.Minute
+	// The analysis is asked for a target's role again after askEvery, or when its requests have grown or shrunk by askFactor against its bytes.
+	askEvery, askFactor = 10 * time.Minute, 4
+)
 
 // work decides what a target's throughput is counted in: what its work_command prints, else requests, else bytes.
 type work struct {
 	polled *counter.Command
-	// declared has the polled work of the step's slices, by their ends. unknown is true if one lacks it, and why says why.
-	declared map[time.Duration]uint64
+	// fraction is what the slices' whole numbers have left of the polled work. The recorder alone uses it.
 	fraction float64
-	unknown  bool
-	why      error
 
-	role        string
-	lastRequest time.Time
+	// role is "server", "client" or "". doubted is since when the analysis has found none.
+	role    string
+	doubted time.Time
+	// asked is when it was last asked, and mix the requests at each end for a byte then.
+	asked time.Time
+	mix   [2]float64
 }
 
 func newWork(command string) *work {
-	w := &work{declared: map[time.Duration]uint64{}}
+	w := &work{}
 	if command != "" {
 		w.polled = counter.Poll(command)
 	}
@@ -43,77 +48,54 @@ func (w *work) stop() {
 	}
 }
 
-func (w *work) take(slice *recording.Slice) {
+// poll adds a slice's polled work to its counts.
+func (w *work) poll(target string, length time.Duration, counts map[recording.Series]uint64) {
 	if w.polled == nil {
 		return
 	}
-	rate, known, err := w.polled.Latest()
-	whole, fraction := math.Modf(w.fraction + rate*slice.Length().Seconds())
-	w.declared[slice.End], w.fraction, w.unknown, w.why = uint64(whole), fraction, w.unknown || !known, cmp.Or(err, w.why)
+	if rate, known, _ := w.polled.Latest(); known {
+		var whole float64
+		whole, w.fraction = math.Modf(w.fraction + rate*length.Seconds())
+		counts[recording.Series{Name: live.WorkDone, Of: target}], counts[recording.Series{Name: live.WorkKnown, Of: target}] = uint64(whole), uint64(length)
+	}
 }
 
-// declare writes the polled work into a window that has its own series.
-func (w *work) declare(window *recording.Run) {
-	if w.polled == nil || w.unknown {
-		return
-	}
-	series := recording.SeriesID(len(window.Series))
-	window.Series = append(window.Series, recording.Series{Name: recording.DeclaredWork, Of: recording.UnitOps})
-	for i := range window.Slices {
-		if slice := &window.Slices[i]; w.declared[slice.End] > 0 {
-			slice.Counts = append(slice.Counts, recording.Count{Series: series, Value: w.declared[slice.End]})
+// findRole leaves it to the analysis whether requests are the target's work, but asks seldom.
+func (w *work) findRole(s *detect.Sample, now *figures, leastBytes float64, explain func() *analyze.Report) {
+	bytes := max(s.Bytes, leastBytes) * now.seconds
+	mix := [2]float64{(now.Served.Count + now.Served.Unanswered) / bytes, (now.Called.Count + now.Called.Unanswered) / bytes}
+	apart := func(end int) bool { return max(mix[end], w.mix[end]) > askFactor*min(mix[end], w.mix[end]) }
+	found := w.doubted.IsZero() && w.role != ""
+	if mix == [2]float64{} {
+		found = false
+	} else if apart(0) || apart(1) || s.To.Sub(w.asked).Abs() > askEvery || !found && w.role != "" {
+		requests := explain().Requests
+		if w.asked, w.mix, found = s.To, mix, requests != nil; found {
+			w.role = requests.Role
 		}
 	}
-}
-
-// measure ends a step, and puts a sample that is in bytes into the target's own measure. It is not known if the command failed.
-func (w *work) measure(s *detect.Sample, window *recording.Run, report *analyze.Report, leastBytes float64) (known bool, why error) {
-	if report.Requests != nil {
-		w.role = report.Requests.Role
-	}
-	var finished float64
-	if w.role != "" {
-		s.Requests, finished = requestsOf(window, report, w.role)
-	}
-	if report.Requests != nil || s.Bytes < leastBytes {
-		w.lastRequest = s.To
-	} else if s.To.Sub(w.lastRequest) > forgetRole {
-		w.role, s.Requests = "", detect.Requests{}
-	}
-	wall := s.To.Sub(s.From).Seconds()
 	switch {
-	case w.polled != nil:
-		s.Unit, s.Rate = recording.UnitOps, 0
-		for _, amount := range w.declared {
-			s.Rate += float64(amount) / wall
-		}
-	case w.role != "":
-		s.Unit, s.Rate = recording.UnitRequests, finished/wall
+	case found || s.Bytes < leastBytes:
+		w.doubted = time.Time{}
+	case w.doubted.IsZero():
+		w.doubted = s.To
+	case s.To.Sub(w.doubted) > forgetRole && w.role != "":
+		w.role, w.mix = "", [2]float64{}
 	}
-	known, why = !w.unknown, w.why
-	clear(w.declared)
-	w.unknown, w.why = false, nil
-	return known, why
 }
 
-// requestsOf takes a step's figures from its report. Where requests were too few to be the report's work, it has those that finished.
-func requestsOf(window *recording.Run, report *analyze.Report, role string) (_ detect.Requests, finished float64) {
-	figures := detect.Requests{Counted: true}
-	if r := report.Requests; r != nil {
-		figures.Mean, figures.Waiting, figures.Dormant = r.Mean, r.Waiting, r.Dormant
-		if r.Count > 0 {
-			figures.Tail = report.Latencies[0].P99
-		}
-		return figures, r.Count
+// measure puts a sample that is in bytes into the target's own measure. It is not known if the command failed.
+func (w *work) measure(s *detect.Sample, now *figures, subject live.Subject, window *recording.Run) (known bool, why error) {
+	if w.role != "" {
+		r := map[string]*live.Requests{"server": &now.Served, "client": &now.Called}[w.role]
+		s.Requests = detect.Requests{Counted: true, Mean: r.Mean(), Tail: r.Latencies.Quantile(0.99).Seconds(), Unanswered: r.Unanswered}
+		s.Unit, s.Rate = recording.UnitRequests, r.Count/now.seconds
 	}
-	var latency time.Duration
-	for _, slice := range window.Slices {
-		for _, total := range slice.RequestTotals {
-			if total.Client == (role == "client") && !window.Threads[total.Thread].Outside {
-				finished, latency = finished+float64(total.Count), latency+total.Latency
-			}
-		}
+	if w.polled == nil {
+		return true, nil
 	}
-	figures.Mean = latency.Seconds() / max(finished, 1)
-	return figures, finished
+	ops, known := subject.Work(window)
+	s.Unit, s.Rate = recording.UnitOps, ops/now.seconds
+	_, _, why = w.polled.Latest()
+	return known, why
 }

@@ -2,6 +2,7 @@
 package web
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"embed"
 	"encoding/base64"
@@ -20,6 +21,7 @@ import (
 	"lull/internal/text/plain"
 	"lull/internal/text/shell"
 	"lull/internal/text/units"
+	"lull/internal/top"
 )
 
 // The paths that the forms post to, and the type of every page.
@@ -32,6 +34,8 @@ const (
 const (
 	// mostRows is how many incidents and jobs the overview lists.
 	mostRows = 30
+	// mostBusy is how many of top's rows it shows.
+	mostBusy = 8
 	// mostLines is how much of a job's output it shows.
 	mostLines = 8
 )
@@ -43,7 +47,10 @@ var files embed.FS
 var ownStyle string
 
 //go:embed assets/update.js
-var script string
+var updateScript string
+
+//go:embed assets/choose.js
+var chooseScript string
 
 // hashOf names an inline style or script in a security policy.
 func hashOf(content string) string {
@@ -55,16 +62,22 @@ var pages = sync.OnceValue(func() *template.Template {
 	style := html.Theme() + ownStyle
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"style": func() template.CSS { return template.CSS(style) },
-		"policy": func() string {
+		"policy": func(script string) string {
 			return fmt.Sprintf("default-src 'none'; style-src %s; script-src %s; connect-src 'self'; img-src data:; base-uri 'none'; form-action 'self'", hashOf(style), hashOf(script))
 		},
-		"text":      func(text string) string { return strings.ReplaceAll(plain.Text(text), " -> ", "\u00a0→ ") },
-		"rate":      units.Rate,
-		"size":      func(bytes int64) string { return units.Size(float64(bytes)) },
-		"percent":   units.Percent,
-		"when":      func(t time.Time) string { return t.Local().Format("Jan 2 15:04:05 MST") },
+		"text":    func(text string) string { return strings.ReplaceAll(plain.Text(text), " -> ", "\u00a0→ ") },
+		"plain":   plain.Text,
+		"rate":    units.Rate,
+		"size":    func(bytes int64) string { return units.Size(float64(bytes)) },
+		"percent": units.Percent,
+		"when":    func(t time.Time) string { return t.Local().Format("Jan 2 15:04:05 MST") },
+		"around": func(i api.Incident) string {
+			const margin = 5 * time.Minute
+			return timelineLink(i.Began.Add(-margin), cmp.Or(i.Ended, i.Began).Add(margin))
+		},
+		"seconds":   units.Seconds,
 		"segments":  segments,
-		"script":    func() template.JS { return template.JS(script) },
+		"script":    func(script string) template.JS { return template.JS(script) },
 		"command":   commandLine,
 		"lastLines": lastLines,
 	}).ParseFS(files, "assets/pages.html"))
@@ -114,6 +127,7 @@ type page struct {
 	Title   string
 	Status  *api.Status
 	Refresh bool
+	Script  string
 	Content any
 }
 
@@ -121,12 +135,23 @@ type page struct {
 type Overview struct {
 	Status    api.Status
 	Targets   []api.Target
+	Rows      []top.Row
 	Incidents []api.Incident
 	Jobs      []api.Job
 	// Recordings are those that are still stored.
 	Recordings []api.Recording
+	// Step is how often the figures are renewed.
+	Step time.Duration
 	// Paused keeps the page from updating itself.
 	Paused bool
+}
+
+// Stale returns when the figures were taken, if that is too long ago for them to pass for the present.
+func (o Overview) Stale() time.Time {
+	if len(o.Targets) == 0 || time.Since(o.Targets[0].Updated) < 3*max(o.Step, 2*time.Second) {
+		return time.Time{}
+	}
+	return o.Targets[0].Updated
 }
 
 // Stored reports whether a recording can be linked to.
@@ -137,7 +162,12 @@ func (o Overview) Stored(id string) bool {
 // WriteOverview writes the targets with their ledgers, and the latest incidents and jobs.
 func WriteOverview(w io.Writer, o Overview) error {
 	o.Incidents, o.Jobs = o.Incidents[:min(len(o.Incidents), mostRows)], o.Jobs[:min(len(o.Jobs), mostRows)]
-	return pages().ExecuteTemplate(w, "overview", page{"Overview", &o.Status, !o.Paused, o})
+	o.Rows = o.Rows[:min(len(o.Rows), mostBusy)]
+	p := page{Title: "Overview", Status: &o.Status, Content: o}
+	if !o.Paused {
+		p.Refresh, p.Script = true, updateScript
+	}
+	return pages().ExecuteTemplate(w, "overview", p)
 }
 
 // WriteRecordings writes the list from which two can be compared.

@@ -24,6 +24,7 @@ Under it is its largest root: who spent the time, and on what.
   p  Space    pause the screen, while the recording goes on
   b           mark what is shown as the baseline
   d           open the row's diff against the baseline
+  [ ]  { }    with --at, go one window or ten back or on
   w           save the last five minutes as a recording
   q  Ctrl-C   quit`
 
@@ -39,7 +40,7 @@ const (
 
 // press takes a character, or the name of another key.
 func (m *model) press(key string) request {
-	m.message = ""
+	m.message, m.steps = "", 0
 	switch {
 	case key == "Ctrl+C":
 		return quit
@@ -78,6 +79,10 @@ func (m *model) command(key string) {
 	switch key {
 	case "?", "h":
 		m.helps = true
+	case "[", "]", "{", "}":
+		if m.steps = map[string]int{"[": -1, "]": 1, "{": -10, "}": 10}[key]; m.snapshot != nil && m.snapshot.From.IsZero() {
+			m.message = "To go back in time, start lull top with --at."
+		}
 	case "p", " ":
 		m.paused = !m.paused
 		m.take(m.newest)

@@ -5,11 +5,11 @@ package screen
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"math"
-	"slices"
 	"strings"
 
+	"lull/internal/live"
+	"lull/internal/text/clock"
 	"lull/internal/text/plain"
 	"lull/internal/text/units"
 	"lull/internal/top"
@@ -35,6 +35,9 @@ func Text(snapshot *top.Snapshot, width int) string {
 
 func (m *model) header() []line {
 	s, machine := m.snapshot, m.snapshot.Machine
+	if s.Tier == "" && len(s.Caveats) > 0 {
+		return append([]line{toned(strong, "lull top")}, wrapped(s.Caveats[0], 0, m.width, 4)...)
+	}
 	cpus := fmt.Sprintf("%d: user %s, system %s, iowait %s, steal %s; busiest %s", machine.CPUs,
 		units.Percent(machine.User), units.Percent(machine.System), units.Percent(machine.IOWait), units.Percent(machine.Steal), units.Percent(machine.BusiestCPU))
 	var pressure, disks []string
@@ -53,23 +56,22 @@ func (m *model) header() []line {
 		disks = append(disks, text)
 	}
 	title := fmt.Sprintf("%s, %s tier", s.Time.Format("15:04:05"), s.Tier)
-	if s.Tier != recording.TierEBPF {
+	if !s.From.IsZero() {
+		title = fmt.Sprintf("%s, %s tier", clock.Between(s.From, s.Time), s.Tier)
+	} else if s.ByDaemon {
+		title += ", from the daemon"
+	}
+	if s.Tier != recording.TierEBPF && s.From.IsZero() && !s.ByDaemon {
 		title += " (ebpf, as root, follows waits to their roots)"
 	}
 	labelled := func(label, text string) line {
 		return line{{cell(label, 10), strong}, {cell(text, m.width-10), normal}}
 	}
-	var missed []string
-	for _, kind := range slices.Sorted(maps.Keys(s.Missed)) {
-		count := math.Ceil(s.Missed[kind])
-		if count == 1 {
-			kind = strings.TrimSuffix(kind, "s")
-		}
-		missed = append(missed, units.Number(count)+" "+kind)
-	}
 	var warning line
-	if missed != nil {
-		warning = labelled("Warning", "rows may be wrong: Lull missed "+plain.List(missed))
+	if missed := live.MissedText(s.Missed); missed != "" {
+		warning = labelled("Warning", "rows may be wrong: "+missed)
+	} else if len(s.Caveats) > 0 {
+		warning = labelled("Note", s.Caveats[0])
 	}
 	return []line{
 		labelled("lull top", title), labelled("CPUs", cpus),
@@ -86,8 +88,12 @@ func (m *model) list() []line {
 	}
 	lines := []line{{{figures("NAME", "PID", "LOST", "THROUGHPUT") + "  ", strong}, {"█cpu ", running}, {"▓ready ", ready}, {"▒held", held}}}
 	rows := m.rows()
-	if len(rows) == 0 && m.filter != "" {
+	if m.snapshot.Tier == "" && len(m.snapshot.Caveats) > 0 {
+		return nil
+	} else if len(rows) == 0 && m.filter != "" {
 		return append(lines, toned(normal, cell("No row matches "+m.filter+".", m.width)))
+	} else if len(rows) == 0 && len(m.snapshot.Missed) > 0 {
+		return append(lines, toned(normal, "Nothing that Lull saw is losing time."))
 	} else if len(rows) == 0 {
 		return append(lines, toned(normal, "Nothing is losing time."))
 	}

@@ -42,6 +42,8 @@ type model struct {
 	gone   bool
 	page   page
 	scroll int
+	// steps is how many windows the latest key asks to move in time.
+	steps int
 }
 
 func (m *model) take(snapshot *top.Snapshot) {
@@ -139,6 +141,8 @@ func (m *model) footer() line {
 		return toned(strong, cell(m.message, m.width))
 	case m.opened != nil:
 		keys = "Tab page  ↑↓ scroll  Esc back  p pause  b baseline  w save  ? help  q quit"
+	case m.snapshot != nil && !m.snapshot.From.IsZero():
+		keys = "Enter open  [ ] earlier, later  / filter  b baseline  w save  ? help  q quit"
 	}
 	if len(state) == 0 {
 		return toned(faint, keys)

@@ -46,9 +46,10 @@ func Run(ctx context.Context, monitor *top.Monitor, color bool) error {
 	return monitor.Run(ctx, func(snapshot *top.Snapshot) error {
 		// A terminal that is stuck must not hold the recording up.
 		select {
-		case t.snapshots <- snapshot:
+		case <-t.snapshots:
 		default:
 		}
+		t.snapshots <- snapshot
 		return nil
 	})
 }
@@ -112,7 +113,7 @@ func (t *terminal) handle(event tcell.Event) (goesOn bool) {
 		case suspend:
 			return t.giveBack(stopGroup)
 		}
-		t.monitor.ByProcess.Store(t.byProcess)
+		t.monitor.Steer(t.byProcess, t.steps)
 	}
 	return true
 }

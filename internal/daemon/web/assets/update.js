@@ -1,6 +1,8 @@
 // Keeps the overview up to date without a reload, which would drop the focus and the selection.
 
 const pauseMilliseconds = 5000;
+const patienceMilliseconds = 4000;
+let answered = new Date();
 
 /** @param {Element} fresh the main element of a newer page */
 function adopt(fresh) {
@@ -21,12 +23,27 @@ function adopt(fresh) {
   [...shown.querySelectorAll("a")].find((other) => other.getAttribute("href") === link)?.focus({ preventScroll: true });
 }
 
+/** Says that what is shown is no longer the present. The next page that arrives replaces this too. */
+function markStale() {
+  if (document.querySelector(".stale")) return;
+  const notice = document.createElement("p");
+  notice.className = "card problem stale";
+  notice.role = "alert";
+  notice.textContent = `These figures are old: the daemon has not answered since ${answered.toLocaleTimeString()}.`;
+  document.querySelector("main")?.prepend(notice);
+}
+
 async function update() {
-  const reply = await fetch(location.href).catch(() => null);
-  // The browser then shows what is wrong: the form for the token, or that the daemon is gone.
-  if (!reply?.ok) return location.reload();
-  const fresh = new DOMParser().parseFromString(await reply.text().catch(() => ""), "text/html").querySelector("main");
-  if (fresh) adopt(fresh);
+  try {
+    const reply = await fetch(location.href, { signal: AbortSignal.timeout(patienceMilliseconds) });
+    // The browser then shows what is wrong, such as the form for the token.
+    if (!reply.ok) return location.reload();
+    const fresh = new DOMParser().parseFromString(await reply.text(), "text/html").querySelector("main");
+    if (fresh) adopt(fresh);
+    answered = new Date();
+  } catch {
+    markStale();
+  }
   setTimeout(update, pauseMilliseconds);
 }
 

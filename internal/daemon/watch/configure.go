@@ -1,0 +1,63 @@
+//go:build linux
+
+package watch
+
+import (
+	"slices"
+	"time"
+
+	"lull/collector"
+	"lull/internal/daemon/api"
+	"lull/internal/daemon/config"
+	"lull/internal/live"
+	"lull/recording"
+)
+
+// Reconfigure takes effect at once. Targets that are unchanged keep their baselines.
+func (w *Watcher) Reconfigure(c config.Config) {
+	w.judging.Lock()
+	defer w.judging.Unlock()
+	old := w.targets
+	w.config, w.targets = c, nil
+	subjects := map[string]live.Subject{}
+	settings := live.Settings{Target: collector.Target{All: true}, Tier: c.Watch.Tier, SampleRate: c.Watch.SampleRate, Interval: intervalOf(c.Watch.Step.Duration)}
+	for _, spec := range append([]config.Target{{Name: api.Machine}}, c.Targets...) {
+		if at := slices.IndexFunc(old, func(t *target) bool { return t.spec == spec }); at >= 0 {
+			w.targets = append(w.targets, old[at])
+		} else {
+			w.targets = append(w.targets, newTarget(spec))
+		}
+		t := w.targets[len(w.targets)-1]
+		if subjects[spec.Name] = t.subject; t.members != nil {
+			settings.Groups = append(settings.Groups, live.Group{Name: spec.Name, Members: t.members})
+		}
+	}
+	configured := slices.Clone(w.targets)
+	settings.Counts = func(length time.Duration) map[recording.Series]uint64 {
+		counts := map[recording.Series]uint64{}
+		for _, t := range configured {
+			t.work.poll(t.spec.Name, length, counts)
+		}
+		return counts
+	}
+	for _, t := range old {
+		if t.view.Program != "" && len(w.programs()) < c.Incidents.Programs {
+			t.subject = programSubject(t.view.Program, w.claims())
+			w.targets = append(w.targets, t)
+		} else if !slices.Contains(w.targets, t) {
+			w.release(t)
+		}
+	}
+	w.recorder.Configure(settings)
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.subjects, w.step = subjects, c.Watch.Step.Duration
+}
+
+// release ends what a target that is no longer watched has open.
+func (w *Watcher) release(t *target) {
+	t.work.stop()
+	if t.view.State == api.Degraded {
+		w.hooks.Event(w.event(t, api.Interrupted))
+	}
+}

@@ -1,0 +1,194 @@
+package live
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"slices"
+	"time"
+
+	"lull/recording"
+)
+
+// Bounds say how much of a History is kept.
+type Bounds struct {
+	// Age and Disk bound the folder.
+	Age  time.Duration
+	Disk int64
+	// The Recent past is never thinned or removed from the folder. What cannot be stored stays in memory for as long, if it fits in Memory.
+	Recent time.Duration
+	Memory int64
+}
+
+// thinnings are the stages of a segment. One that has outgrown its quarter of the disk hands its oldest period on to the next.
+var thinnings = []struct{ from, to, period time.Duration }{
+	{0, 10 * time.Second, 10 * time.Minute},
+	{10 * time.Second, time.Minute, time.Hour},
+}
+
+// unfinished is the name of a thinned segment while it is being written.
+const unfinished = ".thinning"
+
+// Keep stores and tidies the history until ctx is done, and then stores the rest. It alone writes to the disk, so a slow one holds up nothing else.
+func (h *History) Keep(ctx context.Context, bounds func() Bounds) {
+	var tidied time.Time
+	for ctx.Err() == nil {
+		select {
+		case <-h.unsaved:
+		case <-ctx.Done():
+		}
+		err := h.save()
+		if ctx.Err() == nil && (h.folder == nil || err != nil || time.Since(tidied) >= time.Minute) {
+			tidied, err = time.Now(), cmp.Or(err, h.Tidy(ctx, bounds(), h.End()))
+		}
+		h.mu.Lock()
+		h.failure = err
+		h.mu.Unlock()
+	}
+	_ = h.save() // nobody is left to tell
+}
+
+// save appends to each file what it lacks, oldest first.
+func (h *History) save() error {
+	for _, s := range h.snapshot(func(s *segment) bool { return h.folder != nil && s.data != nil }) {
+		if err := h.store(s.name(), s.data, s.saved); err != nil {
+			return err
+		}
+		h.mu.Lock()
+		if s.shared.saved = s.size; s.whole {
+			s.shared.data = nil
+		}
+		h.mu.Unlock()
+	}
+	return nil
+}
+
+// A copied segment is one as it was at some instant.
+type copied struct {
+	segment
+	shared *segment
+}
+
+func (h *History) snapshot(wanted func(*segment) bool) (all []copied) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, s := range h.segments {
+		if wanted(s) {
+			all = append(all, copied{*s, s})
+		}
+	}
+	return all
+}
+
+// store brings a file, which has some bytes of data already, up to all of them.
+func (h *History) store(name string, data []byte, has int64) error {
+	file, err := h.folder.OpenFile(name, os.O_WRONLY|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteAt(data[has:], has)
+	if err = cmp.Or(err, file.Sync(), file.Close()); err == nil && has == 0 {
+		err = h.syncFolder()
+	}
+	return err
+}
+
+func (h *History) syncFolder() error {
+	folder, err := h.folder.Open(".")
+	if err != nil {
+		return err
+	}
+	return cmp.Or(folder.Sync(), folder.Close())
+}
+
+// Tidy stores what is due, thins the history and drops the oldest of it, until it is within bounds at an instant.
+func (h *History) Tidy(ctx context.Context, b Bounds, now time.Time) error {
+	err, recent := h.save(), now.Add(-b.Recent)
+	for _, stage := range thinnings {
+		for err == nil && ctx.Err() == nil {
+			all := h.snapshot(func(s *segment) bool { return s.grain == stage.from && s.saved > 0 })
+			if diskOf(all) <= b.Disk/4 || all[0].period.Truncate(stage.period).Add(stage.period).After(recent) {
+				break
+			}
+			err = cmp.Or(h.thin(&segment{period: all[0].period.Truncate(stage.period), length: stage.period, grain: stage.to, whole: true}), h.save())
+		}
+	}
+	state := h.State()
+	for _, s := range h.snapshot(func(s *segment) bool { return s.whole }) {
+		old := !s.end().After(recent)
+		if s.data != nil && (old || state.Memory > b.Memory) || old && (state.Disk > b.Disk || now.Sub(s.end()) > b.Age) {
+			state.Memory, state.Disk = state.Memory-int64(len(s.data)), state.Disk-blocks(s.saved)
+			err = cmp.Or(err, h.replace([]copied{s}))
+		}
+	}
+	return err
+}
+
+// diskOf counts whole blocks, as the file system does.
+func diskOf(segments []copied) (bytes int64) {
+	for _, s := range segments {
+		bytes += blocks(s.saved)
+	}
+	return bytes
+}
+
+func blocks(bytes int64) int64 {
+	const block = 4096
+	return (bytes + block - 1) / block * block
+}
+
+// thin replaces all segments of a period by one. If a crash leaves both, readers take each instant once, and the next thinning removes the rest.
+func (h *History) thin(whole *segment) error {
+	parts := h.snapshot(func(s *segment) bool {
+		return s.whole && !s.period.Before(whole.period) && s.period.Before(whole.end())
+	})
+	joined := stretches{grain: whole.grain}
+	for _, part := range parts {
+		runs, err := part.read(h.folder)
+		// What is damaged or gone was a gap already, but a disk that fails may mend.
+		if _, ofDisk := errors.AsType[*fs.PathError](err); ofDisk && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		for _, run := range runs {
+			joined.add(run, whole.period, whole.end(), false)
+		}
+	}
+	runs := joined.finish()
+	if len(runs) == 0 {
+		return h.replace(parts)
+	}
+	var encoded bytes.Buffer
+	if err := recording.Write(&encoded, &recording.Recording{Runs: runs}); err != nil {
+		return err
+	}
+	whole.start, whole.size, whole.saved = runs[0].Started, int64(encoded.Len()), int64(encoded.Len())
+	_ = h.folder.Remove(unfinished) // if a crash left one
+	if err := h.store(unfinished, encoded.Bytes(), 0); err != nil {
+		_ = h.folder.Remove(unfinished)
+		return err
+	}
+	if err := cmp.Or(h.folder.Rename(unfinished, whole.name()), h.syncFolder()); err != nil {
+		return err
+	}
+	return h.replace(parts, whole)
+}
+
+func (h *History) replace(old []copied, fresh ...*segment) (err error) {
+	h.mu.Lock()
+	h.segments = append(slices.DeleteFunc(h.segments, func(s *segment) bool {
+		return slices.ContainsFunc(old, func(c copied) bool { return c.shared == s })
+	}), fresh...)
+	slices.SortFunc(h.segments, byStart)
+	h.mu.Unlock()
+	for _, s := range old {
+		if h.folder != nil && (len(fresh) == 0 || s.name() != fresh[0].name()) {
+			if failure := h.folder.Remove(s.name()); !errors.Is(failure, fs.ErrNotExist) {
+				err = cmp.Or(err, failure)
+			}
+		}
+	}
+	return err
+}

@@ -1,0 +1,112 @@
+//go:build linux
+
+package live
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"lull/internal/locate"
+	"lull/recording"
+)
+
+const (
+	// A process younger than youth may still be on its way to its own cgroup.
+	youth = 3 * time.Second
+	// An active process's cgroup is read again after rereadEvery, and the groups are listed at least every listEvery.
+	rereadEvery, listEvery = 30 * time.Second, 5 * time.Second
+)
+
+// A Group is processes that get the label target=Name.
+type Group struct {
+	Name string
+	// Members is called by the recorder alone.
+	Members func() []int
+}
+
+// A labeller writes into a run the cgroup and the labels of each process, which can be found only while it lives.
+type labeller struct {
+	// read holds the living processes, with when their cgroups were read.
+	read map[recording.ThreadID]time.Duration
+	// targets holds the labels from the latest listing, by process id.
+	targets    map[int]string
+	listed     time.Duration
+	containers map[string]string // by cgroup
+}
+
+func newLabeller() *labeller {
+	return &labeller{read: map[recording.ThreadID]time.Duration{}, containers: map[string]string{}}
+}
+
+func (l *labeller) label(run *recording.Run, slice *recording.Slice, groups []Group, anew bool) {
+	threads := run.Threads
+	var moved []recording.ThreadID
+	for _, t := range slice.Times {
+		id := threads[t.Thread].Leader
+		leader := &threads[id]
+		read, known := l.read[id]
+		young := leader.Start > 0 && read-leader.Start < youth
+		if leader.End == 0 && read != slice.End && (!known || young || slice.End-read >= rereadEvery) {
+			l.read[id], leader.Cgroup = slice.End, cmp.Or(locate.CgroupOf(leader.PID), leader.Cgroup)
+			moved, anew = append(moved, id), anew || !known
+		}
+	}
+	if len(groups) > 0 && (anew || slice.End-l.listed >= listEvery) || len(groups) == 0 && len(l.targets) > 0 {
+		l.list(groups, slice.End)
+		moved = slices.Collect(maps.Keys(l.read))
+	}
+	for _, id := range moved {
+		// One that has ended since the cut is in no list, and keeps its labels.
+		if leader := &threads[id]; leader.End == 0 && (l.targets[leader.PID] != "" || leader.Labels == "" || locate.CgroupOf(leader.PID) != "") {
+			leader.Labels = recording.Name(strings.TrimSpace(l.targets[leader.PID] + l.container(leader.Cgroup)))
+		}
+	}
+	for _, birth := range Births(run, slice) {
+		if child, parent := &threads[birth.Child], &threads[birth.Parent]; child.End != 0 {
+			child.Cgroup, child.Labels = cmp.Or(child.Cgroup, parent.Cgroup), parent.Labels
+		}
+	}
+	maps.DeleteFunc(l.read, func(id recording.ThreadID, _ time.Duration) bool { return threads[id].End != 0 })
+}
+
+func (l *labeller) list(groups []Group, now time.Duration) {
+	l.targets, l.listed = map[int]string{}, now
+	for _, group := range groups {
+		for _, pid := range group.Members() {
+			l.targets[pid] += TargetLabel + "=" + group.Name + " "
+		}
+	}
+}
+
+func (l *labeller) container(cgroup string) string {
+	const mostRemembered = 4096
+	label, known := l.containers[cgroup]
+	if !known {
+		if name := locate.ContainerName(cgroup); name != "" {
+			label = ContainerLabel + "=" + strings.Join(strings.Fields(name), "_")
+		}
+		if len(l.containers) >= mostRemembered {
+			clear(l.containers)
+		}
+		l.containers[cgroup] = label
+	}
+	return label
+}
+
+// A Birth is of one process from another, by their leaders.
+type Birth struct{ Child, Parent recording.ThreadID }
+
+// Births returns those of a slice, parents first. A birth is a wait of no length that the parent ended.
+func Births(run *recording.Run, slice *recording.Slice) (births []Birth) {
+	for _, t := range slice.Times {
+		child := &run.Threads[t.Thread]
+		if t.State == recording.Blocked && t.Wake == recording.WakeTask && t.Duration == 0 && child.Start >= slice.Start && child.Leader == t.Thread {
+			births = append(births, Birth{t.Thread, run.Threads[t.Peer].Leader})
+		}
+	}
+	slices.SortFunc(births, func(a, b Birth) int { return cmp.Compare(run.Threads[a.Child].Start, run.Threads[b.Child].Start) })
+	return births
+}

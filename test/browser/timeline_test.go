@@ -1,0 +1,126 @@
+//go:build linux
+
+package browser
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/chromedp"
+
+	"lull/internal/daemon/api"
+	"lull/test/daemontest"
+	"lull/test/lab"
+)
+
+func signedIn(t *testing.T, d *daemontest.Daemon, allowed string) *tab {
+	page := newTab(t, allowed)
+	page.expected = "status of 401"
+	page.do(chromedp.Navigate(d.URL))
+	page.press("#token", d.Token)
+	page.follow("button.primary", "#targets")
+	return page
+}
+
+// chooseStretch drags across a target's chart, from one instant to another.
+func (t *tab) chooseStretch(target string, from, to time.Time) {
+	t.Helper()
+	box, edges := t.place(fmt.Sprintf(".lanes[data-target=%q]", target)), evaluate[[]int64](t, `["from", "to"].map(key => Number(document.querySelector("#stretch").dataset[key]))`)
+	for i, instant := range []time.Time{from, to, to} {
+		event := input.DispatchMouseEventParams{
+			Type: "mousePressed", Button: "left", ClickCount: 1,
+			X: box.X + box.Width*float64(instant.UnixMilli()-edges[0])/float64(edges[1]-edges[0]), Y: box.Y + box.Height - 10,
+		}
+		if i == 1 {
+			event.Type = "mouseMoved"
+		} else if i == 2 {
+			event.Type = "mouseReleased"
+		}
+		if _, err := chromedp.Call(t.ctx, input.DispatchMouseEvent, event); err != nil {
+			t.Fatal(err)
+		}
+	}
+	t.do()
+}
+
+// look checks that the page fits its width, and leaves a picture in the folder that LULL_SCREENSHOTS names, if it does.
+func (t *tab) look(name string) {
+	t.Helper()
+	if over := evaluate[float64](t, "document.documentElement.scrollWidth - innerWidth"); over > 0 {
+		t.Errorf("%s is %v px too wide", name, over)
+	}
+	if folder := os.Getenv("LULL_SCREENSHOTS"); folder != "" {
+		picture, err := chromedp.Run(t.ctx, chromedp.FullScreenshot(100))
+		if err == nil {
+			err = os.WriteFile(filepath.Join(folder, name+".png"), picture, 0o644)
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+func TestTheTimelineExplainsAFaultFromBeforeAKill(t *testing.T) {
+	disk, group, d := lab.SizedDisk(t, "", 16*lab.MiB), lab.Cgroup(t, "io"), daemontest.New(t, "")
+	d.Configure("watch: {tier: ebpf, step: 1s}\nincidents: {drop: 0.85, hold: 2s, programs: 0}\ntargets: [{name: reader, cgroup: " + group.Path + "}]")
+	args := group.Inside("sh", "-c", `while dd if="$0" of=/dev/null bs=256k iflag=direct status=none; do :; done`, disk.Device)
+	reader := exec.Command(args[0], args[1:]...)
+	reader.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	if err := reader.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _, _ = syscall.Kill(-reader.Process.Pid, syscall.SIGKILL), reader.Wait() })
+	recorded := func(seconds string) time.Time {
+		d.Lull("profile", "--seconds", seconds, "wall")
+		return time.Now()
+	}
+	d.Start()
+	good, before := recorded("1"), recorded("3")
+	group.LimitIO(disk.Number, "rbps", 1_000_000)
+	bad, after := recorded("2"), recorded("3")
+	recorded("6") // the last five seconds may be lost
+	d.Await("an incident", func() bool { return len(daemontest.Get[[]api.Incident](d, "incidents")) > 0 })
+	d.Stop(syscall.SIGKILL)
+	page := signedIn(t, d.Start(), d.URL)
+
+	for _, width := range []int64{1280, 400} {
+		page.do(chromedp.EmulateViewport(width, 900), chromedp.Navigate(d.URL))
+		page.wantText("#incidents", "until the daemon ended")
+		page.look(fmt.Sprint("overview-", width))
+		headline := strings.ReplaceAll(page.text("#incidents .lead"), "\u00a0", " ")
+		page.follow(`nav a[href="/timeline"]`, ".marks rect")
+		timeline := evaluate[string](page, "location.href")
+		page.follow(".marks rect", "h1")
+		if own := strings.ReplaceAll(page.text("h1"), "\u00a0", " "); !strings.Contains(own, strings.TrimSuffix(headline, ".")) {
+			t.Errorf("the incident's row says %q, and its page %q", headline, own)
+		}
+
+		page.do(chromedp.Navigate(timeline))
+		page.chooseStretch("reader", bad, after)
+		page.follow("#report", "h1")
+		page.wantText("body", "I/O limit", "1000000")
+
+		page.do(chromedp.Navigate(timeline))
+		page.chooseStretch("reader", bad, after)
+		page.chooseStretch("reader", good, before)
+		page.look(fmt.Sprint("timeline-", width))
+		page.follow("#compare", "h1")
+		page.wantText("body", "Throughput fell", "I/O limit")
+	}
+}
+
+func TestALinkFromAnotherSiteNeedsNoToken(t *testing.T) {
+	d := daemontest.New(t, daemontest.Quick).Start()
+	// A page of a data URL belongs to no site, as one of a chat does not belong to the daemon's.
+	page := signedIn(t, d, d.URL)
+	page.do(chromedp.Navigate(`data:text/html,<a href="` + d.URL + `">slow again</a>`))
+	page.follow("a", "header")
+	page.wantText("main", "Targets")
+}
