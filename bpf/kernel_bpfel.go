@@ -508,7 +508,8 @@ type KernelThread struct {
 	LastWake     uint8
 	WokenOn      uint64
 	Reads        uint32
-	ReadIn       uint32
+	ReadIn       uint16
+	Exited       uint16
 }
 
 type KernelThreadPoll struct {

@@ -117,7 +117,7 @@ static __always_inline void finish(struct connection *connection, struct thread 
 		flags |= REQUEST_UNCOUNTED;
 	}
 	// It was read before the window. A thread that replies, and has read nothing in the window, has held it.
-	if (flags & REQUEST_EARLIER && opened && connection->role == ROLE_SERVER && thread->read_in != window) {
+	if (flags & REQUEST_EARLIER && opened && connection->role == ROLE_SERVER && thread->read_in != (u16)window) {
 		connection->thread = key.thread;
 		flags &= ~REQUEST_PARKED;
 	} else if (connection->thread != key.thread || (connection->role == ROLE_SERVER && connection->reads != thread->reads))

@@ -12,14 +12,14 @@ static __always_inline u8 length_class(u64 ns)
 	return (ns >= 1 << 15) + (ns >= 1 << 18) + (ns >= 1 << 21) + (ns >= 1 << 24);
 }
 
-static __always_inline void retire(struct cpu *cpu, struct thread *thread, u64 task, u64 now)
+static __always_inline void send_exit(struct cpu *cpu, struct thread *thread, u64 now)
 {
 	struct cycle_event event = {.kind = EVENT_EXIT, .end = now, .cycle = thread->cycle, .counters = thread->counters};
 
 	__builtin_memcpy(event.name, thread->name, sizeof(event.name));
-	if (!send(&event, sizeof(event)))
+	if (!thread->exited && !send(&event, sizeof(event)))
 		cpu->totals.lost[LOST_INTERVALS]++;
-	remove_thread(task);
+	thread->exited = 1;
 }
 
 static __always_inline void send_cycle(struct cpu *cpu, struct cycle *cycle, u64 now)
@@ -110,7 +110,8 @@ static __always_inline void leave(void *context, struct cpu *cpu, struct thread 
 	}
 	refresh(thread, task);
 	if (state & TASK_DEAD || is_forgotten(thread, now)) {
-		retire(cpu, thread, address_irqs_off(cpu, task), now);
+		send_exit(cpu, thread, now);
+		remove_thread(address_irqs_off(cpu, task));
 		return;
 	}
 	cycle->off = now;

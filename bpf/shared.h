@@ -64,7 +64,8 @@ struct thread {
 	u8 last_wake;   // what ended its last sleep
 	u64 woken_on;   // the task that was current at its wake-up
 	u32 reads;      // counts the requests that it has read
-	u32 read_in;    // the window of the last of them
+	u16 read_in;    // the window of the last of them
+	u16 exited;     // Go has been told so, but it may yet wake its parent
 };
 
 // A birth introduces a watched thread, or an outsider.
@@ -166,7 +167,7 @@ volatile u64 cut;
 volatile u32 window;
 // They were last attached at opened, and their last window ended at closed. Both are 0 until they have been detached.
 volatile u64 opened, closed;
-// While detached is set, only the hooks on births and exits run, and for a time those that find wakers.
+// While detached is set, only the hooks on births, exits and retransmits run, and for a time those that find wakers.
 volatile u32 detached;
 // Ticks are the instants at which the low tick_bits of the clock are 0.
 volatile u32 tick_bits = 20;

@@ -130,6 +130,9 @@ HOOK(on_retransmit, tcp_retransmit_skb)
 		return 0;
 	u64 now = bpf_ktime_get_ns();
 
+	// In a gap, the segment is that of the last window only if nothing has come back since.
+	if (detached && ago(last_received(address(sock)), now) > connection->used + jiffy_ns)
+		return 0;
 	report(connection, connection->used, now, connection->thread, REQUEST_RESENT | (connection->flags & REQUEST_CONNECTING));
 	connection->used = now;
 	return 0;

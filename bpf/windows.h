@@ -64,7 +64,7 @@ int poll_threads(struct bpf_iter__task *iterator)
 		return 0;
 	struct thread *thread = watched(address(task));
 
-	if (!thread)
+	if (!thread || thread->exited)
 		return 0;
 	struct cycle *cycle = &thread->cycle;
 	struct counters *counters = &thread->counters;
@@ -81,14 +81,14 @@ int poll_threads(struct bpf_iter__task *iterator)
 	return 0;
 }
 
-static __always_inline void retire_unseen(struct thread *thread, u64 task)
+static __always_inline void exit_unseen(struct thread *thread)
 {
 	struct cpu *cpu = this_cpu();
 	u64 now = bpf_ktime_get_ns();
 
-	if (cpu) {
+	if (cpu && !thread->exited) {
 		end_unseen(cpu, &thread->cycle, now);
-		retire(cpu, thread, task, now);
+		send_exit(cpu, thread, now);
 	}
 }
 
@@ -96,24 +96,25 @@ static __always_inline void retire_unseen(struct thread *thread, u64 task)
 HOOK(on_task_exit, sched_process_exit)
 {
 	struct task_struct *task = (void *)args[0];
-	u64 at = address(task);
-	struct thread *thread = watched(at);
+	struct thread *thread = watched(address(task));
 
 	if (!thread)
 		return 0;
 	refresh(thread, task);
 	if (detached)
-		retire_unseen(thread, at);
+		exit_unseen(thread);
 	return 0;
 }
 
-// A window may end between a task's exit and its last switch.
+// This removes a task whose last switch was in a gap.
 HOOK(on_task_free, sched_process_free)
 {
 	u64 at = address((void *)args[0]);
 	struct thread *thread = watched(at);
 
-	if (thread)
-		retire_unseen(thread, at);
+	if (thread) {
+		exit_unseen(thread);
+		remove_thread(at);
+	}
 	return 0;
 }

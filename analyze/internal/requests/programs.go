@@ -80,12 +80,13 @@ func Programs[Name comparable](s Stretch, name func(recording.ThreadID) Name) ma
 		}
 		stretch := slice.Length().Seconds() / max(slice.Length()-slice.Unseen, 1).Seconds()
 		for _, span := range slice.RequestSpans {
-			switch client := span.Has(recording.RequestClient); {
-			case span.Has(recording.RequestResent) && client:
+			switch began, _ := slice.RequestBounds(&span); {
+			case span.Has(recording.RequestResent) && slice.Unseen > 0 && began < slice.Start: // a window stands for those that it saw sent
+			case span.Has(recording.RequestResent) && span.Has(recording.RequestClient):
 				calls(span.Thread, span.Server).Resent += stretch * float64(span.Count)
 			case span.Has(recording.RequestResent):
 				program(span.Thread).Resent += stretch * float64(span.Count)
-			case client && span.Queued > 0:
+			case span.Has(recording.RequestClient) && span.Queued > 0:
 				c := calls(span.Thread, span.Server)
 				c.RoundTrip = min(cmp.Or(c.RoundTrip, span.Queued), span.Queued)
 			}

@@ -5,7 +5,7 @@ package ebpf
 import (
 	"io"
 	"runtime"
-	"strings"
+	"slices"
 	"testing"
 	"time"
 
@@ -122,10 +122,12 @@ func TestAWaitThatEndsInAGapKeepsItsWaker(t *testing.T) {
 	must(unix.Wait4(pid, nil, 0, nil))
 	trial.cutAndComplete(s)
 	run := trial.run
-	for _, span := range run.Slices[len(run.Slices)-1].Spans {
-		if run.Threads[span.Thread].Name == "cat" && span.Wake == recording.WakeTask && run.Threads[span.Peer].Name == "sh" && strings.Contains(names(run, span.Stack), "pipe_read") {
-			return
+	// The second is ended by a task that is exiting.
+	for _, waiter := range []string{"cat", "sh"} {
+		if !slices.ContainsFunc(run.Slices[len(run.Slices)-1].Spans, func(span recording.Span) bool {
+			return run.Threads[span.Thread].Name == waiter && span.Wake == recording.WakeTask && span.Via != recording.ViaFork && span.Peer != 0 && run.Threads[span.Peer].Role() == recording.RoleWorkload
+		}) {
+			t.Errorf("no wait of %s leads into the workload: %+v", waiter, run.Slices[len(run.Slices)-1].Spans)
 		}
 	}
-	t.Errorf("no span has cat's wait for the shell: %+v", run.Slices[len(run.Slices)-1].Spans)
 }

@@ -3,6 +3,7 @@ package governor
 import (
 	"cmp"
 	"maps"
+	"math"
 	"slices"
 
 	"lull/recording"
@@ -58,6 +59,10 @@ func (f *flow) unseen(key Flow, seen float64, w *Window, ended *Poll) float64 {
 		return seen * (stretch(w, ended.At) - 1)
 	}
 	estimate := later[best] * f.requests / f.counters[best]
+	// Most requests are one segment. A few windows count the two apart only by those that cross their edges.
+	if best == 0 && math.Abs(f.counters[0]-f.requests) <= 2*math.Sqrt(f.requests) {
+		estimate = later[0]
+	}
 	if seen == 0 && estimate < count(f.totals)/10 {
 		return 0 // a server that hangs still gets requests, and its timers still wake it
 	}

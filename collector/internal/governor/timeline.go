@@ -107,9 +107,9 @@ func (t timeline) requestSpans(window, gap *recording.Slice, ticks recording.Tic
 		connection uint32
 		client     bool
 	}
-	leftOpen := map[end]int{}
+	leftOpen, place := map[end]int{}, func(at time.Duration) time.Duration { return t.placeTick(max(at, floor)) }
 	for _, r := range window.RequestSpans {
-		moveRequest(&r, window.Ticks, ticks, func(at time.Duration) time.Duration { return t.placeTick(max(at, floor)) })
+		moveRequest(&r, window.Ticks, ticks, place)
 		if r.Ago += gap.Length(); r.Has(recording.RequestOpen) {
 			r.Flags |= recording.RequestCut
 			leftOpen[end{r.Connection, r.Has(recording.RequestClient)}] = len(all)
@@ -119,6 +119,10 @@ func (t timeline) requestSpans(window, gap *recording.Slice, ticks recording.Tic
 	for _, r := range gap.RequestSpans {
 		at, known := leftOpen[end{r.Connection, r.Has(recording.RequestClient)}]
 		switch {
+		case r.Has(recording.RequestResent):
+			if moveRequest(&r, gap.Ticks, ticks, place); r.From < r.To {
+				all = append(all, r)
+			}
 		case !r.Has(recording.RequestOpen):
 		case known && r.Length() > gap.Length() && all[at].Count == r.Count:
 			all[at].Queued, all[at].Latency, all[at].Ago = r.Queued, r.Latency, 0
