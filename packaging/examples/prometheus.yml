@@ -1,7 +1,7 @@
 # Scrapes lull daemon --listen 127.0.0.1:9655. lull.token is a copy of the
 # daemon's token that Prometheus may read, in this file's folder.
 rule_files:
-  - alerts.yml
+  - "*alerts.yml"
 
 scrape_configs:
   - job_name: lull

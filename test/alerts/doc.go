@@ -1,0 +1,2 @@
+// Package alerts has promtool try the rules on the time of requests.
+package alerts
