@@ -247,6 +247,8 @@ type StackTime struct {
 	Calls float64
 	// AtWork is false if its path ends in a wait in which a task with nothing to do would be too.
 	AtWork bool
+	// Root is the Key of the root that the time is part of.
+	Root string
 	// End is nil unless the time was a wait for another task.
 	End *PathEnd
 }

@@ -21,6 +21,8 @@ import (
 
 // A Root is a chain of tasks that wait for each other, and what the last of them spent the time on.
 type Root struct {
+	// Key is the same for one root in two recordings, or in two windows of one. It is "" for a sum of small roots.
+	Key string `json:"-"`
 	// Share is of the wall time in a Report, and of the change in a Diff. In a Diff without shares, it is of the new side's time.
 	Share float64 `json:"share"`
 	// Interval bounds Share, where it is an estimate from windows.
@@ -71,7 +73,7 @@ type PathEnd struct {
 const mostRoots = 40
 
 func newStackTime(stack ledger.Stack) StackTime {
-	out := StackTime{Cause: stack.Cause, Process: stack.Process, Frames: stack.Frames, Seconds: stack.Seconds, Calls: stack.Calls, AtWork: stack.End == nil || !stack.End.Idle}
+	out := StackTime{Root: stack.Root, Cause: stack.Cause, Process: stack.Process, Frames: stack.Frames, Seconds: stack.Seconds, Calls: stack.Calls, AtWork: stack.End == nil || !stack.End.Idle}
 	if end := stack.End; end != nil && end.Chain != nil && end.Chain.Before != nil {
 		out.End = &PathEnd{roots.NamesOf(end), end.Cause, end.Frames}
 	}
@@ -80,7 +82,7 @@ func newStackTime(stack ledger.Stack) StackTime {
 
 func newRoot(s *measure.Side, r *roots.Root, share float64, text string, found []findings.Finding) Root {
 	root := Root{
-		Share: share, Cause: r.Cause, Chain: r.Names(), Text: text, ForWork: r.ForWork, Lost: r.Lost,
+		Key: r.Key, Share: share, Cause: r.Cause, Chain: r.Names(), Text: text, ForWork: r.ForWork, Lost: r.Lost,
 		Actions: findings.ActionsOf(r, found),
 	}
 	for _, link := range r.Links[min(1, len(r.Links)):] {

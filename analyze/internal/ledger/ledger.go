@@ -56,6 +56,8 @@ type Stack struct {
 	Calls float64
 	// End is nil for imported data.
 	End *End
+	// Root is the key of the root that it went to, once the roots have been found.
+	Root string
 	// Batches splits the part of Seconds that was estimated from windows.
 	Batches Batches
 }

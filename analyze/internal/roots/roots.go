@@ -208,7 +208,7 @@ func Group(stacks []ledger.Stack, serves bool, classifier *classify.Classifier) 
 		root.chooseChain()
 		root.Functions = root.leaders(nil, 0, 1)
 	}
-	return withMargins(sorted(joinQueues(sorted(all))))
+	return finish(sorted(joinQueues(sorted(all))))
 }
 
 func sorted(all []*Root) []*Root {
