@@ -50,7 +50,7 @@ func (i Incident) record() *logs.LogRecord {
 		body += " " + root.Text
 		record.Attributes = append(record.Attributes, number("lull.root.share", root.Share))
 		record.Attributes = append(record.Attributes, attributes(keyRootCause, string(root.Cause), keyRootChain, strings.Join(root.Chain, " -> "),
-			"lull.root.mechanism", root.Mechanism, "lull.root.object", root.Object, "lull.root.peer", root.Peer)...)
+			keyRootMechanism, root.Mechanism, "lull.root.object", root.Object, "lull.root.peer", root.Peer)...)
 	}
 	if !i.Ended.IsZero() {
 		at, body = i.Ended, "The incident ended: "+i.Outcome+". "+body

@@ -81,6 +81,7 @@ func number(key string, value float64) *common.KeyValue {
 
 // The attributes that profiles and log records share.
 const (
-	keyRootCause = "lull.root.cause"
-	keyRootChain = "lull.root.chain"
+	keyRootCause     = "lull.root.cause"
+	keyRootChain     = "lull.root.chain"
+	keyRootMechanism = "lull.root.mechanism"
 )

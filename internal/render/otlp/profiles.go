@@ -1,7 +1,6 @@
 package otlp
 
 import (
-	"cmp"
 	"fmt"
 
 	pprof "github.com/google/pprof/profile"
@@ -90,18 +89,13 @@ func (d *dictionary) attribute(key, value string) int32 {
 	})
 }
 
-// attributesOf gives time that was no wait for another task a root too: its own process and cause.
 func (d *dictionary) attributesOf(sample *pprof.Sample) (places []int32) {
-	label := func(key string) string { return cmp.Or(sample.Label[key]...) }
-	for _, pair := range [][2]string{
-		{"process.executable.name", label(profile.LabelProcess)},
-		{"lull.cause", label(profile.LabelCause)},
-		{"lull.phase", label(profile.LabelPhase)},
-		{keyRootCause, cmp.Or(label(profile.LabelRootCause), label(profile.LabelCause))},
-		{keyRootChain, cmp.Or(label(profile.LabelChain), label(profile.LabelProcess))},
+	for _, names := range [][2]string{
+		{profile.LabelProcess, "process.executable.name"}, {profile.LabelCause, "lull.cause"}, {profile.LabelPhase, "lull.phase"},
+		{profile.LabelRootCause, keyRootCause}, {profile.LabelChain, keyRootChain}, {profile.LabelMechanism, keyRootMechanism},
 	} {
-		if pair[1] != "" {
-			places = append(places, d.attribute(pair[0], pair[1]))
+		for _, value := range sample.Label[names[0]] {
+			places = append(places, d.attribute(names[1], value))
 		}
 	}
 	return places

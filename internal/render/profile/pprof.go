@@ -54,9 +54,10 @@ const (
 	LabelCause   = "cause"
 	LabelProcess = "process"
 	LabelPhase   = "phase"
-	// LabelRootCause and LabelChain are set where the time was a wait for another task.
+	// These are of the root that the time is part of.
 	LabelRootCause = "root_cause"
 	LabelChain     = "chain"
+	LabelMechanism = "mechanism"
 )
 
 // Of makes the profile of one report. It holds no command line.
@@ -165,10 +166,7 @@ func (b *builder) add(report *analyze.Report, scale float64, isBase bool) {
 		if !b.options.holds(s.Cause) || s.nanos == 0 && s.calls == 0 {
 			continue
 		}
-		out := &pprof.Sample{Label: map[string][]string{LabelCause: {string(s.Cause)}}}
-		if report.Name != "" {
-			out.Label[LabelPhase] = []string{plain.Text(report.Name)}
-		}
+		out := &pprof.Sample{Label: labelsOf(s.StackTime, report)}
 		if isBase {
 			s.nanos, s.calls = -s.nanos, -s.calls
 			out.Label["pprof::base"] = []string{"true"}
@@ -183,13 +181,7 @@ func (b *builder) add(report *analyze.Report, scale float64, isBase bool) {
 			}
 		}
 		tasks, frames := pathOf(s.StackTime)
-		if frames = slices.Concat(leafOf(s.StackTime, frames), frames); s.Process != "" {
-			out.Label[LabelProcess] = []string{plain.Text(s.Process)}
-		}
-		if s.End != nil {
-			out.Label[LabelRootCause] = []string{string(s.End.Cause)}
-			out.Label[LabelChain] = []string{plain.Text(strings.Join(tasks, " -> "))}
-		}
+		frames = slices.Concat(leafOf(s.StackTime, frames), frames)
 		if s.End != nil || s.Cause == cause.User {
 			for _, task := range slices.Backward(tasks) {
 				frames = append(frames, recording.Frame{Function: task, Module: labelFile})
@@ -200,6 +192,27 @@ func (b *builder) add(report *analyze.Report, scale float64, isBase bool) {
 		}
 		b.profile.Sample = append(b.profile.Sample, out)
 	}
+}
+
+func labelsOf(stack *analyze.StackTime, report *analyze.Report) map[string][]string {
+	// A root that is too small for the report to list is told by the stack's own path.
+	root := analyze.Root{Cause: stack.Cause}
+	if root.Chain, _ = pathOf(stack); stack.End != nil {
+		root.Cause = stack.End.Cause
+	}
+	if at := slices.IndexFunc(report.Roots, func(r analyze.Root) bool { return r.Key != "" && r.Key == stack.Root }); at >= 0 {
+		root = report.Roots[at]
+	}
+	labels := map[string][]string{}
+	for key, value := range map[string]string{
+		LabelCause: string(stack.Cause), LabelProcess: stack.Process, LabelPhase: report.Name,
+		LabelRootCause: string(root.Cause), LabelChain: strings.Join(root.Chain, " -> "), LabelMechanism: root.Mechanism,
+	} {
+		if value != "" {
+			labels[key] = []string{plain.Text(value)}
+		}
+	}
+	return labels
 }
 
 // leafOf returns a frame to end a stack with, unless its own leaf is a named function that was running.

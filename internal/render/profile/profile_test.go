@@ -185,3 +185,36 @@ func TestFolded(t *testing.T) {
 		}
 	}
 }
+
+func TestLabelsSumToTheRoots(t *testing.T) {
+	for _, name := range []string{"servers/small-pool-new", "servers/disk-hog-new", "format2/limit-behind-two-servers-new", "format1/cpu-neighbour-new"} {
+		content, err := os.ReadFile("../../../test/replay/testdata/" + name + ".lull")
+		if err != nil {
+			t.Fatal(err)
+		}
+		rec, err := recording.Read(bytes.NewReader(content))
+		if err != nil {
+			t.Fatal(err)
+		}
+		report, err := analyze.Explain(rec, analyze.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		got, want, unlisted := map[string]float64{}, map[string]float64{}, 1e-6
+		for _, sample := range Of(report, Options{}).Sample {
+			got[strings.Join(slices.Concat(sample.Label["chain"], sample.Label["root_cause"], sample.Label["mechanism"]), " ")] += float64(sample.Value[0]) / 1e9 / report.WallSeconds
+		}
+		for _, root := range report.Roots {
+			if root.Key == "" {
+				unlisted += root.Share
+			} else {
+				want[strings.TrimSpace(strings.Join(root.Chain, " -> ")+" "+string(root.Cause)+" "+root.Mechanism)] += root.Share
+			}
+		}
+		for root, share := range want {
+			if math.Abs(got[root]-share) > unlisted || unlisted > 0.05 {
+				t.Errorf("%s: %s has %.4f of the profile and %.4f of the report, whose small roots have %.4f", name, root, got[root], share, unlisted)
+			}
+		}
+	}
+}
