@@ -53,7 +53,7 @@ func openTier(options Options, info recording.Info, clock *tier.Clock) (tier.Sou
 		}
 		// Each attempt gets its own run, so that one that fails leaves nothing behind.
 		builder := recording.NewBuilder(info)
-		source, err := openSource(rank.name, tier.Config{Builder: builder, Clock: clock, SampleRate: rate, Budget: options.budget(), EveryCall: options.EveryCall})
+		source, err := openSource(rank.name, tier.Config{Builder: builder, Clock: clock, SampleRate: rate, Budget: options.budget(), EveryCall: options.EveryCall, ReuseThreads: options.ReuseThreads})
 		if err == nil {
 			if missed != "" {
 				builder.Note(fmt.Sprintf("The %s tier was used. %s", rank.name, missed))

@@ -64,10 +64,13 @@ type Options struct {
 	Writer Appender
 	// OnSlice is called after each cut, on the goroutine that called Run or Attach,
 	// and holds up the recording meanwhile. It may keep the slice, which it must
-	// not change, but may read the run only until it returns.
+	// not change, but may use the run only until it returns. There it may set threads' Cgroup and Labels.
 	OnSlice func(*recording.Run, *recording.Slice)
 	// KeepSlices leaves the slices in the returned run even though Writer or OnSlice took them.
 	KeepSlices bool
+	// ReuseThreads lets the ebpf tier give new threads the IDs of those that ended before the last two slices, so that a run can go on
+	// without end. It is for a caller of OnSlice who copies what it keeps.
+	ReuseThreads bool
 }
 
 // A Counter knows how many operations a workload has done.

@@ -14,6 +14,7 @@ type Builder struct {
 	series  map[Series]SeriesID
 	objects map[Object]ObjectID
 	key     []byte
+	free    []ThreadID
 }
 
 // NewBuilder starts a run.
@@ -63,12 +64,20 @@ func (b *Builder) Stack(frames []FrameID) StackID {
 // Thread adds a thread. One with no Leader leads its own process.
 func (b *Builder) Thread(thread Thread) ThreadID {
 	id := ThreadID(len(b.Run.Threads))
+	if len(b.free) > 0 {
+		id, b.free = b.free[0], b.free[1:]
+	} else {
+		b.Run.Threads = append(b.Run.Threads, Thread{})
+	}
 	if thread.Leader == 0 {
 		thread.Leader = id
 	}
-	b.Run.Threads = append(b.Run.Threads, thread)
+	b.Run.Threads[id] = thread
 	return id
 }
+
+// Reuse lets a later thread have the entry of one that has ended. It is for a run whose slices are not kept.
+func (b *Builder) Reuse(id ThreadID) { b.free = append(b.free, id) }
 
 // Count marks a series as measured and adds a value other than zero to a slice.
 func (b *Builder) Count(slice *Slice, name, of string, value uint64) {

@@ -25,7 +25,7 @@ func (r *Run) merge(parts []Slice, open openWaits, origin time.Duration) Slice {
 		return addCount(&sum.Count, r.Count) && addTimes(&sum.Latency, r.Latency) && addTimes(&sum.Queued, r.Queued) && addAmount(&sum.Bytes, r.Bytes)
 	})
 	whole.Counts = r.sumCounts(parts)
-	mergeSpans(&whole, parts, origin)
+	mergeSpans(&whole, parts, origin, mergedTicks)
 	mergeRequests(&whole, parts)
 	whole.Objects = mergeObjectUse(parts)
 	return whole

@@ -26,12 +26,12 @@ func (t Ticks) continues(earlier Ticks) bool {
 
 // mergeSpans keeps evenly spaced ticks that all parts have, and the spans that hold one or reach back into earlier slices.
 // Ticks are thinned to even multiples from origin, so that slices which were merged apart can be merged again.
-func mergeSpans(whole *Slice, parts []Slice, origin time.Duration) {
+func mergeSpans(whole *Slice, parts []Slice, origin, mostTicks time.Duration) {
 	ticks := slices.MaxFunc(parts, func(a, b Slice) int { return cmp.Compare(a.Ticks.Step, b.Ticks.Step) }).Ticks
 	if ticks.Step == 0 {
 		return
 	}
-	for whole.Length()/ticks.period() > mergedTicks && ticks.Step <= math.MaxUint32/2 {
+	for whole.Length()/ticks.period() > mostTicks && ticks.Step <= math.MaxUint32/2 {
 		if phase := 2 * ticks.period(); ((ticks.First-origin)%phase+phase)%phase >= ticks.period() {
 			ticks.First += ticks.period()
 		}

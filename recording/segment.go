@@ -12,9 +12,8 @@ import (
 type Segmenter struct {
 	copier *copier
 	open   openWaits
-	// series is how many of the source's have been seen, and before is the start of the slice before the latest.
+	// series is how many of the source's have been seen.
 	series int
-	before time.Duration
 }
 
 // Begin starts a segment of a source, and returns its builder. The source's slices are ignored.
@@ -42,13 +41,13 @@ func (s *Segmenter) Add(slice Slice) *Slice {
 		}
 	}
 	run.Slices = append(run.Slices, c.folded(own))
-	s.updateThreads()
-	s.series, s.before = len(c.source.Series), slice.Start
+	s.updateThreads(slice.Start)
+	s.series = len(c.source.Series)
 	return &run.Slices[len(run.Slices)-1]
 }
 
-// updateThreads follows the names and ends of threads. It forgets those that ended before the last two slices, whose IDs the source may reuse.
-func (s *Segmenter) updateThreads() {
+// updateThreads follows the names and ends of threads. It forgets those that ended before an instant, whose IDs the source may reuse.
+func (s *Segmenter) updateThreads(before time.Duration) {
 	source, copies := s.copier.source.Threads, s.copier.builder.Run.Threads
 	leading := map[ThreadID]bool{}
 	for old, id := range s.copier.threads {
@@ -62,5 +61,5 @@ func (s *Segmenter) updateThreads() {
 			copies[id] = thread
 		}
 	}
-	maps.DeleteFunc(s.copier.threads, func(old, _ ThreadID) bool { return source[old].End != 0 && source[old].End < s.before && !leading[old] })
+	maps.DeleteFunc(s.copier.threads, func(old, _ ThreadID) bool { return source[old].End != 0 && source[old].End <= before && !leading[old] })
 }

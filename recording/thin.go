@@ -1,8 +1,6 @@
 package recording
 
 import (
-	"cmp"
-	"maps"
 	"slices"
 	"time"
 )
@@ -31,10 +29,25 @@ func (r *Run) Thin(length time.Duration) *Run {
 				coarsest = rest[count].Ticks
 			}
 		}
-		run.Slices = append(run.Slices, c.folded(r.merge(rest[:count], open, origin)))
+		run.Slices = append(run.Slices, c.folded(fewerTicks(r.merge(rest[:count], open, origin), origin)))
 		rest = rest[count:]
 	}
 	return run
+}
+
+// fewerTicks bounds a slice of many threads or requests, each of whose ticks is that many samples.
+func fewerTicks(s Slice, origin time.Duration) Slice {
+	const mostSpans, fewestTicks = 1500, 32
+	spans := func() int {
+		return len(s.RequestSpans) + len(slices.DeleteFunc(slices.Clone(s.Spans), func(span Span) bool { return span.Via == ViaFork }))
+	}
+	for ticks := time.Duration(mergedTicks / 2); ticks >= fewestTicks && spans() > mostSpans; ticks /= 2 {
+		part := []Slice{s}
+		s.RequestSpans = nil
+		mergeSpans(&s, part, origin, ticks)
+		mergeRequests(&s, part)
+	}
+	return s
 }
 
 // tickOrigin returns one of the run's widest ticks. It is chosen by the clock, so that runs which are thinned apart keep ticks in common.
@@ -54,16 +67,13 @@ func (r *Run) tickOrigin() time.Duration {
 
 // folded copies a slice, with its brief threads folded if they are many.
 func (c *copier) folded(s Slice) Slice {
-	brief := c.briefThreads(&s)
-	if len(brief) <= mostBrief {
+	brief, order := c.briefThreads(&s)
+	if len(order) <= mostBrief {
 		return c.renumber(c.slice(s))
 	}
 	threads, run := c.source.Threads, c.builder.Run
 	sums := map[Thread]ThreadID{}
-	// In this order, leaders come before their threads.
-	for _, old := range slices.SortedFunc(maps.Keys(brief), func(a, b ThreadID) int {
-		return cmp.Or(cmp.Compare(threads[a].Start, threads[b].Start), cmp.Compare(a, b))
-	}) {
+	for _, old := range order {
 		thread, leader := threads[old], &threads[threads[old].Leader]
 		kind, life := Thread{Name: thread.Name, Process: thread.Process, Cgroup: leader.Cgroup, Labels: leader.Labels}, thread.End-thread.Start
 		if thread.Leader != old {
@@ -82,7 +92,23 @@ func (c *copier) folded(s Slice) Slice {
 		c.threads[old] = id
 	}
 	c.builder.Note(NoteFolded)
-	s.Spans = slices.DeleteFunc(slices.Clone(s.Spans), func(span Span) bool { return brief[span.Thread] })
+	var spans []Span
+	for _, span := range s.Spans {
+		if !brief[span.Thread] {
+			spans = append(spans, span)
+		}
+	}
+	// Each has a row of these, which is summed before it is copied.
+	var activity []Activity
+	rows := map[ThreadID]int{}
+	for _, a := range s.Activity {
+		if at, known := rows[c.thread(a.Thread)]; known && brief[a.Thread] {
+			activity[at].add(&a)
+		} else {
+			rows[c.thread(a.Thread)], activity = len(activity), append(activity, a)
+		}
+	}
+	s.Spans, s.Activity = spans, activity
 	s = c.renumber(c.slice(s))
 	for i, t := range s.Times {
 		if run.Threads[t.Thread].End != 0 {
@@ -92,21 +118,27 @@ func (c *copier) folded(s Slice) Slice {
 	return run.merge([]Slice{s}, openWaits{}, s.Ticks.First)
 }
 
-// briefThreads returns the threads that were born and ended within a slice, and that no path through its ticks leads to.
-func (c *copier) briefThreads(s *Slice) map[ThreadID]bool {
-	threads, brief := c.source.Threads, map[ThreadID]bool{}
-	for _, t := range s.Times {
-		if thread := &threads[t.Thread]; !thread.Outside && thread.Start >= s.Start && thread.End != 0 && thread.End <= s.End {
-			brief[t.Thread] = true
+// briefThreads marks the threads that were born and ended within a slice, and that no path through its ticks leads to. It also lists them, leaders first.
+func (c *copier) briefThreads(s *Slice) (brief []bool, order []ThreadID) {
+	if len(s.Times)+len(s.Activity) <= mostBrief {
+		return nil, nil
+	}
+	threads := c.source.Threads
+	brief = make([]bool, len(threads))
+	each := func(visit func(ThreadID)) {
+		for i := range s.Times {
+			visit(s.Times[i].Thread)
+		}
+		for i := range s.Activity {
+			visit(s.Activity[i].Thread)
 		}
 	}
-	if len(brief) <= mostBrief {
-		return nil
-	}
-	keep := func(id ThreadID) {
-		delete(brief, id)
-		delete(brief, threads[id].Leader)
-	}
+	each(func(id ThreadID) {
+		if thread := &threads[id]; !brief[id] && !thread.Outside && thread.Start >= s.Start && thread.End != 0 && thread.End <= s.End {
+			brief[id], order = true, append(order, id)
+		}
+	})
+	keep := func(id ThreadID) { brief[id], brief[threads[id].Leader] = false, false }
 	for _, span := range s.Spans {
 		if span.Via != ViaFork {
 			keep(span.Thread)
@@ -117,10 +149,11 @@ func (c *copier) briefThreads(s *Slice) map[ThreadID]bool {
 		keep(request.Thread)
 		keep(request.Finisher)
 	}
-	for _, t := range s.Times {
-		if !brief[t.Thread] {
-			keep(t.Thread)
+	each(func(id ThreadID) {
+		if !brief[id] {
+			keep(id)
 		}
-	}
-	return brief
+	})
+	leaders := slices.DeleteFunc(slices.Clone(order), func(id ThreadID) bool { return !brief[id] || threads[id].Leader != id })
+	return brief, append(leaders, slices.DeleteFunc(order, func(id ThreadID) bool { return !brief[id] || threads[id].Leader == id })...)
 }

@@ -70,12 +70,19 @@ func TestBriefThreadsAreFoldedUnlessTheyHoldATick(t *testing.T) {
 		slice.Times = append(slice.Times, Time{Thread: id, Count: 1, Duration: 1500 * time.Microsecond})
 		slice.Spans = append(slice.Spans, Span{Thread: id, From: -1, State: Blocked, Peer: parent, Via: ViaFork})
 	}
+	// One that is born and ends while the hooks are detached has only its counters.
+	for range 500 {
+		slice.Activity = append(slice.Activity, Activity{Thread: b.Thread(Thread{Name: "true", Start: time.Second, End: time.Second}), ReadBytes: 2})
+	}
 	slice.Spans = append(slice.Spans, Span{Thread: parent, To: 1, State: Blocked, Peer: 2})
 	b.Run.Slices = []Slice{slice}
 	thin := decoded(t, encoded(t, b.Run.Thin(time.Second))).Runs[0]
 	assertEqual(t, timeByName(b.Run), timeByName(thin))
 	if len(thin.Threads) != 5 || len(thin.Slices[0].Spans) != 2 || !slices.Contains(thin.Notes, NoteFolded) {
 		t.Fatalf("%d threads and %d spans are left, with the notes %q", len(thin.Threads), len(thin.Slices[0].Spans), thin.Notes)
+	}
+	if activity := thin.Slices[0].Activity; len(activity) != 1 || activity[0].ReadBytes != 1000 {
+		t.Errorf("the activity is %+v", activity)
 	}
 	for _, entry := range thin.Slices[0].Times {
 		if thread := thin.Threads[entry.Thread]; thread.End-thread.Start != entry.Duration || thread.End > time.Second {

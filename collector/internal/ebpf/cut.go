@@ -46,7 +46,9 @@ func (s *source) cutSlice(slice *recording.Slice) error {
 	s.times.ticks.fit(cmp.Or(s.windows.plan.Window, min(slice.Length(), cmp.Or(s.windows.interval, slice.Length()))))
 	s.readTitles(slice)
 	err := errors.Join(s.cutMachine(slice), s.cutCalls(slice))
-	s.registry.sweep(slice, s.cut)
+	if forgotten := s.registry.sweep(slice, s.cut); s.ReuseThreads {
+		s.forgotten[0] = append(s.forgotten[0], forgotten...)
+	}
 	s.usesSockets = s.mayUseSockets(slice) || s.times.isGap && s.usesSockets
 	return errors.Join(err, requestsErr, s.hookSocketCalls(s.usesSockets), s.steer(), s.adoptAgain())
 }

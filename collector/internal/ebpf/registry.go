@@ -142,7 +142,7 @@ func (r *registry) end(t *thread, at time.Duration, cut uint64) {
 
 // sweep ends the threads whose exit was lost, and forgets those that ended
 // before this slice. Until then they can still be named as wakers.
-func (r *registry) sweep(slice *recording.Slice, cut uint64) {
+func (r *registry) sweep(slice *recording.Slice, cut uint64) (forgotten []recording.ThreadID) {
 	r.watchedOutsiders = 0
 	for id, t := range r.watched {
 		if t.outside {
@@ -152,7 +152,9 @@ func (r *registry) sweep(slice *recording.Slice, cut uint64) {
 		case t.endedAt == 0 && t.seenAt != cut:
 			r.end(t, slice.End, cut)
 		case t.endedAt != 0 && t.endedAt != cut:
-			delete(r.watched, id)
+			if delete(r.watched, id); !t.outside {
+				forgotten = append(forgotten, t.id)
+			}
 			if r.byTID[t.tid] == t {
 				delete(r.byTID, t.tid)
 			}
@@ -161,4 +163,5 @@ func (r *registry) sweep(slice *recording.Slice, cut uint64) {
 			}
 		}
 	}
+	return forgotten
 }

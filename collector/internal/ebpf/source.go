@@ -46,6 +46,8 @@ type source struct {
 	objects     *objects
 	tracing     tracing
 	calls       calls
+	// forgotten holds the threads that were forgotten in this slice, the one before and so on; see reuseThreads.
+	forgotten [3][]recording.ThreadID
 	// adopted counts the cuts for which each process has been awaited; see adoptAgain.
 	adopted map[int]int
 	// cut is the kernel's variable of that name.

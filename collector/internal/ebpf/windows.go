@@ -197,6 +197,7 @@ func (s *source) Cut(slice *recording.Slice) error {
 
 // Complete is as in tier.Governed.
 func (s *source) Complete(slice *recording.Slice) {
+	defer s.reuseThreads()
 	w := &s.windows
 	switch {
 	case w.Governor == nil:

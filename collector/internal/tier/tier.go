@@ -55,6 +55,8 @@ type Config struct {
 	Budget float64
 	// EveryCall has the calls on files and sockets counted in every slice. It goes with no Budget.
 	EveryCall bool
+	// ReuseThreads is as in the collector's options.
+	ReuseThreads bool
 }
 
 // A Clock places CLOCK_MONOTONIC, which BPF and perf events use, in a run.
