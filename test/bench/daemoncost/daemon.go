@@ -27,7 +27,7 @@ const (
 	descriptors = "process_open_fds"
 	hookCPU     = "lull_hook_seconds_total"
 	recorded    = "lull_recorded_seconds_total"
-	flight      = "lull_flight_recorder_bytes"
+	history     = "lull_history_bytes"
 	forks       = "processes"
 	kernelMaps  = "memlock:"
 	highWater   = "VmHWM:" // in KiB
@@ -48,6 +48,11 @@ func startDaemon(ctx context.Context, binary string) (*daemon, error) {
 	if err != nil {
 		return nil, err
 	}
+	return startDaemonIn(ctx, binary, dir)
+}
+
+// startDaemonIn takes a state folder, which stop removes.
+func startDaemonIn(ctx context.Context, binary, dir string) (_ *daemon, err error) {
 	d := &daemon{exec.Command(binary, "daemon", "--state-dir", dir), dir, client.New(dir + "/lull.sock")}
 	d.cmd.Stderr, d.cmd.SysProcAttr = os.Stderr, &syscall.SysProcAttr{Pdeathsig: syscall.SIGTERM}
 	if err := d.cmd.Start(); err != nil {

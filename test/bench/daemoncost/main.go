@@ -24,17 +24,24 @@ const (
 	mostRSS      = 60e6
 	mostChurnRSS = 100e6
 	// The mean of the churn's last quarter may be this much above that of the quarter before.
-	// Peaks would not do, since memory rises and falls with each run of the collector.
+	// Peaks would not do, since memory rises and falls with each slice.
 	mostGrowth = 0.10
 	settling   = 10 * time.Second
 )
 
 func main() {
-	quiet := flag.Duration("quiet", 2*time.Minute, "measure the idle daemon for this long; 16m includes a full flight recorder")
+	quiet := flag.Duration("quiet", 2*time.Minute, "measure the idle daemon for this long")
 	churn := flag.Duration("churn", 20*time.Minute, "start processes without pause for this long")
+	repeat := flag.String("repeat", "", "instead, fill a state folder by repeating the last minute of this one, and time its answers")
+	days := flag.Int("days", 7, "fill it with so many days, in their share of the default room")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	err := run(ctx, cmp.Or(os.Getenv("LULL_BINARY"), "bin/lull"), *quiet, *churn)
+	var err error
+	if binary := cmp.Or(os.Getenv("LULL_BINARY"), "bin/lull"); *repeat != "" {
+		err = measureDays(ctx, binary, *repeat, *days)
+	} else {
+		err = run(ctx, binary, *quiet, *churn)
+	}
 	if stop(); err != nil {
 		fmt.Fprintln(os.Stderr, "daemoncost:", err)
 		os.Exit(1)
@@ -82,8 +89,8 @@ func measureChurn(ctx context.Context, d *daemon, length time.Duration) error {
 	fmt.Printf("  highest at any instant: %.1f MB\n", peak(readings, highWater)*1024/1e6)
 	quarters := slices.Collect(slices.Chunk(readings[1:], (len(readings)-1)/4))
 	for i, quarter := range quarters {
-		fmt.Printf("  quarter %d: mean %.1f MB, peak %.1f MB, %.0f descriptors, %.1f MB in the flight recorder\n", i+1,
-			mean(quarter, resident)/1e6, peak(quarter, resident)/1e6, peak(quarter, descriptors), peak(quarter, flight)/1e6)
+		fmt.Printf("  quarter %d: mean %.1f MB, peak %.1f MB, %.0f descriptors, %.1f MB of history\n", i+1,
+			mean(quarter, resident)/1e6, peak(quarter, resident)/1e6, peak(quarter, descriptors), peak(quarter, history)/1e6)
 	}
 	if most := peak(readings, highWater) * 1024; most > mostChurnRSS {
 		err = fmt.Errorf("under churn the daemon reached %.0f MB, over %.0f", most/1e6, mostChurnRSS/1e6)
