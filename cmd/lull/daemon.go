@@ -64,6 +64,7 @@ It logs JSON to standard error, reloads on SIGHUP and stops on SIGTERM.`,
 	cmd.PersistentFlags().StringVar(&r.socket, "socket", "", "the `PATH` of the Unix socket (default DIR/lull.sock)")
 	cmd.Flags().StringVar(&options.Listen, "listen", "", "also serve, read-only, on the TCP address `ADDR`")
 	cmd.Flags().StringVar(&options.Config, "config", "", "read targets, jobs and settings from the YAML `FILE`")
+	cmd.Flags().Var((*budgetFlag)(&options.Budget), "budget", "let Lull's hooks take this many percent of the busiest CPU, whatever the configuration says (default 1)")
 	cmd.Flags().StringVar(&options.TLSCert, "tls-cert", "", "serve TLS with the certificate in `FILE`")
 	cmd.Flags().StringVar(&options.TLSKey, "tls-key", "", "the `FILE` with the certificate's key")
 	cmd.AddCommand(r.lists()...)

@@ -43,7 +43,7 @@ func newTop(con *console) *cobra.Command {
 Those that only wait for work are left out. Press ? for the keys.
 
 With --count or --json, or into a pipe, it prints one refresh after another.
-If a daemon is running, it shows what that records, unless --tier says how to record.`,
+If a daemon is running, it shows what that records, unless --tier or --budget says how to record.`,
 		Example: `  # Watch the machine
   sudo lull top
 
@@ -85,6 +85,7 @@ If a daemon is running, it shows what that records, unless --tier says how to re
 	flags.add(cmd, "show only")
 	past.registerWindow(cmd)
 	cmd.Flags().Var(&past.base, "at", "show the daemon's history from a time such as 03:15 or 'yesterday 14:05'")
+	cmd.Flags().Var((*budgetFlag)(&settings.Budget), "budget", "let Lull's hooks take this many percent of the busiest CPU (default 3)")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print a line of JSON for each refresh")
 	cmd.Flags().IntVarP(&count, "count", "n", 0, "print `N` refreshes and stop")
 	cmd.Flags().StringVar((*string)(&settings.Tier), "tier", "", "record with `TIER`: ebpf, perf or proc (default: the best that works)")

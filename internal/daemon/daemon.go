@@ -31,6 +31,8 @@ type Options struct {
 	StateDir, Socket, Listen, Config string
 	TLSCert, TLSKey                  string
 	Version                          string
+	// Budget overrides the configuration's, unless it is 0.
+	Budget float64
 	// Reload has the configuration, the token and the certificate read again.
 	Reload <-chan os.Signal
 	Log    zerolog.Logger
@@ -43,12 +45,13 @@ type daemon struct {
 	token       atomic.Pointer[string]
 	certificate *access.Certificate
 
-	store   *store.Store
-	metrics *metrics.Metrics
-	webhook *webhook.Sender
-	desk    *incidents.Desk
-	jobs    *jobs.Queue
-	watcher *watch.Watcher
+	store    *store.Store
+	metrics  *metrics.Metrics
+	webhook  *webhook.Sender
+	desk     *incidents.Desk
+	jobs     *jobs.Queue
+	watcher  *watch.Watcher
+	exporter atomic.Pointer[exporter]
 	// history has the slices, and timeline each target's figures for each step.
 	history, timeline *live.History
 }
@@ -62,7 +65,7 @@ func Run(ctx context.Context, options Options) error {
 	if d.TLSCert != "" {
 		d.certificate = &access.Certificate{CertFile: d.TLSCert, KeyFile: d.TLSKey}
 	}
-	settings, err := config.Load(d.Config)
+	settings, err := d.loadConfig()
 	if err != nil {
 		return err
 	}
@@ -87,6 +90,7 @@ func (d *daemon) assemble(settings config.Config) {
 	})
 	d.desk = incidents.New(d.store, func(incident api.Incident) {
 		d.metrics.Incident(incident)
+		d.pushIncident(incident)
 		if url := d.config.Load().Incidents.Webhook; url != "" {
 			d.webhook.Send(url, incident)
 		}
@@ -106,6 +110,8 @@ func (d *daemon) run(ctx context.Context) error {
 	}
 	defer stopServing()
 	defer d.keepHistory()()
+	d.export(d.config.Load().OTLP)
+	defer d.export(config.OTLP{})
 	defer start(d.webhook.Run)()
 	defer start(d.desk.Run)()
 	var workers sync.WaitGroup

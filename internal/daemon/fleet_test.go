@@ -6,16 +6,20 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
 	"github.com/google/pprof/profile"
 
+	"lull/internal/render/otlp"
 	"lull/test/daemontest"
 	"lull/test/lab"
 	"lull/test/lab/need"
@@ -103,6 +107,24 @@ func TestProfilesSuitPprofParcaAndPyroscope(t *testing.T) {
 	}
 	if p := parseProfile(t, read(t, d, "/pprof/wall?seconds=1&target=gone")); len(p.Sample) > 0 {
 		t.Errorf("a target with no process has samples:\n%v", p)
+	}
+}
+
+func TestProfilesArePushedToAnOTLPEndpoint(t *testing.T) {
+	t.Parallel()
+	var pushed atomic.Bool
+	endpoint := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/"+string(otlp.SignalProfiles) && r.Header.Get("Authorization") == secret && r.ContentLength != 0 {
+			pushed.Store(true)
+		}
+	}))
+	defer endpoint.Close()
+	d := daemontest.New(t, daemontest.Quick+fmt.Sprintf("otlp: {endpoint: %q, every: 1s, headers: {Authorization: %s}}", endpoint.URL, secret)).Start()
+	d.Await("a profile", func() bool {
+		return pushed.Load() && strings.Contains(read(t, d, "/metrics"), `lull_otlp_messages_total{outcome="delivered",signal="profiles"}`)
+	})
+	if d.Stop(syscall.SIGTERM) != 0 || strings.Contains(d.Log(), secret) {
+		t.Error(d.Log())
 	}
 }
 

@@ -3,6 +3,7 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -68,14 +69,21 @@ func (d *daemon) reload() {
 	if err := d.loadSecrets(); err != nil {
 		d.Log.Error().Err(err).Msg("the old token or certificate stays in use")
 	}
-	settings, err := config.Load(d.Config)
+	settings, err := d.loadConfig()
 	if err != nil {
 		d.Log.Error().Err(err).Msg("the old configuration stays in use")
 		return
 	}
 	d.adopt(settings)
 	d.watcher.Reconfigure(settings)
+	d.export(settings.OTLP)
 	d.Log.Info().Msg("reloaded")
+}
+
+func (d *daemon) loadConfig() (config.Config, error) {
+	settings, err := config.Load(d.Config)
+	settings.Watch.Budget = cmp.Or(config.Percent(d.Budget), settings.Watch.Budget)
+	return settings, err
 }
 
 func (d *daemon) loadSecrets() error {

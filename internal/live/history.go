@@ -23,7 +23,7 @@ import (
 const (
 	// writeEvery is the most that a crash loses.
 	writeEvery = 5 * time.Second
-	// recentFor is how long slices stay decoded, for those who follow the recorder.
+	// recentFor is how long before the latest the slices stay decoded, for those who follow the recorder.
 	recentFor = 6 * time.Second
 	// A segment ends early with so many entries in its tables, or so many bytes.
 	mostEntries, mostBytes = 40_000, 4 << 20
@@ -135,10 +135,11 @@ func (h *History) write() error {
 	err := g.writer.Append(g.Run, g.Run.Slices[len(g.Run.Slices)-g.unwritten:])
 	g.unwritten = 0
 	h.offer()
+	from := g.Run.Started.Add(g.Run.Slices[len(g.Run.Slices)-1].Start - recentFor)
 	h.recent = slices.DeleteFunc(h.recent, func(run *recording.Run) bool {
-		old := h.end.Add(-recentFor).Sub(run.Started)
+		old := from.Sub(run.Started)
 		run.DropBefore(old)
-		return run != g.Run && (run.End() <= old || run.Start() > old+2*recentFor)
+		return run != g.Run && (run.End() <= old || run.Started.Add(run.Start()).After(h.end))
 	})
 	return err
 }

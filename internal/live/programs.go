@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	// mostDescribed bounds the processes whose surroundings are followed. Those with a target's label come first.
+	// mostDescribed bounds the processes whose surroundings are followed. Those with a target's or a pod's label come first.
 	mostDescribed, mostLabelled = 24, 64
 	// Of one name and cgroup, so many are, and stand for the others.
 	mostAlike = 3
@@ -98,7 +98,15 @@ func candidatesOf(run *recording.Run, slice *recording.Slice) map[programKey]*ca
 		}
 		return programKey{leader.Process, leader.Cgroup, leader.PID}
 	}
-	for id, load := range Loads(run, []recording.Slice{*slice}, nil) {
+	// Processes that have ended may be thousands, and their times say enough of them.
+	lasting := *slice
+	lasting.Activity = nil
+	for _, a := range slice.Activity {
+		if run.Threads[a.Thread].End == 0 {
+			lasting.Activity = append(lasting.Activity, a)
+		}
+	}
+	for id, load := range Loads(run, []recording.Slice{lasting}, nil) {
 		leader := &run.Threads[id]
 		if fileproxy.IsChild(leader.Process) || leader.PID == 0 {
 			continue
@@ -122,7 +130,7 @@ func (p *programs) makeRoom(newcomer programKey, candidates map[programKey]*cand
 	rivals := slices.Collect(maps.Keys(p.followed))
 	alike := slices.DeleteFunc(slices.Clone(rivals), func(key programKey) bool { return key.name != newcomer.name || key.cgroup != newcomer.cgroup })
 	room := mostDescribed
-	if Label(candidates[newcomer].leader, TargetLabel) != "" {
+	if leader := candidates[newcomer].leader; Label(leader, TargetLabel) != "" || Label(leader, PodLabel) != "" {
 		room += mostLabelled
 	}
 	if len(alike) >= mostAlike {

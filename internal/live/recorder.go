@@ -17,8 +17,10 @@ import (
 const (
 	// firstSlice is short, since it only finds the processes to describe.
 	firstSlice = 300 * time.Millisecond
-	// A run's tables only grow, so another run takes over after so many new entries.
+	// A run's tables may grow without end, as with files of ever new names. So another run takes over after so many new entries.
 	mostGrowth = 100_000
+	// Threads count for less, since their entries are reused.
+	threadsPerEntry = 2
 )
 
 // Settings say what to record, and how.
@@ -28,6 +30,7 @@ type Settings struct {
 	Tier       recording.Tier
 	SampleRate int
 	Interval   time.Duration
+	Budget     float64
 	Groups     []Group
 	// Counts returns further counts for a slice of some length. It may be nil, and must not block.
 	Counts func(length time.Duration) map[recording.Series]uint64
@@ -101,6 +104,7 @@ func (r *Recorder) start(ctx context.Context, previous *session) *session {
 	ctx, s.stop = context.WithCancel(ctx)
 	options := collector.Options{
 		Tier: s.settings.Tier, SampleRate: s.settings.SampleRate, Interval: s.settings.Interval, FirstInterval: min(firstSlice, s.settings.Interval),
+		Budget: s.settings.Budget, ReuseThreads: true,
 		OnSlice: func(run *recording.Run, slice *recording.Slice) {
 			if s.err == nil {
 				if s.err = s.take(run, slice); s.err != nil {
@@ -131,7 +135,7 @@ func (s *session) take(run *recording.Run, slice *recording.Slice) error {
 	// Only this reading of the clock follows its steps. The slice's own times are monotonic.
 	ended := time.Now().Round(0).Add(slice.End - time.Since(run.Started))
 	settings, relabel := s.current()
-	size := len(run.Threads) + len(run.Stacks) + len(run.Frames) + len(run.Series) + len(run.Objects)
+	size := len(run.Threads)/threadsPerEntry + len(run.Stacks) + len(run.Frames) + len(run.Series) + len(run.Objects)
 	first := s.firstSize == 0
 	if first {
 		s.previous.finish()
@@ -145,7 +149,7 @@ func (s *session) take(run *recording.Run, slice *recording.Slice) error {
 			counts[series] = value
 		}
 	}
-	changed := settings.Tier != s.settings.Tier || settings.SampleRate != s.settings.SampleRate || settings.Interval != s.settings.Interval
+	changed := settings.Tier != s.settings.Tier || settings.SampleRate != s.settings.SampleRate || settings.Interval != s.settings.Interval || settings.Budget != s.settings.Budget
 	if mayRecover := s.noteLostThreads(run, slice); changed || mayRecover || size-s.firstSize > mostGrowth {
 		s.retire()
 	}

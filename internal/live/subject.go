@@ -86,6 +86,8 @@ func ByName(name string) Selector {
 const (
 	TargetLabel    = "target"
 	ContainerLabel = "container"
+	// PodLabel has the value NAMESPACE/WORKLOAD/CONTAINER.
+	PodLabel = "pod"
 )
 
 // ByLabel selects the processes that have a label.

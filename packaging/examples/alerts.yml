@@ -18,13 +18,6 @@ groups:
         annotations:
           summary: "{{ $labels.target }} on {{ $labels.instance }} spends {{ $value | humanizePercentage }} of its time in {{ $labels.cause }}."
 
-      - alert: LullRequestsHeld
-        expr: rate(lull_request_seconds_total{cause=~"idle.lock|idle.io-limit|idle.memory|ready.quota"}[5m]) > 2
-        for: 5m
-        labels: {severity: warning}
-        annotations:
-          summary: "{{ $value | humanize }} requests of {{ $labels.target }} on {{ $labels.instance }} wait in {{ $labels.cause }} of {{ $labels.chain }}."
-
       - alert: LullJobSlower
         expr: lull_job_throughput_change_ratio < -0.15
         labels: {severity: warning}

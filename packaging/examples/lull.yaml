@@ -23,6 +23,7 @@ jobs:
 # The rest are the defaults.
 watch:
   sample_rate: 19
+  budget: 1%
   step: 5s
   history: 15m
   memory: 16MiB
@@ -32,6 +33,7 @@ incidents:
   hold: 10s
   min_rate: 100kB
   programs: 4
+  pods: 64
 
 retention:
   age: 30d

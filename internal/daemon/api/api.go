@@ -3,6 +3,7 @@
 package api
 
 import (
+	"strings"
 	"time"
 
 	"lull/analyze"
@@ -17,8 +18,20 @@ const Prefix = "/api/v1"
 // Machine names the target that is always watched.
 const Machine = "machine"
 
-// ProgramPrefix begins the name of a target that is followed unasked.
-const ProgramPrefix = "program:"
+// These begin the names of the targets that are followed unasked.
+const (
+	ProgramPrefix = "program:"
+	PodPrefix     = "pod:"
+)
+
+// PodOf returns the parts of a target's name, pod:NAMESPACE/WORKLOAD/CONTAINER. They are "" for any other.
+func PodOf(target string) (namespace, workload, container string) {
+	if rest, is := strings.CutPrefix(target, PodPrefix); is {
+		namespace, rest, _ = strings.Cut(rest, "/")
+		workload, container, _ = strings.Cut(rest, "/")
+	}
+	return namespace, workload, container
+}
 
 // Status describes the daemon.
 type Status struct {

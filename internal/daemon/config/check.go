@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"lull/internal/daemon/api"
+	"lull/internal/render/otlp"
 	"lull/recording"
 )
 
@@ -48,6 +49,7 @@ func (c *Config) check() *fault {
 	return cmp.Or(
 		at(unless(slices.Contains(tiers, w.Tier), "there is no tier %q: choose ebpf, perf or proc", w.Tier), "watch", "tier"),
 		between(w.SampleRate, 1, 999, "watch", "sample_rate"),
+		at(unless(w.Budget >= 0.001 && w.Budget <= 1, "budget must be from 0.1%% to 100%%"), "watch", "budget"),
 		between(w.Step.Duration, 200*time.Millisecond, time.Minute, "watch", "step"),
 		between(w.History.Duration, time.Minute, day, "watch", "history"),
 		at(unless(w.Memory >= 1<<20, "memory must be 1MiB or more"), "watch", "memory"),
@@ -55,6 +57,8 @@ func (c *Config) check() *fault {
 		between(i.Hold.Duration, 0, w.History.Duration/4, "incidents", "hold"),
 		at(unless(i.MinRate > 0, "min_rate must be above 0"), "incidents", "min_rate"),
 		between(i.Programs, 0, 16, "incidents", "programs"),
+		between(i.Pods, 0, 256, "incidents", "pods"),
+		at(c.OTLP.check(), "otlp"),
 		at(unless(hookOK, "webhook must be an http or https URL"), "incidents", "webhook"),
 		at(unless(c.Retention.Age.Duration > 0, "age must be above 0"), "retention", "age"),
 		at(unless(c.Retention.Size > 0, "size must be above 0"), "retention", "size"),
@@ -81,6 +85,13 @@ func checkNamed[T any](key string, items []T, check func(T) (name string, err er
 		seen[name] = true
 	}
 	return nil
+}
+
+func (o OTLP) check() (err error) {
+	if o.Endpoint != "" {
+		_, err = otlp.NewPusher(o.Endpoint, o.Headers, nil)
+	}
+	return cmp.Or(err, unless(o.Every.Duration == 0 || o.Every.Duration >= time.Second && o.Every.Duration <= time.Hour, "every must be 0s, or from 1s to 1h"))
 }
 
 func (t Target) check() error {

@@ -14,6 +14,7 @@ type Config struct {
 	Watch     Watch     `yaml:"watch"`
 	Incidents Incidents `yaml:"incidents"`
 	Retention Retention `yaml:"retention"`
+	OTLP      OTLP      `yaml:"otlp"`
 	Jobs      []Job     `yaml:"jobs"`
 }
 
@@ -32,7 +33,9 @@ type Target struct {
 type Watch struct {
 	Tier       recording.Tier `yaml:"tier"`
 	SampleRate int            `yaml:"sample_rate"`
-	// Step is how often each target is analysed.
+	// Budget is the share of the busiest CPU that the hooks may take.
+	Budget Percent `yaml:"budget"`
+	// Step is how often each target is judged.
 	Step    Duration `yaml:"step"`
 	History Duration `yaml:"history"`
 	Memory  Size     `yaml:"memory"`
@@ -44,7 +47,16 @@ type Incidents struct {
 	Hold     Duration `yaml:"hold"`
 	MinRate  Size     `yaml:"min_rate"`
 	Programs int      `yaml:"programs"`
+	Pods     int      `yaml:"pods"`
 	Webhook  string   `yaml:"webhook"`
+}
+
+// OTLP says where to push profiles and incidents.
+type OTLP struct {
+	Endpoint string            `yaml:"endpoint"`
+	Headers  map[string]string `yaml:"headers"`
+	// Every is the length of a profile, or 0 for none.
+	Every Duration `yaml:"every"`
 }
 
 // Retention bounds the store.
@@ -73,8 +85,9 @@ func (j Job) Spec() api.JobSpec {
 // Default returns the configuration that an empty file gives.
 func Default() Config {
 	return Config{
-		Watch:     Watch{SampleRate: 19, Step: Duration{5 * time.Second}, History: Duration{15 * time.Minute}, Memory: 16 << 20},
-		Incidents: Incidents{Drop: 0.3, Hold: Duration{10 * time.Second}, MinRate: 100e3, Programs: 4},
+		Watch:     Watch{SampleRate: 19, Budget: 0.01, Step: Duration{5 * time.Second}, History: Duration{15 * time.Minute}, Memory: 16 << 20},
+		Incidents: Incidents{Drop: 0.3, Hold: Duration{10 * time.Second}, MinRate: 100e3, Programs: 4, Pods: 64},
+		OTLP:      OTLP{Every: Duration{time.Minute}},
 		Retention: Retention{Age: Duration{30 * day}, Size: 1 << 30},
 	}
 }

@@ -43,3 +43,16 @@ func (s *Size) UnmarshalYAML(node *yaml.Node) error {
 	*s = Size(bytes)
 	return nil
 }
+
+// A Percent is a ratio, and is written as in 1% or 1.
+type Percent float64
+
+// UnmarshalYAML implements [yaml.Unmarshaler].
+func (p *Percent) UnmarshalYAML(node *yaml.Node) error {
+	percent, err := strconv.ParseFloat(strings.TrimSuffix(node.Value, "%"), 64)
+	if err != nil {
+		return fmt.Errorf("line %d: %q is not a percentage such as 1%%", node.Line, node.Value)
+	}
+	*p = Percent(percent / 100)
+	return nil
+}

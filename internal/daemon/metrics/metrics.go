@@ -1,10 +1,11 @@
 // Package metrics exposes the daemon to Prometheus. Every label comes from a
-// fixed list or from the configuration, but for the sources of interrupts and the chains of roots, which are capped.
+// fixed list or from the configuration, but for pods, the sources of interrupts and the chains of roots, which are capped.
 package metrics
 
 import (
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -12,7 +13,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"lull/analyze/cause"
 	"lull/internal/daemon/api"
 )
 
@@ -22,8 +22,8 @@ type Metrics struct {
 
 	seconds, work, incidents, interrupts, lost, jobs, webhooks *prometheus.CounterVec
 	open, jobChange, jobFailed                                 *prometheus.GaugeVec
-	requests, requestSeconds                                   *prometheus.CounterVec
-	waiting, latency                                           *prometheus.GaugeVec
+	requests, requestSeconds, exports                          *prometheus.CounterVec
+	waiting, latency, pods                                     *prometheus.GaugeVec
 	recorded, hooks                                            prometheus.Counter
 
 	mu                 sync.Mutex
@@ -55,6 +55,8 @@ func New(status func() api.Status) *Metrics {
 	m.jobChange = gauge("job_throughput_change_ratio", "A scheduled job's latest throughput over its baseline's, less 1.", "name")
 	m.jobFailed = gauge("job_failed", "Whether a scheduled job's latest run failed or timed out.", "name")
 	m.webhooks = counter("webhooks_total", "Messages for the webhook.", "outcome")
+	m.exports = counter("otlp_messages_total", "Messages for the OTLP endpoint.", "signal", "outcome")
+	m.pods = gauge("pod_info", "Always 1, with the names that a pod's target has in Kubernetes.", "target", "namespace", "workload", "container")
 	m.lost = counter("lost_events_total", "What did not fit in the recorder's buffers.", "kind")
 	m.recorded = counter("recorded_seconds_total", "Wall time that was recorded.").WithLabelValues()
 	m.hooks = counter("hook_seconds_total", "CPU time of Lull's hooks in the kernel.").WithLabelValues()
@@ -73,17 +75,14 @@ func (m *Metrics) Handler() http.Handler {
 	return promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{DisableCompression: true})
 }
 
-// Configure names the targets besides the machine and the scheduled jobs, and drops the series of others.
+// Configure names the targets besides the machine and the pods, and the scheduled jobs. It drops the series of others.
 func (m *Metrics) Configure(targets, scheduled []string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	targets = append(slices.Clone(targets), api.Machine)
-	for _, old := range m.targets {
-		if !slices.Contains(targets, old) {
-			delete(m.chains, old)
-			for _, vec := range []*prometheus.MetricVec{m.seconds.MetricVec, m.work.MetricVec, m.incidents.MetricVec, m.open.MetricVec, m.requests.MetricVec, m.requestSeconds.MetricVec, m.waiting.MetricVec, m.latency.MetricVec} {
-				vec.DeletePartialMatch(prometheus.Labels{"target": old})
-			}
+	for _, old := range slices.Clone(m.targets) {
+		if !slices.Contains(targets, old) && !strings.HasPrefix(old, api.PodPrefix) {
+			m.forget(old)
 		}
 	}
 	for _, old := range m.scheduled {
@@ -92,11 +91,44 @@ func (m *Metrics) Configure(targets, scheduled []string) {
 			m.jobFailed.DeleteLabelValues(old)
 		}
 	}
-	m.targets, m.scheduled = targets, scheduled
+	m.scheduled = scheduled
 	for _, name := range targets {
-		m.work.WithLabelValues(name)
-		m.requestSeconds.WithLabelValues(name, otherChain, string(cause.Unknown))
-		m.incidents.WithLabelValues(name)
-		m.open.WithLabelValues(name)
+		m.begin(name)
+	}
+}
+
+// Follow begins or drops the series of a pod's target.
+func (m *Metrics) Follow(target string, followed bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if namespace, workload, container := api.PodOf(target); followed {
+		m.begin(target)
+		m.pods.WithLabelValues(target, namespace, workload, container).Set(1)
+	} else {
+		m.forget(target)
+	}
+}
+
+// Targets returns those that have series.
+func (m *Metrics) Targets() []string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return slices.Clone(m.targets)
+}
+
+func (m *Metrics) begin(target string) {
+	if !slices.Contains(m.targets, target) {
+		m.targets = append(m.targets, target)
+	}
+	m.work.WithLabelValues(target)
+	m.incidents.WithLabelValues(target)
+	m.open.WithLabelValues(target)
+}
+
+func (m *Metrics) forget(target string) {
+	m.targets = slices.DeleteFunc(m.targets, func(name string) bool { return name == target })
+	delete(m.chains, target)
+	for _, vec := range []interface{ DeletePartialMatch(prometheus.Labels) int }{m.seconds, m.work, m.incidents, m.open, m.requests, m.requestSeconds, m.waiting, m.latency, m.pods} {
+		vec.DeletePartialMatch(prometheus.Labels{"target": target})
 	}
 }

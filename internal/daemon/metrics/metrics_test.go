@@ -36,6 +36,9 @@ func TestLabelsAreBounded(t *testing.T) {
 	m.Job(api.Job{State: api.Succeeded, Spec: api.JobSpec{Name: "nightly"}, Diff: &api.Verdict{Verdict: analyze.Slower, ThroughputChange: -0.5}})
 	m.Incident(api.Incident{Target: "db"})
 	m.Incident(api.Incident{Target: "db", Outcome: api.Recovered})
+	m.Follow("pod:shop/web/app", true)
+	m.Follow("pod:shop/gone/app", true)
+	m.Follow("pod:shop/gone/app", false)
 	m.Configure([]string{"db"}, []string{"nightly"})
 	m.Incident(api.Incident{Target: "old", Outcome: api.Interrupted})
 
@@ -49,6 +52,7 @@ func TestLabelsAreBounded(t *testing.T) {
 		`lull_job_throughput_change_ratio{name="nightly"} -0.5`: 1, `lull_jobs_total{state="succeeded"} 201`: 1,
 		`lull_lost_events_total{kind="stacks"} 7`: 1, "lull_recorded_seconds_total 5": 1, "lull_recording 0": 1,
 		`lull_request_seconds_total{cause="idle.lock",chain="other",target="db"} 20`: 1, `lull_request_seconds_total{cause="idle.lock"`: maxChains + 1,
+		`lull_pod_info{container="app",namespace="shop",target="pod:shop/web/app",workload="web"} 1`: 1, "gone": 0,
 		`"old"`: 0, `"unknown"`: 0, `"once`: 0,
 	} {
 		if got := strings.Count(text, part); got != want {

@@ -1,6 +1,7 @@
 package metrics
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -142,10 +143,16 @@ func (m *Metrics) Job(job api.Job) {
 }
 
 // Webhook counts a delivery that has ended.
-func (m *Metrics) Webhook(err error) {
-	outcome := delivered
+func (m *Metrics) Webhook(err error) { m.webhooks.WithLabelValues(outcomeOf(err)).Inc() }
+
+// Exported counts a message for the OTLP endpoint that has been sent or given up. signal is its path.
+func (m *Metrics) Exported(signal string, err error) {
+	m.exports.WithLabelValues(path.Base(signal), outcomeOf(err)).Inc()
+}
+
+func outcomeOf(err error) string {
 	if err != nil {
-		outcome = api.Failed
+		return api.Failed
 	}
-	m.webhooks.WithLabelValues(outcome).Inc()
+	return delivered
 }

@@ -4,6 +4,7 @@ package watch
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"lull/collector"
@@ -20,7 +21,7 @@ func (w *Watcher) Reconfigure(c config.Config) {
 	old := w.targets
 	w.config, w.targets = c, nil
 	subjects := map[string]live.Subject{}
-	settings := live.Settings{Target: collector.Target{All: true}, Tier: c.Watch.Tier, SampleRate: c.Watch.SampleRate, Interval: intervalOf(c.Watch.Step.Duration)}
+	settings := live.Settings{Target: collector.Target{All: true}, Tier: c.Watch.Tier, SampleRate: c.Watch.SampleRate, Budget: float64(c.Watch.Budget), Interval: intervalOf(c.Watch.Step.Duration)}
 	for _, spec := range append([]config.Target{{Name: api.Machine}}, c.Targets...) {
 		if at := slices.IndexFunc(old, func(t *target) bool { return t.spec == spec }); at >= 0 {
 			w.targets = append(w.targets, old[at])
@@ -44,6 +45,9 @@ func (w *Watcher) Reconfigure(c config.Config) {
 		if t.view.Program != "" && len(w.programs()) < c.Incidents.Programs {
 			t.subject = programSubject(t.view.Program, w.claims())
 			w.targets = append(w.targets, t)
+		} else if pod, is := strings.CutPrefix(t.view.Name, api.PodPrefix); is && len(w.unasked(api.PodPrefix)) < c.Incidents.Pods {
+			t.subject = podSubject(pod, w.claims())
+			w.targets = append(w.targets, t)
 		} else if !slices.Contains(w.targets, t) {
 			w.release(t)
 		}
@@ -52,11 +56,14 @@ func (w *Watcher) Reconfigure(c config.Config) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.subjects, w.step = subjects, c.Watch.Step.Duration
+	w.patience = time.Duration(float64(stalledAfter) * max(1, usualBudget/float64(c.Watch.Budget)))
 }
 
 // release ends what a target that is no longer watched has open.
 func (w *Watcher) release(t *target) {
-	t.work.stop()
+	if t.work.stop(); strings.HasPrefix(t.view.Name, api.PodPrefix) {
+		w.hooks.Figures.Follow(t.view.Name, false)
+	}
 	if t.view.State == api.Degraded {
 		w.hooks.Event(w.event(t, api.Interrupted))
 	}

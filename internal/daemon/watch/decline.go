@@ -63,7 +63,7 @@ func (w *Watcher) findDeclines(end time.Time) {
 		now := all[0]
 		earlier := slices.DeleteFunc(all[1:], func(h hour) bool { return h.Unit() != now.Unit() })
 		// Of a program that nobody called a steady service, only requests are like from day to day.
-		if len(earlier) < 2 || t.view.Program != "" && now.Unit() != recording.UnitRequests {
+		if len(earlier) < 2 || t.wary() && now.Unit() != recording.UnitRequests {
 			continue
 		}
 		// The best day may have been luck.

@@ -23,8 +23,7 @@ const (
 	requestBytes = 10e3
 )
 
-// programs returns the targets that were not configured. They come last.
-func (w *Watcher) programs() []*target { return w.targets[1+len(w.config.Targets):] }
+func (w *Watcher) programs() []*target { return w.unasked(api.ProgramPrefix) }
 
 func (w *Watcher) claims() (configured []live.Subject) {
 	for _, t := range w.targets[:1+len(w.config.Targets)] {
@@ -48,7 +47,7 @@ func programSubject(name string, configured []live.Subject) live.Subject {
 func workOf(load *live.Load) float64 { return load.Bytes + load.Served.Count*requestBytes }
 
 func (w *Watcher) forgetPrograms(now time.Time) {
-	for _, t := range slices.Clone(w.programs()) {
+	for _, t := range w.programs() {
 		if now.Sub(t.lastWorked) > forgetAfter {
 			w.drop(t)
 		}
@@ -59,7 +58,7 @@ func (w *Watcher) forgetPrograms(now time.Time) {
 func (w *Watcher) followPrograms(window *live.Window, loads map[recording.ThreadID]*live.Load) {
 	rates, free := map[string]float64{}, unclaimed(w.claims())
 	for id, load := range loads {
-		if leader := &window.Threads[id]; w.config.Incidents.Programs > 0 && workOf(load) > 0 && free(leader) {
+		if leader := &window.Threads[id]; w.config.Incidents.Programs > 0 && workOf(load) > 0 && free(leader) && (w.config.Incidents.Pods == 0 || live.Label(leader, live.PodLabel) == "") {
 			rates[leader.Process] += workOf(load) / window.End().Seconds()
 		}
 	}

@@ -35,6 +35,7 @@ func (w *Watcher) take(window *live.Window, sawJob bool) error {
 		}
 	}
 	loads, points := live.Loads(window.Run, window.Slices, nil), map[string]api.Point{}
+	w.followPods(window, loads)
 	if w.forgetPrograms(window.To); !sawJob {
 		w.followPrograms(window, loads)
 	}
@@ -60,8 +61,10 @@ func (w *Watcher) take(window *live.Window, sawJob bool) error {
 // count explains the latest step for the metrics, once.
 func (w *Watcher) count() {
 	if w.latest != nil && !w.counted {
-		for _, t := range w.targets[:1+len(w.config.Targets)] {
-			w.hooks.Figures.Explained(t.view.Name, t.now.seconds, w.explain(t))
+		for _, t := range w.targets {
+			if t.view.Program == "" {
+				w.hooks.Figures.Explained(t.view.Name, t.now.seconds, w.explain(t))
+			}
 		}
 	}
 	w.counted = true
@@ -91,7 +94,7 @@ func (w *Watcher) examine(t *target, finished bool) detect.Sample {
 func (w *Watcher) heldIn(t *target, step detect.Span) func() float64 {
 	return sync.OnceValue(func() float64 {
 		if w.latest.From.Equal(step.From) {
-			return detect.HeldIn(w.explain(t), t.view.Program != "")
+			return detect.HeldIn(w.explain(t), t.wary())
 		}
 		run, err := w.reader(t)(step)
 		var report *analyze.Report
@@ -101,13 +104,13 @@ func (w *Watcher) heldIn(t *target, step detect.Span) func() float64 {
 		if err != nil {
 			return 1 // so less of a loss is taken for held time
 		}
-		return detect.HeldIn(report, t.view.Program != "")
+		return detect.HeldIn(report, t.wary())
 	})
 }
 
 func (w *Watcher) judge(t *target, sample detect.Sample) {
 	rules := w.config.Incidents
-	t.detector.Rules = detect.Rules{Drop: rules.Drop, Hold: rules.Hold.Duration, MinRate: float64(rules.MinRate), Wary: t.view.Program != ""}
+	t.detector.Rules = detect.Rules{Drop: rules.Drop, Hold: rules.Hold.Duration, MinRate: float64(rules.MinRate), Wary: t.wary()}
 	t.detector.Compare = func(good, bad detect.Span) string { return w.compare(t, good, bad) }
 	episode, outcome := t.detector.Observe(sample)
 	state, base := t.detector.State()

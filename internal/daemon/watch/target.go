@@ -3,6 +3,7 @@
 package watch
 
 import (
+	"strings"
 	"time"
 
 	"lull/analyze"
@@ -64,6 +65,11 @@ func newTarget(spec config.Target) *target {
 	return t
 }
 
+// wary reports whether nobody has said that the target is a steady service.
+func (t *target) wary() bool {
+	return t.view.Program != "" || strings.HasPrefix(t.view.Name, api.PodPrefix)
+}
+
 // measure takes the target's figures from a step's processes. It reports whether the
 // processes that did most of the last step's work have ended, with none born in their place.
 func (t *target) measure(window *recording.Run, leaders []recording.ThreadID, loads map[recording.ThreadID]*live.Load) (finished bool) {
@@ -88,7 +94,7 @@ func (t *target) measure(window *recording.Run, leaders []recording.ThreadID, lo
 	}
 	t.workers = workers
 	// A cgroup's processes belong together, but a name is shared by chance.
-	return t.members == nil && goesOn < before/2 && !born
+	return t.spec.Process != "" && goesOn < before/2 && !born
 }
 
 // shown completes the target's view with a report of its latest step.

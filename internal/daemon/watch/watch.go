@@ -24,9 +24,9 @@ import (
 )
 
 const (
-	// stalledAfter is how long the recorder may go without a slice and still be healthy.
-	stalledAfter = 30 * time.Second
-	retryAfter   = 5 * time.Second
+	// stalledAfter is how long the recorder may go without a slice and still be healthy. A small budget makes slices long, and this longer.
+	stalledAfter, usualBudget = time.Minute, 0.01
+	retryAfter                = 5 * time.Second
 	// missedFor is how long what the recorder lost is told of.
 	missedFor = time.Minute
 )
@@ -46,8 +46,10 @@ type Event struct {
 	Read func(detect.Span) (*recording.Run, error)
 }
 
-// Figures are told of the machine and the configured targets.
+// Figures are told of the machine, the configured targets and the pods.
 type Figures interface {
+	// Follow says that a pod has become a target, or is one no longer.
+	Follow(target string, followed bool)
 	Machine(window *recording.Run)
 	Step(target string, load *live.Load)
 	// Explained follows Step while metrics are being scraped. An absent target's report is empty.
@@ -79,11 +81,11 @@ type Watcher struct {
 	counted bool
 	scraped time.Time
 
-	mu       sync.Mutex
-	step     time.Duration
-	subjects map[string]live.Subject
-	lastCut  time.Time
-	failure  error
+	mu             sync.Mutex
+	step, patience time.Duration
+	subjects       map[string]live.Subject
+	lastCut        time.Time
+	failure        error
 	// missed holds the steps that lost something, by their ends.
 	missed map[time.Time]map[string]float64
 }
@@ -130,8 +132,8 @@ func (w *Watcher) follow(ctx context.Context) {
 		if end, err = history.Next(ctx, end); err != nil {
 			return
 		}
-		step := w.noteSlice(end)
-		if sawJob = sawJob || w.hooks.Busy(); from.IsZero() || end.Before(from) || end.Sub(from) > step+time.Minute {
+		step, patience := w.noteSlice(end)
+		if sawJob = sawJob || w.hooks.Busy(); from.IsZero() || end.Before(from) || end.Sub(from) > step+patience {
 			from = end // the recorder has just begun, or the clock was set
 		}
 		if end.Sub(from) < step-intervalOf(step)/2 {
@@ -149,7 +151,7 @@ func (w *Watcher) follow(ctx context.Context) {
 
 func intervalOf(step time.Duration) time.Duration { return min(time.Second, step/2) }
 
-func (w *Watcher) noteSlice(end time.Time) (step time.Duration) {
+func (w *Watcher) noteSlice(end time.Time) (step, patience time.Duration) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.lastCut.IsZero() {
@@ -157,7 +159,7 @@ func (w *Watcher) noteSlice(end time.Time) (step time.Duration) {
 	}
 	w.lastCut, w.failure = time.Now(), nil
 	maps.DeleteFunc(w.missed, func(at time.Time, _ map[string]float64) bool { return end.Sub(at).Abs() > missedFor })
-	return w.step
+	return w.step, w.patience
 }
 
 func (w *Watcher) close() {
@@ -174,7 +176,7 @@ func (w *Watcher) close() {
 // Ready is closed once the first slice has been recorded.
 func (w *Watcher) Ready() <-chan struct{} { return w.ready }
 
-// Targets returns the machine, the configured targets, and then the programs, each with the ledger of its latest step.
+// Targets returns the machine, the configured targets, and then the pods and programs, each with the ledger of its latest step.
 func (w *Watcher) Targets() []api.Target {
 	w.judging.Lock()
 	defer w.judging.Unlock()
@@ -214,18 +216,21 @@ func (w *Watcher) Status() api.Status {
 	}
 	if status.Warning = live.MissedText(status.Missed); w.failure != nil {
 		status.Problem = w.failure.Error()
-	} else if time.Since(w.lastCut) > stalledAfter {
+	} else if time.Since(w.lastCut) > w.patience {
 		status.Problem = "the recorder has stalled"
 	}
 	return status
 }
 
-// Subject returns a target's processes, or an error with status 404. Any program is one, since the history has them all.
+// Subject returns a target's processes, or an error with status 404. Any program or pod is one, since the history has them all.
 func (w *Watcher) Subject(name string) (live.Subject, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if program, is := strings.CutPrefix(name, api.ProgramPrefix); is && program != "" {
 		return programSubject(program, slices.Collect(maps.Values(w.subjects))), nil
+	}
+	if pod, is := strings.CutPrefix(name, api.PodPrefix); is {
+		return podSubject(pod, slices.Collect(maps.Values(w.subjects))), nil
 	}
 	subject, known := w.subjects[name]
 	if !known {

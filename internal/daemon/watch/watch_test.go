@@ -25,14 +25,18 @@ type bench struct {
 	events []Event
 	// explained counts the steps whose reports the metrics got.
 	explained int
+	followed  map[string]bool
+	// labels are those of the readers, by id.
+	labels map[int]recording.Name
 }
 
+func (b *bench) Follow(target string, followed bool)        { b.followed[target] = followed }
 func (*bench) Machine(*recording.Run)                       {}
 func (*bench) Step(string, *live.Load)                      {}
 func (b *bench) Explained(string, float64, *analyze.Report) { b.explained++ }
 
 func newBench(t *testing.T, programs int, targets ...config.Target) *bench {
-	b, settings := &bench{T: t, now: time.Date(2026, 1, 5, 3, 0, 0, 0, time.Local)}, config.Default()
+	b, settings := &bench{T: t, followed: map[string]bool{}, now: time.Date(2026, 1, 5, 3, 0, 0, 0, time.Local)}, config.Default()
 	settings.Targets, settings.Incidents.Programs = targets, programs
 	hooks := Hooks{Figures: b, Event: func(e Event) { b.events = append(b.events, e) }}
 	b.Watcher = New(settings, live.NewHistory(nil, time.Minute), live.NewHistory(nil, 10*time.Minute), hooks, zerolog.Nop())
@@ -50,7 +54,7 @@ func (b *bench) play(steps int, length time.Duration, rates map[reader]float64) 
 	for range steps {
 		machine, slice := recording.NewBuilder(recording.Info{Tier: recording.TierEBPF, Started: b.now, CPUs: 1}), recording.Slice{End: length}
 		for r, rate := range rates {
-			id, bytes := machine.Thread(recording.Thread{PID: r.pid, TID: r.pid, Name: r.name, Process: r.name}), uint64(rate*1e6*length.Seconds())
+			id, bytes := machine.Thread(recording.Thread{PID: r.pid, TID: r.pid, Name: r.name, Process: r.name, Labels: b.labels[r.pid]}), uint64(rate*1e6*length.Seconds())
 			slice.Times = append(slice.Times, recording.Time{
 				Thread: id, State: recording.Blocked, Flags: recording.IOWait | recording.Uninterruptible, Wake: recording.WakeDiskRead, Count: 100, Duration: length,
 			})
@@ -116,6 +120,21 @@ func TestAProgramThatExitsIsNoIncidentThoughAStrangerHasItsName(t *testing.T) {
 	b.want("program:copier watching")
 	if b.play(5, step, map[reader]float64{stranger: 0}); len(b.events) > 0 {
 		t.Errorf("events %+v", b.events)
+	}
+}
+
+func TestPodsAreTargetsByThemselvesAndOutliveARollout(t *testing.T) {
+	b, successor := newBench(t, 4), reader{"copier", 8}
+	b.config.Incidents.Pods, b.labels = 1, map[int]recording.Name{2: "pod=shop/web/app", 8: "pod=shop/web/app", 3: "pod=shop/log/app", 5: "pod=shop/idle/app"}
+	b.play(1, step, map[reader]float64{copier: 100, {"idler", 5}: 0})
+	b.play(3, step, map[reader]float64{copier: 100, logger: 50})
+	b.want("pod:shop/web/app watching")
+	if b.play(3, step, map[reader]float64{successor: 1}); len(b.events) != 1 || b.events[0].Target != "pod:shop/web/app" {
+		t.Fatalf("events %+v", b.events)
+	}
+	b.play(25, time.Minute, map[reader]float64{logger: 50})
+	if !maps.Equal(b.followed, map[string]bool{"pod:shop/web/app": false, "pod:shop/log/app": true}) {
+		t.Errorf("the metrics follow %v", b.followed)
 	}
 }
 
