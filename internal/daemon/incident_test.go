@@ -55,8 +55,8 @@ func service(t *testing.T, d *daemontest.Daemon, kind, device string) (name stri
 	return name, []string{"nice", "-n", "-20", filepath.Join(d.Dir, name), "serve", device, filepath.Join(d.Dir, name+".quiet"), secret}
 }
 
-// The drop is large, so that only what the test does counts on a noisy machine.
-const quickIncidents = "watch: {tier: ebpf, step: 1s}\nincidents: {drop: 0.85, hold: 3s, programs: %d, webhook: %q}\n"
+// The drop is large, so that only what the test does counts on a noisy machine. Windows of the hooks would be longer than these steps.
+const quickIncidents = "watch: {tier: ebpf, step: 1s, budget: 100%%}\nincidents: {drop: 0.85, hold: 3s, programs: %d, webhook: %q}\n"
 
 func incidentsOf(d *daemontest.Daemon, subject string) []api.Incident {
 	return slices.DeleteFunc(daemontest.Get[[]api.Incident](d, "incidents"), func(i api.Incident) bool { return i.Subject() != subject })

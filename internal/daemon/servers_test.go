@@ -82,7 +82,8 @@ func watchedServer(t *testing.T) (d *daemontest.Daemon, socket string) {
 			break
 		}
 	}
-	d.Configure(fmt.Sprintf("watch: {tier: ebpf, step: 1s}\nincidents: {hold: 3s, programs: 0}\ntargets: [{name: app, process: %s}]", name))
+	// A request on a Unix socket is seen only if the hooks are attached when it is read.
+	d.Configure(fmt.Sprintf("watch: {tier: ebpf, step: 1s, budget: 100%%}\nincidents: {hold: 3s, programs: 0}\ntargets: [{name: app, process: %s}]", name))
 	return d, socket
 }
 

@@ -69,7 +69,7 @@ func (t *tab) look(name string) {
 
 func TestTheTimelineExplainsAFaultFromBeforeAKill(t *testing.T) {
 	disk, group, d := lab.SizedDisk(t, "", 16*lab.MiB), lab.Cgroup(t, "io"), daemontest.New(t, "")
-	d.Configure("watch: {tier: ebpf, step: 1s}\nincidents: {drop: 0.85, hold: 2s, programs: 0}\ntargets: [{name: reader, cgroup: " + group.Path + "}]")
+	d.Configure("watch: {tier: ebpf, step: 1s, budget: 100%}\nincidents: {drop: 0.85, hold: 2s, programs: 0}\ntargets: [{name: reader, cgroup: " + group.Path + "}]")
 	args := group.Inside("sh", "-c", `while dd if="$0" of=/dev/null bs=256k iflag=direct status=none; do :; done`, disk.Device)
 	reader := exec.Command(args[0], args[1:]...)
 	reader.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
