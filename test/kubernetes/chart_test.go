@@ -70,13 +70,14 @@ func TestLongChartExplainsAThrottledPod(t *testing.T) {
 	}
 	c.sh(inPod+"lull export --format folded -o - pod.lull", "vfs_read_[k]")
 	c.sh(inPod+"lull export --format otlp -o - pod.lull", "node1")
+	c.await(inPod + "lull daemon targets | grep 'pod:shop/web/app.*ready.quota'")
 
 	port, roots := freePort(t), x509.NewCertPool()
 	c.start("kubectl", "port-forward", "-n", "lull", "--address", "127.0.0.1", "ds/lull", port+":https")
 	c.await("busybox nc 127.0.0.1 " + port + " </dev/null")
 	roots.AppendCertsFromPEM([]byte(c.secret("ca.crt")))
 	client := http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots, ServerName: "lull"}}}
-	for token, want := range map[string]string{c.secret("token"): "lull_recording 1", "wrong": "send the token"} {
+	for token, want := range map[string]string{c.secret("token"): `lull_pod_info{container="app",namespace="shop",target="pod:shop/web/app",workload="web"} 1`, "wrong": "send the token"} {
 		response, err := client.Get("https://:" + token + "@127.0.0.1:" + port + "/metrics")
 		must(t, err)
 		body, _ := io.ReadAll(response.Body)
