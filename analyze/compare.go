@@ -12,17 +12,16 @@ import (
 	"lull/analyze/internal/selection"
 	"lull/analyze/internal/tally"
 	"lull/analyze/internal/wording"
-	"lull/analyze/stats"
 	"lull/recording"
 )
 
 // Compare explains how the throughput of new differs from that of base. The two may be one recording.
 func Compare(base, new *recording.Recording, options Options) (*Diff, error) {
-	before, err := selection.Selection(options.Base).Apply(base)
+	before, err := options.Base.Apply(base)
 	if err != nil {
 		return nil, fmt.Errorf("base: %w", err)
 	}
-	after, err := selection.Selection(options.New).Apply(new)
+	after, err := options.New.Apply(new)
 	if err != nil {
 		return nil, fmt.Errorf("new: %w", err)
 	}
@@ -67,9 +66,9 @@ func newDiff(c *compare.Comparison) *Diff {
 	found := findings.OfChange(c)
 	diff := &Diff{
 		Schema: Schema, Name: c.Name, Tier: tiers[max(slices.Index(tiers, c.Base.Run.Tier), slices.Index(tiers, c.Next.Run.Tier), 0)],
-		Verdict: c.Verdict, ByLatency: c.Next.ByLatency(), ThroughputChange: c.ThroughputChange, Interval: newInterval(c.Interval), RunsNeeded: c.RunsNeeded,
-		HasShares: c.HasShares, Causes: convert(c.Causes, newCauseDiff), Functions: diffFunctions(c), Changes: convert(c.Changes, newChange),
-		Findings: convert(found, newFinding), Roots: diffRoots(c, found), Checks: convert(checks.OfChange(c), newCheck),
+		Verdict: c.Verdict, ByLatency: c.Next.ByLatency(), ThroughputChange: c.ThroughputChange, Interval: c.Interval, RunsNeeded: c.RunsNeeded,
+		HasShares: c.HasShares, Causes: c.Causes, Functions: diffFunctions(c), Changes: append([]Change{}, c.Changes...),
+		Findings: convert(found, newFinding), Roots: diffRoots(c, found), Checks: checks.OfChange(c),
 		Objects: diffObjects(c),
 		Summary: wording.DiffSummary(c), Notes: wording.DiffNotes(c), Base: newReport(c.Base), New: newReport(c.Next),
 		Devices: diffDevices(c.Base, c.Next),
@@ -78,23 +77,4 @@ func newDiff(c *compare.Comparison) *Diff {
 		diff.LatencyChange, diff.OpenRequests = new(tally.Quotient(c.Next.Served.Mean(), c.Base.Served.Mean())-1), &BothSides{c.Base.Open(), c.Next.Open()}
 	}
 	return diff
-}
-
-func newInterval(i *stats.Interval) *Interval {
-	if i == nil {
-		return nil
-	}
-	return &Interval{i.Low, i.High}
-}
-
-func newCauseDiff(c compare.CauseDiff) CauseDiff {
-	return CauseDiff{c.Cause, c.BaseCost, c.NewCost, c.Share, c.LostThroughput, newInterval(c.Interval), c.MaybeCutFromBase}
-}
-
-func newChange(c compare.Change) Change {
-	change := Change{Key: c.Key, Base: c.Base, New: c.New, Owner: c.Owner, Task: c.Task, Relevant: c.Relevant, FoldersOnly: c.FoldersOnly, Action: c.Undo}
-	if c.Undo != nil {
-		change.Try = c.Undo.Command
-	}
-	return change
 }

@@ -1,8 +1,6 @@
 package analyze
 
 import (
-	"lull/analyze/action"
-	"lull/analyze/cause"
 	"lull/analyze/internal/compare"
 	"lull/recording"
 )
@@ -67,46 +65,4 @@ type Diff struct {
 type BothSides struct {
 	Base float64 `json:"base"`
 	New  float64 `json:"new"`
-}
-
-// An Interval is a 95% confidence interval.
-type Interval struct {
-	Low  float64 `json:"low"`
-	High float64 `json:"high"`
-}
-
-// A CauseDiff is one cause's part in a change. Costs are seconds for a unit of work.
-type CauseDiff struct {
-	Cause    cause.Cause `json:"cause"`
-	BaseCost float64     `json:"base_cost"`
-	NewCost  float64     `json:"new_cost"`
-	// Share is of the change in the total cost. Shares sum to 1 and are not clamped.
-	Share float64 `json:"share"`
-	// LostThroughput is Share times the fall in throughput; a gain is negative.
-	LostThroughput float64 `json:"lost_throughput"`
-	// Interval bounds NewCost less BaseCost, where there are enough repeats.
-	Interval *Interval `json:"interval,omitempty"`
-	// UpperBound is true if the growth may be smaller, because the base profile was cut short.
-	UpperBound bool `json:"upper_bound,omitempty"`
-}
-
-// A Change is a setting that differs between the two sides.
-type Change struct {
-	// Key is the kernel's name for the setting, after the role of its device
-	// if it has one; or "command".
-	Key  string `json:"key"`
-	Base string `json:"base"`
-	New  string `json:"new"`
-	// Owner names the device or cgroup on the new side.
-	Owner string `json:"owner,omitempty"`
-	// Task names the program outside the workload whose setting it is, if it is not the workload's.
-	Task string `json:"task,omitempty"`
-	// Relevant is true if the setting bears on the top cause.
-	Relevant bool `json:"relevant"`
-	// FoldersOnly is true for a command that differs in nothing but the folders of its paths.
-	FoldersOnly bool `json:"folders_only,omitempty"`
-	// Try is a command that undoes the change.
-	Try string `json:"try,omitempty"`
-	// Action is Try as data. It is nil where Try is "".
-	Action *action.Action `json:"action,omitempty"`
 }

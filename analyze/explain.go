@@ -21,7 +21,7 @@ import (
 
 // Explain says where the time of a recording went, as a whole and in each of its phases.
 func Explain(rec *recording.Recording, options Options) (*Report, error) {
-	picked, err := selection.Selection(options.Base).Apply(rec)
+	picked, err := options.Base.Apply(rec)
 	if err != nil {
 		return nil, err
 	}
@@ -54,12 +54,12 @@ func newReport(s *measure.Side) *Report {
 	found := findings.Of(s)
 	report := &Report{
 		Schema: Schema, Tier: s.Run.Tier, Name: s.Name, Subject: measure.Command(s.Run), Runs: len(s.Repeats),
-		WallSeconds: s.Wall, Work: Work(s.Work), Throughput: s.Throughput(), Ledger: entries(s.Causes, s.Wall),
-		Machine: machine(s), Overlap: (*Overlap)(s.Overlap), Disks: disks(s), Devices: devices(s), Threads: threads(s), Chain: chain(s),
+		WallSeconds: s.Wall, Work: s.Work, Throughput: s.Throughput(), Ledger: entries(s.Causes, s.Wall),
+		Machine: machine(s), Overlap: s.Overlap, Disks: disks(s), Devices: devices(s), Threads: threads(s), Chain: chain(s),
 		Cost: cost(s), Latency: latency(s), Facts: measure.Facts(s), Timeline: timeline(s),
 		Requests: newRequests(s), Latencies: latencies(s), Measures: measures(s), CPUSeconds: s.Running,
-		Profile: convert(s.Stacks, newStackTime), Functions: sideFunctions(s), Objects: sideObjects(s),
-		Findings: convert(found, newFinding), Roots: sideRoots(s, found), Checks: convert(checks.Of(s), newCheck),
+		Profile: convert(s.Stacks, newStackTime), Functions: sideFunctions(s), Objects: sideObjects(s), SystemCalls: measure.SystemCalls(s),
+		Findings: convert(found, newFinding), Roots: sideRoots(s, found), Checks: checks.Of(s),
 		Summary: wording.Summary(s, findings.BestSetting(s, found)), Notes: wording.Notes(s),
 	}
 	if len(s.Repeats) > 1 {
@@ -69,10 +69,7 @@ func newReport(s *measure.Side) *Report {
 }
 
 func newFinding(f findings.Finding) Finding {
-	finding := Finding{ID: f.ID, Text: f.Text, Details: &Details{Subject: f.Subject, Causes: slices.Clone(f.Causes), Actions: f.Actions}}
-	for _, figure := range f.Figures {
-		finding.Figures = append(finding.Figures, Figure(figure))
-	}
+	finding := Finding{ID: f.ID, Text: f.Text, Details: &Details{Subject: f.Subject, Figures: f.Figures, Causes: slices.Clone(f.Causes), Actions: f.Actions}}
 	if f.Undoes {
 		finding.Try = f.Actions[0].Command
 	} else if len(f.Actions) > 0 {
@@ -80,8 +77,6 @@ func newFinding(f findings.Finding) Finding {
 	}
 	return finding
 }
-
-func newCheck(c checks.Check) Check { return Check(c) }
 
 // convert never returns nil, so that an empty list is one in JSON too.
 func convert[From, To any](items []From, to func(From) To) []To {

@@ -26,10 +26,10 @@ func CompareWithin(rec *recording.Recording, options Options) *Diff {
 // compareRivals also returns the label and the phase of the slower side.
 func compareRivals(rec *recording.Recording, options Options) (*Diff, Selection) {
 	const mostCompared = 5
-	rivals, results := selection.Selection(options.Base).Rivals(rec)
+	rivals, results := options.Base.Rivals(rec)
 	var diffs []*Diff
 	for i := 1; i < min(len(rivals), mostCompared); i++ {
-		options.Base, options.New = Selection(rivals[0]), Selection(rivals[i])
+		options.Base, options.New = rivals[0], rivals[i]
 		if diff, err := Compare(rec, rec, options); err == nil {
 			diff.Summary, diffs = slices.Insert(diff.Summary, 0, wording.Title(rivals[0], rivals[i], results)), append(diffs, diff)
 		}

@@ -96,7 +96,7 @@ func newObject(s *measure.Side, o *objects.Object) *Object {
 		quantile := func(share float64) float64 { return min(c.Latencies.Quantile(share).Seconds(), c.Longest) }
 		object.Calls = append(object.Calls, ObjectCalls{cmp.Or(callNames[kind], "other"), c.Count, c.Bytes, c.Seconds, quantile(0.5), quantile(0.99), c.Longest, c.Missed})
 	}
-	for condition := recording.ConditionEmpty; condition <= recording.ConditionFrozen; condition++ {
+	for condition := recording.ConditionEmpty; condition <= recording.ConditionRetry; condition++ {
 		if waits, found := o.Waits[condition]; found {
 			object.Waits = append(object.Waits, ObjectWaits{objects.ConditionNames[condition], waits.Count, waits.Seconds})
 		}

@@ -1,24 +1,28 @@
 package analyze
 
 import (
-	"time"
-
+	"lull/analyze/internal/checks"
+	"lull/analyze/internal/compare"
+	"lull/analyze/internal/findings"
+	"lull/analyze/internal/measure"
+	"lull/analyze/internal/selection"
 	"lull/analyze/internal/threshold"
+	"lull/analyze/stats"
 	"lull/recording"
 )
 
-// A Selection picks part of a recording. Its zero value picks all of it.
-type Selection struct {
-	// Label picks the runs with this label.
-	Label string
-	// Phase picks the phases with this name.
-	Phase string
-	// From and To bound a window, counted from the start of each run. A To of 0 is the end.
-	From, To time.Duration
-	// Process, Unit and Thread narrow the workload to the threads of a process, by name or id; of a systemd
-	// unit, container or cgroup; and with a name or id. Paths still lead into the others.
-	Process, Unit, Thread string
-}
+// These types are those of the stages that make them.
+type (
+	Selection  = selection.Selection
+	Work       = measure.Work
+	Overlap    = measure.Overlap
+	SystemCall = measure.SystemCall
+	Interval   = stats.Interval
+	CauseDiff  = compare.CauseDiff
+	Change     = compare.Change
+	Figure     = findings.Figure
+	Check      = checks.Check
+)
 
 // Options adjust Explain and Compare. The zero value is the usual analysis.
 type Options struct {

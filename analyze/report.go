@@ -53,6 +53,8 @@ type Report struct {
 	Devices []Device `json:"devices,omitempty"`
 	// Objects come with the largest Weight first.
 	Objects []Object `json:"objects,omitempty"`
+	// SystemCalls come with the longest total first. They are estimates unless all calls were counted.
+	SystemCalls []SystemCall `json:"system_calls,omitempty"`
 	// Threads holds the ledgers of the threads that were charged most.
 	Threads []ThreadLedger `json:"threads,omitempty"`
 	// Chain lists who waited for whom, longest first.
@@ -69,15 +71,6 @@ type Report struct {
 	Profile []StackTime `json:"-"`
 	// Timeline has a point for each slice of the first run, if Options asks for it.
 	Timeline []Point `json:"-"`
-}
-
-// Work is the measure that throughput is counted in.
-type Work struct {
-	Amount float64 `json:"amount"`
-	// Unit is "bytes", "ops", "requests" or "runs".
-	Unit string `json:"unit"`
-	// Source is "declared", "requests", "sockets", "syscalls", "device" or "run".
-	Source string `json:"source"`
 }
 
 // An Entry is a row of a ledger.
@@ -108,14 +101,6 @@ type Details struct {
 	Actions []action.Action `json:"actions,omitempty"`
 }
 
-// A Figure is a number that a Finding rests on.
-type Figure struct {
-	Name  string  `json:"name"`
-	Value float64 `json:"value"`
-	// Unit is "ratio", "bytes", "seconds", "count" or "per_second".
-	Unit string `json:"unit"`
-}
-
 // TryIsCommand reports whether Try can be pasted into a shell.
 func (f Finding) TryIsCommand() bool {
 	return f.Try != "" && f.Details != nil && len(f.Actions) > 0 && f.Actions[0].Command == f.Try
@@ -130,13 +115,6 @@ const (
 	RuledOut  = checks.RuledOut
 	Unknown   = checks.Unknown
 )
-
-// A Check is the test of a usual suspect.
-type Check struct {
-	ID      string `json:"id"`
-	Verdict string `json:"verdict"`
-	Text    string `json:"text"`
-}
 
 // Machine holds machine-wide figures. Shares are of all CPUs' time.
 type Machine struct {
@@ -157,18 +135,6 @@ type Machine struct {
 type Rate struct {
 	Name      string  `json:"name"`
 	PerSecond float64 `json:"per_second"`
-}
-
-// Overlap splits wall time by whether the workload was on a CPU and whether
-// its disk had requests in flight. The four shares sum to 1.
-type Overlap struct {
-	Disk     string  `json:"disk"`
-	Both     float64 `json:"both"`
-	CPUOnly  float64 `json:"cpu_only"`
-	DiskOnly float64 `json:"disk_only"`
-	Neither  float64 `json:"neither"`
-	// FullThroughput is what the workload would reach if the two never took turns.
-	FullThroughput float64 `json:"full_throughput"`
 }
 
 // Disk describes the traffic of one device that the workload used.

@@ -127,7 +127,7 @@ func latencies(s *measure.Side) (all []Latency) {
 // measures lists every count of work that a side has, best first, as means for one repeat.
 func measures(s *measure.Side) (all []Work) {
 	for _, source := range measure.Sources {
-		work := Work(s.Repeats[0].Works[source])
+		work := s.Repeats[0].Works[source]
 		work.Amount = 0
 		for _, r := range s.Repeats {
 			work.Amount += r.Works[source].Amount / float64(len(s.Repeats))

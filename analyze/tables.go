@@ -84,7 +84,7 @@ func cost(s *measure.Side) *Cost {
 	}
 	cost := &Cost{RecorderSeconds: s.Sum(recording.ProfilerCPU) * measure.Nanosecond, InlineSeconds: measure.Overhead(s) * s.Wall}
 	if coverage, slowdown := measure.Coverage(s); coverage < 1 {
-		cost.Coverage, cost.Slowdown = coverage, newInterval(slowdown)
+		cost.Coverage, cost.Slowdown = coverage, slowdown
 	}
 	for series, value := range s.Counts {
 		if series.Name == recording.Lost && value > 0 {

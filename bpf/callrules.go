@@ -42,11 +42,12 @@ var callGroups = []callGroup{
 	{KernelFormFORM_PATH_AT, recording.CallUnlink, []int{unix.SYS_UNLINKAT}},
 	{KernelFormFORM_WAIT, 0, []int{unix.SYS_FLOCK, unix.SYS_FCNTL, unix.SYS_FALLOCATE, unix.SYS_FTRUNCATE, unix.SYS_SYNC_FILE_RANGE, unix.SYS_CONNECT}},
 	{KernelFormFORM_POLL, 0, []int{unix.SYS_PPOLL, unix.SYS_PSELECT6, unix.SYS_EPOLL_PWAIT, unix.SYS_EPOLL_PWAIT2}},
+	{KernelFormFORM_SLEEP, 0, []int{unix.SYS_NANOSLEEP, unix.SYS_CLOCK_NANOSLEEP}},
 	{KernelFormFORM_COLLECT, 0, []int{unix.SYS_IO_SUBMIT, unix.SYS_IO_GETEVENTS, unix.SYS_IO_PGETEVENTS, unix.SYS_IO_URING_ENTER}},
 }
 
 // CallHooks has each exit before its entry. They are attached only while calls are traced.
-var CallHooks = []string{KernelProgOnCallExit, KernelProgOnCallEntry, KernelProgOnDirectRequest, KernelProgOnFileFault, KernelProgOnWriteback}
+var CallHooks = []string{KernelProgOnCallExit, KernelProgOnCallEntry, KernelProgOnDirectRequest, KernelProgOnFileFault, KernelProgOnWriteback, KernelProgOnEviction}
 
 // configureCalls tells the programs of this architecture's system calls, and drops those whose tracepoints the kernel lacks.
 func configureCalls(spec *ebpf.CollectionSpec, kernel *btf.Spec) error {

@@ -5,6 +5,8 @@
 
 #include "histogram.h"
 #include "object_states.h"
+#include "sockets.h"
+#include "threads.h"
 
 struct call_key { u64 object; u32 process, call; };
 struct call_latency_key { u64 object; u32 call, bucket; };
@@ -24,6 +26,11 @@ struct call_counts {
 // Once they have taken call_quota of a CPU's time in a slice, all counting stops until Go starts it again.
 volatile u64 call_quota, calls_stopped;
 
+struct system_call_key { u32 process; u16 number, error; };
+struct system_call_total { u64 count, time; };
+
+TABLE(system_calls_even, struct system_call_key, struct system_call_total, 4096);
+TABLE(system_calls_odd, struct system_call_key, struct system_call_total, 4096);
 TABLE(calls_even, struct call_key, struct call_total, 8192);
 TABLE(calls_odd, struct call_key, struct call_total, 8192);
 TABLE(call_latencies_even, struct call_latency_key, u64, 4096);
@@ -130,15 +137,20 @@ static __always_inline u64 fetched_so_far(void)
 CALL_HOOK(on_call_entry, sys_enter)
 {
 	struct call_rule rule = rule_of(args[1]);
-	struct caller *caller = workload_caller(rule.form >= FORM_DESCRIPTOR);
+	struct caller *caller = workload_caller(1);
 
 	if (!caller)
 		return 0;
 	struct arguments given = arguments_of((void *)args[0]);
 
 	caller->began = caller->file = caller->destination = 0;
-	if (given.number < 0)
+	caller->descriptor = given.first;
+	caller->number = args[1] | (given.number < 0) * COMPAT_CALL;
+	caller->rule = given.number < 0 ? (struct call_rule){} : rule;
+	if (given.number < 0 || rule.form < FORM_DESCRIPTOR) {
+		caller->entered = bpf_ktime_get_ns();
 		return 0;
+	}
 	if (rule.form >= FORM_PATH) {
 		caller->object = identify_path(rule.form == FORM_PATH ? CURRENT_FOLDER : given.first, rule.form == FORM_PATH ? given.first : given.second);
 	} else {
@@ -155,10 +167,10 @@ CALL_HOOK(on_call_entry, sys_enter)
 			caller->destination = identify(file);
 		}
 	}
-	caller->rule = rule;
 	caller->fetched = fetched_so_far();
+	caller->entered = bpf_ktime_get_ns();
 	if (caller->object)
-		caller->began = bpf_ktime_get_ns();
+		caller->began = caller->entered;
 	return 0;
 }
 
@@ -194,16 +206,50 @@ __noinline int count_end(u64 time, u64 bytes, u32 at_destination)
 	return 0;
 }
 
+enum { EACCES = 13, EBUSY = 16, EEXIST = 17, ECONNREFUSED = 111, LARGEST_ERROR = 4095 };
+
+// A sleep is a retry only if so few calls lie between it and the one that was refused.
+#define RETRY_WITHIN 16
+
+// count_system_call takes the current task's call as it returns.
+__noinline int count_system_call(u64 time, u32 error)
+{
+	struct caller *caller = current_caller();
+
+	if (!caller)
+		return 0;
+	struct system_call_key key = {this_process(), caller->number, error};
+	struct system_call_total *total = entry_in(cut & 1 ? (void *)&system_calls_odd : &system_calls_even, &key);
+	u8 form = caller->rule.form;
+
+	if (total) {
+		__sync_fetch_and_add(&total->count, 1);
+		__sync_fetch_and_add(&total->time, time);
+	}
+	if (form == FORM_SLEEP || form == FORM_POLL || ++caller->since_refused > RETRY_WITHIN)
+		caller->refused = 0;
+	if (error == EAGAIN || error == EBUSY || error == ECONNREFUSED || error == EEXIST || (error == EACCES && form == FORM_WAIT)) {
+		caller->refused = caller->began ? caller->object : form == FORM_WAIT ? identify(file_at(caller->descriptor)) : 0;
+		caller->since_refused = 0;
+	}
+	return 0;
+}
+
 CALL_HOOK(on_call_exit, sys_exit)
 {
 	if (!tracing || !watched(bpf_get_current_task()))
 		return 0;
 	struct caller *caller = current_caller();
 
-	if (!caller || !caller->began)
+	if (!caller || !caller->entered)
 		return 0;
-	u64 time = bpf_ktime_get_ns() - caller->began;
+	u64 time = bpf_ktime_get_ns() - caller->entered;
 	s64 result = args[1];
+
+	caller->entered = 0;
+	count_system_call(time, result < 0 && result >= -LARGEST_ERROR ? -result : 0);
+	if (!caller->began)
+		return 0;
 	u64 bytes = result > 0 && caller->rule.form >= FORM_STREAM && caller->rule.form <= FORM_SENDFILE ? result : 0;
 
 	caller->began = 0;
@@ -260,5 +306,30 @@ CALL_HOOK(on_writeback, writeback_single_inode)
 
 	if (is_known(key.object))
 		count_call(&key, NULL, pages * page_bytes);
+	return 0;
+}
+
+// A page of a known file leaves the cache, in the name of whichever task has it do so.
+CALL_HOOK(on_eviction, mm_filemap_delete_from_page_cache)
+{
+	struct folio___o *folio = (void *)args[0];
+	struct address_space___o *mapping;
+
+	if (bpf_core_field_exists(folio->mapping))
+		mapping = BPF_CORE_READ(folio, mapping);
+	else
+		mapping = BPF_CORE_READ((struct page___o *)folio, mapping);
+	struct dentry___o *dentry = (void *)first_name(BPF_CORE_READ(mapping, host));
+
+	if (!dentry)
+		return 0;
+	struct call_key key = {.object = key_of(dentry), .call = CALL_EVICT};
+	u64 task = bpf_get_current_task();
+	struct thread *thread = watched(task);
+
+	if (!is_known(key.object))
+		return 0;
+	key.process = thread && !thread->distance ? this_process() : outsider(task, bpf_get_current_pid_tgid());
+	count_call(&key, NULL, 0);
 	return 0;
 }

@@ -94,6 +94,7 @@ HOOK(on_softirq_entry, softirq_entry)
 	if (!cpu)
 		return 0;
 	cpu->softirq_since = bpf_ktime_get_ns();
+	cpu->softirq_vector = vector;
 	cpu->softirq_wake = WAKE_INTERRUPT;
 	if (vector == TIMER_SOFTIRQ || vector == HRTIMER_SOFTIRQ)
 		cpu->softirq_wake = WAKE_TIMER;
@@ -110,7 +111,11 @@ HOOK(on_softirq_exit, softirq_exit)
 	struct cpu *cpu = this_cpu();
 
 	if (cpu && cpu->softirq_wake) {
-		cpu->totals.softirq += bpf_ktime_get_ns() - cpu->softirq_since;
+		u64 spent = bpf_ktime_get_ns() - cpu->softirq_since, vector = cpu->softirq_vector;
+
+		barrier_var(vector);
+		if (vector < SOFTIRQS)
+			cpu->totals.softirq[vector] += spent;
 		cpu->softirq_wake = 0;
 	}
 	return 0;

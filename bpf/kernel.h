@@ -73,8 +73,8 @@ struct bpf_iter_meta { void *seq; };
 struct bpf_iter__task { struct bpf_iter_meta *meta; struct task_struct *task; };
 struct bpf_iter__task_file { struct bpf_iter_meta *meta; struct task_struct *task; struct file *file; };
 
-struct pt_regs___x86 { unsigned long orig_ax, di, ip, sp, bp, bx; };
-struct pt_regs___arm64 { u64 orig_x0; s32 syscallno; };
+struct pt_regs___x86 { unsigned long orig_ax, di, ip, sp, bp, bx, cs; };
+struct pt_regs___arm64 { u64 orig_x0, pstate; s32 syscallno; };
 
 struct hrtimer_clock_base { struct hrtimer_cpu_base *cpu_base; int clockid; };
 struct timerqueue_node { s64 expires; };
@@ -116,6 +116,9 @@ static __always_inline bool knows_entries(void)
 	return bpf_core_enum_value_exists(enum bpf_func_id, BPF_FUNC_task_pt_regs);
 }
 
+// This bit keeps the system calls of a 32-bit program, whose numbers are others, from passing for any that Lull knows.
+#define COMPAT_CALL 0x4000
+
 // How a task entered the kernel. All is 0 where the kernel cannot tell (before 5.15).
 struct entry {
 	s32 syscall; // negative in a fault or an interrupt
@@ -131,10 +134,14 @@ static __always_inline struct entry task_entry(struct task_struct *task)
 	struct pt_regs___x86 *x86 = (void *)bpf_task_pt_regs(task);
 	struct pt_regs___arm64 *arm64 = (void *)x86;
 
-	if (bpf_core_field_exists(x86->orig_ax))
-		return (struct entry){x86->orig_ax, x86->di, x86->ip};
+	if (bpf_core_field_exists(x86->orig_ax)) {
+		u8 segment; // the field's size varies, and its first byte tells
+
+		bpf_core_read(&segment, 1, &x86->cs);
+		return (struct entry){x86->orig_ax | (segment == 0x23) * COMPAT_CALL, x86->di, x86->ip};
+	}
 	if (bpf_core_field_exists(arm64->syscallno))
-		return (struct entry){arm64->syscallno, arm64->orig_x0};
+		return (struct entry){arm64->syscallno | !!(arm64->pstate & 0x10) * COMPAT_CALL, arm64->orig_x0};
 	return (struct entry){};
 }
 

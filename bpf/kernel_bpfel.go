@@ -95,7 +95,13 @@ type KernelCallTotal struct {
 
 type KernelCaller struct {
 	_               structs.HostLayout
+	Entered         uint64
 	Began           uint64
+	Refused         uint64
+	SinceRefused    uint32
+	Descriptor      uint32
+	Number          uint32
+	Unused          uint32
 	Object          uint64
 	File            uint64
 	Destination     uint64
@@ -182,17 +188,18 @@ type KernelCpu struct {
 	TaskWake      uint8
 	LeadsToWakees uint8
 	Loopback      uint8
+	SoftirqVector uint8
 	Sampled       uint8
-	_             [2]byte
+	_             [1]byte
 }
 
 type KernelCpuTotals struct {
 	_             structs.HostLayout
 	Irq           uint64
-	Softirq       uint64
 	Sampling      uint64
 	Hooks         uint64
 	CallHooks     uint64
+	Softirq       [10]uint64
 	Timers        uint64
 	TimerLateness uint64
 	Lost          [5]uint64
@@ -281,14 +288,15 @@ const (
 	KernelFormFORM_NONE       KernelForm = 0
 	KernelFormFORM_WAIT       KernelForm = 1
 	KernelFormFORM_POLL       KernelForm = 2
-	KernelFormFORM_COLLECT    KernelForm = 3
-	KernelFormFORM_DESCRIPTOR KernelForm = 4
-	KernelFormFORM_STREAM     KernelForm = 5
-	KernelFormFORM_POSITIONED KernelForm = 6
-	KernelFormFORM_SPLICE     KernelForm = 7
-	KernelFormFORM_SENDFILE   KernelForm = 8
-	KernelFormFORM_PATH       KernelForm = 9
-	KernelFormFORM_PATH_AT    KernelForm = 10
+	KernelFormFORM_SLEEP      KernelForm = 3
+	KernelFormFORM_COLLECT    KernelForm = 4
+	KernelFormFORM_DESCRIPTOR KernelForm = 5
+	KernelFormFORM_STREAM     KernelForm = 6
+	KernelFormFORM_POSITIONED KernelForm = 7
+	KernelFormFORM_SPLICE     KernelForm = 8
+	KernelFormFORM_SENDFILE   KernelForm = 9
+	KernelFormFORM_PATH       KernelForm = 10
+	KernelFormFORM_PATH_AT    KernelForm = 11
 )
 
 type KernelKnownObject struct {
@@ -494,6 +502,19 @@ type KernelStackScratch struct {
 	Addresses [112]uint64
 }
 
+type KernelSystemCallKey struct {
+	_       structs.HostLayout
+	Process uint32
+	Number  uint16
+	Error   uint16
+}
+
+type KernelSystemCallTotal struct {
+	_     structs.HostLayout
+	Count uint64
+	Time  uint64
+}
+
 type KernelThread struct {
 	_            structs.HostLayout
 	Cycle        KernelCycle
@@ -567,6 +588,8 @@ const (
 	KernelMapSleepCopies3       = "sleep_copies3"
 	KernelMapSleepObjects       = "sleep_objects"
 	KernelMapSlots              = "slots"
+	KernelMapSystemCallsEven    = "system_calls_even"
+	KernelMapSystemCallsOdd     = "system_calls_odd"
 	KernelMapWanted             = "wanted"
 	KernelProgAdopt             = "adopt"
 	KernelProgDescribeListener  = "describe_listener"
@@ -576,6 +599,7 @@ const (
 	KernelProgOnCallEntry       = "on_call_entry"
 	KernelProgOnCallExit        = "on_call_exit"
 	KernelProgOnDirectRequest   = "on_direct_request"
+	KernelProgOnEviction        = "on_eviction"
 	KernelProgOnFault           = "on_fault"
 	KernelProgOnFileFault       = "on_file_fault"
 	KernelProgOnIrqEntry        = "on_irq_entry"
@@ -717,6 +741,7 @@ type KernelProgramSpecs struct {
 	OnCallEntry       *ebpf.ProgramSpec `ebpf:"on_call_entry"`
 	OnCallExit        *ebpf.ProgramSpec `ebpf:"on_call_exit"`
 	OnDirectRequest   *ebpf.ProgramSpec `ebpf:"on_direct_request"`
+	OnEviction        *ebpf.ProgramSpec `ebpf:"on_eviction"`
 	OnFault           *ebpf.ProgramSpec `ebpf:"on_fault"`
 	OnFileFault       *ebpf.ProgramSpec `ebpf:"on_file_fault"`
 	OnIrqEntry        *ebpf.ProgramSpec `ebpf:"on_irq_entry"`
@@ -782,6 +807,8 @@ type KernelMapSpecs struct {
 	SleepCopies3      *ebpf.MapSpec `ebpf:"sleep_copies3"`
 	SleepObjects      *ebpf.MapSpec `ebpf:"sleep_objects"`
 	Slots             *ebpf.MapSpec `ebpf:"slots"`
+	SystemCallsEven   *ebpf.MapSpec `ebpf:"system_calls_even"`
+	SystemCallsOdd    *ebpf.MapSpec `ebpf:"system_calls_odd"`
 	Wanted            *ebpf.MapSpec `ebpf:"wanted"`
 }
 
@@ -901,6 +928,8 @@ type KernelMaps struct {
 	SleepCopies3      *ebpf.Map `ebpf:"sleep_copies3"`
 	SleepObjects      *ebpf.Map `ebpf:"sleep_objects"`
 	Slots             *ebpf.Map `ebpf:"slots"`
+	SystemCallsEven   *ebpf.Map `ebpf:"system_calls_even"`
+	SystemCallsOdd    *ebpf.Map `ebpf:"system_calls_odd"`
 	Wanted            *ebpf.Map `ebpf:"wanted"`
 }
 
@@ -936,6 +965,8 @@ func (m *KernelMaps) Close() error {
 		m.SleepCopies3,
 		m.SleepObjects,
 		m.Slots,
+		m.SystemCallsEven,
+		m.SystemCallsOdd,
 		m.Wanted,
 	)
 }
@@ -1018,6 +1049,7 @@ type KernelPrograms struct {
 	OnCallEntry       *ebpf.Program `ebpf:"on_call_entry"`
 	OnCallExit        *ebpf.Program `ebpf:"on_call_exit"`
 	OnDirectRequest   *ebpf.Program `ebpf:"on_direct_request"`
+	OnEviction        *ebpf.Program `ebpf:"on_eviction"`
 	OnFault           *ebpf.Program `ebpf:"on_fault"`
 	OnFileFault       *ebpf.Program `ebpf:"on_file_fault"`
 	OnIrqEntry        *ebpf.Program `ebpf:"on_irq_entry"`
@@ -1059,6 +1091,7 @@ func (p *KernelPrograms) Close() error {
 		p.OnCallEntry,
 		p.OnCallExit,
 		p.OnDirectRequest,
+		p.OnEviction,
 		p.OnFault,
 		p.OnFileFault,
 		p.OnIrqEntry,

@@ -5,8 +5,8 @@
 #include "objects.h"
 
 // These repeat recording.Call, Condition and the Mode bits.
-enum { CALL_READ, CALL_WRITE, CALL_SYNC, CALL_COPY_FROM, CALL_COPY_TO, CALL_SUBMIT_READ = 10, CALL_SUBMIT_WRITE, CALL_WRITEBACK, CALL_FAULT, CALL_RECEIVE, CALL_SEND };
-enum { CONDITION_EMPTY = 1, CONDITION_FULL, CONDITION_WINDOW, CONDITION_NAGLE, CONDITION_RETRANSMIT, CONDITION_FROZEN };
+enum { CALL_READ, CALL_WRITE, CALL_SYNC, CALL_COPY_FROM, CALL_COPY_TO, CALL_SUBMIT_READ = 10, CALL_SUBMIT_WRITE, CALL_WRITEBACK, CALL_FAULT, CALL_RECEIVE, CALL_SEND, CALL_EVICT };
+enum { CONDITION_EMPTY = 1, CONDITION_FULL, CONDITION_WINDOW, CONDITION_NAGLE, CONDITION_RETRANSMIT, CONDITION_FROZEN, CONDITION_RETRY };
 enum { MODE_DIRECT = 1, MODE_SYNC = 2, MODE_APPEND = 4, MODE_NONBLOCK = 8, MODE_NODELAY = 16 };
 
 // A form says where a system call's arguments name its object. Those from FORM_DESCRIPTOR on are counted.
@@ -14,6 +14,7 @@ enum form {
 	FORM_NONE,
 	FORM_WAIT,    // a descriptor first, of a call that only names waits
 	FORM_POLL,    // none: it waits for any of several
+	FORM_SLEEP,   // none: it waits for a time to pass
 	FORM_COLLECT, // none: it submits requests or waits for their ends
 	FORM_DESCRIPTOR,
 	FORM_STREAM,     // a descriptor first, and the result is in bytes
@@ -35,7 +36,10 @@ const volatile u32 open_direct, page_bytes;
 volatile u32 tracing;
 
 struct caller {
-	u64 began; // 0 outside a call
+	u64 entered; // 0 outside a system call
+	u64 began; // the same, for a call on an object
+	u64 refused; // the object of a recent call that told it to try again
+	u32 since_refused, descriptor, number, unused;
 	u64 object, file, destination, destination_file;
 	u64 offset, fetched;
 	u64 submitted, faulted; // the files of its last asynchronous request and of its last fault
@@ -150,6 +154,9 @@ __noinline int find_sleep_object(u32 site, u32 flags)
 		file = file_at(site & 0xffff);
 	} else if (!caller) {
 		return 0;
+	} else if (rule.form == FORM_SLEEP || (rule.form == FORM_POLL && !(site & 0xffff))) {
+		state->key = caller->refused;
+		state->condition = CONDITION_RETRY;
 	} else if (rule.form == FORM_POLL) {
 		file = file_at(caller->sent_on);
 	} else if (rule.form == FORM_COLLECT) {

@@ -34,6 +34,8 @@ struct fs_struct___o { struct path___o root, pwd; };
 struct task_struct___o { struct files_struct___o *files; struct fs_struct___o *fs; };
 
 struct address_space___o { struct inode___o *host; };
+struct folio___o { struct address_space___o *mapping; };
+struct page___o { struct address_space___o *mapping; };
 struct writeback_control___o { long nr_to_write; };
 struct kiocb___o { struct file___o *ki_filp; s64 ki_pos; void *ki_complete; };
 struct iov_iter___o { bool data_source; unsigned long count; };

@@ -125,8 +125,11 @@ struct disk {
 	u8 name[32];
 };
 
+#define SOFTIRQS 10
+
 struct cpu_totals {
-	u64 irq, softirq, sampling, hooks, call_hooks;
+	u64 irq, sampling, hooks, call_hooks;
+	u64 softirq[SOFTIRQS];
 	u64 timers, timer_lateness;
 	u64 lost[LOSS_KINDS];
 };
@@ -148,6 +151,7 @@ struct cpu {
 	u8 irq_wake, softirq_wake, task_wake;
 	u8 leads_to_wakees; // of the current task
 	u8 loopback; // the current task raised the network softirq itself
+	u8 softirq_vector;
 	u8 sampled;  // the current interrupt is Lull's sampling timer
 };
 

@@ -65,6 +65,11 @@ func (d *decoder) slice() (s Slice) {
 	if d.format > 2 {
 		s.Unseen, s.Listeners = d.duration(), d.listeners()
 	}
+	if d.format > 2 && d.more() {
+		s.Objects.System = decodeRows(d, 0, func(previous *ThreadID, r *row) SystemCalls {
+			return SystemCalls{stepped(d, previous, r[0]), narrow[SeriesID](d, r[1]), r[2], ns(r[3])}
+		})
+	}
 	return s
 }
 

@@ -161,4 +161,7 @@ func (e *encoder) slice(s Slice) {
 	e.objectUse(&s.Objects)
 	e.durations(s.Unseen)
 	e.listeners(&s)
+	encodeRows(e, s.Objects.System, 4, func(previous *ThreadID, c *SystemCalls) row {
+		return row{step(previous, c.Process), n(c.Name), c.Count, n(c.Time)}
+	})
 }

@@ -30,6 +30,7 @@ const (
 	ConditionNagle                // Nagle's algorithm held data back for an acknowledgement
 	ConditionRetransmit           // TCP was recovering from a loss
 	ConditionFrozen               // the file system was frozen
+	ConditionRetry                // a call on it had just been refused, and the wait is a sleep
 )
 
 // An Object is a thing that a wait or a system call is about.
@@ -81,6 +82,8 @@ const (
 	// These two are recv, send and their like, which Activity leaves out.
 	CallReceive
 	CallSend
+	// CallEvict is no call either, but a page or a larger folio that left the cache. Its Process may be an outsider.
+	CallEvict
 )
 
 // Calls totals one process's like calls on one object that ended in a slice.
@@ -103,6 +106,15 @@ type CallLatencies struct {
 	Call   Call
 	Bucket Bucket
 	Count  uint32
+}
+
+// SystemCalls totals one process's system calls that ended in a slice, and share a name and a result.
+type SystemCalls struct {
+	Process ThreadID
+	// Name is a series named SystemCall.
+	Name  SeriesID
+	Count uint64
+	Time  time.Duration
 }
 
 // A Property is a figure that describes an object.
@@ -147,4 +159,5 @@ type ObjectUse struct {
 	Calls     []Calls
 	Latencies []CallLatencies
 	Readings  []Reading
+	System    []SystemCalls
 }

@@ -12,6 +12,11 @@ func (r *Run) badObjectUse(use *ObjectUse) any {
 			return c
 		}
 	}
+	for _, c := range use.System {
+		if !within(c.Name, r.Series) || !r.hasThread(c.Process) || !validTimes(c.Time) {
+			return c
+		}
+	}
 	for _, l := range use.Latencies {
 		if !r.hasObject(l.Object) {
 			return l
@@ -29,6 +34,10 @@ func (c *copier) objectUse(use ObjectUse) ObjectUse {
 	use.Calls, use.Latencies, use.Readings = slices.Clone(use.Calls), slices.Clone(use.Latencies), slices.Clone(use.Readings)
 	for i, calls := range use.Calls {
 		use.Calls[i].Object, use.Calls[i].Process = c.object(calls.Object), c.thread(calls.Process)
+	}
+	use.System = slices.Clone(use.System)
+	for i, calls := range use.System {
+		use.System[i].Process = c.thread(calls.Process)
 	}
 	for i, l := range use.Latencies {
 		use.Latencies[i].Object = c.object(l.Object)
@@ -51,6 +60,9 @@ func mergeObjectUse(parts []Slice) (whole ObjectUse) {
 			return addAmount(&sum.Count, c.Count) && addAmount(&sum.Bytes, c.Bytes) && addTimes(&sum.Time, c.Time) &&
 				addAmount(&sum.Missed, c.Missed) && addAmount(&sum.Fetched, c.Fetched) && addAmount(&sum.Sequential, c.Sequential)
 		})
+	whole.System = sumRows(gather(parts, func(s *Slice) []SystemCalls { return s.Objects.System }),
+		func(c SystemCalls) SystemCalls { return SystemCalls{Process: c.Process, Name: c.Name} },
+		func(sum, c *SystemCalls) bool { return addAmount(&sum.Count, c.Count) && addTimes(&sum.Time, c.Time) })
 	whole.Latencies = sumRows(gather(parts, func(s *Slice) []CallLatencies { return s.Objects.Latencies }),
 		func(l CallLatencies) CallLatencies { return CallLatencies{l.Object, l.Call, l.Bucket, 0} },
 		func(sum, l *CallLatencies) bool { return addCount(&sum.Count, l.Count) })
@@ -79,8 +91,12 @@ func (use ObjectUse) of(kept []bool, split bool) ObjectUse {
 	if split {
 		return ObjectUse{Readings: use.Readings}
 	}
-	shared := map[Calls]bool{}
+	shared, all := map[Calls]bool{}, use.Calls
+	use.System = slices.DeleteFunc(slices.Clone(use.System), func(c SystemCalls) bool { return !kept[c.Process] })
 	use.Calls = slices.DeleteFunc(slices.Clone(use.Calls), func(c Calls) bool {
+		if c.Call == CallEvict {
+			return !slices.ContainsFunc(all, func(own Calls) bool { return own.Object == c.Object && kept[own.Process] })
+		}
 		if !kept[c.Process] {
 			shared[Calls{Object: c.Object, Call: c.Call}] = true
 		}

@@ -116,6 +116,9 @@ func (c *copier) renumber(s Slice) Slice {
 	for i := range s.Counts {
 		move(&s.Counts[i].Series)
 	}
+	for i := range s.Objects.System {
+		move(&s.Objects.System[i].Name)
+	}
 	for i := range s.Requests {
 		move(&s.Requests[i].Device)
 	}

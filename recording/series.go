@@ -18,7 +18,7 @@ const (
 	Interrupts     = "interrupts"
 	SoftInterrupts = "softirqs"
 
-	// Time in handlers over all CPUs, as traced.
+	// Time in handlers, as traced. Of is "", or as above for a soft interrupt that took much of one CPU.
 	TracedIRQTime     = "traced.irq"
 	TracedSoftIRQTime = "traced.softirq"
 	// How many timers fired, and the sum of how late they were.
@@ -66,6 +66,9 @@ const (
 	GroupWriteBytes = "cgroup.write_bytes"
 	GroupReads      = "cgroup.reads"
 	GroupWrites     = "cgroup.writes"
+
+	// SystemCall has no Counts, and only names SystemCalls. Of is the call and any error, as in "fcntl EBADF".
+	SystemCall = "syscall"
 
 	// DeclaredWork is what the workload reported. Of is the unit.
 	DeclaredWork = "work"

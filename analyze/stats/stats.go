@@ -14,7 +14,10 @@ import (
 )
 
 // An Interval is a 95% confidence interval.
-type Interval struct{ Low, High float64 }
+type Interval struct {
+	Low  float64 `json:"low"`
+	High float64 `json:"high"`
+}
 
 // A Verdict says what an Interval shows about a change in throughput.
 type Verdict string

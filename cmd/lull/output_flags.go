@@ -21,8 +21,8 @@ func (f *outputFlags) register(cmd *cobra.Command) {
 	cmd.Flags().Var(&f.format, "format", "text (the default), json, markdown or benchstat")
 	cmd.Flags().BoolVar(&f.json, "json", false, "short for --format json")
 	cmd.Flags().BoolVar(&f.detail.All, "all", false, "show every row, setting and table")
-	cmd.Flags().Var((*byFlag)(&f.detail), "by", "list every file, socket, lock, device, process or function")
-	_ = cmd.RegisterFlagCompletionFunc("by", cobra.FixedCompletions([]string{"file", "socket", "lock", "device", "process", "function"}, cobra.ShellCompDirectiveNoFileComp))
+	cmd.Flags().Var((*byFlag)(&f.detail), "by", "list every file, socket, lock, device, process, function or call")
+	_ = cmd.RegisterFlagCompletionFunc("by", cobra.FixedCompletions([]string{"file", "socket", "lock", "device", "process", "function", "call"}, cobra.ShellCompDirectiveNoFileComp))
 	cmd.MarkFlagsMutuallyExclusive("format", "json")
 }
 

@@ -24,7 +24,11 @@ const (
 )
 
 // A Check is the test of one suspect.
-type Check struct{ ID, Verdict, Text string }
+type Check struct {
+	ID      string `json:"id"`
+	Verdict string `json:"verdict"`
+	Text    string `json:"text"`
+}
 
 // An evidence is what suspects are weighed against: one side's time, or what a side lost to a faster one.
 type evidence struct {
@@ -46,11 +50,11 @@ var suspects = []struct {
 	check               check
 }{
 	{"interrupt-latency", "interrupt latency", "Interrupts and wake-ups are late", interruptLatency},
-	{"interrupt-load", "interrupt load", "Interrupts take the workload's CPU", interruptLoad},
-	{"paging", "paging", "The program is being paged in", beyondWorkload(paging, pagingCauses)},
-	{"device-slower", "a slower device", "The device is slower", beyondWorkload(deviceSlower, diskBoundCauses)},
-	{"more-requests", "more requests", "The same work takes more requests", beyondWorkload(moreRequests, diskBoundCauses)},
-	{"steal", "steal", "The hypervisor takes the workload's CPU", steal},
+	{"interrupt-load", "interrupt load", "Interrupts take the workload's CPU", beyondWorkload(interruptLoad, []cause.Cause{cause.IRQ}, nil)},
+	{"paging", "paging", "The program is being paged in", beyondWorkload(paging, []cause.Cause{cause.Paging}, waitsForOthers)},
+	{"device-slower", "a slower device", "The device is slower", beyondWorkload(deviceSlower, diskBoundCauses, waitsForOthers)},
+	{"more-requests", "more requests", "The same work takes more requests", beyondWorkload(moreRequests, diskBoundCauses, waitsForOthers)},
+	{"steal", "steal", "The hypervisor takes the workload's CPU", beyondWorkload(steal, []cause.Cause{cause.Steal}, nil)},
 }
 
 // Of checks one side.

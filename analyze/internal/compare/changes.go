@@ -15,14 +15,24 @@ import (
 	"lull/recording"
 )
 
-// A Change is a setting that differs, as in analyze.Change.
+// A Change is a setting that differs between the two sides.
 type Change struct {
-	Key, Base, New, Owner, Task string
-	Relevant, FoldersOnly       bool
+	// Key is the kernel's name for the setting, after the role of its device if it has one; or "command".
+	Key  string `json:"key"`
+	Base string `json:"base"`
+	New  string `json:"new"`
+	// Owner names the device on the new side, and Task the program outside the workload whose setting it is.
+	Owner string `json:"owner,omitempty"`
+	Task  string `json:"task,omitempty"`
+	// Relevant is true if the setting bears on the top cause.
+	Relevant bool `json:"relevant"`
+	// FoldersOnly is true for a command that differs in nothing but the folders of its paths.
+	FoldersOnly bool `json:"folders_only,omitempty"`
+	// Action undoes it, and Try is its command. There is none unless the change is for the worse, and safe to write back.
+	Try    string         `json:"try,omitempty"`
+	Action *action.Action `json:"action,omitempty"`
 	// Family names the settings that act as one with it.
-	Family string
-	// Undo is nil unless the change is for the worse, and safe to write back.
-	Undo *action.Action
+	Family string `json:"-"`
 }
 
 // changes compares the settings that both sides know, and then the commands.
@@ -47,7 +57,7 @@ func changes(c *Comparison) []Change {
 	}
 	if before, after := measure.Command(c.Base.Run), measure.Command(c.Next.Run); before != after && len(c.Base.Run.Command) > 0 && len(c.Next.Run.Command) > 0 {
 		all = append(all, Change{
-			Key: "command", Family: "the command", Base: before, New: after, Relevant: c.Changed() && WithoutPaths(before) != WithoutPaths(after),
+			Key: "command", Family: "the command", Base: before, New: after, Relevant: c.Changed() && measure.WithoutPaths(before) != measure.WithoutPaths(after),
 			FoldersOnly: shell.Folder.ReplaceAllString(before, "/") == shell.Folder.ReplaceAllString(after, "/"),
 		})
 	}
@@ -82,7 +92,7 @@ func changedSettings(c *Comparison, base, next *measure.Side, top cause.Cause) (
 		d.Relevant = c.Changed() && (f.Causes == nil || slices.Contains(f.Causes, top))
 		undo := settings.Advise("Set "+setting.Name+" back to "+before.Value+".", after, before.Value)
 		if undo.Command != "" && before.Name != "" && c.Verdict == Slower && sameModel(base, next, setting.Scope) {
-			undo.MaxGain, d.Undo = c.Loss(), &undo
+			undo.MaxGain, d.Action, d.Try = c.Loss(), &undo, undo.Command
 		}
 		if !slices.ContainsFunc(all, func(known Change) bool { return known.Key == d.Key && known.Base == d.Base && known.New == d.New }) {
 			all = append(all, d)
@@ -104,10 +114,4 @@ func sameModel(base, next *measure.Side, scope string) bool {
 		return values
 	}
 	return slices.Equal(model(base), model(next))
-}
-
-// WithoutPaths blanks a command's paths, since runs often differ in their scratch folders alone.
-func WithoutPaths(command string) string {
-	program, arguments, _ := strings.Cut(command, " ")
-	return program[strings.LastIndexByte(program, '/')+1:] + " " + shell.Path.ReplaceAllString(arguments, "/")
 }

@@ -146,6 +146,6 @@ func objectChanged(c *Comparison) bool {
 	// Ports and scratch folders differ from run to run.
 	return now.Kind == recording.ObjectFile && slices.ContainsFunc(fast.Roots, func(root *roots.Root) bool {
 		was, _ := root.Object()
-		return root.Key == slow.Roots[0].Key && was.Kind == now.Kind && WithoutPaths(" "+string(was.Name)) != WithoutPaths(" "+string(now.Name))
+		return root.Key == slow.Roots[0].Key && was.Kind == now.Kind && measure.WithoutPaths(" "+string(was.Name)) != measure.WithoutPaths(" "+string(now.Name))
 	})
 }

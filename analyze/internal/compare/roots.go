@@ -28,7 +28,7 @@ type RootDiff struct {
 	BaseCost, NewCost, Share float64
 	// Base and New are nil where a side lacks it.
 	Base, New *roots.Root
-	// Serial is set for the root that stands for the same work, done by fewer threads at once.
+	// Serial is set for the root that stands for the same work, done by fewer threads at once. Its Process is "" if no lock is why.
 	Serial *ledger.Lock
 }
 
@@ -57,7 +57,7 @@ func splitRoots(c *Comparison) {
 		}
 	}
 	if c.Changed() && !c.Next.ByLatency() {
-		moveToLock(c)
+		findSerial(c)
 	}
 	for i := range c.Roots {
 		if row := &c.Roots[i]; c.HasShares {
@@ -74,22 +74,19 @@ func inclusive(s *measure.Side) func() roots.Inclusive {
 	return sync.OnceValue(func() roots.Inclusive { return roots.InclusiveOf(functions.Whole(s.Stacks, 1).Stacks, s.Cost(1)) })
 }
 
-// moveToLock finds work that ran side by side and now queues behind a lock. That puts more CPU time on
-// the path though no more is used, so what the path gained beyond the total goes to the lock.
-func moveToLock(c *Comparison) {
+// findSerial finds work that ran side by side and now runs one piece at a time. That puts more CPU time on
+// the path though no more is used, so what the path gained beyond the total becomes a root of its own.
+func findSerial(c *Comparison) {
 	fast, slow := c.Ordered()
-	if !slow.Can.Ticks || len(slow.Locks) == 0 {
-		return
-	}
-	growth := map[ledger.Lock]float64{}
-	tally.AddScaled(&growth, slow.Locks, 1/slow.Work.Amount)
-	tally.AddScaled(&growth, fast.Locks, -1/fast.Work.Amount)
-	lock, loss := tally.RankedBy(growth, ledger.Lock.Key)[0], 1/slow.Throughput()-1/fast.Throughput()
 	cpu := tally.Quotient(slow.Running/slow.Work.Amount, fast.Running/fast.Work.Amount)
 	fewer := fast.Running/fast.Wall >= lessAtOnce*slow.Running/slow.Wall
-	if cpu > sameCPU || !fewer || growth[lock] < leastQueued*loss || c.ShareOf(measure.CausesOf(cause.GroupCPU)...) < leastQueued {
+	if !slow.Can.Ticks || cpu > sameCPU || !fewer || c.ShareOf(measure.CausesOf(cause.GroupCPU)...) < leastQueued {
 		return
 	}
+	growth := map[ledger.Lock]float64{{}: leastQueued * (1/slow.Throughput() - 1/fast.Throughput())}
+	tally.AddScaled(&growth, slow.Locks, 1/slow.Work.Amount)
+	tally.AddScaled(&growth, fast.Locks, -1/fast.Work.Amount)
+	lock := tally.RankedBy(growth, ledger.Lock.Key)[0]
 	var before, after float64
 	costs := func(row *RootDiff) (fastCost, slowCost *float64) {
 		if slow == c.Base {
@@ -105,14 +102,14 @@ func moveToLock(c *Comparison) {
 		}
 	}
 	moved := after - before*cpu
-	serial := RootDiff{Side: slow, Serial: &lock, Root: &roots.Root{
-		Cause: cause.Lock, Seconds: moved * slow.Work.Amount, Part: moved * slow.Work.Amount,
-		Links: []*path.Chain{{Task: path.Task{Name: lock.Process}, Locked: true}},
-	}}
-	serial.Objects = map[recording.Object]float64{{Kind: recording.ObjectFile, Name: recording.Name(lock.Object)}: serial.Seconds}
+	serial := RootDiff{Side: slow, Serial: &lock, Root: &roots.Root{Cause: slow.Roots[0].Cause, Seconds: moved * slow.Work.Amount, Part: moved * slow.Work.Amount}}
+	if serial.Links = slow.Roots[0].Links[:min(1, len(slow.Roots[0].Links))]; lock.Process != "" {
+		serial.Cause, serial.Links = cause.Lock, []*path.Chain{{Task: path.Task{Name: lock.Process}, Locked: true}}
+		serial.Objects = map[recording.Object]float64{{Kind: recording.ObjectFile, Name: recording.Name(lock.Object)}: serial.Seconds}
+	}
 	_, slowCost := costs(&serial)
-	*slowCost, c.Roots = moved, append(c.Roots, RootDiff{})
-	c.Roots[len(c.Roots)-1] = serial
+	*slowCost = moved
+	c.Roots = append(c.Roots, serial)
 }
 
 // RootShare sums the shares in the change of the roots that match.

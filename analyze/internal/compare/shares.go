@@ -13,13 +13,20 @@ import (
 	"lull/analyze/stats"
 )
 
-// A CauseDiff is one cause's part in a change, as in analyze.CauseDiff.
+// A CauseDiff is one cause's part in a change. Costs are seconds for a unit of work.
 type CauseDiff struct {
-	Cause                                    cause.Cause
-	BaseCost, NewCost, Share, LostThroughput float64
-	Interval                                 *stats.Interval
-	// MaybeCutFromBase and MaybeCutFromNew mark a cause that a profile lacks, but may hide among its cut rows.
-	MaybeCutFromBase, MaybeCutFromNew bool
+	Cause    cause.Cause `json:"cause"`
+	BaseCost float64     `json:"base_cost"`
+	NewCost  float64     `json:"new_cost"`
+	// Share is of the change in the total cost. Shares sum to 1 and are not clamped.
+	Share float64 `json:"share"`
+	// LostThroughput is Share times the fall in throughput; a gain is negative.
+	LostThroughput float64 `json:"lost_throughput"`
+	// Interval bounds NewCost less BaseCost, where there are enough repeats.
+	Interval *stats.Interval `json:"interval,omitempty"`
+	// These mark a cause that the base's profile or the new one lacks, but may hide among its cut rows.
+	UpperBound      bool `json:"upper_bound,omitempty"`
+	MaybeCutFromNew bool `json:"-"`
 }
 
 // splitChange gives each cause its part in the change of the cost of a unit of work.
@@ -32,7 +39,7 @@ func splitChange(c *Comparison) {
 		total += growth[name]
 		row := CauseDiff{Cause: name, BaseCost: c.Base.Cost(c.Base.Causes[name]), NewCost: c.Next.Cost(c.Next.Causes[name])}
 		if name != cause.Unlisted && name != cause.Unsplit && c.Obstacle == Comparable {
-			row.MaybeCutFromBase = row.BaseCost == 0 && c.Base.Causes[cause.Unlisted] > 0
+			row.UpperBound = row.BaseCost == 0 && c.Base.Causes[cause.Unlisted] > 0
 			row.MaybeCutFromNew = row.NewCost == 0 && c.Next.Causes[cause.Unlisted] > 0
 		}
 		cost := func(r *measure.Repeat) float64 { return r.Cost(c.Next, r.Ledger.Causes[name]) }

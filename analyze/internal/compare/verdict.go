@@ -10,10 +10,8 @@ import (
 	"lull/analyze/stats"
 )
 
-const (
-	slower = 1.5 // times as long; more than noise, so the extra bytes may be overhead
-	sigmas = 3   // standard deviations of a side's repeats; a lone run seldom strays further
-)
+// sigmas is in standard deviations of a side's repeats. A lone run seldom strays further.
+const sigmas = 3
 
 func judge(c *Comparison, phases int) {
 	before, after := c.Base.Throughputs(), c.Next.Throughputs()
@@ -35,7 +33,7 @@ func judge(c *Comparison, phases int) {
 
 // MovedMoreButTookLonger finds a gain that is a loss if the extra bytes are overhead, as a database's journal is.
 func MovedMoreButTookLonger(c *Comparison) bool {
-	return c.ThroughputChange > 0 && c.Next.Wall > slower*c.Base.Wall && c.Next.Work.Source != measure.SourceDeclared &&
+	return c.ThroughputChange > 0 && c.Next.Wall > threshold.FarLonger*c.Base.Wall && c.Next.Work.Source != measure.SourceDeclared &&
 		c.Next.Can.Live && len(c.Next.Run.Command) > 0 && !c.Next.Repeats[0].Clipped && !c.Base.Repeats[0].Clipped
 }
 

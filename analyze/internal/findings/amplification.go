@@ -16,8 +16,6 @@ const (
 	mostRequestsPerCall = 20 // requests; with more, the calls are not what asks for the data
 )
 
-func init() { registerExplainer(160, amplification) }
-
 func amplification(s, faster *measure.Side) []Finding {
 	d := waitedDisk(s)
 	if d == nil && s.Activity.DiskRead >= s.Activity.Written { // a writer's pages are for its own data

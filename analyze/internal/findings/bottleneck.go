@@ -17,23 +17,19 @@ import (
 	"lull/recording"
 )
 
-func init() {
-	register(rule{
-		rank: 195,
-		side: func(s *measure.Side) []Finding {
-			return bottlenecks(s, s.Roots, "time", func(i int) float64 { return s.Roots[i].Seconds / s.Wall })
-		},
-		diff: func(c *compare.Comparison) []Finding {
-			if c.Verdict != compare.Slower || !c.HasShares {
-				return nil
-			}
-			var all []*roots.Root
-			for _, row := range c.Roots {
-				all = append(all, row.Root)
-			}
-			return bottlenecks(c.Next, all, "loss", func(i int) float64 { return c.Roots[i].Share })
-		},
-	})
+func bottlenecksOf(s *measure.Side) []Finding {
+	return bottlenecks(s, s.Roots, "time", func(i int) float64 { return s.Roots[i].Seconds / s.Wall })
+}
+
+func bottlenecksOfChange(c *compare.Comparison) []Finding {
+	if c.Verdict != compare.Slower || !c.HasShares {
+		return nil
+	}
+	var all []*roots.Root
+	for _, row := range c.Roots {
+		all = append(all, row.Root)
+	}
+	return bottlenecks(c.Next, all, "loss", func(i int) float64 { return c.Roots[i].Share })
 }
 
 // holdsUp returns the task that others wait for in a root, or "" if it is the workload's own time.

@@ -14,11 +14,6 @@ import (
 	"lull/recording"
 )
 
-func init() {
-	register(rule{rank: 100, diff: cacheGap})
-	register(rule{rank: 300, side: servedFromCache})
-}
-
 const coldAdvice = "To measure the disk, evict the file first (dd if=FILE iflag=nocache count=0), or read with O_DIRECT."
 
 // fromDisk returns the part of the bytes asked for that storage delivered.
@@ -50,7 +45,7 @@ func servedFromCache(s *measure.Side) []Finding {
 
 // cacheGap finds a comparison of a warm cache with a cold one.
 func cacheGap(c *compare.Comparison) []Finding {
-	if !c.Changed() || serves(c.Next) || slices.ContainsFunc(explainChange(c), func(f Finding) bool { return f.ID == "cache-thrash" }) {
+	if !c.Changed() || serves(c.Next) || slices.ContainsFunc(explainChange(c), func(f Finding) bool { return f.ID == "cache-thrash" }) || evicted(c.Next) != nil {
 		return nil
 	}
 	fast, slow := c.Ordered()
@@ -59,7 +54,7 @@ func cacheGap(c *compare.Comparison) []Finding {
 		return nil
 	}
 	if fast.Activity.Read < slow.Activity.DiskRead/10 && fast.Activity.DiskRead < slow.Activity.DiskRead/10 &&
-		len(fast.Run.Command) > 0 && compare.WithoutPaths(measure.Command(fast.Run)) == compare.WithoutPaths(measure.Command(slow.Run)) && fast.Share(cause.Read) < threshold.Noticeable {
+		len(fast.Run.Command) > 0 && measure.WithoutPaths(measure.Command(fast.Run)) == measure.WithoutPaths(measure.Command(slow.Run)) && fast.Share(cause.Read) < threshold.Noticeable {
 		// No counter shows cached reads of folders or of mapped files.
 		return []Finding{{
 			ID:      "served-from-cache",

@@ -13,11 +13,6 @@ import (
 	"lull/recording"
 )
 
-func init() {
-	register(rule{rank: 301, side: neverCold, diff: onlyInFaster(neverCold)})
-	register(rule{rank: 302, side: cachedBeneath, diff: onlyInFaster(cachedBeneath)})
-}
-
 const zfsColdAdvice = "ZFS keeps its own cache, whatever a program asks. To measure the disks, use a dataset with primarycache=metadata."
 
 // neverCold finds phases that were meant to read from a device and did not.

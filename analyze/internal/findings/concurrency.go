@@ -18,8 +18,6 @@ const (
 	otherThreads   = 1.4 // times as many threads alive, allowing for a runtime's own
 )
 
-func init() { register(rule{rank: 400, diff: concurrency}) }
-
 func concurrency(c *compare.Comparison) []Finding {
 	before, after := c.Base.Workers, c.Next.Workers
 	if !c.Changed() || c.Next.Can.RequestTime || tally.Alike(before, after, otherWorkers) || max(before, after) < severalWorkers {
@@ -49,13 +47,12 @@ func concurrency(c *compare.Comparison) []Finding {
 	case slow.Workers > fast.Workers:
 		text += ", and the side with more is the slower."
 	default:
-		text += ", which scales every cause alike."
+		text += "."
 	}
 	return []Finding{{
 		ID:      "concurrency",
 		Figures: []Figure{{"base_workers", before, inCount}, {"new_workers", after, inCount}},
 		Text:    text,
-		Actions: toMeasure("Run both sides with as many threads."),
 	}}
 }
 

@@ -15,14 +15,13 @@ import (
 	"lull/internal/text/plain"
 )
 
-func init() { register(rule{rank: 500, imported: true, diff: confounded}) }
-
 func confounded(c *compare.Comparison) []Finding {
 	var suspects []string
 	for _, d := range c.Changes {
 		// The command comes last. A change in it may be just how a setting was changed.
 		cleared := d.Key == "command" && len(suspects) > 0 && (sameProgram(c) || newLimitExplains(c))
-		if d.Relevant && !cleared && !movedByScheduler(c, d) {
+		// A program's use of huge pages is its own doing, or else that of a setting which is listed too.
+		if d.Relevant && !cleared && !movedByScheduler(c, d) && d.Key != "huge_pages" {
 			suspects = tally.AppendNew(suspects, d.Family)
 		}
 	}
@@ -61,7 +60,7 @@ func newLimitExplains(c *compare.Comparison) bool {
 // sameProgram reports whether the commands differ just in how a setting was changed, or in a port or a process id.
 func sameProgram(c *compare.Comparison) bool {
 	bare := func(s *measure.Side) string {
-		command := compare.WithoutPaths(wrappers.ReplaceAllString(measure.Command(s.Run), ""))
+		command := measure.WithoutPaths(wrappers.ReplaceAllString(measure.Command(s.Run), ""))
 		if !compare.CallsChanged(c) { // else the number may be a size
 			command = identifiers.ReplaceAllString(command, " ")
 		}
@@ -74,7 +73,7 @@ func sameProgram(c *compare.Comparison) bool {
 const mostOfChange = 0.8
 
 var (
-	wrappers = regexp.MustCompile(`^((\S*/)?(taskset|nice|ionice|chrt|cgexec|systemd-run)( (-\S+|(0x)?[0-9][0-9a-f,-]*|\S+[:=]\S*))* )+`)
+	wrappers = regexp.MustCompile(`^((\S*/)?(taskset|prlimit|nice|ionice|chrt|cgexec|systemd-run)( (-\S+|(0x)?[0-9][0-9a-f,-]*|\S+[:=]\S*))* )+`)
 	// writes matches a value that a script puts in a file, and identifiers a number that stands alone or ends an address.
 	writes      = regexp.MustCompile(`echo \S+ ?> ?/`)
 	identifiers = regexp.MustCompile(`(?: |:|port=)\d{4,7}\b`)

@@ -24,12 +24,6 @@ const (
 	spareCore    = 0.6  // idle CPUs; with fewer, another thread would have nowhere to run
 )
 
-func init() {
-	registerExplainer(50, cpuNeighbours)
-	registerExplainer(100, crowdedCPU)
-	registerExplainer(170, singleCore)
-}
-
 // leaders names the largest few of some parts of a whole, with their shares.
 func leaders(parts map[string]float64, whole float64) string {
 	var words []string
@@ -126,6 +120,5 @@ func singleCore(s, faster *measure.Side) []Finding {
 		ID: "single-core", Causes: settings.CpuCauses,
 		Figures: []Figure{{"machine_idle", idle, inRatio}},
 		Text:    fmt.Sprintf("One core is full, though the machine's %d CPUs are %s idle.", s.Run.CPUs, units.Percent(idle)),
-		Actions: inProgram("Spread the work over more threads, or do less for each byte.", "More threads take more CPUs."),
 	}}
 }

@@ -14,8 +14,6 @@ import (
 	"lull/recording"
 )
 
-func init() { registerExplainer(20, dirtyLimit) }
-
 // cgroupWriteback lists the file systems that keep dirty pages by cgroup (SB_I_CGROUPWB).
 var cgroupWriteback = []string{"ext2", "ext3", "ext4", "xfs", "btrfs", "f2fs"}
 

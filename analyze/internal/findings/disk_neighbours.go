@@ -13,8 +13,6 @@ import (
 
 const othersWriteback = "writeback of others' data"
 
-func init() { registerExplainer(60, DiskNeighbours) }
-
 // DiskNeighbours finds other programs that use the workload's disk.
 func DiskNeighbours(s, _ *measure.Side) []Finding {
 	main := s.MainDisk

@@ -2,8 +2,6 @@ package findings
 
 import (
 	"cmp"
-	"fmt"
-	"maps"
 	"slices"
 
 	"lull/analyze/action"
@@ -18,23 +16,17 @@ const leastOfChange = 0.15
 // An explainer says what holds a side back. In a comparison, faster is the other side; otherwise it is nil.
 type explainer func(s, faster *measure.Side) []Finding
 
-var explainers = map[int]explainer{}
-
-// registerExplainer adds an explainer. Its findings come in order of their largest cause, and then by rising rank.
-func registerExplainer(rank int, explain explainer) {
-	if explainers[rank] != nil {
-		panic(fmt.Sprint("two explainers have rank ", rank))
-	}
-	explainers[rank] = explain
+// The findings of explainers come in order of their largest cause, and then in this.
+var explainers = []explainer{
+	mechanisms, cgroupLimits, dirtyLimit, memoryLimit, cacheThrash, cpuNeighbours, DiskNeighbours, deviceCap, slowLayer, beyondTheMachine,
+	crowdedCPU, frequentSyncs, smallCalls, smallRequests, shallowQueue, noOverlap, amplification, singleCore,
 }
 
-func init() {
-	register(rule{rank: 200, side: func(s *measure.Side) []Finding { return explain(s, nil, s.Share) }, diff: explainChange})
-}
+func explainSide(s *measure.Side) []Finding { return explain(s, nil, s.Share) }
 
 func explain(s, faster *measure.Side, weight func(...cause.Cause) float64) (found []Finding) {
-	for _, rank := range slices.Sorted(maps.Keys(explainers)) {
-		found = append(found, explainers[rank](s, faster)...)
+	for _, find := range explainers {
+		found = append(found, find(s, faster)...)
 	}
 	for _, f := range found {
 		savingAtMost(s.Share(f.Causes...), f.Actions)
@@ -72,13 +64,13 @@ func explainChange(c *compare.Comparison) []Finding {
 // undoChanges replaces advice on a setting that changed with writing it back.
 func undoChanges(c *compare.Comparison, found []Finding) []Finding {
 	for _, change := range c.Changes {
-		if !change.Relevant || change.Undo == nil {
+		if !change.Relevant || change.Action == nil {
 			continue
 		}
-		sameSetting := func(a action.Action) bool { return a.Setting != nil && a.Setting.Name == change.Undo.Setting.Name }
+		sameSetting := func(a action.Action) bool { return a.Setting != nil && a.Setting.Name == change.Action.Setting.Name }
 		for i := range found {
 			if f := &found[i]; f.Task == change.Task && slices.ContainsFunc(f.Actions, sameSetting) {
-				f.Actions, f.Undoes = []action.Action{*change.Undo}, true // a value that is known to have worked
+				f.Actions, f.Undoes = []action.Action{*change.Action}, true // a value that is known to have worked
 			}
 		}
 	}

@@ -94,6 +94,28 @@ func unwritten(s *measure.Side) (all []Finding) {
 	return all
 }
 
+// evicted finds files that are read again because another program takes their pages from the cache.
+func evicted(s *measure.Side) (all []Finding) {
+	for _, file := range measure.StoredObjects(s) {
+		fetched, size, evictor := file.Sum(objects.Reads...).Fetched, file.Last[recording.PropertySize], objects.Commonest(file.Evictors)
+		if evictor == "" || size == 0 || fetched < size+threshold.Sizeable {
+			continue
+		}
+		name := objects.Label(file.Object)
+		f := Finding{
+			ID: "evicted", Subject: evictor, Causes: fillCauses, Figures: []Figure{{"read_again", fetched - size, inBytes}},
+			Text:  fmt.Sprintf("%s evicts the cached pages of %s, so %s is read from disk again.", evictor, name, units.Amount(fetched-size, recording.UnitBytes)),
+			About: &About{Object: name, Reason: "it reads them again, since " + evictor + " evicts them from the cache", Explains: spentOn(s, file, fillCauses), Overrules: []string{"served-from-cache", "no-overlap"}},
+		}
+		if s.Sum(recording.Reclaimed) == 0 { // so memory is not short, and it asked for that
+			f.Actions = inProgram("Have "+evictor+" leave that file's pages in the cache (no POSIX_FADV_DONTNEED or drop_caches).", "They take memory until it is needed.")
+			f.About.Overrules = append(f.About.Overrules, "cache-thrash")
+		}
+		all = append(all, f)
+	}
+	return all
+}
+
 // frozen finds waits for a file system to be thawed.
 func frozen(s *measure.Side) []Finding {
 	var seconds float64

@@ -1,6 +1,6 @@
 // Package findings takes a side or a comparison, and gives what matters in it and what to try.
 //
-// Each file holds one finding or a small family, with its thresholds, and registers it with a rank.
+// Each file holds one finding or a small family, with its thresholds. The lists of rules and of explainers give their order.
 // A finding only reads what was measured. One that claims to explain a change is kept only if
 // its causes have a part in that change, so a fault that both sides share is not blamed for it.
 package findings
@@ -36,9 +36,10 @@ type Finding struct {
 
 // A Figure is a number that a finding rests on.
 type Figure struct {
-	Name  string
-	Value float64
-	Unit  string
+	Name  string  `json:"name"`
+	Value float64 `json:"value"`
+	// Unit is one of those below.
+	Unit string `json:"unit"`
 }
 
 // The units of figures.
@@ -50,26 +51,57 @@ const (
 	perSecond = "per_second"
 )
 
-// A rule gives findings of one side, of a comparison or of both. They are listed by rising rank.
+// A rule gives findings of one side, of a comparison or of both.
 type rule struct {
-	rank int
-	// imported is true if it needs nothing that only Lull's own recordings have.
-	imported bool
-	side     func(*measure.Side) []Finding
-	diff     func(*compare.Comparison) []Finding
+	side func(*measure.Side) []Finding
+	diff func(*compare.Comparison) []Finding
 }
 
-var rules []rule
+// liveRules need what only Lull's own recordings have, and their findings come before those of anyRules.
+var (
+	liveRules = []rule{
+		{nil, cacheGap}, {ofObjects, ofObjectsInChange}, {ofOutsiders, ofOutsidersInChange}, {bottlenecksOf, bottlenecksOfChange},
+		{explainSide, explainChange}, {nil, sharedLimits}, {servedFromCache, nil},
+		flattering(neverCold), flattering(cachedBeneath), flattering(unflushed), flattering(writeCache), {nil, concurrency},
+	}
+	anyRules = []rule{
+		{nil, confounded}, {nil, noisySides}, {caveats, caveatsOfBoth}, {scatter, nil}, {nil, waits}, {instrumentedProfile, instrumentedSide},
+		flattering(measuresMemory), {slowDespiteCache, nil}, holding(syncLatency), holding(measuresLatency), holding(depthReached), holding(flatRate),
+		{longestCall, nil}, holding(diskLoad), {machineWaits, nil}, {nextStep, nil},
+	}
+)
 
-func register(r rule) {
-	rules = append(rules, r)
-	slices.SortFunc(rules, func(a, b rule) int { return cmp.Compare(a.rank, b.rank) })
+func rules(live bool) []rule {
+	if live {
+		return slices.Concat(liveRules, anyRules)
+	}
+	return anyRules
+}
+
+// flattering is the rule for what makes a side look better than it is. A diff has it only if it is not true of the slower side too.
+func flattering(find func(*measure.Side) []Finding) rule {
+	return rule{find, func(c *compare.Comparison) []Finding {
+		if fast, slow := c.Ordered(); c.Changed() && len(find(slow)) == 0 {
+			return onSide(c, fast, find(fast))
+		}
+		return nil
+	}}
+}
+
+// holding is the rule for what holds a side of pasted output back. A diff has that of its slower side.
+func holding(find func(*measure.Side) []Finding) rule {
+	return rule{find, func(c *compare.Comparison) []Finding {
+		if _, slow := c.Ordered(); c.Changed() {
+			return onSide(c, slow, find(slow))
+		}
+		return nil
+	}}
 }
 
 // Of returns the findings of one side.
 func Of(s *measure.Side) (all []Finding) {
-	for _, r := range rules {
-		if r.side != nil && (s.Can.Live || r.imported) {
+	for _, r := range rules(s.Can.Live) {
+		if r.side != nil {
 			all = appendNew(all, r.side(s))
 		}
 	}
@@ -78,8 +110,8 @@ func Of(s *measure.Side) (all []Finding) {
 
 // OfChange returns the findings of a comparison.
 func OfChange(c *compare.Comparison) (all []Finding) {
-	for _, r := range rules {
-		if r.diff != nil && c.Obstacle == compare.Comparable && (c.Live() || r.imported) {
+	for _, r := range rules(c.Live()) {
+		if r.diff != nil && c.Obstacle == compare.Comparable {
 			all = appendNew(all, r.diff(c))
 		}
 	}
@@ -108,10 +140,6 @@ func onSide(c *compare.Comparison, s *measure.Side, found []Finding) []Finding {
 		found[i].Text = "In " + nameOf(c, s) + ": " + found[i].Text
 	}
 	return found
-}
-
-func onBothSides(c *compare.Comparison, find func(*measure.Side) []Finding) []Finding {
-	return append(onSide(c, c.Base, find(c.Base)), onSide(c, c.Next, find(c.Next))...)
 }
 
 // was adds the faster side's figure to a sentence, where there is such a side.
@@ -143,4 +171,8 @@ func savingAtMost(share float64, actions []action.Action) []action.Action {
 		}
 	}
 	return actions
+}
+
+func onBothSides(c *compare.Comparison, find func(*measure.Side) []Finding) []Finding {
+	return append(onSide(c, c.Base, find(c.Base)), onSide(c, c.Next, find(c.Next))...)
 }

@@ -16,11 +16,6 @@ import (
 
 const slowerThanSiblings = 3 // times the latency of the next slowest, beyond what like devices differ by
 
-func init() {
-	registerExplainer(65, deviceCap)
-	registerExplainer(66, slowLayer)
-}
-
 // stackCauses are the waits for a stack of devices, and the CPU time of its layers.
 var stackCauses = append([]cause.Cause{cause.Block, cause.DirtyLimit}, measure.DiskCauses...)
 

@@ -17,11 +17,6 @@ import (
 	"lull/recording"
 )
 
-func init() {
-	registerExplainer(10, cgroupLimits)
-	register(rule{rank: 210, diff: sharedLimits})
-}
-
 func limitPath(limit recording.Limit) string { return path.Join(limit.Group, limit.Name) }
 
 func describeLimit(limit recording.Limit) string {

@@ -10,8 +10,6 @@ import (
 	"lull/analyze/internal/threshold"
 )
 
-func init() { registerExplainer(5, mechanisms) }
-
 // mechanisms gives the remedies of the table for the roots that it knows.
 func mechanisms(s, _ *measure.Side) (all []Finding) {
 	for _, r := range s.Roots {

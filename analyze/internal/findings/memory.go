@@ -9,11 +9,6 @@ import (
 	"lull/recording"
 )
 
-func init() {
-	registerExplainer(30, memoryLimit)
-	registerExplainer(40, cacheThrash)
-}
-
 // tightestMemoryLimit returns the smallest limit on memory, if wanted only of those that usage met.
 func tightestMemoryLimit(s *measure.Side, met bool) (tightest *recording.Limit) {
 	for i, limit := range s.Run.Limits {

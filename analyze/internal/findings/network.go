@@ -11,8 +11,6 @@ import (
 	"lull/internal/text/units"
 )
 
-func init() { registerExplainer(75, beyondTheMachine) }
-
 // beyondTheMachine says what to do about the roots that end at a listen queue, on the network or at another machine.
 func beyondTheMachine(s, _ *measure.Side) (all []Finding) {
 	for _, r := range s.Roots {

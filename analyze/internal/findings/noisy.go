@@ -13,11 +13,6 @@ import (
 	"lull/internal/text/units"
 )
 
-func init() {
-	register(rule{rank: 600, imported: true, diff: noisySides})
-	register(rule{rank: 800, imported: true, side: scatter})
-}
-
 func scatter(s *measure.Side) []Finding {
 	spread := stats.Scatter(s.Throughputs())
 	if spread < threshold.Noticeable {

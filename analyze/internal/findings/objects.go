@@ -9,8 +9,6 @@ import (
 	"lull/analyze/internal/threshold"
 )
 
-func init() { register(rule{rank: 180, side: ofObjects, diff: ofObjectsInChange}) }
-
 // An About ties a finding to the object whose state it tells of.
 type About struct {
 	// Object is the object's label, and Reason a clause for the text of each root that Explains accepts.
@@ -20,7 +18,7 @@ type About struct {
 	Overrules []string
 }
 
-var objectFindings = []func(*measure.Side) []Finding{frozen, nagle, smallPipes, fragmented, unwritten}
+var objectFindings = []func(*measure.Side) []Finding{frozen, nagle, smallPipes, fragmented, unwritten, evicted}
 
 // ofObjects keeps the findings whose roots have a noticeable part of the time.
 func ofObjects(s *measure.Side) (all []Finding) {

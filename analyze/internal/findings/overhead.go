@@ -19,11 +19,6 @@ const (
 	leastLost        = 0.02 // of the time, samples or requests; less changes no figure that is shown
 )
 
-func init() {
-	register(rule{rank: 700, imported: true, side: caveats, diff: func(c *compare.Comparison) []Finding { return onBothSides(c, caveats) }})
-	register(rule{rank: 1000, imported: true, side: func(s *measure.Side) []Finding { return instrumented(s, "the profile") }, diff: instrumentedSide})
-}
-
 func profilerOverhead(s *measure.Side) []Finding {
 	share := measure.Overhead(s)
 	if share < leastOverhead || s.Wall < shortestProfiled {
@@ -107,3 +102,7 @@ func lostSamples(s *measure.Side) []Finding {
 		Actions: toMeasure("Record with a shorter --interval, or watch a part of the workload."),
 	}}
 }
+
+func caveatsOfBoth(c *compare.Comparison) []Finding { return onBothSides(c, caveats) }
+
+func instrumentedProfile(s *measure.Side) []Finding { return instrumented(s, "the profile") }

@@ -10,8 +10,6 @@ import (
 
 const leastTurn = 0.15 // of the wall time that each has alone; with less, overlap gains little
 
-func init() { registerExplainer(150, noOverlap) }
-
 func noOverlap(s, faster *measure.Side) []Finding {
 	takesTurns := func(o *measure.Overlap) bool { return o != nil && min(o.CPUOnly, o.DiskOnly) >= max(leastTurn, o.Both) }
 	o := s.Overlap

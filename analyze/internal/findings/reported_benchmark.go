@@ -3,25 +3,14 @@ package findings
 import (
 	"cmp"
 	"fmt"
-	"math"
 
 	"lull/analyze/cause"
-	"lull/analyze/internal/compare"
 	"lull/analyze/internal/measure"
 	"lull/analyze/internal/threshold"
 	"lull/internal/fact"
 	"lull/internal/text/units"
 	"lull/recording"
 )
-
-func init() {
-	register(rule{rank: 1010, imported: true, side: measuresMemory, diff: onlyInFaster(measuresMemory)})
-	register(rule{rank: 1015, imported: true, side: slowDespiteCache})
-	register(rule{rank: 1020, imported: true, side: syncLatency, diff: inSlowerImport(syncLatency)})
-	register(rule{rank: 1030, imported: true, side: measuresLatency, diff: inSlowerImport(measuresLatency)})
-	register(rule{rank: 1040, imported: true, side: depthReached, diff: inSlowerImport(depthReached)})
-	register(rule{rank: 1050, imported: true, side: flatRate, diff: inSlowerImport(flatRate)})
-}
 
 const (
 	// memoryLatency, in seconds, is shorter than a request to any device takes.
@@ -35,16 +24,6 @@ const (
 	// flat is the spread of a rate that something paces. A device's own wanders by more.
 	flat = 0.02
 )
-
-// inSlowerImport gives a diff what holds its slower side back.
-func inSlowerImport(find func(*measure.Side) []Finding) func(*compare.Comparison) []Finding {
-	return func(c *compare.Comparison) []Finding {
-		if _, slow := c.Ordered(); c.Changed() {
-			return onSide(c, slow, find(slow))
-		}
-		return nil
-	}
-}
 
 // couldBeCached reports whether a test ran as one in the page cache does: fast, or else always on a CPU.
 func couldBeCached(s *measure.Side) bool {
@@ -166,7 +145,7 @@ func flatRate(s *measure.Side) []Finding {
 		{cmp.Or(facts[fact.IOPS], facts[fact.DiskReads]+facts[fact.DiskWrites]), "requests a second"},
 		{s.Throughput() / (1 << 20), "MiB/s"}, {s.Throughput() / 1e6, "MB/s"},
 	} {
-		if round, ok := roundFigure(rate.value); ok {
+		if round, _ := measure.NearestRound(rate.value, flat/4); round >= 1 {
 			return []Finding{{
 				ID: "flat-rate", Figures: []Figure{{"spread", spread, inRatio}},
 				Text: fmt.Sprintf("The rate stays flat at %s %s. So round a figure looks like a cap, such as a cloud volume's, a cgroup's or the test's own.", units.Number(round), rate.unit),
@@ -174,16 +153,4 @@ func flatRate(s *measure.Side) []Finding {
 		}
 	}
 	return nil
-}
-
-// roundFigure returns the figure that a person would set as a limit, if a value is at one.
-func roundFigure(value float64) (round float64, ok bool) {
-	const within = 0.005
-	decade := math.Pow(10, math.Floor(math.Log10(value)))
-	for _, lead := range []float64{1, 1.25, 1.5, 2, 2.5, 3, 4, 5, 6, 7.5, 8, 10} {
-		if round = lead * decade; value >= 1 && math.Abs(value-round) <= within*round {
-			return round, true
-		}
-	}
-	return 0, false
 }

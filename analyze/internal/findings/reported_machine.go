@@ -13,11 +13,6 @@ import (
 	"lull/recording"
 )
 
-func init() {
-	register(rule{rank: 1110, imported: true, side: diskLoad, diff: inSlowerImport(diskLoad)})
-	register(rule{rank: 1120, imported: true, side: machineWaits})
-}
-
 const (
 	fullyBusy = 0.85 // of the time; a disk with less has idle spells to fill
 	halfBusy  = 0.5

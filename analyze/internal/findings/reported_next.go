@@ -19,11 +19,6 @@ import (
 // NextStep is the id of the finding that ends an imported report.
 const NextStep = "next-step"
 
-func init() {
-	register(rule{rank: 1060, imported: true, side: longestCall})
-	register(rule{rank: 1900, imported: true, side: nextStep})
-}
-
 // longestCall reads strace's table, whose functions are system calls.
 func longestCall(s *measure.Side) []Finding {
 	if _, traced := measure.Setting(s, "clock"); !traced || s.Can.Live || len(s.Stacks) == 0 {

@@ -17,12 +17,6 @@ const (
 	largeRequest = 128 << 10 // bytes; a larger request keeps a device busy by itself
 )
 
-func init() {
-	registerExplainer(120, smallCalls)
-	registerExplainer(130, smallRequests)
-	registerExplainer(140, shallowQueue)
-}
-
 func smallCalls(s, faster *measure.Side) []Finding {
 	calls, size := s.Activity.ReadCalls+s.Activity.WriteCalls, s.Activity.MeanCall()
 	shrank := faster != nil && size*4 <= faster.Activity.MeanCall() && faster.Work.Source != measure.SourceDevice

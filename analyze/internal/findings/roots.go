@@ -11,10 +11,6 @@ import (
 	"lull/analyze/internal/threshold"
 )
 
-func init() {
-	register(rule{rank: 190, side: ofOutsiders, diff: ofOutsidersInChange})
-}
-
 // ofSurroundings are the explainers that need no counter of the program itself.
 var ofSurroundings = []explainer{cgroupLimits, dirtyLimit, memoryLimit, cpuNeighbours, DiskNeighbours, deviceCap, slowLayer, frequentSyncs}
 

@@ -10,8 +10,6 @@ import (
 	"lull/internal/text/units"
 )
 
-func init() { registerExplainer(110, frequentSyncs) }
-
 func frequentSyncs(s, faster *measure.Side) []Finding {
 	d := s.MainDisk
 	if d == nil || s.Share(cause.Sync) < threshold.Large {

@@ -4,17 +4,11 @@ import (
 	"fmt"
 
 	"lull/analyze/cause"
-	"lull/analyze/internal/compare"
 	"lull/analyze/internal/measure"
 	"lull/analyze/internal/threshold"
 	"lull/internal/text/units"
 	"lull/recording"
 )
-
-func init() {
-	register(rule{rank: 310, side: unflushed, diff: onlyInFaster(unflushed)})
-	register(rule{rank: 320, side: writeCache, diff: onlyInFaster(writeCache)})
-}
 
 // dirtyAtEnd returns how much of what the workload wrote can still have been in memory only.
 func dirtyAtEnd(s *measure.Side) float64 {
@@ -23,7 +17,8 @@ func dirtyAtEnd(s *measure.Side) float64 {
 
 func unflushed(s *measure.Side) []Finding {
 	dirty := dirtyAtEnd(s)
-	if serves(s) || dirty < threshold.Sizeable || dirty < s.Activity.DiskWritten/4 {
+	// Only a test of writing is flattered by the cache. To a build or a server, it is the purpose.
+	if serves(s) || s.Work.Unit != recording.UnitBytes || s.Share(cause.User) > 0.5 || dirty < threshold.Sizeable || dirty < s.Activity.DiskWritten/4 {
 		return nil
 	}
 	return []Finding{{
@@ -48,14 +43,4 @@ func writeCache(s *measure.Side) []Finding {
 			d.Name, units.Amount(d.Writes.Bytes, recording.UnitBytes)),
 		Actions: toMeasure("To measure durable writes, end with fsync, or open with O_DSYNC."),
 	}}
-}
-
-// onlyInFaster finds what makes the faster side look better than it is, where that is not true of the slower.
-func onlyInFaster(find func(*measure.Side) []Finding) func(*compare.Comparison) []Finding {
-	return func(c *compare.Comparison) []Finding {
-		if fast, slow := c.Ordered(); c.Changed() && len(find(slow)) == 0 {
-			return onSide(c, fast, find(fast))
-		}
-		return nil
-	}
 }

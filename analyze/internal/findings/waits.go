@@ -17,8 +17,6 @@ const (
 	sameWithin = 1.2  // times; a count or a length within it is about the same
 )
 
-func init() { register(rule{rank: 900, imported: true, diff: waits}) }
-
 // countedWaits returns the number and the seconds of the waits, or zeros if the profile counts too few of them.
 func countedWaits(s *measure.Side) (calls, seconds float64) {
 	var all float64

@@ -3,74 +3,157 @@ package measure
 import (
 	"cmp"
 	"maps"
+	"regexp"
 	"slices"
+	"strings"
 
 	"lull/analyze/cause"
 	"lull/analyze/internal/path"
 	"lull/analyze/internal/roots"
+	"lull/analyze/internal/tally"
 	"lull/analyze/internal/threshold"
+	"lull/internal/text/units"
 	"lull/recording"
 )
 
 // A Count is how often something happened for a unit of work.
 type Count struct {
-	// What completes "12 ...". Two sides' counts are matched by it.
-	What string
+	// What completes "12 ...", and two sides' counts are matched by it. More follows the whole phrase.
+	What, More string
 	// Unit is "bytes", "seconds", or "" for a plain number.
 	Unit  string
 	Value float64
-	// Notable is the value from which it is worth a word with nothing to compare it to; 0 if it never is.
-	Notable float64
+	// Notable is true if it is worth a word with nothing to compare it to.
+	Notable bool
 	// Enough is false if the whole run has too few for a ratio to mean anything.
 	Enough bool
 }
 
+const (
+	// From these rates, what happens takes a noticeable part of a CPU whatever else the program does.
+	frequentCalls, frequentFaults = 100_000, 50_000
+	// A request that makes manyCalls to one server, or whose connection is new for manyConnections of all, has a pattern to mend.
+	manyCalls, manyConnections = 5, 0.1
+	// fewEvents is the number of system calls or faults below which starting up may have made them all.
+	fewEvents = 20 * threshold.FewRequests
+)
+
+type counter struct {
+	*Side
+	all []Count
+}
+
+func (c *counter) add(count Count, total, least float64) {
+	count.Value, count.Enough = total/c.Work.Amount, total >= least
+	c.all = append(c.all, count)
+}
+
 // CountsOf returns the counts that can bear on a root, which may be another side's. The most telling come first.
-func CountsOf(s *Side, r *roots.Root) (all []Count) {
-	add := func(what, unit string, total, least, notable float64) {
-		all = append(all, Count{what, unit, total / s.Work.Amount, notable, total >= least})
+func CountsOf(s *Side, r *roots.Root) []Count {
+	c := &counter{Side: s}
+	if c.addSockets(r); !s.Can.Live || r.Outside() || r.Beyond != 0 {
+		return c.all
 	}
-	last := s.Work.Amount / s.Repeats[len(s.Repeats)-1].Work // the Programs are of one repeat
-	manyCalls, manyConnections := 0.0, 0.0
-	if s.Work.Source == SourceRequests {
-		manyCalls, manyConnections = 5, 0.1
+	switch r.Cause {
+	case cause.Sync, cause.Write:
+		if s.MainDisk != nil {
+			c.add(Count{What: "flushes"}, s.MainDisk.BackingFlushes(), threshold.FewRequests)
+		}
+	case cause.Read:
+		c.add(Count{What: "read from disk", Unit: recording.UnitBytes}, s.Activity.DiskRead, threshold.LeastBytes)
+	case cause.GetPages:
+		faults := Count{What: "page faults", Notable: s.Activity.MinorFaults >= frequentFaults*s.Wall}
+		if slices.ContainsFunc(s.Run.Settings, func(s recording.Setting) bool { return s.Name == "huge_pages" && s.Value == "none" }) {
+			faults.More = ", and it has no huge pages"
+		}
+		c.add(faults, s.Activity.MinorFaults+s.Activity.MajorFaults, fewEvents)
 	}
+	if r.Cause.Group() == cause.GroupCPU || r.Cause == cause.Sleep {
+		c.addCalls(r)
+	}
+	if r.Cause.Group() == cause.GroupCPU {
+		c.add(Count{What: "of CPU time", Unit: "seconds"}, s.Running, threshold.LoneHiccup)
+	}
+	return c.all
+}
+
+func (c *counter) addSockets(r *roots.Root) {
+	last, perRequest := c.Work.Amount/c.Repeats[len(c.Repeats)-1].Work, c.Work.Source == SourceRequests // the Programs are of one repeat
 	for _, link := range r.Links {
-		program, calls := s.Program(link.Task), map[string]float64{}
-		for server, c := range program.Calls {
-			calls[cmp.Or(c.Server, string(server.Name))] += c.Count
+		program, calls := c.Program(link.Task), map[string]float64{}
+		for server, made := range program.Calls {
+			calls[cmp.Or(made.Server, string(server.Name))] += made.Count * last
 		}
 		for _, name := range slices.Sorted(maps.Keys(calls)) {
-			add("calls from "+link.Name+" to "+name, "", calls[name]*last, threshold.FewRequests, manyCalls)
+			c.add(Count{What: "calls from " + link.Name + " to " + name, Notable: perRequest && calls[name] >= manyCalls*c.Work.Amount}, calls[name], threshold.FewRequests)
 		}
-		if link.Queue == path.QueueToAccept || len(r.Links) == 1 && r.Cause.Group() != cause.GroupIdle {
-			add("new connections to "+link.Name, "", program.Accepted*last, threshold.FewRequests, manyConnections)
-		}
-	}
-	if !s.Can.Live || r.Outside() || r.Beyond != 0 {
-		return all
-	}
-	if d := s.MainDisk; d != nil && (r.Cause == cause.Sync || r.Cause == cause.Write) {
-		add("flushes", "", d.BackingFlushes(), threshold.FewRequests, 0)
-	}
-	if r.Cause == cause.Read {
-		add("read from disk", recording.UnitBytes, s.Activity.DiskRead, threshold.LeastBytes, 0)
-	}
-	if r.Cause == cause.GetPages {
-		add("page faults", "", s.Activity.MinorFaults+s.Activity.MajorFaults, 20*threshold.FewRequests, 0)
-	}
-	if r.Cause.Group() != cause.GroupCPU {
-		return all
-	}
-	var started float64
-	for _, thread := range s.Repeats[len(s.Repeats)-1].Ledger.Threads {
-		if thread.PID == thread.TID && thread.Start > s.Run.Slices[0].End {
-			started++
+		if accepted := program.Accepted * last; link.Queue == path.QueueToAccept || len(r.Links) == 1 && r.Cause.Group() != cause.GroupIdle {
+			c.add(Count{What: "new connections to " + link.Name, Notable: perRequest && accepted >= manyConnections*c.Work.Amount}, accepted, threshold.FewRequests)
 		}
 	}
-	add("forks", "", started*last, threshold.FewRequests, 0)
-	add("read", recording.UnitBytes, s.Activity.Read, threshold.Sizeable, 0)
-	add("reads and writes", "", s.Activity.ReadCalls+s.Activity.WriteCalls, 20*threshold.FewRequests, 0)
-	add("of CPU time", "seconds", s.Running, threshold.LoneHiccup, 0)
+}
+
+// addCalls has the most frequent system calls first. Reads and writes are told by the kernel's own counters, which are exact.
+func (c *counter) addCalls(r *roots.Root) {
+	counts, failures, transfers := map[string]float64{}, map[string]string{}, c.Activity.ReadCalls+c.Activity.WriteCalls
+	for _, call := range SystemCalls(c.Side) {
+		if counts[call.Name] = call.Count; call.Failed > call.Count/2 {
+			failures[call.Name] = ", " + units.Percent(call.Failed/call.Count) + " of them failing with " + call.Error
+		}
+	}
+	const ofTransfers = "reads and writes"
+	maps.DeleteFunc(counts, func(name string, _ float64) bool {
+		return r.Cause == cause.Sleep != strings.Contains(name, "sleep") || failures[name] == "" && transferCalls.MatchString(name)
+	})
+	if r.Cause != cause.Sleep {
+		counts[ofTransfers], failures[ofTransfers] = transfers, ", of "+units.Size(c.Activity.MeanCall())+" each"
+	}
+	for _, name := range tally.Ranked(counts) {
+		count := Count{What: name + " calls", More: failures[name], Notable: counts[name] >= frequentCalls*c.Wall}
+		if name == ofTransfers {
+			count.What = name
+		}
+		c.add(count, counts[name], map[bool]float64{true: threshold.FewRequests, false: fewEvents}[r.Cause == cause.Sleep])
+	}
+	c.add(Count{What: "read", Unit: recording.UnitBytes}, c.Activity.Read, threshold.Sizeable)
+}
+
+var transferCalls = regexp.MustCompile(`^p?(read|write)(v2?|64)?$`)
+
+// A SystemCall sums those of one name. Error is the commonest among the Failed.
+type SystemCall struct {
+	Name    string  `json:"name"`
+	Count   float64 `json:"count"`
+	Seconds float64 `json:"seconds"`
+	Failed  float64 `json:"failed,omitempty"`
+	Error   string  `json:"error,omitempty"`
+}
+
+// SystemCalls lists the workload's, with the longest total first.
+func SystemCalls(s *Side) (all []SystemCall) {
+	most := map[string]float64{}
+	for _, key := range slices.Sorted(maps.Keys(s.Objects.System)) {
+		name, failure, _ := strings.Cut(key, " ")
+		if len(all) == 0 || all[len(all)-1].Name != name {
+			all = append(all, SystemCall{Name: name})
+		}
+		call, like := &all[len(all)-1], s.Objects.System[key]
+		if call.Count, call.Seconds = call.Count+like.Count, call.Seconds+like.Seconds; failure != "" {
+			if call.Failed += like.Count; like.Count > most[name] {
+				call.Error, most[name] = failure, like.Count
+			}
+		}
+	}
+	slices.SortStableFunc(all, func(a, b SystemCall) int { return cmp.Compare(b.Seconds, a.Seconds) })
 	return all
+}
+
+// BusiestSoftIRQ returns the soft interrupt that took most of one CPU, and its share of that. The name is "" if none took much.
+func BusiestSoftIRQ(s *Side) (name, cpu string, share float64) {
+	for series, spent := range s.Counts {
+		if vector, on, named := strings.Cut(series.Of, "@"); named && series.Name == recording.TracedSoftIRQTime && spent*Nanosecond/s.Wall > max(share, threshold.Clear) {
+			name, cpu, share = vector, on, spent*Nanosecond/s.Wall
+		}
+	}
+	return name, cpu, share
 }

@@ -40,9 +40,13 @@ func (d *Disk) Took(kind RequestKind) bool { return slices.Contains(d.tracedAs, 
 
 // An Overlap splits wall time by whether the workload was on a CPU and whether its disk was busy.
 type Overlap struct {
-	Disk                             string
-	Both, CPUOnly, DiskOnly, Neither float64
-	FullThroughput                   float64
+	Disk     string  `json:"disk"`
+	Both     float64 `json:"both"`
+	CPUOnly  float64 `json:"cpu_only"`
+	DiskOnly float64 `json:"disk_only"`
+	Neither  float64 `json:"neither"`
+	// FullThroughput is what the workload would reach if the two never took turns.
+	FullThroughput float64 `json:"full_throughput"`
 }
 
 func measureDisks(s *Side) {

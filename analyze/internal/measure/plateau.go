@@ -91,7 +91,7 @@ func PlateauOf(s *Side, d *Disk) Plateau {
 	for _, unit := range []float64{1, 1 << 20, 1e6} {
 		inBytes := unit > 1
 		rate, seconds := steadyRate(full, inBytes)
-		number, digits := nearestRound(rate / unit)
+		number, digits := NearestRound(rate/unit, round)
 		if number > 0 && digits < bestDigits && (number >= leastCap || inBytes && number >= 1) {
 			best, bestDigits = Plateau{number * unit, inBytes, seconds}, digits
 		}
@@ -121,14 +121,14 @@ func steadyRate(all []window, inBytes bool) (rate, seconds float64) {
 	return amount / seconds, seconds
 }
 
-// nearestRound returns 0 unless a value is near a round number. digits is the number of those that are not trailing zeros.
-func nearestRound(value float64) (number float64, digits int) {
+// NearestRound returns 0 unless a value is within some ratio of a round number. digits is the number of those that are not trailing zeros.
+func NearestRound(value, within float64) (number float64, digits int) {
 	if value <= 0 {
 		return 0, 0
 	}
 	scale := math.Pow(10, math.Floor(math.Log10(value)))
 	for _, leading := range roundNumbers {
-		if math.Abs(value/scale-leading) <= round*leading {
+		if math.Abs(value/scale-leading) <= within*leading {
 			for digits = 1; math.Mod(math.Round(leading*100), math.Pow10(3-digits)) != 0; {
 				digits++
 			}

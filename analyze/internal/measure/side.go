@@ -141,6 +141,12 @@ func Command(run *recording.Run) string {
 	return cmp.Or(strings.Join(words, " "), run.Target)
 }
 
+// WithoutPaths blanks a command's paths, since runs often differ in their scratch folders alone.
+func WithoutPaths(command string) string {
+	program, arguments, _ := strings.Cut(command, " ")
+	return program[strings.LastIndexByte(program, '/')+1:] + " " + shell.Path.ReplaceAllString(arguments, "/")
+}
+
 // ByProcess splits the time of a cause, or with "" of all, by the name of the process that it was charged to.
 func ByProcess(s *Side, c cause.Cause) map[string]float64 {
 	seconds := map[string]float64{}

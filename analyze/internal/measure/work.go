@@ -3,6 +3,7 @@ package measure
 import (
 	"slices"
 
+	"lull/analyze/cause"
 	"lull/analyze/internal/selection"
 	"lull/analyze/internal/tally"
 	"lull/analyze/internal/threshold"
@@ -19,9 +20,10 @@ const (
 
 // Work is the measure that throughput is counted in.
 type Work struct {
-	Amount float64
-	Unit   string
-	Source string
+	Amount float64 `json:"amount"`
+	// Unit is "bytes", "ops", "requests" or "runs", and Source one of those below.
+	Unit   string `json:"unit"`
+	Source string `json:"source"`
 }
 
 // Rate writes a throughput in this measure.
@@ -68,11 +70,17 @@ func (r *Repeat) countWork(streamed float64) {
 		r.Preferred = SourceSockets
 	case device >= threshold.StartUpBytes && device > 2*asked && uncounted:
 		r.Preferred = SourceDevice
-	case significant:
+	case significant && !r.isBuild():
 		r.Preferred = sourceSyscalls
 	default:
 		r.Preferred = SourceRun
 	}
+}
+
+// isBuild reports whether a command is many programs that mostly compute. The bytes that they move are then no measure of their work.
+func (r *Repeat) isBuild() bool {
+	const manyProcesses = 16
+	return len(r.Run.Command) > 0 && len(r.processes) >= manyProcesses && r.Ledger.Causes[cause.User] > r.Ledger.Wall/2
 }
 
 func (r *Repeat) declaredWork() *recording.Work {
@@ -129,6 +137,9 @@ func chooseWork(sides ...*Side) {
 			break
 		}
 	}
+	if len(sides) == 2 && source != SourceDeclared && source != SourceRequests && didMoreForOneJob(sides[0].Repeats[0], sides[1].Repeats[0], source) {
+		source = SourceRun
+	}
 	for _, s := range sides {
 		s.Work = Work{Unit: repeats[0].Works[source].Unit, Source: source}
 		for _, r := range s.Repeats {
@@ -137,6 +148,13 @@ func chooseWork(sides ...*Side) {
 		}
 		s.Work.Amount /= float64(len(s.Repeats))
 	}
+}
+
+// didMoreForOneJob finds a command that took far longer the second time, and moved still more. Those bytes are its cost, and no gain.
+func didMoreForOneJob(base, next *Repeat, source string) bool {
+	longer := next.Ledger.Wall / base.Ledger.Wall
+	return len(base.Run.Command) > 0 && !base.Clipped && !next.Clipped && WithoutPaths(Command(base.Run)) == WithoutPaths(Command(next.Run)) &&
+		longer > threshold.FarLonger && next.Works[source].Amount > threshold.FarLonger*longer*base.Works[source].Amount
 }
 
 // turnsAreNoWork finds commands that did one job, by its bytes, in unlike numbers of turns, as a stream or a deeper pipeline does.

@@ -48,6 +48,7 @@ func (o *Object) Flags() (names []string) {
 var ConditionNames = map[recording.Condition]string{
 	recording.ConditionEmpty: "empty", recording.ConditionFull: "full", recording.ConditionWindow: "window closed",
 	recording.ConditionNagle: "held by Nagle", recording.ConditionRetransmit: "retransmitting", recording.ConditionFrozen: "frozen",
+	recording.ConditionRetry: "retried",
 }
 
 // Facts says in a few words each what explains the time that was spent on it.
@@ -76,7 +77,7 @@ func (o *Object) Facts() (facts []string) {
 	say(o.Last[recording.PropertyShared] > 0, "%s shared", units.Size(o.Last[recording.PropertyShared]))
 	say(o.Class() == ClassSocket && peer != "", "peer %s", peer)
 	say(o.Last[recording.PropertyBuffer] > 0, "buffer %s", units.Size(o.Last[recording.PropertyBuffer]))
-	for condition := recording.ConditionEmpty; condition <= recording.ConditionFrozen; condition++ {
+	for condition := recording.ConditionEmpty; condition <= recording.ConditionRetry; condition++ {
 		waits := o.Waits[condition]
 		say(waits.Count >= 1, "%s %s× (%s)", ConditionNames[condition], units.Number(waits.Count), units.Seconds(waits.Seconds))
 	}

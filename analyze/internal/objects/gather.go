@@ -12,14 +12,18 @@ import (
 
 // Add gathers the slices of one repeat, whose figures count with a weight.
 func (s *Set) Add(run *index.Run, part []recording.Slice, weight float64) {
-	if len(run.Objects) == 0 {
-		return
+	if s.System == nil {
+		s.System = map[string]Waits{}
 	}
 	var traced, all time.Duration
 	sightings := countSightings(part)
 	for i, scale := range scales(part) {
 		use := &part[i].Objects
 		traced, all = traced+use.Traced, all+part[i].Length()
+		for _, c := range use.System {
+			name, times := run.Series[c.Name].Of, weight*max(scale, 1)
+			s.System[name] = Waits{s.System[name].Count + times*float64(c.Count), s.System[name].Seconds + times*c.Time.Seconds()}
+		}
 		s.addCalls(run, use, 1, weight, run.Object)
 		if scale > 1 {
 			s.addCalls(run, use, scale-1, weight, extrapolate(run.Run, use, sightings))
@@ -34,6 +38,12 @@ func (s *Set) Add(run *index.Run, part []recording.Slice, weight float64) {
 func (s *Set) addCalls(run *index.Run, use *recording.ObjectUse, scale, weight float64, as func(recording.ObjectID) recording.Object) {
 	for _, c := range use.Calls {
 		o, times := s.object(as(c.Object), ""), weight*scale
+		if c.Call == recording.CallEvict {
+			if evictor := run.Party(c.Process); evictor.Outside && !evictor.Kernel && evictor.Name != "" {
+				tally.AddScaled(&o.Evictors, map[string]float64{evictor.Name: float64(c.Count)}, times)
+			}
+			continue
+		}
 		o.calls(c.Call).add(&Calls{
 			Count: times * float64(c.Count), Bytes: times * float64(c.Bytes), Seconds: times * c.Time.Seconds(), Longest: c.Longest.Seconds(),
 			Missed: times * float64(c.Missed), Fetched: times * float64(c.Fetched), Sequential: times * float64(c.Sequential),

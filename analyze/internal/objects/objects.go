@@ -26,6 +26,8 @@ type Object struct {
 	Peers map[string]float64
 	// Writers and Readers have the bytes of each process.
 	Writers, Readers map[string]float64
+	// Evictors counts the times that each program outside the workload took its pages from the cache.
+	Evictors map[string]float64
 	// OnPath splits the wall time whose path ends in a wait for it. That may be another program's wait.
 	OnPath map[cause.Cause]float64
 	// First and Last are the earliest and the latest reading of each property, in the last repeat.
@@ -41,7 +43,7 @@ type Calls struct {
 	Latencies                      recording.Histogram
 }
 
-// Waits totals like waits.
+// Waits totals like waits, or like system calls.
 type Waits struct{ Count, Seconds float64 }
 
 // The calls that do the same by different means.
@@ -123,6 +125,8 @@ type Set struct {
 	All []*Object
 	// Traced is the share of the time in which calls were counted. Below 1, their figures are estimates.
 	Traced float64
+	// System has the system calls by their name and error, as in "fcntl EBADF".
+	System map[string]Waits
 	byKey  map[key]*Object
 }
 
@@ -202,6 +206,7 @@ func (o *Object) absorb(file *Object) {
 		o.addWaits(condition, waits)
 	}
 	tally.AddScaled(&o.OnPath, file.OnPath, 1)
+	tally.AddScaled(&o.Evictors, file.Evictors, 1)
 }
 
 func (o *Object) addWaits(condition recording.Condition, more Waits) {

@@ -75,6 +75,8 @@ func counted(slice *recording.Slice) stretch {
 		switch all += float64(c.Count); c.Call {
 		case recording.CallRead, recording.CallWrite:
 			alike += float64(c.Count)
+		case recording.CallEvict:
+			all -= float64(c.Count)
 		case recording.CallCopyFrom: // the kernel counts some of these
 			copies += float64(c.Count)
 		}

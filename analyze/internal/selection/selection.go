@@ -17,10 +17,11 @@ import (
 
 // A Selection picks runs by label, phases by name and a window of each run. Its zero value picks all.
 type Selection struct {
-	Label    string
-	Phase    string
+	Label, Phase string
+	// From and To count from the start of each run. A To of 0 is the end.
 	From, To time.Duration
-	// Process, Unit and Thread narrow the workload.
+	// Process, Unit and Thread narrow the workload to the threads of a process, by name or id; of a systemd
+	// unit, container or cgroup; and with a name or id. Paths still lead into the others.
 	Process, Unit, Thread string
 }
 

@@ -17,6 +17,9 @@ const (
 	Sizeable     = 8 << 20  // stands out from starting up and from the machine's background writes
 )
 
+// FarLonger is how many times as long a run takes that is slower beyond any noise.
+const FarLonger = 1.5
+
 // FewRequests is the number of requests below which means say little.
 const FewRequests = 50
 

@@ -29,15 +29,16 @@ func count(r, before rootOf) string {
 		}
 		switch {
 		case !c.Enough:
-		case before.side == nil && c.Notable > 0 && c.Value >= c.Notable:
-			return "; " + figure + " " + c.What + each
+		case before.side == nil && c.Notable:
+			return "; " + figure + " " + c.What + each + c.More
 		case before.side != nil:
 			earlier, was := measure.CountsOf(before.side, r.Root), 0.0
 			if at := slices.IndexFunc(earlier, func(e measure.Count) bool { return e.What == c.What }); at >= 0 {
 				was = earlier[at].Value
 			}
-			if c.Value >= changedCount*was {
-				return "; " + figure + " " + c.What + each + " (was " + write(was*scale) + ")"
+			// A side on which no calls were counted had some all the same.
+			if c.Value >= changedCount*was && (len(before.side.Objects.System) > 0 || !strings.HasSuffix(c.What, " calls")) {
+				return "; " + figure + " " + c.What + each + " (was " + write(was*scale) + ")" + c.More
 			}
 		}
 	}

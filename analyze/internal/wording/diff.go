@@ -73,6 +73,9 @@ func verdict(c *compare.Comparison) []string {
 		return []string{fmt.Sprintf("Unclear: throughput %s %s (%s).", verb, size, figures), whyUnclear(c)}
 	}
 	lines := []string{fmt.Sprintf("Throughput %s %s: %s.", verb, size, figures)}
+	if c.Next.Work.Source == measure.SourceRun && c.Live() {
+		lines[0] = fmt.Sprintf("A run takes %s as long: %s -> %s.", factor(1+c.CostChange), units.Seconds(c.Base.Wall), units.Seconds(c.Next.Wall))
+	}
 	if !c.HasShares {
 		return lines
 	}

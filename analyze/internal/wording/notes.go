@@ -81,7 +81,7 @@ func profileNotes(c *compare.Comparison) (notes []string) {
 	}
 	var grown, shrunk []string
 	for _, row := range c.Causes {
-		if row.MaybeCutFromBase {
+		if row.UpperBound {
 			grown = append(grown, string(row.Cause))
 		} else if row.MaybeCutFromNew {
 			shrunk = append(shrunk, string(row.Cause))

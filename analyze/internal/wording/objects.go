@@ -3,6 +3,7 @@ package wording
 import (
 	"lull/analyze/cause"
 	"lull/analyze/internal/measure"
+	"lull/analyze/internal/objects"
 	"lull/analyze/internal/roots"
 	"lull/internal/text/plain"
 	"lull/internal/text/units"
@@ -26,6 +27,9 @@ func ObjectState(s *measure.Side, r *roots.Root) string {
 	}
 	trip := o.Last[recording.PropertyRoundTrip] * measure.Nanosecond
 	switch reads := o.Sum(recording.CallRead, recording.CallCopyFrom); {
+	case r.Condition() == recording.ConditionRetry:
+		sleeps := o.Waits[recording.ConditionRetry]
+		return "it is a retry: a call on " + objects.Label(named) + " is refused, and it sleeps for " + units.Seconds(sleeps.Seconds/max(sleeps.Count, 1)) + " each time"
 	case r.Condition() == recording.ConditionWindow:
 		return "the peer's window is closed, since it does not read fast enough"
 	case r.Condition() == recording.ConditionRetransmit:

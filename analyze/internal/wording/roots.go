@@ -52,8 +52,9 @@ func RootDiff(c *compare.Comparison, row compare.RootDiff) string {
 	fast, slow := c.Ordered()
 	switch {
 	case row.Serial != nil:
-		return plain.Shorten(fmt.Sprintf("%s: waiting for %s. The CPU work is the same, but %.1f threads run at once where the faster side has %.1f",
-			chain(row.Root), row.Serial.Phrase(), slow.Running/slow.Wall, fast.Running/fast.Wall), maxRootText)
+		what := map[bool]string{true: "less of the work runs in parallel", false: "waiting for " + row.Serial.Phrase()}[row.Serial.Process == ""]
+		return plain.Shorten(fmt.Sprintf("%s: %s. The CPU work is the same, but %.1f threads run at once where the faster side has %.1f",
+			chain(row.Root), what, slow.Running/slow.Wall, fast.Running/fast.Wall), maxRootText)
 	case row.Side == c.Next:
 		return rootText(rootOf{row.Root, row.Side}, rootOf{row.Base, c.Base}, row.Key == c.Roots[0].Key)
 	}
@@ -148,6 +149,9 @@ func state(s *measure.Side, r *roots.Root) string {
 			text += "other threads or processes of "
 		}
 		text += ahead.Name
+	}
+	if name, cpu, share := measure.BusiestSoftIRQ(s); name != "" && (r.Cause == cause.IRQ || strings.HasSuffix(text, "ksoftirqd/"+cpu)) {
+		text += ": the " + name + " softirq takes " + units.Percent(min(share, 1)) + " of CPU " + cpu
 	}
 	if len(r.Functions) > 0 && r.Functions[0].Share >= leadingShare {
 		first := r.Functions[0]

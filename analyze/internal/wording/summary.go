@@ -57,7 +57,9 @@ func pace(s *measure.Side, top cause.Cause, fix *action.Action) []string {
 	if s.Can.Live {
 		share, where = s.Roots[0].Seconds/s.Wall, rootsOfSide(s)
 	}
-	if share >= threshold.Noticeable && share <= nearlyAll && top != cause.Unlisted && roots.ForWork(s.Roots) == 0 {
+	// A program's own code is nothing that it could do without.
+	ownCode := s.Can.Live && s.Roots[0].Cause == cause.User
+	if share >= threshold.Noticeable && share <= nearlyAll && top != cause.Unlisted && roots.ForWork(s.Roots) == 0 && !ownCode {
 		lead := " Without that"
 		if fix != nil && fix.MaxGain > share {
 			lead, share = " With "+fix.Setting.Name+" changed", fix.MaxGain

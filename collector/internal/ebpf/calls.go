@@ -17,18 +17,21 @@ import (
 type calls struct {
 	totals    table[bpf.KernelCallKey, bpf.KernelCallTotal]
 	latencies table[bpf.KernelCallLatencyKey, uint64]
+	system    table[bpf.KernelSystemCallKey, bpf.KernelSystemCallTotal]
 }
 
 // collectCalls reads the half that the programs added to while the kernel's variable cut had the given value.
 // It must come before the ring is read, so that every key has been introduced.
 func (s *source) collectCalls(cut uint64) error {
 	s.calls.totals.reset()
+	s.calls.system.reset()
 	if s.calls.latencies.reset(); s.tracing.isQuiet() {
 		return nil
 	}
 	if err := errors.Join(
 		s.calls.totals.fill(s.hooks.Maps[[]string{bpf.KernelMapCallsEven, bpf.KernelMapCallsOdd}[cut&1]].BatchLookupAndDelete),
 		s.calls.latencies.fill(s.hooks.Maps[[]string{bpf.KernelMapCallLatenciesEven, bpf.KernelMapCallLatenciesOdd}[cut&1]].BatchLookupAndDelete),
+		s.calls.system.fill(s.hooks.Maps[[]string{bpf.KernelMapSystemCallsEven, bpf.KernelMapSystemCallsOdd}[cut&1]].BatchLookupAndDelete),
 	); err != nil {
 		return fmt.Errorf("reading a slice's calls: %w", err)
 	}
@@ -47,6 +50,7 @@ func (s *source) cutCalls(slice *recording.Slice) error {
 		from, to := max(s.Clock.At(s.tracing.since), slice.Start), min(s.Clock.At(cmp.Or(stopped, s.cut)), slice.End)
 		use.Traced = max(to-from, 1)
 		s.addCalls(use, use.Traced)
+		s.addSystemCalls(use)
 	}
 	next := cmp.Or(s.windows.plan.Window, slice.Length())
 	if s.windows.closing {

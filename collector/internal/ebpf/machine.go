@@ -74,7 +74,7 @@ func (m *machine) cutCPUs(slice *recording.Slice, lostIntervals uint64) error {
 	}
 	m.builder.Count(slice, recording.ProfilerHooks, "", inHooks)
 	count(recording.TracedIRQTime, "", 0, func(t *bpf.KernelCpuTotals) *uint64 { return &t.Irq })
-	count(recording.TracedSoftIRQTime, "", 0, func(t *bpf.KernelCpuTotals) *uint64 { return &t.Softirq })
+	m.cutSoftIRQs(slice)
 	count(recording.TimersFired, "", 0, func(t *bpf.KernelCpuTotals) *uint64 { return &t.Timers })
 	count(recording.TimerLateness, "", 0, func(t *bpf.KernelCpuTotals) *uint64 { return &t.TimerLateness })
 	lost := func(of string, more uint64, kind bpf.KernelLoss) {
@@ -86,6 +86,24 @@ func (m *machine) cutCPUs(slice *recording.Slice, lostIntervals uint64) error {
 	lost("requests", 0, bpf.KernelLossLOST_REQUESTS)
 	lost("replies", 0, bpf.KernelLossLOST_REPLIES)
 	return nil
+}
+
+// softIRQs are the kernel's, in its order.
+var softIRQs = [...]string{"HI", "TIMER", "NET_TX", "NET_RX", "BLOCK", "IRQ_POLL", "TASKLET", "SCHED", "HRTIMER", "RCU"}
+
+// cutSoftIRQs names only those that take a twentieth of a CPU, since a large machine has thousands.
+func (m *machine) cutSoftIRQs(slice *recording.Slice) {
+	var rest uint64
+	for cpu := range m.cpus {
+		for vector, name := range softIRQs {
+			if spent := advance(&m.last[cpu].Softirq[vector], m.cpus[cpu].Totals.Softirq[vector]); spent > 0 && slice.End > 0 && time.Duration(spent) >= slice.Length()/20 {
+				m.builder.Count(slice, recording.TracedSoftIRQTime, fmt.Sprint(name, "@", cpu), spent)
+			} else {
+				rest += spent
+			}
+		}
+	}
+	m.builder.Count(slice, recording.TracedSoftIRQTime, "", rest)
 }
 
 // readDisks takes the disks' figures. It comes right after the cut, since they have no halves.

@@ -23,6 +23,7 @@ const (
 	ByDevice   By = "device"
 	ByProcess  By = "process"
 	ByFunction By = "function"
+	ByCall     By = "call"
 )
 
 // Add asks for one more long table.
@@ -32,10 +33,10 @@ func (d *Detail) Add(by By) error {
 		d.Devices = true
 	case ByFunction:
 		d.Flat = true
-	case ByFile, BySocket, ByLock, ByProcess:
+	case ByFile, BySocket, ByLock, ByProcess, ByCall:
 		d.By = append(d.By, by)
 	default:
-		return fmt.Errorf("there is no table by %q: choose file, socket, lock, device, process or function", by)
+		return fmt.Errorf("there is no table by %q: choose file, socket, lock, device, process, function or call", by)
 	}
 	return nil
 }

@@ -21,6 +21,7 @@ func OfDiff(diff *analyze.Diff, detail Detail) *Document {
 	objects, matter := DiffObjects(diff)
 	d.addObjects(objects, matter, detail)
 	d.addTable(diffProcesses(diff, detail))
+	d.addSystemCalls(detail, diff.Base, diff.New)
 	d.addDevices(DiffDevices(diff), detail, diff.Base, diff.New)
 	d.addTable(phaseDiffTable(diff.Phases))
 	d.addSections(AboutDiff(diff)...)

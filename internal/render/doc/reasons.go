@@ -29,7 +29,8 @@ func Reasons(findings []analyze.Finding, checks []analyze.Check, changes []analy
 		}
 	}
 	for _, finding := range findings {
-		if !finding.RestatesRoot() {
+		// What Lull itself cost is stated with the tier.
+		if !finding.RestatesRoot() && (finding.ID != "profiler-overhead" || finding.Try != "") {
 			why = appendText(why, finding.Text)
 		}
 		if try = appendText(try, finding.Try); finding.TryIsCommand() {
@@ -47,7 +48,7 @@ func Reasons(findings []analyze.Finding, checks []analyze.Check, changes []analy
 		}
 	}
 	if !detail.All {
-		ruledOut, unknown = suspects("", ruledOut), suspects("the data cannot rule out: ", unknown)
+		ruledOut, unknown = suspects(ruledOut), nil
 	}
 	return filled([]Section{
 		{Label: Why, Items: why}, {Label: Changed, Items: changed}, {Label: Try, Items: try, Commands: commands},
@@ -69,14 +70,14 @@ func (d *Document) addReasons(reasons []Section, causes *Table) {
 }
 
 // suspects names checks in one line, without their figures.
-func suspects(lead string, checks []string) []string {
+func suspects(checks []string) []string {
 	if len(checks) == 0 {
 		return nil
 	}
 	for i, text := range checks {
 		checks[i], _, _ = strings.Cut(text, " (")
 	}
-	return []string{lead + strings.Replace(strings.Join(checks, ", "), "interrupt latency, interrupt load", "interrupts", 1)}
+	return []string{strings.Replace(strings.Join(checks, ", "), "interrupt latency, interrupt load", "interrupts", 1)}
 }
 
 // Changes describes changed settings. A list that is cut ends by saying where the rest is.
@@ -176,8 +177,7 @@ func Recorder(report *analyze.Report) string {
 		return text
 	}
 	text += "; Lull used " + units.Percent(cost.RecorderSeconds/report.WallSeconds) + " of a CPU"
-	stated := slices.ContainsFunc(report.Findings, func(f analyze.Finding) bool { return f.ID == "profiler-overhead" })
-	if cost.InlineSeconds > 0 && !stated {
+	if cost.InlineSeconds > 0 {
 		text += " and " + units.Percent(cost.InlineSeconds/report.WallSeconds) + " of the workload's time"
 	}
 	if cost.Coverage > 0 {

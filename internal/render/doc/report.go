@@ -42,6 +42,7 @@ func OfReport(report *analyze.Report, detail Detail) *Document {
 	objects, matter := ReportObjects(report)
 	d.addObjects(objects, matter, detail)
 	d.addTable(reportProcesses(report, detail))
+	d.addSystemCalls(detail, report)
 	d.addDevices(ReportDevices(report), detail, report)
 	d.addTable(overlapTable(report.Overlap))
 	d.addTable(FunctionTable(report, detail))

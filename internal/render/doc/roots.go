@@ -36,10 +36,26 @@ func Roots(roots []analyze.Root, tier recording.Tier, detail Detail) (sections [
 		}
 		sections, rest = append(sections, Section{Label: units.Percent(share), Items: []string{text}}), rest-share
 	}
+	// One chain's time may be split among many small roots.
+	if chain, share := largestChain(roots[len(sections):]); share/max(1, whole) >= 2*minRoot && rest >= 4*minRoot {
+		sections, rest = append(sections, Section{Label: units.Percent(share / max(1, whole)), Items: []string{chain + ": several smaller roots"}}), rest-share/max(1, whole)
+	}
 	if rest >= minShare/4 {
 		sections = append(sections, Section{Label: units.Percent(rest), Items: []string{"everything else"}})
 	}
 	return sections
+}
+
+// largestChain sums some roots by their chains.
+func largestChain(roots []analyze.Root) (chain string, share float64) {
+	shares := map[string]float64{}
+	for _, root := range roots {
+		name := strings.Join(root.Chain, " -> ")
+		if shares[name] += max(0, root.Share); shares[name] > share && name != "" {
+			chain, share = name, shares[name]
+		}
+	}
+	return chain, share
 }
 
 // leadWithRoots starts a document. The roots take the place of the summary's sentence about the first of them.
