@@ -190,7 +190,8 @@ static __always_inline void end_flight(struct cpu *cpu, struct flight *flight, u
 		__sync_fetch_and_add(&sum->count, 1);
 		__sync_fetch_and_add(&sum->bytes, flight->bytes);
 		__sync_fetch_and_add(&sum->latency, latency);
-		__sync_fetch_and_add(&sum->queued, queued);
+		if (queued) // the compiler turns the addition of a constant 0 into an instruction that 5.10 lacks
+			__sync_fetch_and_add(&sum->queued, queued);
 	} else {
 		cpu->totals.lost[LOST_REQUESTS]++;
 	}

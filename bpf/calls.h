@@ -111,7 +111,8 @@ static __always_inline struct call_total *count_call(struct call_key *key, struc
 	if (file && !total->state.described)
 		describe(&total->state, file, 0);
 	__sync_fetch_and_add(&total->count, 1);
-	__sync_fetch_and_add(&total->bytes, bytes);
+	if (bytes) // as in end_flight
+		__sync_fetch_and_add(&total->bytes, bytes);
 	return total;
 }
 

@@ -6,8 +6,32 @@ import (
 	"bytes"
 	"testing"
 
+	"github.com/cilium/ebpf/asm"
 	"github.com/cilium/ebpf/btf"
 )
+
+// Before Linux 5.12, addition is the only atomic operation.
+func TestNoProgramNeedsNewerAtomics(t *testing.T) {
+	spec, err := LoadKernel()
+	if err != nil {
+		t.Fatal(err)
+	}
+	additions := 0
+	for name, program := range spec.Programs {
+		for _, instruction := range program.Instructions {
+			switch op := instruction.OpCode; {
+			case op.Mode() != asm.AtomicMode:
+			case op.AtomicOp() == asm.AddAtomic:
+				additions++
+			default:
+				t.Errorf("%s has %v", name, instruction)
+			}
+		}
+	}
+	if additions == 0 {
+		t.Error("no atomic instruction was recognised")
+	}
+}
 
 func TestTheRingsLockSleepsOnlyWhereItIsAMutex(t *testing.T) {
 	holding := func(name, member string, t btf.Type) *btf.Struct {

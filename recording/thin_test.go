@@ -10,7 +10,7 @@ import (
 
 func TestMergingKnowsEveryFieldOfASlice(t *testing.T) {
 	known := strings.Fields(`Start End Unseen Times Samples Activity Requests Counts Ticks.First Ticks.Step Spans OutsideSamples
-		RequestTotals RequestSpans Listeners Objects.Traced Objects.Calls Objects.Latencies Objects.Readings`)
+		RequestTotals RequestSpans Listeners Objects.Traced Objects.Calls Objects.System Objects.Latencies Objects.Readings`)
 	var visit func(prefix string, of reflect.Type)
 	visit = func(prefix string, of reflect.Type) {
 		for field := range of.Fields() {

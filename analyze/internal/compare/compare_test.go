@@ -59,10 +59,10 @@ func TestChangesPutTheRelevantFirst(t *testing.T) {
 		TradeOff: "More readahead wastes reads and cache on random access; less slows reading in order.", MaxGain: -diff.ThroughputChange,
 	}
 	want := []analyze.Change{
-		{Key: "disk read_ahead_kb", Base: "128", New: "0", Owner: "sda", Relevant: true, Try: undo.Command, Action: undo},
-		{Key: "nice", Base: "0", New: "5"},
-		{Key: "cpu.max", Base: "unlimited", New: "25000 100000"},
-		{Key: "command", Base: "dd if=/tmp/a/data", New: "dd if=/tmp/b/data", FoldersOnly: true},
+		{Key: "disk read_ahead_kb", Base: "128", New: "0", Owner: "sda", Relevant: true, Try: undo.Command, Action: undo, Family: "readahead"},
+		{Key: "nice", Base: "0", New: "5", Family: "the priority"},
+		{Key: "cpu.max", Base: "unlimited", New: "25000 100000", Family: "the CPU quota"},
+		{Key: "command", Base: "dd if=/tmp/a/data", New: "dd if=/tmp/b/data", FoldersOnly: true, Family: "the command"},
 	}
 	if got := diff.Changes; !reflect.DeepEqual(got, want) {
 		t.Errorf("got  %+v\nwant %+v", got, want)

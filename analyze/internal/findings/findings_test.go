@@ -241,4 +241,4 @@ func TestFlushesAreSeenOnAnyLowerDevice(t *testing.T) {
 }
 
 // onlyStating lists the findings from which no advice follows.
-var onlyStating = []string{"bottleneck", "profiler-overhead"}
+var onlyStating = []string{"bottleneck", "profiler-overhead", "single-core", "concurrency"}

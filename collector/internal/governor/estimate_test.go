@@ -1,0 +1,90 @@
+package governor
+
+import (
+	"testing"
+	"time"
+
+	"lull/recording"
+)
+
+const (
+	server = recording.ThreadID(1)
+	ms     = time.Millisecond
+)
+
+// windowOfAServer is 100 ms in which a thread ran for 40 ms, and answered 1,000 requests in 100 µs each.
+func windowOfAServer() (*Estimator, *Window) {
+	builder := recording.NewBuilder(recording.Info{})
+	builder.Run.Threads = append(builder.Run.Threads, recording.Thread{Leader: server, Process: "server"})
+	w := &Window{Opened: pollOfAServer(0, 0, 0), Closed: pollOfAServer(100*ms, 1000, 40*ms)}
+	w.End = 100 * ms
+	w.Times = []recording.Time{
+		{Thread: server, State: recording.Running, Duration: 40 * ms},
+		{Thread: server, State: recording.Blocked, Wake: recording.WakeTask, Count: 900, Duration: 45 * ms},
+		{Thread: server, State: recording.Blocked, Wake: recording.WakeTimer, Count: 100, Duration: 15 * ms},
+	}
+	w.Activity = []recording.Activity{{Thread: server, CPU: 40 * ms}}
+	w.RequestTotals = []recording.RequestTotal{{Thread: server, Count: 1000, Latency: 100 * ms}}
+	return NewEstimator(builder), w
+}
+
+func pollOfAServer(at time.Duration, requests uint32, cpu time.Duration) Poll {
+	return Poll{
+		At:       at,
+		Threads:  map[recording.ThreadID]Counters{server: {Switches: requests, Sleeps: requests, Calls: 2 * uint64(requests), CPU: cpu}},
+		Segments: map[Flow]uint64{{Process: server}: uint64(requests)},
+	}
+}
+
+func TestAGapIsCountedAtItsOwnPace(t *testing.T) {
+	e, w := windowOfAServer()
+	// Without the hooks it is a quarter faster.
+	ended := pollOfAServer(time.Second, 1000+11250, 200*ms)
+	slice := recording.Slice{End: time.Second, Activity: []recording.Activity{{Thread: server, CPU: 160 * ms}}}
+	e.Estimate(&slice, w, &ended)
+
+	if slice.Unseen != 900*ms {
+		t.Errorf("%v are unseen", slice.Unseen)
+	}
+	if got := slice.RequestTotals; len(got) != 1 || got[0].Count != 12250 || (got[0].Latency-time.Second).Abs() > ms {
+		t.Errorf("the requests are %+v", got)
+	}
+	want := map[recording.Wake]time.Duration{0: 200 * ms, recording.WakeTask: 600 * ms, recording.WakeTimer: 200 * ms}
+	for _, entry := range slice.Times {
+		want[entry.Wake] -= entry.Duration
+	}
+	for wake, missing := range want {
+		if missing.Abs() > time.Microsecond {
+			t.Errorf("%v are missing from the time that %v ended, in %+v", missing, wake, slice.Times)
+		}
+	}
+}
+
+func TestAWaitThatNoWindowSawHasNoCause(t *testing.T) {
+	e, w := windowOfAServer()
+	w.Times, w.Activity[0].CPU = []recording.Time{{Thread: server, State: recording.Running, Duration: 100 * ms}}, 100*ms
+	ended := pollOfAServer(time.Second, 2000, 340*ms)
+	slice := recording.Slice{End: time.Second, Activity: []recording.Activity{{Thread: server, CPU: 300 * ms}}}
+	e.Estimate(&slice, w, &ended)
+
+	unknown := recording.Time{Thread: server, State: recording.Blocked, Count: 1, Duration: 600 * ms}
+	if len(slice.Times) != 2 || slice.Times[0] != unknown {
+		t.Errorf("the times are %+v", slice.Times)
+	}
+}
+
+func TestAStallInAGapOpensAWindow(t *testing.T) {
+	e, w := windowOfAServer()
+	for name, c := range map[string]struct {
+		after Poll
+		opens bool
+	}{
+		"the same pace": {pollOfAServer(200*ms, 2000, 80*ms), false},
+		"twice as fast": {pollOfAServer(200*ms, 3000, 120*ms), false},
+		"a stall":       {pollOfAServer(200*ms, 1010, 41*ms), true},
+	} {
+		if got := w.Changed(e.Run, &w.Closed, &c.after); got != c.opens {
+			t.Errorf("%s opens a window: %v", name, got)
+		}
+	}
+}
