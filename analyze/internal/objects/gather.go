@@ -12,18 +12,15 @@ import (
 
 // Add gathers the slices of one repeat, whose figures count with a weight.
 func (s *Set) Add(run *index.Run, part []recording.Slice, weight float64) {
-	if s.System == nil {
-		s.System = map[string]Waits{}
+	scales := scales(part)
+	if s.addSystemCalls(run, part, scales, weight); len(run.Objects) == 0 {
+		return
 	}
 	var traced, all time.Duration
 	sightings := countSightings(part)
-	for i, scale := range scales(part) {
+	for i, scale := range scales {
 		use := &part[i].Objects
 		traced, all = traced+use.Traced, all+part[i].Length()
-		for _, c := range use.System {
-			name, times := run.Series[c.Name].Of, weight*max(scale, 1)
-			s.System[name] = Waits{s.System[name].Count + times*float64(c.Count), s.System[name].Seconds + times*c.Time.Seconds()}
-		}
 		s.addCalls(run, use, 1, weight, run.Object)
 		if scale > 1 {
 			s.addCalls(run, use, scale-1, weight, extrapolate(run.Run, use, sightings))
@@ -35,6 +32,18 @@ func (s *Set) Add(run *index.Run, part []recording.Slice, weight float64) {
 }
 
 // addCalls adds each call scale times, to the object that as chooses.
+func (s *Set) addSystemCalls(run *index.Run, part []recording.Slice, scales []float64, weight float64) {
+	if s.System == nil {
+		s.System = map[string]Waits{}
+	}
+	for i, scale := range scales {
+		for _, c := range part[i].Objects.System {
+			name, times := run.Series[c.Name].Of, weight*max(scale, 1)
+			s.System[name] = Waits{s.System[name].Count + times*float64(c.Count), s.System[name].Seconds + times*c.Time.Seconds()}
+		}
+	}
+}
+
 func (s *Set) addCalls(run *index.Run, use *recording.ObjectUse, scale, weight float64, as func(recording.ObjectID) recording.Object) {
 	for _, c := range use.Calls {
 		o, times := s.object(as(c.Object), ""), weight*scale
