@@ -2,6 +2,7 @@ package browser
 
 import (
 	"bytes"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -64,17 +65,26 @@ func show(t *testing.T, base, next *recording.Recording) *tab {
 	return open(t, save(t, render(t, base, next)))
 }
 
-func TestClickingACauseShowsItsStacks(t *testing.T) {
+// selectWindow types the two ends of a side's window, in seconds.
+func (t *tab) selectWindow(side string, from, to float64) {
+	t.Helper()
+	for i, seconds := range []float64{from, to} {
+		field := fmt.Sprintf("[data-side=%q] [name=%s]", side, []string{"from", "to"}[i])
+		t.press(field, kb.End+strings.Repeat(kb.Backspace, len(evaluate[string](t, "document.querySelector(%q).value", field)))+fmt.Sprintf("%.3f", seconds)+kb.Enter)
+	}
+}
+
+func TestClickingARootShowsItsStacks(t *testing.T) {
 	page := show(t, record(good), record(bad))
 	page.wantText("h1", "78%")
-	page.click(`[data-stacks="idle.read"]`)
+	page.click(".roots button")
 	// For the bad run's 200 MB, the good one waits 22 ms.
-	page.wantText("#flame-status", "idle.read: 22.2 ms → 800 ms (+778 ms)")
+	page.wantText("#flame-status", "dd: waiting for reads", "22.2 ms → 800 ms (+778 ms)")
 	if top := evaluate[float64](page, `document.querySelector("#flame canvas").getBoundingClientRect().top`); top < 0 || top > 800 {
 		t.Errorf("the flame graph is at %v, out of sight", top)
 	}
 	page.do(chromedp.KeyEvent(strings.Repeat(kb.ArrowDown, 11)))
-	page.wantText("#flame-status", "io_schedule", "in idle.read")
+	page.wantText("#flame-status", "io_schedule", "in dd: waiting for reads")
 }
 
 func TestFlameGraphSearchesAndZooms(t *testing.T) {
@@ -98,21 +108,22 @@ func TestFlameGraphSearchesAndZooms(t *testing.T) {
 		page.do(chromedp.MouseClickXY(canvas.X+across*canvas.Width, canvas.Y+30))
 	}
 	clickSecondRow(0.9)
-	page.wantText("#flame-status", "cpu.copy: 200 ms, 20%")
+	page.wantText("#flame-status", "copying data", "200 ms, 20%")
 	clickSecondRow(0.1) // it now fills the row
-	page.wantText("#flame-status", "cpu.copy")
+	page.wantText("#flame-status", "copying data")
 	page.press("#flame canvas", kb.Escape)
 	clickSecondRow(0.1)
-	page.wantText("#flame-status", "idle.read")
+	page.wantText("#flame-status", "waiting for reads")
 }
 
-func TestLedgerFollowsTheWindow(t *testing.T) {
+func TestRootsAndStacksFollowTheWindow(t *testing.T) {
 	page := show(t, record(turning), nil)
-	page.wantText(".window", "2 s at 550 MB/s", "idle.read 45%")
+	page.wantText(".window", "2 s at 550 MB/s", "45%dd: waiting for reads")
 	plot := page.place(".u-over")
 	y := plot.Y + plot.Height/2
 	page.do(chromedp.DragAndDropXY(plot.X+0.6*plot.Width, y, plot.X+0.9*plot.Width, y, 3))
-	page.wantText(".window", "600 ms at 200 MB/s", "idle.read 80%", "--from 1.2 --to 1.8")
+	page.wantText(".window", "600 ms at 200 MB/s", "80%dd: waiting for reads", "--from 1.2 --to 1.8")
+	page.wantText("#flame-status", "all: 600 ms")
 	if !evaluate[bool](page, `[...document.querySelectorAll(".u-select")].every(shade => shade.offsetWidth > 100 && shade.offsetHeight > 20)`) {
 		t.Error("not every chart shades the window")
 	}
@@ -120,9 +131,20 @@ func TestLedgerFollowsTheWindow(t *testing.T) {
 	page.wantText(".sides", "CPU 0: 20%", "nvme0q1: 8.01k/s", "nvme0n1: 80%")
 
 	page.press("[name=from]", kb.End+strings.Repeat(kb.Backspace, 3)+"0"+kb.Tab+"1"+kb.Enter)
-	page.wantText(".window", "1 s at 900 MB/s", "cpu.copy 90%")
+	page.wantText(".window", "1 s at 900 MB/s", "90%dd: copying data")
+	page.press(".window button", kb.Enter)
+	page.wantText("#flame-status", "copying data", "900 ms, 90%")
 	page.do(chromedp.MouseClickXY(plot.X+50, page.place(".u-over").Y+10, chromedp.ClickCount(2)))
 	page.wantText(".window", "All: 2 s")
+	page.wantText("#flame-status", "copying data", "1.1 s, 55%")
+}
+
+func TestADiffsWindowsCompareAtEqualWork(t *testing.T) {
+	page := show(t, record(turning), record(turning))
+	page.selectWindow("base", 0, 1)
+	page.selectWindow("new", 1, 2)
+	page.click(`[data-side="new"] .window button`)
+	page.wantText("#flame-status", "waiting for reads", "22.2 ms → 800 ms")
 }
 
 func TestChoosingAPhaseShowsItsAnswer(t *testing.T) {

@@ -13,18 +13,18 @@ import (
 // minLedgerShare is the share of the wall time under which causes are folded into one row.
 const minLedgerShare = 0.01
 
-func causeRow(c cause.Cause, reports ...*analyze.Report) row {
+func causeRow(c cause.Cause) row {
 	if c == "" {
 		return row{Label: "other", Hint: "all the smaller causes"}
 	}
-	return row{Label: string(c), Hint: c.Meaning(), Cause: c, Stacks: slices.ContainsFunc(reports, hasStacks)}
+	return row{Label: string(c), Hint: c.Meaning(), Cause: c}
 }
 
-func ledgerChart(report *analyze.Report) *chart {
-	c := &chart{Title: "Where the time went", Whole: stacked(report.Ledger, 1), ValueHeading: "time", NoteHeading: "share"}
+func ledgerChart(report side) *chart {
+	c := &chart{Title: "Where " + report.whole() + " went", Whole: stacked(report.Ledger, 1), ValueHeading: "time", NoteHeading: "share"}
 	add := func(entry analyze.Entry) {
-		r := causeRow(entry.Cause, report)
-		r.Value, r.Note, r.Spans = units.Seconds(entry.Seconds), units.Percent(entry.Share), bar(entry.Share, entry.Cause)
+		r := causeRow(entry.Cause)
+		r.Value, r.Note, r.Spans = units.Seconds(entry.Seconds*report.open()), units.Percent(entry.Share), bar(entry.Share, entry.Cause)
 		r.Strong = len(c.Rows) == 0
 		c.Rows = append(c.Rows, r)
 	}
@@ -66,7 +66,7 @@ func changeChart(diff *analyze.Diff) *chart {
 	return waterfall(diff, causes)
 }
 
-// waterfall steps from the base's throughput to the new one, a cause at a time.
+// waterfall steps from the base's throughput or latency to the new one, a cause at a time.
 func waterfall(diff *analyze.Diff, causes []analyze.CauseDiff) *chart {
 	c := &chart{Title: "Where the throughput went", NoteHeading: "of the loss"}
 	if diff.ThroughputChange > 0 {
@@ -78,13 +78,17 @@ func waterfall(diff *analyze.Diff, causes []analyze.CauseDiff) *chart {
 	if diff.New.Work.Unit == "runs" {
 		c.Title, from, to, format = "How the time of a run changed", diff.Base.WallSeconds, diff.New.WallSeconds, units.Seconds
 	}
+	if diff.ByLatency {
+		c.Title, from, to, format = "How the mean latency changed", diff.Base.Requests.Mean, diff.New.Requests.Mean, units.Seconds
+		c.NoteHeading = "share"
+	}
 	end := func(name string, value float64) row {
 		return row{Label: name, Value: format(value), Spans: bar(value, ""), Strong: true}
 	}
 	c.Rows = append(c.Rows, end("base", from))
 	level := from
 	for i, step := range causes {
-		r, change := causeRow(step.Cause, diff.Base, diff.New), step.Share*(to-from)
+		r, change := causeRow(step.Cause), step.Share*(to-from)
 		r.Value, r.Note, r.Strong = "+"+format(change), units.Percent(step.Share), i == 0
 		if change < 0 {
 			r.Value = "−" + format(math.Abs(change))
@@ -109,7 +113,7 @@ func costChart(diff *analyze.Diff, causes []analyze.CauseDiff) *chart {
 	scale := doc.DiffScale(diff)
 	c := &chart{Title: "What the work cost, in " + scale.Unit, Caption: pairCaption, ValueHeading: "base", NoteHeading: "new"}
 	for _, cost := range causes {
-		r := causeRow(cost.Cause, diff.Base, diff.New)
+		r := causeRow(cost.Cause)
 		r.Value, r.Note, r.Spans = scale.Format(cost.BaseCost), scale.Format(cost.NewCost), pair(cost.BaseCost, cost.NewCost, cost.Cause)
 		c.Rows = append(c.Rows, r)
 	}

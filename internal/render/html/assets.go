@@ -20,7 +20,7 @@ import (
 var assets embed.FS
 
 // scripts are ES modules, each after those that it imports.
-var scripts = []string{"data.js", "dom.js", "format.js", "tree.js", "flame.js", "plots.js", "timeline.js", "main.js"}
+var scripts = []string{"data.js", "dom.js", "format.js", "window.js", "tree.js", "flame.js", "plots.js", "timeline.js", "main.js"}
 
 func asset(name string) string {
 	content, err := fs.ReadFile(assets, "assets/"+name)
@@ -73,7 +73,8 @@ var layout = sync.OnceValue(func() *template.Template {
 })
 
 func (p *page) write(w io.Writer) error {
-	p.Title, p.Data.Causes = p.Views[0].Headline, causeStyles()
+	p.Title = p.Views[0].Headline
+	p.addFlames()
 	var content bytes.Buffer
 	if err := layout().Execute(&content, p); err != nil {
 		return err

@@ -22,9 +22,8 @@ type chart struct {
 type row struct {
 	Label, Hint string
 	Value, Note string
-	// Cause marks the label with its colour. With Stacks, the row is a button that shows them.
-	Cause  cause.Cause
-	Stacks bool
+	// Cause marks the label with its colour.
+	Cause cause.Cause
 	// View makes the row a button that shows the view with this index.
 	View   string
 	Strong bool

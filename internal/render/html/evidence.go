@@ -9,16 +9,13 @@ import (
 
 	"lull/analyze"
 	"lull/analyze/stats"
-	"lull/internal/render/doc"
 	"lull/internal/text/units"
 	"lull/recording"
 )
 
-// maxLinks and maxThreads bound the rows of each side.
-const maxLinks, maxThreads = 8, 8
-
 // addEvidence adds the pictures that one side, or both, can fill, and says why the others are missing.
-func (v *view) addEvidence(sides ...side) {
+func (v *view) addEvidence() {
+	sides := v.sides
 	imported := slices.ContainsFunc(sides, func(s side) bool { return s.Tier == recording.TierImported })
 	traced := !slices.ContainsFunc(sides, func(s side) bool { return s.Tier != recording.TierEBPF })
 	// why picks the reason for a gap: the input, the tier, or else the workload itself.
@@ -42,11 +39,12 @@ func (v *view) addEvidence(sides ...side) {
 	add(overlapChart(sides), noDisk)
 	add(histogram("Request sizes", sides, func(d analyze.Disk) []analyze.Bucket { return d.Sizes }, units.Size), noDisk)
 	add(histogram("Request latency", sides, func(d analyze.Disk) []analyze.Bucket { return d.Latencies }, units.Seconds), noDisk)
-	add(chainChart(sides), why("no wait for another process was seen."))
-	add(repeatsChart(sides), "there is only one run. --repeat makes more.")
-	if c := threadChart(sides); len(c.Rows) > len(sides) {
-		v.Evidence = append(v.Evidence, c)
+	if v.Waits == nil {
+		v.Missing = append(v.Missing, "Who waits for whom: "+why("no task that others waited for has "+units.Percent(minWait)+" of "+v.WaitsOf+"."))
+	} else {
+		v.Main.Caption = strings.TrimSpace("Causes end at the workload's edge, where roots go on into the programs that it waits for. " + v.Main.Caption)
 	}
+	add(repeatsChart(sides), "there is only one run. --repeat makes more.")
 }
 
 // compareRow has a bar and a figure for one value, or for a base and a new one.
@@ -137,36 +135,6 @@ func (s side) suffix() string {
 		return ""
 	}
 	return " (" + s.name + ")"
-}
-
-func chainChart(sides []side) *chart {
-	c := &chart{Title: "Chain of waits", Caption: "Each process waited for the one after its arrow.", ValueHeading: "time", NoteHeading: "share", Wordy: true}
-	for _, s := range sides {
-		for _, link := range s.Chain[:min(maxLinks, len(s.Chain))] {
-			share := link.Seconds / s.WallSeconds
-			c.Rows = append(c.Rows, row{
-				Label: link.Waiter + " → " + doc.Waker(link), Hint: string(link.Cause) + s.suffix(), Spans: bar(share, link.Cause),
-				Value: units.Seconds(link.Seconds), Note: units.Percent(share),
-			})
-		}
-	}
-	return c.fit(1)
-}
-
-func threadChart(sides []side) *chart {
-	c := &chart{Title: "Threads", Caption: "Each thread's own time, before its waits are followed.", NoteHeading: "weight", Wordy: true}
-	for _, s := range sides {
-		for _, thread := range s.Threads[:min(maxThreads, len(s.Threads))] {
-			if thread.Weight < minLedgerShare {
-				continue
-			}
-			c.Rows = append(c.Rows, row{
-				Label: doc.ThreadName(thread), Hint: fmt.Sprint("tid ", thread.TID, s.suffix()),
-				Spans: stacked(thread.Ledger, 1), Note: units.Percent(thread.Weight),
-			})
-		}
-	}
-	return c.fit(1)
 }
 
 func repeatsChart(sides []side) *chart {

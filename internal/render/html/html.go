@@ -35,14 +35,20 @@ type page struct {
 	// Missing says why the timeline, or a part of it, is left out.
 	Missing []string
 	Data    pageData
+
+	names *names
+	// partPaths holds the stacks of the timelines, which have so many points in all.
+	partPaths []path
+	points    int
 }
 
 // pageData is what the scripts get. assets/data.js declares the same types.
 type pageData struct {
-	Causes    []causeStyle `json:"causes"`
-	Names     []string     `json:"names"`
-	Flames    []*flame     `json:"flames"` // one for each view, or null
-	Timelines []*timeline  `json:"timelines"`
+	Names []string `json:"names"`
+	// Colors has that of each root, by its index in Names.
+	Colors    map[int]string `json:"colors"`
+	Flames    []*flame       `json:"flames"` // one for each view, or null
+	Timelines []*timeline    `json:"timelines"`
 }
 
 // Write writes the page of base or, if next is not nil, of the change from
@@ -64,8 +70,25 @@ func Write(w io.Writer, base, next *recording.Recording, options Options) error 
 	return p.write(w)
 }
 
+// slowestShare of the requests get roots of their own, unless the options say otherwise.
+const slowestShare = 0.01
+
+// withSlowest runs an analysis that asks for the slowest requests, if there are any. Only the analysis can tell for sure.
+func withSlowest[T any](options analyze.Options, rec *recording.Recording, analyse func(analyze.Options) (T, error)) (T, error) {
+	counted := slices.ContainsFunc(rec.Runs, func(run *recording.Run) bool {
+		return slices.ContainsFunc(run.Slices, func(slice recording.Slice) bool { return len(slice.RequestTotals) > 0 })
+	})
+	if asking := options; counted && options.Slowest == 0 {
+		asking.Slowest = slowestShare
+		if result, err := analyse(asking); err == nil {
+			return result, nil
+		}
+	}
+	return analyse(options)
+}
+
 func explain(rec *recording.Recording, options analyze.Options) (*page, error) {
-	report, err := analyze.Explain(rec, options)
+	report, err := withSlowest(options, rec, func(options analyze.Options) (*analyze.Report, error) { return analyze.Explain(rec, options) })
 	if err != nil {
 		return nil, err
 	}
@@ -75,66 +98,77 @@ func explain(rec *recording.Recording, options analyze.Options) (*page, error) {
 			p.showLadder(steps)
 		}
 	}
-	p.addTimeline("", rec, options.Base, report)
-	return p, nil
+	return p, p.addTimeline(sideOf("", report), rec, options.Base)
 }
 
 func compare(base, next *recording.Recording, options analyze.Options) (*page, error) {
-	diff, err := analyze.Compare(base, next, options)
+	diff, err := withSlowest(options, next, func(options analyze.Options) (*analyze.Diff, error) { return analyze.Compare(base, next, options) })
 	if err != nil {
 		return nil, err
 	}
 	p := diffPage(diff)
-	for _, side := range []struct {
-		name      string
-		rec       *recording.Recording
-		selection analyze.Selection
-		report    *analyze.Report
-	}{{"base", base, options.Base, diff.Base}, {"new", next, options.New, diff.New}} {
+	for i, s := range sidesOf(diff) {
+		rec, selection := []*recording.Recording{base, next}[i], []analyze.Selection{options.Base, options.New}[i]
 		// The sides of a diff with phases are one phase, and the timeline shows them all.
 		if len(diff.Phases) > 0 {
-			whole := analyze.Options{Base: side.selection, Work: options.Work, Timeline: true}
-			if side.report, err = analyze.Explain(side.rec, whole); err != nil {
+			whole, err := analyze.Explain(rec, analyze.Options{Base: selection, Work: options.Work, Timeline: true})
+			if err != nil {
 				return nil, err
 			}
+			s = sideOf(s.name, whole)
 		}
-		p.addTimeline(side.name, side.rec, side.selection, side.report)
+		if err := p.addTimeline(s, rec, selection); err != nil {
+			return nil, err
+		}
 	}
 	return p, nil
 }
 
 func reportPage(report *analyze.Report) *page {
-	p, names := &page{}, newNames()
+	p := &page{names: newNames()}
 	for _, part := range append([]*analyze.Report{report}, report.Phases...) {
-		p.addView(reportView(part), names.flameOf(part))
+		p.addView(reportView(p.names, part))
 	}
 	if len(report.Phases) > 0 {
 		p.Views[0].Name = "all phases"
 		p.Phases = phaseChart(report.Phases, p.viewOf)
 	}
-	p.Data.Names = names.list
 	return p
 }
 
 func diffPage(diff *analyze.Diff) *page {
-	p, names := &page{}, newNames()
+	p := &page{names: newNames()}
 	// The top level repeats one of the phases.
 	parts := append([]*analyze.Diff{diff}, slices.DeleteFunc(slices.Clone(diff.Phases), func(phase *analyze.Diff) bool { return phase.Name == diff.Name })...)
 	for _, part := range parts {
-		p.addView(diffView(part), names.flameOfDiff(part))
+		p.addView(diffView(p.names, part))
 	}
 	if len(parts) > 1 {
 		p.Phases = phaseDiffChart(diff.Phases, p.viewOf)
 	}
-	p.Data.Names = names.list
 	return p
 }
 
-func (p *page) addView(v *view, f *flame) {
-	if f == nil {
+func (p *page) addView(v *view) {
+	if !slices.ContainsFunc(v.sides, side.hasStacks) {
 		v.Missing = append(v.Missing, "Flame graph: the input has no stacks.")
 	}
-	p.Views, p.Data.Flames = append(p.Views, v), append(p.Data.Flames, f)
+	p.Views = append(p.Views, v)
+}
+
+// addFlames comes last, since the first view's flame also holds the stacks of the timelines.
+func (p *page) addFlames() {
+	p.Data.Flames = make([]*flame, len(p.Views))
+	for i, v := range p.Views {
+		switch paths := p.names.wholePaths(v.sides); {
+		case paths == nil:
+		case i == 0:
+			p.Data.Flames[i] = p.names.merge(append(paths, p.partPaths...), v.sides, p.points)
+		default:
+			p.Data.Flames[i] = p.names.merge(paths, v.sides, 0)
+		}
+	}
+	p.Data.Names, p.Data.Colors = p.names.list, p.names.colors
 }
 
 // viewOf returns the index of a phase's view, as text for a button; "" if it has none.

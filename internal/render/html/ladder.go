@@ -42,6 +42,7 @@ func (p *page) showLadder(l *ladder.Ladder) {
 	}
 	first := p.Views[0]
 	first.Name, first.Main, first.Evidence, first.Missing, p.Phases = "the ladder", c.fit(0), nil, nil, nil
+	first.Roots, first.Waits = nil, nil
 	first.Caveats = nil // they would repeat the skipped steps
 	first.say(l.Summary, sections)
 }

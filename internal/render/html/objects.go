@@ -12,28 +12,12 @@ import (
 const chartedObjects = 10
 
 // addObjects draws the time of the first objects, and lists every one's calls and facts.
-func (v *view) addObjects(objects []doc.ObjectRow, _ int) {
+func (v *view) addObjects(objects []doc.ObjectRow) {
 	c := &chart{Title: "Files, sockets and locks", NoteHeading: "time", Wordy: true, Caption: "The time in calls on each or in waits for it, summed over threads."}
 	var listed []string
 	estimated := false
 	for _, object := range objects {
-		parts := []string{object.Facts(), object.Last().Mount}
-		for _, call := range object.CallNames() {
-			var figures []string
-			for _, heading := range []string{"calls", "bytes", "time", "median", "p99", "longest"} {
-				if figure := object.CallFigure(call, heading); figure != "" {
-					figures = append(figures, heading+" "+strings.ReplaceAll(figure, "->", "→"))
-				}
-			}
-			parts = append(parts, call+": "+strings.Join(figures, ", "))
-		}
-		line := object.Last().Name
-		for _, part := range parts {
-			if part != "" {
-				line += "; " + part
-			}
-		}
-		listed, estimated = append(listed, line), estimated || object.Last().Estimated
+		listed, estimated = append(listed, objectLine(object)), estimated || object.Last().Estimated
 		if len(c.Rows) < chartedObjects {
 			c.Rows = append(c.Rows, objectRow(object))
 		}
@@ -47,6 +31,27 @@ func (v *view) addObjects(objects []doc.ObjectRow, _ int) {
 	if len(objects) > 0 {
 		v.Evidence, v.Objects = append(v.Evidence, c.fit(0)), listed
 	}
+}
+
+// objectLine gives an object's name, facts and calls.
+func objectLine(object doc.ObjectRow) string {
+	parts := []string{object.Facts(), object.Last().Mount}
+	for _, call := range object.CallNames() {
+		var figures []string
+		for _, heading := range []string{"calls", "bytes", "time", "median", "p99", "longest"} {
+			if figure := object.CallFigure(call, heading); figure != "" {
+				figures = append(figures, heading+" "+strings.ReplaceAll(figure, "->", "→"))
+			}
+		}
+		parts = append(parts, call+": "+strings.Join(figures, ", "))
+	}
+	line := object.Last().Name
+	for _, part := range parts {
+		if part != "" {
+			line += "; " + part
+		}
+	}
+	return line
 }
 
 func objectRow(sides []*analyze.Object) row {

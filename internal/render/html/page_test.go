@@ -80,7 +80,7 @@ func TestPageReadsWithoutScripts(t *testing.T) {
 	diff := rendertest.Diff()
 	diff.Base.Throughputs, diff.New.Throughputs = []float64{670e6, 680e6, 690e6}, []float64{180e6, 184e6, 188e6}
 	text := regexp.MustCompile(`(?s)<script.*?</script>|<style.*?</style>`).ReplaceAllString(written(t, diffPage(diff)), "")
-	order := []string{"<h1", "Throughput fell 73%", "−411 MB/s", "Not it", "read_ahead_kb 1024", "<pre>echo 1024", "take turns", "Chain of waits", "jbd2/nvme0n1-8 (outside)", "Repeats"}
+	order := []string{"<h1", "Throughput fell 73%", "−411 MB/s", "Not it", "read_ahead_kb 1024", "<pre>echo 1024", "take turns", "Repeats"}
 	for _, part := range order {
 		var found bool
 		if _, text, found = strings.Cut(text, part); !found {
@@ -106,7 +106,7 @@ func TestMissingViewsSayWhy(t *testing.T) {
 		}
 		text := written(t, p)
 		wantParts(t, text, "Flame graph: the input has no stacks.")
-		if strings.Contains(text, `data-stacks="`) || len(p.Views[0].Evidence) > 0 {
+		if strings.Contains(text, `data-root="`) || len(p.Views[0].Evidence) > 0 {
 			t.Errorf("%s: the page offers what it does not have", tier)
 		}
 	}
@@ -139,18 +139,18 @@ func TestPolicyAllowsThePagesOwnCodeAlone(t *testing.T) {
 func TestHeadlineIsTheAnswer(t *testing.T) {
 	report, diff := rendertest.Report(), rendertest.Diff()
 	report.Summary = []string{"Throughput was 184 MB/s.", "64% is idle. It could reach 511 MB/s."}
-	if v := reportView(report); v.Lead != "Throughput was 184 MB/s" || v.Headline != "64% is idle" || !slices.Equal(v.Summary, []string{"It could reach 511 MB/s."}) {
+	if v := reportView(newNames(), report); v.Lead != "Throughput was 184 MB/s" || v.Headline != "64% is idle" || !slices.Equal(v.Summary, []string{"It could reach 511 MB/s."}) {
 		t.Errorf("got %q, %q, %q", v.Lead, v.Headline, v.Summary)
 	}
 	diff.Summary = append([]string{"Only read is slower:"}, diff.Summary...)
-	if v := diffView(diff); v.Lead != "Only read is slower:" || !strings.HasPrefix(v.Headline, "Throughput fell") {
+	if v := diffView(newNames(), diff); v.Lead != "Only read is slower:" || !strings.HasPrefix(v.Headline, "Throughput fell") {
 		t.Errorf("got %q, %q", v.Lead, v.Headline)
 	}
 }
 
 func TestHistogramKeepsAnEvenScaleAndALoneSide(t *testing.T) {
 	// Only the new side used a disk.
-	evidence := diffView(rendertest.Diff()).Evidence
+	evidence := diffView(newNames(), rendertest.Diff()).Evidence
 	c := evidence[slices.IndexFunc(evidence, func(c *chart) bool { return c.Title == "Request latency" })]
 	var got []string
 	for _, r := range c.Rows {
@@ -161,12 +161,8 @@ func TestHistogramKeepsAnEvenScaleAndALoneSide(t *testing.T) {
 	}
 }
 
-func TestAdviceInWordsStandsUnderItsFinding(t *testing.T) {
+func TestAdviceHasAHeading(t *testing.T) {
 	report := rendertest.Report()
 	report.Findings = []analyze.Finding{{Text: "Others ran.", Try: "Move them."}}
-	text := written(t, reportPage(report))
-	wantParts(t, text, "<li>Others ran. <small>Move them.</small></li>")
-	if strings.Contains(text, "<h2>Try") {
-		t.Error("Try is left empty")
-	}
+	wantParts(t, written(t, reportPage(report)), "<li>Others ran.</li>", "<h2>Try</h2><p>Move them.</p>")
 }

@@ -2,6 +2,7 @@ package html
 
 import (
 	"cmp"
+	"encoding/hex"
 	"fmt"
 	"strings"
 
@@ -28,23 +29,20 @@ var colors = map[cause.Cause]string{
 // unplaced is the colour of time that belongs to no family.
 const unplaced = "#8b9198"
 
-type causeStyle struct {
-	Name    cause.Cause `json:"name"`
-	Meaning string      `json:"meaning"`
-	Color   string      `json:"color"`
-}
-
-func causeStyles() (styles []causeStyle) {
-	for _, c := range cause.All() {
-		styles = append(styles, causeStyle{c, c.Meaning(), cmp.Or(colors[c], unplaced)})
+// shade returns the colour of the nth root with one cause. Later ones are paler or darker, in turn.
+func shade(c cause.Cause, n int) string {
+	mixes := []struct{ toward, part float64 }{{0, 0}, {255, 0.45}, {0, 0.3}, {255, 0.22}, {0, 0.15}}
+	rgb, _ := hex.DecodeString(cmp.Or(colors[c], unplaced)[1:])
+	for i, mix := 0, mixes[n%len(mixes)]; i < len(rgb); i++ {
+		rgb[i] = byte(float64(rgb[i])*(1-mix.part) + mix.toward*mix.part)
 	}
-	return styles
+	return "#" + hex.EncodeToString(rgb)
 }
 
 func causeRules() string {
 	var rules strings.Builder
-	for _, style := range causeStyles() {
-		fmt.Fprintf(&rules, "[data-cause=%q] { --cause: %s; }\n", style.Name, style.Color)
+	for _, c := range cause.All() {
+		fmt.Fprintf(&rules, "[data-cause=%q] { --cause: %s; }\n", c, shade(c, 0))
 	}
 	return rules.String()
 }

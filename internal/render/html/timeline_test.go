@@ -13,23 +13,19 @@ import (
 	"lull/test/rendertest"
 )
 
-func TestLongTimelineKeepsItsSums(t *testing.T) {
-	report := &analyze.Report{}
-	for i := range 5000 {
-		if start := float64(i); i < 1000 || i >= 2000 {
-			report.Timeline = append(report.Timeline, analyze.Point{Start: start, End: start + 1, Work: start, Ledger: []analyze.Entry{{Cause: "idle.read", Seconds: 1}}})
-		}
+func TestALongRunWithAGapKeepsItsSums(t *testing.T) {
+	rec := rendertest.Recording("dd", rendertest.Stretch{Slices: 2000, Waiting: 0.1}, rendertest.Stretch{Slices: 3000, Waiting: 0.8})
+	rec.Runs[0].Slices = slices.Delete(rec.Runs[0].Slices, 1000, 2000)
+	p, err := explain(rec, analyze.Options{Timeline: true})
+	if err != nil {
+		t.Fatal(err)
 	}
-	line := newTimeline(report)
-	var work, waited float64
-	for i, throughput := range line.Throughput {
-		length := line.Edges[i+1] - line.Edges[i]
-		work, waited = work+float64(throughput)*length, waited+float64(line.Ledger[0].Values[i])*length
+	line := p.Data.Timelines[0]
+	work, waited := float64(line.Measures[0].sum()), float64(line.Roots[0].sum())
+	if len(line.Wall) > maxPoints+2 || math.Abs(waited-250) > 0.1 || !near(work/1e9, 150) {
+		t.Errorf("%d points hold %v s of %s and %v work", len(line.Wall), waited, line.Roots[0].Name, work)
 	}
-	if len(line.Throughput) > maxPoints || !near(waited, 4000) || !near(work, 999*500+6999*1500) {
-		t.Errorf("%d points hold %v s and %v work", len(line.Throughput), waited, work)
-	}
-	if gap := slices.Index(line.Edges, 1000); gap < 0 || line.Edges[gap+1] != 2000 || line.Ledger[0].Values[gap] != 0 {
+	if gap := slices.Index(line.Edges, 100); gap < 0 || line.Edges[gap+1] != 200 || line.Wall[gap] != 0 {
 		t.Error("the gap is not left empty")
 	}
 }
@@ -92,7 +88,16 @@ func TestNoShareOfARealRunPassesTheWhole(t *testing.T) {
 			t.Fatal(err)
 		}
 		for _, timeline := range p.Data.Timelines {
-			for _, chart := range append(timeline.Panels, panel{Title: "Ledger", Kind: "share", Lines: timeline.Ledger}) {
+			for i, wall := range timeline.Wall {
+				var sum figure
+				for _, root := range timeline.Roots {
+					sum += root.Values[i]
+				}
+				if !timeline.OfRequests && math.Abs(float64(sum-wall)) > 0.001*float64(wall) {
+					t.Errorf("%s: the roots of a point of %v s sum to %v s", filepath.Base(path), wall, sum)
+				}
+			}
+			for _, chart := range timeline.Panels {
 				for _, l := range chart.Lines {
 					if checked++; chart.Kind == "share" && slices.Max(l.Values) > 1.001 {
 						t.Errorf("%s: %s of %s reaches %.2f", filepath.Base(path), chart.Title, l.Name, slices.Max(l.Values))

@@ -13,8 +13,11 @@ import (
 type view struct {
 	Name    string
 	Verdict string // of a comparison
-	// Roots has a section for each, labelled with its share.
-	Roots []doc.Section
+	Roots   []rootRow
+	Facts   []rootFacts
+	// Waits is the picture of who waits for whom, and WaitsOf names the whole that its shares are of.
+	Waits   []*wait
+	WaitsOf string
 	// Lead stands above the Headline, and Summary under it.
 	Lead, Headline string
 	Summary        []string
@@ -24,47 +27,88 @@ type view struct {
 	Reasons, Checks, Caveats []doc.Section
 	// Suspect is true if the first change bears on the top cause.
 	Suspect bool
-	// Advice holds what to try about a finding, by the finding's text.
-	Advice   map[string]string
+	// Requests tells of the slowest and the typical ones. Stalls has a line for each, of which the first few are shown at once.
+	Requests []doc.Section
+	Stalls   []stallList
 	Evidence []*chart
 	About    []doc.Section
 	// Objects has a line for each file, socket and lock.
 	Objects []string
 	// Missing has a line for each picture that the input cannot fill.
 	Missing []string
+
+	sides []side
 }
 
 // A side is one report of a view. Its name is "" if it is the only one.
 type side struct {
 	name string
 	*analyze.Report
+	// ofRequests is true if its shares are of the time of its requests.
+	ofRequests bool
 }
 
-func reportView(report *analyze.Report) *view {
-	all := doc.Detail{All: true}
-	v := &view{Name: report.Name, Subject: report.Subject, Main: ledgerChart(report)}
-	v.say(report.Summary, doc.Reasons(report.Findings, report.Checks, nil, all))
-	v.Roots = doc.Roots(report.Roots, report.Tier, doc.Detail{})
-	// For one run the answer is the top cause, and its throughput only sets the scene.
-	if len(v.Summary) > 0 && v.Lead == "" && len(report.Ledger) > 0 && report.Ledger[0].Cause != cause.Unsplit {
+func sideOf(name string, report *analyze.Report) side {
+	return side{name, report, report.Requests != nil && report.Requests.Role == "server" && report.Work.Source == "requests"}
+}
+
+func sidesOf(diff *analyze.Diff) []side {
+	return []side{{"base", diff.Base, diff.ByLatency}, {"new", diff.New, diff.ByLatency}}
+}
+
+// open is the factor that turns the ledger's seconds, which sum to the wall time, into those that its shares are of.
+func (s side) open() float64 {
+	if s.ofRequests {
+		return s.Requests.Open
+	}
+	return 1
+}
+
+func (s side) whole() string {
+	if s.ofRequests {
+		return "the requests' time"
+	}
+	return "the wall time"
+}
+
+func reportView(n *names, report *analyze.Report) *view {
+	all, only := doc.Detail{All: true}, sideOf("", report)
+	v := &view{Name: report.Name, Subject: report.Subject, Main: ledgerChart(only), sides: []side{only}}
+	d := doc.OfReport(report, doc.Detail{})
+	v.say(d.Summary, doc.Reasons(report.Findings, report.Checks, nil, all))
+	objects, _ := doc.ReportObjects(report)
+	v.addRoots(n, d, report.Roots, objects)
+	v.Waits, v.WaitsOf = waitsOf(n, report.Roots, only), only.whole()
+	// Without roots the answer is the top cause, and the throughput only sets the scene.
+	if v.Roots == nil && len(v.Summary) > 0 && v.Lead == "" && len(report.Ledger) > 0 && report.Ledger[0].Cause != cause.Unsplit {
 		v.Lead = v.Headline
 		v.Headline, v.Summary = firstSentence(v.Summary)
 	}
-	v.advise(report.Findings)
-	v.addRequests(side{"", report})
+	v.addRequests()
 	v.addReportFunctions(report)
-	v.addObjects(doc.ReportObjects(report))
+	v.addObjects(objects)
 	v.addDevices(doc.ReportDevices(report))
-	v.addEvidence(side{"", report})
+	v.addEvidence()
 	v.About = doc.Evidence(report)
 	v.addAbout(doc.AboutReport(report, all))
 	return v
 }
 
-func diffView(diff *analyze.Diff) *view {
-	v := &view{Name: diff.Name, Verdict: diff.Verdict, Subject: diff.New.Subject, Main: changeChart(diff)}
-	v.say(diff.Summary, doc.Reasons(diff.Findings, diff.Checks, diff.Changes, doc.Detail{All: true}))
-	v.Roots = doc.Roots(doc.ChangeRoots(diff), diff.Tier, doc.Detail{})
+func diffView(n *names, diff *analyze.Diff) *view {
+	v := &view{Name: diff.Name, Verdict: diff.Verdict, Subject: diff.New.Subject, Main: changeChart(diff), sides: sidesOf(diff)}
+	d := doc.OfDiff(diff, doc.Detail{})
+	v.say(d.Summary, doc.Reasons(diff.Findings, diff.Checks, diff.Changes, doc.Detail{All: true}))
+	objects, _ := doc.DiffObjects(diff)
+	roots := doc.ChangeRoots(diff)
+	v.addRoots(n, d, roots, objects)
+	switch base, next := v.sides[0], v.sides[1]; {
+	case roots == nil:
+		v.Waits, v.WaitsOf = waitsOf(n, next.Roots, next), next.whole()+" on the new side"
+	case diff.Verdict == analyze.Faster:
+		v.Waits, v.WaitsOf = waitsOf(n, roots, base), "the gain, along the base's chains"
+	default:
+		v.Waits, v.WaitsOf = waitsOf(n, roots, next), "the loss"
+	}
 	// A long list of changes would push the answer off the screen, so it goes last.
 	if at := slices.IndexFunc(v.Reasons, func(s doc.Section) bool { return s.Label == doc.Changed }); at >= 0 {
 		if brief := doc.Changes(diff.Changes, doc.Detail{}, "under Details"); !slices.Equal(brief, v.Reasons[at].Items) {
@@ -72,18 +116,16 @@ func diffView(diff *analyze.Diff) *view {
 			v.Reasons[at].Items = brief
 		}
 	}
-	v.advise(diff.Findings)
 	// A setting that bears on the top cause, and the command that undoes it, are what a reader acts on.
 	if v.Suspect = len(diff.Changes) > 0 && diff.Changes[0].Relevant; v.Suspect && v.Reasons[0].Label == doc.Why {
 		v.Reasons = append(v.Reasons[1:], v.Reasons[0])
 	}
-	sides := []side{{"base", diff.Base}, {"new", diff.New}}
-	v.addRequests(sides...)
+	v.addRequests()
 	v.addDiffFunctions(diff)
-	v.addObjects(doc.DiffObjects(diff))
+	v.addObjects(objects)
 	v.addDevices(doc.DiffDevices(diff))
-	v.addEvidence(sides...)
-	for _, s := range sides {
+	v.addEvidence()
+	for _, s := range v.sides {
 		for _, section := range doc.Evidence(s.Report) {
 			section.Label += ", " + s.name
 			v.About = append(v.About, section)
@@ -94,7 +136,7 @@ func diffView(diff *analyze.Diff) *view {
 }
 
 func (v *view) say(summary []string, sections []doc.Section) {
-	v.Lead, v.Headline, v.Summary, v.Roots, v.Reasons, v.Checks = "", "", nil, nil, nil, nil
+	v.Lead, v.Headline, v.Summary, v.Reasons, v.Checks = "", "", nil, nil, nil
 	if len(summary) > 1 && strings.HasSuffix(summary[0], ":") {
 		v.Lead, summary = summary[0], summary[1:]
 	}
@@ -107,24 +149,6 @@ func (v *view) say(summary []string, sections []doc.Section) {
 		} else {
 			v.Checks = append(v.Checks, section)
 		}
-	}
-}
-
-// advise moves advice in words next to its finding, and leaves the commands under Try.
-func (v *view) advise(findings []analyze.Finding) {
-	at := slices.IndexFunc(v.Reasons, func(s doc.Section) bool { return s.Label == doc.Try })
-	if at < 0 {
-		return
-	}
-	v.Advice = map[string]string{}
-	try := &v.Reasons[at]
-	for _, finding := range findings {
-		if i := slices.Index(try.Items, finding.Try); i >= 0 && !try.HasCommand(finding.Try) {
-			v.Advice[finding.Text], try.Items = finding.Try, slices.Delete(try.Items, i, i+1)
-		}
-	}
-	if len(try.Items) == 0 {
-		v.Reasons = slices.Delete(v.Reasons, at, at+1)
 	}
 }
 

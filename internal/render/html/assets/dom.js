@@ -56,3 +56,11 @@ export function onWidth(element, callback) {
     requestAnimationFrame(callback);
   }).observe(element);
 }
+
+/**
+ * Keeps a text that follows the pointer from shrinking again, which would move what the pointer is over.
+ * @param {HTMLElement} element
+ */
+export function keepHeight(element) {
+  element.style.minHeight = `${element.offsetHeight}px`;
+}

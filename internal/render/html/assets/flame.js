@@ -1,22 +1,23 @@
 import { colorOf } from "./data.js";
-import { canvasFont, find, onWidth, themeColor } from "./dom.js";
+import { canvasFont, find, keepHeight, onWidth, themeColor } from "./dom.js";
 import { formatPercent, formatSeconds } from "./format.js";
 import { Tree } from "./tree.js";
 
 /** @typedef {{node: number, depth: number, x: number, width: number, color: string}} Box */
 
 const rowHeight = 20;
-const narrowestBox = 0.75;
+const narrowestBox = 2;
 const narrowestLabel = 26;
 
-/** The flame graph, drawn from the root down, with its search and zoom. */
+/** The flame graph, drawn from the top down, with its search and zoom. */
 export class FlameGraph {
   section = find("#flame", HTMLElement);
   canvas = find("#flame canvas", HTMLCanvasElement);
   modes = find("#flame-mode", HTMLSelectElement);
   query = find("#flame-search", HTMLInputElement);
   reset = find("#flame-reset", HTMLButtonElement);
-  tree = new Tree({ depth: [], name: [], new: [], tick: 0 });
+  status = find("#flame-status", HTMLElement);
+  tree = new Tree({ depth: [], name: [], new: [], tick: 0, ofRequests: false });
   /** @type {Box[]} */
   boxes = [];
   zoomed = 0;
@@ -45,22 +46,29 @@ export class FlameGraph {
     return this.tree.flame.base ? /** @type {import("./tree.js").Mode} */ (this.modes.value) : "new";
   }
 
-  /** @param {import("./data.js").Flame | null} flame */
+  get whole() {
+    return this.tree.flame.ofRequests ? "requests' time" : "wall time";
+  }
+
+  /**
+   * Keeps the zoom if only the times differ from those shown.
+   * @param {import("./data.js").Flame | null} flame
+   */
   show(flame) {
     this.section.hidden = !flame;
     if (!flame) return;
+    const zoomed = flame.depth === this.tree.flame.depth ? this.zoomed : 0;
     this.tree = new Tree(flame);
     this.modes.hidden = !flame.base;
-    this.zoom(0);
+    this.zoom(zoomed);
   }
 
-  /** @param {string} cause */
-  showCause(cause) {
+  /** @param {number} root its index in the names */
+  showRoot(root) {
     if (this.section.hidden) return;
-    const node = this.tree.children(0, "change").find((child) => this.tree.name(child) === cause) ?? 0;
+    const node = this.tree.children(0, "change").find((child) => this.tree.flame.name[child] === root) ?? 0;
     if (this.tree[this.mode][node] === 0) this.modes.value = "change";
     this.zoom(node);
-    this.section.scrollIntoView();
     this.canvas.focus({ preventScroll: true });
   }
 
@@ -113,10 +121,11 @@ export class FlameGraph {
     const figures =
       mode === "change"
         ? `${time(tree.base[node])} → ${time(tree.new[node])} (${this.growth(node)})`
-        : `${time(tree[mode][node])}, ${formatPercent(tree[mode][node] / tree[mode][0])} of the wall time`;
+        : `${time(tree[mode][node])}, ${formatPercent(tree[mode][node] / (tree[mode][0] || 1))} of the ${this.whole}`;
     const path = tree.path(node);
-    const cause = path.length > 2 ? `, in ${tree.name(path[1])}` : "";
-    find("#flame-status", HTMLElement).textContent = `${tree.name(node)}: ${figures}${cause}`;
+    const root = path.length > 2 ? `, in ${tree.name(path[1])}` : "";
+    this.status.textContent = `${tree.name(node)}: ${figures}${root}`;
+    keepHeight(this.status);
   }
 
   /** @param {number} node */
@@ -133,14 +142,14 @@ export class FlameGraph {
     const { tree, mode } = this;
     const path = tree.path(this.zoomed);
     const scale = width / tree[mode][this.zoomed];
-    const boxes = path.map((node, depth) => ({ node, depth, x: 0, width, color: colorOf(depth > 0 ? tree.name(path[1]) : "") }));
+    const boxes = path.map((node, depth) => ({ node, depth, x: 0, width, color: colorOf(depth > 0 ? tree.flame.name[path[1]] : -1) }));
     for (let at = path.length - 1; at < boxes.length; at++) {
       const parent = boxes[at];
       let { x } = parent;
       for (const node of tree.children(parent.node, mode)) {
         const width = tree[mode][node] * scale;
         if (width < narrowestBox) break;
-        boxes.push({ node, depth: parent.depth + 1, x, width, color: parent.depth > 0 ? parent.color : colorOf(tree.name(node)) });
+        boxes.push({ node, depth: parent.depth + 1, x, width, color: parent.depth > 0 ? parent.color : colorOf(tree.flame.name[node]) });
         x += width;
       }
     }
@@ -173,8 +182,8 @@ export class FlameGraph {
     }
 
     const side = mode === "base" ? "base" : "new";
-    const matched = found.outermost.reduce((sum, node) => sum + tree[side][node], 0) / tree[side][0];
-    const verdict = found.outermost.length > 0 ? `Matches hold ${formatPercent(matched)} of the ${tree.flame.base ? `${side} ` : ""}wall time.` : "Nothing matches.";
+    const matched = found.outermost.reduce((sum, node) => sum + tree[side][node], 0) / (tree[side][0] || 1);
+    const verdict = found.outermost.length > 0 ? `Matches hold ${formatPercent(matched)} of the ${tree.flame.base ? `${side} ` : ""}${this.whole}.` : "Nothing matches.";
     find("#flame-matches", HTMLElement).textContent = this.wanted && verdict;
     find("#flame-key", HTMLElement).textContent = mode === "change" ? "The solid part of a box is time added; an underlined part is time saved." : "";
     this.describe(this.cursor);
@@ -192,7 +201,7 @@ export class FlameGraph {
     const inner = width > 3 ? width - 1 : width;
     const change = this.mode === "change";
     const grown = change ? (tree.new[node] - tree.base[node]) / tree.change[node] : 1;
-    pen.fillStyle = dimmed ? colorOf("") : color;
+    pen.fillStyle = dimmed ? colorOf(-1) : color;
     pen.globalAlpha = dimmed ? 0.12 : 0.18;
     pen.fillRect(x, y, inner, rowHeight - 1);
     pen.globalAlpha = dimmed ? 0.08 : 0.5;

@@ -1,6 +1,7 @@
 import { colorOf } from "./data.js";
-import { canvasFont, make, themeColor } from "./dom.js";
-import { formatNumber, formatPercent, formatRate, formatScaled } from "./format.js";
+import { canvasFont, keepHeight, make, themeColor } from "./dom.js";
+import { formatNumber, formatPercent, formatRate, formatScaled, formatSeconds } from "./format.js";
+import { TimeWindow } from "./window.js";
 
 /** @typedef {import("./data.js").Timeline} Timeline */
 /** @typedef {import("./data.js").Panel} Panel */
@@ -23,30 +24,33 @@ export class Plot {
   /**
    * @param {Timeline} timeline
    * @param {Panel} panel
-   * @param {{top: number, first: boolean, onSelect: (from: number, to: number) => void}} options
+   * @param {{range: [number, number], first: boolean, onSelect: (from: number, to: number) => void}} options
    */
-  constructor(timeline, panel, { top, first, onSelect }) {
+  constructor(timeline, panel, { range, first, onSelect }) {
     this.timeline = timeline;
     this.panel = panel;
     this.first = first;
     const { edges } = timeline;
+    /** The time that each point's value is a mean over. */
+    this.weights = timeline.panels.includes(panel) ? timeline.wall.map((wall, point) => (wall > 0 ? edges[point + 1] - edges[point] : 0)) : timeline.wall;
     const axis = { stroke: () => themeColor("faint"), font: canvasFont(11), ticks: { show: false }, grid: { stroke: () => themeColor("line"), width: 1 } };
-    const stacked = panel.kind === "ledger";
+    const { stacked } = panel;
+    const logarithmic = panel.kind === "latency";
     const series = panel.lines.map((_, at) => this.style(at));
-    const columns = stacked ? cumulate(panel.lines) : panel.lines.map((line) => line.values);
+    const columns = stacked ? cumulate(panel.lines) : panel.lines.map((line) => line.values.map((value) => (logarithmic && value <= 0 ? null : value)));
     // The tallest band is drawn first, and the others over it.
     if (stacked) [series, columns].forEach((list) => list.reverse());
     const timed = stacked || panel === timeline.panels.at(-1);
     this.chart = new uPlot(
       {
         width: 300,
-        height: (stacked ? 124 : panel.kind === "work" ? 96 : 60) + (timed ? 16 : 0),
-        padding: [first && timeline.phases.length > 0 ? 18 : 6, 10, timed ? 0 : 6, 0],
+        height: (stacked ? 124 : panel.kind === "work" || logarithmic ? 96 : 60) + (timed ? 16 : 0),
+        padding: [first && timeline.phases.length > 0 ? 18 : 6, 20, timed ? 0 : 6, 0],
         legend: { show: false },
-        scales: { x: { time: false }, y: { range: [0, top] } },
+        scales: { x: { time: false }, y: { range, distr: logarithmic ? 3 : 1 } },
         axes: [
           { ...axis, size: timed ? 22 : 0, gap: 4, values: (_, ticks) => ticks.map((tick) => (timed ? `${Number(tick.toFixed(3))} s` : "")) },
-          { ...axis, size: 68, gap: 4, splits: [0, top], values: () => ["0", this.format(top, true)] },
+          { ...axis, size: 68, gap: 4, splits: range, filter: (_, splits) => splits, values: () => range.map((value) => (value === 0 ? "0" : this.format(value, true))) },
         ],
         series: [{}, ...series],
         cursor: { y: false, points: { show: false }, drag: { x: true, y: false, setScale: false }, sync: { key: `side ${timeline.side}`, setSeries: false, filters: { pub: (type) => type === "mousemove" || type === "mouseleave" } } },
@@ -82,7 +86,7 @@ export class Plot {
 
   /** @param {number} at */
   color(at) {
-    return this.panel.kind === "ledger" ? colorOf(this.panel.lines[at].name) : lineColors[at % lineColors.length];
+    return this.panel.stacked ? colorOf(this.panel.lines[at].root ?? -1) : lineColors[at % lineColors.length];
   }
 
   /**
@@ -92,7 +96,7 @@ export class Plot {
   style(at) {
     const shape = { paths: uPlot.paths.stepped?.({ align: 1 }), points: { show: false } };
     const color = this.color(at);
-    if (this.panel.kind === "ledger") return { ...shape, fill: color, width: 0 };
+    if (this.panel.stacked) return { ...shape, fill: color, width: 0 };
     return { ...shape, stroke: color, width: 1.5, dash: lineDashes[at % lineDashes.length], fill: this.panel.lines.length === 1 ? `${color}26` : undefined };
   }
 
@@ -102,9 +106,11 @@ export class Plot {
    */
   format(value, brief) {
     const { kind } = this.panel;
-    if (kind === "share" || kind === "ledger") return formatPercent(value);
+    const unit = this.timeline.measures.at(0)?.unit ?? "";
+    if (kind === "share") return formatPercent(value);
+    if (kind === "latency") return value > 0 ? formatSeconds(value) : "–";
     if (kind === "number") return formatNumber(Number(value.toFixed(2)));
-    if (kind === "work" && (!brief || this.timeline.unit === "bytes")) return formatRate(value, this.timeline.unit);
+    if (kind === "work" && (!brief || unit === "bytes")) return formatRate(value, unit);
     return formatScaled(value, ["/s", "k/s", "M/s", "G/s"]);
   }
 
@@ -117,19 +123,27 @@ export class Plot {
     const time = left < 0 ? NaN : this.chart.posToVal(left, "x");
     const point = edges.findIndex((edge) => edge > time) - 1;
     const [from, to] = point < 0 ? (this.window?.map((edge) => edges.indexOf(edge)) ?? [0, edges.length - 1]) : [point, point + 1];
-    const entries = this.panel.lines.map((line, at) => ({ at, name: line.name, value: integrate(line.values, edges, from, to) / (edges[to] - edges[from]) }));
-    if (entries.length > longestLegend || this.panel.kind === "ledger") entries.sort((a, b) => b.value - a.value);
-    const items = entries.slice(0, longestLegend).map(({ at, name, value }) => {
+    const { kind, stacked, lines } = this.panel;
+    const entries = lines.map((line, at) => ({ at, name: line.name, value: meanOf(line.values, this.weights, from, to) }));
+    if (kind === "work") entries[0].value = new TimeWindow(this.timeline, from, to).throughput(this.timeline.measures[0]);
+    // Percentiles have no mean.
+    const known = kind !== "latency" || to - from === 1;
+    const total = stacked && kind === "number" ? `: ${this.format(entries.reduce((sum, entry) => sum + entry.value, 0), false)} in all` : "";
+    if (entries.length > longestLegend || stacked) entries.sort((a, b) => b.value - a.value);
+    // The other roots are listed under their chart.
+    const items = entries.slice(0, stacked ? 1 : longestLegend).map(({ at, name, value }) => {
       const key = make("i", {});
       key.style.background = this.color(at);
-      return make("span", {}, key, `${name && `${name}: `}${this.format(value, false)}`);
+      return make("span", {}, key, known ? `${name && `${name}: `}${this.format(value, false)}` : name);
     });
     const phase = this.timeline.phases.find(({ start, end }) => start <= time && time < end);
     const place = this.first && point >= 0 ? `at ${time.toFixed(2)} s${phase ? `, in ${phase.name}` : ""}` : "";
-    this.legend.replaceChildren(make("b", {}, this.panel.title), ...items, make("span", {}, place));
+    this.legend.replaceChildren(make("b", {}, this.panel.title + total), ...items, make("span", {}, place));
+    keepHeight(this.legend);
   }
 
   fit() {
+    this.legend.style.minHeight = "";
     this.chart.setSize({ width: this.element.clientWidth, height: this.chart.height });
   }
 
@@ -143,16 +157,16 @@ export class Plot {
 }
 
 /**
- * Sums value times length over the points from one edge up to another.
+ * Averages the points from one edge up to another.
  * @param {number[]} values
- * @param {number[]} edges
+ * @param {number[]} weights
  * @param {number} from
  * @param {number} to
  */
-export function integrate(values, edges, from, to) {
-  let sum = 0;
-  for (let point = from; point < to; point++) sum += values[point] * (edges[point + 1] - edges[point]);
-  return sum;
+function meanOf(values, weights, from, to) {
+  let [sum, weight] = [0, 0];
+  for (let point = from; point < to; point++) [sum, weight] = [sum + values[point] * weights[point], weight + weights[point]];
+  return weight > 0 ? sum / weight : 0;
 }
 
 /** @param {import("./data.js").Line[]} lines */

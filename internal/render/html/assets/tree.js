@@ -2,7 +2,7 @@ import { data } from "./data.js";
 
 /** @typedef {"change" | "new" | "base"} Mode */
 
-/** A flame's nodes, with the totals and links that drawing needs. Node 0 is the root. */
+/** A flame's nodes, with the totals and links that drawing needs. Node 0 is the top, and its children are the roots. */
 export class Tree {
   /** @param {import("./data.js").Flame} flame */
   constructor(flame) {
@@ -52,7 +52,7 @@ export class Tree {
   }
 
   /**
-   * Lists the nodes from the root down to a node.
+   * Lists the nodes from the top down to a node.
    * @param {number} node
    */
   path(node) {
@@ -62,12 +62,12 @@ export class Tree {
   }
 
   /**
-   * Finds the outermost nodes whose names hold a text, so that no time counts twice.
+   * Finds the outermost nodes whose names hold a text, so that no time counts twice. A root's name is a sentence, and is passed over.
    * @param {string} text
    */
   search(text) {
     const wanted = text.toLowerCase();
-    const names = data.names.map((name) => wanted !== "" && name.toLowerCase().includes(wanted));
+    const names = data.names.map((name, id) => wanted !== "" && !(id in data.colors) && name.toLowerCase().includes(wanted));
     const outermost = [];
     for (let node = 1; node < this.end[0]; ) {
       const matches = names[this.flame.name[node]];
