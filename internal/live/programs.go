@@ -20,6 +20,8 @@ const (
 	mostAlike = 3
 	// A process is followed from leastWeight, or from one request in a slice, until it has been below that for quietFor.
 	leastWeight, quietFor = 0.002, time.Minute
+	// Short-lived ones, which any script starts, are followed from leastIfBrief.
+	leastIfBrief = 0.02
 	// ShortLife is the age below which a process is over before it can be followed, and so goes with those of its name.
 	ShortLife = 1500 * time.Millisecond
 	// After a first burst, so many are taken up in a second.
@@ -73,7 +75,7 @@ func (p *programs) follow(run *recording.Run, slice *recording.Slice, began time
 	for _, key := range slices.SortedFunc(maps.Keys(candidates), func(a, b programKey) int {
 		return cmp.Compare(candidates[b].Weight(seconds), candidates[a].Weight(seconds))
 	}) {
-		if c := candidates[key]; p.followed[key] == nil && p.credit >= 1 && c.leader != nil && busy(c) && p.makeRoom(key, candidates, seconds, began) {
+		if c := candidates[key]; p.followed[key] == nil && p.credit >= 1 && c.leader != nil && busy(c) && (key.pid != 0 || c.Weight(seconds) >= leastIfBrief) && p.makeRoom(key, candidates, seconds, began) {
 			s := newSurroundings(c.leader.PID, slice.End)
 			s.program = recording.Program{Outsider: recording.Outsider{PID: key.pid}, Process: recording.Name(key.name), Cgroup: recording.Name(key.cgroup)}
 			p.followed[key], p.credit = s, p.credit-1

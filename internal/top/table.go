@@ -80,7 +80,7 @@ func (c *candidate) dormant() bool { return c.Engaged()+c.Served.Open+c.Called.O
 type View struct {
 	// ByProcess gives the processes of a unit, a container or a server a row each.
 	ByProcess bool
-	// Past is true for a window of the history, whose processes count though they have ended.
+	// Past is true for a window of the history, whose processes count though they ended before its last slice.
 	Past bool
 	// Whole has every row explained anew, for windows that do not follow each other.
 	Whole bool
@@ -151,7 +151,7 @@ func (t *Table) candidates(run *recording.Run, view View) map[subject]*candidate
 			add(subject{program: leader.Process}, id)
 		case brief:
 			young[id] = subject{program: leader.Process}
-		case leader.End == 0 || view.Past:
+		case leader.End == 0 || leader.End > run.Slices[len(run.Slices)-1].Start || view.Past:
 			add(subject{pid: leader.PID}, id)
 		}
 	}

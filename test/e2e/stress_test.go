@@ -175,7 +175,7 @@ func TestStressLongSliceKeepsItsSamples(t *testing.T) {
 
 func TestStressSeveralLullsBesideTheDaemon(t *testing.T) {
 	need.Root(t)
-	daemon := daemontest.New(t, "watch: {tier: ebpf, step: 500ms}\nincidents: {programs: 0}").Start()
+	daemon := daemontest.New(t, "watch: {tier: ebpf, step: 500ms, budget: 100%}\nincidents: {programs: 0}").Start()
 	var outputs []string
 	var running []*process
 	for n := 1; n <= 3; n++ {
