@@ -29,10 +29,29 @@ func (r *Run) Thin(length time.Duration) *Run {
 				coarsest = rest[count].Ticks
 			}
 		}
-		run.Slices = append(run.Slices, c.folded(fewerTicks(r.merge(rest[:count], open, origin), origin)))
+		merged := fewerTicks(r.merge(rest[:count], open, origin), origin)
+		merged.Times = fewerPeers(merged.Times, merged.Length())
+		run.Slices = append(run.Slices, c.folded(merged))
 		rest = rest[count:]
 	}
 	return run
+}
+
+// fewerPeers shortens a long list. An entry of under a thousandth of its slice no longer names its peer, nor ready time the wait before it.
+func fewerPeers(times []Time, length time.Duration) []Time {
+	const mostTimes, slight = 1000, 1000
+	if len(times) <= mostTimes {
+		return times
+	}
+	for i := range times {
+		// An entry of no length is a birth.
+		if t := &times[i]; t.Duration > 0 && t.Duration < length/slight && t.Flags&(Open|Resumed) == 0 {
+			if t.Peer = 0; t.State == Waking || t.State == Queued || t.State == Handoff {
+				t.Stack, t.Object = 0, 0
+			}
+		}
+	}
+	return sumRows(times, Time.kind, func(sum, t *Time) bool { return addCount(&sum.Count, t.Count) && addTimes(&sum.Duration, t.Duration) })
 }
 
 // fewerTicks bounds a slice of many threads or requests, each of whose ticks is that many samples.

@@ -91,6 +91,16 @@ func TestBriefThreadsAreFoldedUnlessTheyHoldATick(t *testing.T) {
 	}
 }
 
+func TestThinningKeepsOnlyThePeersThatMatter(t *testing.T) {
+	b := NewBuilder(Info{})
+	slice := Slice{End: time.Minute, Times: []Time{{Thread: b.Thread(Thread{Name: "db"}), State: Queued, Peer: b.Thread(Thread{Name: "hog"}), Duration: time.Second}}}
+	for range 2000 {
+		slice.Times = append(slice.Times, Time{Thread: 1, State: Queued, Peer: b.Thread(Thread{}), Count: 1, Duration: time.Millisecond})
+	}
+	b.Run.Slices = []Slice{slice}
+	assertEqual(t, []Time{slice.Times[0], {Thread: 1, State: Queued, Count: 2000, Duration: 2 * time.Second}}, b.Run.Thin(time.Minute).Slices[0].Times)
+}
+
 func TestAWaitReachesBackAcrossWindowsWhoseTimesCountFromElsewhere(t *testing.T) {
 	var joiner Joiner
 	for i, start := range []time.Duration{time.Hour, 0} {

@@ -126,7 +126,7 @@ func TestOldHistoryIsThinnedAndThenDropped(t *testing.T) {
 	p.record(3*3600, 0)
 	p.tidy(1 << 30)
 	reader := must(Stored(p.dir))
-	const room = 128 << 10
+	const room = 256 << 10
 	p.tidy(room)
 	// The reader listed files that are gone by now.
 	wantSeconds(t, reader, at(600), at(660), 60, "slices of up to 1m0s")
@@ -136,6 +136,13 @@ func TestOldHistoryIsThinnedAndThenDropped(t *testing.T) {
 	if state := p.State(); state.Disk > room || state.Disk != must(Stored(p.dir)).State().Disk {
 		t.Errorf("%+v", state)
 	}
+	p.tidy(100 << 10)
+	wantSeconds(t, p.History, at(2*3600), at(2*3600+60), 60, "slices of up to 10s")
+	if err := p.Tidy(p.Context(), Bounds{Age: 24 * time.Hour, Disk: 12 << 10}, p.End()); err != nil {
+		t.Fatal(err)
+	}
+	wantSeconds(t, p.History, at(3600+660), at(3600+720), 600, "slices of up to 10m0s")
+	p.record(1200, 0)
 	p.tidy(0)
 	if since := p.State().Since; !since.Equal(p.End().Add(-15 * time.Minute)) {
 		t.Errorf("with no room, the history begins at %v", since)

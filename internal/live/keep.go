@@ -23,10 +23,14 @@ type Bounds struct {
 	Memory int64
 }
 
-// thinnings are the stages of a segment. One that has outgrown its quarter of the disk hands its oldest period on to the next.
-var thinnings = []struct{ from, to, period time.Duration }{
-	{0, 10 * time.Second, 10 * time.Minute},
-	{10 * time.Second, time.Minute, time.Hour},
+// thinnings are the stages of a segment. One that has outgrown its share of the disk hands its oldest period on to the next.
+var thinnings = []struct {
+	share            float64
+	from, to, period time.Duration
+}{
+	{0.125, 0, 10 * time.Second, 10 * time.Minute},
+	{0.125, 10 * time.Second, time.Minute, time.Hour},
+	{0.5, time.Minute, 10 * time.Minute, time.Hour},
 }
 
 // unfinished is the name of a thinned segment while it is being written.
@@ -109,8 +113,8 @@ func (h *History) Tidy(ctx context.Context, b Bounds, now time.Time) error {
 	err, recent := h.save(), now.Add(-b.Recent)
 	for _, stage := range thinnings {
 		for err == nil && ctx.Err() == nil {
-			all := h.snapshot(func(s *segment) bool { return s.grain == stage.from && s.saved > 0 })
-			if diskOf(all) <= b.Disk/4 || all[0].period.Truncate(stage.period).Add(stage.period).After(recent) {
+			all := h.snapshot(func(s *segment) bool { return s.grain == stage.from && s.saved > 0 && s.whole })
+			if len(all) == 0 || float64(diskOf(all)) <= stage.share*float64(b.Disk) || all[0].period.Truncate(stage.period).Add(stage.period).After(recent) {
 				break
 			}
 			err = cmp.Or(h.thin(&segment{period: all[0].period.Truncate(stage.period), length: stage.period, grain: stage.to, whole: true}), h.save())

@@ -33,12 +33,12 @@ func main() {
 	quiet := flag.Duration("quiet", 2*time.Minute, "measure the idle daemon for this long")
 	churn := flag.Duration("churn", 20*time.Minute, "start processes without pause for this long")
 	repeat := flag.String("repeat", "", "instead, fill a state folder by repeating the last minute of this one, and time its answers")
-	days := flag.Int("days", 7, "fill it with so many days, in their share of the default room")
+	length := flag.Duration("length", 7*day, "fill it with this much, in its share of the default room; a day takes minutes")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	var err error
 	if binary := cmp.Or(os.Getenv("LULL_BINARY"), "bin/lull"); *repeat != "" {
-		err = measureDays(ctx, binary, *repeat, *days)
+		err = measureDays(ctx, binary, *repeat, *length)
 	} else {
 		err = run(ctx, binary, *quiet, *churn)
 	}

@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 
@@ -25,38 +26,70 @@ const (
 	longestAnswer, mostAnswerRSS = time.Second, 100e6
 )
 
-// measureDays fills a state folder with so many days, by repeating the last minute of another, in the part of a week's room that they would get.
-func measureDays(ctx context.Context, binary, source string, days int) error {
+// measureDays fills a state folder with a stretch of time, by repeating the last minute of another, in the part of a week's room that it would get.
+func measureDays(ctx context.Context, binary, source string, length time.Duration) error {
 	dir, err := os.MkdirTemp("/var/tmp", "lull-days-")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	now, length, room := time.Now(), time.Duration(days)*day, int64(days)*weekRoom/7
-	history, err := repeat(ctx, source, dir, live.Folder, time.Minute, now.Add(-length), room/16*15)
+	now, room := time.Now(), int64(weekRoom*length.Hours()/(7*24))
+	// Whole hours give each stage's true size.
+	from := now.Add(-length).Truncate(time.Hour)
+	history, err := repeat(ctx, source, dir, live.Folder, time.Minute, from, room/16*15)
 	if err != nil {
 		return err
 	}
-	timeline, err := repeat(ctx, source, dir, "timeline", 10*time.Minute, now.Add(-length), room/16)
+	timeline, err := repeat(ctx, source, dir, "timeline", 10*time.Minute, now.Add(-max(length, day)), weekRoom/16)
 	if err != nil {
 		return err
 	}
-	fmt.Printf("%d days in %.0f MB: the history has %.0f MB and reaches back %.1f hours; the timeline has %.1f MB\n",
-		days, float64(room)/1e6, float64(history.Disk)/1e6, now.Sub(history.Since).Hours(), float64(timeline.Disk)/1e6)
+	fmt.Printf("%v in %.0f MB: the history has %.0f MB and reaches back %.1f hours; the timeline has %.1f MB\n",
+		length, float64(room)/1e6, float64(history.Disk)/1e6, now.Sub(history.Since).Hours(), float64(timeline.Disk)/1e6)
 	if now.Sub(history.Since) < length-time.Hour {
-		err = errors.New("the days do not fit")
+		err = errors.New("it does not fit")
 	}
-	for _, ago := range []time.Duration{5 * time.Minute, length / 20, length / 5, now.Sub(history.Since) - time.Hour} {
-		cmd, began := exec.Command(binary, "report", "--state-dir", dir, "--at", ago.String()), time.Now()
+	for _, stage := range stagesIn(filepath.Join(dir, live.Folder)) {
+		cmd, began := exec.Command(binary, "report", "--state-dir", dir, "--at", stage.last.Format(time.RFC3339)), time.Now()
 		if output, err := cmd.CombinedOutput(); err != nil {
 			return fmt.Errorf("%w: %s", err, output)
 		}
 		took, rss := time.Since(began), float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)*1024
-		if fmt.Printf("  the report of %v ago: %.2f s and %.0f MB\n", ago.Round(time.Minute), took.Seconds(), rss/1e6); took > longestAnswer || rss > mostAnswerRSS {
+		fmt.Printf("  thinned to %s: %v at %.1f MB an hour; a minute's report takes %.2f s and %.0f MB\n", stage.grain, stage.length, stage.bytes/1e6/stage.length.Hours(), took.Seconds(), rss/1e6)
+		if took > longestAnswer || rss > mostAnswerRSS {
 			err = errors.Join(err, errors.New("a report is over its bounds"))
 		}
 	}
 	return errors.Join(err, measureTimeline(ctx, binary, dir))
+}
+
+// A stage is the segments that were thinned alike. last is the start of a whole minute in one.
+type stage struct {
+	grain  string
+	length time.Duration
+	bytes  float64
+	last   time.Time
+}
+
+// stagesIn goes by the segments' names, which give a start, a period with its length, and the grain.
+func stagesIn(dir string) (stages []stage) {
+	entries, _ := os.ReadDir(dir) // it has just been filled
+	counted := map[string]bool{}
+	for _, entry := range entries[:max(0, len(entries)-3)] {
+		fields := strings.Split(strings.TrimSuffix(entry.Name(), ".lull"), "_")
+		if len(stages) == 0 || stages[len(stages)-1].grain != fields[3] {
+			stages = append(stages, stage{grain: fields[3]})
+		}
+		s := &stages[len(stages)-1]
+		if info, err := entry.Info(); err == nil {
+			s.bytes += float64(info.Size())
+		}
+		if length, _ := time.ParseDuration(fields[2]); !counted[fields[1]] {
+			period, _ := time.Parse("20060102T150405.000Z", fields[1])
+			s.length, s.last, counted[fields[1]] = s.length+length, period.Add(length-time.Minute), true
+		}
+	}
+	return stages
 }
 
 func measureTimeline(ctx context.Context, binary, dir string) error {
@@ -92,7 +125,7 @@ func repeat(ctx context.Context, source, dir, name string, segment time.Duration
 		return live.State{}, err
 	}
 	defer folder.Close()
-	history, bounds := live.NewHistory(folder, segment), live.Bounds{Age: 30 * day, Disk: room, Recent: 15 * time.Minute, Memory: room}
+	history, bounds := live.NewHistory(folder, segment), live.Bounds{Age: 30 * day, Disk: room, Recent: 5 * time.Minute, Memory: room}
 	for until := time.Now(); from.Before(until) && err == nil; from = from.Add(run.End()) {
 		again := *run
 		again.Started, again.Programs = from, slices.Clone(run.Programs)
