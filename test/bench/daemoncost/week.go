@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -22,6 +23,8 @@ import (
 
 const (
 	day, weekRoom = 24 * time.Hour, 1 << 30
+	// An hour is thinned only once it is whole, so a short stretch gets leastRoom.
+	leastRoom = 48 << 20
 	// These bound the report of a minute, and the timeline of a day.
 	longestAnswer, mostAnswerRSS = time.Second, 100e6
 )
@@ -33,7 +36,7 @@ func measureDays(ctx context.Context, binary, source string, length time.Duratio
 		return err
 	}
 	defer os.RemoveAll(dir)
-	now, room := time.Now(), int64(weekRoom*length.Hours()/(7*24))
+	now, room := time.Now(), max(int64(weekRoom*length.Hours()/(7*24)), leastRoom)
 	// Whole hours give each stage's true size.
 	from := now.Add(-length).Truncate(time.Hour)
 	history, err := repeat(ctx, source, dir, live.Folder, time.Minute, from, room/16*15)
@@ -49,6 +52,9 @@ func measureDays(ctx context.Context, binary, source string, length time.Duratio
 	if now.Sub(history.Since) < length-time.Hour {
 		err = errors.New("it does not fit")
 	}
+	// A child's peak starts at its parent's.
+	debug.FreeOSMemory()
+	err = errors.Join(err, os.WriteFile("/proc/self/clear_refs", []byte("5"), 0))
 	for _, stage := range stagesIn(filepath.Join(dir, live.Folder)) {
 		cmd, began := exec.Command(binary, "report", "--state-dir", dir, "--at", stage.last.Format(time.RFC3339)), time.Now()
 		if output, err := cmd.CombinedOutput(); err != nil {
