@@ -38,6 +38,9 @@ type surroundings struct {
 	// load is the one at that description.
 	load Load
 
+	// began is when the counters started, until their first reading.
+	began time.Time
+
 	made, looked, described, active time.Duration
 }
 
@@ -46,6 +49,7 @@ func newSurroundings(pid int, now time.Duration) *surroundings {
 	b.Thread(recording.Thread{}) // it stands for the process, as the issuer of requests
 	s := &surroundings{builder: b, sampler: sampler.New(b), pid: pid, cgroups: cgroupsOf(pid), found: -1, made: now, looked: now, active: now}
 	s.sampler.Observe([]int{pid})
+	s.began = time.Now()
 	return s
 }
 
@@ -65,7 +69,14 @@ func (s *surroundings) cut(run *recording.Run, slice *recording.Slice, load *Loa
 		own.Requests = append(own.Requests, r)
 	}
 	s.sampler.Cut(&own)
-	// A counter that began within the slice has missed some of it, so another process's reading of the same cgroup may be the whole one.
+	// On a busy machine the counters start well into their first slice, and a cgroup would seem to stay below the limit that holds it.
+	if counted := time.Since(s.began); !s.began.IsZero() && counted > slice.Length()/4 {
+		for i := range own.Counts {
+			own.Counts[i].Value = uint64(float64(own.Counts[i].Value) * seconds / counted.Seconds())
+		}
+	}
+	s.began = time.Time{}
+	// Processes that share a cgroup each have a reading of it.
 	for _, count := range own.Counts {
 		series := s.builder.Run.Series[count.Series]
 		counts[series] = max(counts[series], count.Value)
