@@ -16,17 +16,15 @@ type profiler struct {
 	name string
 	// wrap returns the words that come before the workload's. Without it, tracer runs beside the workload.
 	wrap   func(b *bench) []string
-	tracer []string
+	tracer func(b *bench, workload int) []string
 }
 
 var (
-	bare      = profiler{name: "none"}
-	lull      = profiler{name: "lull", wrap: func(b *bench) []string { return []string{b.lull, "run", "--tier", "ebpf", "-o", b.output(), "--"} }}
-	lullLight = profiler{name: "lull, 1 s slices at 49 Hz", wrap: func(b *bench) []string {
-		return []string{b.lull, "run", "--tier", "ebpf", "--interval", "1s", "--sample-rate", "49", "-o", b.output(), "--"}
-	}}
-	offcputime = profiler{name: "offcputime", tracer: []string{"offcputime"}}
-	floor      = profiler{name: "floor", tracer: []string{"/proc/self/exe", "-" + floorFlag}}
+	bare       = profiler{name: "none"}
+	lull       = profiler{name: "lull", wrap: func(b *bench) []string { return []string{b.lull, "run", "--tier", "ebpf", "-o", b.output(), "--"} }}
+	lullExact  = profiler{name: "lull --budget 100%", wrap: func(b *bench) []string { return slices.Insert(lull.wrap(b), 2, "--budget=100%") }}
+	offcputime = profiler{name: "offcputime", tracer: func(*bench, int) []string { return []string{"offcputime"} }}
+	floor      = profiler{name: "floor", tracer: func(*bench, int) []string { return []string{"/proc/self/exe", "-" + floorFlag} }}
 	perfCPU    = perfRecord("perf record, CPU", "-F", "999", "-e", "cpu-clock")
 	perfSwitch = perfRecord("perf record, switches", "-c", "1", "-e", "context-switches")
 )

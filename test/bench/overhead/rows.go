@@ -12,8 +12,6 @@ import (
 
 	"github.com/cilium/ebpf"
 	"golang.org/x/sys/unix"
-
-	"lull/recording"
 )
 
 // rows lists the experiments. Each call measures one round.
@@ -21,10 +19,11 @@ var rows = []struct {
 	name    string
 	measure func(*bench) error
 }{
-	{"pipe", (*bench).pipe},
-	{"cached", func(b *bench) error { return b.reads("cached 4 KiB reads", "4%", cachedReads) }},
-	{"direct", func(b *bench) error { return b.reads("direct 4 KiB reads at depth 32", "10%", directReads) }},
+	{"pipe", func(b *bench) error { return b.saturated("pipe ping-pong", longPingPong, pingPongRate) }},
+	{"cached", func(b *bench) error { return b.reads("cached 4 KiB reads", cachedReads) }},
+	{"direct", func(b *bench) error { return b.reads("direct 4 KiB reads at depth 32", directReads) }},
 	{"redis", (*bench).redis},
+	{"exact", (*bench).exact},
 	{"tar", (*bench).tar},
 	{"switch", (*bench).perSwitch},
 	{"start", (*bench).startUp},
@@ -39,9 +38,10 @@ func seconds(title, goal string) measure   { return measure{title, goal, "%.3f s
 func megabytes(title, goal string) measure { return measure{title, goal, "%.3f MB", 1e-6} }
 
 var (
-	pingPong    = strings.Fields("taskset -c 0 perf bench sched pipe -l 200000")
-	cachedReads = []string{"--rw=read", "--invalidate=0"}
-	directReads = []string{"--rw=randread", "--direct=1", "--ioengine=io_uring", "--iodepth=32"}
+	pingPong     = strings.Fields("taskset -c 0 perf bench sched pipe -l 200000")
+	longPingPong = strings.Fields("perf bench sched pipe -l 1500000")
+	cachedReads  = []string{"--rw=read", "--invalidate=0"}
+	directReads  = []string{"--rw=randread", "--direct=1", "--ioengine=io_uring", "--iodepth=32"}
 
 	// Each workload times itself.
 	pingPongRate = regexp.MustCompile(`(\d+) ops/sec`)
@@ -69,20 +69,21 @@ func (b *bench) slowdowns(m measure, workload []string, rate *regexp.Regexp, pro
 	return trials, nil
 }
 
-func (b *bench) pipe() error {
-	profilers := []profiler{lull, floor, offcputime, perfCPU, perfSwitch}
-	trials, err := b.slowdowns(percent("pipe: slowdown", "20%, and a sixth of offcputime's"), pingPong, pingPongRate, profilers...)
+// exact measures a recording without a budget, of a workload that does nothing but switch.
+func (b *bench) exact() error {
+	profilers := []profiler{lullExact, floor, offcputime, perfCPU, perfSwitch}
+	trials, err := b.slowdowns(percent("exact: slowdown", "20%, and a sixth of offcputime's"), pingPong, pingPongRate, profilers...)
 	if err != nil {
 		return err
 	}
 	for _, p := range profilers {
 		t := trials[p.name]
-		b.results.add(megabytes("pipe: peak resident memory", "60 MB"), p.name, float64(t.peakMemory))
+		b.results.add(megabytes("exact: peak resident memory", "60 MB"), p.name, float64(t.peakMemory))
 		if t.after.mapBytes > 0 {
-			b.results.add(megabytes("pipe: BPF maps", ""), p.name, float64(t.after.mapBytes))
+			b.results.add(megabytes("exact: BPF maps", ""), p.name, float64(t.after.mapBytes))
 		}
 		if t.fileBytes > 0 {
-			b.results.add(megabytes("pipe: file of 200,000 round trips", "0.2 MB"), p.name, float64(t.fileBytes))
+			b.results.add(megabytes("exact: file of 200,000 round trips", "0.2 MB"), p.name, float64(t.fileBytes))
 		}
 	}
 	return nil
@@ -95,63 +96,12 @@ func (b *bench) fio(length time.Duration, options []string) ([]string, error) {
 	return append(append(job, "--time_based", fmt.Sprintf("--runtime=%dms", length.Milliseconds())), options...), err
 }
 
-func (b *bench) reads(title, goal string, options []string) error {
+func (b *bench) reads(title string, options []string) error {
 	job, err := b.fio(b.runtime, options)
 	if err != nil {
 		return err
 	}
-	return b.cost(title, goal, job, fioRate)
-}
-
-// cost measures what is below the noise of the clock, and so also adds up its parts.
-func (b *bench) cost(title, goal string, job []string, rate *regexp.Regexp) error {
-	if _, err := b.slowdowns(percent(title+": slowdown", ""), job, rate, append([]profiler{lull, floor, offcputime, perfCPU}, callCounters...)...); err != nil {
-		return err
-	}
-	// Statistics slow every program down, so they are off for the trials above.
-	stats, err := ebpf.EnableStats(unix.BPF_STATS_RUN_TIME)
-	if err != nil {
-		return err
-	}
-	defer stats.Close()
-	for _, p := range b.inTurn(lull, lullEveryCall, lullLight, floor, offcputime) {
-		t, err := b.try(p, job, nil)
-		if err != nil {
-			return err
-		}
-		var sampling time.Duration
-		if p.tracer == nil {
-			if sampling, err = samplingTime(b.output()); err != nil {
-				return err
-			}
-		}
-		bpf, _ := t.after.bpfSince(t.before, "")
-		own := t.after.cpu - t.before.cpu
-		add := func(part, goal string, cost time.Duration) {
-			b.results.add(percent(title+": "+part, goal), p.name, cost.Seconds()/t.workloadCPU.Seconds())
-		}
-		// The hooks that run within a sampling interrupt count twice, so the sum errs on the high side.
-		add("share of its CPU time", goal, bpf+sampling+own)
-		add("- in BPF programs", "", bpf)
-		add("- in sampling interrupts", "", sampling)
-		add("- in the profiler's process", "", own)
-	}
-	return nil
-}
-
-func samplingTime(path string) (total time.Duration, err error) {
-	whole, err := recording.ReadFile(path)
-	if err != nil {
-		return 0, err
-	}
-	for _, slice := range whole.Runs[0].Slices {
-		for _, entry := range slice.Times {
-			if entry.State == recording.Sampling {
-				total += entry.Duration
-			}
-		}
-	}
-	return total, nil
+	return b.saturated(title, job, fioRate)
 }
 
 // perSwitch measures the scheduler's hooks. The kernel's figure takes in one reading of its clock for each call.
@@ -171,10 +121,10 @@ func (b *bench) perSwitch() error {
 		workload  []string
 		meanwhile func() error
 	}{
-		{"a watched thread", "250 ns", lull, pingPong, nil},
+		{"a watched thread", "250 ns", lullExact, pingPong, nil},
 		{"a watched thread", "250 ns", floor, pingPong, nil},
 		{"a watched thread", "250 ns", offcputime, pingPong, nil},
-		{"any other thread", "50 ns", lull, []string{"true"}, outside},
+		{"any other thread", "50 ns", lullExact, []string{"true"}, outside},
 		{"any other thread", "50 ns", floor, []string{"true"}, outside},
 	} {
 		t, err := b.try(c.profiler, c.workload, c.meanwhile)

@@ -45,5 +45,6 @@ func (b *bench) tar() error {
 	if _, err := b.timed(job...); err != nil { // this fills the cache
 		return err
 	}
-	return b.cost("tar of small files", "5%", job, tarRate)
+	_, err := b.slowdowns(percent("tar of small files: slowdown", ""), job, tarRate, append([]profiler{lull}, callCounters...)...)
+	return err
 }

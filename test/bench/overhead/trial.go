@@ -17,7 +17,7 @@ type trial struct {
 	said string
 	// before and after enclose the workload, and leave out the profiler's start and end.
 	before, after         snapshot
-	workloadCPU           time.Duration
+	took, workloadCPU     time.Duration
 	peakMemory, fileBytes uint64
 }
 
@@ -51,20 +51,19 @@ func (b *bench) try(p profiler, workload []string, meanwhile func() error) (t tr
 			err = fmt.Errorf("%s: %w: %s", p.name, err, &complaints)
 		}
 	}()
+	var shell int
+	lines := bufio.NewReader(output)
+	if _, err := fmt.Fscanln(lines, &shell); err != nil {
+		return t, err
+	}
 	observed := cmd.Process
 	if p.tracer != nil {
-		tracer := b.command(p.tracer...)
+		tracer := b.command(p.tracer(b, shell)...)
 		if err := tracer.Start(); err != nil {
 			return t, err
 		}
 		defer func() { _, _ = tracer.Cancel(), tracer.Wait() }()
 		observed = tracer.Process
-	}
-
-	var shell int
-	lines := bufio.NewReader(output)
-	if _, err := fmt.Fscanln(lines, &shell); err != nil {
-		return t, err
 	}
 	time.Sleep(settle)
 	if t.before, err = takeSnapshot(observed.Pid); err == nil && meanwhile != nil {
@@ -76,10 +75,12 @@ func (b *bench) try(p profiler, workload []string, meanwhile func() error) (t tr
 	if p.tracer != nil && len(t.before.programs) == 0 {
 		return t, fmt.Errorf("it had loaded no program after %v", settle)
 	}
+	began := time.Now()
 	fmt.Fprintln(input)
 	if _, err := fmt.Fscanln(lines, &shell); err != nil {
 		return t, err
 	}
+	t.took = time.Since(began)
 	var cpuErr error
 	t.after, err = takeSnapshot(observed.Pid)
 	t.workloadCPU, cpuErr = childrenCPU(shell)

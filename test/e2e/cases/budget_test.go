@@ -1,0 +1,48 @@
+//go:build linux
+
+package cases
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"lull/analyze"
+	"lull/analyze/cause"
+	"lull/test/lab/need"
+)
+
+// Two threads that pass a byte to and fro cost the hooks several times the budget.
+func TestAStallIsExplainedBetweenWindows(t *testing.T) {
+	need.Root(t)
+	need.Program(t, "perf")
+	const busy = "perf bench sched pipe -T -l 700000 >/dev/null"
+	path := filepath.Join(t.ArtifactDir(), "busy.lull")
+	record(t, path, words("run", "--tier", "ebpf", "--budget", "1%", "--"), append(words("taskset", "-c", "0"), shell("%s; sleep 1.5; %[1]s", busy)...))
+	report := decode[analyze.Report](t, "report", "--json", path)
+
+	if report.Cost.Coverage == 0 {
+		t.Skip("the hooks stayed within the budget on this machine")
+	}
+	checkSum(t, report)
+	skipIfStolen(t, &analyze.Diff{Base: report, New: report})
+	near(t, "the seconds asleep", share(report, cause.Sleep)*report.WallSeconds, 1.5, 0.6)
+	if report.Roots[0].Interval == nil {
+		t.Errorf("an estimated root has no interval: %+v", report.Roots[0])
+	}
+}
+
+func TestFailingCallsAreCountedByName(t *testing.T) {
+	need.Root(t)
+	path := filepath.Join(t.ArtifactDir(), "calls.lull")
+	record(t, path, words("run", "--tier", "ebpf", "--every-call", "--"), shell("for i in $(seq 500); do cd /no/such/folder; done 2>/dev/null; true"))
+	for _, call := range decode[analyze.Report](t, "report", "--json", path).SystemCalls {
+		if strings.HasPrefix(call.Name, "chdir") {
+			if call.Count != 500 || call.Failed != 500 || call.Error != "ENOENT" {
+				t.Errorf("got %+v", call)
+			}
+			return
+		}
+	}
+	t.Error("chdir is not among the system calls")
+}
