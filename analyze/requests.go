@@ -78,7 +78,9 @@ func newRequests(s *measure.Side) *Requests {
 }
 
 // partRoots gives shares of the roots' own total.
-func partRoots(s *measure.Side, all []*roots.Root) []Root {
+func partRoots(whole *measure.Side, all []*roots.Root) []Root {
+	s := new(*whole)
+	s.OfSomeRequests = true
 	var total float64
 	for _, r := range all {
 		total += r.Seconds

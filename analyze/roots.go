@@ -94,8 +94,8 @@ func newRoot(s *measure.Side, r *roots.Root, share float64, text string, found [
 	if program := r.Program(); program != nil {
 		root.Unit = roots.Unit(program.Cgroup)
 	}
-	if root.AtWork = r.AtWork > r.Seconds/2; r.Queue != nil && s.Can.RequestTime {
-		root.Queued = r.Seconds / s.Wall * s.Open()
+	if root.AtWork = r.AtWork > r.Seconds/2; r.Queue != nil {
+		root.Queued = s.QueueLength(r.Seconds)
 	}
 	if call, found := roots.Most(r, r.Servers); found && !call.Server.Accepted {
 		root.Peer = string(call.Server.Name)

@@ -69,3 +69,15 @@ func TestLessLoadIsNotSlower(t *testing.T) {
 		t.Errorf("it is %s at %+.2f of the rate: %v", diff.Verdict, diff.ThroughputChange, diff.Summary)
 	}
 }
+
+func TestNoQueueIsLongerThanTheOpenRequests(t *testing.T) {
+	var report analyze.Report
+	if err := json.Unmarshal(lull(t, "report", "--json", "--slowest", "1%", "testdata/servers/small-pool-new.lull"), &report); err != nil {
+		t.Fatal(err)
+	}
+	for _, root := range slices.Concat(report.Roots, report.Requests.Typical.Roots, report.Requests.Slowest.Roots) {
+		if root.Queued > report.Requests.Open {
+			t.Errorf("%.1f of %.1f open requests queue in %s", root.Queued, report.Requests.Open, root.Text)
+		}
+	}
+}

@@ -26,8 +26,10 @@ type Side struct {
 	// Run is the last repeat's, which stands for all in settings, devices and limits.
 	Run *recording.Run
 	// Can has no kernel stacks or wakers that the other side of a comparison lacks.
-	Can  capability.Capabilities
-	Work Work
+	Can capability.Capabilities
+	// OfSomeRequests marks a copy that goes with the roots of only some of its requests.
+	OfSomeRequests bool
+	Work           Work
 	Traffic
 
 	// These are the means of the ledger.Ledger figures of the same names.
@@ -87,6 +89,14 @@ func (s *Side) ByLatency() bool { return s.Can.RequestTime && s.Work.Source == S
 
 // Open returns the mean number of requests that were open.
 func (s *Side) Open() float64 { return s.Served.Seconds.Count() / s.Wall }
+
+// QueueLength returns the mean number of requests in a queue that has some of the ledger's seconds, or 0 if that is unknown.
+func (s *Side) QueueLength(seconds float64) float64 {
+	if !s.Can.RequestTime || s.OfSomeRequests {
+		return 0
+	}
+	return seconds / s.Wall * s.Open()
+}
 
 // Cost returns what some of the ledger's seconds come to for a unit of work. That of all is the mean latency, or else the inverse of the throughput.
 func (s *Side) Cost(seconds float64) float64 {

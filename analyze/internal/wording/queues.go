@@ -37,10 +37,8 @@ func counted(count int, noun string) string {
 // queue tells of a queue: how many wait, for how many of what, and what those do. before is the same on the faster side.
 func queue(r, before rootOf) string {
 	at, waiting := slices.Index(r.Links, r.Queue), "requests"
-	if r.side.Can.RequestTime {
-		if length := tenths(r.Seconds / r.side.Wall * r.side.Open()); length != "0" {
-			waiting = length + " requests"
-		}
+	if length := tenths(r.side.QueueLength(r.Seconds)); length != "0" {
+		waiting = length + " requests"
 	}
 	size, what := servers(r.Root, r.side)
 	text := map[path.Queue]string{
@@ -56,7 +54,7 @@ func queue(r, before rootOf) string {
 		if before.Root != nil {
 			seconds = before.Seconds
 		}
-		text += " (was " + tenths(seconds/before.side.Wall*before.side.Open())
+		text += " (was " + tenths(before.side.QueueLength(seconds))
 		if earlier, _ := servers(r.Root, before.side); min(earlier, size) > 0 && !tally.Alike(float64(earlier), float64(size), clearlyMore) {
 			text += ", with " + units.Number(float64(earlier))
 		}

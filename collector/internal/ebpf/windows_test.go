@@ -108,9 +108,7 @@ func TestWindowsKeepBytesAndLivesWhole(t *testing.T) {
 func TestAWaitThatEndsInAGapKeepsItsWaker(t *testing.T) {
 	trial, s := beginInWindows(t)
 	var offset int64
-	if must(0, s.hooks.Variables[bpf.KernelVarPreemptOffset].Get(&offset)); offset == 0 && runtime.GOARCH == "amd64" {
-		t.Skip("this kernel's BTF does not say where the preempt count is")
-	}
+	must(0, s.hooks.Variables[bpf.KernelVarPreemptOffset].Get(&offset))
 	pipe := t.TempDir() + "/pipe"
 	must(0, unix.Mkfifo(pipe, 0o600))
 	// The count to 20,000 lets a sample teach the programs what an interrupt looks like.
@@ -124,10 +122,15 @@ func TestAWaitThatEndsInAGapKeepsItsWaker(t *testing.T) {
 	run := trial.run
 	// The second is ended by a task that is exiting.
 	for _, waiter := range []string{"cat", "sh"} {
-		if !slices.ContainsFunc(run.Slices[len(run.Slices)-1].Spans, func(span recording.Span) bool {
-			return run.Threads[span.Thread].Name == waiter && span.Wake == recording.WakeTask && span.Via != recording.ViaFork && span.Peer != 0 && run.Threads[span.Peer].Role() == recording.RoleWorkload
-		}) {
-			t.Errorf("no wait of %s leads into the workload: %+v", waiter, run.Slices[len(run.Slices)-1].Spans)
-		}
+		t.Run(waiter, func(t *testing.T) {
+			if offset == 0 && runtime.GOARCH == "amd64" {
+				t.Skip("this kernel's BTF does not say where the preempt count is")
+			}
+			if !slices.ContainsFunc(run.Slices[len(run.Slices)-1].Spans, func(span recording.Span) bool {
+				return run.Threads[span.Thread].Name == waiter && span.Wake == recording.WakeTask && span.Via != recording.ViaFork && span.Peer != 0 && run.Threads[span.Peer].Role() == recording.RoleWorkload
+			}) {
+				t.Errorf("no wait of %s leads into the workload: %+v", waiter, run.Slices[len(run.Slices)-1].Spans)
+			}
+		})
 	}
 }
