@@ -53,7 +53,7 @@ func TestContainersAndHiddenSymbols(t *testing.T) {
 func record(t *testing.T, name recording.Tier, inside bool) tiertest.Session {
 	file := filepath.Join(t.TempDir(), "run.lull")
 	lull := []string{lab.Binary(t), "run", "--tier", string(name), "-o", file, "--"}
-	workload := []string{"sh", "-c", "/bin/sleep 0.8; /usr/bin/dd if=/dev/zero of=/dev/null bs=64k count=5000 status=none; true"}
+	workload := []string{"sh", "-c", "/bin/sleep 2; /usr/bin/dd if=/dev/zero of=/dev/null bs=64k count=5000 status=none; true"}
 	if inside {
 		lab.Run(t, slices.Concat(container, lull, workload)...)
 	} else {
