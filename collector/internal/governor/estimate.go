@@ -32,7 +32,7 @@ func NewEstimator(builder *recording.Builder) *Estimator {
 
 // Pass takes a slice for all of which the hooks were attached, and fits what reaches back from it to the slices before.
 func (e *Estimator) Pass(slice *recording.Slice) {
-	if len(e.timeline) == 0 {
+	if e.learnFlows(slice); len(e.timeline) == 0 {
 		return
 	}
 	e.scaleLatencies(slice, slice.RequestTotals, func(Flow) float64 { return 1 })

@@ -88,3 +88,25 @@ func TestAStallInAGapOpensAWindow(t *testing.T) {
 		}
 	}
 }
+
+func TestRequestsAreCountedInTheGapInWhichAProgramEnds(t *testing.T) {
+	e, w := windowOfAServer()
+	w.Activity[0].ReadCalls, w.Activity[0].WriteCalls = 1003, 1000
+	slice := recording.Slice{End: time.Second, Activity: []recording.Activity{{Thread: server, ReadCalls: 4000, WriteCalls: 4000}}}
+	e.Estimate(&slice, w, &Poll{At: time.Second})
+	if got := count(slice.RequestTotals); got != 5000 {
+		t.Errorf("it answered %v requests", got)
+	}
+}
+
+func TestAWindowThatFinishesNoRequestGoesByEarlierSlices(t *testing.T) {
+	e, w := windowOfAServer()
+	w.Activity[0].ReadCalls, w.Activity[0].WriteCalls = 1000, 1000
+	e.Pass(&w.Slice)
+	w.RequestTotals, w.Activity, w.Opened = nil, nil, w.Closed
+	slice := recording.Slice{End: time.Second, Activity: []recording.Activity{{Thread: server, ReadCalls: 4000, WriteCalls: 4000}}}
+	e.Estimate(&slice, w, new(pollOfAServer(time.Second, 5000, 200*ms)))
+	if got := count(slice.RequestTotals); got != 4000 {
+		t.Errorf("it answered %v requests", got)
+	}
+}

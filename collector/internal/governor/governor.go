@@ -35,6 +35,8 @@ const (
 	lostToToll = 1.0 / 3
 
 	shortestWindow, shortestPeriod = 20 * time.Millisecond, 500 * time.Millisecond
+	// The toll alone lengthens a period only so far, since a slice is held in memory until it ends.
+	longestPeriod = 5 * time.Second
 )
 
 // A Governor plans the windows.
@@ -92,7 +94,7 @@ func (g *Governor) Plan(interval time.Duration, windowed bool) Plan {
 		return Plan{}
 	}
 	cost, lost := max(g.cost, g.Share), scale(g.toll(), lostToToll)
-	period := max(shortestPeriod, interval, scale(g.toll(), 1/(forToll*g.Share)), scale(scale(shortestWindow, cost)+lost, 1/(forWindows*g.Share)))
+	period := max(shortestPeriod, interval, min(scale(g.toll(), 1/(forToll*g.Share)), longestPeriod), scale(scale(shortestWindow, cost)+lost, 1/(forWindows*g.Share)))
 	window := scale(scale(period, forWindows*g.Share)-lost, 1/cost)
 	debt := scale(max(0, -g.Balance), 1/g.Share)
 	return Plan{Window: window, Gap: scale(period-window+debt/2, 0.5+g.Random()), Tail: scale(period, forWakers*g.Share)}

@@ -12,7 +12,15 @@ import (
 // progress holds the counters that may grow with a flow's requests, best first: its segments, and its threads' reads and writes and their switches.
 type progress [3]float64
 
-func (p *progress) add(c Counters) { p[1], p[2] = p[1]+float64(c.Calls), p[2]+float64(c.Switches) }
+const (
+	bySegments = iota
+	byCalls
+	bySwitches
+)
+
+func (p *progress) add(c Counters) {
+	p[byCalls], p[bySwitches] = p[byCalls]+float64(c.Calls), p[bySwitches]+float64(c.Switches)
+}
 
 func (p *Poll) segments(later *Poll, flow Flow) float64 {
 	before, was := p.Segments[flow]
@@ -22,51 +30,82 @@ func (p *Poll) segments(later *Poll, flow Flow) float64 {
 	return 0
 }
 
-// A flow is what recent windows showed of one.
+// A flow is what recent slices showed of one.
 type flow struct {
-	// requests were finished while the counters grew by so much.
-	requests float64
-	counters progress
-	// threads finished them, and totals are those of the last window that had any.
+	// Each counter grew by so much while so many requests were finished.
+	counters, requests progress
+	// threads finished them, and totals are those of the last slice that had any.
 	threads map[recording.ThreadID]bool
 	totals  []recording.RequestTotal
+	// mostOpen is the most requests that were lately open at once. So many may be half done at the edge of a window.
+	mostOpen float64
 }
 
 const (
-	// remembered is the number of earlier windows' requests that still count. More would be slow to follow a change in the mix.
+	// remembered is the number of earlier requests that still count. More would be slow to follow a change in the mix.
 	remembered = 1000
 	// mostSlowed is how many times faster a workload may be without the hooks. Beyond it, the load has risen.
 	mostSlowed = 1.5
 )
 
-func (f *flow) progress(key Flow, from, to *Poll) progress {
-	p := progress{from.segments(to, key)}
+// calls counts the reads and writes of its threads, also of those that have ended.
+func (f *flow) calls(slice *recording.Slice) (sum float64) {
+	for _, a := range slice.Activity {
+		if f.threads[a.Thread] {
+			sum += float64(a.ReadCalls + a.WriteCalls)
+		}
+	}
+	return sum
+}
+
+// progress is NaN for a counter that went with its sockets or threads.
+func (f *flow) progress(key Flow, from, to *Poll, between *recording.Slice) progress {
+	p, lives := progress{from.segments(to, key), f.calls(between)}, false
 	for id := range f.threads {
-		p.add(from.growth(to, id))
+		_, found := to.Threads[id]
+		p[bySwitches], lives = p[bySwitches]+float64(from.growth(to, id).Switches), lives || found
+	}
+	if !lives {
+		p[bySegments], p[bySwitches] = math.NaN(), math.NaN()
 	}
 	return p
 }
 
-// unseen returns the number of requests that were finished in a gap, given those of its window.
-func (f *flow) unseen(key Flow, seen float64, w *Window, ended *Poll) float64 {
-	kept, grown, later := min(0.9, remembered/max(f.requests, 1)), f.progress(key, &w.Opened, &w.Closed), f.progress(key, &w.Closed, ended)
-	f.requests = kept*f.requests + seen
-	for i := range f.counters {
-		f.counters[i] = kept*f.counters[i] + grown[i]
+func (f *flow) learn(finished, open float64, grown progress) {
+	f.mostOpen = max(0.9*f.mostOpen, open)
+	for i, events := range grown {
+		if !math.IsNaN(events) {
+			kept := min(0.9, max(remembered, 10*f.mostOpen)/max(f.requests[i], 1))
+			f.counters[i], f.requests[i] = kept*f.counters[i]+events, kept*f.requests[i]+finished
+		}
 	}
-	best := slices.IndexFunc(f.counters[:], func(events float64) bool { return events >= f.requests/2 })
-	if best < 0 {
-		return seen * (stretch(w, ended.At) - 1)
+}
+
+// perRequest returns how much a counter grows for each request. That is mostly a whole number, from which a few
+// windows differ only by the requests that cross their edges.
+func (f *flow) perRequest(counter int) float64 {
+	ratio := f.counters[counter] / f.requests[counter]
+	whole := max(1, math.Round(ratio))
+	if counter != bySwitches && math.Abs(f.counters[counter]/whole-f.requests[counter]) <= 2*math.Sqrt(f.requests[counter])+f.mostOpen {
+		return whole
 	}
-	estimate := later[best] * f.requests / f.counters[best]
-	// Most requests are one segment. A few windows count the two apart only by those that cross their edges.
-	if best == 0 && math.Abs(f.counters[0]-f.requests) <= 2*math.Sqrt(f.requests) {
-		estimate = later[0]
+	return ratio
+}
+
+// unseen returns the number of requests that were finished in a gap, given those of its window. drained is how many fewer were open at its end.
+func (f *flow) unseen(seen, drained, stretch float64, later progress) float64 {
+	for counter, events := range later {
+		if math.IsNaN(events) || f.requests[counter] == 0 || f.counters[counter] < f.requests[counter]/2 {
+			continue
+		}
+		// An open request has been sent, and has about half of its calls behind it.
+		estimate := max(0, events/f.perRequest(counter)+drained*progress{1, 0.5}[counter])
+		if seen == 0 && estimate < count(f.totals)/10 {
+			return 0 // a server that hangs still gets requests, and its timers still wake it
+		}
+		return estimate
 	}
-	if seen == 0 && estimate < count(f.totals)/10 {
-		return 0 // a server that hangs still gets requests, and its timers still wake it
-	}
-	return estimate
+	return seen * (stretch - 1)
 }
 
 func count(totals []recording.RequestTotal) (sum float64) {
@@ -80,27 +119,53 @@ func (e *Estimator) flowOf(thread recording.ThreadID, client bool) Flow {
 	return Flow{e.Run.Threads[thread].Leader, client}
 }
 
+// byFlow returns the requests that were finished in a slice, and the number that it left open.
+func (e *Estimator) byFlow(slice *recording.Slice) (finished map[Flow][]recording.RequestTotal, open map[Flow]float64) {
+	finished, open = map[Flow][]recording.RequestTotal{}, map[Flow]float64{}
+	for _, t := range slice.RequestTotals {
+		key := e.flowOf(t.Thread, t.Client)
+		e.flows[key] = cmp.Or(e.flows[key], &flow{threads: map[recording.ThreadID]bool{}})
+		finished[key], e.flows[key].threads[t.Thread] = append(finished[key], t), true
+	}
+	for _, r := range slice.RequestSpans {
+		if r.Has(recording.RequestOpen) {
+			open[e.flowOf(r.Thread, r.Has(recording.RequestClient))] += float64(r.Count)
+		}
+	}
+	return finished, open
+}
+
+// learnFlows takes a slice that was seen whole. The first window may be too short to finish any request.
+func (e *Estimator) learnFlows(slice *recording.Slice) {
+	finished, open := e.byFlow(slice)
+	for key, f := range e.flows {
+		if f.learn(count(finished[key]), open[key], progress{math.NaN(), f.calls(slice), math.NaN()}); finished[key] != nil {
+			f.totals = finished[key]
+		}
+		if maps.DeleteFunc(f.threads, func(id recording.ThreadID, _ bool) bool { return e.Run.Threads[id].End != 0 }); len(f.threads) == 0 {
+			delete(e.flows, key)
+		}
+	}
+}
+
 // requestTotals takes the number of requests from the counters. Their time is the number that were open in the
 // window, times the slice's length. The quotient is then the latency of the workload when nothing slows it.
 func (e *Estimator) requestTotals(w *Window, gap *recording.Slice, ended *Poll) (all []recording.RequestTotal) {
-	seen, open := map[Flow][]recording.RequestTotal{}, map[Flow]bool{}
-	for _, t := range w.RequestTotals {
-		key := e.flowOf(t.Thread, t.Client)
-		e.flows[key] = cmp.Or(e.flows[key], &flow{threads: map[recording.ThreadID]bool{}})
-		seen[key], e.flows[key].threads[t.Thread] = append(seen[key], t), true
-	}
-	for _, r := range w.RequestSpans {
-		if r.Has(recording.RequestOpen) {
-			open[e.flowOf(r.Thread, r.Has(recording.RequestClient))] = true
-		}
-	}
+	seen, open := e.byFlow(&w.Slice)
+	_, stillOpen := e.byFlow(&recording.Slice{RequestSpans: gap.RequestSpans})
 	ratios, totals := map[Flow]float64{}, slices.Clone(w.RequestTotals)
 	for key, f := range e.flows {
-		if n := count(seen[key]); n > 0 {
-			f.totals, ratios[key] = seen[key], 1+f.unseen(key, n, w, ended)/n
-		} else if ratios[key] = f.unseen(key, 0, w, ended) / count(f.totals); ratios[key] > 0 {
+		n, drained := count(seen[key]), 0.0
+		if _, overTCP := w.Closed.Segments[key]; overTCP { // no open request is found on a Unix socket
+			drained = open[key] - stillOpen[key]
+		}
+		f.learn(n, open[key], f.progress(key, &w.Opened, &w.Closed, &w.Slice))
+		unseen := f.unseen(n, drained, stretch(w, gap.End), f.progress(key, &w.Closed, ended, gap))
+		if n > 0 {
+			f.totals, ratios[key] = seen[key], 1+unseen/n
+		} else if ratios[key] = unseen / count(f.totals); ratios[key] > 0 {
 			for _, t := range f.totals {
-				if t.Latency = scale(t.Latency, ratios[key]); open[key] {
+				if t.Latency = scale(t.Latency, ratios[key]); open[key] > 0 {
 					t.Latency = 0 // those that the window saw open have the time
 				}
 				all = append(all, t)
