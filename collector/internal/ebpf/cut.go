@@ -36,7 +36,7 @@ func (s *source) cutSlice(slice *recording.Slice) error {
 	s.inbox.each(s.learnStack)
 	s.inbox.each(func(e event) bool { return s.takeCycle(e, slice) })
 	requestsErr := errors.Join(s.cutRequests(slice, ended), s.cutListeners(slice), s.unwindHolders())
-	s.inbox.holdOver()
+	s.inbox.holdOver(0)
 	s.takeTotals()
 	s.takeOpenCycles(slice)
 	slice.Times = append(slice.Times, s.times.finish()...)

@@ -184,9 +184,9 @@ func (s *source) Drain() {
 	s.drainSamples()
 	// Past this, the ring is left to fill, and the kernel counts what it loses.
 	const mostHeld = 200_000
-	if len(s.inbox.events) < mostHeld {
+	if held := len(s.inbox.events); held < mostHeld {
 		_ = s.inbox.receive() // the next Cut meets the same error
-		s.inbox.holdOver()
+		s.inbox.holdOver(held)
 	}
 }
 

@@ -94,9 +94,9 @@ func (in *inbox) each(visit func(event) (keep bool)) {
 	in.events = slices.DeleteFunc(in.events, func(e event) bool { return !visit(e) })
 }
 
-// holdOver copies the remaining events out of the memory that receive will use again.
-func (in *inbox) holdOver() {
-	for i, e := range in.events {
-		in.events[i] = slices.Clone(e)
+// holdOver copies the events from an index on out of the memory that receive will use again.
+func (in *inbox) holdOver(from int) {
+	for i, e := range in.events[from:] {
+		in.events[from+i] = slices.Clone(e)
 	}
 }
