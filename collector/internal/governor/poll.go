@@ -72,10 +72,14 @@ func (w *Window) Changed(run *recording.Run, before, after *Poll) bool {
 		if grown.Held && grown.Switches == 0 && times*float64(w.Opened.growth(&w.Closed, id).Switches) >= apart {
 			return true
 		}
-		actual[thread.Process], expected[thread.Process] = actual[thread.Process].plus(grown, 1), expected[thread.Process]
+		actual[thread.Process] = actual[thread.Process].plus(grown, 1)
 	}
-	for program, was := range expected {
-		if was.collapsedTo(actual[program]) || actual[program].collapsedTo(was) {
+	return anyCollapsed(expected, actual) || anyCollapsed(actual, expected)
+}
+
+func anyCollapsed(from, to map[string]pace) bool {
+	for program, was := range from {
+		if was.collapsedTo(to[program]) {
 			return true
 		}
 	}
