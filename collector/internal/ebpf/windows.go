@@ -66,7 +66,7 @@ func (s *source) Steer(due bool, interval time.Duration) (cut bool, err error) {
 	case w.last != nil:
 		return s.watchGap()
 	case w.plan.Window == 0:
-		return due || w.Balance < 0, nil
+		return due || !w.AffordsAll(false), nil
 	case now < w.until && w.Balance > -2*w.Most:
 		return false, nil
 	case w.prompted && w.spent.Seconds() < w.Share*(now-w.since).Seconds():
@@ -137,7 +137,7 @@ func (s *source) watchGap() (open bool, err error) {
 	}
 	// The first poll comes early only to end a tail that nothing needs.
 	if polled.At-w.polled.At >= w.CheckEvery()/2 {
-		w.prompted, w.polled = w.Balance > 0 && w.last.Changed(s.Builder.Run, &w.polled, &polled), polled
+		w.prompted, w.polled = w.AffordsStall() && w.last.Changed(s.Builder.Run, &w.polled, &polled), polled
 	}
 	w.nextCheck = polled.At + max(w.CheckEvery(), min(pollSpacing*(s.Clock.Now()-began), w.plan.Gap/4))
 	return w.prompted, err

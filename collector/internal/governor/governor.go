@@ -88,9 +88,17 @@ type Plan struct {
 	Tail time.Duration
 }
 
+// AffordsStall reports whether a window may open early. That may run up half of the greatest debt, since windows begin only in debt.
+func (g *Governor) AffordsStall() bool { return g.Balance > -g.Most }
+
+// AffordsAll reports whether the hooks may stay attached.
+func (g *Governor) AffordsAll(windowed bool) bool {
+	return g.Balance >= 0 && !windowed || g.cost <= (forWindows+forWakers)*g.Share && g.AffordsStall()
+}
+
 // Plan returns what should follow now. Slices should be about interval long or longer. windowed says that the last one had a window.
 func (g *Governor) Plan(interval time.Duration, windowed bool) Plan {
-	if g.Balance >= 0 && (!windowed || g.cost <= (forWindows+forWakers)*g.Share) {
+	if g.AffordsAll(windowed) {
 		return Plan{}
 	}
 	cost, lost := max(g.cost, g.Share), scale(g.toll(), lostToToll)

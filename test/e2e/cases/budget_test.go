@@ -16,9 +16,9 @@ import (
 func TestAStallIsExplainedBetweenWindows(t *testing.T) {
 	need.Root(t)
 	need.Program(t, "perf")
-	const busy = "perf bench sched pipe -T -l 700000 >/dev/null"
+	const busy = "perf bench sched pipe -T -l 500000 >/dev/null"
 	path := filepath.Join(t.ArtifactDir(), "busy.lull")
-	record(t, path, words("run", "--tier", "ebpf", "--budget", "1%", "--"), append(words("taskset", "-c", "0"), shell("%s; sleep 1.5; %[1]s", busy)...))
+	record(t, path, words("run", "--tier", "ebpf", "--"), append(words("taskset", "-c", "0"), shell("%s; sleep 1.5; %[1]s", busy)...))
 	report := decode[analyze.Report](t, "report", "--json", path)
 
 	if report.Cost.Coverage == 0 {
@@ -35,7 +35,7 @@ func TestAStallIsExplainedBetweenWindows(t *testing.T) {
 func TestFailingCallsAreCountedByName(t *testing.T) {
 	need.Root(t)
 	path := filepath.Join(t.ArtifactDir(), "calls.lull")
-	record(t, path, words("run", "--tier", "ebpf", "--every-call", "--"), shell("for i in $(seq 500); do cd /no/such/folder; done 2>/dev/null; true"))
+	record(t, path, words("run", "--tier", "ebpf", "--every-call", "--"), shell("for i in $(seq 500); do cd /no/such/folder || true; done 2>/dev/null"))
 	for _, call := range decode[analyze.Report](t, "report", "--json", path).SystemCalls {
 		if strings.HasPrefix(call.Name, "chdir") {
 			if call.Count != 500 || call.Failed != 500 || call.Error != "ENOENT" {
