@@ -113,11 +113,17 @@ __noinline u32 connection_id(u64 sock, u32 role)
 	return spread(role == ROLE_CLIENT ? (u64)own << 32 | theirs : (u64)theirs << 32 | own, 32) | 1;
 }
 
+// data_end is the number after the last byte received. A FIN takes a number too.
+static __always_inline u32 data_end(u64 sock)
+{
+	return TCP(sock, rcv_nxt) - (SOCK(sock, __sk_common.skc_state) == TCP_CLOSE_WAIT);
+}
+
 static __always_inline bool has_unread(u64 sock)
 {
 	if (is_local(sock))
 		return SOCK(sock, sk_receive_queue.qlen);
-	return TCP(sock, rcv_nxt) - TCP(sock, copied_seq) > (SOCK(sock, __sk_common.skc_state) == TCP_CLOSE_WAIT); // a FIN takes a number
+	return (s32)(data_end(sock) - TCP(sock, copied_seq)) > 0;
 }
 
 // ago turns a stamp of TCP's into a time, to within a jiffy.
@@ -134,12 +140,12 @@ static __always_inline u32 last_received(u64 sock)
 }
 
 // received_last reports whether a TCP socket has received data since it last sent any. Within one
-// jiffy, it has if all that it sent is acknowledged and the last segment to come was no bare ACK.
+// jiffy, it has if all that it sent is acknowledged and the last segment to come was no bare ACK or FIN.
 static __always_inline bool received_last(u64 sock)
 {
 	s32 later = last_received(sock) - TCP(sock, lsndtime);
 
 	if (!TCP(sock, bytes_received) || !TCP(sock, bytes_sent))
 		return TCP(sock, data_segs_in);
-	return later ? later > 0 : TCP(sock, snd_una) == TCP(sock, write_seq) && TCP(sock, snd_wl1) != TCP(sock, rcv_nxt);
+	return later ? later > 0 : TCP(sock, snd_una) == TCP(sock, write_seq) && (s32)(data_end(sock) - TCP(sock, snd_wl1)) > 0;
 }

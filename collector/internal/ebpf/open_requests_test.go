@@ -5,6 +5,7 @@ package ebpf
 import (
 	"bufio"
 	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"runtime"
@@ -36,7 +37,7 @@ func init() {
 	}
 	runtime.LockOSThread()
 	address := &unix.SockaddrInet4{Addr: [4]byte{127, 0, 0, 1}, Port: port}
-	if role == "server" {
+	if role != "client" {
 		listener, err := unix.Socket(unix.AF_INET, unix.SOCK_STREAM, protocol)
 		if err != nil || unix.Bind(listener, address) != nil || unix.Listen(listener, backlog) != nil {
 			os.Exit(1)
@@ -45,6 +46,9 @@ func init() {
 		fmt.Println(bound.(*unix.SockaddrInet4).Port)
 		conn, _, _ := unix.Accept(listener)
 		_, _ = unix.Read(conn, make([]byte, 64))
+		if role == "answerer" {
+			_, _ = unix.Write(conn, []byte("reply"))
+		}
 	}
 	// The client connects once for each line of its input, without waiting.
 	for input := bufio.NewScanner(os.Stdin); input.Scan(); fmt.Println("sent") {
@@ -121,6 +125,20 @@ func TestARequestThatWasStuckBeforeIsFoundFromItsClient(t *testing.T) {
 				t.Error("the server's thread has no user frames")
 			}
 		})
+	}
+}
+
+// The request, its reply and the client's FIN all come within one jiffy.
+func TestASocketThatIsLeftOpenAfterItsReplyHoldsNoRequest(t *testing.T) {
+	server := startStuck(t, "answerer", 0, "0")
+	conn := must(net.Dial("tcp", "127.0.0.1:"+server.line()))
+	must(conn.Write([]byte("request")))
+	must(conn.Read(make([]byte, 64)))
+	must(0, conn.Close())
+	trial := begin(t)
+	must(0, trial.Adopt([]int{server.pid}))
+	if open := trial.cutsFor(100 * time.Millisecond).RequestSpans; len(open) > 0 {
+		t.Errorf("the open requests are %+v", open)
 	}
 }
 
