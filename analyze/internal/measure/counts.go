@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"lull/analyze/cause"
+	"lull/analyze/internal/objects"
 	"lull/analyze/internal/path"
 	"lull/analyze/internal/roots"
 	"lull/analyze/internal/tally"
@@ -105,8 +106,16 @@ func (c *counter) addCalls(r *roots.Root) {
 	maps.DeleteFunc(counts, func(name string, _ float64) bool {
 		return r.Cause == cause.Sleep != strings.Contains(name, "sleep") || failures[name] == "" && transferCalls.MatchString(name)
 	})
+	if r.Queue != nil {
+		delete(counts, "futex") // those follow from the queue
+	}
 	if r.Cause != cause.Sleep {
 		counts[ofTransfers], failures[ofTransfers] = transfers, ", of "+units.Size(c.Activity.MeanCall())+" each"
+		for _, o := range c.Objects.All {
+			if o.IsStored() && o.Sum(recording.CallRead, recording.CallWrite).Count > transfers/2 {
+				failures[ofTransfers] += ", mostly on " + objects.Label(o.Object)
+			}
+		}
 	}
 	for _, name := range tally.Ranked(counts) {
 		count := Count{What: name + " calls", More: failures[name], Notable: counts[name] >= frequentCalls*c.Wall}
