@@ -38,9 +38,10 @@ func (t *tab) chooseStretch(target string, from, to time.Time) {
 			Type: "mousePressed", Button: "left", ClickCount: 1,
 			X: box.X + box.Width*float64(instant.UnixMilli()-edges[0])/float64(edges[1]-edges[0]), Y: box.Y + box.Height - 10,
 		}
-		if i == 1 {
+		switch i {
+		case 1:
 			event.Type = "mouseMoved"
-		} else if i == 2 {
+		case 2:
 			event.Type = "mouseReleased"
 		}
 		if _, err := chromedp.Call(t.ctx, input.DispatchMouseEvent, event); err != nil {
