@@ -4,6 +4,7 @@ package live
 
 import (
 	"fmt"
+	"math"
 	"os"
 	"reflect"
 	"slices"
@@ -38,8 +39,9 @@ type surroundings struct {
 	// load is the one at that description.
 	load Load
 
-	// began is when the counters started, until their first reading.
-	began time.Time
+	// rates are the counters' growth in a second, up to their last reading, which was at read.
+	rates map[recording.Series]float64
+	read  time.Time
 
 	made, looked, described, active time.Duration
 }
@@ -49,7 +51,7 @@ func newSurroundings(pid int, now time.Duration) *surroundings {
 	b.Thread(recording.Thread{}) // it stands for the process, as the issuer of requests
 	s := &surroundings{builder: b, sampler: sampler.New(b), pid: pid, cgroups: cgroupsOf(pid), found: -1, made: now, looked: now, active: now}
 	s.sampler.Observe([]int{pid})
-	s.began = time.Now()
+	s.read = time.Now()
 	return s
 }
 
@@ -68,18 +70,19 @@ func (s *surroundings) cut(run *recording.Run, slice *recording.Slice, load *Loa
 		r.Issuer, r.Device = 1, s.builder.Series(recording.DiskBusy, run.Series[r.Device].Of)
 		own.Requests = append(own.Requests, r)
 	}
-	s.sampler.Cut(&own)
-	// On a busy machine the counters start well into their first slice, and a cgroup would seem to stay below the limit that holds it.
-	if counted := time.Since(s.began); !s.began.IsZero() && counted > slice.Length()/4 {
-		for i := range own.Counts {
-			own.Counts[i].Value = uint64(float64(own.Counts[i].Value) * seconds / counted.Seconds())
+	// On a busy machine a slice comes late, and the next soon after it. By its counts alone, a cgroup would then seem to stay below the limit that holds it.
+	if time.Since(s.read) > slice.Length()/2 {
+		s.sampler.Cut(&own)
+		passed := time.Since(s.read)
+		s.rates, s.read = map[recording.Series]float64{}, time.Now()
+		for _, count := range own.Counts {
+			series := s.builder.Run.Series[count.Series]
+			s.rates[series] = max(s.rates[series], float64(count.Value)/passed.Seconds())
 		}
 	}
-	s.began = time.Time{}
 	// Processes that share a cgroup each have a reading of it.
-	for _, count := range own.Counts {
-		series := s.builder.Run.Series[count.Series]
-		counts[series] = max(counts[series], count.Value)
+	for series, rate := range s.rates {
+		counts[series] = max(counts[series], uint64(math.Round(rate*seconds)))
 	}
 	for _, series := range s.builder.Run.Series {
 		if ofGroup(series) {
