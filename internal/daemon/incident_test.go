@@ -89,6 +89,7 @@ func TestThrottledReaderIsOneIncidentThatNamesTheLimit(t *testing.T) {
 	background(t, group.Inside(args...)...)
 	awaitBaseline(d, "reader")
 
+	read(t, d, "/metrics") // the ledger's counters advance only while they are scraped
 	group.LimitIO(disk.Number, "rbps", 1_000_000)
 	throttled := time.Now()
 	d.Await("an incident", func() bool { return len(incidentsOf(d, "reader")) > 0 })

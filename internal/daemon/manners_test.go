@@ -51,6 +51,7 @@ func TestReadinessWatchdogReloadAndStop(t *testing.T) {
 	wantText(t, read(t, d, "/metrics"), `target="old"`)
 
 	// Another step makes the recorder start again, and a window spans the seam.
+	awaitSteps(d, 1)
 	d.Configure("watch: {tier: proc, step: 500ms}\ntargets: [{name: new, process: none}]")
 	must(t, os.Remove(d.State+"/token"))
 	d.Signal(syscall.SIGHUP)
