@@ -39,7 +39,7 @@ func megabytes(title, goal string) measure { return measure{title, goal, "%.3f M
 
 var (
 	pingPong     = strings.Fields("taskset -c 0 perf bench sched pipe -l 200000")
-	longPingPong = strings.Fields("perf bench sched pipe -l 1500000")
+	longPingPong = strings.Fields("perf bench sched pipe -l 600000")
 	cachedReads  = []string{"--rw=read", "--invalidate=0"}
 	directReads  = []string{"--rw=randread", "--direct=1", "--ioengine=io_uring", "--iodepth=32"}
 

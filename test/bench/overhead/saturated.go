@@ -24,7 +24,7 @@ func beside(name string, argv func(b *bench, pid string) []string) profiler {
 var (
 	attached  = beside("lull attach", func(b *bench, pid string) []string { return []string{b.lull, "attach", "--pid", pid, "-o", b.output()} })
 	bystander = beside("lull, on another workload", func(b *bench, _ string) []string {
-		return []string{b.lull, "run", "-o", b.output(), "--", "sh", "-c", "trap exit TERM; while sleep 1; do :; done"}
+		return []string{"sh", "-c", `sleep 600 & exec "$0" attach --pid $! -o "$1"`, b.lull, b.output()}
 	})
 	daemon = beside("lull daemon", func(b *bench, _ string) []string {
 		return []string{b.lull, "daemon", "--state-dir", filepath.Join(b.dir, "state")}
