@@ -103,13 +103,17 @@ func (c *counter) addCalls(r *roots.Root) {
 		}
 	}
 	const ofTransfers = "reads and writes"
+	asleep, least := r.Cause == cause.Sleep, float64(fewEvents)
+	if asleep {
+		least = threshold.FewRequests
+	}
 	maps.DeleteFunc(counts, func(name string, _ float64) bool {
-		return r.Cause == cause.Sleep != strings.Contains(name, "sleep") || failures[name] == "" && transferCalls.MatchString(name)
+		return asleep != strings.Contains(name, "sleep") || failures[name] == "" && transferCalls.MatchString(name)
 	})
 	if r.Queue != nil {
 		delete(counts, "futex") // those follow from the queue
 	}
-	if r.Cause != cause.Sleep {
+	if !asleep {
 		counts[ofTransfers], failures[ofTransfers] = transfers, ", of "+units.Size(c.Activity.MeanCall())+" each"
 		for _, o := range c.Objects.All {
 			if o.IsStored() && o.Sum(recording.CallRead, recording.CallWrite).Count > transfers/2 {
@@ -122,7 +126,7 @@ func (c *counter) addCalls(r *roots.Root) {
 		if name == ofTransfers {
 			count.What = name
 		}
-		c.add(count, counts[name], map[bool]float64{true: threshold.FewRequests, false: fewEvents}[r.Cause == cause.Sleep])
+		c.add(count, counts[name], least)
 	}
 	c.add(Count{What: "read", Unit: recording.UnitBytes}, c.Activity.Read, threshold.Sizeable)
 }

@@ -98,7 +98,8 @@ func (e *Estimator) countPace(slice *recording.Slice, w *Window, ended *Poll) {
 	var seen, unseen progress
 	for flow := range w.Closed.Segments {
 		if !e.Run.Threads[flow.Process].Outside {
-			seen[0], unseen[0] = seen[0]+w.Opened.segments(&w.Closed, flow), unseen[0]+w.Closed.segments(ended, flow)
+			seen[bySegments] += w.Opened.segments(&w.Closed, flow)
+			unseen[bySegments] += w.Closed.segments(ended, flow)
 		}
 	}
 	for id := range w.Closed.Threads {
