@@ -87,7 +87,9 @@ test-arm64:
 
 lint: lint-go lint-page
 
-# golangci-lint includes go vet.
+# golangci-lint includes go vet. Its cache names files by their full paths, so each clone needs its own:
+# with another clone's, it would look there for the nolint comments.
+lint-go: export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache
 lint-go:
 	golangci-lint run --build-tags manuals,long ./...
 	cd test/browser && golangci-lint run ./...
