@@ -1,5 +1,7 @@
 package recording
 
+import "slices"
+
 // A Setting is one fact about the machine or the workload's surroundings.
 // Two runs' settings are matched by Scope and Name, so Scope holds a role and
 // never a device's name or a path.
@@ -36,10 +38,26 @@ type Device struct {
 
 // An Outsider is the surroundings of a process outside the workload. Its devices have roles of their own.
 type Outsider struct {
-	PID      int       `json:"pid"`
+	PID int `json:"pid"`
+	// Host is as in a Thread, and Others are further processes there that have the same surroundings.
+	Host     Name      `json:"host,omitempty"`
+	Others   []int     `json:"others,omitempty"`
 	Settings []Setting `json:"settings,omitempty"`
 	Devices  []Device  `json:"devices,omitempty"`
 	Limits   []Limit   `json:"limits,omitempty"`
+}
+
+// Has reports whether it describes a process of its machine.
+func (o *Outsider) Has(pid int) bool { return o.PID == pid || slices.Contains(o.Others, pid) }
+
+// ThreadsOf returns the threads that an Outsider describes.
+func (r *Run) ThreadsOf(o *Outsider) (ids []ThreadID) {
+	for id := range r.Threads {
+		if thread := &r.Threads[id]; thread.Outside && thread.Host == o.Host && o.Has(thread.PID) {
+			ids = append(ids, ThreadID(id))
+		}
+	}
+	return ids
 }
 
 // A Resource is what a Limit bounds. It fixes the unit of the limit's amount.

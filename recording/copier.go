@@ -80,7 +80,7 @@ func (info Info) clone() Info {
 	info.Work, info.Usage, info.ExitStatus = clonePointer(info.Work), clonePointer(info.Usage), clonePointer(info.ExitStatus)
 	info.Devices, info.Phases, info.Outsiders = cloneDevices(info.Devices), slices.Clone(info.Phases), slices.Clone(info.Outsiders)
 	for i, o := range info.Outsiders {
-		info.Outsiders[i] = Outsider{o.PID, slices.Clone(o.Settings), cloneDevices(o.Devices), slices.Clone(o.Limits)}
+		info.Outsiders[i] = Outsider{o.PID, o.Host, slices.Clone(o.Others), slices.Clone(o.Settings), cloneDevices(o.Devices), slices.Clone(o.Limits)}
 	}
 	info.Programs = slices.Clone(info.Programs)
 	for i := range info.Phases {

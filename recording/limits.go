@@ -68,6 +68,8 @@ func costOf[T any](count int) int64 {
 		size = 24
 	case *Frame, *RequestSpan:
 		size = 40
+	case *Object:
+		size = 64
 	case *Thread:
 		size = 96
 	case *Slice:

@@ -47,6 +47,8 @@ type Object struct {
 	Accepted bool
 	// Condition is set only for waits. Objects that differ in nothing else are one thing.
 	Condition Condition
+	// Host names its machine, in a run that joins those of several. It is "" for the workload's own.
+	Host Name
 }
 
 // Object returns the zero Object for the ID 0.

@@ -9,6 +9,9 @@ func (e *encoder) object(object Object) {
 	e.text(string(object.Folder))
 	e.text(string(object.Mount))
 	e.numbers(bit(object.Accepted, 1), uint64(object.Condition))
+	if object.Host != "" {
+		e.text(string(object.Host))
+	}
 }
 
 func (d *decoder) object() Object {
@@ -17,6 +20,9 @@ func (d *decoder) object() Object {
 	if d.more() {
 		object.Folder, object.Mount = Name(d.text()), Name(d.text())
 		object.Accepted, object.Condition = d.number()&1 != 0, narrow[Condition](d, d.number())
+	}
+	if d.format > 2 && d.more() {
+		object.Host = Name(d.text())
 	}
 	return object
 }

@@ -46,6 +46,8 @@ const (
 	RequestConnecting
 	// RequestResent marks no request, but the time from a segment's sending until TCP sent it again.
 	RequestResent
+	// RequestJoined marks a call whose server was recorded meanwhile on another machine. Its Queued is the network's part as both ends show it.
+	RequestJoined
 )
 
 // A RequestSpan is one request that holds a tick. Like a Span, it is in the slice in which it ended, and may reach back into earlier ones.

@@ -18,7 +18,7 @@ func (r *Run) SelectThreads(keep func(*Thread) bool, series func(Series) bool) *
 		kept[id] = !r.Threads[id].Outside && keep(&r.Threads[id])
 	}
 	split := r.splitsProcess(kept)
-	c, awaited := newCopier(r), r.awaitedBy(kept)
+	c, awaited := newCopier(r), r.AwaitedBy(kept)
 	run, served := c.builder.Run, map[ObjectID]bool{}
 	for _, slice := range r.Slices {
 		for _, t := range slice.RequestTotals {
@@ -50,8 +50,8 @@ func (r *Run) SelectThreads(keep func(*Thread) bool, series func(Series) bool) *
 	return run
 }
 
-// awaitedBy adds to a set of threads all that its waits and calls lead to.
-func (r *Run) awaitedBy(threads []bool) []bool {
+// AwaitedBy adds to a set of threads all that its waits and calls lead to.
+func (r *Run) AwaitedBy(threads []bool) []bool {
 	wakers := map[ThreadID][]ThreadID{}
 	for _, slice := range r.Slices {
 		for _, span := range slice.Spans {

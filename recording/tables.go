@@ -1,6 +1,9 @@
 package recording
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // Indexes into the tables of a Run.
 type (
@@ -63,6 +66,17 @@ type Thread struct {
 	Kernel     bool // a kernel thread
 	Profiler   bool // one of Lull's own
 }
+
+// OnHost adds a machine to the name of a task, if there is one to add: "postgres@db1".
+func OnHost(name string, host Name) string {
+	if host == "" {
+		return name
+	}
+	return name + "@" + string(host)
+}
+
+// Program names the thread's process, with its machine in a run that joins several.
+func (t *Thread) Program() string { return OnHost(cmp.Or(t.Process, t.Name), t.Host) }
 
 // A Role is a thread's relation to the workload.
 type Role uint8
