@@ -70,10 +70,11 @@ func (w *Walker) fromCall(steps []Step, call *requests.Request, tick time.Durati
 		case r.Connection != call.Connection:
 		case r.Has(recording.RequestResent):
 			last.Beyond = BeyondLoss
-		case !r.IsCall():
+		case !r.IsCall() && !call.Has(recording.RequestJoined):
 			request = r
 		}
 	}
+	onTheWay := Dice(int(tick/recording.TickUnit))*float64(call.Length()) < float64(call.Queued)
 	switch connecting := call.Has(recording.RequestConnecting); {
 	case request != nil:
 		last.Beyond = 0
@@ -81,16 +82,31 @@ func (w *Walker) fromCall(steps []Step, call *requests.Request, tick time.Durati
 	case connecting && answered && w.sockets.overflows(w, call.Server):
 		last.Beyond = BeyondOverflow
 	case last.Beyond != 0:
+	case call.Has(recording.RequestJoined) && !onTheWay:
+		return w.fromAnswer(steps, w.Requests.Answer(call, tick), tick)
 	case last.Span != nil && last.Span.State != recording.Blocked && answered:
 		last.Call = nil // it is still sending, or being woken by the reply
 	case answered && w.leadsOn(last.Span) && last.Span.Via == recording.ViaSocket && w.held(last.Span.Peer, tick) == nil && w.AtWork(w.At(last.Span.Peer, tick)):
 		return w.fromThread(steps, last.Span.Peer, tick, call.Began) // the server is sending the reply
-	case answered || connecting || tick < call.From+call.Queued:
+	case answered || connecting || onTheWay:
 		last.Beyond = BeyondNetwork
 	default:
 		last.Beyond = BeyondPeer
 	}
 	return steps
+}
+
+// fromAnswer goes on at another machine: at the same tick if the request holds it, and else at any that it holds.
+func (w *Walker) fromAnswer(steps []Step, r *requests.Request, tick time.Duration) []Step {
+	if r != nil && (tick < r.From || tick >= r.To) {
+		defer func(entered sockets) { w.sockets = entered }(w.sockets)
+		tick = w.visit(r.From + time.Duration(w.throw()*float64(r.To-r.From)))
+	}
+	if !slices.Contains(w.OpenAt(tick), r) {
+		steps[len(steps)-1].Beyond = BeyondPeer
+		return steps
+	}
+	return w.WalkRequest(steps, r, tick)
 }
 
 // awaitedCall returns a call that a thread is asleep for: one of its own or, if a message woke it, one of its process.

@@ -2,6 +2,7 @@ package path
 
 import (
 	"slices"
+	"sort"
 	"strings"
 	"time"
 
@@ -22,6 +23,8 @@ type sockets struct {
 	open   [][]*requests.Request
 	atWork map[recording.ThreadID][][]recording.ThreadID
 	idle   map[*requests.Request]float64
+	// visited holds the same of the slices that walks from it have gone to.
+	visited map[int]sockets
 }
 
 type process struct {
@@ -106,8 +109,27 @@ func (s *sockets) overflows(w *Walker, server recording.ObjectID) bool {
 
 // Enter prepares for walks at the ticks of a slice.
 func (w *Walker) Enter(n int) {
+	w.sockets.visited, w.throws = map[int]sockets{}, n<<20
+	w.enter(n)
+}
+
+// visit enters the slice of the last tick up to an instant, and returns that tick.
+func (w *Walker) visit(instant time.Duration) time.Duration {
+	n := sort.Search(len(w.Slices)-1, func(i int) bool { return w.Slices[i].End > instant })
+	if n > 0 && instant < w.Slices[n].Ticks.First {
+		n--
+	}
+	if _, known := w.sockets.visited[n]; !known {
+		w.enter(n)
+		w.sockets.visited[n] = w.sockets
+	}
+	w.sockets = w.sockets.visited[n]
+	return instant - (instant-w.Slices[n].Ticks.First)%max(Period(&w.Slices[n]), 1)
+}
+
+func (w *Walker) enter(n int) {
 	s, slice := &w.sockets, &w.Slices[n]
-	s.slice, s.atWork, s.idle, w.throws = slice, map[recording.ThreadID][][]recording.ThreadID{}, map[*requests.Request]float64{}, n<<20
+	s.slice, s.atWork, s.idle = slice, map[recording.ThreadID][][]recording.ThreadID{}, map[*requests.Request]float64{}
 	s.open = make([][]*requests.Request, s.place(slice.End))
 	for _, r := range w.Requests.In(n) {
 		for i := s.place(r.From); i < min(s.place(r.To), len(s.open)); i++ {

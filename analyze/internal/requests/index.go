@@ -3,6 +3,7 @@
 package requests
 
 import (
+	"cmp"
 	"slices"
 	"sort"
 	"time"
@@ -49,11 +50,13 @@ type Index struct {
 	// internal marks the workload's servers whose clients are of the workload too.
 	internal map[recording.ObjectID]bool
 	pools    map[Pool]int
+	// answers has the requests on each connection in order, in a run that joins machines.
+	answers map[uint32][]*Request
 }
 
 // NewIndex prepares a run.
 func NewIndex(run *recording.Run) *Index {
-	x := &Index{run: run, inSlice: make([][]*Request, len(run.Slices)), Answered: map[recording.ObjectID]recording.ThreadID{}, internal: map[recording.ObjectID]bool{}}
+	x := &Index{run: run, inSlice: make([][]*Request, len(run.Slices)), Answered: map[recording.ObjectID]recording.ThreadID{}, internal: map[recording.ObjectID]bool{}, answers: map[uint32][]*Request{}}
 	if run.Tier == recording.TierPerf || run.Tier == recording.TierProc {
 		return x // these see none that is answered, so theirs stand for no others; see Held
 	}
@@ -85,16 +88,18 @@ func NewIndex(run *recording.Run) *Index {
 func (x *Index) In(slice int) []*Request { return x.inSlice[slice] }
 
 func (x *Index) matchEnds() {
-	served := map[uint32]*Request{}
+	served, host := map[uint32]*Request{}, func(r *Request) recording.Name { return x.run.Threads[r.Thread].Host }
 	for _, r := range x.all {
 		if !r.IsCall() && r.Connection != 0 {
-			served[r.Connection] = r
+			if served[r.Connection] = r; host(r) != "" && r.From < r.To && !r.Has(recording.RequestResent) {
+				x.answers[r.Connection] = append(x.answers[r.Connection], r)
+			}
 		}
 	}
 	// A server may have clients on both sides of the workload's edge, and then goes with most of them.
 	balance, inside := map[recording.ObjectID]int{}, map[uint32]bool{}
 	for _, call := range x.all {
-		if call.IsCall() && served[call.Connection] != nil {
+		if call.IsCall() && served[call.Connection] != nil && host(served[call.Connection]) == host(call) {
 			x.Answered[call.Server], inside[call.Connection] = served[call.Connection].Thread, !x.run.Threads[call.Thread].Outside
 		}
 	}
@@ -108,6 +113,23 @@ func (x *Index) matchEnds() {
 	for server, lead := range balance {
 		x.internal[server] = lead > 0
 	}
+}
+
+// Answer returns the request that stands for a call at its server on another machine, or nil. The two machines' ticks differ, so the
+// call's own may not have been kept. Of those nearby on its connection, it is the one that took most nearly as long.
+func (x *Index) Answer(call *Request, tick time.Duration) *Request {
+	const nearby, mostLonger = 8, 4
+	all := x.answers[call.Connection]
+	at := sort.Search(len(all), func(i int) bool { return all[i].To > tick })
+	all = slices.DeleteFunc(slices.Clone(all[max(0, at-nearby):min(len(all), at+nearby)]), func(r *Request) bool {
+		return call.Latency > mostLonger*(r.Length()+recording.TickUnit)
+	})
+	if len(all) == 0 {
+		return nil
+	}
+	return slices.MinFunc(all, func(a, b *Request) int {
+		return cmp.Compare((a.Length() - call.Latency).Abs(), (b.Length() - call.Latency).Abs())
+	})
 }
 
 func (x *Index) findDormant() {

@@ -33,6 +33,7 @@ type Calls struct {
 	AtOnce int
 	// Server names the program that answered, if it was recorded.
 	Server string
+	joined bool
 }
 
 // Programs sums the stretch by what name gives for each thread.
@@ -86,7 +87,10 @@ func Programs[Name comparable](s Stretch, name func(recording.ThreadID) Name) ma
 				calls(span.Thread, span.Server).Resent += stretch * float64(span.Count)
 			case span.Has(recording.RequestResent):
 				program(span.Thread).Resent += stretch * float64(span.Count)
-			case span.Has(recording.RequestClient) && span.Queued > 0:
+			case span.Has(recording.RequestJoined): // what both ends show replaces TCP's shortest, which may be from better times
+				c := calls(span.Thread, span.Server)
+				c.RoundTrip, c.joined = max(c.RoundTrip, span.Queued), true
+			case span.Has(recording.RequestClient) && span.Queued > 0 && !calls(span.Thread, span.Server).joined:
 				c := calls(span.Thread, span.Server)
 				c.RoundTrip = min(cmp.Or(c.RoundTrip, span.Queued), span.Queued)
 			}
