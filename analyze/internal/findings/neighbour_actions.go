@@ -20,7 +20,7 @@ func nameTheOthers() []action.Action {
 func takeFrom(s *measure.Side, neighbours map[string]float64, words func(names string) string) []action.Action {
 	// By a name that the workload has too, a user would hit both.
 	names := slices.DeleteFunc(leading(neighbours), func(name string) bool {
-		return name == othersWriteback || slices.ContainsFunc(s.Run.Threads, func(t recording.Thread) bool { return !t.Outside && t.Process == name })
+		return name == othersWriteback || slices.ContainsFunc(s.Run.Threads, func(t recording.Thread) bool { return !t.Outside && t.Program() == name })
 	})
 	if len(names) == 0 {
 		return nameTheOthers()

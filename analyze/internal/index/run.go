@@ -71,7 +71,7 @@ func (r *Run) numberProcesses() {
 	r.Apart = map[string]bool{}
 	for i := range r.Slices {
 		for _, t := range r.Slices[i].RequestTotals {
-			if name, cgroup := r.Threads[t.Thread].Process, r.Cgroup(t.Thread); !t.Client && cgroup != "" {
+			if name, cgroup := r.Threads[t.Thread].Program(), r.Cgroup(t.Thread); !t.Client && cgroup != "" {
 				cgroups[name] = cmp.Or(cgroups[name], cgroup)
 				r.Apart[name] = r.Apart[name] || cgroups[name] != cgroup
 			}
@@ -84,7 +84,7 @@ func (r *Run) numberProcesses() {
 	numbers := map[program]int32{}
 	r.ProcessIDs = make([]int32, len(r.Threads))
 	for id, thread := range r.Threads {
-		key := program{Party: Party{cmp.Or(thread.Process, thread.Name), thread.Outside, thread.Kernel}}
+		key := program{Party: Party{thread.Program(), thread.Outside, thread.Kernel}}
 		if r.Apart[key.Name] {
 			key.cgroup = r.Cgroup(recording.ThreadID(id))
 		}

@@ -19,7 +19,7 @@ type Shares struct {
 	quota, read, write, steal, recorder, switching column
 	limits                                         []limitShares
 	run                                            *index.Run
-	outsiders                                      map[int]*Shares // by process id
+	outsiders                                      map[recording.ThreadID]*Shares
 }
 
 // Find measures the shares of a run.
@@ -34,8 +34,8 @@ func Find(r *index.Run, schedule *path.Schedule) *Shares {
 
 // Of returns the shares that apply to a thread, which for an outsider are those of its own cgroups.
 func (s *Shares) Of(id recording.ThreadID) *Shares {
-	if thread := &s.run.Threads[id]; thread.Outside {
-		return cmp.Or(s.outsiders[thread.PID], &Shares{})
+	if s.run.Threads[id].Outside {
+		return cmp.Or(s.outsiders[id], &Shares{})
 	}
 	return s
 }

@@ -10,8 +10,8 @@ import (
 )
 
 // findOutsiders measures what their own limits hold of the outsiders that have any.
-func findOutsiders(r *index.Run, schedule *path.Schedule) map[int]*Shares {
-	all, known := map[int]*Shares{}, map[recording.Limit]column{}
+func findOutsiders(r *index.Run, schedule *path.Schedule) map[recording.ThreadID]*Shares {
+	all, known := map[recording.ThreadID]*Shares{}, map[recording.Limit]column{}
 	measure := func(limit recording.Limit) column {
 		if known[limit] == nil {
 			known[limit] = sharesOf(r, limit, tickTimer(r, schedule, limit))
@@ -20,8 +20,11 @@ func findOutsiders(r *index.Run, schedule *path.Schedule) map[int]*Shares {
 	}
 	for _, outsider := range r.Outsiders {
 		if len(outsider.Limits) > 0 && outsider.PID != 0 && schedule != nil {
-			all[outsider.PID] = &Shares{}
-			all[outsider.PID].addLimits(outsider.Limits, measure)
+			shares := &Shares{}
+			shares.addLimits(outsider.Limits, measure)
+			for _, id := range r.ThreadsOf(&outsider) {
+				all[id] = shares
+			}
 		}
 	}
 	return all
@@ -29,14 +32,10 @@ func findOutsiders(r *index.Run, schedule *path.Schedule) map[int]*Shares {
 
 // tickTimer times the outsiders under a limit by their ticks, since they have no exact times.
 func tickTimer(r *index.Run, schedule *path.Schedule, limit recording.Limit) timer {
-	limited := map[int]bool{}
-	for _, outsider := range r.Outsiders {
-		limited[outsider.PID] = slices.Contains(outsider.Limits, limit)
-	}
 	var threads []recording.ThreadID
-	for id, thread := range r.Threads {
-		if thread.Outside && limited[thread.PID] {
-			threads = append(threads, recording.ThreadID(id))
+	for _, outsider := range r.Outsiders {
+		if slices.Contains(outsider.Limits, limit) {
+			threads = append(threads, r.ThreadsOf(&outsider)...)
 		}
 	}
 	var ticks []time.Duration

@@ -73,7 +73,7 @@ func (p *places) placeOf(thread *attribute.Thread) place {
 	id := cmp.Or(thread.Caller.Thread, thread.ID)
 	caller := &p.Threads[id]
 	at.caller.process, at.caller.stack, at.caller.object = p.ProcessIDs[id], thread.Caller.Stack, thread.Caller.Object
-	if caller.Name != p.Process(id) {
+	if recording.OnHost(caller.Name, caller.Host) != p.Process(id) {
 		at.caller.thread = caller.Name
 	}
 	if at.caller.title = string(p.Threads[caller.Leader].Title); caller.Outside || at.caller.title != "" {

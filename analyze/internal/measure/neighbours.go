@@ -82,7 +82,7 @@ func RivalOn(s *Side, d *Disk, name string) *Rival {
 		return nil
 	}
 	for _, thread := range s.Run.Threads {
-		if thread.Outside && thread.Process == name && thread.Cgroup != "" {
+		if thread.Outside && thread.Program() == name && thread.Cgroup != "" {
 			rival.Cgroup = thread.Cgroup
 		}
 	}

@@ -2,6 +2,7 @@ package measure
 
 import (
 	"slices"
+	"strings"
 
 	"lull/analyze/cause"
 	"lull/analyze/internal/index"
@@ -62,7 +63,10 @@ func describeOutsider(s *Side, name string) *Side {
 	}
 	run := *s.Run
 	run.Settings, run.Devices, run.Limits = nil, nil, nil
-	if at := slices.IndexFunc(run.Outsiders, func(o recording.Outsider) bool { return o.PID == pid }); at >= 0 {
+	describes := func(o recording.Outsider) bool {
+		return o.Has(pid) && strings.HasSuffix(name, recording.OnHost("", o.Host))
+	}
+	if at := slices.IndexFunc(run.Outsiders, describes); at >= 0 {
 		run.Settings, run.Devices, run.Limits = run.Outsiders[at].Settings, run.Outsiders[at].Devices, run.Outsiders[at].Limits
 	}
 	o := &Side{

@@ -323,6 +323,8 @@ func keyOfLinks(links []*path.Chain) string {
 		name := link.Name
 		if link.Role == recording.RoleKernel {
 			name = strings.TrimRightFunc(name[:strings.IndexByte(name+"/", '/')], unicode.IsDigit)
+		} else if link.Role == recording.RoleWorkload {
+			name, _, _ = strings.Cut(name, "@") // the workload is the same on whichever machine it ran
 		}
 		key.WriteString(name + "\x00" + link.Work + string(rune('0'+link.Role)))
 		if link.Apart {

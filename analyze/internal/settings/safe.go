@@ -2,6 +2,7 @@ package settings
 
 import (
 	"cmp"
+	"path"
 
 	"lull/analyze/action"
 	"lull/internal/text/shell"
@@ -22,12 +23,13 @@ var tradeOffs = map[string]string{
 
 // Advise returns an action on a setting. It is the one gate for advising a write: the
 // action has a command only if a value is proposed that package tunable allows, and that gives its owner no less.
+// A path on another machine starts with that one's name, and gets no command.
 func Advise(text string, present recording.Setting, proposed string) action.Action {
 	a := action.Action{
 		Kind: action.KindSetting, Text: text, Setting: &action.Setting{Name: present.Name, Path: present.Path, Present: present.Value},
 		TradeOff: cmp.Or(tradeOffs[FamilyOf(present).Name], "It holds for everything else that it covers, too."),
 	}
-	if present.Path != "" && tunable.Check(present.Name, proposed, present.Value) == nil && !givesLess(present.Name, present.Value, proposed) {
+	if path.IsAbs(present.Path) && tunable.Check(present.Name, proposed, present.Value) == nil && !givesLess(present.Name, present.Value, proposed) {
 		a.Setting.Proposed, a.Command = proposed, "echo "+shell.Quote(proposed)+" > "+shell.Quote(present.Path)
 	}
 	return a
