@@ -11,12 +11,17 @@ type copier struct {
 	builder *Builder
 	stacks  map[StackID]StackID
 	threads map[ThreadID]ThreadID
+	objects map[ObjectID]ObjectID
 }
 
 func newCopier(source *Run) *copier {
 	builder := NewBuilder(source.clone())
 	builder.Run.Series = slices.Clone(source.Series)
-	return &copier{source, builder, map[StackID]StackID{0: 0}, map[ThreadID]ThreadID{0: 0}}
+	return copierInto(builder, source)
+}
+
+func copierInto(builder *Builder, source *Run) *copier {
+	return &copier{source, builder, map[StackID]StackID{0: 0}, map[ThreadID]ThreadID{0: 0}, map[ObjectID]ObjectID{}}
 }
 
 func (c *copier) slice(s Slice) Slice {
@@ -47,7 +52,14 @@ func (c *copier) slice(s Slice) Slice {
 	return s
 }
 
-func (c *copier) object(old ObjectID) ObjectID { return c.builder.Object(c.source.Object(old)) }
+func (c *copier) object(old ObjectID) ObjectID {
+	id, known := c.objects[old]
+	if !known {
+		id = c.builder.Object(c.source.Object(old))
+		c.objects[old] = id
+	}
+	return id
+}
 
 func (c *copier) stack(old StackID) StackID {
 	id, known := c.stacks[old]

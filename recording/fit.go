@@ -135,6 +135,17 @@ func (f *fitter) mergeable(rest []Slice, edges []time.Duration) int {
 	return len(rest)
 }
 
+// Memory returns about how many bytes the run's slices, threads and stacks take.
+func (r *Run) Memory() (bytes int64) {
+	for i := range r.Slices {
+		bytes += memoryOf(reflect.ValueOf(&r.Slices[i]).Elem())
+	}
+	for _, stack := range r.Stacks {
+		bytes += costOf[Stack](1) + costOf[FrameID](len(stack))
+	}
+	return bytes + int64(len(r.Threads))*int64(reflect.TypeFor[Thread]().Size())
+}
+
 // memoryOf returns the bytes that a struct and its lists take.
 func memoryOf(value reflect.Value) (bytes int64) {
 	for i := range value.NumField() {

@@ -54,7 +54,7 @@ func (j *Joiner) Add(window *Run) {
 	}
 	j.wallEnd = window.Started.Add(window.End())
 	run := j.builder.Run
-	c := &copier{source: window, builder: j.builder, stacks: map[StackID]StackID{0: 0}, threads: map[ThreadID]ThreadID{0: 0}}
+	c := copierInto(j.builder, window)
 	shift := run.End() - window.Start()
 	j.addThreads(c, shift)
 	for _, series := range window.Series {
@@ -144,7 +144,7 @@ func (j *Joiner) addContext(info Info) {
 	}
 }
 
-// Run returns the joined run, or nil if no window had a slice. The Joiner must not be used afterwards.
+// Run returns the joined run, or nil if no window had a slice. A later Add changes it.
 func (j *Joiner) Run() *Run {
 	if j.builder == nil {
 		return nil

@@ -59,6 +59,13 @@ func (r *Run) Object(id ObjectID) Object {
 	return r.Objects[id-1]
 }
 
+// Thing returns an object without its Condition, so that a wait's equals that of the calls on it.
+func (r *Run) Thing(id ObjectID) Object {
+	object := r.Object(id)
+	object.Condition = ConditionUnknown
+	return object
+}
+
 // A Call is a kind of system call.
 type Call uint8
 

@@ -21,7 +21,7 @@ func (s *Segmenter) Begin(source *Run) *Builder {
 	if s.copier == nil || s.copier.source != source {
 		s.open = openWaits{}
 	}
-	s.copier, s.series = &copier{source: source, builder: NewBuilder(source.clone()), stacks: map[StackID]StackID{0: 0}, threads: map[ThreadID]ThreadID{0: 0}}, 0
+	s.copier, s.series = copierInto(NewBuilder(source.clone()), source), 0
 	return s.copier.builder
 }
 

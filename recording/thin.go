@@ -1,6 +1,7 @@
 package recording
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -15,7 +16,9 @@ const NoteFolded = "Short-lived processes were too many to keep each. Those of o
 //
 // Where many threads are born and end within a slice, those that hold no tick are folded: like ones become one thread, which lives as long as they did together.
 func (r *Run) Thin(length time.Duration) *Run {
-	c, open, origin := newCopier(r), openWaits{}, r.tickOrigin()
+	source := *r
+	source.Objects = append(slices.Clip(r.Objects), Object{Kind: ObjectFile}, Object{Kind: ObjectFolder}, Object{Kind: ObjectPipe})
+	c, open := newCopier(&source), openWaits{}
 	run := c.builder.Run
 	run.Series = nil
 	for _, series := range r.Series {
@@ -23,13 +26,12 @@ func (r *Run) Thin(length time.Duration) *Run {
 	}
 	bucket := func(s *Slice) time.Time { return r.Started.Add(s.Start + s.Length()/2).Truncate(length) }
 	for rest := r.Slices; len(rest) > 0; {
-		count, coarsest := 1, rest[0].Ticks
-		for ; count < len(rest) && bucket(&rest[count]).Equal(bucket(&rest[0])) && rest[count].Ticks.continues(coarsest); count++ {
-			if rest[count].Ticks.Step > coarsest.Step {
-				coarsest = rest[count].Ticks
-			}
+		count := 1
+		for count < len(rest) && bucket(&rest[count]).Equal(bucket(&rest[0])) && (rest[count].Ticks.Step == 0) == (rest[0].Ticks.Step == 0) {
+			count++
 		}
-		merged := fewerTicks(r.merge(rest[:count], open, origin), origin)
+		merged := fewerTicks(r.merge(rest[:count], open, rest[0].Ticks.First))
+		source.fewerObjects(&merged, ObjectID(len(r.Objects)))
 		merged.Times = fewerPeers(merged.Times, merged.Length())
 		run.Slices = append(run.Slices, c.folded(merged))
 		rest = rest[count:]
@@ -37,15 +39,19 @@ func (r *Run) Thin(length time.Duration) *Run {
 	return run
 }
 
-// fewerPeers shortens a long list. An entry of under a thousandth of its slice no longer names its peer, nor ready time the wait before it.
+// isSlight reports whether an entry is under a thousandth of its slice. One of no length is a birth.
+func isSlight(t *Time, length time.Duration) bool {
+	return t.Duration > 0 && t.Duration < length/1000 && t.Flags&(Open|Resumed) == 0
+}
+
+// fewerPeers shortens a long list. A slight entry no longer names its peer, nor ready time the wait before it.
 func fewerPeers(times []Time, length time.Duration) []Time {
-	const mostTimes, slight = 1000, 1000
+	const mostTimes = 1000
 	if len(times) <= mostTimes {
 		return times
 	}
 	for i := range times {
-		// An entry of no length is a birth.
-		if t := &times[i]; t.Duration > 0 && t.Duration < length/slight && t.Flags&(Open|Resumed) == 0 {
+		if t := &times[i]; isSlight(t, length) {
 			if t.Peer = 0; t.State == Waking || t.State == Queued || t.State == Handoff {
 				t.Stack, t.Object = 0, 0
 			}
@@ -54,34 +60,64 @@ func fewerPeers(times []Time, length time.Duration) []Time {
 	return sumRows(times, Time.kind, func(sum, t *Time) bool { return addCount(&sum.Count, t.Count) && addTimes(&sum.Duration, t.Duration) })
 }
 
-// fewerTicks bounds a slice of many threads or requests, each of whose ticks is that many samples.
-func fewerTicks(s Slice, origin time.Duration) Slice {
-	const mostSpans, fewestTicks = 1500, 32
-	spans := func() int {
-		return len(s.RequestSpans) + len(slices.DeleteFunc(slices.Clone(s.Spans), func(span Span) bool { return span.Via == ViaFork }))
-	}
-	for ticks := time.Duration(mergedTicks / 2); ticks >= fewestTicks && spans() > mostSpans; ticks /= 2 {
+// fewerTicks halves the ticks of a slice of many threads or requests. Fewer still would put the wrong root first, since what is open at one tick mostly shares its fate.
+func fewerTicks(s Slice) Slice {
+	const mostSpans = 1500
+	if len(s.RequestSpans)+len(slices.DeleteFunc(slices.Clone(s.Spans), func(span Span) bool { return span.Via == ViaFork })) > mostSpans {
 		part := []Slice{s}
 		s.RequestSpans = nil
-		mergeSpans(&s, part, origin, ticks)
+		mergeSpans(&s, part, s.Ticks.First, mergedTicks/2)
 		mergeRequests(&s, part)
 	}
 	return s
 }
 
-// tickOrigin returns one of the run's widest ticks. It is chosen by the clock, so that runs which are thinned apart keep ticks in common.
-func (r *Run) tickOrigin() time.Duration {
-	var widest Ticks
-	for i := range r.Slices {
-		if r.Slices[i].Ticks.Step > widest.Step {
-			widest = r.Slices[i].Ticks
+// fewerObjects bounds a slice of many files, folders and pipes. It keeps those of long waits, and those on which each program spent
+// most time or moved most bytes. The others are summed by kind, in the objects that follow the ID sums.
+func (r *Run) fewerObjects(s *Slice, sums ObjectID) {
+	const mostCalls, mostOfProgram = 256, 8
+	if len(s.Objects.Calls) <= mostCalls {
+		return
+	}
+	kept := map[Object]bool{}
+	for _, order := range []func(a, b Calls) int{
+		func(a, b Calls) int { return cmp.Compare(b.Time, a.Time) },
+		func(a, b Calls) int { return cmp.Compare(b.Bytes, a.Bytes) },
+	} {
+		taken := map[string]int{}
+		for _, c := range slices.SortedStableFunc(slices.Values(s.Objects.Calls), order) {
+			if program := r.Threads[c.Process].Process; taken[program] < mostOfProgram && order(c, Calls{}) != 0 {
+				kept[r.Thing(c.Object)] = true
+				taken[program]++
+			}
 		}
 	}
-	if widest.Step == 0 {
-		return 0
+	for _, span := range s.Spans {
+		kept[r.Thing(span.Object)] = true
 	}
-	byClock := time.Duration(r.Started.Add(widest.First).UnixNano()) % (TickUnit << 24)
-	return widest.First - byClock/widest.period()*widest.period()
+	for _, t := range s.Times {
+		if !isSlight(&t, s.Length()) {
+			kept[r.Thing(t.Object)] = true
+		}
+	}
+	summed := func(id ObjectID) ObjectID {
+		if object := r.Thing(id); !kept[object] && object.Kind >= ObjectFile && object.Kind <= ObjectPipe {
+			return sums + ObjectID(object.Kind)
+		}
+		return id
+	}
+	for i := range s.Times {
+		s.Times[i].Object = summed(s.Times[i].Object)
+	}
+	use := &s.Objects
+	for i := range use.Calls {
+		use.Calls[i].Object = summed(use.Calls[i].Object)
+	}
+	for i := range use.Latencies {
+		use.Latencies[i].Object = summed(use.Latencies[i].Object)
+	}
+	use.Readings = slices.DeleteFunc(use.Readings, func(reading Reading) bool { return summed(reading.Object) != reading.Object })
+	s.Objects = mergeObjectUse([]Slice{*s})
 }
 
 // folded copies a slice, with its brief threads folded if they are many.

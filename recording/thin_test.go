@@ -1,6 +1,7 @@
 package recording
 
 import (
+	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -110,5 +111,62 @@ func TestAWaitReachesBackAcrossWindowsWhoseTimesCountFromElsewhere(t *testing.T)
 	}
 	if joined := joiner.Run().Slices; joined[0].Spans[0].From != 0 || joined[1].Spans[0].From != -100 {
 		t.Errorf("the spans are %+v and %+v", joined[0].Spans, joined[1].Spans)
+	}
+}
+
+// Each second has ticks of another phase, and a thread of its own runs at all of them.
+func TestSlicesWhoseTicksDoNotMeetAreMerged(t *testing.T) {
+	b := NewBuilder(Info{Tier: TierEBPF})
+	const seconds = 60
+	for n := range time.Duration(seconds) {
+		slice := Slice{Start: n * time.Second, End: (n + 1) * time.Second, Ticks: Ticks{n*time.Second + n*n*time.Millisecond%(16*TickUnit), 16 << (n % 3)}}
+		id := b.Thread(Thread{PID: int(n)})
+		for tick := slice.Ticks.First; tick < slice.End; tick += slice.Ticks.period() {
+			at := slice.Ticks.Units(tick)
+			slice.Spans = append(slice.Spans, Span{Thread: id, From: at, To: at + 1})
+			slice.RequestSpans = append(slice.RequestSpans, RequestSpan{Thread: id, From: at, Taken: at, To: at + 1})
+		}
+		b.Run.Slices = append(b.Run.Slices, slice)
+	}
+	thin := decoded(t, encoded(t, b.Run.Thin(10*time.Second).Thin(time.Minute))).Runs[0]
+	if len(thin.Slices) != 1 {
+		t.Fatalf("%d slices are left", len(thin.Slices))
+	}
+	slice := &thin.Slices[0]
+	for tick := slice.Ticks.First; tick < slice.End; tick += slice.Ticks.period() {
+		at := slice.Ticks.Units(tick)
+		spans := slices.DeleteFunc(slices.Clone(slice.Spans), func(s Span) bool { return at < s.From || at >= s.To })
+		requests := slices.DeleteFunc(slices.Clone(slice.RequestSpans), func(r RequestSpan) bool { return at < r.From || at >= r.To })
+		if len(spans) != 1 || len(requests) != 1 || requests[0].Thread != spans[0].Thread {
+			t.Fatalf("the tick at %v has %+v and %+v", tick, spans, requests)
+		}
+		if second := time.Duration(thin.Threads[spans[0].Thread].PID) * time.Second; tick < second || tick > second+time.Second+slice.Ticks.period() {
+			t.Errorf("the tick at %v has the thread of the second from %v", tick, second)
+		}
+	}
+}
+
+func TestThinningSumsTheLeastOfManyFiles(t *testing.T) {
+	b, slice := NewBuilder(Info{}), Slice{End: time.Minute}
+	build, db := b.Thread(Thread{Process: "build"}), b.Thread(Thread{Process: "db"})
+	use := func(process ThreadID, name string, length time.Duration) ObjectID {
+		id := b.Object(Object{Kind: ObjectFile, Name: Name(name)})
+		slice.Objects.Calls = append(slice.Objects.Calls, Calls{Object: id, Process: process, Count: 1, Time: length})
+		slice.Objects.Latencies = append(slice.Objects.Latencies, CallLatencies{Object: id, Count: 1})
+		return id
+	}
+	for i := range 1000 {
+		use(build, fmt.Sprint(i), time.Duration(1000+i))
+	}
+	use(db, "wal", 1)
+	slice.Times = []Time{{Thread: build, State: Blocked, Duration: time.Second, Object: use(build, "lock", 1)}}
+	b.Run.Slices = []Slice{slice}
+	thin, calls := b.Run.Thin(time.Minute), map[Name]uint64{}
+	for _, c := range thin.Slices[0].Objects.Calls {
+		calls[thin.Object(c.Object).Name] += c.Count
+	}
+	assertEqual(t, map[Name]uint64{"": 992, "992": 1, "993": 1, "994": 1, "995": 1, "996": 1, "997": 1, "998": 1, "999": 1, "lock": 1, "wal": 1}, calls)
+	if len(thin.Objects) != len(calls) || len(thin.Slices[0].Objects.Latencies) != len(calls) {
+		t.Errorf("%d objects are left, with %d latencies", len(thin.Objects), len(thin.Slices[0].Objects.Latencies))
 	}
 }
