@@ -25,8 +25,8 @@ const (
 	writeEvery = 5 * time.Second
 	// recentFor is how long before the latest the slices stay decoded, for those who follow the recorder.
 	recentFor = 6 * time.Second
-	// A segment ends early with so many entries in its tables, or so many bytes.
-	mostEntries, mostBytes = 40_000, 4 << 20
+	// A segment is decoded whole. So one ends early with so many entries in its tables or so many bytes, and a thinned one when it takes mostDecoded.
+	mostEntries, mostBytes, mostDecoded = 20_000, 1 << 20, 5 << 20
 	// A clock that is off by more than this has been set, or the machine has slept.
 	clockStep = time.Second
 )

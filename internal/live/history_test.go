@@ -30,6 +30,8 @@ type tape struct {
 	dir    string
 	source *recording.Builder
 	end    time.Duration
+	// also goes into each slice.
+	also []recording.Activity
 }
 
 func newTape(t *testing.T, dir string, started time.Time) *tape {
@@ -46,7 +48,7 @@ func newTape(t *testing.T, dir string, started time.Time) *tape {
 // record adds so many seconds, while the clock is off by some time.
 func (p *tape) record(seconds int, off time.Duration) {
 	for range seconds {
-		slice := recording.Slice{Start: p.end, End: p.end + time.Second, Activity: []recording.Activity{{Thread: 1, ReadBytes: 1000}}}
+		slice := recording.Slice{Start: p.end, End: p.end + time.Second, Activity: append([]recording.Activity{{Thread: 1, ReadBytes: 1000}}, p.also...)}
 		if slice.Times = []recording.Time{{Thread: 1, Duration: time.Second}}; p.end == 0 {
 			slice.Times = append(slice.Times, recording.Time{Thread: 2, State: recording.Blocked, Flags: recording.Open | recording.IOWait, Duration: time.Second})
 		}
@@ -138,7 +140,7 @@ func TestOldHistoryIsThinnedAndThenDropped(t *testing.T) {
 	}
 	p.tidy(100 << 10)
 	wantSeconds(t, p.History, at(2*3600), at(2*3600+60), 60, "slices of up to 10s")
-	if err := p.Tidy(p.Context(), Bounds{Age: 24 * time.Hour, Disk: 12 << 10}, p.End()); err != nil {
+	if err := errors.Join(p.Flush(), p.Tidy(p.Context(), Bounds{Age: 24 * time.Hour, Disk: 10 << 10}, p.End())); err != nil {
 		t.Fatal(err)
 	}
 	wantSeconds(t, p.History, at(3600+660), at(3600+720), 600, "slices of up to 10m0s")
@@ -146,6 +148,36 @@ func TestOldHistoryIsThinnedAndThenDropped(t *testing.T) {
 	p.tidy(0)
 	if since := p.State().Since; !since.Equal(p.End().Add(-15 * time.Minute)) {
 		t.Errorf("with no room, the history begins at %v", since)
+	}
+}
+
+func TestAPeriodThatIsTooLargeToDecodeIsThinnedInParts(t *testing.T) {
+	p := newTape(t, t.TempDir(), epoch)
+	for range 10 {
+		// A minute's threads take over a fifth of what may be decoded.
+		for range mostDecoded / 5 / 200 {
+			id := p.source.Thread(recording.Thread{PID: len(p.source.Run.Threads)})
+			p.also = append(p.also, recording.Activity{Thread: id, MinorFaults: 1})
+		}
+		p.record(1, 0)
+		p.also = nil
+		p.record(59, 0)
+	}
+	if err := errors.Join(p.Flush(), p.save()); err != nil {
+		t.Fatal(err)
+	}
+	// The second time is as after a crash that left new and old.
+	for range 2 {
+		if err := p.Thin(Stages[1], epoch); err != nil {
+			t.Fatal(err)
+		}
+		stored := must(Stored(p.dir))
+		if count := len(stored.segments); count < 2 || count > 4 || stored.State().Disk != p.State().Disk {
+			t.Errorf("%d segments, with %+v on the disk and %+v listed", count, stored.State(), p.State())
+		}
+		for from := time.Duration(0); from < 570; from += 30 {
+			wantSeconds(t, stored, at(from), at(from+60), 60, "slices of up to 10s")
+		}
 	}
 }
 
@@ -174,7 +206,10 @@ func TestPickGivesAProcessItsOwnSurroundingsOfThatTime(t *testing.T) {
 	p.record(130, 0)
 	for from, want := range map[time.Duration][]string{0: {"early", "early"}, 60: {"late", "early", "late"}, 80: {"late", "late"}} {
 		run := Pick(must(p.Read(at(from), at(from+40))).Run, ByName("reader"))
-		got := append([]string{run.Settings[0].Value}, convert(run.Limits, func(l recording.Limit) string { return l.Group })...)
+		got := []string{run.Settings[0].Value}
+		for _, limit := range run.Limits {
+			got = append(got, limit.Group)
+		}
 		if !slices.Equal(got, want) {
 			t.Errorf("from %d s: the setting and the limits are %q, want %q", from, got, want)
 		}

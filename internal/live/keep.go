@@ -23,15 +23,16 @@ type Bounds struct {
 	Memory int64
 }
 
-// thinnings are the stages of a segment. One that has outgrown its share of the disk hands its oldest period on to the next.
-var thinnings = []struct {
-	share            float64
-	from, to, period time.Duration
-}{
-	{0.125, 0, 10 * time.Second, 10 * time.Minute},
-	{0.125, 10 * time.Second, time.Minute, time.Hour},
-	{0.5, time.Minute, 10 * time.Minute, time.Hour},
+// A Stage of a History is the segments whose slices have one length.
+type Stage struct {
+	// Grain is that length, or 0 for slices as they were recorded, and Period the most that a thinned segment covers.
+	Grain, Period time.Duration
+	// Share is its part of the disk. One that has outgrown it hands its oldest period on to the next.
+	Share float64
 }
+
+// Stages come newest first.
+var Stages = []Stage{{0, 0, 0.1}, {10 * time.Second, 10 * time.Minute, 0.1}, {time.Minute, time.Hour, 0.7}, {10 * time.Minute, time.Hour, 0.1}}
 
 // unfinished is the name of a thinned segment while it is being written.
 const unfinished = ".thinning"
@@ -111,13 +112,13 @@ func (h *History) syncFolder() error {
 // Tidy stores what is due, thins the history and drops the oldest of it, until it is within bounds at an instant.
 func (h *History) Tidy(ctx context.Context, b Bounds, now time.Time) error {
 	err, recent := h.save(), now.Add(-b.Recent)
-	for _, stage := range thinnings {
-		for err == nil && ctx.Err() == nil {
-			all := h.snapshot(func(s *segment) bool { return s.grain == stage.from && s.saved > 0 && s.whole })
-			if len(all) == 0 || float64(diskOf(all)) <= stage.share*float64(b.Disk) || all[0].period.Truncate(stage.period).Add(stage.period).After(recent) {
+	for i, next := range Stages[1:] {
+		for stage := Stages[i]; err == nil && ctx.Err() == nil; {
+			all := h.snapshot(func(s *segment) bool { return s.grain == stage.Grain && s.saved > 0 && s.whole })
+			if len(all) == 0 || float64(diskOf(all)) <= stage.Share*float64(b.Disk) || all[0].period.Truncate(next.Period).Add(next.Period).After(recent) {
 				break
 			}
-			err = cmp.Or(h.thin(&segment{period: all[0].period.Truncate(stage.period), length: stage.period, grain: stage.to, whole: true}), h.save())
+			err = cmp.Or(h.Thin(next, all[0].period), h.save())
 		}
 	}
 	state := h.State()
@@ -144,51 +145,66 @@ func blocks(bytes int64) int64 {
 	return (bytes + block - 1) / block * block
 }
 
-// thin replaces all segments of a period by one. If a crash leaves both, readers take each instant once, and the next thinning removes the rest.
-func (h *History) thin(whole *segment) error {
+// Thin takes the period around an instant to a stage, in as few segments as fit in memory one at a time.
+// If a crash leaves old and new, readers take each instant once, and the next thinning removes the rest.
+func (h *History) Thin(to Stage, at time.Time) error {
+	period := segment{period: at.Truncate(to.Period), length: to.Period, grain: to.Grain, whole: true}
 	parts := h.snapshot(func(s *segment) bool {
-		return s.whole && !s.period.Before(whole.period) && s.period.Before(whole.end())
+		return s.whole && !s.period.Before(period.period) && s.period.Before(period.end())
 	})
-	joined := stretches{grain: whole.grain}
-	for _, part := range parts {
+	joined := stretches{grain: period.grain}
+	var fresh []*segment
+	for i, part := range parts {
 		runs, err := part.read(h.folder)
 		// What is damaged or gone was a gap already, but a disk that fails may mend.
 		if _, ofDisk := errors.AsType[*fs.PathError](err); ofDisk && !errors.Is(err, fs.ErrNotExist) {
-			return err
+			return cmp.Or(err, h.replace(nil, fresh...))
 		}
 		for _, run := range runs {
-			joined.add(run, whole.period, whole.end(), false)
+			joined.add(run, period.period, period.end(), false)
+		}
+		if i < len(parts)-1 && joined.memory() < mostDecoded {
+			continue
+		}
+		if runs := joined.finish(); len(runs) > 0 {
+			written, err := h.storeWhole(period, runs)
+			if err != nil {
+				return cmp.Or(err, h.replace(nil, fresh...))
+			}
+			fresh = append(fresh, written)
 		}
 	}
-	runs := joined.finish()
-	if len(runs) == 0 {
-		return h.replace(parts)
-	}
+	return h.replace(parts, fresh...)
+}
+
+// storeWhole writes a segment whole or not at all.
+func (h *History) storeWhole(s segment, runs []*recording.Run) (*segment, error) {
 	var encoded bytes.Buffer
 	if err := recording.Write(&encoded, &recording.Recording{Runs: runs}); err != nil {
-		return err
+		return nil, err
 	}
-	whole.start, whole.size, whole.saved = runs[0].Started, int64(encoded.Len()), int64(encoded.Len())
+	s.start, s.size, s.saved = runs[0].Started, int64(encoded.Len()), int64(encoded.Len())
 	_ = h.folder.Remove(unfinished) // if a crash left one
 	if err := h.store(unfinished, encoded.Bytes(), 0); err != nil {
 		_ = h.folder.Remove(unfinished)
-		return err
+		return nil, err
 	}
-	if err := cmp.Or(h.folder.Rename(unfinished, whole.name()), h.syncFolder()); err != nil {
-		return err
-	}
-	return h.replace(parts, whole)
+	return &s, cmp.Or(h.folder.Rename(unfinished, s.name()), h.syncFolder())
 }
 
+// replace lists fresh segments, whose files may have taken the names of others, and removes old ones.
 func (h *History) replace(old []copied, fresh ...*segment) (err error) {
+	overwritten := func(s *segment) bool {
+		return slices.ContainsFunc(fresh, func(f *segment) bool { return f.grain == s.grain && f.period.Equal(s.period) && f.name() == s.name() })
+	}
 	h.mu.Lock()
 	h.segments = append(slices.DeleteFunc(h.segments, func(s *segment) bool {
-		return slices.ContainsFunc(old, func(c copied) bool { return c.shared == s })
+		return overwritten(s) || slices.ContainsFunc(old, func(c copied) bool { return c.shared == s })
 	}), fresh...)
 	slices.SortFunc(h.segments, byStart)
 	h.mu.Unlock()
 	for _, s := range old {
-		if h.folder != nil && (len(fresh) == 0 || s.name() != fresh[0].name()) {
+		if h.folder != nil && !overwritten(&s.segment) {
 			if failure := h.folder.Remove(s.name()); !errors.Is(failure, fs.ErrNotExist) {
 				err = cmp.Or(err, failure)
 			}

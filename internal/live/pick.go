@@ -144,35 +144,22 @@ func dropStrangers(run *recording.Run) {
 			used[calls.Object] = true
 		}
 	}
-	// A wait's object differs from the thing itself in its condition.
 	things := map[recording.Object]bool{}
-	thingOf := func(id recording.ObjectID) recording.Object {
-		object := run.Object(id)
-		object.Condition = recording.ConditionUnknown
-		return object
-	}
 	for id := range used {
-		things[thingOf(id)] = true
+		things[run.Thing(id)] = true
 	}
 	groups := map[string]bool{}
-	for _, limits := range append(convert(run.Outsiders, func(o recording.Outsider) []recording.Limit { return o.Limits }), run.Limits) {
-		for _, limit := range limits {
+	for _, owner := range append([]recording.Outsider{{Limits: run.Limits}}, run.Outsiders...) {
+		for _, limit := range owner.Limits {
 			groups[limit.Group], groups[limit.Group+"@"+limit.Device] = true, true
 		}
 	}
 	for i := range run.Slices {
 		slice := &run.Slices[i]
-		slice.Objects.Readings = slices.DeleteFunc(slice.Objects.Readings, func(r recording.Reading) bool { return !things[thingOf(r.Object)] })
-		slice.Objects.Latencies = slices.DeleteFunc(slice.Objects.Latencies, func(l recording.CallLatencies) bool { return !things[thingOf(l.Object)] })
+		slice.Objects.Readings = slices.DeleteFunc(slice.Objects.Readings, func(r recording.Reading) bool { return !things[run.Thing(r.Object)] })
+		slice.Objects.Latencies = slices.DeleteFunc(slice.Objects.Latencies, func(l recording.CallLatencies) bool { return !things[run.Thing(l.Object)] })
 		slice.Counts = slices.DeleteFunc(slice.Counts, func(c recording.Count) bool { return ofGroup(run.Series[c.Series]) && !groups[run.Series[c.Series].Of] })
 	}
 }
 
 func ofGroup(s recording.Series) bool { return strings.HasPrefix(s.Name, "cgroup.") }
-
-func convert[A, B any](list []A, one func(A) B) (converted []B) {
-	for _, item := range list {
-		converted = append(converted, one(item))
-	}
-	return converted
-}

@@ -24,11 +24,13 @@ const (
 	leastIfBrief = 0.02
 	// ShortLife is the age below which a process is over before it can be followed, and so goes with those of its name.
 	ShortLife = 1500 * time.Millisecond
+	// Taking one up is dear, and a build starts them without end. So until it is settled, a process goes with the young ones of its name too.
+	settled = 10 * time.Second
 	// After a first burst, so many are taken up in a second.
 	newPerSecond = 1
 )
 
-// A programKey has no pid for short-lived processes.
+// A programKey has no pid for young processes.
 type programKey struct {
 	name, cgroup string
 	pid          int
@@ -75,7 +77,7 @@ func (p *programs) follow(run *recording.Run, slice *recording.Slice, began time
 	for _, key := range slices.SortedFunc(maps.Keys(candidates), func(a, b programKey) int {
 		return cmp.Compare(candidates[b].Weight(seconds), candidates[a].Weight(seconds))
 	}) {
-		if c := candidates[key]; p.followed[key] == nil && p.credit >= 1 && c.leader != nil && busy(c) && (key.pid != 0 || c.Weight(seconds) >= leastIfBrief) && p.makeRoom(key, candidates, seconds, began) {
+		if c := candidates[key]; p.followed[key] == nil && p.credit >= 1 && c.leader != nil && busy(c) && (!Younger(c.leader, ShortLife, slice.End) || c.Weight(seconds) >= leastIfBrief) && p.makeRoom(key, candidates, seconds, began) {
 			s := newSurroundings(c.leader.PID, slice.End)
 			s.program = recording.Program{Outsider: recording.Outsider{PID: key.pid}, Process: recording.Name(key.name), Cgroup: recording.Name(key.cgroup)}
 			p.followed[key], p.credit = s, p.credit-1
@@ -92,10 +94,15 @@ func (p *programs) follow(run *recording.Run, slice *recording.Slice, began time
 	return counts
 }
 
+// Younger reports whether a process began while it was watched, and had not reached an age by an instant.
+func Younger(leader *recording.Thread, age, at time.Duration) bool {
+	return leader.Start > 0 && cmp.Or(leader.End, at)-leader.Start < age
+}
+
 func candidatesOf(run *recording.Run, slice *recording.Slice) map[programKey]*candidate {
 	all := map[programKey]*candidate{}
 	keyOf := func(leader *recording.Thread) programKey {
-		if leader.Start > 0 && cmp.Or(leader.End, slice.End)-leader.Start < ShortLife {
+		if Younger(leader, settled, slice.End) {
 			return programKey{leader.Process, leader.Cgroup, 0}
 		}
 		return programKey{leader.Process, leader.Cgroup, leader.PID}

@@ -5,6 +5,7 @@ package live
 import (
 	"cmp"
 	"context"
+	"maps"
 	"runtime/debug"
 	"slices"
 	"sync"
@@ -145,9 +146,7 @@ func (s *session) take(run *recording.Run, slice *recording.Slice) error {
 	s.labeller.label(run, slice, settings.Groups, relabel || first)
 	counts := s.programs.follow(run, slice, ended.Add(-slice.Length()).Truncate(time.Millisecond))
 	if settings.Counts != nil {
-		for series, value := range settings.Counts(slice.Length()) {
-			counts[series] = value
-		}
+		maps.Copy(counts, settings.Counts(slice.Length()))
 	}
 	changed := settings.Tier != s.settings.Tier || settings.SampleRate != s.settings.SampleRate || settings.Interval != s.settings.Interval || settings.Budget != s.settings.Budget
 	if mayRecover := s.noteLostThreads(run, slice); changed || mayRecover || size-s.firstSize > mostGrowth {

@@ -45,7 +45,7 @@ func (s *stretches) add(run *recording.Run, from, to time.Time, touching bool) {
 	if first > run.Start() || last < run.End() {
 		run = run.Window(first, last)
 	}
-	if run.Started.Add(first).Sub(s.end).Abs() > longestSeam {
+	if s.joiner == nil || run.Started.Add(first).Sub(s.end).Abs() > longestSeam {
 		s.endStretch()
 		s.joiner = &recording.Joiner{}
 	}
@@ -100,7 +100,20 @@ func (s *stretches) endStretch() {
 	s.done, s.joiner, s.programs, s.unthinned = append(s.done, run), nil, nil, 0
 }
 
-func (s *stretches) finish() []*recording.Run {
+// memory returns about how many bytes it holds.
+func (s *stretches) memory() (bytes int64) {
+	for _, run := range s.done {
+		bytes += run.Memory()
+	}
+	if s.joiner != nil {
+		bytes += s.joiner.Run().Memory()
+	}
+	return bytes
+}
+
+// finish hands over all that was added so far.
+func (s *stretches) finish() (runs []*recording.Run) {
 	s.endStretch()
-	return s.done
+	runs, s.done = s.done, nil
+	return runs
 }

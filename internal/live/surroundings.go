@@ -20,7 +20,7 @@ const (
 	lookEvery = 5 * time.Second
 	waiting   = 0.1
 	// Settings are dear to read and seldom change. They are read every describeEvery, and when the load changes by a factor.
-	describeEvery, describeRest = time.Minute, 2 * time.Second
+	describeEvery, describeRest = time.Minute, 5 * time.Second
 	loadFactor                  = 1.4
 	// A sampler is replaced after so long, to find the files that were opened since.
 	renewAfter = 10 * time.Minute

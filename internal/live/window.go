@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"slices"
 	"time"
 
@@ -73,7 +74,10 @@ func (h *History) Each(from, to time.Time, visit func(*recording.Run)) (err erro
 			return s.start.Before(stored) && s.end().Add(max(s.grain, leastGap)).After(next)
 		})
 		next = stored
-		for _, part := range parts {
+		for i, part := range parts {
+			if later := parts[min(i+1, len(parts)-1)]; part.grain > 0 && later.grain == part.grain && later.start.After(part.start) && !later.start.After(from) {
+				continue // it ends where the later one begins
+			}
 			runs, failure := part.read(h.folder)
 			if errors.Is(failure, fs.ErrNotExist) && tries < 2 {
 				_ = h.List() // it has just been thinned, or else the next try fails too
@@ -124,6 +128,7 @@ func windowOf(runs []*recording.Run, from, to time.Time, caveats []string) *Wind
 	w := &Window{Run: runs[0], From: runs[0].Started, To: from}
 	var missing []string
 	var longest time.Duration
+	var ticks float64
 	var joiner recording.Joiner
 	var programs []recording.Program
 	for _, run := range runs {
@@ -132,7 +137,10 @@ func windowOf(runs []*recording.Run, from, to time.Time, caveats []string) *Wind
 		}
 		w.To, programs = run.Started.Add(run.End()), append(programs, run.Programs...)
 		for i := range run.Slices {
-			longest = max(longest, run.Slices[i].Length())
+			slice := &run.Slices[i]
+			if longest = max(longest, slice.Length()); slice.Ticks.Step > 0 {
+				ticks += float64(slice.Length()/recording.TickUnit) / float64(slice.Ticks.Step)
+			}
 		}
 		if len(runs) > 1 {
 			joiner.Add(run)
@@ -149,8 +157,12 @@ func windowOf(runs []*recording.Run, from, to time.Time, caveats []string) *Wind
 	if len(missing) > 0 && (len(runs) > 1 || max(w.From.Sub(from), to.Sub(w.To)) > longest/2) {
 		caveats = append(caveats, "Nothing was recorded from "+plain.List(missing[:min(len(missing), 5)])+".")
 	}
-	if longest >= thinnings[0].to*9/10 {
-		caveats = append(caveats, fmt.Sprintf("This history is in slices of up to %v, so its totals are exact and its shares rest on fewer ticks.", longest.Round(time.Second)))
+	if longest >= Stages[1].Grain*9/10 {
+		text := fmt.Sprintf("This history is in slices of up to %v. Its totals are exact.", longest.Round(time.Second))
+		if ticks >= 1 {
+			text += fmt.Sprintf(" The shares of chains and of requests rest on %.0f ticks, and may be %.0f points off.", ticks, math.Ceil(100/math.Sqrt(ticks)))
+		}
+		caveats = append(caveats, text)
 	}
 	w.Caveats, w.Notes = caveats, slices.Concat(caveats, w.Notes)
 	return w
