@@ -52,7 +52,7 @@ It logs JSON to standard error, reloads on SIGHUP and stops on SIGTERM.`,
 			signal.Notify(reload, syscall.SIGHUP)
 			defer signal.Stop(reload)
 			if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
-				go daemon.HoldMemory(ctx)
+				daemon.HoldMemory()
 			}
 			level := min(con.log.GetLevel(), zerolog.InfoLevel)
 			options.Log = zerolog.New(zerolog.SyncWriter(con.err)).Level(level).With().Timestamp().Logger()

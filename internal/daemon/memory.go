@@ -1,28 +1,31 @@
 package daemon
 
 import (
-	"context"
+	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
-	"time"
 )
 
-// usualHeap leaves room for the program's code and the kernel's rings within 100 MB resident.
-const usualHeap = 44 << 20
+const (
+	// usualMemory leaves room for the program's code and the kernel's rings within 100 MB resident.
+	usualMemory = 56 << 20
+	// besideHeap is about what the runtime needs for itself, for stacks and between objects.
+	besideHeap = 8 << 20
+)
 
-// HoldMemory has garbage collected sooner as the heap nears usualHeap, until ctx is done.
-// A memory limit would have the collector run without pause on a machine whose workloads need more.
-func HoldMemory(ctx context.Context) {
-	const leastPercent, mostPercent = 15, 50
+// HoldMemory has garbage collected sooner, and memory given back, as the process nears usualMemory.
+func HoldMemory() {
+	debug.SetGCPercent(50)
+	followHeap(0)
+}
+
+// followHeap sets the limit anew after each collection. A fixed one would have the collector run without pause on a machine whose workloads need more.
+func followHeap(was int64) {
 	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	for ticks := time.Tick(time.Second); ; {
-		metrics.Read(samples)
-		live := max(int(samples[0].Value.Uint64()), 1)
-		debug.SetGCPercent(min(max(100*(usualHeap-live)/live, leastPercent), mostPercent))
-		select {
-		case <-ticks:
-		case <-ctx.Done():
-			return
-		}
+	metrics.Read(samples)
+	limit := max(usualMemory, int64(samples[0].Value.Uint64())*6/5+besideHeap)
+	if limit != was {
+		debug.SetMemoryLimit(limit)
 	}
+	runtime.AddCleanup(new(*int), followHeap, limit)
 }
