@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"runtime/debug"
 	"slices"
 	"time"
 
@@ -78,7 +77,6 @@ func (f *pastFlags) load(con *console, input *inputFlags, paths []string, compar
 	if err != nil {
 		return nil, err
 	}
-	debug.SetGCPercent(20) // most of the heap is a decoded segment, of up to an hour
 	history, err := live.Stored(f.stateDir)
 	if err != nil {
 		return nil, err

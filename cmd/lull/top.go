@@ -34,6 +34,7 @@ func newTop(con *console) *cobra.Command {
 	var flags targetFlags
 	var past pastFlags
 	var settings live.Settings
+	var process string
 	var asJSON bool
 	var count int
 	cmd := &cobra.Command{
@@ -63,7 +64,7 @@ If a daemon is running, it shows what that records, unless --tier or --budget sa
 			if err != nil {
 				return err
 			}
-			monitor := top.NewMonitor(source)
+			monitor := top.NewMonitor(source, topSubject(&flags, &past, process).Has)
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
 			defer stop()
 			if out, isFile := con.out.(*os.File); isFile && term.IsTerminal(int(out.Fd())) && !asJSON && count == 0 && os.Getenv("TERM") != "dumb" {
@@ -84,6 +85,8 @@ If a daemon is running, it shows what that records, unless --tier or --budget sa
 	}
 	flags.add(cmd, "show only")
 	past.registerWindow(cmd)
+	cmd.Flags().StringVar(&process, "process", "", "show only the processes with this `NAME`")
+	cmd.Flags().StringVar(&past.target, "target", "", "with --at, show only the daemon's cgroup, unit or container target with this `NAME`")
 	cmd.Flags().Var(&past.base, "at", "show the daemon's history from a time such as 03:15 or 'yesterday 14:05'")
 	cmd.Flags().Var((*budgetFlag)(&settings.Budget), "budget", "let Lull's hooks take this many percent of the busiest CPU (default 3)")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print a line of JSON for each refresh")
@@ -92,19 +95,25 @@ If a daemon is running, it shows what that records, unless --tier or --budget sa
 	return cmd
 }
 
+// topSubject is what to show of each window. In the present, the source itself keeps to the target flags.
+func topSubject(flags *targetFlags, past *pastFlags, process string) live.Subject {
+	if !past.given() {
+		return past.subject(process, "")
+	}
+	subject := past.subject(process, strings.TrimPrefix(cmp.Or(flags.unit, flags.container, flags.cgroup), "/sys/fs/cgroup"))
+	if flags.pid != 0 {
+		subject = subject.And(live.OfProcess(strconv.Itoa(flags.pid)))
+	}
+	return subject
+}
+
 // topSource chooses among the daemon's history, its present and a recorder of top's own.
 func topSource(cmd *cobra.Command, flags *targetFlags, past *pastFlags, settings live.Settings) (top.Source, error) {
 	if past.given() {
 		history, err := live.Stored(past.stateDir)
-		subject := live.Subject{}
-		if group := cmp.Or(flags.unit, flags.container, flags.cgroup); group != "" {
-			subject.Has = live.ByGroup(strings.TrimPrefix(group, "/sys/fs/cgroup"))
-		} else if flags.pid != 0 {
-			subject = live.OfProcess(strconv.Itoa(flags.pid))
-		}
-		return top.NewPast(history, time.Time(past.base), time.Duration(past.length), subject.Has), err
-	} else if cmd.Flags().Changed("for") {
-		return nil, errors.New("--for goes with --at")
+		return top.NewPast(history, time.Time(past.base), time.Duration(past.length)), err
+	} else if cmd.Flags().Changed("for") || cmd.Flags().Changed("target") {
+		return nil, errors.New("--for and --target go with --at")
 	}
 	target, given, err := flags.target(cmd)
 	if target.All = given == 0; err != nil {

@@ -18,8 +18,6 @@ type Past struct {
 	history *live.History
 	at      time.Time
 	length  time.Duration
-	// has narrows it, unless it is nil.
-	has live.Selector
 
 	// moved is how many windows it is from at, and stirred is set when there is something new to show.
 	moved   atomic.Int64
@@ -27,8 +25,8 @@ type Past struct {
 }
 
 // NewPast returns the Source of a history's windows from an instant on.
-func NewPast(history *live.History, at time.Time, length time.Duration, has live.Selector) *Past {
-	return &Past{history: history, at: at, length: length, has: has, stirred: make(chan struct{}, 1)}
+func NewPast(history *live.History, at time.Time, length time.Duration) *Past {
+	return &Past{history: history, at: at, length: length, stirred: make(chan struct{}, 1)}
 }
 
 func (p *Past) move(windows int) {
@@ -43,8 +41,11 @@ func (p *Past) from() time.Time { return p.at.Add(time.Duration(p.moved.Load()) 
 
 func (p *Past) follow(ctx context.Context, show func(*live.Window) error) error {
 	for first := true; ; first = false {
+		if err := p.history.List(); err != nil {
+			return err
+		}
 		from := p.from()
-		window, err := p.read(from, from.Add(p.length))
+		window, err := p.history.Read(from, from.Add(p.length))
 		if errors.Is(err, live.ErrNothing) && !first {
 			text := err.Error()
 			window, err = &live.Window{From: from, To: from.Add(p.length), Caveats: []string{strings.ToUpper(text[:1]) + text[1:] + "."}}, nil
@@ -63,30 +64,4 @@ func (p *Past) follow(ctx context.Context, show func(*live.Window) error) error 
 	}
 }
 
-func (p *Past) read(from, to time.Time) (*live.Window, error) {
-	if err := p.history.List(); err != nil {
-		return nil, err
-	}
-	window, err := p.history.Read(from, to)
-	if err == nil {
-		window.Run = narrowed(window.Run, p.has)
-	}
-	return window, err
-}
-
-func (p *Past) recent() (*recording.Run, error) {
-	to := p.from().Add(p.length)
-	window, err := p.read(to.Add(-saveLength), to)
-	if err != nil {
-		return nil, err
-	}
-	return window.Run, nil
-}
-
-// narrowed keeps a window's descriptions of programs, unlike [live.Pick].
-func narrowed(run *recording.Run, has live.Selector) *recording.Run {
-	if has == nil {
-		return run
-	}
-	return run.Select(has, func(recording.Series) bool { return true })
-}
+func (p *Past) recent() (*recording.Run, error) { return recentIn(p.history, p.from().Add(p.length)) }

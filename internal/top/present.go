@@ -70,15 +70,7 @@ func (r *Recorder) recent() (*recording.Run, error) {
 	if end.IsZero() {
 		return nil, errors.New("nothing has been recorded yet")
 	}
-	from := end.Add(-saveLength)
-	if since := r.History.State().Since; from.Before(since) {
-		from = since
-	}
-	window, err := r.History.Read(from, end)
-	if err != nil {
-		return nil, err
-	}
-	return window.Run, nil
+	return recentIn(r.History, end)
 }
 
 // A Shared is a Source that reads what a daemon records, and so adds no hooks.

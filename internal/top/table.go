@@ -140,7 +140,7 @@ func (t *Table) candidates(run *recording.Run, view View) map[subject]*candidate
 			unit = owner.Of(leader.Cgroup)
 			units[leader.Cgroup] = unit
 		}
-		brief := leader.Start > 0 && cmp.Or(leader.End, run.End())-leader.Start < live.ShortLife
+		brief := live.Younger(leader, live.ShortLife, run.End())
 		switch load := loads[id]; {
 		case unit != "" && unit != t.ownUnit && !view.ByProcess:
 			add(subject{unit: unit}, id)
@@ -173,9 +173,9 @@ func (t *Table) candidates(run *recording.Run, view View) map[subject]*candidate
 // explain makes the rows. Where that takes long they take turns, though no slice goes unexplained.
 func (t *Table) explain(run *recording.Run, chosen []subject, all map[subject]*candidate) error {
 	// Most of a window is parked threads, which are thus gone through only once.
-	followed := run.Select(func(leader *recording.Thread) bool {
+	followed := narrowed(run, func(leader *recording.Thread) bool {
 		return slices.ContainsFunc(chosen, func(s subject) bool { return all[s].has(leader) })
-	}, func(recording.Series) bool { return true })
+	})
 	for _, s := range chosen {
 		if all[s].turns = mostTurns + 1; t.last[s] != nil && t.last[s].row != nil {
 			all[s].row, all[s].turns = t.last[s].row, t.last[s].turns+1

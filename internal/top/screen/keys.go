@@ -82,6 +82,8 @@ func (m *model) command(key string) {
 	case "[", "]", "{", "}":
 		if m.steps = map[string]int{"[": -1, "]": 1, "{": -10, "}": 10}[key]; m.snapshot != nil && m.snapshot.From.IsZero() {
 			m.message = "To go back in time, start lull top with --at."
+		} else {
+			m.paused = false // or the step would not be shown
 		}
 	case "p", " ":
 		m.paused = !m.paused

@@ -67,17 +67,17 @@ func (m *model) header() []line {
 	labelled := func(label, text string) line {
 		return line{{cell(label, 10), strong}, {cell(text, m.width-10), normal}}
 	}
-	var warning line
-	if missed := live.MissedText(s.Missed); missed != "" {
-		warning = labelled("Warning", "rows may be wrong: "+missed)
-	} else if len(s.Caveats) > 0 {
-		warning = labelled("Note", s.Caveats[0])
-	}
-	return []line{
+	lines := []line{
 		labelled("lull top", title), labelled("CPUs", cpus),
 		labelled("Pressure", cmp.Or(strings.Join(pressure, ", "), "not measured by this kernel")), labelled("Disks", cmp.Or(strings.Join(disks, "; "), "idle")),
-		warning,
 	}
+	for _, caveat := range s.Caveats {
+		lines = append(lines, wrapped(caveat, 0, m.width, 3)...)
+	}
+	if missed := live.MissedText(s.Missed); missed != "" {
+		return append(lines, labelled("Warning", "rows may be wrong: "+missed))
+	}
+	return append(lines, nil)
 }
 
 // list gives each row a line of figures and its first root, which takes more lines where there is room.
