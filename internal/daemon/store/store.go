@@ -15,6 +15,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"lull/internal/daemon/api"
+	"lull/internal/live"
 )
 
 // A Store is a state folder. It is safe for concurrent use.
@@ -30,7 +31,7 @@ type Store struct {
 }
 
 // Open takes a state folder for this process alone, and makes it if need be.
-// The job and the incidents that the last daemon left open become interrupted.
+// The job and the incidents that the last daemon left open become interrupted, the incidents where its history ends.
 func Open(dir string, log zerolog.Logger) (*Store, error) {
 	f, err := openFolder(dir)
 	if err != nil {
@@ -62,13 +63,26 @@ func (s *Store) load(log zerolog.Logger) error {
 			_ = s.Jobs.Keep(job)
 		}
 	}
+	lastAlive := s.lastWritten(live.Folder)
 	for _, incident := range s.Incidents.List() {
 		if incident.Outcome == "" {
-			incident.Outcome = api.Interrupted
+			if incident.Outcome = api.Interrupted; lastAlive.After(incident.Began) {
+				incident.Ended = lastAlive
+			}
 			_ = s.Incidents.Keep(incident)
 		}
 	}
 	return s.matchFiles()
+}
+
+// lastWritten returns when the last file of a folder, by name, was written, or else the zero time.
+func (s *Store) lastWritten(dir string) time.Time {
+	if files, _ := fs.ReadDir(s.folder.FS(), dir); len(files) > 0 {
+		if info, err := files[len(files)-1].Info(); err == nil {
+			return info.ModTime()
+		}
+	}
+	return time.Time{}
 }
 
 // Folder opens a folder of the store, which it makes if need be.

@@ -3,9 +3,7 @@ package web
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"embed"
-	"encoding/base64"
 	"fmt"
 	"html/template"
 	"io"
@@ -52,18 +50,12 @@ var updateScript string
 //go:embed assets/choose.js
 var chooseScript string
 
-// hashOf names an inline style or script in a security policy.
-func hashOf(content string) string {
-	sum := sha256.Sum256([]byte(content))
-	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
-}
-
 var pages = sync.OnceValue(func() *template.Template {
 	style := html.Theme() + ownStyle
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"style": func() template.CSS { return template.CSS(style) },
 		"policy": func(script string) string {
-			return fmt.Sprintf("default-src 'none'; style-src %s; script-src %s; connect-src 'self'; img-src data:; base-uri 'none'; form-action 'self'", hashOf(style), hashOf(script))
+			return fmt.Sprintf("default-src 'none'; style-src %s; script-src %s; connect-src 'self'; img-src data:; base-uri 'none'; form-action 'self'", html.Hash(style), html.Hash(script))
 		},
 		"text":    func(text string) string { return strings.ReplaceAll(plain.Text(text), " -> ", "\u00a0→ ") },
 		"plain":   plain.Text,
@@ -146,9 +138,12 @@ type Overview struct {
 	Paused bool
 }
 
+// Starting reports whether no step has ended yet.
+func (o Overview) Starting() bool { return len(o.Targets) == 0 || o.Targets[0].Updated.IsZero() }
+
 // Stale returns when the figures were taken, if that is too long ago for them to pass for the present.
 func (o Overview) Stale() time.Time {
-	if len(o.Targets) == 0 || time.Since(o.Targets[0].Updated) < 3*max(o.Step, 2*time.Second) {
+	if o.Starting() || time.Since(o.Targets[0].Updated) < 3*max(o.Step, 2*time.Second) {
 		return time.Time{}
 	}
 	return o.Targets[0].Updated

@@ -44,3 +44,13 @@ func TestNamesStayText(t *testing.T) {
 		}
 	}
 }
+
+func TestTheOverviewClaimsNothingBeforeTheFirstStep(t *testing.T) {
+	for updated, measured := range map[time.Time]bool{{}: false, time.Now(): true} {
+		var page strings.Builder
+		err := WriteOverview(&page, Overview{Targets: []api.Target{{Name: api.Machine, Updated: updated}}})
+		if err != nil || strings.Contains(page.String(), "Nothing is busy") != measured || strings.Contains(page.String(), "0 B/s") != measured {
+			t.Errorf("measured: %v; %v\n%s", measured, err, &page)
+		}
+	}
+}

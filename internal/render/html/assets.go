@@ -51,11 +51,13 @@ func Theme() string { return asset("theme.css") + causeRules() }
 // Policy returns the Content-Security-Policy that every page carries, for a
 // server to send as a header too. It allows the page's own script and style alone.
 func Policy() string {
-	hash := func(content string) string {
-		sum := sha256.Sum256([]byte(content))
-		return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
-	}
-	return fmt.Sprintf("default-src 'none'; script-src %s; style-src %s; img-src data:; base-uri 'none'; form-action 'none'", hash(script()), hash(style()))
+	return fmt.Sprintf("default-src 'none'; script-src %s; style-src %s; img-src data:; base-uri 'none'; form-action 'none'", Hash(script()), Hash(style()))
+}
+
+// Hash names an inline style or script in a security policy.
+func Hash(content string) string {
+	sum := sha256.Sum256([]byte(content))
+	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
 }
 
 var layout = sync.OnceValue(func() *template.Template {

@@ -5,7 +5,6 @@ import (
 
 	"lull/analyze"
 	"lull/internal/render/doc"
-	"lull/internal/text/units"
 )
 
 // addDevices draws the mean time of each kind of request at each layer, and lists its other figures.
@@ -27,12 +26,7 @@ func (v *view) addDevices(devices [][]*analyze.Device) {
 				figures = append(figures, name+" "+strings.ReplaceAll(figure, "->", "→"))
 			}
 		}
-		r := compareRow(strings.ReplaceAll(device.Label, "  ", "↳ ")+" "+device.Op, means, func(mean float64) string {
-			if mean == 0 {
-				return "–"
-			}
-			return units.Seconds(mean)
-		})
+		r := compareRow(strings.ReplaceAll(device.Label, "  ", "↳ ")+" "+device.Op, means, secondsOrDash)
 		r.Hint = strings.Join(figures, ", ")
 		if c.Rows = append(c.Rows, r); len(means) > 1 {
 			c.ValueHeading, c.NoteHeading = "base", "new"

@@ -36,7 +36,11 @@ func (v *view) addEvidence() {
 		}
 	}
 	noDisk := why("no disk request of the workload was seen.")
-	add(overlapChart(sides), noDisk)
+	if slices.ContainsFunc(sides, func(s side) bool { return len(s.Disks) > 0 }) {
+		add(overlapChart(sides), why("it was not recorded for this workload alone."))
+	} else {
+		add(overlapChart(sides), noDisk)
+	}
 	add(histogram("Request sizes", sides, func(d analyze.Disk) []analyze.Bucket { return d.Sizes }, units.Size), noDisk)
 	add(histogram("Request latency", sides, func(d analyze.Disk) []analyze.Bucket { return d.Latencies }, units.Seconds), noDisk)
 	if v.Waits == nil {
@@ -53,6 +57,14 @@ func compareRow(label string, values []float64, format func(float64) string) row
 		return row{Label: label, Note: format(values[0]), Spans: bar(values[0], "")}
 	}
 	return row{Label: label, Value: format(values[0]), Note: format(values[1]), Spans: pair(values[0], values[1], "")}
+}
+
+// secondsOrDash takes 0 for a time that was not measured.
+func secondsOrDash(seconds float64) string {
+	if seconds == 0 {
+		return "–"
+	}
+	return units.Seconds(seconds)
 }
 
 func newCompareChart(title string, sides []side) *chart {

@@ -6,7 +6,6 @@ import (
 
 	"lull/analyze"
 	"lull/internal/render/doc"
-	"lull/internal/text/units"
 )
 
 // shownStalls are listed at once, and mostStalls is as many as the analysis gives.
@@ -76,12 +75,7 @@ func (v *view) addRequests() {
 					values[i] = figure.Of(latency)
 				}
 			}
-			kind.Rows = append(kind.Rows, compareRow(kinds[n]+", "+figure.Name, values, func(seconds float64) string {
-				if seconds == 0 {
-					return "–"
-				}
-				return units.Seconds(seconds)
-			}))
+			kind.Rows = append(kind.Rows, compareRow(kinds[n]+", "+figure.Name, values, secondsOrDash))
 		}
 		whole.Rows = append(whole.Rows, kind.fit(0).Rows...)
 	}

@@ -1,6 +1,7 @@
 package html
 
 import (
+	"slices"
 	"strings"
 
 	"lull/analyze"
@@ -35,7 +36,7 @@ func (v *view) addObjects(objects []doc.ObjectRow) {
 
 // objectLine gives an object's name, facts and calls.
 func objectLine(object doc.ObjectRow) string {
-	parts := []string{object.Facts(), object.Last().Mount}
+	parts := []string{object.Last().Name, object.Facts(), object.Last().Mount}
 	for _, call := range object.CallNames() {
 		var figures []string
 		for _, heading := range []string{"calls", "bytes", "time", "median", "p99", "longest"} {
@@ -45,13 +46,7 @@ func objectLine(object doc.ObjectRow) string {
 		}
 		parts = append(parts, call+": "+strings.Join(figures, ", "))
 	}
-	line := object.Last().Name
-	for _, part := range parts {
-		if part != "" {
-			line += "; " + part
-		}
-	}
-	return line
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "; ")
 }
 
 func objectRow(sides []*analyze.Object) row {
