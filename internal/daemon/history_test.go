@@ -56,8 +56,7 @@ func TestAFaultIsExplainedFromTheHistoryAfterAKill(t *testing.T) {
 	group.LimitIO(disk.Number, "rbps", 1_000_000)
 	awaitSteps(d, 2)
 	bad := clock.Text(time.Now())
-	// The last five seconds may be lost.
-	awaitSteps(d, 3+6)
+	d.AwaitStored(time.Now().Add(4 * time.Second))
 	d.Stop(syscall.SIGKILL)
 	stop()
 	d.Start()
@@ -70,8 +69,8 @@ func TestAFaultIsExplainedFromTheHistoryAfterAKill(t *testing.T) {
 	if diff.Verdict != analyze.Slower || diff.Roots[0].Cause != cause.IOLimit || !slices.ContainsFunc(diff.Changes, func(c analyze.Change) bool { return c.New == "1000000" }) {
 		t.Errorf("%q, with the roots %+v and the changes %+v", diff.Summary, diff.Roots, diff.Changes)
 	}
-	rows := decoded[top.Snapshot](t, d, "top", "--at", bad, "--for", "3s").Rows
-	if at := slices.IndexFunc(rows, func(row top.Row) bool { return row.Name == name }); at < 0 || rows[at].Roots[0].Cause != cause.IOLimit {
+	rows := decoded[top.Snapshot](t, d, "top", "--at", bad, "--for", "3s", "--process", name).Rows
+	if len(rows) != 1 || rows[0].Roots[0].Cause != cause.IOLimit {
 		t.Errorf("the rows are %+v", rows)
 	}
 	window, err := recording.Read(strings.NewReader(read(t, d, api.Prefix+"/history?process="+name+"&from="+strings.Replace(bad, " ", "+", 1))))

@@ -5,6 +5,7 @@ package browser
 import (
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp"
 
@@ -20,4 +21,8 @@ func TestLongTheOverviewSaysWhenTheDaemonHangs(t *testing.T) {
 		t.Fatal(err)
 	}
 	page.wantText(".stale", "These figures are old")
+}
+
+func TestLongAFaultOfTwentySecondsIsExplainedUnderTheDefaults(t *testing.T) {
+	explainsAFaultFromBeforeAKill(t, "incidents: {programs: 0}", 20*time.Second)
 }

@@ -3,11 +3,14 @@
 package browser
 
 import (
+	"cmp"
+	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -15,6 +18,8 @@ import (
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 
+	"lull/analyze"
+	"lull/analyze/cause"
 	"lull/internal/daemon/api"
 	"lull/test/daemontest"
 	"lull/test/lab"
@@ -69,31 +74,46 @@ func (t *tab) look(name string) {
 }
 
 func TestTheTimelineExplainsAFaultFromBeforeAKill(t *testing.T) {
+	explainsAFaultFromBeforeAKill(t, "watch: {tier: ebpf, step: 1s, budget: 100%}\nincidents: {drop: 0.85, hold: 2s, programs: 0}", 5*time.Second)
+}
+
+// explainsAFaultFromBeforeAKill throttles a reader for at least some time, and then kills the daemon and starts it again.
+func explainsAFaultFromBeforeAKill(t *testing.T, config string, fault time.Duration) {
 	disk, group, d := lab.SizedDisk(t, "", 16*lab.MiB), lab.Cgroup(t, "io"), daemontest.New(t, "")
-	d.Configure("watch: {tier: ebpf, step: 1s, budget: 100%}\nincidents: {drop: 0.85, hold: 2s, programs: 0}\ntargets: [{name: reader, cgroup: " + group.Path + "}]")
+	d.Configure(config + "\ntargets: [{name: reader, cgroup: " + group.Path + "}]")
 	args := group.Inside("sh", "-c", `while dd if="$0" of=/dev/null bs=256k iflag=direct status=none; do :; done`, disk.Device)
 	reader := exec.Command(args[0], args[1:]...)
 	reader.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if err := reader.Start(); err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { _, _ = syscall.Kill(-reader.Process.Pid, syscall.SIGKILL), reader.Wait() })
-	recorded := func(seconds string) time.Time {
-		d.Lull("profile", "--seconds", seconds, "wall")
-		return time.Now()
-	}
-	d.Start()
-	good, before := recorded("1"), recorded("3")
+	stop := sync.OnceFunc(func() { _, _ = syscall.Kill(-reader.Process.Pid, syscall.SIGKILL), reader.Wait() })
+	t.Cleanup(stop)
+	d.Start().Lull("profile", "--seconds", "1", "wall")
+	good := time.Now()
+	d.Lull("profile", "--seconds", "3", "wall")
+	d.Await("a baseline", func() bool { return daemontest.Get[[]api.Target](d, "targets")[1].State == api.Watching })
+	before := time.Now()
 	group.LimitIO(disk.Number, "rbps", 1_000_000)
-	bad, after := recorded("2"), recorded("3")
-	recorded("6") // the last five seconds may be lost
+	bad, after := time.Now().Add(2*time.Second), time.Now().Add(fault)
+	d.AwaitStored(after)
 	d.Await("an incident", func() bool { return len(daemontest.Get[[]api.Incident](d, "incidents")) > 0 })
 	d.Stop(syscall.SIGKILL)
+	killed := time.Now()
+	stop()
 	page := signedIn(t, d.Start(), d.URL)
 
+	if ended := daemontest.Get[[]api.Incident](d, "incidents")[0].Ended; ended.Before(bad) || ended.After(killed) {
+		t.Errorf("the incident ends at %v, and the kill was at %v", ended, killed)
+	}
+	text, err := exec.Command(lab.Binary(t), "report", "--state-dir", d.State, "--at", bad.Format(time.DateTime), "--target", "reader", "--json").Output()
+	var report analyze.Report
+	if err = cmp.Or(err, json.Unmarshal(text, &report)); err != nil || report.Roots[0].Cause != cause.IOLimit {
+		t.Fatalf("that minute has the roots %+v: %v", report.Roots, err)
+	}
 	for _, width := range []int64{1280, 400} {
 		page.do(chromedp.EmulateViewport(width, 900), chromedp.Navigate(d.URL))
-		page.wantText("#incidents", "until the daemon ended")
+		page.wantText("#incidents", "interrupted", "\nto ")
 		page.look(fmt.Sprint("overview-", width))
 		headline := strings.ReplaceAll(page.text("#incidents .lead"), "\u00a0", " ")
 		page.follow(`nav a[href="/timeline"]`, ".marks rect")
@@ -106,7 +126,8 @@ func TestTheTimelineExplainsAFaultFromBeforeAKill(t *testing.T) {
 		page.do(chromedp.Navigate(timeline))
 		page.chooseStretch("reader", bad, after)
 		page.follow("#report", "h1")
-		page.wantText("body", "I/O limit", "1000000")
+		page.wantText(".roots button", "I/O limit", "1000000")
+		page.look(fmt.Sprint("stretch-", width))
 
 		page.do(chromedp.Navigate(timeline))
 		page.chooseStretch("reader", bad, after)

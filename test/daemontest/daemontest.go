@@ -110,6 +110,15 @@ func (d *Daemon) Await(what string, holds func() bool) {
 	}
 }
 
+// AwaitStored waits until the history on the disk reaches an instant, so that a kill cannot lose what came before.
+func (d *Daemon) AwaitStored(instant time.Time) {
+	d.t.Helper()
+	time.Sleep(time.Until(instant))
+	d.Await("the history to be stored", func() bool {
+		return exec.Command(lab.Binary(d.t), "report", "--state-dir", d.State, "--at", instant.Format(time.RFC3339Nano)).Run() == nil
+	})
+}
+
 // AwaitLog waits until the log holds a text.
 func (d *Daemon) AwaitLog(text string) {
 	d.t.Helper()
