@@ -1,7 +1,7 @@
 //go:build linux
 
 // Daemoncost measures what lull daemon costs on a quiet machine, and whether its
-// memory and descriptors stay flat through heavy process churn. It exits with 1 if a bound is missed.
+// memory and descriptors stay flat through heavy process churn. With -repeat it simulates a full history instead. It exits with 1 if a bound is missed.
 package main
 
 import (
@@ -11,7 +11,6 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"os/exec"
 	"os/signal"
 	"runtime"
 	"slices"
@@ -20,9 +19,8 @@ import (
 )
 
 const (
-	mostCPU      = 0.005
-	mostRSS      = 60e6
-	mostChurnRSS = 100e6
+	mostCPU, mostChurnCPU = 0.005, 0.05
+	mostRSS, mostBusyRSS  = 60e6, 100e6
 	// The mean of the churn's last quarter may be this much above that of the quarter before.
 	// Peaks would not do, since memory rises and falls with each slice.
 	mostGrowth = 0.10
@@ -31,16 +29,16 @@ const (
 
 func main() {
 	quiet := flag.Duration("quiet", 2*time.Minute, "measure the idle daemon for this long")
-	churn := flag.Duration("churn", 20*time.Minute, "start processes without pause for this long")
-	repeat := flag.String("repeat", "", "instead, fill a state folder by repeating the last minute of this one, and time its answers")
-	length := flag.Duration("length", 7*day, "fill it with this much, in its share of the default room; a day takes minutes")
+	churn := flag.Duration("churn", time.Hour, "start processes for this long")
+	rate := flag.Int("rate", 1000, "start so many a second, if the machine can")
+	repeat := flag.String("repeat", "", "instead, fill a state folder by repeating the last hour of this one, and time its answers")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	var err error
 	if binary := cmp.Or(os.Getenv("LULL_BINARY"), "bin/lull"); *repeat != "" {
-		err = measureDays(ctx, binary, *repeat, *length)
+		err = measureWeek(ctx, binary, *repeat)
 	} else {
-		err = run(ctx, binary, *quiet, *churn)
+		err = run(ctx, binary, *quiet, *churn, *rate)
 	}
 	if stop(); err != nil {
 		fmt.Fprintln(os.Stderr, "daemoncost:", err)
@@ -48,7 +46,7 @@ func main() {
 	}
 }
 
-func run(ctx context.Context, binary string, quiet, churn time.Duration) error {
+func run(ctx context.Context, binary string, quiet, churn time.Duration, rate int) error {
 	d, err := startDaemon(ctx, binary)
 	if err != nil {
 		return err
@@ -61,39 +59,59 @@ func run(ctx context.Context, binary string, quiet, churn time.Duration) error {
 		if err != nil {
 			return err
 		}
-		cpu, rss := summarize("quiet", readings), peak(readings, resident)
-		if cpu > mostCPU || rss > mostRSS {
+		if own, hooks := summarize("quiet", readings); own+hooks > mostCPU || peak(readings, resident) > mostRSS {
 			missed = fmt.Errorf("the quiet daemon is over %.1f%% of a core or %.0f MB", 100*mostCPU, mostRSS/1e6)
 		}
 	}
 	if churn > 0 {
-		missed = errors.Join(missed, measureChurn(ctx, d, churn))
+		missed = errors.Join(missed, measureChurn(ctx, d, churn, rate))
 	}
 	return missed
 }
 
-func measureChurn(ctx context.Context, d *daemon, length time.Duration) error {
-	for range runtime.NumCPU() {
-		loop := exec.Command("sh", "-c", "while :; do /bin/true; done")
-		loop.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
-		if err := loop.Start(); err != nil {
+// startProcesses starts so many a second, each of which ends at once, until ctx is done.
+func startProcesses(ctx context.Context, rate float64) error {
+	const every = 20 * time.Millisecond
+	for began, started := time.Now(), 0.0; ctx.Err() == nil; started++ {
+		if started > rate*time.Since(began).Seconds() {
+			time.Sleep(every)
+		}
+		pid, err := syscall.ForkExec("/bin/true", []string{"true"}, nil)
+		if err == nil {
+			_, err = syscall.Wait4(pid, nil, 0, nil)
+		}
+		if err != nil {
 			return err
 		}
-		defer func() { _, _ = loop.Process.Kill(), loop.Wait() }() // it ends in no other way
+	}
+	return nil
+}
+
+func measureChurn(ctx context.Context, d *daemon, length time.Duration, rate int) error {
+	churning, stop := context.WithCancel(ctx)
+	failures := make(chan error)
+	for range runtime.NumCPU() {
+		go func() { failures <- startProcesses(churning, float64(rate)/float64(runtime.NumCPU())) }()
 	}
 	readings, err := d.follow(ctx, length)
+	stop()
+	for range runtime.NumCPU() {
+		err = errors.Join(err, <-failures)
+	}
 	if err != nil {
 		return err
 	}
-	summarize("churn", readings)
+	if own, _ := summarize("churn", readings); own > mostChurnCPU {
+		err = fmt.Errorf("under churn the daemon is over %.0f%% of a core", 100*mostChurnCPU)
+	}
 	fmt.Printf("  highest at any instant: %.1f MB\n", peak(readings, highWater)*1024/1e6)
 	quarters := slices.Collect(slices.Chunk(readings[1:], (len(readings)-1)/4))
 	for i, quarter := range quarters {
 		fmt.Printf("  quarter %d: mean %.1f MB, peak %.1f MB, %.0f descriptors, %.1f MB of history\n", i+1,
 			mean(quarter, resident)/1e6, peak(quarter, resident)/1e6, peak(quarter, descriptors), peak(quarter, history)/1e6)
 	}
-	if most := peak(readings, highWater) * 1024; most > mostChurnRSS {
-		err = fmt.Errorf("under churn the daemon reached %.0f MB, over %.0f", most/1e6, mostChurnRSS/1e6)
+	if most := peak(readings, highWater) * 1024; most > mostBusyRSS {
+		err = errors.Join(err, fmt.Errorf("under churn the daemon reached %.0f MB, over %.0f", most/1e6, mostBusyRSS/1e6))
 	}
 	for _, name := range []string{resident, descriptors} {
 		if growth := mean(quarters[3], name)/mean(quarters[2], name) - 1; growth > mostGrowth {
@@ -103,13 +121,13 @@ func measureChurn(ctx context.Context, d *daemon, length time.Duration) error {
 	return err
 }
 
-// summarize prints a phase, and returns the share of a core that the daemon and its hooks took.
-func summarize(phase string, readings []reading) float64 {
+// summarize prints a phase, and returns the shares of a core that the daemon and its hooks took.
+func summarize(phase string, readings []reading) (own, hooks float64) {
 	first, last := readings[0], readings[len(readings)-1]
 	rate := func(name string) float64 { return (last[name] - first[name]) / (last[clock] - first[clock]) }
 	fmt.Printf("%s: %.2f%% of a core, plus %.2f%% in hooks; peak %.1f MB resident, plus %.1f MB in kernel maps; %.0f new processes a second; %.1f%% of the time recorded\n",
 		phase, 100*rate(ownCPU), 100*rate(hookCPU), peak(readings, resident)/1e6, peak(readings, kernelMaps)/1e6, rate(forks), 100*rate(recorded))
-	return rate(ownCPU) + rate(hookCPU)
+	return rate(ownCPU), rate(hookCPU)
 }
 
 func mean(readings []reading, name string) (sum float64) {

@@ -12,98 +12,129 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime/debug"
-	"slices"
-	"strings"
 	"syscall"
 	"time"
 
+	"lull/internal/daemon/api"
+	"lull/internal/daemon/client"
 	"lull/internal/live"
-	"lull/recording"
 )
 
 const (
-	day, weekRoom = 24 * time.Hour, 1 << 30
-	// An hour is thinned only once it is whole, so a short stretch gets leastRoom.
-	leastRoom = 48 << 20
-	// These bound the report of a minute, and the timeline of a day.
-	longestAnswer, mostAnswerRSS = time.Second, 100e6
+	day, week = 24 * time.Hour, 7 * day
+	// room is the default, of which the timeline has a sixteenth.
+	room, historyRoom = 1 << 30, room / 16 * 15
+	// longestAnswer bounds the report of a minute, and the timeline of a day.
+	longestAnswer = time.Second
 )
 
-// measureDays fills a state folder with a stretch of time, by repeating the last minute of another, in the part of a week's room that it would get.
-func measureDays(ctx context.Context, binary, source string, length time.Duration) error {
-	dir, err := os.MkdirTemp("/var/tmp", "lull-days-")
+// A filled stage is some hours before an instant.
+type filled struct {
+	live.Stage
+	before time.Time
+	hours  int
+}
+
+// measureWeek fills a state folder from a real one until each stage is over its share. A daemon then trims it, and is asked about it.
+func measureWeek(ctx context.Context, binary, source string) error {
+	dir, err := os.MkdirTemp("/var/tmp", "lull-week-")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	now, room := time.Now(), max(int64(weekRoom*length.Hours()/(7*24)), leastRoom)
-	// Whole hours give each stage's true size.
-	from := now.Add(-length).Truncate(time.Hour)
-	history, err := repeat(ctx, source, dir, live.Folder, time.Minute, from, room/16*15)
+	stages, err := fill(ctx, source, dir)
 	if err != nil {
 		return err
-	}
-	timeline, err := repeat(ctx, source, dir, "timeline", 10*time.Minute, now.Add(-max(length, day)), weekRoom/16)
-	if err != nil {
-		return err
-	}
-	fmt.Printf("%v in %.0f MB: the history has %.0f MB and reaches back %.1f hours; the timeline has %.1f MB\n",
-		length, float64(room)/1e6, float64(history.Disk)/1e6, now.Sub(history.Since).Hours(), float64(timeline.Disk)/1e6)
-	if now.Sub(history.Since) < length-time.Hour {
-		err = errors.New("it does not fit")
 	}
 	// A child's peak starts at its parent's.
 	debug.FreeOSMemory()
-	err = errors.Join(err, os.WriteFile("/proc/self/clear_refs", []byte("5"), 0))
-	for _, stage := range stagesIn(filepath.Join(dir, live.Folder)) {
-		cmd, began := exec.Command(binary, "report", "--state-dir", dir, "--at", stage.last.Format(time.RFC3339)), time.Now()
+	missed := os.WriteFile("/proc/self/clear_refs", []byte("5"), 0)
+	for _, stage := range stages {
+		missed = errors.Join(missed, measureReports(binary, dir, stage))
+	}
+	return errors.Join(missed, measureDaemon(ctx, binary, dir))
+}
+
+func fill(ctx context.Context, source, dir string) (stages []filled, err error) {
+	timeline, err := newModel(ctx, filepath.Join(source, "timeline"), filepath.Join(dir, "model-timeline"), 10*time.Minute)
+	if err != nil {
+		return nil, err
+	}
+	m, err := newModel(ctx, filepath.Join(source, live.Folder), filepath.Join(dir, "model"), time.Minute)
+	if err != nil {
+		return nil, err
+	}
+	fmt.Printf("made of %v of real slices\n", m.real.Round(time.Second))
+	before := m.start
+	for i, stage := range live.Stages {
+		for at := time.Duration(0); stage.Grain > 0 && at < time.Hour && err == nil; at += stage.Period {
+			err = m.Thin(stage, m.start.Add(at))
+		}
+		hourly, share := float64(m.State().Disk), stage.Share*historyRoom
+		fmt.Printf("  slices of %v: %.2f MB an hour, so %.0f hours fit\n", stage.Grain, hourly/1e6, share/hourly)
+		if i == len(live.Stages)-1 {
+			share *= 1.25 // so that some must go, whatever the others leave
+		}
+		hours := min(int(share/hourly)+2, int(31*day/time.Hour))
+		if err = errors.Join(err, m.copyTo(ctx, filepath.Join(dir, live.Folder), before, hours)); err != nil {
+			return nil, err
+		}
+		stages, before = append(stages, filled{stage, before, hours}), before.Add(-time.Duration(hours)*time.Hour)
+	}
+	return stages, timeline.copyTo(ctx, filepath.Join(dir, "timeline"), m.start, int(week/time.Hour))
+}
+
+// measureReports explains the whole machine, which is the dearest subject, in minutes from all over a stage.
+func measureReports(binary, dir string, stage filled) error {
+	const minutes = 6
+	var longest, cpu time.Duration
+	var most float64
+	for i := range minutes {
+		at := stage.before.Add(-time.Duration(1+i*stage.hours/minutes)*time.Hour + time.Duration(4+11*i)*time.Minute)
+		cmd, began := exec.Command(binary, "report", "--state-dir", dir, "--at", at.Format(time.RFC3339)), time.Now()
 		if output, err := cmd.CombinedOutput(); err != nil {
 			return fmt.Errorf("%w: %s", err, output)
 		}
-		took, rss := time.Since(began), float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)*1024
-		fmt.Printf("  thinned to %s: %v at %.1f MB an hour; a minute's report takes %.2f s and %.0f MB\n", stage.grain, stage.length, stage.bytes/1e6/stage.length.Hours(), took.Seconds(), rss/1e6)
-		if took > longestAnswer || rss > mostAnswerRSS {
-			err = errors.Join(err, errors.New("a report is over its bounds"))
-		}
+		longest, most = max(longest, time.Since(began)), max(most, float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)*1024)
+		cpu = max(cpu, cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime())
 	}
-	return errors.Join(err, measureTimeline(ctx, binary, dir))
-}
-
-// A stage is the segments that were thinned alike. last is the start of a whole minute in one.
-type stage struct {
-	grain  string
-	length time.Duration
-	bytes  float64
-	last   time.Time
-}
-
-// stagesIn goes by the segments' names, which give a start, a period with its length, and the grain.
-func stagesIn(dir string) (stages []stage) {
-	entries, _ := os.ReadDir(dir) // it has just been filled
-	counted := map[string]bool{}
-	for _, entry := range entries[:max(0, len(entries)-3)] {
-		fields := strings.Split(strings.TrimSuffix(entry.Name(), ".lull"), "_")
-		if len(stages) == 0 || stages[len(stages)-1].grain != fields[3] {
-			stages = append(stages, stage{grain: fields[3]})
-		}
-		s := &stages[len(stages)-1]
-		if info, err := entry.Info(); err == nil {
-			s.bytes += float64(info.Size())
-		}
-		if length, _ := time.ParseDuration(fields[2]); !counted[fields[1]] {
-			period, _ := time.Parse("20060102T150405.000Z", fields[1])
-			s.length, s.last, counted[fields[1]] = s.length+length, period.Add(length-time.Minute), true
-		}
+	fmt.Printf("a minute's report from slices of %v: at most %.2f s, %.2f s of CPU and %.0f MB\n", stage.Grain, longest.Seconds(), cpu.Seconds(), most/1e6)
+	if longest > longestAnswer || most > mostBusyRSS {
+		return errors.New("a report is over its bounds")
 	}
-	return stages
+	return nil
 }
 
-func measureTimeline(ctx context.Context, binary, dir string) error {
+func measureDaemon(ctx context.Context, binary, dir string) error {
+	stored, err := live.Stored(dir)
+	if err != nil {
+		return err
+	}
 	d, err := startDaemonIn(ctx, binary, dir)
 	if err != nil {
 		return err
 	}
 	defer d.stop()
+	// Dropping the oldest comes after all thinning.
+	for oldest := stored.State().Since; stored.State().Since.Equal(oldest); time.Sleep(time.Second) {
+		if err := errors.Join(ctx.Err(), stored.List()); err != nil {
+			return err
+		}
+	}
+	status, err := client.Call[api.Status](ctx, d.client, http.MethodGet, client.Path("status"), nil)
+	figures, readErr := d.read(ctx)
+	if err = errors.Join(err, readErr, stored.List()); err != nil {
+		return err
+	}
+	reach, size, most := time.Since(stored.State().Since), status.HistoryBytes+status.StoreBytes, figures[highWater]*1024
+	fmt.Printf("the daemon keeps %.1f days in %d MiB, and took %.0f MB while it thinned them\n", reach.Hours()/24, size>>20, most/1e6)
+	if reach < week || size > room || most > mostBusyRSS {
+		err = errors.New("the history is over its bounds")
+	}
+	return errors.Join(err, measureTimeline(ctx, d))
+}
+
+func measureTimeline(ctx context.Context, d *daemon) error {
 	began := time.Now()
 	page, err := d.client.Open(ctx, http.MethodGet, "/timeline?from=1d", nil)
 	if err != nil {
@@ -111,64 +142,8 @@ func measureTimeline(ctx context.Context, binary, dir string) error {
 	}
 	defer page.Close()
 	size, err := io.Copy(io.Discard, page)
-	if fmt.Printf("  the timeline of a day: %.2f s and %d kB\n", time.Since(began).Seconds(), size/1000); time.Since(began) > longestAnswer {
+	if fmt.Printf("the timeline of a day: %.2f s and %d kB\n", time.Since(began).Seconds(), size/1000); time.Since(began) > longestAnswer {
 		return errors.New("the timeline is over its bound")
 	}
 	return err
-}
-
-// repeat adds the end of one of source's histories to dir's, again and again from an instant until now, and tidies it as the daemon does.
-func repeat(ctx context.Context, source, dir, name string, segment time.Duration, from time.Time, room int64) (live.State, error) {
-	run, err := lastMinute(filepath.Join(source, name), segment)
-	if err == nil {
-		err = os.Mkdir(filepath.Join(dir, name), 0o700)
-	}
-	if err != nil {
-		return live.State{}, err
-	}
-	folder, err := os.OpenRoot(filepath.Join(dir, name))
-	if err != nil {
-		return live.State{}, err
-	}
-	defer folder.Close()
-	history, bounds := live.NewHistory(folder, segment), live.Bounds{Age: 30 * day, Disk: room, Recent: 5 * time.Minute, Memory: room}
-	for until := time.Now(); from.Before(until) && err == nil; from = from.Add(run.End()) {
-		again := *run
-		again.Started, again.Programs = from, slices.Clone(run.Programs)
-		for i, p := range again.Programs {
-			again.Programs[i].From, again.Programs[i].To = from.Add(max(0, p.From.Sub(run.Started))), from.Add(p.To.Sub(run.Started))
-		}
-		for i := 0; i < len(run.Slices) && err == nil; i++ {
-			err = history.Add(&again, &run.Slices[i], from.Add(run.Slices[i].End), func(*recording.Builder, *recording.Slice) {})
-		}
-		err = errors.Join(err, ctx.Err(), history.Tidy(ctx, bounds, history.End()))
-	}
-	err = errors.Join(err, history.Flush(), history.Tidy(ctx, bounds, history.End()))
-	return history.State(), err
-}
-
-// lastMinute returns the end of a history, repeated to some length.
-func lastMinute(dir string, length time.Duration) (*recording.Run, error) {
-	folder, err := os.OpenRoot(dir)
-	if err != nil {
-		return nil, err
-	}
-	defer folder.Close()
-	history := live.NewHistory(folder, 0)
-	if err := history.List(); err != nil {
-		return nil, err
-	}
-	var end time.Time
-	if err := history.Each(time.Now().Add(-day), time.Now(), func(run *recording.Run) { end = run.Started.Add(run.End()) }); err != nil {
-		return nil, err
-	}
-	window, err := history.Read(end.Add(-time.Minute), end)
-	if err != nil {
-		return nil, err
-	}
-	var joiner recording.Joiner
-	for range (length + window.End() - 1) / window.End() {
-		joiner.Add(window.Run)
-	}
-	return joiner.Run(), nil
 }
