@@ -36,6 +36,7 @@ var callGroups = []callGroup{
 	{KernelFormFORM_DESCRIPTOR, recording.CallList, []int{unix.SYS_GETDENTS64}},
 	{KernelFormFORM_SPLICE, recording.CallCopyFrom, []int{unix.SYS_SPLICE, unix.SYS_COPY_FILE_RANGE}},
 	{KernelFormFORM_SENDFILE, recording.CallCopyFrom, []int{unix.SYS_SENDFILE}},
+	{KernelFormFORM_MAP, recording.CallMap, []int{unix.SYS_MMAP}},
 	{KernelFormFORM_PATH_AT, recording.CallOpen, []int{unix.SYS_OPENAT, unix.SYS_OPENAT2, unix.SYS_MKDIRAT}},
 	{KernelFormFORM_PATH_AT, recording.CallStat, []int{unix.SYS_STATX, unix.SYS_FACCESSAT, unix.SYS_FACCESSAT2}},
 	{KernelFormFORM_PATH_AT, recording.CallRename, []int{unix.SYS_RENAMEAT2}},

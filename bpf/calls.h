@@ -134,6 +134,8 @@ static __always_inline u64 fetched_so_far(void)
 	return bpf_core_field_exists(task->ioac.read_bytes) ? BPF_CORE_READ(task, ioac.read_bytes) : 0;
 }
 
+enum { PROT_READ = 1, MAP_ANONYMOUS = 0x20, MAP_DENYWRITE = 0x800 };
+
 // The object is found on entry, since the call may close, rename or delete it.
 CALL_HOOK(on_call_entry, sys_enter)
 {
@@ -152,7 +154,14 @@ CALL_HOOK(on_call_entry, sys_enter)
 		caller->entered = bpf_ktime_get_ns();
 		return 0;
 	}
-	if (rule.form >= FORM_PATH) {
+	if (rule.form == FORM_MAP) {
+		// Only the loader asks for MAP_DENYWRITE.
+		bool to_read = given.third == PROT_READ && !(given.fourth & (MAP_ANONYMOUS | MAP_DENYWRITE));
+
+		caller->file = to_read ? (u64)file_at(given.fifth) : 0;
+		caller->object = to_read ? identify((void *)caller->file) : 0;
+		caller->offset = given.second;
+	} else if (rule.form >= FORM_PATH) {
 		caller->object = identify_path(rule.form == FORM_PATH ? CURRENT_FOLDER : given.first, rule.form == FORM_PATH ? given.first : given.second);
 	} else {
 		struct file___o *file = file_at(rule.form == FORM_SENDFILE ? given.second : given.first);
@@ -253,6 +262,8 @@ CALL_HOOK(on_call_exit, sys_exit)
 		return 0;
 	u64 bytes = result > 0 && caller->rule.form >= FORM_STREAM && caller->rule.form <= FORM_SENDFILE ? result : 0;
 
+	if (result > 0 && caller->rule.form == FORM_MAP)
+		bytes = caller->offset;
 	caller->began = 0;
 	count_end(time, bytes, 0);
 	if (caller->destination)

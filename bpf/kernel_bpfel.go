@@ -269,6 +269,7 @@ const (
 	KernelEventKindEVENT_OBJECT   KernelEventKind = 5
 	KernelEventKindEVENT_REQUEST  KernelEventKind = 6
 	KernelEventKindEVENT_LISTENER KernelEventKind = 7
+	KernelEventKindEVENT_EXEC     KernelEventKind = 8
 )
 
 type KernelFlight struct {
@@ -295,8 +296,9 @@ const (
 	KernelFormFORM_POSITIONED KernelForm = 7
 	KernelFormFORM_SPLICE     KernelForm = 8
 	KernelFormFORM_SENDFILE   KernelForm = 9
-	KernelFormFORM_PATH       KernelForm = 10
-	KernelFormFORM_PATH_AT    KernelForm = 11
+	KernelFormFORM_MAP        KernelForm = 10
+	KernelFormFORM_PATH       KernelForm = 11
+	KernelFormFORM_PATH_AT    KernelForm = 12
 )
 
 type KernelKnownObject struct {
@@ -530,7 +532,10 @@ type KernelThread struct {
 	WokenOn      uint64
 	Reads        uint32
 	ReadIn       uint16
-	Exited       uint16
+	Exited       bool
+	Forked       bool
+	Parent       bool
+	_            [7]byte
 }
 
 type KernelThreadPoll struct {
@@ -600,6 +605,7 @@ const (
 	KernelProgOnCallExit        = "on_call_exit"
 	KernelProgOnDirectRequest   = "on_direct_request"
 	KernelProgOnEviction        = "on_eviction"
+	KernelProgOnExec            = "on_exec"
 	KernelProgOnFault           = "on_fault"
 	KernelProgOnFileFault       = "on_file_fault"
 	KernelProgOnIrqEntry        = "on_irq_entry"
@@ -742,6 +748,7 @@ type KernelProgramSpecs struct {
 	OnCallExit        *ebpf.ProgramSpec `ebpf:"on_call_exit"`
 	OnDirectRequest   *ebpf.ProgramSpec `ebpf:"on_direct_request"`
 	OnEviction        *ebpf.ProgramSpec `ebpf:"on_eviction"`
+	OnExec            *ebpf.ProgramSpec `ebpf:"on_exec"`
 	OnFault           *ebpf.ProgramSpec `ebpf:"on_fault"`
 	OnFileFault       *ebpf.ProgramSpec `ebpf:"on_file_fault"`
 	OnIrqEntry        *ebpf.ProgramSpec `ebpf:"on_irq_entry"`
@@ -1050,6 +1057,7 @@ type KernelPrograms struct {
 	OnCallExit        *ebpf.Program `ebpf:"on_call_exit"`
 	OnDirectRequest   *ebpf.Program `ebpf:"on_direct_request"`
 	OnEviction        *ebpf.Program `ebpf:"on_eviction"`
+	OnExec            *ebpf.Program `ebpf:"on_exec"`
 	OnFault           *ebpf.Program `ebpf:"on_fault"`
 	OnFileFault       *ebpf.Program `ebpf:"on_file_fault"`
 	OnIrqEntry        *ebpf.Program `ebpf:"on_irq_entry"`
@@ -1092,6 +1100,7 @@ func (p *KernelPrograms) Close() error {
 		p.OnCallExit,
 		p.OnDirectRequest,
 		p.OnEviction,
+		p.OnExec,
 		p.OnFault,
 		p.OnFileFault,
 		p.OnIrqEntry,

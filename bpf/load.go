@@ -28,7 +28,7 @@ type Hooks struct {
 // These lists of programs are in the order of attaching. Each exit comes before its entry, so that no entry is seen without its exit.
 var (
 	// lasting follow what is rare, and are attached for as long as Lull records.
-	lasting = []string{KernelProgOnRetransmit, KernelProgOnTaskFree, KernelProgOnTaskExit, KernelProgOnNewTask}
+	lasting = []string{KernelProgOnRetransmit, KernelProgOnTaskFree, KernelProgOnTaskExit, KernelProgOnExec, KernelProgOnNewTask}
 	// WakerHooks can tell who ends a wait with none of the others.
 	WakerHooks = []string{KernelProgOnTimerExit, KernelProgOnTimerEntry, KernelProgOnWaking}
 	// WindowHooks are the rest, but for those on every system call. The dearest come last.

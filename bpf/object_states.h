@@ -21,6 +21,7 @@ enum form {
 	FORM_POSITIONED, // the same, and an offset fourth
 	FORM_SPLICE,     // the source first and the destination third
 	FORM_SENDFILE,   // the destination first and the source second
+	FORM_MAP,        // a length second, and a descriptor fifth
 	FORM_PATH,
 	FORM_PATH_AT, // a folder's descriptor and a path
 };
@@ -41,7 +42,7 @@ struct caller {
 	u64 refused; // the object of a recent call that told it to try again
 	u32 since_refused, descriptor, number, unused;
 	u64 object, file, destination, destination_file;
-	u64 offset, fetched;
+	u64 offset, fetched; // a mapping has its length as its offset
 	u64 submitted, faulted; // the files of its last asynchronous request and of its last fault
 	u32 tracing;
 	u32 sent_on; // the descriptor of its last write

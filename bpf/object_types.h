@@ -53,7 +53,7 @@ struct sockaddr_un___o { char sun_path[108]; };
 struct unix_address___o { int len; struct sockaddr_un___o name[0]; };
 struct unix_sock___o { struct unix_address___o *addr; struct unix_sock___o *peer; };
 
-struct pt_regs___x86_call { unsigned long orig_ax, di, si, dx, r10, cs; };
+struct pt_regs___x86_call { unsigned long orig_ax, di, si, dx, r10, r8, cs; };
 struct pt_regs___arm64_call { u64 regs[31], pstate; s32 syscallno; };
 
 #pragma clang attribute pop
@@ -102,7 +102,7 @@ static __always_inline bool is_tcp(struct sock___o *sock)
 }
 
 // A system call, as it was entered. Its number is negative for a 32-bit program, whose numbers are others.
-struct arguments { s32 number; u64 first, second, third, fourth; };
+struct arguments { s32 number; u64 first, second, third, fourth, fifth; };
 
 static __always_inline struct arguments arguments_of(void *registers)
 {
@@ -114,10 +114,10 @@ static __always_inline struct arguments arguments_of(void *registers)
 		u8 segment; // the field's size varies, and its first byte tells
 
 		bpf_core_read(&segment, 1, &x86->cs);
-		given = (struct arguments){segment == 0x23 ? -1 : x86->orig_ax, x86->di, x86->si, x86->dx, x86->r10};
+		given = (struct arguments){segment == 0x23 ? -1 : x86->orig_ax, x86->di, x86->si, x86->dx, x86->r10, x86->r8};
 		barrier(); // or the compiler shares these loads with those below
 	} else if (bpf_core_field_exists(arm64->syscallno)) {
-		given = (struct arguments){arm64->pstate & 0x10 ? -1 : arm64->syscallno, arm64->regs[0], arm64->regs[1], arm64->regs[2], arm64->regs[3]};
+		given = (struct arguments){arm64->pstate & 0x10 ? -1 : arm64->syscallno, arm64->regs[0], arm64->regs[1], arm64->regs[2], arm64->regs[3], arm64->regs[4]};
 	}
 	return given;
 }

@@ -231,6 +231,40 @@ HOOK(on_waking, sched_waking)
 	return 0;
 }
 
+// A plain fork and exec take less CPU time than this.
+#define WORK_BEFORE_EXEC 1000000
+
+// What a process did before an exec was the old program's work. If that was much, the new program becomes a thread of its own.
+HOOK(on_exec, sched_process_exec)
+{
+	struct task_struct *task = (void *)args[0];
+	u64 at = address(task), now = bpf_ktime_get_ns();
+	struct thread *thread = watched(at);
+	struct cpu *cpu = this_cpu();
+
+	if (!cpu || !thread)
+		return 0;
+	// The scheduler's account lags by up to a tick.
+	bool worked = thread->parent || (thread->forked && (task->se.sum_exec_runtime >= WORK_BEFORE_EXEC || now - thread->cycle.on >= WORK_BEFORE_EXEC));
+
+	thread->forked = thread->parent = 0;
+	if (!worked || detached)
+		return 0;
+	refresh(thread, task);
+	send_exit(cpu, thread, now);
+	u32 id = new_id(cpu);
+
+	thread->cycle = (struct cycle){.on = now, .key.thread = id};
+	thread->counters.interrupted = thread->counters.sampling = thread->exited = 0;
+	if (owners[slot_of(at)].task == at)
+		owners[slot_of(at)].thread = id;
+	if (!introduce(at, EVENT_EXEC, id, now, 0)) {
+		remove_thread(at);
+		cpu->totals.lost[LOST_THREADS]++;
+	}
+	return 0;
+}
+
 // Only x86 has this tracepoint.
 HOOK(on_fault, page_fault_user)
 {

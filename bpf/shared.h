@@ -16,7 +16,7 @@ enum wait_flag { WAIT_UNINTERRUPTIBLE = 1, WAIT_IO = 2, WAIT_CODE_FAULT = 4, WAI
 // The waker sent a packet to this machine, by whichever system call.
 enum call { CALL_LOOPBACK = 1 << 30 };
 enum loss { LOST_THREADS, LOST_INTERVALS, LOST_STACKS, LOST_REQUESTS, LOST_REPLIES, LOSS_KINDS };
-enum event_kind { EVENT_BIRTH, EVENT_OUTSIDER, EVENT_STACK, EVENT_CYCLE, EVENT_EXIT, EVENT_OBJECT, EVENT_REQUEST, EVENT_LISTENER };
+enum event_kind { EVENT_BIRTH, EVENT_OUTSIDER, EVENT_STACK, EVENT_CYCLE, EVENT_EXIT, EVENT_OBJECT, EVENT_REQUEST, EVENT_LISTENER, EVENT_EXEC };
 
 // A cycle is a run on a CPU, then a sleep, then the wait for a CPU. It is
 // charged once, when it ends, under a key that costs no unwinding.
@@ -65,10 +65,12 @@ struct thread {
 	u64 woken_on;   // the task that was current at its wake-up
 	u32 reads;      // counts the requests that it has read
 	u16 read_in;    // the window of the last of them
-	u16 exited;     // Go has been told so, but it may yet wake its parent
+	bool exited;    // Go has been told so, but it may yet wake its parent
+	bool forked;    // it still runs the program of the watched thread that started it
+	bool parent;    // it has started a process under its present program
 };
 
-// A birth introduces a watched thread, or an outsider.
+// A birth introduces a watched thread, an outsider, or what a thread has become by an exec.
 struct birth {
 	u32 kind, id;
 	u32 global_pid, global_tid;

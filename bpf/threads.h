@@ -124,10 +124,15 @@ static __always_inline u32 sleep_site(struct entry *entry)
 	return entry->syscall < 0 ? site : site | (entry->argument < 0xffff ? entry->argument : 0xffff);
 }
 
+static __always_inline u32 new_id(struct cpu *cpu)
+{
+	return (++cpu->serial * cpu_count + bpf_get_smp_processor_id()) % (PEER_PROCESS - 1) + 1;
+}
+
 // add_thread adds a task whose first cycle is given, and reports whether there was room.
 static __always_inline bool add_thread(struct cpu *cpu, u64 task, struct thread *thread)
 {
-	u32 id = (++cpu->serial * cpu_count + bpf_get_smp_processor_id()) % (PEER_PROCESS - 1) + 1;
+	u32 id = new_id(cpu);
 
 	thread->cycle.key.thread = id;
 	remove_thread(task); // a dead task at this address, whose exit was missed
@@ -161,8 +166,11 @@ HOOK(on_new_task, sched_wakeup_new)
 	struct thread thread = {
 		.cycle = {.on = now, .off = now, .woken = now, .key = {.wake = WAKE_TASK, .waker = from ? from->cycle.key.thread : 0}},
 		.woken_on = parent,
+		.forked = from && child->pid == child->tgid,
 	};
 
+	if (from && thread.forked)
+		from->parent = 1;
 	watch(child, &thread);
 	return 0;
 }

@@ -93,6 +93,8 @@ const (
 	CallSend
 	// CallEvict is no call either, but a page or a larger folio that left the cache. Its Process may be an outsider.
 	CallEvict
+	// CallMap maps a file to be read, and has the length as its bytes. The loader's mappings are left out.
+	CallMap
 )
 
 // Calls totals one process's like calls on one object that ended in a slice.

@@ -81,7 +81,7 @@ func (s *source) cutMachine(slice *recording.Slice) error {
 }
 
 func (s *source) takeIntroduction(e event) (keep bool) {
-	if e.kind() != bpf.KernelEventKindEVENT_BIRTH && e.kind() != bpf.KernelEventKindEVENT_OUTSIDER {
+	if kind := e.kind(); kind != bpf.KernelEventKindEVENT_BIRTH && kind != bpf.KernelEventKindEVENT_OUTSIDER && kind != bpf.KernelEventKindEVENT_EXEC {
 		return true
 	}
 	birth := view[bpf.KernelBirth](e)
@@ -91,11 +91,15 @@ func (s *source) takeIntroduction(e event) (keep bool) {
 	case birth.Time > s.cut:
 		return true
 	default:
+		parent, before := s.registry.peer(birth.Parent), s.registry.byTID[int(birth.Tid)]
 		t := s.registry.addWatched(&birth, max(0, s.Clock.At(birth.Time)))
+		if e.kind() == bpf.KernelEventKindEVENT_EXEC && before != nil {
+			parent, before.replacedAt, t.beforeExec = before.id, birth.Time, before
+		}
 		if t.seenAt = s.cut; t.outside && !t.hidden && birth.Kernel == 0 {
 			s.resolver.Adopt(t.pid)
 		}
-		if parent := s.registry.peer(birth.Parent); parent != 0 {
+		if parent != 0 {
 			unborn := recording.Span{Thread: t.id, State: recording.Blocked, Wake: recording.WakeTask, Flags: recording.Resumed, Peer: parent, Via: recording.ViaFork}
 			s.times.ticks.add(unborn, s.Clock.Monotonic(0), birth.Time)
 		}

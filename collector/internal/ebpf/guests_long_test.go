@@ -3,6 +3,8 @@
 package ebpf
 
 import (
+	"fmt"
+	"runtime"
 	"testing"
 	"time"
 
@@ -15,15 +17,24 @@ func TestLongInGuests(t *testing.T) {
 	guest.Tests(t, options, guestTests...)
 }
 
-// An emulated guest takes over a second for each window, so it gets fewer, and has them before this machine does.
+// The guests come first. With two emulated CPUs an attachment takes over a second, so those with one make most of them.
 func TestLongManyWindows(t *testing.T) {
+	const attachments = 10_000
 	if guest.Inside() {
-		cycleUnderLoad(t, 200, 0)
+		const windows = 100
+		if runtime.NumCPU() > 1 {
+			cycleUnderLoad(t, windows, 0, churn, 0)
+			return
+		}
+		cycleUnderLoad(t, windows, 0, `while [ ! -e "$stop" ]; do dd if=`+guest.ScratchDisk+` bs=512 count=50 iflag=direct 2>/dev/null | cat >/dev/null; sleep 0.1; done`, attachments/windows-1)
 		return
 	}
-	options := guestOptions
-	options.Timeout = 20 * time.Minute
-	if t.Run("guests", func(t *testing.T) { guest.Tests(t, options, "TestLongManyWindows") }) {
-		t.Run("here", func(t *testing.T) { cycleUnderLoad(t, 10_000, 0) })
+	for _, cpus := range []int{1, 2} {
+		options := guestOptions
+		options.Timeout, options.CPUs = time.Hour, cpus
+		if !t.Run(fmt.Sprint(cpus, "-cpu-guests"), func(t *testing.T) { guest.Tests(t, options, "TestLongManyWindows") }) {
+			return
+		}
 	}
+	t.Run("here", func(t *testing.T) { cycleUnderLoad(t, attachments, 0, churn, 0) })
 }

@@ -16,6 +16,7 @@ var guestTests = []string{
 	"TestStacksWithoutFramePointers",
 	"TestObjectsAreNamedAndCounted",
 	"TestAdoptedSleeper",
+	"TestWorkBeforeAnExecIsTheParents",
 	"TestWatchingGrowsAlongWakeUps",
 	"TestAServerIsWatchedFromItsFirstRequest",
 	"TestDiskRequests",

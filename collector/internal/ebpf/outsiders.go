@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"lull/bpf"
+	"lull/internal/fileproxy"
 	"lull/recording"
 )
 
@@ -16,7 +17,7 @@ const mostOutsiders = 512
 // outsider returns the one entry of a task outside the workload, however Lull came to know of it.
 func (r *registry) outsider(birth *bpf.KernelBirth) recording.ThreadID {
 	entry, threads := describe(birth), r.builder.Run.Threads
-	entry.Outside, entry.Profiler = true, entry.PID == r.self
+	entry.Outside, entry.Profiler = true, entry.PID == r.self || fileproxy.IsChild(entry.Process)
 	if !mayLookAt(birth, "comm") {
 		entry = recording.Thread{Outside: true}
 	}

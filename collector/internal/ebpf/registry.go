@@ -33,6 +33,9 @@ type thread struct {
 	askedAt               uint64 // the start of the last sleep whose stack /proc was asked for
 	unwoundAt             uint64 // the same, for its user stack
 	titledAt              uint64 // the cut at which its title was last read
+	// beforeExec is the thread that ran its parent's program under the same id, until that was replacedAt.
+	beforeExec *thread
+	replacedAt uint64
 }
 
 // A registry maps the kernel's ids to the recording's threads.
@@ -96,9 +99,18 @@ func (r *registry) peer(id uint32) recording.ThreadID {
 	return 0
 }
 
+// ran returns the thread that had an id at an instant, or nil.
+func (r *registry) ran(tid int, at uint64) *thread {
+	t := r.byTID[tid]
+	if t != nil && t.beforeExec != nil && at < t.beforeExec.replacedAt {
+		return t.beforeExec
+	}
+	return t
+}
+
 // update takes a thread's latest name and counters, and adds their growth to a slice.
 func (r *registry) update(t *thread, name [16]uint8, now *bpf.KernelCounters, slice *recording.Slice) {
-	if name != t.name && !t.hidden {
+	if name != t.name && !t.hidden && t.replacedAt == 0 {
 		t.name = name
 		entry := &r.builder.Run.Threads[t.id]
 		entry.Name = unix.ByteSliceToString(name[:])

@@ -43,7 +43,7 @@ func (s *source) takeSamples(slice *recording.Slice) {
 	s.lostSamples = 0
 	counts := map[recording.Sample]uint32{}
 	s.samples = slices.DeleteFunc(s.samples, func(taken sample) bool {
-		if t := s.registry.byTID[taken.tid]; t != nil && !t.hidden && taken.time <= s.cut {
+		if t := s.registry.ran(taken.tid, taken.time); t != nil && !t.hidden && taken.time <= s.cut {
 			counts[recording.Sample{Thread: t.id, Stack: taken.stack}] += s.windows.slowdown
 		}
 		return taken.time <= s.cut

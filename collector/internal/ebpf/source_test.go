@@ -152,6 +152,31 @@ func TestWakersAndStacks(t *testing.T) {
 	}
 }
 
+func TestWorkBeforeAnExecIsTheParents(t *testing.T) {
+	run, _ := record(t, "(i=0; while [ $i -lt 20000 ]; do i=$((i+1)); done; exec cat /dev/null); echo >/dev/null")
+	running := map[string]time.Duration{}
+	for _, slice := range run.Slices {
+		for _, entry := range slice.Times {
+			if entry.State == recording.Running {
+				running[run.Threads[entry.Thread].Process] += entry.Duration
+			}
+		}
+	}
+	if running["cat"] == 0 || running["sh"] < 3*running["cat"] {
+		t.Errorf("the programs ran for %v", running)
+	}
+}
+
+func TestAShellKeepsItsNameForWhatItDidBeforeAnExec(t *testing.T) {
+	run, _ := record(t, "sleep 0.01; exec cat /dev/null")
+	threads := slices.DeleteFunc(slices.Clone(run.Threads), func(thread recording.Thread) bool { return thread.Outside })
+	tid := threads[0].TID
+	threads = slices.DeleteFunc(threads, func(thread recording.Thread) bool { return thread.TID != tid })
+	if len(threads) != 2 || threads[0].Process != "sh" || threads[1].Process != "cat" || threads[0].End != threads[1].Start {
+		t.Errorf("the command's threads are %+v", threads)
+	}
+}
+
 func TestAdoptedSleeper(t *testing.T) {
 	pid, err := shell("exec sleep 60")
 	if err != nil {

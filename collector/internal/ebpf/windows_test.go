@@ -3,6 +3,7 @@
 package ebpf
 
 import (
+	"errors"
 	"io"
 	"runtime"
 	"slices"
@@ -37,13 +38,18 @@ func (t *trial) cutAndComplete(s *source) {
 // churn passes 1 MB through a pipe in small pieces, beside short processes, again and again.
 const churn = `while [ ! -e "$stop" ]; do dd if=/dev/zero bs=512 count=2000 2>/dev/null | cat >/dev/null; done`
 
-func cycleUnderLoad(t *testing.T, cycles int, pause time.Duration) *recording.Run {
+// cycleUnderLoad follows each window with so many bare attachments, which record nothing.
+func cycleUnderLoad(t *testing.T, cycles int, pause time.Duration, load string, bare int) *recording.Run {
 	trial, s := beginInWindows(t)
 	stop := t.TempDir() + "/stop"
-	pid := trial.launch("stop=" + stop + "; " + churn)
+	pid := trial.launch("stop=" + stop + "; " + load)
 	for range cycles {
 		if trial.cycle(s, pause, 2*pause); cycles > 1000 {
 			trial.run.DropBefore(trial.run.End())
+		}
+		for range bare {
+			hooks := slices.Concat(bpf.WakerHooks, bpf.WindowHooks)
+			must(0, errors.Join(s.hooks.Attach(hooks...), s.hooks.Detach(hooks...)))
 		}
 	}
 	must(0, unix.Mkdir(stop, 0o700))
@@ -67,7 +73,7 @@ func cycleUnderLoad(t *testing.T, cycles int, pause time.Duration) *recording.Ru
 }
 
 func TestWindowsKeepBytesAndLivesWhole(t *testing.T) {
-	run := cycleUnderLoad(t, 6, 15*time.Millisecond)
+	run := cycleUnderLoad(t, 6, 15*time.Millisecond, churn, 0)
 	written, listed := map[recording.ThreadID]uint64{}, 0
 	for _, slice := range run.Slices[1:] {
 		if slice.Unseen == 0 || slice.Unseen >= slice.Length() {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"lull/collector/internal/tally"
+	"lull/internal/fileproxy"
 	"lull/recording"
 )
 
@@ -86,7 +87,7 @@ func (s *source) peerID(t *thread) recording.ThreadID {
 		}
 		entry := recording.Thread{
 			PID: t.pid, TID: t.tid, Name: r.name, Process: r.name, Cgroup: readCgroup(t.pid),
-			Outside: true, Kernel: r.kernel, Profiler: t.pid == os.Getpid(),
+			Outside: true, Kernel: r.kernel, Profiler: t.pid == os.Getpid() || fileproxy.IsChild(r.name),
 		}
 		if leader, err := s.read(&thread{pid: t.pid, tid: t.pid}); err == nil {
 			entry.Process = leader.name
