@@ -21,6 +21,7 @@ func Attach(ctx context.Context, target Target, options Options) (*recording.Run
 	if err != nil {
 		return nil, err
 	}
+	relaxTimers()
 	c, err := open(options, recording.Info{Target: watch.name, Machine: target.All})
 	if err != nil {
 		return nil, err

@@ -179,7 +179,7 @@ func (c *collector) cut() {
 		// An open phase that counts something else keeps its own.
 		_ = c.phases.declare(recording.Work{Amount: counter.Rate() * slice.Length().Seconds(), Unit: recording.UnitOps})
 	}
-	c.phases.cut(slice)
+	earlier := c.phases.cut(slice)
 	used := ownCPU()
 	c.builder.Count(slice, recording.ProfilerCPU, "", uint64(max(0, used-c.ownCPU)))
 	c.ownCPU, c.lastCut = used, slice.End
@@ -188,7 +188,12 @@ func (c *collector) cut() {
 	}
 	c.cuts++
 	c.entries = len(slice.Times) + len(slice.Samples) + len(slice.Requests)
+	for _, part := range append(earlier, slice) {
+		c.emit(part)
+	}
+}
 
+func (c *collector) emit(slice *recording.Slice) {
 	if c.options.keepsSlices() {
 		c.run.Slices = append(c.run.Slices, *slice)
 	}

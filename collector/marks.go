@@ -23,12 +23,11 @@ const (
 	maxLatency = 365 * 24 * time.Hour
 )
 
-// apply takes lines from the workload, and reports whether they hold a boundary, for which a slice should be cut.
+// apply takes lines from the workload, and reports whether a boundary awaits a cut.
 func (p *phases) apply(marks batch) (boundary bool) {
 	written := marks.written.Sub(p.builder.Run.Started)
-	if marks.lines == nil {
-		p.synced(written)
-		return false
+	if marks.lines == nil && !marks.written.IsZero() {
+		p.synced(written, marks.answered.Sub(p.builder.Run.Started))
 	}
 	for _, line := range marks.lines {
 		if err := p.mark(line, written); err != nil {

@@ -23,13 +23,13 @@ const mostMisplaced = 0.05
 
 // A boundary is the start or the end of a phase.
 //
-// Phases are made of whole slices, and a command does not wait for the cut that its mark causes. That may come
-// late, above all while the cut for the mark before is still being made. So a boundary takes the nearest cut.
+// Phases are made of whole slices, and a command does not wait for the cut that its mark causes. That may come late, above all
+// while the cut for the mark before is still being made. So the slice is split at the mark, or else the boundary takes the nearest cut.
 type boundary struct {
 	written time.Duration
 	// next is the first cut after the mark was read, or 0 until then.
 	next time.Duration
-	// at is the cut that it takes, and missed is for how long the command ran between that and the mark.
+	// at is the cut that it takes. missed is for how long the command ran between the mark and a true cut, as far as that leaves its work in doubt.
 	at, missed time.Duration
 }
 
@@ -93,8 +93,13 @@ func (p *phases) end(written time.Duration) {
 	}
 }
 
-// synced moves boundaries to their next cut if the command stood still until then, waiting for the answer to a sync.
-func (p *phases) synced(written time.Duration) {
+// synced moves boundaries on to where the command stood still, waiting for the answer to a sync: a phase starts with that answer.
+func (p *phases) synced(written, answered time.Duration) {
+	for i := max(p.unsynced, p.placed); i < len(p.boundaries); i++ {
+		if i%2 == 0 {
+			p.boundaries[i].written = answered
+		}
+	}
 	for i := p.unsynced; i < p.placed; i++ {
 		if b := &p.boundaries[i]; written <= b.next {
 			b.at, b.missed = b.next, (written - b.written).Abs()
@@ -153,14 +158,24 @@ func (p *phases) mayCut(now time.Duration) bool {
 }
 
 // cut places the boundaries that were waiting at the end of a slice, and adds the work declared in it.
-func (p *phases) cut(slice *recording.Slice) {
-	run := p.builder.Run
+// It returns the parts that it has split off the slice's start.
+func (p *phases) cut(slice *recording.Slice) (earlier []*recording.Slice) {
+	run, start := p.builder.Run, slice.Start
 	p.cuts = append(p.cuts[max(0, len(p.cuts)-cutBurst):], slice.End)
+	var doubt time.Duration // that of the last split
 	for ; p.placed < len(p.boundaries); p.placed++ {
 		b := &p.boundaries[p.placed]
+		if !p.late && slice.CanSplit() && min(b.written-slice.Start, slice.End-b.written) > recording.TickUnit && len(earlier) < cutBurst {
+			before, after, guessed := run.Split(slice, b.written)
+			*slice, earlier, doubt = after, append(earlier, &before), time.Duration(guessed*float64(min(b.written-start, after.End-b.written)))
+			p.cuts = slices.Insert(p.cuts, len(p.cuts)-1, b.written)
+		}
 		distance := func(cut time.Duration) time.Duration { return (cut - b.written).Abs() }
 		b.next, b.at = slice.End, slices.MinFunc(p.cuts, func(x, y time.Duration) int { return cmp.Compare(distance(x), distance(y)) })
-		if b.missed = distance(b.at); p.late {
+		if b.missed = distance(b.at); b.at == slice.Start {
+			b.missed += doubt
+		}
+		if p.late {
 			phase := &run.Phases[p.placed/2]
 			phase.Unmeasured = cmp.Or(phase.Unmeasured, "its marks came too fast to be timed")
 		}
@@ -180,6 +195,7 @@ func (p *phases) cut(slice *recording.Slice) {
 			run.Work = new(p.tallies[0].Work)
 		}
 	}
+	return earlier
 }
 
 // finish follows the last cut.

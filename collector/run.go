@@ -86,7 +86,7 @@ func (c *collector) launch(ctx context.Context, launch *launch) (int, error) {
 	c.start()
 	var forked int
 	pid, err := c.source.Launch(func() (pid int, err error) {
-		forked, err = launch.fork()
+		forked, err = withStartingSlack(launch.fork)
 		return forked, err
 	})
 	if err != nil && forked != 0 {
@@ -117,12 +117,17 @@ func (c *collector) supervise(ctx context.Context, command Command, pid int, mar
 		case c.exitedAt = <-exited:
 			return
 		case <-c.due.C:
+			select {
+			case first := <-batches:
+				if c.takeMarks(first, batches) {
+					continue
+				}
+			default:
+			}
 			c.wake()
-		case batch, open := <-batches:
-			if !open {
+		case first, open := <-batches:
+			if c.takeMarks(first, batches); !open {
 				batches = nil
-			} else if c.phases.apply(batch) && c.phases.mayCut(c.clock.Now()) {
-				c.tick()
 			}
 		case <-look:
 			c.machine.Observe(family(pid))
@@ -139,6 +144,19 @@ func (c *collector) supervise(ctx context.Context, command Command, pid int, mar
 			command.signal(pid, unix.SIGKILL)
 		}
 	}
+}
+
+// takeMarks applies all that wait to be read, since a cut can place only those, and reports whether it has cut for them.
+func (c *collector) takeMarks(first batch, more <-chan batch) (cut bool) {
+	awaitsCut := c.phases.apply(first)
+	for next, n := first, 0; !next.written.IsZero() && n < maxBatch; n++ {
+		next = <-more
+		awaitsCut = c.phases.apply(next)
+	}
+	if cut = awaitsCut && c.phases.mayCut(c.clock.Now()); cut {
+		c.tick()
+	}
+	return cut
 }
 
 func (c *collector) reap(pid int) {

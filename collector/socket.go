@@ -32,11 +32,13 @@ type markSocket struct {
 	batches      chan batch
 }
 
-// A batch is some lines of one packet, or else a sync that has been answered.
+// A batch is some lines of one packet, or else a sync that has been answered. The zero value says that all marks so far have been delivered.
 type batch struct {
 	lines []string
 	// written is when the command wrote the packet, by the kernel's stamp.
 	written time.Time
+	// answered is set for a sync.
+	answered time.Time
 }
 
 func newMarkSocket() (*markSocket, error) {
@@ -68,10 +70,20 @@ func (m *markSocket) listen() <-chan batch {
 			if message, written, open = m.receive(buffer); !open {
 				message = []byte("\n")
 			}
-			m.deliver(lines.split(message), written)
+			if m.deliver(lines.split(message), written); !m.hasUnread() {
+				m.batches <- batch{}
+			}
 		}
 	}()
 	return m.batches
+}
+
+func (m *markSocket) hasUnread() (unread bool) {
+	_ = m.conn.Control(func(fd uintptr) {
+		waiting, _ := unix.IoctlGetInt(int(fd), unix.SIOCINQ)
+		unread = waiting > 0
+	})
+	return unread
 }
 
 func (m *markSocket) deliver(lines []string, written time.Time) {
@@ -82,11 +94,12 @@ func (m *markSocket) deliver(lines []string, written time.Time) {
 			some = some[:sync]
 		}
 		if len(some) > 0 {
-			m.batches <- batch{some, written}
+			m.batches <- batch{lines: some, written: written}
 		}
 		if lines = lines[len(some):]; sync >= 0 {
+			answered := time.Now()
 			m.reply()
-			m.batches <- batch{nil, written}
+			m.batches <- batch{written: written, answered: answered}
 			lines = lines[1:]
 		}
 	}
