@@ -14,9 +14,9 @@ import (
 
 	"lull/analyze"
 	"lull/analyze/action"
-	"lull/analyze/internal/scene"
 	"lull/internal/tunable"
 	"lull/recording"
+	"lull/test/scene"
 )
 
 var (

@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"lull/analyze"
-	"lull/analyze/internal/scene"
 	"lull/recording"
+	"lull/test/scene"
 )
 
 func TestTheRequestsThatRemainMayDifferALittle(t *testing.T) {

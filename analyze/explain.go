@@ -69,7 +69,7 @@ func newReport(s *measure.Side) *Report {
 }
 
 func newFinding(f findings.Finding) Finding {
-	finding := Finding{ID: f.ID, Text: f.Text, Details: &Details{Subject: f.Subject, Figures: f.Figures, Causes: slices.Clone(f.Causes), Actions: f.Actions}}
+	finding := Finding{ID: f.ID, Text: f.Text, Details: &Details{Subject: f.Subject, Figures: f.Figures, Causes: slices.Clone(f.Causes), Actions: f.Actions}, Aside: f.Aside}
 	if f.Undoes {
 		finding.Try = f.Actions[0].Command
 	} else if len(f.Actions) > 0 {

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"lull/analyze"
-	"lull/analyze/internal/scene"
 	"lull/recording"
+	"lull/test/scene"
 )
 
 // looked is a server in the proc tier, whose table of sockets shows the same in every slice.

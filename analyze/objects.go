@@ -69,7 +69,7 @@ var callNames = map[recording.Call]string{
 	recording.CallRead: "read", recording.CallWrite: "write", recording.CallSync: "sync", recording.CallCopyFrom: "copy-from", recording.CallCopyTo: "copy-to",
 	recording.CallOpen: "open", recording.CallStat: "stat", recording.CallRename: "rename", recording.CallUnlink: "unlink", recording.CallList: "list",
 	recording.CallSubmitRead: "async-read", recording.CallSubmitWrite: "async-write", recording.CallWriteback: "writeback", recording.CallFault: "fault",
-	recording.CallReceive: "receive", recording.CallSend: "send",
+	recording.CallReceive: "receive", recording.CallSend: "send", recording.CallMap: "map",
 }
 
 var propertyNames = map[recording.Property]string{

@@ -9,8 +9,8 @@ import (
 	"pgregory.net/rapid"
 
 	"lull/analyze"
-	"lull/analyze/internal/scene"
 	"lull/recording"
+	"lull/test/scene"
 )
 
 var anyStack = rapid.SampledFrom([]string{"", scene.InUser, scene.InCopy, scene.OnRead, scene.OnRing, scene.OnPipe, scene.OnFutex, scene.OnChild, scene.OnPoll, scene.OnSleep, scene.OnCommit})

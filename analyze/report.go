@@ -86,6 +86,8 @@ type Finding struct {
 	Text string `json:"text"`
 	// Try is the first action: its command if that undoes a change, and otherwise its text.
 	Try string `json:"try,omitempty"`
+	// Aside is true if a root says the same, or another finding says why it is so. The first screen has only its advice.
+	Aside bool `json:"aside,omitempty"`
 	// Details is never nil in what Explain and Compare return. It is in a finding that was stored without any.
 	*Details
 }
@@ -105,9 +107,6 @@ type Details struct {
 func (f Finding) TryIsCommand() bool {
 	return f.Try != "" && f.Details != nil && len(f.Actions) > 0 && f.Actions[0].Command == f.Try
 }
-
-// RestatesRoot reports whether Text says nothing that a root's does not.
-func (f Finding) RestatesRoot() bool { return f.ID == "bottleneck" || f.ID == "mechanism" }
 
 // The verdicts of a Check.
 const (

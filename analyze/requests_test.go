@@ -9,8 +9,8 @@ import (
 
 	"lull/analyze"
 	"lull/analyze/cause"
-	"lull/analyze/internal/scene"
 	"lull/recording"
+	"lull/test/scene"
 )
 
 const onEpoll = "__schedule ep_poll do_epoll_wait __x64_sys_epoll_wait"

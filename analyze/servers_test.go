@@ -12,8 +12,8 @@ import (
 
 	"lull/analyze"
 	"lull/analyze/cause"
-	"lull/analyze/internal/scene"
 	"lull/recording"
+	"lull/test/scene"
 )
 
 // traffic is a trace of a server that was attached to, with requests and calls.

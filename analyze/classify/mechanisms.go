@@ -79,7 +79,9 @@ func (c *Classifier) Mechanism(frames []recording.Frame, waiting bool) (first *M
 
 var (
 	wrapperModule   = regexp.MustCompile(`^(?:lib(?:c|pthread|aio|uring)[.-]|ld-|\[vdso)`)
-	wrapperFunction = regexp.MustCompile(`^(?:runtime[./]|syscall\.|internal/|os\.|golang\.org/x/sys/|__libc_|__GI_|_start$)`)
+	wrapperFunction = regexp.MustCompile(`^(?:runtime[./]|syscall\.|internal/|os\.|golang\.org/x/sys/|__libc_|__GI_|_start$|[Ww]ait[A-Z_])`)
+	// dispatcher matches a program's main loop and an interpreter's, which call whatever it does.
+	dispatcher = regexp.MustCompile(`^(?:main$|main\.main$|runtime\.(?:goexit|systemstack|mstart|mcall|main$)|_?Py(?:Eval_Eval|Function_|Object_.*[cC]all|Run_|_Run|_Bytes)|JavaCalls::|JavaThread::|Thread::call_run|thread_(?:native_)?entry|luaV_execute|vm_exec)|[a-z](?:Main|Loop|::loop|::run)$`)
 )
 
 // IsWrapper reports whether a frame only passes a call on, or is one that every wait or system call has.
@@ -95,3 +97,6 @@ func (c *Classifier) IsWrapper(f recording.Frame) bool {
 	}
 	return wraps
 }
+
+// IsDispatcher reports whether a frame is above nearly all that its program does, and so tells no part of that from another.
+func IsDispatcher(f recording.Frame) bool { return !f.Kernel && dispatcher.MatchString(f.Function) }

@@ -24,9 +24,9 @@ type Attributor struct {
 	weights *Weights
 	shares  *interference.Shares
 	wakers  bool
-	// walker is nil unless the ticks are used. first is the command's first thread, or 0.
+	// walker is nil unless the ticks are used.
 	walker        *path.Walker
-	first         recording.ThreadID
+	firsts        []recording.ThreadID
 	slice, slices int
 
 	// longWaits go on in the slice, and those from nextWait on have not begun.
@@ -48,7 +48,7 @@ type Attributor struct {
 // slices is how many it will be asked for.
 func New(r *index.Run, weights *Weights, shares *interference.Shares, wakers bool, walker *path.Walker, slices int) *Attributor {
 	return &Attributor{
-		Run: r, weights: weights, shares: shares, wakers: wakers, walker: walker, slices: slices, first: firstThread(r),
+		Run: r, weights: weights, shares: shares, wakers: wakers, walker: walker, slices: slices, firsts: firstThreads(r),
 		longWaitOf: make([]*weightedWait, len(r.Threads)), byThread: make([]*Thread, len(r.Threads)),
 	}
 }
@@ -127,14 +127,19 @@ func (a *Attributor) readSlice(slice *recording.Slice) {
 	}
 }
 
-// firstThread returns the thread that a command began with, or 0 for a workload that was attached to.
-func firstThread(r *index.Run) (first recording.ThreadID) {
+// firstThreads returns the thread that a command began with, and those that it became by an exec. A workload that was attached to has none.
+func firstThreads(r *index.Run) (firsts []recording.ThreadID) {
 	for id, thread := range r.Threads {
-		if len(r.Command) > 0 && !thread.Outside && (first == 0 || thread.Start < r.Threads[first].Start) {
-			first = recording.ThreadID(id)
+		if len(r.Command) == 0 || thread.Outside {
+			continue
+		}
+		if firsts == nil || thread.Start < r.Threads[firsts[0]].Start {
+			firsts = []recording.ThreadID{recording.ThreadID(id)}
+		} else if last := &r.Threads[firsts[len(firsts)-1]]; thread.TID == last.TID && thread.Start == last.End {
+			firsts = append(firsts, recording.ThreadID(id))
 		}
 	}
-	return first
+	return firsts
 }
 
 func (a *Attributor) newThread(thread recording.ThreadID) *Thread {

@@ -6,8 +6,8 @@ import (
 
 	"lull/analyze"
 	"lull/analyze/cause"
-	"lull/analyze/internal/scene"
 	"lull/recording"
+	"lull/test/scene"
 )
 
 func TestParkedThreadsAndPollersWeighNothing(t *testing.T) {

@@ -25,9 +25,11 @@ func (a *Attributor) followTicks(vacant float64) {
 	living := slice.Length().Seconds() - vacant
 	workers := slices.Clone(a.threads)
 	left := living
-	if start, end := a.Life(a.first, slice.Start, slice.End); a.first != 0 && end > start {
-		own := min((end - start).Seconds(), living)
-		left += a.followFrom(a.peer(a.first), own, 1, true) - own
+	for _, first := range a.firsts {
+		if start, end := a.Life(first, slice.Start, slice.End); end > start {
+			own := min((end - start).Seconds(), left)
+			left += a.followFrom(a.peer(first), own, 1, true) - own
+		}
 	}
 	if left <= living*settled {
 		return

@@ -8,6 +8,7 @@ import (
 	"lull/analyze/cause"
 	"lull/analyze/internal/requests"
 	"lull/analyze/internal/selection"
+	"lull/analyze/internal/threshold"
 	"lull/recording"
 )
 
@@ -69,8 +70,6 @@ func OfRecorded(run *recording.Run) Capabilities {
 	}
 }
 
-const rounding = 1.05 // times the elapsed time, which CPU time reaches by rounding alone
-
 // OfImported returns the capabilities of some imported measurements and their run's profile.
 func OfImported(s selection.Stretch) Capabilities {
 	phases := selection.Measurements(s)
@@ -84,7 +83,7 @@ func OfImported(s selection.Stretch) Capabilities {
 	for _, phase := range phases {
 		c.CPUTime = c.CPUTime && phase.Usage != nil
 		c.UserTime = c.UserTime && c.CPUTime && phase.Usage.Unsplit == 0
-		c.Parallel = c.Parallel || c.CPUTime && phase.Usage.Total().Seconds() > rounding*(phase.End-phase.Start).Seconds()
+		c.Parallel = c.Parallel || c.CPUTime && phase.Usage.Total().Seconds() > (1+threshold.DefaultMargin)*(phase.End-phase.Start).Seconds()
 	}
 	return c
 }

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"lull/analyze"
-	"lull/analyze/internal/scene"
 	"lull/recording"
+	"lull/test/scene"
 )
 
 // woken waits 200 times a slice, on a machine whose timers are late by some time.

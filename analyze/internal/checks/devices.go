@@ -11,13 +11,6 @@ import (
 	"lull/recording"
 )
 
-const (
-	similar       = 1.5  // times; requests whose size or depth differs more are not alike
-	clearlySlower = 1.3  // times the latency, beyond what one run's disk differs from the next by
-	noise         = 1.15 // times; a latency or a count within it has not changed
-	clearlyMore   = 1.5  // times as many requests, beyond what merging and writeback vary by
-)
-
 // diskBound returns a verdict if the disk plays no part, or if there are not two disks to compare.
 func (e evidence) diskBound() (before, after *measure.Disk, verdict, figures string) {
 	// A slow device also shows as slow writeback, and as waits that cannot be placed.
@@ -48,9 +41,9 @@ func deviceSlower(e evidence) (verdict, figures string) {
 		kind, old, now = "write", before.Writes, after.Writes
 	}
 	figures = fmt.Sprintf("a %s takes %s -> %s", kind, units.Seconds(old.MeanLatency()), units.Seconds(now.MeanLatency()))
-	lighter := now.MeanBytes()*similar < old.MeanBytes() || after.Depth()*similar < before.Depth()
-	heavier := now.MeanBytes() > old.MeanBytes()*similar || after.Depth() > before.Depth()*similar
-	slower := now.MeanLatency() > old.MeanLatency()*noise
+	lighter := now.MeanBytes()*threshold.ClearlyMore < old.MeanBytes() || after.Depth()*threshold.ClearlyMore < before.Depth()
+	heavier := now.MeanBytes() > old.MeanBytes()*threshold.ClearlyMore || after.Depth() > before.Depth()*threshold.ClearlyMore
+	slower := now.MeanLatency() > old.MeanLatency()*threshold.Same
 	switch {
 	case old.Count == 0:
 		return Unknown, "the faster side made no " + kind + "s"
@@ -58,7 +51,7 @@ func deviceSlower(e evidence) (verdict, figures string) {
 		return RuledOut, figures
 	case !slower || heavier:
 		return Unknown, figures + ", but their size or depth changed too"
-	case now.MeanLatency() < old.MeanLatency()*similar && (lighter || now.MeanLatency() < old.MeanLatency()*clearlySlower):
+	case now.MeanLatency() < old.MeanLatency()*threshold.ClearlyMore && (lighter || now.MeanLatency() < old.MeanLatency()*threshold.Drift):
 		return Unknown, figures // one run's disk differs from the next by so much
 	}
 	extra := (now.MeanLatency() - old.MeanLatency()) * now.Count / after.Depth()
@@ -77,9 +70,9 @@ func moreRequests(e evidence) (verdict, figures string) {
 	// A neighbour on a lower disk adds nothing to these counts.
 	shared := len(findings.DiskNeighbours(e.s, nil)) > 0 && (!after.Traced || measure.OthersWrote(e.s, after) || measure.Strangers(e.s, after).Count > 0)
 	switch {
-	case now <= old*noise:
+	case now <= old*threshold.Same:
 		return RuledOut, figures
-	case now < old*clearlyMore || shared:
+	case now < old*threshold.ClearlyMore || shared:
 		return Unknown, figures
 	}
 	return Confirmed, figures

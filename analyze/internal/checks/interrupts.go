@@ -12,7 +12,6 @@ import (
 )
 
 const (
-	fewTimers = 5      // timers; the mean of fewer is one stall's
 	ordinary  = 100e-6 // seconds of delay that a healthy machine has
 	late      = 250e-6 // seconds of delay that even a virtual machine's idle CPU does not explain
 	saturated = 0.7    // CPUs in interrupts, from which they may bound the workload from elsewhere
@@ -27,7 +26,9 @@ func wakeLatency(s *measure.Side) float64 { return tally.Quotient(s.WakeupTime, 
 // interruptLatency takes each wake-up to be as late as the timers are. A late
 // interrupt otherwise hides in the wait that it ends.
 func interruptLatency(e evidence) (verdict, figures string) {
-	if !e.allHave(func(s *measure.Side) bool { return s.Can.Wakers && s.Sum(recording.TimersFired) >= fewTimers }) {
+	if !e.allHave(func(s *measure.Side) bool {
+		return s.Can.Wakers && s.Sum(recording.TimersFired) >= threshold.FewSamples
+	}) {
 		return Unknown, "it takes the ebpf tier, and a run long enough for some timers to fire"
 	}
 	figures = "timers " + e.both(func(s *measure.Side) string { return units.Seconds(timerLateness(s)) }) + " late"

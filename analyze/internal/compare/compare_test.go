@@ -7,7 +7,7 @@ import (
 	"lull/analyze"
 	"lull/analyze/action"
 	"lull/analyze/cause"
-	"lull/analyze/internal/scene"
+	"lull/test/scene"
 )
 
 func TestSharesAreNotClamped(t *testing.T) {

@@ -6,17 +6,8 @@ import (
 	"lull/analyze/cause"
 	"lull/analyze/internal/measure"
 	"lull/analyze/internal/tally"
+	"lull/analyze/internal/threshold"
 	"lull/recording"
-)
-
-const (
-	equallyLong = 1.15 // times
-	mixShift    = 0.2  // of the bytes, from writes to reads or back
-	moved       = 1.1  // times; a measure that changes less takes no side
-	// Bytes that were not counted for nearlyAll of the time may be off by estimateError times.
-	nearlyAll, estimateError = 0.99, 1.5
-	// onSockets is the part of the time in the network stack, or waiting on it, from which a workload may be answering clients.
-	onSockets = 0.05
 )
 
 // A Witness is something else that grows with the work done, as a rate on each side.
@@ -38,13 +29,13 @@ type Doubt struct {
 func doubt(c *Comparison) *Doubt {
 	base, next := c.Base, c.Next
 	if next.Work.Source == measure.SourceSockets {
-		if min(base.Objects.Traced, next.Objects.Traced) < nearlyAll && tally.Alike(1+c.ThroughputChange, 1, estimateError) {
+		if min(base.Objects.Traced, next.Objects.Traced) < 1-threshold.Slight && tally.Alike(1+c.ThroughputChange, 1, threshold.ClearlyMore) {
 			return &Doubt{Estimated: true}
 		}
 		return nil
 	}
 	counted := next.Work.Unit == recording.UnitBytes && next.Work.Source != measure.SourceDeclared
-	if !c.Live() || !counted || !tally.Alike(base.Wall, next.Wall, equallyLong) && !watched(base) && !watched(next) {
+	if !c.Live() || !counted || !tally.Alike(base.Wall, next.Wall, threshold.Same) && !watched(base) && !watched(next) {
 		return nil
 	}
 	if !watched(next) && tally.Alike(base.Work.Amount, next.Work.Amount, 1.01) {
@@ -56,13 +47,13 @@ func doubt(c *Comparison) *Doubt {
 	read := rate("read", recording.UnitBytes, func(s *measure.Side) float64 { return s.Activity.Read })
 	written := rate("written", recording.UnitBytes, func(s *measure.Side) float64 { return s.Activity.Written })
 	calls := rate("reads and writes", "calls", func(s *measure.Side) float64 { return s.Activity.ReadCalls + s.Activity.WriteCalls })
-	user := rate("user code", "CPUs", measure.UserSeconds)
+	user := rate("user code", "CPUs", func(s *measure.Side) float64 { return measure.OwnSeconds(s, cause.User) })
 	if next.Work.Source == measure.SourceDevice {
 		read = rate("read from storage", recording.UnitBytes, func(s *measure.Side) float64 { return s.Activity.DiskRead })
 		written = rate("written to storage", recording.UnitBytes, func(s *measure.Side) float64 { return s.Activity.DiskWritten })
 	}
 	d := &Doubt{Witnesses: []Witness{read, written, calls, user}}
-	d.MixShifted = math.Abs(tally.Quotient(read.Base, read.Base+written.Base)-tally.Quotient(read.New, read.New+written.New)) > mixShift
+	d.MixShifted = math.Abs(tally.Quotient(read.Base, read.Base+written.Base)-tally.Quotient(read.New, read.New+written.New)) > threshold.Clear
 	// Whoever starts two commands knows how the sizes of their calls differ.
 	callsDisagree := watched(next) && next.Work.Source != measure.SourceDevice && calls.opposes(c.ThroughputChange)
 	if d.MixShifted || callsDisagree || (usesSockets(base) || usesSockets(next)) && user.opposes(c.ThroughputChange) {
@@ -73,14 +64,14 @@ func doubt(c *Comparison) *Doubt {
 
 // opposes reports whether a witness moved clearly, while throughput stayed or went the other way.
 func (w Witness) opposes(change float64) bool {
-	if tally.Alike(1+change, 1, moved) {
-		return w.New < w.Base/(moved*moved*moved)
+	if tally.Alike(1+change, 1, threshold.Same) {
+		return w.New < w.Base/threshold.Drift
 	}
-	return !tally.Alike(w.Base, w.New, moved) && (w.New > w.Base) != (change > 0)
+	return !tally.Alike(w.Base, w.New, threshold.Same) && (w.New > w.Base) != (change > 0)
 }
 
 func usesSockets(s *measure.Side) bool {
-	return s.Run.Listens || s.Share(cause.Network, cause.Net) >= onSockets || measure.ThreadsWaitOnSockets(s)
+	return s.Run.Listens || s.Share(cause.Network, cause.Net) >= threshold.DefaultMargin || measure.ThreadsWaitOnSockets(s)
 }
 
 // watched reports whether a side is as long as somebody chose to look, and not as long as its job.

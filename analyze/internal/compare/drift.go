@@ -14,19 +14,16 @@ import (
 
 // How many times the cost of the same work differs between two runs on one machine, with nothing changed.
 const (
-	cpuDrift    = 1.3 // its clock, its caches and a shared host
 	diskDrift   = 2   // its own cache and housekeeping, and a host's other guests
 	wakeUpDrift = 2.5 // which CPU a task lands on, and how deeply that slept
 	pagesDrift  = 15  // a virtual machine's first touch of a page faults in the host too
 )
 
 const (
-	resolution    = 0.004 // seconds; two samples, so a cause with less may show none
-	fewestSlices  = 8     // fewer say nothing of a run's own scatter
-	unknownNoise  = 0.3   // of the time, for a run that is too short to show its scatter
-	otherCount    = 1.25  // times; a program that does the same repeats its calls and bytes more closely
-	otherTimed    = 2     // times, for counts that follow timing, as merged requests and huge pages do
-	fewCallsApart = 1000  // calls or faults; starting up varies by fewer
+	resolution   = 0.004 // seconds; two samples, so a cause with less may show none
+	fewestSlices = 8     // fewer say nothing of a run's own scatter
+	unknownNoise = 0.3   // of the time, for a run that is too short to show its scatter
+	otherTimed   = 2     // times, for counts that follow timing, as merged requests and huge pages do
 )
 
 // mayBeDrift reports whether two runs of a command did the same in the same surroundings, and
@@ -36,12 +33,20 @@ func mayBeDrift(c *Comparison) bool {
 	if !c.Live() || len(c.Base.Run.Command) == 0 || len(c.Next.Run.Command) == 0 {
 		return false
 	}
-	if slices.ContainsFunc(changes(c), func(d Change) bool { return !d.FoldersOnly }) || countsChanged(c) || objectChanged(c) {
+	if slices.ContainsFunc(changes(c), func(d Change) bool { return !d.FoldersOnly }) || countsChanged(c) || objectChanged(c) || diskSlowerThroughout(c) {
 		return false
 	}
 	fast, slow := c.Ordered()
-	noise := max(threshold.LoneNoise, sigmas*math.Hypot(ownScatter(fast), ownScatter(slow)))
+	noise := max(threshold.LoneNoise, threshold.Sigmas*math.Hypot(ownScatter(fast), ownScatter(slow)))
 	return beyondDrift(fast, slow) < max(noise*fast.Wall, threshold.LoneHiccup)
+}
+
+// diskSlowerThroughout reports whether the disk's own latency was far longer in every part of one run than in any of the other.
+// Drift comes and goes, so that is a change in the disk.
+func diskSlowerThroughout(c *Comparison) bool {
+	fast, slow := c.Ordered()
+	before, after := measure.LatencyBySlice(fast, measure.ComparableDisk(fast, slow.MainDisk)), measure.LatencyBySlice(slow, slow.MainDisk)
+	return min(len(before), len(after)) >= fewestSlices/2 && slices.Min(after) > threshold.Drift*slices.Max(before)
 }
 
 // A resource is what some of a program's time depends on the speed of. It has a cause's name if that is nothing of the machine's.
@@ -62,7 +67,7 @@ func resourceOf(root *roots.Root) resource {
 	case root.Cause == cause.GetPages:
 		r.drift = pagesDrift
 	case root.Cause.Group() == cause.GroupCPU:
-		r.kind, r.drift = cause.User, cpuDrift
+		r.kind, r.drift = cause.User, threshold.Drift
 	case root.Cause == cause.Wakeup, root.Cause == cause.RunQueue, root.Cause == cause.Unknown:
 		r.kind, r.drift = cause.Wakeup, wakeUpDrift
 	case slices.Contains(measure.DiskCauses, root.Cause):
@@ -96,7 +101,7 @@ func ownScatter(s *measure.Side) float64 {
 		rates = append(rates, tally.Quotient(work, r.Run.Slices[r.First+i].Length().Seconds()))
 	}
 	if len(rates) < fewestSlices {
-		return unknownNoise / sigmas / math.Sqrt2
+		return unknownNoise / threshold.Sigmas / math.Sqrt2
 	}
 	rates = rates[1 : len(rates)-1] // starting and ending
 	var squares float64
@@ -105,7 +110,7 @@ func ownScatter(s *measure.Side) float64 {
 	}
 	n := float64(len(rates))
 	// Work that comes in bursts would hide any change.
-	return min(math.Sqrt(squares/(2*(n-1))/n)/(r.Work/r.Ledger.Wall), unknownNoise/sigmas)
+	return min(math.Sqrt(squares/(2*(n-1))/n)/(r.Work/r.Ledger.Wall), unknownNoise/threshold.Sigmas)
 }
 
 // differ reports whether a count differs by a factor, both in all and for a unit of work: a run of a fixed time keeps only the latter.
@@ -117,8 +122,8 @@ func differ(c *Comparison, factor, least float64, count func(*measure.Side) floa
 
 // CallsChanged reports whether the workload asked the kernel to move other amounts, or in other pieces.
 func CallsChanged(c *Comparison) bool {
-	return differ(c, otherCount, fewCallsApart, func(s *measure.Side) float64 { return s.Activity.ReadCalls + s.Activity.WriteCalls }) ||
-		differ(c, otherCount, threshold.Sizeable, func(s *measure.Side) float64 { return s.Activity.Read + s.Activity.Written })
+	return differ(c, threshold.Drift, threshold.FewEvents, func(s *measure.Side) float64 { return s.Activity.ReadCalls + s.Activity.WriteCalls }) ||
+		differ(c, threshold.Drift, threshold.Sizeable, func(s *measure.Side) float64 { return s.Activity.Read + s.Activity.Written })
 }
 
 func countsChanged(c *Comparison) bool {
@@ -129,11 +134,11 @@ func countsChanged(c *Comparison) bool {
 		return s.MainDisk.Transfers().Count
 	}
 	return CallsChanged(c) ||
-		differ(c, otherCount, threshold.Sizeable, func(s *measure.Side) float64 { return s.Activity.DiskRead }) ||
-		differ(c, otherCount, threshold.Sizeable, func(s *measure.Side) float64 { return s.Activity.DiskWritten }) ||
-		differ(c, otherTimed, fewCallsApart, func(s *measure.Side) float64 { return s.Activity.MajorFaults }) ||
-		differ(c, otherTimed, fewCallsApart, func(s *measure.Side) float64 { return s.Activity.MinorFaults }) ||
-		differ(c, otherTimed, fewCallsApart, requests)
+		differ(c, threshold.Drift, threshold.Sizeable, func(s *measure.Side) float64 { return s.Activity.DiskRead }) ||
+		differ(c, threshold.Drift, threshold.Sizeable, func(s *measure.Side) float64 { return s.Activity.DiskWritten }) ||
+		differ(c, otherTimed, threshold.FewEvents, func(s *measure.Side) float64 { return s.Activity.MajorFaults }) ||
+		differ(c, otherTimed, threshold.FewEvents, func(s *measure.Side) float64 { return s.Activity.MinorFaults }) ||
+		differ(c, otherTimed, threshold.FewEvents, requests)
 }
 
 // objectChanged reports whether the slow side's largest root is about another object than it was.

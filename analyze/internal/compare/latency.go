@@ -70,12 +70,12 @@ func moreOpen(fast, slow *measure.Side, least time.Duration) (most float64) {
 func tookLonger(fast, slow *measure.Side) bool {
 	before, after := &fast.Served.Counts, &slow.Served.Counts
 	quantile := func(c *requests.Counts, share float64) float64 { return c.Latencies.Quantile(share).Seconds() }
-	chance := sigmas * math.Sqrt(1/before.Work()+1/after.Work())
-	least, ratio := max(cpuDrift, 1+chance), after.Mean()/before.Mean()
+	chance := threshold.Sigmas * math.Sqrt(1/before.Work()+1/after.Work())
+	least, ratio := max(threshold.Drift, 1+chance), after.Mean()/before.Mean()
 	stalls := moreOpen(fast, slow, longStall) >= threshold.Clear
 	manyRose := quantile(after, 0.5) >= least*quantile(before, 0.5) || quantile(after, 0.99) >= least*quantile(before, 0.99)
 	tail := quantile(after, 0.99) >= max(longerTail*quantile(before, 0.99), quantile(before, 0.99)+leastTail.Seconds()) && chance < threshold.Clear
-	return stalls && ratio >= cpuDrift || tail && ratio > 1+threshold.Noticeable ||
+	return stalls && ratio >= threshold.Drift || tail && ratio > 1+threshold.Noticeable ||
 		manyRose && ratio >= least && (ratio >= diskDrift || beyondDrift(fast, slow) >= threshold.Large*fast.Wall)
 }
 
@@ -84,5 +84,5 @@ func CallsTookLonger(c *Comparison) bool {
 	if c.Changed() || c.Next.Work.Source != measure.SourceRequests || c.Next.ByLatency() {
 		return false
 	}
-	return c.Next.Served.Mean() > c.Base.Served.Mean() && moreWaiting(c.Base, c.Next) && c.Next.Served.Mean() >= cpuDrift*c.Base.Served.Mean()
+	return c.Next.Served.Mean() > c.Base.Served.Mean() && moreWaiting(c.Base, c.Next) && c.Next.Served.Mean() >= threshold.Drift*c.Base.Served.Mean()
 }

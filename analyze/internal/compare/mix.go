@@ -27,7 +27,7 @@ func onlyEbbed(fast, slow *measure.Side) bool {
 		length, _ := recording.Bucket(bucket).Bounds()
 		more += open(slow, bucket) - open(fast, bucket-1)
 		variance += open(fast, bucket-1) * length.Seconds() * (1/fast.Wall + 1/slow.Wall) // as for random arrivals
-		if more > threshold.Noticeable*slow.Open() && more > sigmas*math.Sqrt(variance) {
+		if more > threshold.Noticeable*slow.Open() && more > threshold.Sigmas*math.Sqrt(variance) {
 			return false
 		}
 	}

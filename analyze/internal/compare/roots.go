@@ -12,14 +12,11 @@ import (
 	"lull/analyze/internal/path"
 	"lull/analyze/internal/roots"
 	"lull/analyze/internal/tally"
+	"lull/analyze/internal/threshold"
 	"lull/recording"
 )
 
-const (
-	sameCPU     = 1.3 // times the CPU time for a unit of work; more is other work
-	lessAtOnce  = 1.3 // times fewer threads on a CPU, beyond what starting and ending a run varies by
-	leastQueued = 0.5 // of the loss, that waits for the lock must have grown by
-)
+const leastQueued = 0.5 // of the loss, that waits for the lock must have grown by
 
 // A RootDiff is one root's part in a change. Its details are those of the side on which it cost more.
 type RootDiff struct {
@@ -79,8 +76,8 @@ func inclusive(s *measure.Side) func() roots.Inclusive {
 func findSerial(c *Comparison) {
 	fast, slow := c.Ordered()
 	cpu := tally.Quotient(slow.Running/slow.Work.Amount, fast.Running/fast.Work.Amount)
-	fewer := fast.Running/fast.Wall >= lessAtOnce*slow.Running/slow.Wall
-	if !slow.Can.Ticks || cpu > sameCPU || !fewer || c.ShareOf(measure.CausesOf(cause.GroupCPU)...) < leastQueued {
+	fewer := fast.Running/fast.Wall >= threshold.Drift*slow.Running/slow.Wall
+	if !slow.Can.Ticks || cpu > threshold.Drift || !fewer || c.ShareOf(measure.CausesOf(cause.GroupCPU)...) < leastQueued {
 		return
 	}
 	growth := map[ledger.Lock]float64{{}: leastQueued * (1/slow.Throughput() - 1/fast.Throughput())}

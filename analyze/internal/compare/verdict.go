@@ -10,9 +10,6 @@ import (
 	"lull/analyze/stats"
 )
 
-// sigmas is in standard deviations of a side's repeats. A lone run seldom strays further.
-const sigmas = 3
-
 func judge(c *Comparison, phases int) {
 	before, after := c.Base.Throughputs(), c.Next.Throughputs()
 	if interval, ok := stats.ChangeAmong(before, after, c.Paired, phases); ok {
@@ -33,7 +30,7 @@ func judge(c *Comparison, phases int) {
 
 // MovedMoreButTookLonger finds a gain that is a loss if the extra bytes are overhead, as a database's journal is.
 func MovedMoreButTookLonger(c *Comparison) bool {
-	return c.ThroughputChange > 0 && c.Next.Wall > threshold.FarLonger*c.Base.Wall && c.Next.Work.Source != measure.SourceDeclared &&
+	return c.ThroughputChange > 0 && c.Next.Wall > threshold.ClearlyMore*c.Base.Wall && c.Next.Work.Source != measure.SourceDeclared &&
 		c.Next.Can.Live && len(c.Next.Run.Command) > 0 && !c.Next.Repeats[0].Clipped && !c.Base.Repeats[0].Clipped
 }
 
@@ -46,7 +43,7 @@ func judgeWithoutInterval(c *Comparison) string {
 	size := math.Abs(c.ThroughputChange)
 	gap := math.Abs(c.Next.Wall - c.Base.Wall*c.Next.Work.Amount/c.Base.Work.Amount)
 	// A side with repeats shows how far a lone run may stray.
-	noise := max(threshold.LoneNoise, c.Margin, sigmas*stats.Scatter(c.Base.Throughputs()), sigmas*stats.Scatter(c.Next.Throughputs()))
+	noise := max(threshold.LoneNoise, c.Margin, threshold.Sigmas*stats.Scatter(c.Base.Throughputs()), threshold.Sigmas*stats.Scatter(c.Next.Throughputs()))
 	hiccup := gap < threshold.LoneHiccup && tally.Alike(1+c.ThroughputChange, 1, 2)
 	switch {
 	case c.Paired:

@@ -66,7 +66,7 @@ func bottlenecks(s *measure.Side, all []*roots.Root, whole string, share func(in
 		found = append(found, Finding{
 			ID: "bottleneck", Subject: name, Causes: []cause.Cause{root.Cause}, Figures: []Figure{{"share", shares[name], inRatio}},
 			Text:    fmt.Sprintf("Waits lead to %s for %s of the %s.", name, units.Percent(min(shares[name], 1)), whole),
-			Actions: savingAtMost(root.Seconds/s.Wall, onBottleneck(s, root)), Root: root.Key,
+			Actions: savingAtMost(root.Seconds/s.Wall, onBottleneck(s, root)), Root: root.Key, Aside: true,
 		})
 	}
 	return found

@@ -9,6 +9,7 @@ import (
 	"lull/analyze/internal/measure"
 	"lull/analyze/internal/objects"
 	"lull/analyze/internal/roots"
+	"lull/analyze/internal/threshold"
 	"lull/internal/text/units"
 	"lull/recording"
 )
@@ -20,7 +21,7 @@ func smallPipes(s *measure.Side) (all []Finding) {
 		size, least := pipe.Last[recording.PropertyBuffer], min(full.Seconds, empty.Seconds)
 		least -= s.GroupShare(cause.GroupReady) * s.Wall / 2 // each end also waits while the other lacks a CPU
 		// One long wait of each kind is two phases of a run, which no buffer would overlap.
-		if pipe.Class() != objects.ClassPipe || size == 0 || least < leastOfTurns*s.Wall || min(full.Count, empty.Count) < fewTurns {
+		if pipe.Class() != objects.ClassPipe || size == 0 || least < leastTurn*s.Wall || min(full.Count, empty.Count) < threshold.FewSamples {
 			continue
 		}
 		writer, reader := objects.Commonest(pipe.Writers), objects.Commonest(pipe.Readers)
@@ -39,12 +40,8 @@ func smallPipes(s *measure.Side) (all []Finding) {
 	return all
 }
 
-const (
-	fewTurns     = 5
-	leastOfTurns = 0.15 // of the time, for which each end of a pipe waits
-	// delayedAck is the number of bits in the nanoseconds of the shortest delay of an acknowledgement on Linux, 40 ms.
-	delayedAck = 26
-)
+// delayedAck is the number of bits in the nanoseconds of the shortest delay of an acknowledgement on Linux, 40 ms.
+const delayedAck = 26
 
 // heldByNagle returns the socket whose held data was waited out longest, whose it is, and the waits. It may be another program's.
 func heldByNagle(s *measure.Side) (socket recording.Object, process string, waits objects.Waits) {
@@ -75,7 +72,7 @@ func heldByNagle(s *measure.Side) (socket recording.Object, process string, wait
 // nagle finds a sender that holds a small segment back until it is acknowledged, and a receiver that delays that until it can answer.
 func nagle(s *measure.Side) []Finding {
 	socket, process, waits := heldByNagle(s)
-	if waits.Count < fewTurns || waits.Seconds < s.Seconds(cause.Network)/2 && waits.Seconds < s.Wall/2 {
+	if waits.Count < threshold.FewSamples || waits.Seconds < s.Seconds(cause.Network)/2 && waits.Seconds < s.Wall/2 {
 		return nil
 	}
 	name := objects.Label(socket)

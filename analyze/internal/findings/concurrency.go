@@ -3,99 +3,60 @@ package findings
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"math"
 	"slices"
 	"time"
 
 	"lull/analyze/cause"
 	"lull/analyze/internal/compare"
+	"lull/analyze/internal/ledger"
 	"lull/analyze/internal/measure"
 	"lull/analyze/internal/tally"
+	"lull/analyze/internal/threshold"
 )
 
-const (
-	otherWorkers   = 1.5 // times as many workers; the estimate wanders by less
-	severalWorkers = 1.8 // workers; fewer is one thread and its helpers
-	otherThreads   = 1.4 // times as many threads alive, allowing for a runtime's own
-)
+const severalWorkers = 1.8 // workers; fewer is one thread and its helpers
 
+// concurrency finds a change in the number of threads that work. Where as many are alive and no fewer work, it is an effect and no cause.
 func concurrency(c *compare.Comparison) []Finding {
 	before, after := c.Base.Workers, c.Next.Workers
-	if !c.Changed() || c.Next.Can.RequestTime || tally.Alike(before, after, otherWorkers) || max(before, after) < severalWorkers {
+	if !c.Changed() || c.Next.Can.RequestTime || tally.Alike(before, after, threshold.ClearlyMore) || max(before, after) < severalWorkers {
 		return nil
 	}
 	fast, slow := c.Ordered()
-	text := fmt.Sprintf("The number of working threads went from %.1f to %.1f", before, after)
-	sameThreads := tally.Alike(mostThreads(fast), mostThreads(slow), otherThreads)
-	switch {
-	case sameThreads && (slow.Workers > fast.Workers || !hasThreads(slow)):
-		// One stage of a pipeline holds the rest up, or all wait longer. That is an effect and no cause.
-		return nil
-	case sameThreads && threadsAtLocks(slow)-threadsAtLocks(fast) >= (fast.Workers-slow.Workers)/2:
-		return []Finding{{
-			ID:      "concurrency",
-			Figures: []Figure{{"base_workers", before, inCount}, {"new_workers", after, inCount}},
-			Text:    text + ", though as many are alive: the rest wait on a lock or condition.",
-			Actions: inProgram("Hold the lock for less of the work, or split it.", ""),
-		}}
-	case sameThreads:
-		return []Finding{{
-			ID:      "concurrency",
-			Figures: []Figure{{"base_workers", before, inCount}, {"new_workers", after, inCount}},
-			Text:    text + ", though as many are alive.",
-			Actions: toMeasure("See what the rest wait for (lull report --threads)."),
-		}}
-	case slow.Workers > fast.Workers:
-		text += ", and the side with more is the slower."
-	default:
-		text += "."
+	found := Finding{
+		ID: "concurrency", Figures: []Figure{{"base_workers", before, inCount}, {"new_workers", after, inCount}}, Aside: c.Serialised(),
+		Text: fmt.Sprintf("The number of working threads went from %.1f to %.1f", before, after),
 	}
-	return []Finding{{
-		ID:      "concurrency",
-		Figures: []Figure{{"base_workers", before, inCount}, {"new_workers", after, inCount}},
-		Text:    text,
-	}}
+	threaded := slices.ContainsFunc(slow.Repeats[0].Ledger.Threads, func(t *ledger.Thread) bool { return t.TID != t.PID })
+	atLocks := func(s *measure.Side) float64 { return measure.OwnSeconds(s, cause.Lock) / s.Wall }
+	switch asMany := tally.Alike(mostThreads(fast), mostThreads(slow), threshold.ClearlyMore); {
+	case asMany && (slow.Workers > fast.Workers || !threaded):
+		return nil
+	case asMany && atLocks(slow)-atLocks(fast) >= (fast.Workers-slow.Workers)/2:
+		found.Text += ", though as many are alive: the rest wait on a lock or condition"
+		found.Actions = inProgram("Hold the lock for less of the work, or split it.", "")
+	case asMany:
+		found.Text += ", though as many are alive"
+		found.Actions = toMeasure("See what the rest wait for (lull report --threads).")
+	case slow.Workers > fast.Workers:
+		found.Text += ", and the side with more is the slower"
+	}
+	found.Text += "."
+	return []Finding{found}
 }
 
 // mostThreads returns how many threads were alive at once in the first repeat.
 func mostThreads(s *measure.Side) (most float64) {
-	type turn struct {
-		at     time.Duration
-		change float64
-	}
-	var turns []turn
+	changes, alive := map[time.Duration]float64{}, 0.0
 	for _, thread := range s.Repeats[0].Ledger.Threads {
-		if turns = append(turns, turn{thread.Start, 1}); thread.End != 0 {
-			turns = append(turns, turn{thread.End, -1})
-		}
+		changes[thread.Start]++
+		changes[cmp.Or(thread.End, math.MaxInt64)]--
 	}
-	slices.SortStableFunc(turns, func(a, b turn) int { return cmp.Compare(a.at, b.at) })
-	alive := 0.0
-	for _, t := range turns {
-		alive += t.change
+	for _, at := range slices.Sorted(maps.Keys(changes)) {
+		alive += changes[at]
 		most = max(most, alive)
 	}
 	return most
-}
-
-// hasThreads reports whether any process has more than one.
-func hasThreads(s *measure.Side) bool {
-	for _, thread := range s.Repeats[0].Ledger.Threads {
-		if thread.TID != thread.PID {
-			return true
-		}
-	}
-	return false
-}
-
-// threadsAtLocks returns the mean number of threads that waited on a lock in the first repeat.
-func threadsAtLocks(s *measure.Side) (threads float64) {
-	book := s.Repeats[0].Ledger
-	for _, thread := range book.Threads {
-		for _, part := range thread.Own() {
-			if part.Cause == cause.Lock {
-				threads += part.Seconds / book.Wall
-			}
-		}
-	}
-	return threads
 }

@@ -2,11 +2,13 @@ package findings
 
 import (
 	"fmt"
+	"math"
 	"strings"
 
 	"lull/analyze/cause"
 	"lull/analyze/internal/index"
 	"lull/analyze/internal/measure"
+	"lull/analyze/internal/roots"
 	"lull/analyze/internal/settings"
 	"lull/analyze/internal/tally"
 	"lull/analyze/internal/threshold"
@@ -17,10 +19,8 @@ import (
 
 const (
 	mostLeaders  = 3    // programs named, to keep the line short
-	leastBehind  = 0.02 // seconds; one brief task can fill a tenth of a very short run
 	shortestFull = 0.2  // seconds; the machine's counters tick too slowly for a shorter run
 	oneCore      = 1.25 // CPUs; one thread and its helpers use no more
-	severalCores = 1.5  // CPUs; a faster side that used as many shows that the work can be spread
 	spareCore    = 0.6  // idle CPUs; with fewer, another thread would have nowhere to run
 )
 
@@ -68,7 +68,7 @@ func kernelName(party index.Party) string {
 
 func cpuNeighbours(s, _ *measure.Side) []Finding {
 	names, behind := aheadOf(s, func(p index.Party) bool { return measure.IsStranger(p) && !measure.Serves(s, p) })
-	if behind >= max(threshold.Noticeable*s.Wall, leastBehind) {
+	if behind >= max(threshold.Noticeable*s.Wall, threshold.LoneHiccup) {
 		return []Finding{{
 			ID: "neighbour", Subject: tally.Ranked(names)[0], Causes: []cause.Cause{cause.RunQueue},
 			Figures: []Figure{{"share", behind / s.Wall, inRatio}},
@@ -82,7 +82,7 @@ func cpuNeighbours(s, _ *measure.Side) []Finding {
 	if d := s.MainDisk; d != nil {
 		others -= d.Busy // the kernel's threads may have been serving the disk
 	}
-	if s.Can.Wakers || queued < max(threshold.Clear*s.Wall, leastBehind) || others < queued/2 {
+	if s.Can.Wakers || queued < max(threshold.Clear*s.Wall, threshold.LoneHiccup) || others < queued/2 {
 		return nil
 	}
 	return []Finding{{
@@ -111,14 +111,32 @@ func crowdedCPU(s, _ *measure.Side) []Finding {
 
 func singleCore(s, faster *measure.Side) []Finding {
 	idle, measured := measure.MachineShare(s, recording.CPUIdle, recording.CPUIOWait)
-	full := s.Wall >= shortestFull && s.GroupShare(cause.GroupCPU) >= threshold.CPUBound && s.Running <= oneCore*s.Wall
-	usedMore := faster == nil || faster.Running >= severalCores*faster.Wall
+	full := s.Wall >= shortestFull && s.GroupShare(cause.GroupCPU) >= threshold.Full && s.Running <= oneCore*s.Wall
+	usedMore := faster == nil || faster.Running >= threshold.ClearlyMore*faster.Wall
 	if !measured || !full || idle*float64(s.Run.CPUs) < spareCore || !usedMore {
 		return nil
 	}
+	found := Finding{
+		ID: "single-core", Causes: settings.CpuCauses, Figures: []Figure{{"machine_idle", idle, inRatio}},
+		Text: fmt.Sprintf("One core is full, though the machine's %d CPUs are %s idle.", s.Run.CPUs, units.Percent(idle)),
+	}
+	if len(s.Roots) > 0 && measure.Spread(s) >= severalWorkers {
+		reason := fmt.Sprintf("about %s tasks share the work, but they run one at a time", units.Number(math.Round(measure.Spread(s))))
+		found.About = &About{Reason: reason, Explains: func(r *roots.Root) bool { return r.Key == s.Roots[0].Key }}
+	}
+	return []Finding{found}
+}
+
+// smallPages finds a program that fills fresh memory a page at a time.
+func smallPages(s, _ *measure.Side) []Finding {
+	huge, _ := measure.Setting(s, "huge_pages")
+	anonymous := measure.SecondsIn(s, cause.GetPages, "do_anonymous_page", "alloc_anon_folio", "vma_alloc_folio_noprof", "vma_alloc_folio", "alloc_pages_vma")
+	if huge.Value != "none" || measure.Spread(s) >= severalWorkers || s.Share(cause.GetPages) < threshold.Large || anonymous < threshold.Noticeable*s.Wall {
+		return nil
+	}
 	return []Finding{{
-		ID: "single-core", Causes: settings.CpuCauses,
-		Figures: []Figure{{"machine_idle", idle, inRatio}},
-		Text:    fmt.Sprintf("One core is full, though the machine's %d CPUs are %s idle.", s.Run.CPUs, units.Percent(idle)),
+		ID: "page-faults", Causes: []cause.Cause{cause.GetPages}, Figures: []Figure{{"faults", s.Activity.MinorFaults / s.Wall, perSecond}}, Aside: true,
+		Text:    fmt.Sprintf("It takes %s page faults a second, for fresh memory in small pages.", units.Number(s.Activity.MinorFaults/s.Wall)),
+		Actions: inProgram("Have it reuse its large buffers, or ask for huge pages for them (madvise MADV_HUGEPAGE).", "It holds more memory."),
 	}}
 }

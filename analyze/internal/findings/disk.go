@@ -1,6 +1,8 @@
 package findings
 
 import (
+	"strings"
+
 	"lull/analyze/action"
 	"lull/analyze/cause"
 	"lull/analyze/internal/measure"
@@ -47,6 +49,8 @@ func advise(s *measure.Side, otherwise, tradeOff string) []action.Action {
 	switch setting, known := measure.Setting(s, "read_ahead_kb"); {
 	case known && setting.Value == "0" && readsThroughCache(s):
 		return []action.Action{settings.Advise("Turn readahead on: read_ahead_kb of "+setting.Owner+" is 0.", setting, usualReadahead)}
+	case commitsOften(s) && s.Share(cause.Sync) < threshold.Large:
+		return nil
 	case commitsOften(s):
 		return syncLess()
 	case measure.SecondsIn(s, cause.Read, "filemap_fault") > s.Seconds(measure.DiskCauses...)/2 && s.Activity.DiskRead < threshold.LeastBytes*s.Activity.MajorFaults:
@@ -54,6 +58,16 @@ func advise(s *measure.Side, otherwise, tradeOff string) []action.Action {
 	}
 	return inProgram(otherwise, tradeOff)
 }
+
+// ios is the word for a disk's requests. On a server's screen, a request is a client's.
+func ios(s *measure.Side) string {
+	if s.Served != nil {
+		return "I/Os"
+	}
+	return "requests"
+}
+
+func capital(word string) string { return strings.ToUpper(word[:1]) + word[1:] }
 
 // largerBuffers is the trade-off of moving more at once.
 const largerBuffers = "Its buffers take more memory, and each request takes longer."

@@ -46,7 +46,7 @@ func DiskNeighbours(s, _ *measure.Side) []Finding {
 			return []Finding{{
 				ID: "neighbour", Subject: d.Name, Rival: measure.RivalOn(s, d, tally.Ranked(names)[0]), Causes: measure.DiskCauses,
 				Figures: []Figure{{"others_share", total / max(all, total), inRatio}},
-				Text:    fmt.Sprintf("Others use %s too. Of its requests' time, these have: %s.", d.Name, leaders(names, max(all, total))),
+				Text:    fmt.Sprintf("Others use %s too. Of its time, these have: %s.", d.Name, leaders(names, max(all, total))),
 				Actions: onDiskNeighbours(s, d, names),
 			}}
 		}

@@ -19,7 +19,7 @@ type explainer func(s, faster *measure.Side) []Finding
 // The findings of explainers come in order of their largest cause, and then in this.
 var explainers = []explainer{
 	mechanisms, cgroupLimits, dirtyLimit, memoryLimit, cacheThrash, cpuNeighbours, DiskNeighbours, deviceCap, slowLayer, beyondTheMachine,
-	crowdedCPU, frequentSyncs, smallCalls, smallRequests, shallowQueue, noOverlap, amplification, singleCore,
+	crowdedCPU, frequentSyncs, smallCalls, smallRequests, shallowQueue, noOverlap, amplification, smallPages, singleCore,
 }
 
 func explainSide(s *measure.Side) []Finding { return explain(s, nil, s.Share) }

@@ -15,7 +15,6 @@ import (
 
 const (
 	manyExtents = 64
-	shortExtent = 128 << 10 // bytes; a longer one is a request that keeps a device busy by itself
 	// leastConverted is the part of the bytes written that must have been seen to leave unwritten
 	// extents. It is small since the first look comes after some of them.
 	leastConverted = 0.1
@@ -42,7 +41,7 @@ func fragmented(s *measure.Side) (all []Finding) {
 		sequential, _ := file.Sequential()
 		readsAhead := !file.IsDirect() && sequential >= 0.5 && reads.Fetched >= manyExtents*mean
 		fromDisk := file.IsDirect() || reads.Fetched >= reads.Bytes/10
-		if cutShort := readsAhead || fromDisk && reads.MeanBytes() >= 2*mean; extents < manyExtents || mean >= shortExtent || !cutShort {
+		if cutShort := readsAhead || fromDisk && reads.MeanBytes() >= 2*mean; extents < manyExtents || mean >= largeRequest || !cutShort {
 			continue
 		}
 		name, causes := objects.Label(file.Object), []cause.Cause{cause.Read, cause.Queue, cause.Block, cause.FS, cause.Wakeup}
@@ -75,7 +74,8 @@ func unwritten(s *measure.Side) (all []Finding) {
 		preallocated := before >= threshold.LeastBytes && file.Last[recording.PropertyMapped] <= file.First[recording.PropertyMapped]+before/2
 		// Extents that the file system has dropped from its cache were not converted.
 		converted := before - left - max(0, file.First[recording.PropertyMapped]-file.Last[recording.PropertyMapped])
-		if !durable || !preallocated || converted <= 0 || converted < leastConverted*written {
+		// Beside a neighbour on the disk, every sync is slow whatever it writes.
+		if !durable || !preallocated || converted <= 0 || converted < leastConverted*written || DiskNeighbours(s, nil) != nil {
 			continue
 		}
 		name, causes := objects.Label(file.Object), []cause.Cause{cause.Sync, cause.Write}
@@ -106,6 +106,7 @@ func evicted(s *measure.Side) (all []Finding) {
 			ID: "evicted", Subject: evictor, Causes: fillCauses, Figures: []Figure{{"read_again", fetched - size, inBytes}},
 			Text:  fmt.Sprintf("%s evicts the cached pages of %s, so %s is read from disk again.", evictor, name, units.Amount(fetched-size, recording.UnitBytes)),
 			About: &About{Object: name, Reason: "it reads them again, since " + evictor + " evicts them from the cache", Explains: spentOn(s, file, fillCauses), Overrules: []string{"served-from-cache", "no-overlap"}},
+			Aside: true,
 		}
 		if s.Sum(recording.Reclaimed) == 0 { // so memory is not short, and it asked for that
 			f.Actions = inProgram("Have "+evictor+" leave that file's pages in the cache (no POSIX_FADV_DONTNEED or drop_caches).", "They take memory until it is needed.")

@@ -32,6 +32,8 @@ type Finding struct {
 	Root string
 	// About is set if it tells of the state of an object.
 	About *About
+	// Aside is true if a root says the same, or another finding says why it is so.
+	Aside bool
 }
 
 // A Figure is a number that a finding rests on.

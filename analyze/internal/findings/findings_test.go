@@ -9,8 +9,8 @@ import (
 	"lull/analyze"
 	"lull/analyze/action"
 	"lull/analyze/cause"
-	"lull/analyze/internal/scene"
 	"lull/recording"
+	"lull/test/scene"
 )
 
 func tinyCalls() *scene.Scene {

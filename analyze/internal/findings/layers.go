@@ -120,7 +120,7 @@ func grewIn(s, faster *measure.Side, layer *measure.Disk) bool {
 		grown -= old * like.Adds
 	}
 	// More requests keep every layer busier, and make none slower.
-	slower := s.MainDisk.Busy/s.MainDisk.Transfers().Count > 1.3*before.Busy/before.Transfers().Count
+	slower := s.MainDisk.Busy/s.MainDisk.Transfers().Count > threshold.Drift*before.Busy/before.Transfers().Count
 	return slower && grown > max(0, now-old)/2
 }
 

@@ -8,9 +8,9 @@ import (
 
 	"lull/analyze"
 	"lull/analyze/cause"
-	"lull/analyze/internal/scene"
 	"lull/internal/fact"
 	"lull/recording"
+	"lull/test/scene"
 )
 
 // said joins the texts and the advice of the findings that have an id.
@@ -184,7 +184,7 @@ func TestAMappedReadIsItsFileSystems(t *testing.T) {
 func TestRequestsThatQueueAreNotTooFew(t *testing.T) {
 	queueing := scene.DiskReader(60, 1).And(func(a scene.Actor) { a.Slice.Requests[0].Queued = 9 * 60 * scene.MS })
 	s := queueing.Scene().Set("disk", "queue_depth", "1")
-	wantSaid(t, s, "queue-depth", "90% of a request's time is spent in the queue before the device. Raise queue_depth")
+	wantSaid(t, s, "queue-depth", "90% of their time is spent in the queue before the device. Raise queue_depth")
 	wantSaid(t, scene.DiskReader(60, 1).Scene(), "queue-depth", "Keep more requests in flight")
 
 	reads := scene.Explain(t, s).Devices[0].Requests[0]

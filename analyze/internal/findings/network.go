@@ -19,7 +19,7 @@ func beyondTheMachine(s, _ *measure.Side) (all []Finding) {
 		}
 		last := r.Links[len(r.Links)-1]
 		call, _ := roots.Most(r, r.Servers)
-		f := Finding{Subject: string(call.Server.Name), Causes: []cause.Cause{cause.Network}, Root: r.Key, Figures: []Figure{{"share", r.Seconds / s.Wall, inRatio}}}
+		f := Finding{Subject: string(call.Server.Name), Causes: []cause.Cause{cause.Network}, Root: r.Key, Aside: true, Figures: []Figure{{"share", r.Seconds / s.Wall, inRatio}}}
 		switch program := s.Program(last.Task); {
 		case r.Beyond == path.BeyondOverflow && program.Drops > 0:
 			f.ID, f.Subject, f.Text = "listen-overflow", last.Name, fmt.Sprintf("The listen queue of %s dropped %s connections.", last.Name, units.Number(program.Drops))

@@ -66,7 +66,7 @@ func overrule(all []Finding) []Finding {
 	for _, f := range all {
 		for i, other := range all {
 			if f.About != nil && slices.Contains(f.About.Overrules, other.ID) && !other.Undoes {
-				all[i].Actions = nil
+				all[i].Actions, all[i].Aside = nil, true
 			}
 		}
 	}

@@ -13,15 +13,11 @@ import (
 	"lull/recording"
 )
 
-const (
-	leastOverhead    = 0.05 // of the time; less is within the margin of a comparison
-	shortestProfiled = 0.1  // seconds; a shorter run is mostly the cost of starting
-	leastLost        = 0.02 // of the time, samples or requests; less changes no figure that is shown
-)
+const shortestProfiled = 0.1 // seconds; a shorter run is mostly the cost of starting
 
 func profilerOverhead(s *measure.Side) []Finding {
 	share := measure.Overhead(s)
-	if share < leastOverhead || s.Wall < shortestProfiled {
+	if share < threshold.DefaultMargin || s.Wall < shortestProfiled {
 		return nil
 	}
 	return []Finding{{
@@ -33,7 +29,7 @@ func profilerOverhead(s *measure.Side) []Finding {
 // instrumented finds the profiler's own code in an imported profile.
 func instrumented(s *measure.Side, profile string) []Finding {
 	share := s.Share(cause.Profiler)
-	if s.Can.Live || share < leastOverhead {
+	if s.Can.Live || share < threshold.DefaultMargin {
 		return nil
 	}
 	return []Finding{{
@@ -64,12 +60,12 @@ func lostSamples(s *measure.Side) []Finding {
 	for _, sum := range s.Requests {
 		requests += sum.Count
 	}
-	unplaced := s.Share(cause.Unknown) >= leastLost
+	unplaced := s.Share(cause.Unknown) >= threshold.Slight
 	matters := map[string]bool{
 		"threads": true, "intervals": unplaced, "stacks": unplaced,
-		"samples":  s.Count(recording.Lost, "samples") > leastLost*s.Samples,
-		"replies":  s.Served != nil && s.Count(recording.Lost, "replies") > leastLost*s.Served.Finished,
-		"requests": s.Count(recording.Lost, "requests") > max(leastLost*requests, threshold.FewRequests),
+		"samples":  s.Count(recording.Lost, "samples") > threshold.Slight*s.Samples,
+		"replies":  s.Served != nil && s.Count(recording.Lost, "replies") > threshold.Slight*s.Served.Finished,
+		"requests": s.Count(recording.Lost, "requests") > max(threshold.Slight*requests, threshold.FewRequests),
 	}
 	// The kernel gives one count for a full ring, which carries forks, exits and mappings too.
 	names := map[string]string{"samples": "samples or process events"}

@@ -19,7 +19,6 @@ const (
 	slowestCall, slowestCopy = 10e-6, 100e6
 	slowestRandom            = 2e6 // bytes a second, from /dev/urandom
 	pageSize                 = 4096
-	smallBlock               = 16 << 10
 	sector                   = 512
 	// flat is the spread of a rate that something paces. A device's own wanders by more.
 	flat = 0.02
@@ -28,7 +27,7 @@ const (
 // couldBeCached reports whether a test ran as one in the page cache does: fast, or else always on a CPU.
 func couldBeCached(s *measure.Side) bool {
 	block := cmp.Or(measure.Facts(s)[fact.BlockBytes], pageSize)
-	return block/s.Throughput() <= slowestCall+block/slowestCopy || s.GroupShare(cause.GroupCPU) > threshold.CPUBound
+	return block/s.Throughput() <= slowestCall+block/slowestCopy || s.GroupShare(cause.GroupCPU) > threshold.Full
 }
 
 // measuresMemory finds a rate that need not be the storage's.
@@ -93,9 +92,9 @@ func measuresLatency(s *measure.Side) []Finding {
 	switch {
 	case !serial:
 		return nil
-	case facts[fact.Synchronous] > 0 && block <= 16*smallBlock:
+	case facts[fact.Synchronous] > 0 && block <= 16*smallRequest:
 		text = "Each write of %s waits to be durable, so this measures latency, not bandwidth: %s a write, %s a second."
-	case facts[fact.Direct] > 0 && block <= smallBlock:
+	case facts[fact.Direct] > 0 && block <= smallRequest:
 		text = "Direct requests of %s go one at a time, so this measures latency, not bandwidth: %s each, %s a second."
 	case block <= 2*sector:
 		text = "Blocks of %s measure the cost of a call, not bandwidth: %s each, %s a second."

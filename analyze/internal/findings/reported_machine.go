@@ -14,8 +14,7 @@ import (
 )
 
 const (
-	fullyBusy = 0.85 // of the time; a disk with less has idle spells to fill
-	halfBusy  = 0.5
+	halfBusy = 0.5
 	// quickRequest, in seconds, is shorter than a queue or a seek makes a request.
 	quickRequest = 0.002
 	// oneInFlight is the most requests in flight that a lone submitter shows, with the odd stranger's.
@@ -54,7 +53,7 @@ func diskLoad(s *measure.Side) []Finding {
 		text += ". It is idle much of the time, but slow when used."
 	case busy < halfBusy:
 		text += ". On average it is not the limit."
-	case busy < fullyBusy || wait == 0:
+	case busy < threshold.Full || wait == 0:
 		text += "."
 	case queue <= oneInFlight:
 		text += ". Requests come one at a time, so its latency sets the pace. It may do more with more in flight."

@@ -13,14 +13,13 @@ const (
 	smallCall    = 2 << 10   // bytes; below it, entering the kernel costs more than copying
 	frequent     = 20_000    // calls a second; fewer cost little whatever their size
 	smallRequest = 16 << 10  // bytes; below it, a request's fixed cost outweighs its transfer
-	shallow      = 1.5       // requests in flight, which is one at a time and a little writeback
 	largeRequest = 128 << 10 // bytes; a larger request keeps a device busy by itself
 )
 
 func smallCalls(s, faster *measure.Side) []Finding {
 	calls, size := s.Activity.ReadCalls+s.Activity.WriteCalls, s.Activity.MeanCall()
 	shrank := faster != nil && size*4 <= faster.Activity.MeanCall() && faster.Work.Source != measure.SourceDevice
-	if calls < 20*threshold.FewRequests || calls/s.Wall < frequent || !shrank && (size > smallCall || faster != nil) {
+	if calls < threshold.FewEvents || calls/s.Wall < frequent || !shrank && (size > smallCall || faster != nil) {
 		return nil
 	}
 	return []Finding{{
@@ -38,12 +37,12 @@ func smallRequests(s, faster *measure.Side) []Finding {
 		return nil
 	}
 	size := d.Transfers().MeanBytes()
-	text := fmt.Sprintf("Requests to %s are small: %s on average.", d.Name, units.Size(size))
+	text := fmt.Sprintf("%s to %s are small: %s on average.", capital(ios(s)), d.Name, units.Size(size))
 	if before := measure.ComparableDisk(faster, d); before != nil {
 		if size*2 > before.Transfers().MeanBytes() {
 			return nil
 		}
-		text = fmt.Sprintf("Requests to %s shrank from %s to %s.", d.Name, units.Size(before.Transfers().MeanBytes()), units.Size(size))
+		text = fmt.Sprintf("%s to %s shrank from %s to %s.", capital(ios(s)), d.Name, units.Size(before.Transfers().MeanBytes()), units.Size(size))
 	} else if size > smallRequest {
 		return nil
 	}
@@ -51,7 +50,8 @@ func smallRequests(s, faster *measure.Side) []Finding {
 		ID: "small-requests", Subject: d.Name, Causes: requestCauses,
 		Figures: []Figure{{"mean_size", size, inBytes}},
 		Text:    text,
-		Actions: advise(s, "Make larger requests, or more of them at once.", largerBuffers),
+		Actions: advise(s, "Make larger "+ios(s)+", or more of them at once.", largerBuffers),
+		Aside:   commitsOften(s), // each commit is as large as the program makes it
 	}}
 }
 
@@ -64,19 +64,19 @@ func shallowQueue(s, faster *measure.Side) []Finding {
 		return nil // each commit must end before the next, whatever the queue would take
 	}
 	depth := d.Depth()
-	text := fmt.Sprintf("%s has only %.1f requests in flight while it is busy.", d.Name, depth)
+	text := fmt.Sprintf("%s has only %.1f %s in flight while it is busy.", d.Name, depth, ios(s))
 	if before := measure.ComparableDisk(faster, d); before != nil {
 		if depth*2 > before.Depth() {
 			return nil
 		}
-		text = fmt.Sprintf("Requests in flight on %s fell from %.1f to %.1f.", d.Name, before.Depth(), depth)
-	} else if depth > shallow || d.Transfers().MeanBytes() > largeRequest {
+		text = fmt.Sprintf("%s in flight on %s fell from %.1f to %.1f.", capital(ios(s)), d.Name, before.Depth(), depth)
+	} else if depth > oneInFlight || d.Transfers().MeanBytes() > largeRequest {
 		return nil
 	}
-	actions := advise(s, "Keep more requests in flight, with a deeper queue or more threads.", largerBuffers)
+	actions := advise(s, "Keep more "+ios(s)+" in flight, with a deeper queue or more threads.", largerBuffers)
 	// With a whole request waiting behind each, more from the program would only wait too.
 	if l := measure.LatencyOf(s, d, measure.MainOp(s, d)); l.Queued > l.InDevice && l.Queued > threshold.Large*s.Wall {
-		text += fmt.Sprintf(" More are waiting: %s of a request's time is spent in the queue before the device.", units.Percent(l.Queued/l.Seconds()))
+		text += fmt.Sprintf(" More are waiting: %s of their time is spent in the queue before the device.", units.Percent(l.Queued/l.Seconds()))
 		actions = toMeasure("See what holds requests back in " + d.Name + ": its scheduler, or how many its driver takes at once.")
 		if slots, known := measure.Setting(s, "queue_depth"); known && slots.Value == "1" {
 			actions = onSetting(s, slots.Name, "Raise queue_depth of "+d.Name+", which is 1, if the device can queue commands.")

@@ -8,14 +8,11 @@ import (
 	"lull/analyze/internal/compare"
 	"lull/analyze/internal/measure"
 	"lull/analyze/internal/tally"
+	"lull/analyze/internal/threshold"
 	"lull/internal/text/units"
 )
 
-const (
-	mostOfThem = 0.9  // of the idle time must have a count, for a mean wait to be known
-	leastIdle  = 0.25 // of the change; with less, the waits are not the story
-	sameWithin = 1.2  // times; a count or a length within it is about the same
-)
+const mostOfThem = 0.9 // of the idle time must have a count, for a mean wait to be known
 
 // countedWaits returns the number and the seconds of the waits, or zeros if the profile counts too few of them.
 func countedWaits(s *measure.Side) (calls, seconds float64) {
@@ -38,14 +35,14 @@ func countedWaits(s *measure.Side) (calls, seconds float64) {
 func waits(c *compare.Comparison) []Finding {
 	baseCalls, baseSeconds := countedWaits(c.Base)
 	nextCalls, nextSeconds := countedWaits(c.Next)
-	if baseCalls == 0 || nextCalls == 0 || !c.Changed() || c.ShareOf(measure.CausesOf(cause.GroupIdle)...) < leastIdle {
+	if baseCalls == 0 || nextCalls == 0 || !c.Changed() || c.ShareOf(measure.CausesOf(cause.GroupIdle)...) < threshold.Clear {
 		return nil
 	}
 	baseEach, nextEach := baseSeconds/baseCalls, nextSeconds/nextCalls
 	number, length := nextCalls/c.Next.Work.Amount/(baseCalls/c.Base.Work.Amount), nextEach/baseEach
 	times := func(ratio float64) string {
 		switch {
-		case tally.Alike(ratio, 1, sameWithin):
+		case tally.Alike(ratio, 1, threshold.Same):
 			return "about"
 		case ratio < 1:
 			return units.Percent(ratio)

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"lull/analyze"
-	"lull/analyze/internal/scene"
+	"lull/test/scene"
 )
 
 func TestZFSThrottleIsNotBlamedOnThePageCache(t *testing.T) {

@@ -6,12 +6,11 @@ import (
 	"slices"
 	"strings"
 
+	"lull/analyze/internal/threshold"
 	"lull/recording"
 )
 
 const (
-	// forkShare is the part of a function's cost, on either side, that makes its other callers worth telling apart.
-	forkShare = 0.1
 	// These bound the search, in frames. Far out in a program, a caller says little of the function.
 	farthestCaller    = 32
 	farthestInProgram = 5
@@ -57,7 +56,7 @@ func caller(parts []part, larger int, renamed map[string]string) (nearest string
 		if excess(top) <= (whole[larger]-whole[smaller])/2*(1+1e-9) {
 			break
 		}
-		hasRivals := func(side int) bool { return going[side]-costs[top][side] > forkShare*whole[side] }
+		hasRivals := func(side int) bool { return going[side]-costs[top][side] > threshold.Noticeable*whole[side] }
 		if hasRivals(base) || hasRivals(next) {
 			return top
 		}

@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"lull/analyze/cause"
-	"lull/analyze/internal/scene"
 	"lull/recording"
+	"lull/test/scene"
 )
 
 func TestWakerExplainsAWaitThatTheStackDoesNot(t *testing.T) {

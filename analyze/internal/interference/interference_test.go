@@ -4,8 +4,8 @@ import (
 	"testing"
 
 	"lull/analyze/cause"
-	"lull/analyze/internal/scene"
 	"lull/recording"
+	"lull/test/scene"
 )
 
 func TestLimitsTakeOnlyTheTimeThatTheyHeld(t *testing.T) {
@@ -72,4 +72,18 @@ func TestALongThrottleIsTheQuotasThoughLullRanLast(t *testing.T) {
 		})
 	}
 	scene.WantShares(t, scene.Explain(t, s.Under(scene.CPULimit)), scene.Shares{cause.Quota: 0.98, cause.User: 0.02})
+}
+
+func TestAGlimpseFindsALimitWhoseCounterHasNotStarted(t *testing.T) {
+	for bytes, want := range map[uint64]cause.Cause{7 * scene.MiB: cause.IOLimit, 2 * scene.MiB: cause.Read} {
+		s := scene.New(recording.TierEBPF)
+		dd := s.Thread("dd")
+		s.Play(3, func() {
+			dd.Runs(scene.MS, scene.InCopy).Reads(bytes).Waits(99*scene.MS, scene.OnRead, recording.WakeDiskRead)
+			dd.Did(recording.Activity{DiskRead: bytes}).Issues(recording.OpRead, 10, bytes/10, scene.MS, 1).Count(recording.DiskReadBytes, "sda", float64(bytes))
+		})
+		if got := scene.Explain(t, s.Under(scene.ReadLimit)).Ledger[0].Cause; got != want {
+			t.Errorf("%d bytes a slice are put down to %s", bytes, got)
+		}
+	}
 }

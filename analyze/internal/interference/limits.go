@@ -6,13 +6,11 @@ import (
 	"lull/analyze/cause"
 	"lull/analyze/internal/index"
 	"lull/analyze/internal/tally"
+	"lull/analyze/internal/threshold"
 	"lull/recording"
 )
 
-const (
-	longestWakeUp = 200 * time.Microsecond // an idle CPU wakes sooner, so a longer wait may be the quota's
-	leastHeld     = 0.2                    // of the waits; below it, the gap is the ordinary cost of issuing and completing
-)
+const longestWakeUp = 200 * time.Microsecond // an idle CPU wakes sooner, so a longer wait may be the quota's
 
 type limitShares struct {
 	limit  recording.Limit
@@ -35,7 +33,7 @@ func quotaShares(r *index.Run, limit recording.Limit, seconds timer) column {
 		}
 	}
 	return columnOf(r, func(i int) float64 {
-		if throttled.near(i) > 0 && running.near(i) >= binding*limit.Amount*length.near(i) {
+		if throttled.near(i) > 0 && running.near(i) >= threshold.Full*limit.Amount*length.near(i) {
 			return 1 // the quota is used up, so a free CPU would not help
 		}
 		// The kernel counts throttled time once for each CPU, however many threads wait on it.
@@ -43,9 +41,6 @@ func quotaShares(r *index.Run, limit recording.Limit, seconds timer) column {
 		return tally.Fraction(throttled.near(i)*max(1, threadsPerCPU), ready.near(i))
 	})
 }
-
-// binding is the use of a limit from which it is taken to set the pace.
-const binding = 0.85
 
 func awaitsReads(c cause.Cause) bool { return c == cause.Read || c == cause.Paging }
 
@@ -56,12 +51,27 @@ var limitCounters = map[recording.Resource]string{
 	recording.LimitReadOps: recording.GroupReads, recording.LimitWriteOps: recording.GroupWrites,
 }
 
+var diskCounters = map[recording.Resource]string{
+	recording.LimitReadBytes: recording.DiskReadBytes, recording.LimitWriteBytes: recording.DiskWriteBytes,
+	recording.LimitReadOps: recording.DiskReads, recording.LimitWriteOps: recording.DiskWrites,
+}
+
+// throttlePeriod is the seconds for which the kernel lets a cgroup's requests through at once.
+const throttlePeriod = 0.1
+
 // throttleShares gives a limit the waits during which its disk had nothing to
 // do, while the cgroup moved as much as the limit allows.
 func throttleShares(r *index.Run, limit recording.Limit, seconds timer, held func(cause.Cause) bool) column {
 	moved, _ := counter(r, limitCounters[limit.Resource], limit.Group+"@"+limit.Device, 1)
 	waiting := seconds(func(t *recording.Time) bool { return t.State == recording.Blocked && held(r.Wait(t).Cause) })
 	busy, length := diskBusy(r, limit.Device), lengths(r)
+	// A glimpse of a few slices may miss one of the throttle's bursts, or end before the cgroup's counter has started.
+	var missed float64
+	if len(moved) <= reach {
+		onDisk, _ := counter(r, diskCounters[limit.Resource], limit.Device, 1)
+		moved.raiseTo(onDisk)
+		missed = min(throttlePeriod, length.near(0)/2)
+	}
 	// Version 1 counts I/O when it is submitted, so a burst keeps the limit in use until it has drained.
 	var backlog float64
 	for i := range waiting {
@@ -71,12 +81,12 @@ func throttleShares(r *index.Run, limit recording.Limit, seconds timer, held fun
 		backlog -= moved[i]
 	}
 	return columnOf(r, func(i int) float64 {
-		use := moved.near(i) / length.near(i)
+		use := moved.near(i) / (length.near(i) - missed)
 		for n := max(0, i-1); n < min(len(moved), i+2); n++ {
 			use = max(use, moved[n]/length[n])
 		}
 		share := 1 - tally.Fraction(busy.near(i), waiting.near(i))
-		if use < binding*limit.Amount || share < leastHeld {
+		if use < threshold.Full*limit.Amount || share < threshold.Clear {
 			return 0
 		}
 		return share

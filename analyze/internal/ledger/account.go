@@ -13,6 +13,7 @@ import (
 	"lull/analyze/internal/oncpu"
 	"lull/analyze/internal/path"
 	"lull/analyze/internal/requests"
+	"lull/analyze/internal/tally"
 	"lull/recording"
 )
 
@@ -22,13 +23,21 @@ type Run struct {
 	shares  *interference.Shares
 	weights *attribute.Weights
 	Walker  *path.Walker
+	// calls has the pairs of a process and a server that it calls.
+	calls map[[2]int32]bool
 }
 
 // Prepare does the work that all stretches of a run share.
 func Prepare(run *recording.Run, classifier *classify.Classifier) *Run {
 	r := index.New(run, classifier)
 	walker := path.NewWalker(r)
-	return &Run{r, interference.Find(r, walker.Schedule), attribute.Weigh(r), walker}
+	calls := map[[2]int32]bool{}
+	for pool := range r.Requests.Pools() {
+		if server := r.Requests.Answered[pool.Server]; server != 0 && r.ProcessIDs[server] != r.ProcessIDs[pool.Process] {
+			calls[[2]int32{r.ProcessIDs[pool.Process], r.ProcessIDs[server]}] = true
+		}
+	}
+	return &Run{r, interference.Find(r, walker.Schedule), attribute.Weigh(r), walker, calls}
 }
 
 // Stretch returns the requests of the slices from first up to last.
@@ -114,6 +123,9 @@ func (r *Run) addThread(t *totals, slice int, thread *attribute.Thread) (running
 		if own {
 			r.addOwnSpan(t, thread, span)
 		}
+		if t.level.RequestTime && span.Cause == cause.RunQueue && !span.Tail {
+			r.addCrowded(t, span, from)
+		}
 		r.addSpan(t, slice, thread, span, from)
 	}
 	return running
@@ -156,18 +168,30 @@ func (r *Run) addSpan(t *totals, slice int, thread *attribute.Thread, span *attr
 	if span.Tail && thread.Chain != nil {
 		at.tail, at.ahead = true, r.ProcessIDs[span.Peer]+1
 	}
-	// A server that is short of CPU time is so because of what it runs, which is seldom what the waiting thread does.
-	if at.crowded = t.level.RequestTime && at.cause == cause.RunQueue && !at.tail && at.ahead == at.process+1; at.crowded && inside {
-		at.edge.cause, at.edge.process, at.edge.stack = at.cause, at.process, at.stack
-	}
-	if (at.crowded || t.level.RequestTime && at.cause == cause.Quota) && t.cpu.Profiles[at.process].Samples > 0 {
-		t.addToPoint(at, at.cause, span.Wall)
-		at.stack, at.caller.object, at.caller.thread = 0, 0, ""
-		t.addUnsampled(at, span.Wall)
+	if at.cause == cause.Quota && t.cpu.Profiles[at.process].Samples > 0 {
+		t.addAsProfile(at, span.Wall)
 		return
 	}
-	at.crowded = false
 	t.add(at, span.Wall)
+}
+
+// addCrowded takes from a server's wait for a CPU the part that it spent behind itself, or behind a server that it calls. That is
+// due to what those run. A wait names only who had the CPU last, so it stays with others only as far as those ran enough.
+func (r *Run) addCrowded(t *totals, span *attribute.Span, at place) {
+	if at.cause, at.crowded = cause.RunQueue, true; at.edge.cause == "" {
+		at.edge.cause, at.edge.process, at.edge.stack = at.cause, at.process, span.Stack
+	}
+	share, ahead := 1.0, r.ProcessIDs[span.Peer]
+	if own := t.cpu.Profiles[at.process].Samples * r.SamplePeriod.Seconds(); span.Peer != 0 && r.calls[[2]int32{at.process, ahead}] {
+		at.process, at.chain = ahead, r.Walker.Behind(at.chain, span.Peer)
+		at.caller.process, at.caller.title, at.caller.pid = ahead, "", 0
+	} else if span.Peer == 0 || ahead != at.process {
+		share = tally.Fraction(min(own, t.length)-2*max(0, t.machineBusy-own), min(own, t.length)) * min(1, tally.Quotient(t.machineBusy, own))
+	}
+	if t.cpu.Profiles[at.process].Samples > 0 {
+		t.addAsProfile(at, share*span.Wall)
+		span.Wall *= 1 - share
+	}
 }
 
 // countWakeups leaves out those that a quota may have delayed.

@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"lull/analyze/cause"
-	"lull/analyze/internal/scene"
+	"lull/test/scene"
 )
 
 func TestMissingTimeIsUnknown(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"time"
 
 	"lull/analyze/cause"
 	"lull/analyze/internal/attribute"
@@ -31,11 +32,13 @@ type totals struct {
 	pending   []place
 	splits    map[*oncpu.Profile][]Part
 	sleeps    []oncpu.Sleep // of the thread at hand
+	// The machine's CPUs ran tasks for machineBusy seconds in a stretch of some length.
+	machineBusy, length float64
 	places
 }
 
 func newTotals(r *index.Run, walker *path.Walker, first, last int, level capability.Capabilities) *totals {
-	return &totals{
+	t := &totals{
 		Ledger: &Ledger{
 			Causes: map[cause.Cause]float64{}, Wakers: map[index.Party]float64{}, Ahead: map[index.Party]float64{},
 			Limits: map[recording.Limit]float64{}, Locks: map[Lock]float64{},
@@ -43,6 +46,15 @@ func newTotals(r *index.Run, walker *path.Walker, first, last int, level capabil
 		run: r, level: level, cpu: oncpu.New(r, first, last), stacks: map[place]int{}, places: newPlaces(r, walker),
 		threads: make([]*Thread, len(r.Threads)), unsampled: map[place]*Stack{}, splits: map[*oncpu.Profile][]Part{},
 	}
+	for _, slice := range r.Slices[first:last] {
+		t.length += slice.Length().Seconds()
+		for _, count := range slice.Counts {
+			if name := r.Series[count.Series].Name; name == recording.CPUUser || name == recording.CPUSystem {
+				t.machineBusy += time.Duration(count.Value).Seconds()
+			}
+		}
+	}
+	return t
 }
 
 // add charges wall time to a cause.
@@ -110,6 +122,13 @@ func (t *totals) addRunning(thread *attribute.Thread, span *attribute.Span, from
 			t.addToPoint(from, c, rest*factor*profile.Causes[c]/profile.Samples)
 		}
 	}
+}
+
+// addAsProfile charges a wait for CPU time to what the process runs, which is seldom what the waiting thread does.
+func (t *totals) addAsProfile(at place, seconds float64) {
+	t.addToPoint(at, at.cause, seconds)
+	at.stack, at.caller.object, at.caller.thread = 0, 0, ""
+	t.addUnsampled(at, seconds)
 }
 
 func (t *totals) addUnsampled(at place, seconds float64) {

@@ -32,11 +32,9 @@ type Count struct {
 
 const (
 	// From these rates, what happens takes a noticeable part of a CPU whatever else the program does.
-	frequentCalls, frequentFaults = 100_000, 50_000
-	// A request that makes manyCalls to one server, or whose connection is new for manyConnections of all, has a pattern to mend.
-	manyCalls, manyConnections = 5, 0.1
-	// fewEvents is the number of system calls or faults below which starting up may have made them all.
-	fewEvents = 20 * threshold.FewRequests
+	frequentCalls, frequentFaults, fastReading = 100_000, 50_000, 100e6
+	// A request that makes manyCalls to one server or file has a pattern to mend.
+	manyCalls = 5
 )
 
 type counter struct {
@@ -67,9 +65,10 @@ func CountsOf(s *Side, r *roots.Root) []Count {
 		if slices.ContainsFunc(s.Run.Settings, func(s recording.Setting) bool { return s.Name == "huge_pages" && s.Value == "none" }) {
 			faults.More = ", and it has no huge pages"
 		}
-		c.add(faults, s.Activity.MinorFaults+s.Activity.MajorFaults, fewEvents)
+		c.add(faults, s.Activity.MinorFaults+s.Activity.MajorFaults, threshold.FewEvents)
 	}
-	if r.Cause.Group() == cause.GroupCPU || r.Cause == cause.Sleep {
+	// What a known mechanism does in user code is no matter of its system calls.
+	if r.Cause.Group() == cause.GroupCPU && (r.Cause != cause.User || r.Known().Mechanism == nil) || r.Cause == cause.Sleep {
 		c.addCalls(r)
 	}
 	if r.Cause.Group() == cause.GroupCPU {
@@ -89,7 +88,7 @@ func (c *counter) addSockets(r *roots.Root) {
 			c.add(Count{What: "calls from " + link.Name + " to " + name, Notable: perRequest && calls[name] >= manyCalls*c.Work.Amount}, calls[name], threshold.FewRequests)
 		}
 		if accepted := program.Accepted * last; link.Queue == path.QueueToAccept || len(r.Links) == 1 && r.Cause.Group() != cause.GroupIdle {
-			c.add(Count{What: "new connections to " + link.Name, Notable: perRequest && accepted >= manyConnections*c.Work.Amount}, accepted, threshold.FewRequests)
+			c.add(Count{What: "new connections to " + link.Name, Notable: perRequest && accepted >= threshold.Noticeable*c.Work.Amount}, accepted, threshold.FewRequests)
 		}
 	}
 }
@@ -103,7 +102,7 @@ func (c *counter) addCalls(r *roots.Root) {
 		}
 	}
 	const ofTransfers = "reads and writes"
-	asleep, least := r.Cause == cause.Sleep, float64(fewEvents)
+	asleep, least, onOneFile := r.Cause == cause.Sleep, float64(threshold.FewEvents), false
 	if asleep {
 		least = threshold.FewRequests
 	}
@@ -117,18 +116,39 @@ func (c *counter) addCalls(r *roots.Root) {
 		counts[ofTransfers], failures[ofTransfers] = transfers, ", of "+units.Size(c.Activity.MeanCall())+" each"
 		for _, o := range c.Objects.All {
 			if o.IsStored() && o.Sum(recording.CallRead, recording.CallWrite).Count > transfers/2 {
-				failures[ofTransfers] += ", mostly on " + objects.Label(o.Object)
+				failures[ofTransfers], onOneFile = failures[ofTransfers]+", mostly on "+objects.Label(o.Object), true
 			}
 		}
 	}
 	for _, name := range tally.Ranked(counts) {
+		if failures[name] == "" && !asleep {
+			failures[name] = c.mostlyOn(name, counts[name])
+		}
 		count := Count{What: name + " calls", More: failures[name], Notable: counts[name] >= frequentCalls*c.Wall}
 		if name == ofTransfers {
-			count.What = name
+			count.What, count.Notable = name, count.Notable || onOneFile && c.Work.Source == SourceRequests && transfers >= manyCalls*c.Work.Amount
 		}
 		c.add(count, counts[name], least)
 	}
-	c.add(Count{What: "read", Unit: recording.UnitBytes}, c.Activity.Read, threshold.Sizeable)
+	var taken float64
+	for _, o := range StoredObjects(c.Side) {
+		taken += o.Sum(recording.CallRead, recording.CallMap).Bytes
+	}
+	if !asleep && c.Work.Unit != recording.UnitBytes {
+		c.add(Count{What: "read or mapped from files", Unit: recording.UnitBytes, Notable: taken >= fastReading*c.Wall}, taken, threshold.Sizeable)
+	}
+}
+
+// mostlyOn names the file or folder that has most of the calls of a name, if those are of a kind that names one.
+func (c *counter) mostlyOn(name string, count float64) string {
+	for word, kind := range map[string]recording.Call{"stat": recording.CallStat, "open": recording.CallOpen, "unlink": recording.CallUnlink, "getdents": recording.CallList} {
+		for _, o := range StoredObjects(c.Side) {
+			if strings.Contains(name, word) && o.Sum(kind).Count > count/2 {
+				return ", mostly on " + objects.Label(o.Object)
+			}
+		}
+	}
+	return ""
 }
 
 var transferCalls = regexp.MustCompile(`^p?(read|write)(v2?|64)?$`)

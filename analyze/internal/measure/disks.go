@@ -9,12 +9,7 @@ import (
 	"lull/recording"
 )
 
-const (
-	leastWait     = 0.02 // of the wall time; less is the wait for the program's own code
-	clearLead     = 3    // times the first disk's time, before another takes its place
-	fewestSamples = 5    // samples; fewer give no share at all
-	leastBusy     = 0.02 // of the wall time; a disk that is busy for less overlaps with nothing
-)
+const clearLead = 3 // times the first disk's time, before another takes its place
 
 // A Disk is the traffic of one device, whoever caused it.
 type Disk struct {
@@ -50,7 +45,7 @@ type Overlap struct {
 }
 
 func measureDisks(s *Side) {
-	s.UsesDisk = s.Activity.DiskRead+s.Activity.DiskWritten >= threshold.LeastBytes || s.Share(DiskCauses...) >= leastWait
+	s.UsesDisk = s.Activity.DiskRead+s.Activity.DiskWritten >= threshold.LeastBytes || s.Share(DiskCauses...) >= threshold.Slight
 	byName := map[string]*Disk{}
 	for _, device := range s.Run.Devices {
 		d := diskOf(s, device)
@@ -191,7 +186,7 @@ func usedTime(s *Side, d *Disk) float64 {
 // overlap needs the samples that the ebpf tier marks with whether the disk was busy.
 func overlap(s *Side) *Overlap {
 	d := s.MainDisk
-	if d == nil || !d.Traced || s.Samples < fewestSamples || d.Busy < leastBusy*s.Wall || len(d.tracedAs) > 1 {
+	if d == nil || !d.Traced || s.Samples < threshold.FewSamples || d.Busy < threshold.Slight*s.Wall || len(d.tracedAs) > 1 {
 		return nil
 	}
 	traced := d.tracedAs[0]

@@ -1,10 +1,12 @@
 package measure
 
 import (
+	"slices"
 	"time"
 
 	"lull/analyze/internal/index"
 	"lull/analyze/internal/tally"
+	"lull/analyze/internal/threshold"
 	"lull/recording"
 )
 
@@ -91,3 +93,19 @@ func MainOp(s *Side, d *Disk) (main recording.Op) {
 
 // OpNames is indexed by recording.Op.
 var OpNames = [...]string{"read", "write", "flush", "other"}
+
+// LatencyBySlice returns the mean time in a disk of its main kind of request, for each slice of the first repeat that has enough.
+func LatencyBySlice(s *Side, d *Disk) (means []float64) {
+	for r, i := s.Repeats[0], 0; d != nil && i < r.Last-r.First; i++ {
+		var count, seconds float64
+		for _, like := range r.Run.Slices[r.First+i].Requests {
+			if slices.Contains(d.tracedAs, r.Run.Series[like.Device].Of) && like.Op == MainOp(s, d) {
+				count, seconds = count+float64(like.Count), seconds+like.Latency.Seconds()
+			}
+		}
+		if count >= threshold.FewSamples {
+			means = append(means, seconds/count)
+		}
+	}
+	return means
+}

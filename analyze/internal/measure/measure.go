@@ -65,6 +65,7 @@ func (m *Measurer) sides(timed requests.Role, works []*recording.Work, timeline 
 		}
 		average(s)
 		measureDisks(s)
+		m.measureObjects(s)
 		sides = append(sides, s)
 	}
 	chooseWork(sides...)
@@ -73,7 +74,6 @@ func (m *Measurer) sides(timed requests.Role, works []*recording.Work, timeline 
 		s.Overlap, s.Outsiders = overlap(s), outsiders(s)
 		s.Roots = roots.Group(s.Stacks, IsServer(s) && !s.Can.RequestTime, m.classifier)
 		m.measureRequests(s)
-		m.measureObjects(s)
 	}
 	return sides
 }

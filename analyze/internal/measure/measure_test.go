@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"lull/analyze/cause"
-	"lull/analyze/internal/scene"
 	"lull/recording"
+	"lull/test/scene"
 )
 
 func TestBothSidesShareOneMeasureOfWork(t *testing.T) {
@@ -58,5 +58,22 @@ func TestHiddenKernelNamesAreNoChangeOfCause(t *testing.T) {
 	diff := scene.Compare(t, scene.Reader{}.Scene(), scene.Reader{Bytes: 50 * scene.MiB, Wait: 50 * scene.MS, CPU: recording.UnknownFunction}.Scene())
 	if len(diff.Causes) != 2 || diff.Causes[0].Cause != cause.Read || !scene.Near(diff.Causes[0].Share, 1) {
 		t.Errorf("got %v", diff.Causes)
+	}
+}
+
+func TestMoreBytesForTheSameInputAreNoGain(t *testing.T) {
+	sorting := func(slices int, scratch uint64, buffer string) *scene.Scene {
+		s := scene.New(recording.TierEBPF)
+		sort := s.Thread("sort")
+		input := s.Object(recording.Object{Kind: recording.ObjectFile, Folder: "/data", Name: "lines"})
+		s.Play(slices, func() { sort.Runs(100*scene.MS, scene.InUser).Reads(40*scene.MiB/uint64(slices) + scratch) })
+		for i := range s.Run.Slices {
+			s.Run.Slices[i].Objects = recording.ObjectUse{Traced: 100 * scene.MS, Calls: []recording.Calls{{Object: input, Call: recording.CallRead, Count: 1, Bytes: 40 * scene.MiB / uint64(slices)}}}
+		}
+		s.Run.Command = []string{"sort", "-S", buffer}
+		return s
+	}
+	if diff := scene.Compare(t, sorting(5, 0, "1G"), sorting(10, 40*scene.MiB, "1M")); diff.Verdict != "slower" || diff.New.Work.Source != "run" {
+		t.Errorf("got %q", diff.Summary)
 	}
 }

@@ -1,9 +1,11 @@
 package measure
 
 import (
+	"cmp"
 	"slices"
 
 	"lull/analyze/cause"
+	"lull/analyze/internal/objects"
 	"lull/analyze/internal/selection"
 	"lull/analyze/internal/tally"
 	"lull/analyze/internal/threshold"
@@ -15,7 +17,6 @@ import (
 const (
 	fewSlices     = 3  // slices; in so few, starting up looks like steady work
 	mostOtherWait = 50 // times the wait for data; a walk through a tree waits far longer for metadata
-	fewestPieces  = 3  // slices with declared work; fewer say nothing of a window
 )
 
 // Work is the measure that throughput is counted in.
@@ -61,7 +62,7 @@ func (r *Repeat) countWork(streamed float64) {
 	throughout := r.Last-r.First > fewSlices && r.movingTime > r.Ledger.Wall*3/4
 	// Fewer bytes than starting up takes are work only if they are written, come from a disk or go on throughout.
 	fromDisk := r.Activity.DiskRead > asked/2 && r.CountedWait > r.UncountedWait
-	earnest := throughout || r.Activity.Written > asked/2 || fromDisk
+	earnest := (throughout || r.Activity.Written > asked/2 || fromDisk) && !r.mostlyOtherCalls()
 	significant := asked >= threshold.StartUpBytes || asked >= threshold.LeastBytes && earnest
 	// A walk through a tree fetches bytes too, but they are its cost and not its work.
 	uncounted := r.UncountedWait > max(r.CountedWait, r.otherWait/mostOtherWait) || r.CountedWait+r.otherWait == 0 && !significant
@@ -75,6 +76,19 @@ func (r *Repeat) countWork(streamed float64) {
 	default:
 		r.Preferred = SourceRun
 	}
+}
+
+// mostlyOtherCalls reports whether few of a command's system calls move bytes, as when it looks for files and prints a little.
+func (r *Repeat) mostlyOtherCalls() bool {
+	var all, transfers float64
+	for _, slice := range r.Run.Slices[r.First:r.Last] {
+		for _, c := range slice.Objects.System {
+			if all += float64(c.Count); transferCalls.MatchString(r.Run.Series[c.Name].Of) {
+				transfers += float64(c.Count)
+			}
+		}
+	}
+	return len(r.Run.Command) > 0 && transfers < threshold.Noticeable*all
 }
 
 // isBuild reports whether a command is many programs that mostly compute. The bytes that they move are then no measure of their work.
@@ -113,7 +127,7 @@ func declaredInPieces(s selection.Stretch, id recording.SeriesID) bool {
 			pieces++
 		}
 	}
-	return pieces >= fewestPieces
+	return pieces >= fewSlices
 }
 
 // chooseWork gives the sides the best measure of work that suits all their repeats.
@@ -137,7 +151,7 @@ func chooseWork(sides ...*Side) {
 			break
 		}
 	}
-	if len(sides) == 2 && source != SourceDeclared && source != SourceRequests && didMoreForOneJob(sides[0].Repeats[0], sides[1].Repeats[0], source) {
+	if len(sides) == 2 && source != SourceDeclared && source != SourceRequests && (didMoreForOneJob(sides[0], sides[1], source) || didMoreForOneJob(sides[1], sides[0], source)) {
 		source = SourceRun
 	}
 	for _, s := range sides {
@@ -150,11 +164,20 @@ func chooseWork(sides ...*Side) {
 	}
 }
 
-// didMoreForOneJob finds a command that took far longer the second time, and moved still more. Those bytes are its cost, and no gain.
-func didMoreForOneJob(base, next *Repeat, source string) bool {
-	longer := next.Ledger.Wall / base.Ledger.Wall
-	return len(base.Run.Command) > 0 && !base.Clipped && !next.Clipped && WithoutPaths(Command(base.Run)) == WithoutPaths(Command(next.Run)) &&
-		longer > threshold.FarLonger && next.Works[source].Amount > threshold.FarLonger*longer*base.Works[source].Amount
+// didMoreForOneJob finds a second run that moved far more for the same job. Those bytes are its cost, and no gain.
+// The job is the same if the command is, or if both read as much of the file that the first mostly read.
+func didMoreForOneJob(first, second *Side, source string) bool {
+	base, next := first.Repeats[0], second.Repeats[0]
+	longer, more := next.Ledger.Wall/base.Ledger.Wall, next.Works[source].Amount/base.Works[source].Amount
+	if len(base.Run.Command) == 0 || base.Clipped || next.Clipped {
+		return false
+	}
+	sameInput := slices.ContainsFunc(objects.Match(StoredObjects(first), StoredObjects(second)), func(pair [2]*objects.Object) bool {
+		read := func(o *objects.Object) float64 { return cmp.Or(o, &objects.Object{}).Sum(objects.Reads...).Bytes }
+		return read(pair[0]) > base.Works[source].Amount/2 && tally.Alike(read(pair[0]), read(pair[1]), threshold.Same)
+	})
+	sameCommand := WithoutPaths(Command(base.Run)) == WithoutPaths(Command(next.Run))
+	return sameInput && more > threshold.ClearlyMore || sameCommand && longer > threshold.ClearlyMore && more > threshold.ClearlyMore*longer
 }
 
 // turnsAreNoWork finds commands that did one job, by its bytes, in unlike numbers of turns, as a stream or a deeper pipeline does.

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"lull/analyze"
-	"lull/analyze/internal/scene"
 	"lull/recording"
+	"lull/test/scene"
 )
 
 const (

@@ -17,9 +17,6 @@ import (
 	"lull/recording"
 )
 
-// missedSigmas is by how many standard deviations samples must fall short for that not to be chance.
-const missedSigmas = 3
-
 // A Profile is what all processes of one name ran in a stretch. Its counts each sum to Samples.
 type Profile struct {
 	Samples float64
@@ -114,7 +111,7 @@ func (p *Profile) missedShare(period time.Duration) float64 {
 		return 0
 	}
 	expected := p.running / period.Seconds()
-	if missing := expected - p.Samples; missing > missedSigmas*math.Sqrt(expected) {
+	if missing := expected - p.Samples; missing > threshold.Sigmas*math.Sqrt(expected) {
 		return tally.Fraction(min(missing*period.Seconds(), p.sleeps*threshold.LongestSwitch), p.running)
 	}
 	return 0

@@ -4,8 +4,8 @@ import (
 	"testing"
 
 	"lull/analyze/cause"
-	"lull/analyze/internal/scene"
 	"lull/recording"
+	"lull/test/scene"
 )
 
 func TestTimeThatSamplesMissIsNotSpreadOverThem(t *testing.T) {

@@ -118,12 +118,21 @@ func (w *Walker) Chain(steps ...Step) *Chain {
 	var chain *Chain
 	for _, link := range c.links {
 		link.Before = chain
-		if chain = c.known[link]; chain == nil {
-			chain = new(link)
-			c.known[link] = chain
-		}
+		chain = c.intern(link)
 	}
 	return chain
+}
+
+// Behind extends a chain to a server that its last task calls, and whose CPU that waits for.
+func (w *Walker) Behind(chain *Chain, thread recording.ThreadID) *Chain {
+	return w.chains.intern(Chain{Task: w.Task(thread), Before: chain, Hop: HopSocket})
+}
+
+func (c *chains) intern(link Chain) *Chain {
+	if c.known[link] == nil {
+		c.known[link] = new(link)
+	}
+	return c.known[link]
 }
 
 func (w *Walker) hop(step Step) string {

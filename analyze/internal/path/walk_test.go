@@ -11,8 +11,8 @@ import (
 	"lull/analyze/classify"
 	"lull/analyze/internal/index"
 	"lull/analyze/internal/path"
-	"lull/analyze/internal/scene"
 	"lull/recording"
+	"lull/test/scene"
 )
 
 const slice = 100 * time.Millisecond

@@ -6,6 +6,8 @@ import (
 	"lull/analyze/cause"
 	"lull/analyze/internal/functions"
 	"lull/analyze/internal/ledger"
+	"lull/analyze/internal/threshold"
+	"lull/recording"
 )
 
 // mostFunctions bounds those of one root.
@@ -20,4 +22,12 @@ func (r *Root) leaders(other []*ledger.Stack, otherWork, work float64) []functio
 	rows, _ := functions.Compare(functions.Side{Stacks: other, Work: otherWork}, functions.Side{Stacks: r.stacks, Work: work}, candidates)
 	rows = slices.DeleteFunc(rows, func(row functions.Row) bool { return !row.Named || row.Share <= 0 })
 	return rows[:min(mostFunctions, len(rows))]
+}
+
+// Leader returns the function that has much of the root's CPU time. The kernel's ways in and out say no more than the cause does.
+func (r *Root) Leader() (first functions.Row, found bool) {
+	if len(r.Functions) == 0 || r.Functions[0].Share < threshold.Clear || r.classifier.IsWrapper(recording.Frame{Function: r.Functions[0].Name, Kernel: r.Cause != cause.User}) {
+		return first, false
+	}
+	return r.Functions[0], true
 }

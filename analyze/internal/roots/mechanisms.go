@@ -2,6 +2,7 @@ package roots
 
 import (
 	"slices"
+	"strings"
 	"sync"
 
 	"lull/analyze/cause"
@@ -97,49 +98,65 @@ func InclusiveOf(stacks []*ledger.Stack, weight float64) Inclusive {
 const parted = 3
 
 // findFrame returns the function that best tells a root's growth from the rest, or "". It goes inward for as long as one
-// callee holds most of the growth, and prefers the frame at which the two sides part. In a single run, all time is growth.
+// callee holds most of the growth, and prefers the frames at which the two sides part. In a single run, all time is growth.
 // now and same are the costs of the root on both sides, and before those of the whole cheaper side.
 func (r *Root) findFrame(now, same, before Inclusive, growth float64) (frame string) {
-	holds := func(f recording.Frame) bool {
-		return now[f.Function]-same[f.Function] > growth/2 && f.Function != recording.UnknownFunction && !r.classifier.IsWrapper(f)
+	held := func(s segment) []recording.Frame {
+		// A task that a limit or a neighbour holds up is struck anywhere. Only one that waits for it is where it is for a reason.
+		if r.Cause != cause.Quota && slices.Contains(ownCulprit, r.Cause) && !s.lock {
+			return nil
+		}
+		return slices.DeleteFunc(slices.Clone(s.frames), func(f recording.Frame) bool {
+			return now[f.Function]-same[f.Function] <= growth/2 || f.Function == recording.UnknownFunction ||
+				r.classifier.IsWrapper(f) && (s.waiting || !strings.HasPrefix(f.Function, "runtime.")) // what Go's runtime runs is work
+		})
 	}
-	var widest *ledger.Stack
-	most := 0
+	var widest [][]recording.Frame
+	var most, seconds float64
 	for _, stack := range r.stacks {
-		count := 0
+		var parts [][]recording.Frame
+		count := 0.0
 		for _, s := range segments(stack) {
-			for _, f := range s.frames {
-				if holds(f) {
-					count++
-				}
-			}
+			parts = append(parts, held(s))
+			count += float64(len(parts[len(parts)-1]))
 		}
-		if count > most || count == most && count > 0 && stack.Seconds > widest.Seconds {
-			widest, most = stack, count
+		if count > most || count == most && stack.Seconds > seconds {
+			widest, most, seconds = parts, count, stack.Seconds
 		}
-	}
-	if widest == nil {
-		return ""
 	}
 	sharpest := float64(parted)
-	for _, s := range segments(widest) {
-		held := slices.DeleteFunc(slices.Clone(s.frames), func(f recording.Frame) bool { return !holds(f) })
-		for i, f := range held {
-			if frame == "" {
-				frame = f.Function
+	for _, frames := range widest {
+		for i, f := range frames {
+			rise := 0.0
+			if i+1 < len(frames) && before[frames[i+1].Function] > 0 {
+				// The cheaper side has few samples, so it is never taken to have had none in a callee.
+				caller := frames[i+1].Function
+				rise = min(1, now[f.Function]/now[caller]) / (before[f.Function]/before[caller] + threshold.Noticeable/2)
 			}
-			if i+1 == len(held) || before[held[i+1].Function] == 0 {
-				continue
-			}
-			// The cheaper side has few samples, so it is never taken to have had none in a callee.
-			caller := held[i+1].Function
-			had := before[f.Function]/before[caller] + threshold.Noticeable/2
-			if rise := min(1, now[f.Function]/now[caller]) / had; rise > sharpest {
-				frame, sharpest = f.Function, rise
+			if frame == "" || rise > sharpest {
+				frame, sharpest = r.telling(frames, i, before), max(rise, sharpest)
 			}
 		}
 	}
 	return frame
+}
+
+// telling goes inward from one of some frames as far as the cheaper side did not come there by other ways. If that is within a sync
+// which the kernel itself asked for, it goes out to the function that did.
+func (r *Root) telling(frames []recording.Frame, at int, before Inclusive) string {
+	for entry := before[frames[at].Function]; at > 0 && before[frames[at-1].Function] <= entry; {
+		at--
+	}
+	for i, f := range slices.Backward(frames[at:]) {
+		if r.classifier.InSync([]recording.Frame{f}) && at+i+1 < len(frames) && frames[at+i+1].Kernel {
+			at += i + 1
+			break
+		}
+	}
+	if classify.IsDispatcher(frames[at]) {
+		return ""
+	}
+	return frames[at].Function
 }
 
 // Frame returns the function that names the root's mechanism, or "".
@@ -147,7 +164,7 @@ func (r *Root) Frame() string {
 	if k := r.Known(); k.Mechanism != nil && !k.Waiter {
 		return k.Frame
 	}
-	if r.ForWork || r.Beyond != 0 || slices.Contains(ownCulprit, r.Cause) || r.frame == nil {
+	if r.ForWork || r.Beyond != 0 || r.frame == nil {
 		return ""
 	}
 	return r.frame()

@@ -21,6 +21,7 @@ import (
 	"lull/analyze/internal/path"
 	"lull/analyze/internal/tally"
 	"lull/analyze/internal/threshold"
+	"lull/analyze/stats"
 	"lull/recording"
 )
 
@@ -359,4 +360,21 @@ func partOfSync(end *ledger.End, classifier *classify.Classifier) bool {
 		}
 	}
 	return classifier.InSync(end.Call)
+}
+
+// finish marks the stacks with their roots. It tells how far each root may be off by how much its share differs among the batches of windows.
+func finish(all []*Root) []*Root {
+	var whole ledger.Batches
+	for _, root := range all {
+		whole.Add(&root.batches, 1)
+		for _, part := range root.Parts() {
+			for _, stack := range part.stacks {
+				stack.Root = root.Key
+			}
+		}
+	}
+	for _, root := range all {
+		root.Margin = stats.PartMargin(root.batches[:], whole[:])
+	}
+	return all
 }

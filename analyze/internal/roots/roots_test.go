@@ -11,8 +11,8 @@ import (
 	"lull/analyze"
 	"lull/analyze/cause"
 	"lull/analyze/internal/roots"
-	"lull/analyze/internal/scene"
 	"lull/recording"
+	"lull/test/scene"
 )
 
 const (

@@ -7,8 +7,8 @@ import (
 
 	"lull/analyze"
 	"lull/analyze/cause"
-	"lull/analyze/internal/scene"
 	"lull/recording"
+	"lull/test/scene"
 )
 
 // twoPhases copies for half a second, and then moves some bytes a slice while it mostly waits.

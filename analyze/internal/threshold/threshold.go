@@ -4,10 +4,11 @@ package threshold
 
 // Shares of the wall time, or of a change.
 const (
+	Slight     = 0.02 // less changes no figure that is shown
 	Noticeable = 0.1  // worth a line: less would not change what anyone does next
 	Clear      = 0.2  // enough to name a culprit, being twice what noise makes noticeable
 	Large      = 0.3  // enough to call the workload bound by it
-	CPUBound   = 0.85 // on a CPU so much that no wait matters
+	Full       = 0.85 // of a CPU, a disk or a limit: so much that it sets the pace
 )
 
 // Amounts, in bytes.
@@ -17,8 +18,18 @@ const (
 	Sizeable     = 8 << 20  // stands out from starting up and from the machine's background writes
 )
 
-// FarLonger is how many times as long a run takes that is slower beyond any noise.
-const FarLonger = 1.5
+// How many times one amount is another.
+const (
+	Same        = 1.15 // within it, a count or a time has not changed
+	Drift       = 1.3  // what a CPU's clock, its caches and a shared host make of the same work
+	ClearlyMore = 1.5  // beyond any noise
+)
+
+// Sigmas is the number of standard deviations from which a difference is not chance.
+const Sigmas = 3
+
+// FewEvents is the number of system calls or faults that starting up may make, and FewSamples the number below which a mean is one's.
+const FewEvents, FewSamples = 1000, 5
 
 // FewRequests is the number of requests below which means say little.
 const FewRequests = 50

@@ -131,7 +131,7 @@ func whyUnclear(c *compare.Comparison) string {
 	case c.Interval != nil:
 		return fmt.Sprintf("The runs scatter too much to tell; about %s runs a side would.", units.Number(float64(c.RunsNeeded)))
 	case c.Drift:
-		return "No count, setting, chain or object changed, so the machine's own speed may have moved."
+		return drift(c)
 	case runs == 1 && len(c.Base.Repeats)+len(c.Next.Repeats) > 2:
 		return fmt.Sprintf("One side has one run, and the other's scatter too much to tell; record %d or more of each.", c.RunsNeeded)
 	case runs == 1 && math.Abs(c.ThroughputChange) >= threshold.LoneNoise:
@@ -140,4 +140,16 @@ func whyUnclear(c *compare.Comparison) string {
 		return fmt.Sprintf("One run a side cannot tell so small a change from noise; record %d or more.", c.RunsNeeded)
 	}
 	return fmt.Sprintf("%d runs a side are too few to tell; record %d or more.", runs, c.RunsNeeded)
+}
+
+// drift says what was measured of a change that the machine's own speed may have made.
+func drift(c *compare.Comparison) string {
+	_, slow := c.Ordered()
+	before, after := measure.ComparableDisk(c.Base, slow.MainDisk), measure.ComparableDisk(c.Next, slow.MainDisk)
+	if before == nil || after == nil || c.ShareOf(measure.DiskCauses...) < threshold.Large {
+		return "No count, setting, chain or object changed, so the machine's own speed may have moved."
+	}
+	op := measure.MainOp(c.Next, after)
+	return fmt.Sprintf("A %s on %s took %s -> %s with the same counts and settings, but the runs are too short or uneven to show that this lasts. The disk may only have drifted.",
+		measure.OpNames[op], after.Label(), units.Seconds(measure.LatencyOf(c.Base, before, op).Mean()), units.Seconds(measure.LatencyOf(c.Next, after, op).Mean()))
 }

@@ -15,11 +15,6 @@ import (
 	"lull/recording"
 )
 
-const (
-	sameAmount = 1.1  // times; amounts or lengths within it are the same job's
-	rounding   = 1.05 // times the elapsed time, which CPU time reaches by rounding alone
-)
-
 // Notes says how precise a side's figures are, and what they cannot show.
 func Notes(s *measure.Side) []string { return append(runNotes(s), importedNotes(s)...) }
 
@@ -56,7 +51,7 @@ func DiffNotes(c *compare.Comparison) (notes []string) {
 		notes = append(notes, "With one run on each side, the noise is unknown. Repeats (--repeat, lull ab) measure it.")
 	}
 	base, next := c.Base.Work, c.Next.Work
-	if base.Source != measure.SourceDeclared && !tally.Alike(base.Amount, next.Amount, sameAmount) && !tally.Alike(c.Base.Wall, c.Next.Wall, sameAmount) &&
+	if base.Source != measure.SourceDeclared && !tally.Alike(base.Amount, next.Amount, threshold.Same) && !tally.Alike(c.Base.Wall, c.Next.Wall, threshold.Same) &&
 		len(c.Next.Run.Command) > 0 && !c.Next.Repeats[0].Clipped {
 		notes = append(notes, fmt.Sprintf("The sides moved different amounts, %s and %s. If they did the same job, compare them with --work 1ops.",
 			units.Amount(base.Amount, base.Unit), units.Amount(next.Amount, next.Unit)))
@@ -103,7 +98,7 @@ func importedNotes(s *measure.Side) (notes []string) {
 	for _, r := range s.Repeats {
 		phases := selection.Measurements(r.Stretch)
 		for _, phase := range phases {
-			if phase.Usage != nil && phase.Usage.Total().Seconds() > rounding*(phase.End-phase.Start).Seconds() {
+			if phase.Usage != nil && phase.Usage.Total().Seconds() > (1+threshold.DefaultMargin)*(phase.End-phase.Start).Seconds() {
 				notes = tally.AppendNew(notes, "The CPU time passes the elapsed time, so several threads ran at once, and their waits do not show.")
 			}
 		}

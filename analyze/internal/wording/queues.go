@@ -10,6 +10,7 @@ import (
 	"lull/analyze/internal/requests"
 	"lull/analyze/internal/roots"
 	"lull/analyze/internal/tally"
+	"lull/analyze/internal/threshold"
 	"lull/internal/text/units"
 )
 
@@ -43,7 +44,7 @@ func queue(r, before rootOf) string {
 	size, what := servers(r.Root, r.side)
 	text := map[path.Queue]string{
 		path.QueueToAccept: " queue to be accepted by its " + what, path.QueueToRead: " queue to be read by its " + what, path.QueueInside: " queue inside it for its " + what,
-		path.QueueForLock: " queue for a lock", path.QueueForSignal: " wait for another of its processes, as for one that holds a lock",
+		path.QueueForLock: " queue for a lock", path.QueueForSignal: " wait for another of its processes, as for a lock",
 	}[r.Queue.Queue]
 	who := map[bool]string{true: "it is", false: "they are"}[size == 1]
 	if r.Queue.Queue >= path.QueueForLock {
@@ -55,7 +56,7 @@ func queue(r, before rootOf) string {
 			seconds = before.Seconds
 		}
 		text += " (was " + tenths(before.side.QueueLength(seconds))
-		if earlier, _ := servers(r.Root, before.side); min(earlier, size) > 0 && !tally.Alike(float64(earlier), float64(size), clearlyMore) {
+		if earlier, _ := servers(r.Root, before.side); min(earlier, size) > 0 && !tally.Alike(float64(earlier), float64(size), threshold.ClearlyMore) {
 			text += ", with " + units.Number(float64(earlier))
 		}
 		text += ")"
@@ -131,9 +132,9 @@ func beyond(s *measure.Side, r *roots.Root) string {
 	case path.BeyondPool:
 		return "without a call open, as when clients hold them between calls"
 	case path.BeyondTimer:
-		return "waiting for a timer" + callFigure(s, r)
+		return "waiting for a timer"
 	case path.BeyondParked:
-		return "idle with requests unanswered, and nothing shows what they wait for" + callFigure(s, r)
+		return "idle with requests unanswered, and nothing shows what they wait for"
 	}
 	if program.Drops == 0 {
 		return "waiting to connect to " + peer + ", whose listen queue overflows"
@@ -142,10 +143,10 @@ func beyond(s *measure.Side, r *roots.Root) string {
 		units.Number(float64(program.Backlog)), tenths(program.Drops/s.LastWall()), units.Seconds(requests.RetryTime.Seconds()))
 }
 
-// callFigure gives the time of the last call on a root's paths.
+// callFigure gives the time of the last call on a root's paths, unless those end in the call, whose figures beyond gives.
 func callFigure(s *measure.Side, r *roots.Root) string {
 	call, _ := roots.Most(r, r.Servers)
-	if calls := s.Program(call.Caller).Calls[call.Server]; calls != nil && calls.Count > 0 {
+	if calls := s.Program(call.Caller).Calls[call.Server]; calls != nil && calls.Count > 0 && (r.Beyond == 0 || r.Beyond >= path.BeyondTimer) {
 		return "; a call to " + string(call.Server.Name) + " takes " + units.Seconds(calls.Seconds/calls.Count)
 	}
 	return ""

@@ -16,12 +16,8 @@ import (
 	"lull/recording"
 )
 
-const (
-	// A figure counts as changed from clearlyMore times on.
-	clearlyMore = 1.5
-	// leastCPU is the CPU time, in seconds, below which a ratio is noise.
-	leastCPU = 0.05
-)
+// leastCPU is the CPU time, in seconds, below which a ratio is noise.
+const leastCPU = 0.05
 
 const unseenRequests = "Each reply on a connection counts as one request, which miscounts pipelined and multiplexed protocols and makes a long poll look slow. " +
 	"If that misleads, give the work with --work."
@@ -92,7 +88,7 @@ func latencyVerdict(c *compare.Comparison) []string {
 		lines = append(lines, "So the load rose too, which may be why.")
 	}
 	before, after := base.Latencies.Quantile(0.99).Seconds(), next.Latencies.Quantile(0.99).Seconds()
-	if c.Verdict == compare.Slower && before > 0 && after/before >= clearlyMore*(1+c.CostChange) {
+	if c.Verdict == compare.Slower && before > 0 && after/before >= threshold.ClearlyMore*(1+c.CostChange) {
 		lines = append(lines, "The 99th percentile went from "+units.Seconds(before)+" to "+units.Seconds(after)+".")
 	}
 	return append(lines, unanswered(c.Next)...)
@@ -104,7 +100,7 @@ func atSameRate(c *compare.Comparison) []string {
 		return nil
 	}
 	before, after := c.Base.Running/c.Base.Work.Amount, c.Next.Running/c.Next.Work.Amount
-	if max(c.Base.Running, c.Next.Running) < leastCPU || before == 0 || after == 0 || tally.Alike(before, after, clearlyMore) {
+	if max(c.Base.Running, c.Next.Running) < leastCPU || before == 0 || after == 0 || tally.Alike(before, after, threshold.ClearlyMore) {
 		return nil
 	}
 	scale, each := 1.0, strings.TrimSuffix(c.Next.Work.Unit, "s")

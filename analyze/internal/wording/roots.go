@@ -24,8 +24,6 @@ const (
 	maxRootText = 400
 	mostTasks   = 6
 	maxName     = 48
-	// leadingShare is the part of a root from which a function is named.
-	leadingShare = 0.25
 )
 
 // Root says who spent a root's time, and on what.
@@ -33,7 +31,7 @@ func Root(s *measure.Side, r *roots.Root) string {
 	return rootText(rootOf{r, s}, rootOf{}, r.Key == s.Roots[0].Key)
 }
 
-// rootText gives a count with the first root only, since most counts bear on several.
+// rootText gives the figures with the first root only, since most bear on several.
 func rootText(r, before rootOf, first bool) string {
 	text := activity(r.side, r.Root)
 	if r.Queue != nil {
@@ -42,7 +40,7 @@ func rootText(r, before rootOf, first bool) string {
 		text = chain(r.Root) + ": " + text
 	}
 	if first {
-		text += count(r, before)
+		text += callFigure(r.side, r.Parts()[0]) + count(r, before)
 	}
 	return plain.Shorten(text, maxRootText)
 }
@@ -111,16 +109,16 @@ func activity(s *measure.Side, r *roots.Root) string {
 	case r.Cause == cause.Quota:
 		text += "; in most of what it runs, " + known.Says
 	case known.Waiter:
-		return behindLock(r) + text + caller(r) + callFigure(s, r) + "; " + known.Says
+		return behindLock(r) + text + caller(r) + "; " + known.Says
 	case known.When == "waiting" && slices.Contains([]cause.Cause{cause.Unknown, cause.Sleep, cause.Lock}, r.Cause):
 		text = "waiting: " + known.Says
 	default:
 		text += ": " + known.Says
 	}
-	if r.Crowded >= leadingShare*r.Part {
-		return behindLock(r) + text + caller(r) + "; " + units.Percent(r.Crowded/r.Part) + " of that is waiting for a CPU behind the same work" + callFigure(s, r)
+	if r.Crowded >= threshold.Clear*r.Part {
+		return behindLock(r) + text + caller(r) + "; " + units.Percent(r.Crowded/r.Part) + " of that is waiting for a CPU behind the same work"
 	}
-	return behindLock(r) + text + caller(r) + callFigure(s, r)
+	return behindLock(r) + text + caller(r)
 }
 
 // state tells of the cause at a root's end, and of what is known about it.
@@ -128,6 +126,9 @@ func state(s *measure.Side, r *roots.Root) string {
 	text := r.Cause.Meaning()
 	if r.Cause == cause.CPUOther && s.Can.Live && !s.Can.KernelStacks {
 		text = "running in the kernel, which this recording cannot split"
+	}
+	if call, _ := roots.Most(r, r.Calls); r.Cause == cause.Sleep && call == "futex" {
+		text = "waiting for a lock or condition until that times out"
 	}
 	if o := measure.Outsider(s, r.Program().Name); o != nil && r.Outside() {
 		s = o
@@ -153,8 +154,7 @@ func state(s *measure.Side, r *roots.Root) string {
 	if name, cpu, share := measure.BusiestSoftIRQ(s); name != "" && (r.Cause == cause.IRQ || strings.HasSuffix(text, "ksoftirqd/"+cpu)) {
 		text += ": the " + name + " softirq takes " + units.Percent(min(share, 1)) + " of CPU " + cpu
 	}
-	if len(r.Functions) > 0 && r.Functions[0].Share >= leadingShare {
-		first := r.Functions[0]
+	if first, found := r.Leader(); found {
 		if text += ", led by " + plain.Shorten(first.Name, maxName); first.Caller != "" && r.Cause == cause.User {
 			text += " through " + plain.Shorten(first.Caller, maxName)
 		}
@@ -206,8 +206,8 @@ func caller(r *roots.Root) string {
 		words = append(words, fmt.Sprintf("in process %d, %q", process.PID, process.Title))
 	}
 	text := strings.Join(words, " ")
-	led := len(r.Functions) > 0 && r.Functions[0].Share >= leadingShare
-	if frame := r.Frame(); frame != "" && !strings.HasSuffix(text, "from "+frame) && (!led || r.Functions[0].Name != frame) {
+	leader, _ := r.Leader()
+	if frame := r.Frame(); frame != "" && !strings.HasSuffix(text, "from "+frame) && frame != leader.Name && (frame != leader.Caller || r.Cause != cause.User) {
 		text = strings.TrimPrefix(text+", at "+plain.Shorten(frame, maxName), ", ")
 	}
 	if text == "" {
@@ -258,19 +258,16 @@ func pathNotes(s *measure.Side) []string {
 		}
 	}
 	switch {
-	case lost >= leastLost:
+	case lost >= threshold.DefaultMargin:
 		return []string{"For " + units.Percent(lost) + " of the time the path is lost. Lull watches another program only once it has been woken by the workload or has ended a wait, and events may be dropped under load."}
 	case s.Can.RequestTime && !s.Repeats[0].Ledger.OfRequests:
 		return []string{"This recording has the number of requests and not what each waited for, so the roots are of the time that the server's threads were busy. A request that was queued or stuck is in none."}
 	case measure.IsServer(s) && !s.Can.Wakers:
 		return []string{"This tier cannot count a server's requests or follow them, so the roots are of its threads' time. A request that is queued or parked is in none. The ebpf tier has them."}
-	case s.Can.Live && !s.Can.Ticks && unfollowed >= leastLost:
+	case s.Can.Live && !s.Can.Ticks && unfollowed >= threshold.DefaultMargin:
 		return []string{"Each root is one task long here. A new recording in the ebpf tier follows waits into the programs and kernel threads that end them."}
 	}
 	return nil
 }
-
-// leastLost is the share of the time from which an unseen path is worth a note.
-const leastLost = 0.05
 
 var followable = []cause.Cause{cause.Network, cause.Pipe, cause.FUSE, cause.Lock, cause.Sync, cause.Write, cause.Unknown}

@@ -7,9 +7,9 @@ import (
 	"testing"
 
 	"lull/analyze"
-	"lull/analyze/internal/scene"
 	"lull/internal/importer"
 	"lull/recording"
+	"lull/test/scene"
 )
 
 const (

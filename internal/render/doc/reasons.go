@@ -9,6 +9,7 @@ import (
 
 	"lull/analyze"
 	"lull/internal/text/plain"
+	"lull/internal/text/shell"
 	"lull/internal/text/units"
 )
 
@@ -30,7 +31,7 @@ func Reasons(findings []analyze.Finding, checks []analyze.Check, changes []analy
 	}
 	for _, finding := range findings {
 		// What Lull itself cost is stated with the tier.
-		if !finding.RestatesRoot() && (finding.ID != "profiler-overhead" || finding.Try != "") {
+		if !finding.Aside && (finding.ID != "profiler-overhead" || finding.Try != "") {
 			why = appendText(why, finding.Text)
 		}
 		if try = appendText(try, finding.Try); finding.TryIsCommand() {
@@ -135,10 +136,14 @@ func differingWords(base, next string) (string, string) {
 	}
 	a, b := strings.Split(base, separator), strings.Split(next, separator)
 	var before, after string
-	for len(a) > 0 && len(b) > 0 && a[0] == b[0] {
+	// Scratch folders differ from run to run, and would hide the word that matters.
+	alike := func(x, y string) bool {
+		return shell.Folder.ReplaceAllString(x, "/") == shell.Folder.ReplaceAllString(y, "/")
+	}
+	for len(a) > 0 && len(b) > 0 && alike(a[0], b[0]) {
 		a, b, before = a[1:], b[1:], "… "
 	}
-	for len(a) > 0 && len(b) > 0 && a[len(a)-1] == b[len(b)-1] {
+	for len(a) > 0 && len(b) > 0 && alike(a[len(a)-1], b[len(b)-1]) {
 		a, b, after = a[:len(a)-1], b[:len(b)-1], " …"
 	}
 	write := func(words []string) string {

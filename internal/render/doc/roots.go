@@ -31,6 +31,10 @@ func Roots(roots []analyze.Root, tier recording.Tier, detail Detail) (sections [
 			break
 		}
 		text := root.Text
+		// A queue's text tells what it waits behind, which is mostly what the next root is.
+		if first := roots[0]; first.Queued > 0 && root.Queued == 0 && slices.Equal(root.Chain, first.Chain) && root.Cause == first.Cause && root.Mechanism == first.Mechanism {
+			text = "the same, for the requests that are being served"
+		}
 		if i := root.Interval; i != nil && i.High-root.Share >= minRoot/2 {
 			text += " [" + units.Percent(max(0, i.Low/max(1, whole))) + " to " + units.Percent(min(1, i.High/max(1, whole))) + "]"
 		}
