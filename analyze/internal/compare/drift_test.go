@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"lull/analyze"
-	"lull/analyze/internal/scene"
 	"lull/recording"
+	"lull/test/scene"
 )
 
 // fromDisk reads 40 MiB in some slices, and waits for the disk for most of each.
@@ -37,13 +37,15 @@ func TestOneRunASideNeedsMoreThanDrift(t *testing.T) {
 		base, next *scene.Scene
 		want       string
 	}{
-		"the disk is a little slower":  {fromDisk(10, 320), fromDisk(16, 320), analyze.Unclear},
-		"the disk is far slower":       {fromDisk(10, 320), fromDisk(40, 320), analyze.Slower},
-		"a count changed":              {fromDisk(10, 320), fromDisk(16, 3200), analyze.Slower},
-		"a setting changed":            {fromDisk(10, 320).Set("disk", "scheduler", "none"), fromDisk(16, 320).Set("disk", "scheduler", "bfq"), analyze.Slower},
-		"fresh pages cost more":        {allocating(100), allocating(30), analyze.Unclear},
-		"steady runs":                  {jittery(100, 0), jittery(65, 0), analyze.Slower},
-		"runs that scatter in between": {jittery(100, 30), jittery(65, 20), analyze.Unclear},
+		"the disk is slower for a moment": {fromDisk(2, 320), fromDisk(3, 320), analyze.Unclear},
+		"the disk is slower throughout":   {fromDisk(10, 320), fromDisk(16, 320), analyze.Slower},
+		"the disk is a little slower":     {fromDisk(10, 320), fromDisk(12, 360), analyze.Unclear},
+		"the disk is far slower":          {fromDisk(10, 320), fromDisk(40, 320), analyze.Slower},
+		"a count changed":                 {fromDisk(10, 320), fromDisk(16, 3200), analyze.Slower},
+		"a setting changed":               {fromDisk(10, 320).Set("disk", "scheduler", "none"), fromDisk(16, 320).Set("disk", "scheduler", "bfq"), analyze.Slower},
+		"fresh pages cost more":           {allocating(100), allocating(30), analyze.Unclear},
+		"steady runs":                     {jittery(100, 0), jittery(65, 0), analyze.Slower},
+		"runs that scatter in between":    {jittery(100, 30), jittery(65, 20), analyze.Unclear},
 	} {
 		diff := scene.Compare(t, c.base, c.next)
 		settles := slices.ContainsFunc(diff.Findings, func(f analyze.Finding) bool { return f.Try == "lull ab --base job --new job" })
