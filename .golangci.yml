@@ -56,7 +56,7 @@ linters:
         # These make a recording of something else.
         recording-filters:
           list-mode: lax
-          files: ["${base-path}/internal/importer/**", "${base-path}/internal/redact/**", "!**/importertest/**", "!$test"]
+          files: ["${base-path}/internal/importer/**", "${base-path}/internal/join/**", "${base-path}/internal/redact/**", "!**/importertest/**", "!$test"]
           allow: [lull/recording, lull/internal/text/, lull/analyze/cause, lull/analyze/classify, lull/internal/fact, lull/internal/importer, lull/internal/redact]
           deny:
             - {pkg: lull/, desc: against the flow of data}

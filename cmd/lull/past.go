@@ -24,6 +24,7 @@ type pastFlags struct {
 	length            lengthFlag
 	stateDir          string
 	container, target string
+	peers             peerFlags
 }
 
 // registerWindow adds the flags that say how long a window is, and where it is read.
@@ -44,6 +45,7 @@ func (f *pastFlags) register(cmd *cobra.Command, twoSides bool) {
 	}
 	flags.StringVar(&f.container, "container", "", "in the history, take only the container with this `NAME` or id")
 	flags.StringVar(&f.target, "target", "", "in the history, take only the daemon's cgroup, unit or container target with this `NAME`")
+	f.peers.register(cmd)
 }
 
 func (f *pastFlags) given() bool { return f.base != momentFlag{} || f.next != momentFlag{} }
@@ -56,7 +58,7 @@ func (f *pastFlags) orFiles(most int) cobra.PositionalArgs {
 		} else if f.given() {
 			return nil
 		}
-		for _, name := range []string{"for", "state-dir", "container", "target"} {
+		for _, name := range []string{"for", "state-dir", "container", "target", "peer", "peer-token", "peer-ca", "peer-name", "peer-timeout"} {
 			if cmd.Flags().Changed(name) {
 				return fmt.Errorf("--%s is for the daemon's history, so give a time too; usage: %s", name, cmd.UseLine())
 			}
@@ -77,6 +79,10 @@ func (f *pastFlags) load(con *console, input *inputFlags, paths []string, compar
 	if err != nil {
 		return nil, err
 	}
+	peers, err := f.peers.open()
+	if err != nil {
+		return nil, err
+	}
 	history, err := live.Stored(f.stateDir)
 	if err != nil {
 		return nil, err
@@ -90,7 +96,7 @@ func (f *pastFlags) load(con *console, input *inputFlags, paths []string, compar
 			return nil, err
 		}
 	}
-	if input.redact {
+	if f.peers.join(con, peers, slices.Compact([]*recording.Recording{in.base, in.next})); input.redact {
 		in.redact()
 	}
 	return in, nil

@@ -25,7 +25,9 @@ func (s *scrubber) everyName(value reflect.Value) {
 		}
 	case reflect.Struct:
 		for i := range value.NumField() {
-			if value.Type().Field(i).IsExported() {
+			if field := value.Type().Field(i); field.Name == "Host" && field.Type == reflect.TypeFor[recording.Name]() {
+				value.Field(i).SetString(s.alias("host", value.Field(i).String()))
+			} else if field.IsExported() {
 				s.everyName(value.Field(i))
 			}
 		}

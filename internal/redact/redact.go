@@ -82,6 +82,13 @@ func (s *scrubber) info(info *recording.Info, renamed map[string]string) {
 	s.surroundings(info.Settings, info.Limits)
 	for _, outsider := range info.Outsiders {
 		s.surroundings(outsider.Settings, outsider.Limits)
+		for i := range outsider.Devices {
+			device := &outsider.Devices[i]
+			device.Name = s.disk(device.Name)
+			for n, name := range device.Lower {
+				device.Lower[n] = s.disk(name)
+			}
+		}
 	}
 }
 
@@ -91,16 +98,17 @@ func (s *scrubber) surroundings(settings []recording.Setting, limits []recording
 		if setting.Value = s.text(setting.Value); setting.Scope == "process" {
 			setting.Owner = s.task(setting.Owner)
 		} else {
-			setting.Owner = s.text(setting.Owner)
+			setting.Owner = s.onHost(setting.Owner, s.text)
 		}
-		if dir, file := path.Split(setting.Path); file == setting.Name && !public(setting.Path) {
-			setting.Path = s.path(dir) + file
-		} else {
-			setting.Path = s.path(setting.Path)
-		}
+		setting.Path = s.onHost(setting.Path, func(whole string) string {
+			if dir, file := path.Split(whole); file == setting.Name && !public(whole) {
+				return s.path(dir) + file
+			}
+			return s.path(whole)
+		})
 	}
 	for i := range limits {
-		limits[i].Group = s.path(limits[i].Group)
+		limits[i].Group, limits[i].Device = s.onHost(limits[i].Group, s.path), s.disk(limits[i].Device)
 	}
 }
 
@@ -141,12 +149,14 @@ func (s *scrubber) series(run *recording.Run) {
 			series.Of = s.unit(series.Of)
 		case recording.GroupReadBytes, recording.GroupWriteBytes, recording.GroupReads, recording.GroupWrites:
 			if at >= 0 {
-				series.Of = s.path(series.Of[:at]) + series.Of[at:]
+				series.Of = s.onHost(series.Of[:at], s.path) + "@" + s.disk(series.Of[at+1:])
 				continue
 			}
 		}
 		if strings.HasPrefix(series.Name, "cgroup.") {
-			series.Of = s.path(series.Of)
+			series.Of = s.onHost(series.Of, s.path)
+		} else if strings.HasPrefix(series.Name, "disk.") {
+			series.Of = s.disk(series.Of)
 		}
 	}
 }

@@ -60,8 +60,14 @@ func (s *scrubber) alias(kind, value string) string {
 
 // learn notes the names that may turn up in other text.
 func (s *scrubber) learn(run *recording.Run) {
-	short, _, _ := strings.Cut(run.Host, ".")
-	s.names[run.Host], s.names[short] = "host", "host"
+	hosts := map[string]bool{run.Host: true}
+	for i := range run.Threads {
+		hosts[string(run.Threads[i].Host)] = true
+	}
+	for host := range hosts {
+		short, _, _ := strings.Cut(host, ".")
+		s.names[host], s.names[short] = "host", "host"
+	}
 	delete(s.names, "")
 	texts := append([]string{run.Target}, run.Command...)
 	for _, frame := range run.Frames {
@@ -93,6 +99,19 @@ func (s *scrubber) learn(run *recording.Run) {
 	if run.Tier == recording.TierImported && run.Target != "" {
 		s.arguments[run.Target] = "input"
 	}
+}
+
+// onHost scrubs a name that may start with a machine's, as those of a joined machine's disks and cgroups do: "db1:sda".
+func (s *scrubber) onHost(name string, scrub func(string) string) string {
+	if host, rest, found := strings.Cut(name, ":"); found && s.names[host] == "host" {
+		return s.alias("host", host) + ":" + scrub(rest)
+	}
+	return scrub(name)
+}
+
+// disk keeps the kernel's name for one.
+func (s *scrubber) disk(name string) string {
+	return s.onHost(name, func(name string) string { return name })
 }
 
 func public(path string) bool { return publicPath.MatchString(path) }

@@ -1,4 +1,4 @@
-// Package client talks to a daemon through its Unix socket.
+// Package client talks to a daemon through its Unix socket, or to a peer over TCP.
 package client
 
 import (
@@ -17,17 +17,21 @@ import (
 	"lull/internal/daemon/api"
 )
 
-const pollEvery = 200 * time.Millisecond
+const (
+	pollEvery      = 200 * time.Millisecond
+	longestRefusal = 64 << 10 // bytes
+)
 
 // A Client returns the daemon's refusals as [*api.Error].
 type Client struct {
-	socket string
-	http   http.Client
+	// A peer has a token and no socket.
+	socket, base, token string
+	http                http.Client
 }
 
 // New returns a client that connects when it is first used.
 func New(socket string) *Client {
-	return &Client{socket, http.Client{Transport: &http.Transport{
+	return &Client{socket: socket, base: "http://lull", http: http.Client{Transport: &http.Transport{
 		DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
 			return new(net.Dialer).DialContext(ctx, "unix", socket)
 		},
@@ -48,30 +52,44 @@ func Path(parts ...string) string {
 
 // Open sends a request, with a JSON body unless that is nil, and returns the reply's body.
 func (c *Client) Open(ctx context.Context, method, path string, body any) (io.ReadCloser, error) {
+	response, err := c.send(ctx, method, path, body)
+	if err != nil {
+		return nil, err
+	}
+	return response.Body, nil
+}
+
+func (c *Client) send(ctx context.Context, method, path string, body any) (*http.Response, error) {
 	var encoded bytes.Buffer
 	if body != nil {
 		if err := json.NewEncoder(&encoded).Encode(body); err != nil {
 			return nil, err
 		}
 	}
-	request, err := http.NewRequestWithContext(ctx, method, "http://lull"+path, &encoded)
+	request, err := http.NewRequestWithContext(ctx, method, c.base+path, &encoded)
 	if err != nil {
 		return nil, err
+	}
+	if c.token != "" {
+		request.Header.Set("Authorization", "Bearer "+c.token)
 	}
 	response, err := c.http.Do(request)
 	if err != nil {
 		return nil, c.unreachable(err)
 	}
 	if response.StatusCode/100 == 2 {
-		return response.Body, nil
+		return response, nil
 	}
 	defer response.Body.Close()
 	refusal := &api.Error{Status: response.StatusCode, Message: "the daemon answered " + response.Status}
-	_ = json.NewDecoder(response.Body).Decode(refusal) // the status alone will do
+	_ = json.NewDecoder(io.LimitReader(response.Body, longestRefusal)).Decode(refusal) // the status alone will do
 	return nil, refusal
 }
 
 func (c *Client) unreachable(err error) error {
+	if failure, ok := errors.AsType[*url.Error](err); ok && c.socket == "" {
+		return failure.Err
+	}
 	advice := "is it running, and with this --state-dir or --socket?"
 	if errors.Is(err, fs.ErrPermission) {
 		advice = "only its own user may, so try sudo"
