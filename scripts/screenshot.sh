@@ -1,5 +1,5 @@
 #!/bin/sh
-# Makes the README's picture from two recordings, with their real names. It needs bin/lull and Chromium.
+# Makes the manual's picture from two recordings, with their real names. It needs bin/lull and Chromium.
 # UNTIL is a CSS selector for where the picture ends, such as "#timeline".
 set -eu
 if [ $# -lt 2 ] || [ $# -gt 3 ]; then
