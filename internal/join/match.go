@@ -13,10 +13,16 @@ type end struct {
 
 type connection struct{ client, server *end }
 
-// A link is the connections from one machine to another, by the address that was called.
+// A caller is a program and an address that it calls. The network's part is measured for each, so that one's noise does not drown another's calls.
+type caller struct {
+	program string
+	server  recording.ObjectID
+}
+
+// A link is the connections from one machine to another.
 type link struct {
 	client, server *machine
-	connections    map[recording.ObjectID][]connection
+	connections    map[caller][]connection
 }
 
 const (
@@ -81,9 +87,12 @@ func match(machines []*machine) map[[2]*machine]*link {
 		}
 		ends := [2]*machine{route[0].machine, route[1].machine}
 		if links[ends] == nil {
-			links[ends] = &link{ends[0], ends[1], map[recording.ObjectID][]connection{}}
+			links[ends] = &link{ends[0], ends[1], map[caller][]connection{}}
 		}
-		links[ends].connections[route[0].server] = append(links[ends].connections[route[0].server], connections...)
+		for _, c := range connections {
+			by := caller{c.client.Threads[c.client.turns[0].Thread].Process, c.client.server}
+			links[ends].connections[by] = append(links[ends].connections[by], c)
+		}
 	}
 	return links
 }

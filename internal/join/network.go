@@ -17,7 +17,7 @@ const (
 	mostSkew = time.Minute
 )
 
-// A block sums some time on the connections to one address, in seconds.
+// A block sums some time on the connections of one caller, in seconds.
 type block struct {
 	// called is the clients' time in calls, and explained the servers' in requests and that of lost packets.
 	called, explained float64
