@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"sync"
 
@@ -45,6 +46,7 @@ need not agree, and addresses may be translated on the way.`,
 }
 
 func joinFiles(con *console, paths []string, output string) error {
+	debug.SetGCPercent(400) // nearly all that is allocated stays in use
 	runs, err := readRuns(con, paths)
 	if err != nil {
 		return err

@@ -46,15 +46,20 @@ func (m *machine) place(l *link, first *machine) bool {
 
 // align returns what turns the server's times into the client's, less the time that a request takes to arrive.
 func (l *link) align() (shift time.Duration, aligned bool) {
-	longest := l.longestRequests()
+	longest, calls := l.longestRequests(), map[*end][]candidate{}
+	for _, r := range longest {
+		if calls[r.client] == nil {
+			calls[r.client] = candidates(r.client.turns)
+		}
+	}
 	for _, jitter := range jitters {
-		if shift, aligned = l.elect(longest, jitter); aligned {
+		if shift, aligned = l.elect(longest, calls, jitter); aligned {
 			return shift, true
 		}
 	}
 	// If a connection is stuck through both runs, and those overlap at all, its call and its request are the same.
 	for _, r := range longest {
-		if call := r.calls[len(r.calls)-1]; l.server.isStuck(r.request) && l.client.isStuck(call) {
+		if call := r.client.turns[len(r.client.turns)-1]; l.server.isStuck(r.request) && l.client.isStuck(call) {
 			return call.began - r.began, true
 		}
 	}
@@ -73,19 +78,20 @@ type vote struct {
 
 // elect has each long request vote for every call on its connection that is long enough. The true shift gets a vote from most of them, and
 // any other only by chance. Nothing is found where the load is too regular, or where the two ends kept different requests, as in windows.
-func (l *link) elect(longest []voter, jitter time.Duration) (shift time.Duration, aligned bool) {
+func (l *link) elect(longest []voter, calls map[*end][]candidate, jitter time.Duration) (shift time.Duration, aligned bool) {
 	length := float64(max(l.client.End()-l.client.Start(), 1))
 	var votes []vote
+	var shifts []time.Duration
 	var unvoted float64 // the weight of a shift that has no votes
 	for _, r := range longest {
-		var shifts []time.Duration
-		for _, call := range r.calls {
-			if call.Length()+jitter >= r.Length() || call.Has(recording.RequestOpen) {
-				shifts = append(shifts, call.began-r.began)
+		shifts = shifts[:0]
+		least := r.Length() - jitter
+		for _, call := range calls[r.client] {
+			// No request may vote twice for one shift.
+			if shift := call.began - r.began; call.length >= least && (len(shifts) == 0 || shift >= shifts[len(shifts)-1]+jitter) {
+				shifts = append(shifts, shift)
 			}
 		}
-		slices.Sort(shifts)
-		shifts = spaced(shifts, jitter)
 		if chance := float64(len(shifts)) * float64(jitter) / length; chance > 0 && chance < found/2 {
 			missed := math.Log((1 - found) / (1 - chance))
 			unvoted += missed
@@ -117,21 +123,25 @@ func (l *link) elect(longest []voter, jitter time.Duration) (shift time.Duration
 	return best.shift, best.weight+unvoted > math.Log(odds*tried) && best.weight-rival.weight > math.Log(odds)
 }
 
-// spaced thins sorted shifts, so that no request votes twice for one.
-func spaced(shifts []time.Duration, jitter time.Duration) []time.Duration {
-	kept := shifts[:0]
-	for _, shift := range shifts {
-		if len(kept) == 0 || shift >= kept[len(kept)-1]+jitter {
-			kept = append(kept, shift)
+// A candidate is a call, in a form that is quick to go through. One that is open may turn out to have any length.
+type candidate struct{ began, length time.Duration }
+
+// candidates come in order.
+func candidates(calls []*request) []candidate {
+	all := make([]candidate, len(calls))
+	for i, call := range calls {
+		if all[i] = (candidate{call.began, call.Length()}); call.Has(recording.RequestOpen) {
+			all[i].length = farthest
 		}
 	}
-	return kept
+	slices.SortFunc(all, func(a, b candidate) int { return cmp.Compare(a.began, b.began) })
+	return all
 }
 
-// A voter is a request, with the calls on its connection.
+// A voter is a request, with the other end of its connection.
 type voter struct {
 	*request
-	calls []*request
+	client *end
 }
 
 // longestRequests returns the voters, longest first. A request that several windows saw is among them once.
@@ -146,7 +156,7 @@ func (l *link) longestRequests() (longest []voter) {
 			}
 			if len(longest) < voters || before(longest[voters-1], r) > 0 {
 				at, _ := slices.BinarySearchFunc(longest, r, before)
-				longest = slices.Insert(longest[:min(len(longest), voters-1)], at, voter{r, c.client.turns})
+				longest = slices.Insert(longest[:min(len(longest), voters-1)], at, voter{r, c.client})
 			}
 		}
 	}

@@ -17,8 +17,15 @@ type joined struct {
 	frames map[recording.Frame]recording.FrameID
 }
 
-// newJoined copies whatever of the first run is changed or added to.
-func newJoined(first *machine) *joined {
+// newJoined copies whatever of the first run is changed or added to, with room for the others' spans and requests.
+func newJoined(first *machine, others []*machine) *joined {
+	var spans, requests int
+	for _, m := range others {
+		for n := 0; n < len(m.Slices) && m.placed && !m.Machine; n++ {
+			spans, requests = spans+len(m.Slices[n].Spans), requests+len(m.Slices[n].RequestSpans)
+		}
+	}
+	room := func(all int) int { return all / len(first.Slices) * 9 / 8 }
 	run := *first.Run
 	run.Frames, run.Stacks, run.Series, run.Objects = slices.Clip(run.Frames), slices.Clip(run.Stacks), slices.Clip(run.Series), slices.Clip(run.Objects)
 	run.Threads, run.Slices, run.Outsiders, run.Notes = slices.Clone(run.Threads), slices.Clone(run.Slices), slices.Clone(run.Outsiders), slices.Clip(run.Notes)
@@ -30,8 +37,8 @@ func newJoined(first *machine) *joined {
 	}
 	for n := range run.Slices {
 		s := &run.Slices[n]
-		s.Spans, s.OutsideSamples, s.Requests, s.Counts = slices.Clip(s.Spans), slices.Clip(s.OutsideSamples), slices.Clip(s.Requests), slices.Clip(s.Counts)
-		s.RequestSpans, s.RequestTotals, s.Listeners = slices.Clone(s.RequestSpans), slices.Clip(s.RequestTotals), slices.Clip(s.Listeners)
+		s.Spans, s.OutsideSamples, s.Requests, s.Counts = withRoom(s.Spans, room(spans)), slices.Clip(s.OutsideSamples), slices.Clip(s.Requests), slices.Clip(s.Counts)
+		s.RequestSpans, s.RequestTotals, s.Listeners = withRoom(s.RequestSpans, room(requests)), slices.Clip(s.RequestTotals), slices.Clip(s.Listeners)
 	}
 	for i := range first.requests {
 		r := &first.requests[i]
@@ -43,6 +50,8 @@ func newJoined(first *machine) *joined {
 	}
 	return j
 }
+
+func withRoom[T any](list []T, room int) []T { return append(make([]T, 0, len(list)+room), list...) }
 
 // A copier adds another machine to the joined run.
 type copier struct {

@@ -70,7 +70,7 @@ func Runs(subject *recording.Run, others []Other) (*recording.Run, []Part, error
 			l.splitCalls(first)
 		}
 	}
-	joined := newJoined(first)
+	joined := newJoined(first, machines[1:])
 	var parts []Part
 	for number, m := range machines[1:] {
 		if m.placed {
