@@ -285,10 +285,11 @@ func TestAnyValidRunCanBeJoined(t *testing.T) {
 	}
 }
 
-// BenchmarkJoin times the command on recordings of a minute. The first machine makes 1,000 calls a second to each of the others.
+// BenchmarkJoin times the command on recordings of a minute. The first machine makes so many calls a second to each of the others.
 func BenchmarkJoin(b *testing.B) {
-	for _, count := range []int{5, 10, 20, 40} {
-		b.Run(fmt.Sprint(count, "-recordings"), func(b *testing.B) {
+	for _, c := range []struct{ rate, count int }{{250, 5}, {250, 10}, {250, 20}, {250, 40}, {1000, 20}} {
+		count, pause := c.count, 8*time.Second/time.Duration(c.rate)-5*ms/2
+		b.Run(fmt.Sprintf("calls=%d/recordings=%d", c.rate, count), func(b *testing.B) {
 			dir, first, other := b.TempDir(), web, db
 			first.length, other.length = time.Minute, time.Minute
 			client, args := newRecorder(first), []string{"join", "-o", dir + "/all.lull", dir + "/web1"}
@@ -300,7 +301,7 @@ func BenchmarkJoin(b *testing.B) {
 			for n := 1; n < count; n++ {
 				other.host = fmt.Sprint("db", n)
 				server := newRecorder(other)
-				load{connections: 8, network: ms / 2, roundTrip: ms / 2, server: 2 * ms, pause: 11 * ms / 2, wake: recording.WakeDiskRead}.play(uint64(n), client, server)
+				load{connections: 8, network: ms / 2, roundTrip: ms / 2, server: 2 * ms, pause: pause, wake: recording.WakeDiskRead}.play(uint64(n), client, server)
 				save(server)
 				args = append(args, dir+"/"+other.host)
 			}
