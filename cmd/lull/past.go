@@ -18,6 +18,9 @@ import (
 
 const usualStateDir = "/var/lib/lull"
 
+// A window of the whole machine that takes more bytes than mostOfMachine is merged into machineSlices.
+const mostOfMachine, machineSlices = 4 << 20, 6
+
 // pastFlags take a command's inputs from a daemon's history, in place of files.
 type pastFlags struct {
 	base, next        momentFlag
@@ -122,6 +125,11 @@ func (f *pastFlags) read(con *console, history *live.History, at momentFlag, sub
 	window, err := history.Read(time.Time(at), time.Time(at).Add(time.Duration(f.length)))
 	if err != nil {
 		return nil, err
+	}
+	// The analysis of a whole crowded machine takes many times the memory of its slices.
+	if subject.Has == nil && window.Memory() > mostOfMachine && len(window.Slices) > machineSlices {
+		window.Run = window.Thin(window.End() / machineSlices)
+		window.Notes = append(window.Notes, "To save memory, the machine's slices were merged. A process, unit or container is read in more detail.")
 	}
 	run := subject.In(window)
 	if !live.Present(run) {

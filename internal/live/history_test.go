@@ -2,6 +2,8 @@ package live
 
 import (
 	"errors"
+	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -148,6 +150,37 @@ func TestOldHistoryIsThinnedAndThenDropped(t *testing.T) {
 	p.tidy(0)
 	if since := p.State().Since; !since.Equal(p.End().Add(-15 * time.Minute)) {
 		t.Errorf("with no room, the history begins at %v", since)
+	}
+}
+
+func TestMinutesGiveWayBeforeTheLastWeekIsDropped(t *testing.T) {
+	p := newTape(t, t.TempDir(), epoch)
+	// An hour takes three blocks in slices of a minute, and one in those of ten.
+	random := rand.New(rand.NewPCG(1, 2))
+	for minute := range time.Duration(6 * 60) {
+		slice := recording.Slice{Start: minute * time.Minute, End: (minute + 1) * time.Minute}
+		for i := range 20 {
+			p.source.Count(&slice, "noise", fmt.Sprint(i), random.Uint64()>>8)
+		}
+		if err := p.Add(p.source.Run, &slice, epoch.Add(slice.End), func(*recording.Builder, *recording.Slice) {}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	// What is older than a week goes first, and changes nothing else.
+	if err := os.WriteFile(filepath.Join(p.dir, Folder, "20251201T000000.000Z_20251201T000000.000Z_3600s_600s.lull"), []byte("old"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if err := errors.Join(p.Flush(), p.save()); err != nil {
+		t.Fatal(err)
+	}
+	h := must(Stored(p.dir))
+	// The minutes' own share has room for two hours, which would leave too little for the other four.
+	const room = 9 * 4096
+	if err := h.Tidy(p.Context(), Bounds{Age: 90 * 24 * time.Hour, Disk: room}, p.End()); err != nil {
+		t.Fatal(err)
+	}
+	if state, last := h.State(), h.segments[len(h.segments)-1]; !state.Since.Equal(epoch) || state.Disk > room || last.grain != time.Minute || blocks(last.size) != 3*4096 {
+		t.Errorf("%+v, whose last segment is %+v", state, last)
 	}
 }
 

@@ -34,6 +34,9 @@ type Stage struct {
 // Stages come newest first.
 var Stages = []Stage{{0, 0, 0.1}, {10 * time.Second, 10 * time.Minute, 0.1}, {time.Minute, time.Hour, 0.7}, {10 * time.Minute, time.Hour, 0.1}}
 
+// Rather than drop what is within the last week, the last stage takes room from the one before, down to leastShare.
+const wantedReach, leastShare = 7 * 24 * time.Hour, 0.1
+
 // unfinished is the name of a thinned segment while it is being written.
 const unfinished = ".thinning"
 
@@ -112,22 +115,34 @@ func (h *History) syncFolder() error {
 // Tidy stores what is due, thins the history and drops the oldest of it, until it is within bounds at an instant.
 func (h *History) Tidy(ctx context.Context, b Bounds, now time.Time) error {
 	err, recent := h.save(), now.Add(-b.Recent)
-	for i, next := range Stages[1:] {
-		for stage := Stages[i]; err == nil && ctx.Err() == nil; {
-			all := h.snapshot(func(s *segment) bool { return s.grain == stage.Grain && s.saved > 0 && s.whole })
-			if len(all) == 0 || float64(diskOf(all)) <= stage.Share*float64(b.Disk) || all[0].period.Truncate(next.Period).Add(next.Period).After(recent) {
-				break
+	// shrink thins a stage's oldest periods while it is over a share of the disk, and the whole is over some bytes.
+	shrink := func(stage int, share float64, whole int64) {
+		for next := Stages[stage+1]; err == nil && ctx.Err() == nil && h.State().Disk > whole; {
+			all := h.snapshot(func(s *segment) bool { return s.grain == Stages[stage].Grain && s.saved > 0 && s.whole })
+			if len(all) == 0 || float64(diskOf(all)) <= share*float64(b.Disk) || all[0].period.Truncate(next.Period).Add(next.Period).After(recent) {
+				return
 			}
 			err = cmp.Or(h.Thin(next, all[0].period), h.save())
 		}
 	}
-	state := h.State()
-	for _, s := range h.snapshot(func(s *segment) bool { return s.whole }) {
-		old := !s.end().After(recent)
-		if s.data != nil && (old || state.Memory > b.Memory) || old && (state.Disk > b.Disk || now.Sub(s.end()) > b.Age) {
-			state.Memory, state.Disk = state.Memory-int64(len(s.data)), state.Disk-blocks(s.saved)
-			err = cmp.Or(err, h.replace([]copied{s}))
+	// drop removes what is out of bounds, but for want of disk only what ended by an instant.
+	drop := func(by time.Time) {
+		state := h.State()
+		for _, s := range h.snapshot(func(s *segment) bool { return s.whole }) {
+			old := !s.end().After(recent)
+			if s.data != nil && (old || state.Memory > b.Memory) || old && (state.Disk > b.Disk && !s.end().After(by) || now.Sub(s.end()) > b.Age) {
+				state.Memory, state.Disk = state.Memory-int64(len(s.data)), state.Disk-blocks(s.saved)
+				err = cmp.Or(err, h.replace([]copied{s}))
+			}
 		}
+	}
+	for i, stage := range Stages[:len(Stages)-1] {
+		shrink(i, stage.Share, 0)
+	}
+	drop(now.Add(-wantedReach))
+	// Thinning that was cut short must not cost what it would have made room for.
+	if shrink(len(Stages)-2, leastShare, b.Disk); ctx.Err() == nil {
+		drop(now)
 	}
 	return err
 }

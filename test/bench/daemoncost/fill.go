@@ -42,6 +42,14 @@ func newModel(ctx context.Context, source, dir string, segment time.Duration) (*
 	for _, run := range runs {
 		m.real += run.End()
 	}
+	// Each repeat begins a segment, so one that is far shorter than that would multiply the files.
+	if m.real < segment {
+		var joiner recording.Joiner
+		for i := 0; i == 0 || joiner.Run().End() < time.Hour; i++ {
+			joiner.Add(runs[i%len(runs)])
+		}
+		runs = []*recording.Run{joiner.Run()}
+	}
 	for i, from, end := 0, m.start, m.start.Add(time.Hour); from.Before(end) && err == nil; i++ {
 		run := shifted(runs[i%len(runs)], from.Sub(runs[i%len(runs)].Started))
 		for n := 0; n < len(run.Slices) && from.Add((run.Slices[n].Start+run.Slices[n].End)/2).Before(end) && err == nil; n++ {

@@ -71,11 +71,12 @@ func fill(ctx context.Context, source, dir string) (stages []filled, err error) 
 			err = m.Thin(stage, m.start.Add(at))
 		}
 		hourly, share := float64(m.State().Disk), stage.Share*historyRoom
-		fmt.Printf("  slices of %v: %.2f MB an hour, so %.0f hours fit\n", stage.Grain, hourly/1e6, share/hourly)
+		fmt.Printf("  slices of %v: %.2f MB an hour, so their share holds %.1f hours\n", stage.Grain, hourly/1e6, share/hourly)
+		hours := int(share/hourly) + 1
 		if i == len(live.Stages)-1 {
-			share *= 1.25 // so that some must go, whatever the others leave
+			// Some must go, whatever the others leave, and a week must be there to keep.
+			hours = min(max(2*hours, int((week+time.Hour-m.start.Sub(before))/time.Hour)), int(31*day/time.Hour))
 		}
-		hours := min(int(share/hourly)+2, int(31*day/time.Hour))
 		if err = errors.Join(err, m.copyTo(ctx, filepath.Join(dir, live.Folder), before, hours)); err != nil {
 			return nil, err
 		}
@@ -115,8 +116,8 @@ func measureDaemon(ctx context.Context, binary, dir string) error {
 		return err
 	}
 	defer d.stop()
-	// Dropping the oldest comes after all thinning.
-	for oldest := stored.State().Since; stored.State().Since.Equal(oldest); time.Sleep(time.Second) {
+	for stored.State().Disk > historyRoom {
+		time.Sleep(time.Second)
 		if err := errors.Join(ctx.Err(), stored.List()); err != nil {
 			return err
 		}
