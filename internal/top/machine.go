@@ -13,15 +13,12 @@ import (
 func machineOf(run *recording.Run, stretch []recording.Slice) Machine {
 	counts, byName, byCPU := map[recording.Series]float64{}, map[string]float64{}, map[string]float64{}
 	var cpuTime float64
-	var all []recording.Count
 	for i := range stretch {
-		all = append(all, stretch[i].Counts...)
-	}
-	for _, count := range all {
-		series, value := run.Series[count.Series], float64(count.Value)
-		counts[series] += value
-		if strings.HasPrefix(series.Name, "cpu.") {
-			byName[series.Name], byCPU[series.Of], cpuTime = byName[series.Name]+value, byCPU[series.Of]+value, cpuTime+value
+		for _, count := range stretch[i].Counts {
+			series, value := run.Series[count.Series], float64(count.Value)
+			if counts[series] += value; strings.HasPrefix(series.Name, "cpu.") {
+				byName[series.Name], byCPU[series.Of], cpuTime = byName[series.Name]+value, byCPU[series.Of]+value, cpuTime+value
+			}
 		}
 	}
 	count := func(name, of string) float64 { return counts[recording.Series{Name: name, Of: of}] }

@@ -41,22 +41,22 @@ func (w *Watcher) Reconfigure(c config.Config) {
 		}
 		return counts
 	}
+	w.mu.Lock()
+	w.subjects, w.step = subjects, c.Watch.Step.Duration
+	w.patience = time.Duration(float64(stalledAfter) * max(1, usualBudget/float64(c.Watch.Budget)))
+	w.unclaimed = func(leader *recording.Thread) bool {
+		return !slices.ContainsFunc(configured[1:], func(t *target) bool { return t.subject.Has(leader) })
+	}
+	w.mu.Unlock()
 	for _, t := range old {
-		if t.view.Program != "" && len(w.programs()) < c.Incidents.Programs {
-			t.subject = programSubject(t.view.Program, w.claims())
-			w.targets = append(w.targets, t)
-		} else if pod, is := strings.CutPrefix(t.view.Name, api.PodPrefix); is && len(w.unasked(api.PodPrefix)) < c.Incidents.Pods {
-			t.subject = podSubject(pod, w.claims())
+		if t.view.Program != "" && len(w.programs()) < c.Incidents.Programs || strings.HasPrefix(t.view.Name, api.PodPrefix) && len(w.unasked(api.PodPrefix)) < c.Incidents.Pods {
+			t.subject, _ = w.Subject(t.view.Name) // each program and pod has one
 			w.targets = append(w.targets, t)
 		} else if !slices.Contains(w.targets, t) {
 			w.release(t)
 		}
 	}
 	w.recorder.Configure(settings)
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.subjects, w.step = subjects, c.Watch.Step.Duration
-	w.patience = time.Duration(float64(stalledAfter) * max(1, usualBudget/float64(c.Watch.Budget)))
 }
 
 // release ends what a target that is no longer watched has open.

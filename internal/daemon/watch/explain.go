@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"lull/analyze"
-	"lull/analyze/workload"
 	"lull/internal/live"
 	"lull/recording"
 )
@@ -101,10 +100,8 @@ func Explain(window *recording.Run) (report *analyze.Report, err error) {
 
 // BytesMoved is a plain count of a window's work.
 func BytesMoved(window *recording.Run) (total float64) {
-	for _, slice := range window.Slices {
-		for _, activity := range slice.Activity {
-			total += float64(workload.BytesMoved(activity))
-		}
+	for _, load := range live.Loads(window, window.Slices, nil) {
+		total += load.Bytes
 	}
 	return total
 }

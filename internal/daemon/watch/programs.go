@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"lull/internal/daemon/api"
@@ -25,30 +26,25 @@ const (
 
 func (w *Watcher) programs() []*target { return w.unasked(api.ProgramPrefix) }
 
-func (w *Watcher) claims() (configured []live.Subject) {
-	for _, t := range w.targets[:1+len(w.config.Targets)] {
-		configured = append(configured, t.subject)
-	}
-	return configured
+// unasked returns the targets that were not configured, and whose names have a prefix.
+func (w *Watcher) unasked(prefix string) []*target {
+	return slices.DeleteFunc(slices.Clone(w.targets[1+len(w.config.Targets):]), func(t *target) bool { return !strings.HasPrefix(t.view.Name, prefix) })
 }
 
-// unclaimed selects the processes that are in no configured target, so that one episode is not caught twice.
-func unclaimed(configured []live.Subject) live.Selector {
-	return func(leader *recording.Thread) bool {
-		return !slices.ContainsFunc(configured, func(s live.Subject) bool { return s.Has != nil && s.Has(leader) })
-	}
-}
-
-func programSubject(name string, configured []live.Subject) live.Subject {
-	named, free := live.ByName(name), unclaimed(configured)
-	return live.Subject{Name: "process " + name, Has: func(leader *recording.Thread) bool { return named(leader) && free(leader) }}
+// adopt makes a program or a pod a target.
+func (w *Watcher) adopt(spec config.Target, now time.Time) *target {
+	t := newTarget(spec)
+	t.subject, _ = w.Subject(spec.Name) // each program and pod has one
+	t.view.Selector, t.lastWorked, w.targets = t.subject.Name, now, append(w.targets, t)
+	return t
 }
 
 func workOf(load *live.Load) float64 { return load.Bytes + load.Served.Count*requestBytes }
 
-func (w *Watcher) forgetPrograms(now time.Time) {
-	for _, t := range w.programs() {
-		if now.Sub(t.lastWorked) > forgetAfter {
+// forget drops the programs and pods that have long been idle.
+func (w *Watcher) forget(now time.Time) {
+	for _, t := range w.unasked("") {
+		if idle := now.Sub(t.lastWorked); t.view.Program != "" && idle > forgetAfter || idle > forgetPodAfter && t.view.State != api.Degraded {
 			w.drop(t)
 		}
 	}
@@ -56,9 +52,9 @@ func (w *Watcher) forgetPrograms(now time.Time) {
 
 // followPrograms makes targets of the busiest programs.
 func (w *Watcher) followPrograms(window *live.Window, loads map[recording.ThreadID]*live.Load) {
-	rates, free := map[string]float64{}, unclaimed(w.claims())
+	rates := map[string]float64{}
 	for id, load := range loads {
-		if leader := &window.Threads[id]; w.config.Incidents.Programs > 0 && workOf(load) > 0 && free(leader) && (w.config.Incidents.Pods == 0 || live.Label(leader, live.PodLabel) == "") {
+		if leader := &window.Threads[id]; w.config.Incidents.Programs > 0 && workOf(load) > 0 && w.unclaimed(leader) && (w.config.Incidents.Pods == 0 || live.Label(leader, live.PodLabel) == "") {
 			rates[leader.Process] += workOf(load) / window.End().Seconds()
 		}
 	}
@@ -67,9 +63,8 @@ func (w *Watcher) followPrograms(window *live.Window, loads map[recording.Thread
 		if followed || name == "" || fileproxy.IsChild(name) || rates[name] < max(busyRate, float64(w.config.Incidents.MinRate)) || !w.makeRoom(rates, name) {
 			continue
 		}
-		t := newTarget(config.Target{Name: api.ProgramPrefix + name, Process: name})
-		t.view.Program, t.view.Throughput, t.lastWorked, t.subject = name, rates[name], window.To, programSubject(name, w.claims())
-		w.targets = append(w.targets, t)
+		t := w.adopt(config.Target{Name: api.ProgramPrefix + name, Process: name}, window.To)
+		t.view.Program, t.view.Throughput = name, rates[name]
 	}
 }
 

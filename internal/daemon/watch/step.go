@@ -35,8 +35,8 @@ func (w *Watcher) take(window *live.Window, sawJob bool) error {
 		}
 	}
 	loads, points := live.Loads(window.Run, window.Slices, nil), map[string]api.Point{}
-	w.followPods(window, loads)
-	if w.forgetPrograms(window.To); !sawJob {
+	w.forget(window.To)
+	if w.followPods(window, loads); !sawJob {
 		w.followPrograms(window, loads)
 	}
 	for _, t := range w.targets {

@@ -8,7 +8,6 @@ import (
 	"context"
 	"maps"
 	"net/http"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -83,9 +82,12 @@ type Watcher struct {
 
 	mu             sync.Mutex
 	step, patience time.Duration
-	subjects       map[string]live.Subject
-	lastCut        time.Time
-	failure        error
+	// subjects are the configured targets'. unclaimed selects the processes in none of them, so that one episode is not caught twice.
+	// Both are changed under both locks.
+	subjects  map[string]live.Subject
+	unclaimed live.Selector
+	lastCut   time.Time
+	failure   error
 	// missed holds the steps that lost something, by their ends.
 	missed map[time.Time]map[string]float64
 }
@@ -226,11 +228,16 @@ func (w *Watcher) Status() api.Status {
 func (w *Watcher) Subject(name string) (live.Subject, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if program, is := strings.CutPrefix(name, api.ProgramPrefix); is && program != "" {
-		return programSubject(program, slices.Collect(maps.Values(w.subjects))), nil
+	free := w.unclaimed
+	unasked := func(name string, has live.Selector) live.Subject {
+		return live.Subject{Name: name, Has: func(leader *recording.Thread) bool { return has(leader) && free(leader) }}
 	}
+	if program, is := strings.CutPrefix(name, api.ProgramPrefix); is && program != "" {
+		return unasked("process "+program, live.ByName(program)), nil
+	}
+	// The label is the same in all the pods of a workload, so a pod's successor carries on its baseline.
 	if pod, is := strings.CutPrefix(name, api.PodPrefix); is {
-		return podSubject(pod, slices.Collect(maps.Values(w.subjects))), nil
+		return unasked("pod "+pod, live.ByLabel(live.PodLabel, pod)), nil
 	}
 	subject, known := w.subjects[name]
 	if !known {
