@@ -47,12 +47,16 @@ func TestOneRunOfTheCollectorTakesOverFromAnotherWithNoGap(t *testing.T) {
 	ended := make(chan error)
 	go func() { ended <- r.Run(ctx) }()
 	var end time.Time
-	for i := range 12 {
-		if end = must(r.History.Next(ctx, end)); i%4 == 0 {
-			settings.Interval += time.Millisecond
-			r.Configure(settings)
+	segments := func() int { return len(r.History.snapshot(func(*segment) bool { return true })) }
+	for want := range 3 {
+		for segments() <= want {
+			end = must(r.History.Next(ctx, end))
 		}
+		settings.Interval += time.Millisecond
+		r.Configure(settings)
 	}
+	// A run that is still being opened begins only after the others have stopped.
+	stopped := time.Now()
 	if stop(); <-ended != nil {
 		t.Fatal("recording failed")
 	}
@@ -64,7 +68,7 @@ func TestOneRunOfTheCollectorTakesOverFromAnotherWithNoGap(t *testing.T) {
 		t.Fatalf("%d runs", len(runs))
 	}
 	for i, run := range runs[1:] {
-		if gap := run.Started.Add(run.Start()).Sub(runs[i].Started.Add(runs[i].End())); gap > time.Millisecond {
+		if gap := run.Started.Add(run.Start()).Sub(runs[i].Started.Add(runs[i].End())); gap > time.Millisecond && run.Started.Before(stopped) {
 			t.Errorf("run %d begins %v after the one before", i+1, gap)
 		}
 	}
