@@ -24,7 +24,7 @@ const (
 	leastIfBrief = 0.02
 	// ShortLife is the age below which a process is over before it can be followed, and so goes with those of its name.
 	ShortLife = 1500 * time.Millisecond
-	// Taking one up is dear, and a build starts them without end. So until it is settled, a process goes with the young ones of its name too.
+	// Taking one up is dear, and a build starts them without end. So until it is settled, one of no target goes with the young ones of its name too.
 	settled = 10 * time.Second
 	// After a first burst, so many are taken up in a second.
 	newPerSecond = 1
@@ -57,6 +57,14 @@ type candidate struct {
 	leader   *recording.Thread
 }
 
+// rank is 1 for a target's or a pod's process, which must not wait for its turn behind busier strangers, and else 0.
+func (c *candidate) rank() int {
+	if c.leader != nil && (Label(c.leader, TargetLabel) != "" || Label(c.leader, PodLabel) != "") {
+		return 1
+	}
+	return 0
+}
+
 // follow takes a slice, which began at an instant by the clock, and returns the counts of the followed processes' cgroups.
 func (p *programs) follow(run *recording.Run, slice *recording.Slice, began time.Time) map[recording.Series]uint64 {
 	candidates, counts, seconds := candidatesOf(run, slice), map[recording.Series]uint64{}, slice.Length().Seconds()
@@ -75,7 +83,7 @@ func (p *programs) follow(run *recording.Run, slice *recording.Slice, began time
 	}
 	p.credit = min(p.credit+newPerSecond*seconds, mostDescribed)
 	for _, key := range slices.SortedFunc(maps.Keys(candidates), func(a, b programKey) int {
-		return cmp.Compare(candidates[b].Weight(seconds), candidates[a].Weight(seconds))
+		return cmp.Or(cmp.Compare(candidates[b].rank(), candidates[a].rank()), cmp.Compare(candidates[b].Weight(seconds), candidates[a].Weight(seconds)))
 	}) {
 		if c := candidates[key]; p.followed[key] == nil && p.credit >= 1 && c.leader != nil && busy(c) && (!Younger(c.leader, ShortLife, slice.End) || c.Weight(seconds) >= leastIfBrief) && p.makeRoom(key, candidates, seconds, began) {
 			s := newSurroundings(c.leader.PID, slice.End)
@@ -102,7 +110,7 @@ func Younger(leader *recording.Thread, age, at time.Duration) bool {
 func candidatesOf(run *recording.Run, slice *recording.Slice) map[programKey]*candidate {
 	all := map[programKey]*candidate{}
 	keyOf := func(leader *recording.Thread) programKey {
-		if Younger(leader, settled, slice.End) {
+		if Younger(leader, ShortLife, slice.End) || Younger(leader, settled, slice.End) && Label(leader, TargetLabel) == "" {
 			return programKey{leader.Process, leader.Cgroup, 0}
 		}
 		return programKey{leader.Process, leader.Cgroup, leader.PID}
@@ -138,10 +146,7 @@ func candidatesOf(run *recording.Run, slice *recording.Slice) map[programKey]*ca
 func (p *programs) makeRoom(newcomer programKey, candidates map[programKey]*candidate, seconds float64, now time.Time) bool {
 	rivals := slices.Collect(maps.Keys(p.followed))
 	alike := slices.DeleteFunc(slices.Clone(rivals), func(key programKey) bool { return key.name != newcomer.name || key.cgroup != newcomer.cgroup })
-	room := mostDescribed
-	if leader := candidates[newcomer].leader; Label(leader, TargetLabel) != "" || Label(leader, PodLabel) != "" {
-		room += mostLabelled
-	}
+	room := mostDescribed + mostLabelled*candidates[newcomer].rank()
 	if len(alike) >= mostAlike {
 		rivals = alike
 	} else if len(rivals) < room {
