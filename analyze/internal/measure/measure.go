@@ -73,6 +73,7 @@ func (m *Measurer) sides(timed requests.Role, works []*recording.Work, timeline 
 		s.Servers = servers(s.Stacks)
 		s.Overlap, s.Outsiders = overlap(s), outsiders(s)
 		s.Roots = roots.Group(s.Stacks, IsServer(s) && !s.Can.RequestTime, m.classifier)
+		widenMargins(s)
 		m.measureRequests(s)
 	}
 	return sides

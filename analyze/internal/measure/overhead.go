@@ -39,3 +39,14 @@ func Coverage(s *Side) (share float64, slowdown *stats.Interval) {
 	}
 	return 1 - unseen/s.Wall, slowdown
 }
+
+// widenMargins allows for what no number of windows evens out: each sees a workload that the hooks slow, and not all of its parts alike.
+func widenMargins(s *Side) {
+	coverage, _ := Coverage(s)
+	slowed := tally.Fraction(s.Sum(recording.ProfilerHooks)*Nanosecond, coverage*max(s.Wall, s.Running))
+	for _, root := range s.Roots {
+		if root.Margin > 0 {
+			root.Margin += (1 - coverage) * slowed * root.Seconds * (1 - root.Seconds/s.Wall)
+		}
+	}
+}

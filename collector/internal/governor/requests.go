@@ -48,19 +48,25 @@ const (
 	mostSlowed = 1.5
 )
 
-// calls counts the reads and writes of its threads, also of those that have ended.
-func (f *flow) calls(slice *recording.Slice) (sum float64) {
+// callsByThread counts the reads and writes in a slice, also of threads that have ended.
+func callsByThread(slice *recording.Slice) map[recording.ThreadID]float64 {
+	calls := map[recording.ThreadID]float64{}
 	for _, a := range slice.Activity {
-		if f.threads[a.Thread] {
-			sum += float64(a.ReadCalls + a.WriteCalls)
-		}
+		calls[a.Thread] += float64(a.ReadCalls + a.WriteCalls)
+	}
+	return calls
+}
+
+func (f *flow) calls(byThread map[recording.ThreadID]float64) (sum float64) {
+	for id := range f.threads {
+		sum += byThread[id]
 	}
 	return sum
 }
 
 // progress is NaN for a counter that went with its sockets or threads.
-func (f *flow) progress(key Flow, from, to *Poll, between *recording.Slice) progress {
-	p, lives := progress{from.segments(to, key), f.calls(between)}, false
+func (f *flow) progress(key Flow, from, to *Poll, calls map[recording.ThreadID]float64) progress {
+	p, lives := progress{from.segments(to, key), f.calls(calls)}, false
 	for id := range f.threads {
 		_, found := to.Threads[id]
 		p[bySwitches], lives = p[bySwitches]+float64(from.growth(to, id).Switches), lives || found
@@ -138,8 +144,9 @@ func (e *Estimator) byFlow(slice *recording.Slice) (finished map[Flow][]recordin
 // learnFlows takes a slice that was seen whole. The first window may be too short to finish any request.
 func (e *Estimator) learnFlows(slice *recording.Slice) {
 	finished, open := e.byFlow(slice)
+	calls := callsByThread(slice)
 	for key, f := range e.flows {
-		if f.learn(count(finished[key]), open[key], progress{math.NaN(), f.calls(slice), math.NaN()}); finished[key] != nil {
+		if f.learn(count(finished[key]), open[key], progress{math.NaN(), f.calls(calls), math.NaN()}); finished[key] != nil {
 			f.totals = finished[key]
 		}
 		if maps.DeleteFunc(f.threads, func(id recording.ThreadID, _ bool) bool { return e.Run.Threads[id].End != 0 }); len(f.threads) == 0 {
@@ -154,13 +161,14 @@ func (e *Estimator) requestTotals(w *Window, gap *recording.Slice, ended *Poll) 
 	seen, open := e.byFlow(&w.Slice)
 	_, stillOpen := e.byFlow(&recording.Slice{RequestSpans: gap.RequestSpans})
 	ratios, totals := map[Flow]float64{}, slices.Clone(w.RequestTotals)
+	seenCalls, unseenCalls := callsByThread(&w.Slice), callsByThread(gap)
 	for key, f := range e.flows {
 		n, drained := count(seen[key]), 0.0
 		if _, overTCP := w.Closed.Segments[key]; overTCP { // no open request is found on a Unix socket
 			drained = open[key] - stillOpen[key]
 		}
-		f.learn(n, open[key], f.progress(key, &w.Opened, &w.Closed, &w.Slice))
-		unseen := f.unseen(n, drained, stretch(w, gap.End), f.progress(key, &w.Closed, ended, gap))
+		f.learn(n, open[key], f.progress(key, &w.Opened, &w.Closed, seenCalls))
+		unseen := f.unseen(n, drained, stretch(w, gap.End), f.progress(key, &w.Closed, ended, unseenCalls))
 		if n > 0 {
 			f.totals, ratios[key] = seen[key], 1+unseen/n
 		} else if ratios[key] = unseen / count(f.totals); ratios[key] > 0 {
