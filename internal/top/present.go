@@ -18,6 +18,8 @@ import (
 	"lull/recording"
 )
 
+const leastFirstScreen = 600 * time.Millisecond
+
 // A Recorder is a Source that records for itself.
 type Recorder struct{ live.Recorder }
 
@@ -51,8 +53,12 @@ func (r *Recorder) follow(ctx context.Context, show func(*live.Window) error) (e
 		if end, _ = r.History.Next(ctx, end); ctx.Err() != nil {
 			return nil
 		}
+		// The budget may cut a slice short, and a moment shows too little.
+		if end.Sub(first) < leastFirstScreen {
+			continue
+		}
 		from := end.Add(-rowLength)
-		if from.Before(first) && first.Before(end) {
+		if from.Before(first) {
 			from = first
 		}
 		window, err := r.History.Read(from, end)
