@@ -55,7 +55,7 @@ func TestStretchedRunHasTheCollectorsSliceLengths(t *testing.T) {
 func TestTrialSeesTheWorkloadOrItsFailure(t *testing.T) {
 	b := &bench{ctx: t.Context(), dir: t.TempDir()}
 	got, err := b.try(bare, []string{"sh", "-c", "i=0; while [ $i -lt 100000 ]; do i=$((i+1)); done; echo 12 ops/sec"}, nil)
-	if err != nil || !pingPongRate.MatchString(got.said) || got.workloadCPU == 0 {
+	if err != nil || !pingPongRate.MatchString(got.said) || got.took == 0 {
 		t.Errorf("got %+v, %v", got, err)
 	}
 	if _, err := b.try(bare, []string{"sh", "-c", "echo broken >&2; exit 1"}, nil); err == nil || !strings.Contains(err.Error(), "broken") {

@@ -63,11 +63,11 @@ func (b *bench) saturated(title string, job []string, rate *regexp.Regexp) error
 const timedRedis = `redis-server --bind 127.0.0.1 --port "$0" --save '' --dir "$1" >/dev/null &
 trap 'kill $!; wait' EXIT
 for try in $(seq 200); do redis-cli -p "$0" ping >/dev/null 2>&1 && break; sleep 0.02; done
-redis-benchmark -p "$0" -t incr --csv -n 300000`
+redis-benchmark -p "$0" -t incr --csv -n 300000 -c "$2"`
 
 var redisRate = regexp.MustCompile(`"INCR","(\d+)`)
 
-func (b *bench) redis() error {
+func (b *bench) redis(title, clients string) error {
 	free, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return err
@@ -76,5 +76,5 @@ func (b *bench) redis() error {
 	if err := cmp.Or(err, free.Close()); err != nil {
 		return err
 	}
-	return b.saturated("Redis", []string{"sh", "-c", timedRedis, port, b.dir}, redisRate)
+	return b.saturated(title, []string{"sh", "-c", timedRedis, port, b.dir, clients}, redisRate)
 }

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/cilium/ebpf"
-	"github.com/prometheus/procfs"
 	"golang.org/x/sys/unix"
 )
 
@@ -98,15 +97,4 @@ func peakMemory(pid int) (bytes uint64) {
 		}
 		bytes = max(bytes, peak<<10)
 	}
-}
-
-// childrenCPU returns the CPU time of the children that a process has waited for.
-func childrenCPU(pid int) (time.Duration, error) {
-	process, err := procfs.NewProc(pid)
-	if err != nil {
-		return 0, err
-	}
-	stat, err := process.Stat()
-	const tick = 10 * time.Millisecond
-	return time.Duration(stat.CUTime+stat.CSTime) * tick, err
 }

@@ -17,7 +17,7 @@ type trial struct {
 	said string
 	// before and after enclose the workload, and leave out the profiler's start and end.
 	before, after         snapshot
-	took, workloadCPU     time.Duration
+	took                  time.Duration
 	peakMemory, fileBytes uint64
 }
 
@@ -81,9 +81,7 @@ func (b *bench) try(p profiler, workload []string, meanwhile func() error) (t tr
 		return t, err
 	}
 	t.took = time.Since(began)
-	var cpuErr error
 	t.after, err = takeSnapshot(observed.Pid)
-	t.workloadCPU, cpuErr = childrenCPU(shell)
 	fmt.Fprintln(input)
 	if p.tracer != nil {
 		_ = observed.Signal(os.Interrupt) // it now prints its stacks
@@ -94,5 +92,5 @@ func (b *bench) try(p profiler, workload []string, meanwhile func() error) (t tr
 	}
 	text, readErr := os.ReadFile(said)
 	t.said = string(text)
-	return t, cmp.Or(err, cpuErr, readErr)
+	return t, cmp.Or(err, readErr)
 }
