@@ -89,7 +89,7 @@ func leadImported(whole *Report, rec *recording.Recording, options Options, side
 	}
 	if report.Findings = gatherFindings(whole.Phases, lead); diff == nil {
 		jobs := slices.DeleteFunc(slices.Clone(sides), func(s *measure.Side) bool { return !measure.IsJob(s) })
-		if len(jobs) > 1 && len(selection.Spans(selection.Stretch{Run: jobs[0].Run})) > 1 {
+		if len(jobs) > 1 && len(selection.InSequence(selection.Stretch{Run: jobs[0].Run})) > 1 {
 			report.Summary = wording.Measurements(jobs)
 		} else if alone && !measure.IsMonitor(sides[lead]) {
 			report.Summary = append([]string{sides[lead].Name + ":"}, report.Summary...)

@@ -10,7 +10,7 @@ import (
 	"lull/analyze/cause"
 )
 
-func TestOnlyImposedTimeIsLost(t *testing.T) {
+func TestOnlyNonIdleTimeIsLost(t *testing.T) {
 	atWork := func(c cause.Cause, hops ...string) analyze.Root {
 		return analyze.Root{Cause: c, Hops: hops, AtWork: true}
 	}

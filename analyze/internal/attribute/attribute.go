@@ -1,4 +1,4 @@
-// Package attribute takes an indexed run, and gives for each slice the wall time that each span of
+// Package attribute takes an indexed run, and gives for each slice the wall time that each part of
 // each thread's time stands for.
 //
 // A server's slice is shared among the paths of its open requests (requests.go). Another with ticks is shared along the critical
@@ -35,7 +35,7 @@ type Attributor struct {
 	nextWait   int
 	// threads are the slice's, byThread finds them, and spare ones await reuse.
 	threads, byThread, spare []*Thread
-	visits                   []*Thread
+	reached                  []*Thread
 	events                   []lifeEvent
 	// These are reused from walk to walk.
 	ticks []time.Duration
@@ -53,13 +53,13 @@ func New(r *index.Run, weights *Weights, shares *interference.Shares, wakers boo
 	}
 }
 
-// Slice returns a slice's threads and the visits of paths to any thread, which the next call reuses, and the seconds in
-// which none lived. Those and the Wall of all spans sum to the slice's length.
+// Slice returns a slice's threads and the ends of paths in any thread, which the next call reuses, and the seconds in
+// which none lived. Those and the Wall of all times sum to the slice's length.
 func (a *Attributor) Slice(n int) (threads []*Thread, vacant float64) {
 	slice, vacant := a.begin(n)
 	if a.walker != nil && len(path.Ticks(a.ticks[:0], slice, slice.Start, slice.End)) > 0 {
 		a.followTicks(vacant)
-		return slices.Concat(a.threads, a.visits), vacant
+		return slices.Concat(a.threads, a.reached), vacant
 	}
 	for _, s := range a.threads {
 		s.spread()
@@ -72,7 +72,7 @@ func (a *Attributor) begin(n int) (slice *recording.Slice, vacant float64) {
 		a.byThread[s.ID] = nil
 	}
 	a.slice, a.spare, a.threads = n, append(a.spare, a.threads...), a.threads[:0]
-	a.spare, a.visits = append(a.spare, a.visits...), a.visits[:0]
+	a.spare, a.reached = append(a.spare, a.reached...), a.reached[:0]
 	a.updateLongWaits()
 	slice = &a.Slices[n]
 	if a.readSlice(slice); a.walker != nil {
@@ -153,12 +153,12 @@ func (a *Attributor) blankThread(thread recording.ThreadID) *Thread {
 	if n := len(a.spare) - 1; n >= 0 {
 		s, a.spare = a.spare[n], a.spare[:n]
 	}
-	// A parent has a span for each child. Handed on, such room would in the end be every spare thread's.
-	const usualSpans = 64
-	if cap(s.Spans) > usualSpans {
-		s.Spans = nil
+	// A parent has a time for each child. Handed on, such room would in the end be every spare thread's.
+	const usualTimes = 64
+	if cap(s.Times) > usualTimes {
+		s.Times = nil
 	}
-	*s = Thread{ID: thread, Spans: s.Spans[:0], Samples: s.Samples[:0]}
+	*s = Thread{ID: thread, Times: s.Times[:0], Samples: s.Samples[:0]}
 	s.Start, s.End = a.Life(thread, a.Slices[a.slice].Start, a.Slices[a.slice].End)
 	return s
 }

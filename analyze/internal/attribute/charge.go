@@ -32,10 +32,10 @@ func charge(threads []*Thread, from, to time.Duration, events *[]lifeEvent) (vac
 	var perWeight float64 // the seconds that a unit of weight has earned so far
 	now := from
 	for _, t := range *events {
-		if span := (t.at - now).Seconds(); alive > 0 {
-			perWeight += span / float64(alive)
+		if spent := (t.at - now).Seconds(); alive > 0 {
+			perWeight += spent / float64(alive)
 		} else {
-			vacant += span
+			vacant += spent
 		}
 		now = t.at
 		if w := weight(t.thread); t.ends {
@@ -60,22 +60,22 @@ func charge(threads []*Thread, from, to time.Duration, events *[]lifeEvent) (vac
 }
 
 // spread splits a worker's charge as its own time was. The time that it gave up
-// to other workers is first of all the waits that yield, since those were waits for them.
+// to other workers is first of all the waits for a child or a pipe, since those were waits for them.
 func (s *Thread) spread() {
-	var total, yielding float64
-	for _, span := range s.Spans {
-		if total += span.Seconds; span.yields {
-			yielding += span.Seconds
+	var total, forOthers float64
+	for _, spent := range s.Times {
+		if total += spent.Seconds; spent.forOther {
+			forOthers += spent.Seconds
 		}
 	}
-	displaced := min(yielding, max(0, total-s.Charge))
+	displaced := min(forOthers, max(0, total-s.Charge))
 	if total-displaced < total*1e-9 {
 		displaced = 0
 	}
-	for i := range s.Spans {
-		span := &s.Spans[i]
-		if span.Wall = span.Seconds * s.Charge / (total - displaced); span.yields {
-			span.Wall *= 1 - displaced/yielding
+	for i := range s.Times {
+		spent := &s.Times[i]
+		if spent.Wall = spent.Seconds * s.Charge / (total - displaced); spent.forOther {
+			spent.Wall *= 1 - displaced/forOthers
 		}
 	}
 }

@@ -155,15 +155,15 @@ func (a *Attributor) shareAmongEnds(start *Thread, wall float64, ticks []time.Du
 	alone := Route{Chain: a.walker.Chain(path.Step{Thread: start.ID})}
 	if exactSeconds+rest == 0 {
 		if start.total() == 0 {
-			a.visit(end{Route: alone, thread: start.ID}, wall)
+			a.addEnd(end{Route: alone, thread: start.ID}, wall)
 		} else {
-			a.visitExactly(start, alone, wall/start.total(), true)
+			a.addExactEnd(start, alone, wall/start.total(), true)
 		}
 		return 0
 	}
 	scale := wall / (exactSeconds + rest)
 	if isExact(start.ID) && own[start.ID] == 0 {
-		a.visitExactly(start, alone, scale, false)
+		a.addExactEnd(start, alone, scale, false)
 	}
 	byRoute := map[end]float64{}
 	for i, e := range a.ends.list {
@@ -173,9 +173,9 @@ func (a *Attributor) shareAmongEnds(start *Thread, wall float64, ticks []time.Du
 	}
 	for i, e := range a.ends.list {
 		if key := (end{Route: e.Route, thread: e.thread}); !exactly(&e) {
-			a.visit(e, scale*rest*a.ends.ticks[i]/sampled)
+			a.addEnd(e, scale*rest*a.ends.ticks[i]/sampled)
 		} else if share := byRoute[key]; share > 0 {
-			a.visitExactly(a.peer(e.thread), e.Route, scale*share, false)
+			a.addExactEnd(a.peer(e.thread), e.Route, scale*share, false)
 			delete(byRoute, key)
 		}
 	}
@@ -201,7 +201,7 @@ func (a *Attributor) ownTicks(id recording.ThreadID, ticks []time.Duration) (cou
 
 // ownSeconds is to a thread's exact times what ownTicks is to its spans.
 func (s *Thread) ownSeconds() (sum float64) {
-	for _, span := range s.Spans {
+	for _, span := range s.Times {
 		if !span.endedByTask {
 			sum += span.Seconds
 		}
@@ -209,36 +209,36 @@ func (s *Thread) ownSeconds() (sum float64) {
 	return sum
 }
 
-// visitExactly charges wall time in proportion to a thread's own spans, and if all is set to its waits for others too.
-func (a *Attributor) visitExactly(s *Thread, route Route, scale float64, all bool) {
-	v := a.newVisit(s.ID, route)
-	v.Spans = append(v.Spans, s.Spans...)
-	for i := range v.Spans {
-		if span := &v.Spans[i]; all || !span.endedByTask {
+// addExactEnd charges wall time in proportion to a thread's own spans, and if all is set to its waits for others too.
+func (a *Attributor) addExactEnd(s *Thread, route Route, scale float64, all bool) {
+	v := a.newEnd(s.ID, route)
+	v.Times = append(v.Times, s.Times...)
+	for i := range v.Times {
+		if span := &v.Times[i]; all || !span.endedByTask {
 			span.Wall = span.Seconds * scale
 		}
 	}
 }
 
-// visit charges wall time to an end.
-func (a *Attributor) visit(e end, wall float64) {
-	v := a.newVisit(e.thread, e.Route)
+// addEnd charges wall time to an end.
+func (a *Attributor) addEnd(e end, wall float64) {
+	v := a.newEnd(e.thread, e.Route)
 	if v.Beyond = e.beyond; e.beyond != 0 {
-		v.add(Span{AtWork: true, Cause: e.beyond.Cause(), Stack: e.time.Stack, Object: e.time.Object, Seconds: wall})
+		v.add(Time{AtWork: true, Cause: e.beyond.Cause(), Stack: e.time.Stack, Object: e.time.Object, Seconds: wall})
 	} else if e.time.Thread == 0 {
 		v.Lost = true
-		v.add(Span{Cause: cause.Unknown, Seconds: wall})
+		v.add(Time{Cause: cause.Unknown, Seconds: wall})
 	} else {
 		e.time.Duration = max(e.time.Duration, time.Microsecond)
 		a.enter(v, &e.time)
 	}
 	total := v.total()
-	for i := range v.Spans {
-		v.Spans[i].Wall = wall * v.Spans[i].Seconds / total
+	for i := range v.Times {
+		v.Times[i].Wall = wall * v.Times[i].Seconds / total
 	}
 }
 
-func (a *Attributor) newVisit(id recording.ThreadID, route Route) *Thread {
+func (a *Attributor) newEnd(id recording.ThreadID, route Route) *Thread {
 	v := a.blankThread(id)
 	v.Route = route
 	if s := a.byThread[id]; s != nil {
@@ -250,6 +250,6 @@ func (a *Attributor) newVisit(id recording.ThreadID, route Route) *Thread {
 			}
 		}
 	}
-	a.visits = append(a.visits, v)
+	a.reached = append(a.reached, v)
 	return v
 }

@@ -45,16 +45,16 @@ func (a *Attributor) Requests(n int, stretch requests.Stretch) []*Thread {
 		step := path.Step{Thread: l.Process, Beyond: path.BeyondOverflow}
 		dropped := a.endOf([]path.Step{step})
 		dropped.time.Object = l.Server
-		a.visit(dropped, float64(l.Drops)*requests.RetryTime.Seconds())
+		a.addEnd(dropped, float64(l.Drops)*requests.RetryTime.Seconds())
 	}
-	return slices.Concat(a.threads, a.visits)
+	return slices.Concat(a.threads, a.reached)
 }
 
-// Probe returns the ends of some paths in a slice, as Slice does its visits.
+// Probe returns the ends of some paths in a slice, as Slice does.
 func (a *Attributor) Probe(n int, probes []Probe) []*Thread {
 	a.begin(n)
 	a.walk(probes)
-	return a.visits
+	return a.reached
 }
 
 func (a *Attributor) walk(probes []Probe) {
@@ -64,6 +64,6 @@ func (a *Attributor) walk(probes []Probe) {
 		a.ends.add(a.endOf(a.steps), probe.Seconds)
 	}
 	for i, e := range a.ends.list {
-		a.visit(e, a.ends.ticks[i])
+		a.addEnd(e, a.ends.ticks[i])
 	}
 }

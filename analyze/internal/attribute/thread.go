@@ -10,8 +10,8 @@ import (
 
 const rounding = 0.001 // of a thread's life; a smaller gap is the clocks' own
 
-// A Span is a thread's own time under one cause.
-type Span struct {
+// A Time is a thread's own time under one cause.
+type Time struct {
 	// Cause is "" for running time, which only samples can split.
 	Cause cause.Cause
 	// Own replaces Cause in the thread's own ledger, if it is set.
@@ -29,8 +29,8 @@ type Span struct {
 	Wall float64
 
 	endedByTask bool
-	// yields marks a wait for a child, or on a pipe that cannot be followed. See spread.
-	yields bool
+	// forOther marks a wait for a child, or on a pipe that cannot be followed. See spread.
+	forOther bool
 }
 
 // A Thread is one thread's time in one slice or, if it has a Route, the part of it that some paths end in.
@@ -46,30 +46,30 @@ type Thread struct {
 	Beyond path.Beyond
 	// drawn is its Charge, unless it stands for other light workers too.
 	drawn   float64
-	Spans   []Span
+	Times   []Time
 	Samples []recording.Sample
 	// Charge is the thread's part of the slice, as a worker.
 	Charge float64
 }
 
-func (s *Thread) add(span Span) {
-	if span.Seconds > 0 {
-		s.Spans = append(s.Spans, span)
+func (s *Thread) add(spent Time) {
+	if spent.Seconds > 0 {
+		s.Times = append(s.Times, spent)
 	}
 }
 
-// addSplit gives a share of a span to another cause.
-func (s *Thread) addSplit(span Span, share float64, other cause.Cause) {
+// addSplit gives a share of a time to another cause.
+func (s *Thread) addSplit(spent Time, share float64, other cause.Cause) {
 	if share > 0 {
-		s.add(Span{AtWork: true, Cause: other, Stack: span.Stack, Seconds: span.Seconds * share})
-		span.Seconds *= 1 - share
+		s.add(Time{AtWork: true, Cause: other, Stack: spent.Stack, Seconds: spent.Seconds * share})
+		spent.Seconds *= 1 - share
 	}
-	s.add(span)
+	s.add(spent)
 }
 
 func (s *Thread) total() (sum float64) {
-	for _, span := range s.Spans {
-		sum += span.Seconds
+	for _, spent := range s.Times {
+		sum += spent.Seconds
 	}
 	return sum
 }
@@ -78,6 +78,6 @@ func (s *Thread) total() (sum float64) {
 func (s *Thread) close() {
 	life := (s.End - s.Start).Seconds()
 	if missing := life - s.total(); missing > rounding*life {
-		s.add(Span{Cause: cause.Unknown, Seconds: missing})
+		s.add(Time{Cause: cause.Unknown, Seconds: missing})
 	}
 }

@@ -9,7 +9,7 @@ import (
 	"lull/recording"
 )
 
-// bytesPerBusySecond is the work that a second on a CPU or in an imposed wait
+// bytesPerBusySecond is the work that a second on a CPU or in a non-idle wait
 // counts for. It decides among threads that move little, such as a poller and a
 // reader of mapped files, and vanishes beside a thread that moves data in earnest.
 const bytesPerBusySecond = 1e6
@@ -24,7 +24,7 @@ type threadRate struct {
 // An effort is what a thread did in one slice. Times are in seconds.
 type effort struct {
 	seenIn                       int // the slice's index plus 1
-	bytes, busy, imposed, onPeer float64
+	bytes, busy, nonIdle, onPeer float64
 	forChild                     bool
 }
 
@@ -52,7 +52,7 @@ func Weigh(r *index.Run) *Weights {
 	nextWait := 0
 	for i := range r.Slices {
 		for ; nextWait < len(r.LongWaits) && r.LongWaits[nextWait].First == i; nextWait++ {
-			if p := &w.longWaits[nextWait]; r.Wait(&p.Wait).Imposed {
+			if p := &w.longWaits[nextWait]; r.Wait(&p.Wait).NonIdle {
 				p.rate = bytesPerBusySecond + lastRate[p.Wait.Thread]
 			}
 		}
@@ -66,10 +66,10 @@ func Weigh(r *index.Run) *Weights {
 			moving := e.bytes / life * max(0, 1-e.onPeer/life)
 			if e.bytes > 0 {
 				lastRate[worker.thread] = moving
-			} else if e.imposed > life/2 {
+			} else if e.nonIdle > life/2 {
 				moving = lastRate[worker.thread]
 			}
-			worker.rate, worker.forChild = moving+bytesPerBusySecond*(e.busy+e.imposed)/life, e.forChild
+			worker.rate, worker.forChild = moving+bytesPerBusySecond*(e.busy+e.nonIdle)/life, e.forChild
 		}
 	}
 	w.spreadOverPauses(r)
@@ -89,8 +89,8 @@ func tallyEfforts(r *index.Run, n int, efforts []effort) []threadRate {
 		}
 		switch seconds := t.Duration.Seconds(); t.State {
 		case recording.Blocked:
-			if wait := r.Wait(t); wait.Imposed {
-				e.imposed += seconds
+			if wait := r.Wait(t); wait.NonIdle {
+				e.nonIdle += seconds
 			} else if !r.Can.Ticks && wait.MayBeOnPeer() {
 				e.onPeer += seconds
 				e.forChild = e.forChild || leftToChild(r, wait)
@@ -98,7 +98,7 @@ func tallyEfforts(r *index.Run, n int, efforts []effort) []threadRate {
 		case recording.Waking, recording.Queued, recording.Handoff:
 			// A poller waits for a CPU each time that it looks, which is no sign of work.
 			if t.Flags&recording.Preempted != 0 || t.Count == 0 {
-				e.imposed += seconds
+				e.nonIdle += seconds
 			}
 		default:
 			e.busy += seconds

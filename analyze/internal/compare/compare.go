@@ -42,7 +42,7 @@ type Comparison struct {
 	Paired     bool
 
 	Obstacle Obstacle
-	Doubt    *Doubt
+	Mismatch *Mismatch
 	Verdict  string
 	// Drift is true if nothing differs that the machine's own speed would not explain.
 	Drift bool
@@ -75,7 +75,7 @@ func Sides(base, next *measure.Side, margin float64, paired bool, phases int) *C
 		judgeLatency(c, phases)
 	} else if c.Obstacle == Comparable {
 		judge(c, phases)
-		if c.Doubt = doubt(c); c.Doubt != nil {
+		if c.Mismatch = mismatch(c); c.Mismatch != nil {
 			c.Verdict, c.Interval, c.RunsNeeded = Unclear, nil, 0
 		}
 	}

@@ -33,7 +33,7 @@ func judgeHeld(c *Comparison) {
 	if c.HeldUp = c.Obstacle == Comparable && heldUp(c); !c.HeldUp || c.Verdict == Slower {
 		return
 	}
-	c.Verdict, c.Doubt, c.Interval, c.RunsNeeded, c.Unseen, c.Drift, c.HasShares = Slower, nil, nil, 0, false, false, false
+	c.Verdict, c.Mismatch, c.Interval, c.RunsNeeded, c.Unseen, c.Drift, c.HasShares = Slower, nil, nil, 0, false, false, false
 	for i := range c.Causes {
 		c.Causes[i].Share, c.Causes[i].LostThroughput = 0, 0
 	}

@@ -43,9 +43,9 @@ type Run struct {
 type stackCauses struct {
 	running, channel cause.Cause
 	wait             Wait
-	// imposed is the verdict on a wait here under the cause imposedAs.
-	imposedAs cause.Cause
-	imposed   bool
+	// nonIdle is the verdict on a wait here under the cause nonIdleAs.
+	nonIdleAs cause.Cause
+	nonIdle   bool
 }
 
 // New prepares a run. It keeps the run, and does not change it.

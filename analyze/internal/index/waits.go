@@ -19,8 +19,8 @@ type Wait struct {
 	Kind  classify.Kind
 	// OnPeer is true if the thread waited for the thread of the workload that woke it.
 	OnPeer bool
-	// Imposed is true if the thread had work to do and was kept from it.
-	Imposed bool
+	// NonIdle is true if the thread had work to do and was kept from it.
+	NonIdle bool
 	// InFault marks a wait in a page fault, and InTransfer one in a system call whose bytes the kernel counts.
 	InFault, InTransfer bool
 }
@@ -71,11 +71,11 @@ func (r *Run) Wait(t *recording.Time) Wait {
 	}
 	w.OnPeer = t.Wake == recording.WakeTask && t.Peer != t.Thread && r.Inside(t.Peer) && w.MayBeOnPeer()
 	known := &r.stacks[t.Stack]
-	if known.imposedAs != w.Cause {
-		known.imposedAs, known.imposed = w.Cause, imposed(w.Cause, StackFrames(r.Run, t.Stack))
+	if known.nonIdleAs != w.Cause {
+		known.nonIdleAs, known.nonIdle = w.Cause, nonIdle(w.Cause, StackFrames(r.Run, t.Stack))
 	}
 	// Nobody waits for work in state D, but for a parent in vfork.
-	w.Imposed = known.imposed || !w.Placed() && w.Kind != classify.Child && t.Flags&recording.Uninterruptible != 0
+	w.NonIdle = known.nonIdle || !w.Placed() && w.Kind != classify.Child && t.Flags&recording.Uninterruptible != 0
 	return w
 }
 

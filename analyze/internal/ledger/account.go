@@ -99,98 +99,98 @@ func (r *Run) Account(first, last int, level capability.Capabilities, timeline b
 	return t.Ledger
 }
 
-// addThread adds a thread's spans in a slice, and returns the seconds for which it ran. Those of a visit are counted elsewhere.
+// addThread adds a thread's times in a slice, and returns the seconds for which it ran. Those at the end of a path are counted elsewhere.
 func (r *Run) addThread(t *totals, slice int, thread *attribute.Thread) (running float64) {
 	own := thread.Chain == nil
 	if own {
 		t.thread(thread.ID).Charge += thread.Charge
 	}
 	t.sleeps = t.sleeps[:0]
-	for _, span := range thread.Spans {
-		if span.Sleeps > 0 {
-			t.sleeps = append(t.sleeps, oncpu.Sleep{Stack: span.Stack, Count: span.Sleeps, OnTimer: span.Cause == cause.Sleep})
+	for _, spent := range thread.Times {
+		if spent.Sleeps > 0 {
+			t.sleeps = append(t.sleeps, oncpu.Sleep{Stack: spent.Stack, Count: spent.Sleeps, OnTimer: spent.Cause == cause.Sleep})
 		}
 	}
 	from := t.placeOf(thread)
-	for i := range thread.Spans {
-		span := &thread.Spans[i]
-		if span.Cause == "" {
-			if t.addRunning(thread, span, from); own {
-				running += span.Seconds
+	for i := range thread.Times {
+		spent := &thread.Times[i]
+		if spent.Cause == "" {
+			if t.addRunning(thread, spent, from); own {
+				running += spent.Seconds
 			}
 			continue
 		}
 		if own {
-			r.addOwnSpan(t, thread, span)
+			r.addOwnTime(t, thread, spent)
 		}
-		if t.level.RequestTime && span.Cause == cause.RunQueue && !span.Tail {
-			r.addCrowded(t, span, from)
+		if t.level.RequestTime && spent.Cause == cause.RunQueue && !spent.Tail {
+			r.addCrowded(t, spent, from)
 		}
-		r.addSpan(t, slice, thread, span, from)
+		r.addTime(t, slice, thread, spent, from)
 	}
 	return running
 }
 
-func (r *Run) addOwnSpan(t *totals, thread *attribute.Thread, span *attribute.Span) {
+func (r *Run) addOwnTime(t *totals, thread *attribute.Thread, spent *attribute.Time) {
 	if !thread.InLongWait {
-		t.addOwn(thread.ID, cmp.Or(span.Own, span.Cause), span.Seconds)
+		t.addOwn(thread.ID, cmp.Or(spent.Own, spent.Cause), spent.Seconds)
 	}
-	if span.Peer != 0 && span.Cause.Group() == cause.GroupIdle {
-		t.Wakers[r.Party(span.Peer)] += span.Seconds
+	if spent.Peer != 0 && spent.Cause.Group() == cause.GroupIdle {
+		t.Wakers[r.Party(spent.Peer)] += spent.Seconds
 	}
-	if span.Cause == cause.Lock && r.Inside(span.Peer) {
-		t.Locks[Lock{r.Process(thread.ID), string(r.Object(span.Object).Name), r.WaitAt(span.Stack).Kind == classify.Futex}] += span.Seconds
+	if spent.Cause == cause.Lock && r.Inside(spent.Peer) {
+		t.Locks[Lock{r.Process(thread.ID), string(r.Object(spent.Object).Name), r.WaitAt(spent.Stack).Kind == classify.Futex}] += spent.Seconds
 	}
 }
 
-func (r *Run) addSpan(t *totals, slice int, thread *attribute.Thread, span *attribute.Span, at place) {
-	if span.Wall <= 0 {
+func (r *Run) addTime(t *totals, slice int, thread *attribute.Thread, spent *attribute.Time, at place) {
+	if spent.Wall <= 0 {
 		return
 	}
 	inside := thread.Edge.Thread == 0
-	at.cause, at.stack, at.idle, at.caller.object = span.Cause, span.Stack, !span.AtWork, cmp.Or(at.caller.object, span.Object)
+	at.cause, at.stack, at.idle, at.caller.object = spent.Cause, spent.Stack, !spent.AtWork, cmp.Or(at.caller.object, spent.Object)
 	switch {
-	case span.Cause == cause.Quota || span.Cause == cause.IOLimit:
-		limit, found := r.shares.Of(thread.ID).Limit(slice, span.Cause)
+	case spent.Cause == cause.Quota || spent.Cause == cause.IOLimit:
+		limit, found := r.shares.Of(thread.ID).Limit(slice, spent.Cause)
 		if found && inside {
-			t.Limits[limit] += span.Wall
+			t.Limits[limit] += spent.Wall
 		}
 		if found {
 			at.limit = t.limitID(limit)
 		}
-	case span.Cause == cause.RunQueue && span.Peer != 0:
-		if at.ahead = r.ProcessIDs[span.Peer] + 1; inside {
-			t.Ahead[r.Party(span.Peer)] += span.Wall
+	case spent.Cause == cause.RunQueue && spent.Peer != 0:
+		if at.ahead = r.ProcessIDs[spent.Peer] + 1; inside {
+			t.Ahead[r.Party(spent.Peer)] += spent.Wall
 		}
-	case thread.Chain == nil && span.Peer != 0 && r.Threads[span.Peer].Outside:
-		at.ahead = r.ProcessIDs[span.Peer] + 1
+	case thread.Chain == nil && spent.Peer != 0 && r.Threads[spent.Peer].Outside:
+		at.ahead = r.ProcessIDs[spent.Peer] + 1
 	}
-	if span.Tail && thread.Chain != nil {
-		at.tail, at.ahead = true, r.ProcessIDs[span.Peer]+1
+	if spent.Tail && thread.Chain != nil {
+		at.tail, at.ahead = true, r.ProcessIDs[spent.Peer]+1
 	}
 	if at.cause == cause.Quota && t.cpu.Profiles[at.process].Samples > 0 {
-		t.addAsProfile(at, span.Wall)
+		t.addAsProfile(at, spent.Wall)
 		return
 	}
-	t.add(at, span.Wall)
+	t.add(at, spent.Wall)
 }
 
 // addCrowded takes from a server's wait for a CPU the part that it spent behind itself, or behind a server that it calls. That is
 // due to what those run. A wait names only who had the CPU last, so it stays with others only as far as those ran enough.
-func (r *Run) addCrowded(t *totals, span *attribute.Span, at place) {
+func (r *Run) addCrowded(t *totals, spent *attribute.Time, at place) {
 	if at.cause, at.crowded = cause.RunQueue, true; at.edge.cause == "" {
-		at.edge.cause, at.edge.process, at.edge.stack = at.cause, at.process, span.Stack
+		at.edge.cause, at.edge.process, at.edge.stack = at.cause, at.process, spent.Stack
 	}
-	share, ahead := 1.0, r.ProcessIDs[span.Peer]
-	if own := t.cpu.Profiles[at.process].Samples * r.SamplePeriod.Seconds(); span.Peer != 0 && r.calls[[2]int32{at.process, ahead}] {
-		at.process, at.chain = ahead, r.Walker.Behind(at.chain, span.Peer)
+	share, ahead := 1.0, r.ProcessIDs[spent.Peer]
+	if own := t.cpu.Profiles[at.process].Samples * r.SamplePeriod.Seconds(); spent.Peer != 0 && r.calls[[2]int32{at.process, ahead}] {
+		at.process, at.chain = ahead, r.Walker.Behind(at.chain, spent.Peer)
 		at.caller.process, at.caller.title, at.caller.pid = ahead, "", 0
-	} else if span.Peer == 0 || ahead != at.process {
+	} else if spent.Peer == 0 || ahead != at.process {
 		share = tally.Fraction(min(own, t.length)-2*max(0, t.machineBusy-own), min(own, t.length)) * min(1, tally.Quotient(t.machineBusy, own))
 	}
 	if t.cpu.Profiles[at.process].Samples > 0 {
-		t.addAsProfile(at, share*span.Wall)
-		span.Wall *= 1 - share
+		t.addAsProfile(at, share*spent.Wall)
+		spent.Wall *= 1 - share
 	}
 }
 

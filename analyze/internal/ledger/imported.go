@@ -19,7 +19,7 @@ func Imported(s selection.Stretch, can capability.Capabilities, classifier *clas
 	if can.Stacks {
 		profile = profiledStacks(s.Run, classifier)
 	}
-	phases := selection.Spans(s)
+	phases := selection.InSequence(s)
 	if len(phases) == 0 {
 		stacks = profile
 	}

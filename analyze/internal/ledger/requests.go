@@ -35,8 +35,8 @@ func (r *Run) AccountRequests(some []requests.Weighted, probes float64, level ca
 	attributor := attribute.New(r.Run, r.weights, r.shares, true, r.Walker, len(order))
 	t.add(place{cause: cause.Unknown, lost: true}, unknown)
 	for _, n := range order {
-		for _, visit := range attributor.Probe(n, bySlice[n]) {
-			r.addThread(t, n, visit)
+		for _, end := range attributor.Probe(n, bySlice[n]) {
+			r.addThread(t, n, end)
 		}
 	}
 	return t.finish()

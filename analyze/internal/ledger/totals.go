@@ -96,7 +96,7 @@ func (t *totals) addOwn(id recording.ThreadID, c cause.Cause, seconds float64) {
 }
 
 // addRunning splits running time by stack, in the ledger and in the thread's own.
-func (t *totals) addRunning(thread *attribute.Thread, span *attribute.Span, from place) {
+func (t *totals) addRunning(thread *attribute.Thread, span *attribute.Time, from place) {
 	factor, own := span.Wall/span.Seconds, thread.Chain == nil
 	put := func(c cause.Cause, stack recording.StackID, seconds float64) {
 		if seconds <= 0 {

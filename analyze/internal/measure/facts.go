@@ -38,7 +38,7 @@ func MonitoredShare(s *Side, suspect string) (share float64, shown bool) {
 // UsedCPU returns the CPU time of an imported side, which passes its wall time where threads ran at once. It is 0 if unknown.
 func UsedCPU(s *Side) (seconds float64) {
 	for _, r := range s.Repeats {
-		for _, phase := range selection.Spans(r.Stretch) {
+		for _, phase := range selection.InSequence(r.Stretch) {
 			if s.Can.Live || phase.Usage == nil {
 				return 0
 			}

@@ -2,6 +2,7 @@ package measure
 
 import (
 	"lull/analyze/cause"
+	"lull/analyze/internal/tally"
 	"lull/analyze/stats"
 	"lull/recording"
 )

@@ -116,9 +116,9 @@ func (w *Walker) leadsOn(span *recording.Span) bool {
 	return true
 }
 
-// AtWork reports whether a thread is running, ready to, or in a wait that is imposed on it.
+// AtWork reports whether a thread is running, ready to, or in a wait that keeps it from its work.
 func (w *Walker) AtWork(span *recording.Span) bool {
-	return span != nil && (span.State != recording.Blocked || w.Wait(new(TimeOf(span))).Imposed)
+	return span != nil && (span.State != recording.Blocked || w.Wait(new(TimeOf(span))).NonIdle)
 }
 
 // listens reports whether a thread is asleep where a message can wake it: in a receive, or in poll and its like.

@@ -30,8 +30,8 @@ func Measurements(s Stretch) (phases []*recording.Phase) {
 	return phases
 }
 
-// Spans returns the measurements that make up a stretch's wall time: of those that ran at once, the longest.
-func Spans(s Stretch) (spans []*recording.Phase) {
+// InSequence returns the measurements that make up a stretch's wall time: of those that ran at once, the longest.
+func InSequence(s Stretch) (spans []*recording.Phase) {
 	for _, phase := range Measurements(s) {
 		if last := len(spans) - 1; last < 0 || spans[last].Start != phase.Start {
 			spans = append(spans, phase)
@@ -44,7 +44,7 @@ func Spans(s Stretch) (spans []*recording.Phase) {
 
 // MeasuredSeconds returns the wall time of the measurements, or else the total of the profile.
 func MeasuredSeconds(s Stretch) (seconds float64) {
-	for _, phase := range Spans(s) {
+	for _, phase := range InSequence(s) {
 		seconds += (phase.End - phase.Start).Seconds()
 	}
 	if seconds == 0 && s.Phase == nil && HasProfile(s.Run) {

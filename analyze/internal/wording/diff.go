@@ -25,8 +25,8 @@ func DiffSummary(c *compare.Comparison) []string {
 		return []string{"Unclear: the sides cannot be compared.", obstacles[c.Obstacle]}
 	case c.HeldUp:
 		return slices.Concat([]string{"Slower: clients are kept waiting far more than before."}, held(c.Next), firstRoot(c))
-	case c.Doubt != nil:
-		return doubtful(c)
+	case c.Mismatch != nil:
+		return mismatched(c)
 	case c.Live() && !c.Changed():
 		return append(verdict(c), atSameRate(c)...)
 	case c.Live() || !c.Changed():

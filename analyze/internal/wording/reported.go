@@ -66,7 +66,7 @@ func monitored(s *measure.Side) (lines []string) {
 // concurrent sums up measurements that all ran at once, as a job's reads and writes do.
 func concurrent(s *measure.Side, top cause.Cause) []string {
 	phases := selection.Measurements(s.Repeats[0].Stretch)
-	if s.Can.Live || len(phases) < 2 || len(selection.Spans(s.Repeats[0].Stretch)) > 1 {
+	if s.Can.Live || len(phases) < 2 || len(selection.InSequence(s.Repeats[0].Stretch)) > 1 {
 		return nil
 	}
 	var parts []string

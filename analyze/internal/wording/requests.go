@@ -96,7 +96,7 @@ func latencyVerdict(c *compare.Comparison) []string {
 
 // atSameRate compares what a paced load leaves free to change: the CPU time for a unit of work.
 func atSameRate(c *compare.Comparison) []string {
-	if !c.Live() || c.Next.Work.Source == measure.SourceRun || c.Doubt != nil || math.Abs(c.ThroughputChange) >= threshold.LoneNoise {
+	if !c.Live() || c.Next.Work.Source == measure.SourceRun || c.Mismatch != nil || math.Abs(c.ThroughputChange) >= threshold.LoneNoise {
 		return nil
 	}
 	before, after := c.Base.Running/c.Base.Work.Amount, c.Next.Running/c.Next.Work.Amount
@@ -120,20 +120,20 @@ func factor(ratio float64) string {
 	return fmt.Sprintf("%.1f times", ratio)
 }
 
-// doubtful shows each measure, and the way to settle it.
-func doubtful(c *compare.Comparison) []string {
-	if c.Doubt.Estimated {
+// mismatched shows each measure, and the way to settle it.
+func mismatched(c *compare.Comparison) []string {
+	if c.Mismatch.Estimated {
 		return []string{
 			fmt.Sprintf("Unclear: the bytes on sockets are estimates (%s -> %s).", throughput(c.Base), throughput(c.Next)),
 			"To settle it, record with --every-call, or give the work with --work.",
 		}
 	}
 	why := "the measures of work disagree"
-	if c.Doubt.MixShifted {
+	if c.Mismatch.MixShifted {
 		why = "the mix of bytes has shifted, so they may not follow the work"
 	}
 	var measures []string
-	for _, w := range c.Doubt.Witnesses {
+	for _, w := range c.Mismatch.Measures {
 		write := func(rate float64) string { return units.Rate(rate, w.Unit) }
 		if w.Unit == "CPUs" {
 			write = func(rate float64) string { return units.Percent(rate) + " of a CPU" }

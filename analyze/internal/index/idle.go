@@ -8,9 +8,9 @@ import (
 	"lull/recording"
 )
 
-// imposed reports whether time under a cause, at a stack, kept a thread from work that it had.
+// nonIdle reports whether time under a cause, at a stack, kept a thread from work that it had.
 // It is false wherever a thread with nothing to do would wait in the same way.
-func imposed(c cause.Cause, stack []recording.Frame) bool {
+func nonIdle(c cause.Cause, stack []recording.Frame) bool {
 	switch c {
 	case cause.Sleep, cause.Pipe, cause.Unknown:
 		return false

@@ -10,27 +10,27 @@ import (
 	"lull/recording"
 )
 
-// A Witness is something else that grows with the work done, as a rate on each side.
-type Witness struct {
+// A Measure is something else that grows with the work done, as a rate on each side.
+type Measure struct {
 	Name, Unit string
 	Base, New  float64
 }
 
-// A Doubt is why the bytes that two equally long runs moved may not follow their work. A database moves more as it gets worse.
-type Doubt struct {
-	// MixShifted is true if the part of the bytes that was read changed. Otherwise a witness went the other way.
+// A Mismatch is why the bytes that two equally long runs moved may not follow their work. A database moves more as it gets worse.
+type Mismatch struct {
+	// MixShifted is true if the part of the bytes that was read changed. Otherwise a measure went the other way.
 	MixShifted bool
 	// Estimated is true if the bytes were counted for too little of the time to show so small a change.
 	Estimated bool
-	Witnesses []Witness
+	Measures  []Measure
 }
 
-// doubt returns nil if the measure of work can be trusted. Runs of unlike length each had a job to finish, and their times tell.
-func doubt(c *Comparison) *Doubt {
+// mismatch returns nil if the measure of work can be trusted. Runs of unlike length each had a job to finish, and their times tell.
+func mismatch(c *Comparison) *Mismatch {
 	base, next := c.Base, c.Next
 	if next.Work.Source == measure.SourceSockets {
 		if min(base.Objects.Traced, next.Objects.Traced) < 1-threshold.Slight && tally.Alike(1+c.ThroughputChange, 1, threshold.ClearlyMore) {
-			return &Doubt{Estimated: true}
+			return &Mismatch{Estimated: true}
 		}
 		return nil
 	}
@@ -41,8 +41,8 @@ func doubt(c *Comparison) *Doubt {
 	if !watched(next) && tally.Alike(base.Work.Amount, next.Work.Amount, 1.01) {
 		return nil // the same job
 	}
-	rate := func(name, unit string, amount func(*measure.Side) float64) Witness {
-		return Witness{name, unit, amount(base) / base.Wall, amount(next) / next.Wall}
+	rate := func(name, unit string, amount func(*measure.Side) float64) Measure {
+		return Measure{name, unit, amount(base) / base.Wall, amount(next) / next.Wall}
 	}
 	read := rate("read", recording.UnitBytes, func(s *measure.Side) float64 { return s.Activity.Read })
 	written := rate("written", recording.UnitBytes, func(s *measure.Side) float64 { return s.Activity.Written })
@@ -52,7 +52,7 @@ func doubt(c *Comparison) *Doubt {
 		read = rate("read from storage", recording.UnitBytes, func(s *measure.Side) float64 { return s.Activity.DiskRead })
 		written = rate("written to storage", recording.UnitBytes, func(s *measure.Side) float64 { return s.Activity.DiskWritten })
 	}
-	d := &Doubt{Witnesses: []Witness{read, written, calls, user}}
+	d := &Mismatch{Measures: []Measure{read, written, calls, user}}
 	d.MixShifted = math.Abs(tally.Quotient(read.Base, read.Base+written.Base)-tally.Quotient(read.New, read.New+written.New)) > threshold.Clear
 	// Whoever starts two commands knows how the sizes of their calls differ.
 	callsDisagree := watched(next) && next.Work.Source != measure.SourceDevice && calls.opposes(c.ThroughputChange)
@@ -62,8 +62,8 @@ func doubt(c *Comparison) *Doubt {
 	return nil
 }
 
-// opposes reports whether a witness moved clearly, while throughput stayed or went the other way.
-func (w Witness) opposes(change float64) bool {
+// opposes reports whether a measure moved clearly, while throughput stayed or went the other way.
+func (w Measure) opposes(change float64) bool {
 	if tally.Alike(1+change, 1, threshold.Same) {
 		return w.New < w.Base/threshold.Drift
 	}
