@@ -1,6 +1,11 @@
 package recording
 
-import "slices"
+import (
+	"cmp"
+	"maps"
+	"math/bits"
+	"slices"
+)
 
 // Select returns a copy of r whose workload is the threads for which keep is
 // true. The others become outsiders, and stay only as peers, as issuers of
@@ -26,7 +31,10 @@ func (r *Run) SelectThreads(keep func(*Thread) bool, series func(Series) bool) *
 		}
 	}
 	run.Series, run.Machine = nil, false
-	for _, slice := range r.Slices {
+	for i, slice := range r.Slices {
+		if i == len(r.Slices)-1 {
+			slice.Spans = slices.Concat(slice.Spans, r.unendedWaits(kept))
+		}
 		slice.Spans = slices.DeleteFunc(slices.Clone(slice.Spans), func(s Span) bool { return !awaited[s.Thread] })
 		slice.OutsideSamples = slices.DeleteFunc(slices.Concat(slice.Samples, slice.OutsideSamples), func(s Sample) bool { return kept[s.Thread] || !awaited[s.Thread] })
 		slice.Times = slices.DeleteFunc(slices.Clone(slice.Times), func(t Time) bool { return !kept[t.Thread] })
@@ -48,6 +56,36 @@ func (r *Run) SelectThreads(keep func(*Thread) bool, series func(Series) bool) *
 		run.Threads[id].Outside = old == 0 || !kept[old]
 	}
 	return run
+}
+
+// unendedWaits returns spans of the last slice for the waits that never end, of the threads that are not kept. Their times, which tell of those, are dropped.
+func (r *Run) unendedWaits(kept []bool) (spans []Span) {
+	last, open := &r.Slices[len(r.Slices)-1], map[ThreadID]Span{}
+	for i := range r.Slices {
+		slice := &r.Slices[i]
+		for _, t := range slice.Times {
+			if t.Flags&Resumed != 0 && t.Flags&Open == 0 {
+				delete(open, t.Thread)
+			}
+		}
+		for _, t := range slice.Times {
+			if t.Flags&Open == 0 || t.State != Blocked || kept[t.Thread] || r.Threads[t.Thread].End != 0 {
+				continue
+			}
+			span := Span{Thread: t.Thread, From: last.Ticks.Units(slice.End - t.Duration), To: last.Ticks.Units(last.End), State: Blocked, Flags: t.Flags, Stack: t.Stack, Object: t.Object}
+			if earlier, goesOn := open[t.Thread]; goesOn && t.Duration >= slice.Length() {
+				span.From, span.Stack = earlier.From, cmp.Or(span.Stack, earlier.Stack)
+			}
+			span.Length = uint8(bits.Len64(uint64(last.End - last.Ticks.At(span.From))))
+			open[t.Thread] = span
+		}
+	}
+	for _, id := range slices.Sorted(maps.Keys(open)) {
+		if span := open[id]; span.From < span.To && last.Ticks.Step > 0 {
+			spans = append(spans, span)
+		}
+	}
+	return spans
 }
 
 // AwaitedBy adds to a set of threads all that its waits and calls lead to.
