@@ -105,12 +105,18 @@ func (s *Sampler) Ending() { s.ending = true }
 
 // Describe replaces the run's Settings, Devices, Limits and Outsiders with all that is known by now.
 func (s *Sampler) Describe() {
+	s.DescribeWorkload()
+	s.builder.Run.Settings = append(s.machineSettings(), s.builder.Run.Settings...)
+}
+
+// DescribeWorkload is Describe without the settings of the whole machine, which are half its cost.
+func (s *Sampler) DescribeWorkload() {
 	s.mounts.Refresh()
 	devices, ofDevices := s.storage.Describe()
 	limits, ofGroups := s.cgroups.Describe(devices, s.now())
 	run := s.builder.Run
 	run.Devices, run.Limits = devices, limits
-	run.Settings = slices.Concat(s.machineSettings(), s.processes.scheduling.settings(), ofGroups, ofDevices)
+	run.Settings = slices.Concat(s.processes.scheduling.settings(), ofGroups, ofDevices)
 	run.Outsiders = s.describeOutsiders()
 }
 

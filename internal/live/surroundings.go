@@ -116,11 +116,11 @@ func (s *surroundings) describe(load Load, now time.Duration) (changed bool) {
 	if since := now - s.described; found == s.found && since < describeEvery && (!shifted || since < describeRest) {
 		return false
 	}
-	s.sampler.Describe()
+	s.sampler.DescribeWorkload()
 	s.found, s.described, s.load = s.sampler.LimitChanges()+len(own.Series), now, load
 	fresh := s.program
 	fresh.Devices, fresh.Limits, fresh.Listens = own.Devices, own.Limits, own.Listens
-	fresh.Settings = slices.DeleteFunc(own.Settings, func(setting recording.Setting) bool { return setting.Scope == "" })
+	fresh.Settings = own.Settings
 	changed, s.program = !reflect.DeepEqual(fresh, s.program), fresh
 	return changed
 }
