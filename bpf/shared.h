@@ -266,6 +266,8 @@ static __always_inline u64 spread(u64 value, int bits)
 #define TIMED_EVERY 61
 // A run that took longer was interrupted, or lost its virtual CPU.
 #define LONGEST_RUN 20000
+// The nanoseconds that the kernel takes to call a program. That is most of what a short one costs.
+#define DISPATCH 30
 
 // start_timing returns 0 for a run that is not timed. That goes through memory, so that the verifier checks a hook once and not twice.
 static __always_inline u64 start_timing(struct cpu *cpu)
@@ -284,7 +286,7 @@ static __always_inline u64 time_since(u64 since)
 {
 	u64 took = bpf_ktime_get_ns() - since;
 
-	return TIMED_EVERY * (took < LONGEST_RUN ? took : LONGEST_RUN);
+	return TIMED_EVERY * (DISPATCH + (took < LONGEST_RUN ? took : LONGEST_RUN));
 }
 
 // TIMED_HOOK opens the definition of a program on a tracepoint, whose time is added to one of the CPU's totals.

@@ -18,7 +18,7 @@ import (
 )
 
 // Counting calls may take forCalls of the budget, and mostForCalls of a CPU. Those hooks are the dearest, and the ledger does without them.
-const forCalls, mostForCalls = 1.0 / 3, 0.01
+const forCalls, mostForCalls = 0.2, 0.01
 
 // tracing attaches the hooks on system calls for as much of the time as their part of the budget allows.
 type tracing struct {

@@ -19,7 +19,7 @@ const (
 	// trueCost is how many times the time in a hook its task loses. The rest goes to the tracepoint, and to caches that the hook has cooled.
 	trueCost = 2
 	// startingCredit is what a command may lose beyond its budget, so that a short one is recorded exactly. callsCredit is the part for counting calls.
-	startingCredit, callsCredit = 150 * time.Millisecond, 10 * time.Millisecond
+	startingCredit, callsCredit = 150 * time.Millisecond, 30 * time.Millisecond
 	// gapSampleRate is about how many samples a second are taken on a CPU while the hooks are held to windows.
 	gapSampleRate = 99
 	// Polls of the threads take at most one part in pollSpacing of the time.

@@ -28,7 +28,7 @@ func scale(d time.Duration, by float64) time.Duration { return time.Duration(flo
 
 const (
 	// These parts of the budget go to the windows, and to finding wakers after them. The rest is saved for stalls.
-	forWindows, forWakers = 0.45, 0.05
+	forWindows, forWakers = 0.35, 0.05
 	// Opening and closing windows takes the recorder at most forToll of the budget, on top of it.
 	forToll = 0.15
 	// The workload loses about a third of that time, since attaching patches the kernel's text and interrupts every CPU.
