@@ -26,7 +26,9 @@ type tracing struct {
 	// account is nil if every call is to be counted. Once it is used up, counting pauses until it is full again.
 	account  *governor.Account
 	attached bool
-	stretch  uint32
+	// running is true from attaching until the hooks are taken off, which may be before the slice ends.
+	running bool
+	stretch uint32
 	// since is the instant at which the present stretch began.
 	since uint64
 	// paused is the number of slices since they were detached.
@@ -67,7 +69,7 @@ func (t *tracing) attach(length time.Duration) error {
 	if t.hooks.Programs[bpf.KernelProgOnCallEntry] == nil {
 		return nil // the kernel was built without tracepoints for system calls
 	}
-	t.attached = true
+	t.attached, t.running = true, true
 	if err := t.hooks.Attach(bpf.CallHooks...); err != nil {
 		return err
 	}
@@ -77,8 +79,20 @@ func (t *tracing) attach(length time.Duration) error {
 }
 
 func (t *tracing) detach() error {
-	t.attached = false
+	t.attached, t.running = false, false
 	return errors.Join(t.hooks.Detach(bpf.CallHooks...), t.hooks.Variables[bpf.KernelVarTracing].Set(uint32(0)))
+}
+
+// takeOffIfStopped detaches hooks that have used up their quota, since they cost much even when they count nothing.
+func (t *tracing) takeOffIfStopped() error {
+	if !t.running || t.account == nil {
+		return nil
+	}
+	if at, err := t.stoppedAt(); err != nil || at == 0 {
+		return err
+	}
+	t.running = false
+	return t.hooks.Detach(bpf.CallHooks...)
 }
 
 // steer ends a slice of some length, in which the hooks took spent of the busiest CPU. next is the

@@ -21,7 +21,8 @@ const (
 	// startingCredit is what a command may lose beyond its budget, so that a short one is recorded exactly. callsCredit is the part for counting calls.
 	startingCredit, callsCredit = 150 * time.Millisecond, 30 * time.Millisecond
 	// gapSampleRate is about how many samples a second are taken on a CPU while the hooks are held to windows.
-	gapSampleRate = 99
+	gapSampleRate    = 99
+	firstLookAtCalls = 15 * time.Millisecond
 	// Polls of the threads take at most one part in pollSpacing of the time.
 	pollSpacing = 300
 )
@@ -58,7 +59,7 @@ func (s *source) Steer(due bool, interval time.Duration) (cut bool, err error) {
 	}
 	w.interval = interval
 	now, err := s.settle()
-	switch {
+	switch err = errors.Join(err, s.tracing.takeOffIfStopped()); {
 	case err != nil:
 		return false, err
 	case w.last != nil && now >= w.until:
@@ -77,13 +78,19 @@ func (s *source) Steer(due bool, interval time.Duration) (cut bool, err error) {
 
 // Next is as in tier.Governed.
 func (s *source) Next(due time.Duration) time.Duration {
-	switch w := &s.windows; {
-	case w.Governor == nil:
+	w := &s.windows
+	if w.Governor == nil {
 		return due
+	}
+	check := w.settled + 2*w.CheckEvery()
+	if s.tracing.running { // calls that use up their quota do so soon, so the looks at it thin out
+		check = min(check, w.settled+max(firstLookAtCalls, w.settled-s.Clock.At(s.tracing.since)))
+	}
+	switch {
 	case w.plan.Window == 0:
-		return min(due, max(w.nextCheck, w.settled+2*w.CheckEvery()))
+		return min(due, max(w.nextCheck, check))
 	case w.last == nil:
-		return min(w.until, w.settled+2*w.CheckEvery())
+		return min(w.until, check)
 	default:
 		return min(w.until, w.nextCheck)
 	}

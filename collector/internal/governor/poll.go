@@ -47,6 +47,8 @@ func (p pace) plus(c Counters, times float64) pace {
 	return pace{p[0] + times*float64(c.Switches), p[1] + times*float64(c.Calls), p[2] + times*1000*c.CPU.Seconds()}
 }
 
+func (p pace) over(times float64) pace { return pace{p[0] / times, p[1] / times, p[2] / times} }
+
 // apart is both the number of events and the ratio from which two paces differ beyond chance, and beyond what the hooks do to one.
 const apart = 16
 
@@ -54,14 +56,18 @@ func (p pace) collapsedTo(other pace) bool {
 	return p[0] >= apart*max(other[0], 1) || p[1] >= apart*max(other[1], 1) || p[2] >= apart*max(other[2], 1)
 }
 
-// Changed reports whether a window no longer stands for the workload: between two polls, one of its programs
-// has stalled or has come to life, or one of its busy threads has been held throughout.
+// Changed reports whether a window no longer stands for the workload: between two polls, it has come to life,
+// one of its programs has stalled, or one of its busy threads has been held throughout. On a whole machine some
+// small program is always starting, so those alone open no window.
 func (w *Window) Changed(run *recording.Run, before, after *Poll) bool {
 	times := (after.At - before.At).Seconds() / w.Length().Seconds()
-	expected, actual := map[string]pace{}, map[string]pace{}
+	seen, actual := map[string]pace{}, map[string]pace{}
+	var allExpected, all pace
 	for id := range w.Closed.Threads {
 		if thread := &run.Threads[id]; !thread.Outside {
-			expected[thread.Process] = expected[thread.Process].plus(w.Opened.growth(&w.Closed, id), times)
+			grown := w.Opened.growth(&w.Closed, id)
+			// A few events in a short window are not scaled up into a pace that the program never had.
+			seen[thread.Process], allExpected = seen[thread.Process].plus(grown, min(times, 1)), allExpected.plus(grown, times)
 		}
 	}
 	for id := range after.Threads {
@@ -72,16 +78,12 @@ func (w *Window) Changed(run *recording.Run, before, after *Poll) bool {
 		if grown.Held && grown.Switches == 0 && times*float64(w.Opened.growth(&w.Closed, id).Switches) >= apart {
 			return true
 		}
-		actual[thread.Process] = actual[thread.Process].plus(grown, 1)
+		actual[thread.Process], all = actual[thread.Process].plus(grown, 1), all.plus(grown, 1)
 	}
-	return anyCollapsed(expected, actual) || anyCollapsed(actual, expected)
-}
-
-func anyCollapsed(from, to map[string]pace) bool {
-	for program, was := range from {
-		if was.collapsedTo(to[program]) {
+	for program, was := range seen {
+		if was.collapsedTo(actual[program].over(max(times, 1))) {
 			return true
 		}
 	}
-	return false
+	return all.collapsedTo(allExpected)
 }
