@@ -77,16 +77,13 @@ var propertyNames = map[recording.Property]string{
 	recording.PropertyExtents: "extents", recording.PropertyUnwritten: "unwritten", recording.PropertyShared: "shared",
 }
 
-// whollyTraced allows for the rounding of a mean.
-const whollyTraced = 1 - 1e-9
-
 func newObject(s *measure.Side, o *objects.Object) *Object {
 	if o == nil {
 		return nil
 	}
 	object := &Object{
 		Kind: o.Class(), Name: o.Title(), Seconds: o.Seconds(), Waited: o.Waited(), Weight: o.Weight(), Flags: o.Flags(), Mount: string(o.Mount),
-		Estimated: len(o.Calls) > 0 && (s.Objects.Traced < whollyTraced || s.Count(recording.Lost, "calls") > 0), Figures: objectFigures(o), Facts: o.Facts(),
+		Estimated: len(o.Calls) > 0 && (s.Objects.InPart() || s.Count(recording.Lost, "calls") > 0), Figures: objectFigures(o), Facts: o.Facts(),
 	}
 	if !o.IsStored() {
 		object.Peer = objects.Commonest(o.Peers)

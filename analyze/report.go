@@ -53,7 +53,7 @@ type Report struct {
 	Devices []Device `json:"devices,omitempty"`
 	// Objects come with the largest Weight first.
 	Objects []Object `json:"objects,omitempty"`
-	// SystemCalls come with the longest total first. They are estimates unless all calls were counted.
+	// SystemCalls come with the longest total first.
 	SystemCalls []SystemCall `json:"system_calls,omitempty"`
 	// Threads holds the ledgers of the threads that were charged most.
 	Threads []ThreadLedger `json:"threads,omitempty"`

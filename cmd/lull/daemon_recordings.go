@@ -26,7 +26,7 @@ import (
 func (r *remote) save() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "save [flags]",
-		Short: "Save a stretch of the history as a recording, and print its id",
+		Short: "Save a part of the history as a recording, and print its id",
 		Example: `  # Keep the last two minutes of the machine
   sudo lull daemon save --last 2m
 

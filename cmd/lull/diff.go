@@ -21,18 +21,20 @@ func newDiffCommand(con *console) *cobra.Command {
 	var gate gateFlags
 	cmd := &cobra.Command{
 		Use:   "diff [flags] (BASE [NEW] | --base-at TIME --new-at TIME)",
-		Short: "Explain the change in throughput between two recordings",
-		Long: `Explain the change in throughput between two recordings, or between two parts of
-one. A file may also hold the output of any tool that "lull import" reads; - is
-standard input. A mail with the results of two systems is enough by itself.`,
+		Short: "Explain the change in throughput or latency between two recordings",
+		Long: `Explain the change in throughput or latency between two recordings, or between
+two parts of one. A file may also hold the output of any tool that "lull import"
+reads; - is standard input. A mail with the results of two systems is enough by
+itself.`,
 		Example: `  # Say what was lost, and to what
   lull diff good.lull bad.lull
 
-  # Compare a good and a bad stretch of one recording
+  # Compare a good and a bad part of one recording
   lull diff --base-to 10s --new-from 30s run.lull
 
   # Compare two minutes of the daemon's history
   sudo lull diff --base-at 'yesterday 03:15' --new-at 03:15 --process nginx
+
   # Fail a CI job on a loss of over 10%, and write a comment for the pull request
   lull diff --fail-if-slower 10 --format markdown baseline.lull new.lull`,
 		Args: past.orFiles(2),

@@ -23,7 +23,7 @@ any other tool that "lull import" reads; - is standard input.`,
 
   # Ask the daemon's history about a minute of last night
   sudo lull report --at 03:15 --unit postgresql
-  # Look at one stretch, in a form that can be posted in public
+  # Look at one part, in a form that can be posted in public
   lull report --from 10s --to 20s --redact --format markdown run.lull`,
 		Args: past.orFiles(1),
 		RunE: withPrintableErrors(func(paths []string) error {

@@ -240,7 +240,7 @@
 - id: postgres-sync-replica
   frames: [SyncRepWaitForLSN]
   when: waiting
-  says: a PostgreSQL commit waits for a synchronous replica to confirm it
+  says: a commit waits for a synchronous replica
   try: Compare write_lag, flush_lag and replay_lag in pg_stat_replication.
   kind: measure
 - id: postgres-lwlock
@@ -289,7 +289,7 @@
 - id: postgres-sequential-scan
   frames: [heap_getnextslot, heapgettup_pagemode, ExecSeqScan, ExecSeqScanWith*, SeqNext]
   says: PostgreSQL reads a table row by row, without an index (sequential scan)
-  try: See with EXPLAIN which table the query scans, and whether a valid index fits its conditions.
+  try: See with EXPLAIN which scans the query uses, and whether a valid index fits its conditions.
   kind: measure
 
 # MySQL and MariaDB.

@@ -37,7 +37,7 @@ func servedFromCache(s *measure.Side) []Finding {
 	return []Finding{{
 		ID:      "served-from-cache",
 		Figures: []Figure{{"from_disk", fromDisk(s), inRatio}},
-		Text: fmt.Sprintf("The figure is the page cache's: only %s of the bytes read came from a disk.",
+		Text: fmt.Sprintf("The figure is the page cache's: %s of the bytes read came from a disk.",
 			units.Percent(fromDisk(s))),
 		Actions: toMeasure(coldAdvice),
 	}}

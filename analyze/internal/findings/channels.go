@@ -3,6 +3,7 @@ package findings
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
 	"lull/analyze/cause"
@@ -58,7 +59,12 @@ func heldByNagle(s *measure.Side) (socket recording.Object, process string, wait
 					from, to := slice.Bounds(&span)
 					thread := &r.Run.Threads[span.Thread]
 					h, weight := holder{object, cmp.Or(r.Run.Threads[thread.Leader].Process, thread.Process, thread.Name)}, 1/float64(len(s.Repeats))
-					all[h] = objects.Waits{Count: all[h].Count + weight, Seconds: all[h].Seconds + weight*(to-from).Seconds()}
+					// A wait that a window saw is stretched over its gap, and then stands for several of about its own length.
+					count, longest := 1.0, math.Ldexp(1e-9, int(span.Length))
+					if seconds := (to - from).Seconds(); seconds > 2*longest {
+						count = seconds / (longest / math.Sqrt2)
+					}
+					all[h] = objects.Waits{Count: all[h].Count + weight*count, Seconds: all[h].Seconds + weight*(to-from).Seconds()}
 					if all[h].Seconds > all[most].Seconds {
 						most = h
 					}

@@ -37,6 +37,19 @@ func readsThroughCache(s *measure.Side) bool {
 	return measure.SecondsIn(s, cause.Read, "filemap_read", "filemap_fault", "generic_file_buffered_read", "folio_wait_bit_common") > s.Seconds(cause.Read)/2
 }
 
+// readsAtRandom reports whether most of the time in files went to those that are known not to be read in order.
+func readsAtRandom(s *measure.Side) bool {
+	var lead float64
+	for _, file := range measure.StoredObjects(s) {
+		if sequential, known := file.Sequential(); known && sequential < 0.5 {
+			lead += file.Seconds()
+		} else {
+			lead -= file.Seconds()
+		}
+	}
+	return lead > 0
+}
+
 func commitsOften(s *measure.Side) bool {
 	return s.Share(cause.Sync) > s.Share(measure.DiskCauses...)/4
 }
@@ -47,7 +60,7 @@ const usualReadahead = "128"
 // advise returns what to try about requests that are small or few.
 func advise(s *measure.Side, otherwise, tradeOff string) []action.Action {
 	switch setting, known := measure.Setting(s, "read_ahead_kb"); {
-	case known && setting.Value == "0" && readsThroughCache(s):
+	case known && setting.Value == "0" && readsThroughCache(s) && !readsAtRandom(s):
 		return []action.Action{settings.Advise("Turn readahead on: read_ahead_kb of "+setting.Owner+" is 0.", setting, usualReadahead)}
 	case commitsOften(s) && s.Share(cause.Sync) < threshold.Large:
 		return nil

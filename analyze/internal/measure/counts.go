@@ -160,6 +160,8 @@ type SystemCall struct {
 	Seconds float64 `json:"seconds"`
 	Failed  float64 `json:"failed,omitempty"`
 	Error   string  `json:"error,omitempty"`
+	// Estimated is true if calls were counted for a part of the time only, and scaled up.
+	Estimated bool `json:"estimated,omitempty"`
 }
 
 // SystemCalls lists the workload's, with the longest total first.
@@ -168,7 +170,7 @@ func SystemCalls(s *Side) (all []SystemCall) {
 	for _, key := range slices.Sorted(maps.Keys(s.Objects.System)) {
 		name, failure, _ := strings.Cut(key, " ")
 		if len(all) == 0 || all[len(all)-1].Name != name {
-			all = append(all, SystemCall{Name: name})
+			all = append(all, SystemCall{Name: name, Estimated: s.Objects.InPart()})
 		}
 		call, like := &all[len(all)-1], s.Objects.System[key]
 		if call.Count, call.Seconds = call.Count+like.Count, call.Seconds+like.Seconds; failure != "" {

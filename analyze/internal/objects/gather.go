@@ -32,6 +32,9 @@ func (s *Set) Add(run *index.Run, part []recording.Slice, weight float64) {
 }
 
 // addCalls adds each call scale times, to the object that as chooses.
+// InPart reports whether calls were counted for a part of the time only. It allows for the rounding of a mean.
+func (s *Set) InPart() bool { return s.Traced < 1-1e-9 }
+
 func (s *Set) addSystemCalls(run *index.Run, part []recording.Slice, scales []float64, weight float64) {
 	if s.System == nil {
 		s.System = map[string]Waits{}

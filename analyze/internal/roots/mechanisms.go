@@ -52,7 +52,7 @@ func known(stack *ledger.Stack, chain *path.Chain, classifier *classify.Classifi
 	atEdge := false
 	for _, s := range segments(stack) {
 		if m, frame := classifier.Mechanism(s.frames, s.waiting); m != nil && (first.Mechanism == nil || m.Rank < first.Rank) {
-			first, atEdge = Known{m, frame, s.lock}, s.edge
+			first, atEdge = Known{m, frame, s.lock || s.edge && stack.Cause == cause.Lock}, s.edge
 		}
 	}
 	for in = chain; in != nil && in.Before != nil && (in.Role == recording.RoleKernel || atEdge && in.Role != recording.RoleWorkload); {

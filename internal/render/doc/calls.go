@@ -23,6 +23,17 @@ func (d *Document) addSystemCalls(detail Detail, reports ...*analyze.Report) {
 	default:
 		d.addTable(systemCallDiffTable(reports[0], reports[1]))
 	}
+	estimated := func(r *analyze.Report) bool { return len(r.SystemCalls) > 0 && r.SystemCalls[0].Estimated }
+	if slices.Contains(detail.By, ByCall) && slices.ContainsFunc(reports, estimated) {
+		d.addSections(Section{Label: Note, Items: []string{EstimatedCalls}})
+	}
+}
+
+func count(call analyze.SystemCall) string {
+	if call.Estimated {
+		return "~" + units.Number(call.Count)
+	}
+	return units.Number(call.Count)
 }
 
 func failures(call analyze.SystemCall) string {
@@ -35,7 +46,7 @@ func failures(call analyze.SystemCall) string {
 func systemCallTable(report *analyze.Report) *Table {
 	table := newTable("system call", "calls", "errors", "time", "each")
 	for _, call := range report.SystemCalls {
-		table.add(call.Name, units.Number(call.Count), failures(call), units.Seconds(call.Seconds), units.Seconds(call.Seconds/call.Count))
+		table.add(call.Name, count(call), failures(call), units.Seconds(call.Seconds), units.Seconds(call.Seconds/call.Count))
 	}
 	return table.dropEmptyColumns()
 }
@@ -55,7 +66,7 @@ func systemCallDiffTable(base, next *analyze.Report) *Table {
 	table := newTable("for the same work", "base calls", "new calls", "base time", "new time", "new errors")
 	for _, name := range slices.SortedFunc(maps.Keys(sides), func(a, b string) int { return cmp.Or(cmp.Compare(change(b), change(a)), cmp.Compare(a, b)) }) {
 		before, after := sides[name][0], sides[name][1]
-		table.add(name, units.Number(before.Count), units.Number(after.Count), units.Seconds(before.Seconds), units.Seconds(after.Seconds), failures(after))
+		table.add(name, count(before), count(after), units.Seconds(before.Seconds), units.Seconds(after.Seconds), failures(after))
 	}
 	return table.dropEmptyColumns()
 }

@@ -75,14 +75,19 @@ func AboutReport(report *analyze.Report, detail Detail) []Section {
 func ledgerTable(report *analyze.Report, detail Detail) *Table {
 	seconds, cost := timeScale(report.WallSeconds), Scale{}
 	counted := report.Work.Source != "run" && report.Work.Amount > 0
+	// Requests overlap, so one takes its latency and not its part of the wall time.
+	each := report.WallSeconds / report.Work.Amount
+	if report.Requests != nil && report.Work.Amount == report.Requests.Count {
+		each = report.Requests.Mean
+	}
 	if counted {
-		cost = CostScale(report.WallSeconds/report.Work.Amount, report.Work.Unit)
+		cost = CostScale(each, report.Work.Unit)
 	}
 	table := newTable("cause", "time, "+seconds.Unit, cost.Unit, "share")
 	row := func(name string, entry analyze.Entry) Row {
 		cells := []string{name, seconds.Format(entry.Seconds), "", units.Percent(entry.Share)}
 		if counted {
-			cells[2] = cost.Format(entry.Seconds / report.Work.Amount)
+			cells[2] = cost.Format(each * entry.Seconds / report.WallSeconds)
 		}
 		return Row{Cells: cells, Cause: entry.Cause, Bar: entry.Share}
 	}
