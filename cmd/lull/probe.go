@@ -29,9 +29,9 @@ func newProbe(con *console) *cobra.Command {
 		Short: "Find the layer at which a disk's throughput is lost",
 		Long: `Find the layer at which a disk's throughput is lost, with no good run to compare with.
 
-Each step changes one thing: the raw device, direct I/O, the page
-cache, the size of a block, the depth of the queue, mlockall. In a folder, Lull
-works on files of its own and removes them. An existing file or device is only read.`,
+Each step changes one thing: the raw device, direct I/O, the page cache, the
+size of a block, the depth of the queue, mlockall. In a folder, Lull works on
+files of its own and removes them. An existing file or device is only read.`,
 		Example: `  # Run every step, in about a minute
   sudo lull probe /mnt/data
 
