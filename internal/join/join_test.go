@@ -263,7 +263,8 @@ func TestAnyValidRunCanBeJoined(t *testing.T) {
 		run.Machine = seed%2 == 0
 		for range 20 {
 			run.Threads[anyThread()].Leader, run.Threads[anyThread()].End = anyThread(), anyTime()
-			slice, from := &run.Slices[random.IntN(len(run.Slices))], anyUnits()-anyUnits()
+			slice, from := &run.Slices[random.IntN(len(run.Slices))], anyUnits()
+			from -= anyUnits()
 			slice.Spans = append(slice.Spans, recording.Span{Thread: anyThread(), Peer: anyThread(), From: from, To: from + anyUnits(), Flags: recording.Flags(random.Uint32())})
 			slice.Times = append(slice.Times, recording.Time{Thread: anyThread(), State: recording.Blocked, Flags: recording.Open, Duration: anyTime()})
 			if len(slice.RequestSpans) > 0 {

@@ -148,7 +148,7 @@ func TestFindingsOfOneRun(t *testing.T) {
 		{"cache-thrash", "31.5 MB of the 41.9 MB", evicting(10).Scene(), evicting(0).Scene()},
 		{"amplification", "10 times", scene.DiskReader(100, 1).And(readMore).Scene(), scene.DiskReader(100, 1).Scene()},
 		{"amplification", "sda read 419 MB", allocator.And(readMore).Scene(), allocator.And(func(a scene.Actor) { a.Did(recording.Activity{DiskRead: 36 * scene.MiB, WriteBytes: 90 * scene.MiB}) }).Scene()},
-		{"served-from-cache", "only 0%", scene.Reader{}.Scene(), scene.Reader{CPU: scene.InZeroCopy}.Scene()},
+		{"served-from-cache", "cache's: 0% of", scene.Reader{}.Scene(), scene.Reader{CPU: scene.InZeroCopy}.Scene()},
 		{"unflushed", "419 MB of the 524 MB", writer(scene.OnWrite, 10*scene.MiB, 0), writer(scene.OnWrite, 50*scene.MiB, 0)},
 		{"write-cache", "sda took 524 MB", writer(scene.OnWrite, 50*scene.MiB, 0), writer(scene.OnWrite, 50*scene.MiB, 1)},
 		{"profiler-overhead", "about 20%", scene.Reader{Spare: 20 * scene.MS, Also: func(a scene.Actor) { a.Runs(20*scene.MS, scene.InHook) }}.Scene(), scene.Reader{}.Scene()},

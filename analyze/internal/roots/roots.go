@@ -322,9 +322,10 @@ func keyOfLinks(links []*path.Chain) string {
 	var key strings.Builder
 	for _, link := range links {
 		name := link.Name
-		if link.Role == recording.RoleKernel {
+		switch link.Role {
+		case recording.RoleKernel:
 			name = strings.TrimRightFunc(name[:strings.IndexByte(name+"/", '/')], unicode.IsDigit)
-		} else if link.Role == recording.RoleWorkload {
+		case recording.RoleWorkload:
 			name, _, _ = strings.Cut(name, "@") // the workload is the same on whichever machine it ran
 		}
 		key.WriteString(name + "\x00" + link.Work + string(rune('0'+link.Role)))

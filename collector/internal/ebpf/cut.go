@@ -92,6 +92,10 @@ func (s *source) takeIntroduction(e event) (keep bool) {
 		return true
 	default:
 		parent, before := s.registry.peer(birth.Parent), s.registry.byTID[int(birth.Tid)]
+		// A child is born with its parent's name, which no cut may see if the parent soon calls exec.
+		if forker := s.registry.watched[birth.Parent]; forker != nil {
+			s.registry.rename(forker, birth.Name)
+		}
 		t := s.registry.addWatched(&birth, max(0, s.Clock.At(birth.Time)))
 		if e.kind() == bpf.KernelEventKindEVENT_EXEC && before != nil {
 			parent, before.replacedAt, t.beforeExec = before.id, birth.Time, before

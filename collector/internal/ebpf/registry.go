@@ -108,8 +108,7 @@ func (r *registry) ran(tid int, at uint64) *thread {
 	return t
 }
 
-// update takes a thread's latest name and counters, and adds their growth to a slice.
-func (r *registry) update(t *thread, name [16]uint8, now *bpf.KernelCounters, slice *recording.Slice) {
+func (r *registry) rename(t *thread, name [16]uint8) {
 	if name != t.name && !t.hidden && t.replacedAt == 0 {
 		t.name = name
 		entry := &r.builder.Run.Threads[t.id]
@@ -118,6 +117,11 @@ func (r *registry) update(t *thread, name [16]uint8, now *bpf.KernelCounters, sl
 			entry.Process = entry.Name
 		}
 	}
+}
+
+// update takes a thread's latest name and counters, and adds their growth to a slice.
+func (r *registry) update(t *thread, name [16]uint8, now *bpf.KernelCounters, slice *recording.Slice) {
+	r.rename(t, name)
 	old := &t.counters
 	if *old == *now || t.outside {
 		return

@@ -89,6 +89,20 @@ func TestAStallInAGapOpensAWindow(t *testing.T) {
 	}
 }
 
+func TestAProgramThatStartsOpensAWindowOnlyIfItDwarfsTheRest(t *testing.T) {
+	const job = server + 1
+	e, w := windowOfAServer()
+	e.Run.Threads = append(e.Run.Threads, recording.Thread{Leader: job, Process: "job"})
+	w.Opened.Threads[job], w.Closed.Threads[job] = Counters{}, Counters{}
+	for calls, opens := range map[uint64]bool{200: false, 200_000: true} {
+		after := pollOfAServer(200*ms, 2000, 80*ms)
+		after.Threads[job] = Counters{Calls: calls}
+		if got := w.Changed(e.Run, &w.Closed, &after); got != opens {
+			t.Errorf("a job of %d calls opens a window: %v", calls, got)
+		}
+	}
+}
+
 func TestRequestsAreCountedInTheGapInWhichAProgramEnds(t *testing.T) {
 	e, w := windowOfAServer()
 	w.Activity[0].ReadCalls, w.Activity[0].WriteCalls = 1003, 1000
