@@ -44,7 +44,7 @@ func queue(r, before rootOf) string {
 	size, what := servers(r.Root, r.side)
 	text := map[path.Queue]string{
 		path.QueueToAccept: " queue to be accepted by its " + what, path.QueueToRead: " queue to be read by its " + what, path.QueueInside: " queue inside it for its " + what,
-		path.QueueForLock: " queue for a lock", path.QueueForSignal: " wait for another of its processes, as for a lock",
+		path.QueueForLock: " queue for a lock", path.QueueForSignal: " wait for another of its processes, as for one that holds a lock",
 	}[r.Queue.Queue]
 	who := map[bool]string{true: "it is", false: "they are"}[size == 1]
 	if r.Queue.Queue >= path.QueueForLock {
