@@ -26,8 +26,8 @@ const (
 // apply takes lines from the workload, and reports whether a boundary awaits a cut.
 func (p *phases) apply(marks batch) (boundary bool) {
 	written := marks.written.Sub(p.builder.Run.Started)
-	if marks.lines == nil && !marks.written.IsZero() {
-		p.synced(written, marks.answered.Sub(p.builder.Run.Started))
+	if marks.isSync() {
+		p.synced(written)
 	}
 	for _, line := range marks.lines {
 		if err := p.mark(line, written); err != nil {

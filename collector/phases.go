@@ -93,13 +93,8 @@ func (p *phases) end(written time.Duration) {
 	}
 }
 
-// synced moves boundaries on to where the command stood still, waiting for the answer to a sync: a phase starts with that answer.
-func (p *phases) synced(written, answered time.Duration) {
-	for i := max(p.unsynced, p.placed); i < len(p.boundaries); i++ {
-		if i%2 == 0 {
-			p.boundaries[i].written = answered
-		}
-	}
+// synced moves boundaries to their next cut if the command stood still until then, waiting for the answer to a sync.
+func (p *phases) synced(written time.Duration) {
 	for i := p.unsynced; i < p.placed; i++ {
 		if b := &p.boundaries[i]; written <= b.next {
 			b.at, b.missed = b.next, (written - b.written).Abs()

@@ -30,7 +30,7 @@ func marked(info recording.Info, batches ...string) *recording.Run {
 
 // writtenAt makes a batch for a run that has no Started.
 func writtenAt(at time.Duration, lines ...string) batch {
-	return batch{lines: lines, written: time.Time{}.Add(at), answered: time.Time{}.Add(at)}
+	return batch{lines: lines, written: time.Time{}.Add(at)}
 }
 
 func ops(amount float64) *recording.Work {

@@ -147,14 +147,20 @@ func (c *collector) supervise(ctx context.Context, command Command, pid int, mar
 }
 
 // takeMarks applies all that wait to be read, since a cut can place only those, and reports whether it has cut for them.
-func (c *collector) takeMarks(first batch, more <-chan batch) (cut bool) {
-	awaitsCut := c.phases.apply(first)
-	for next, n := first, 0; !next.written.IsZero() && n < maxBatch; n++ {
-		next = <-more
-		awaitsCut = c.phases.apply(next)
+// It stops at a sync, whose answer lets the command go on.
+func (c *collector) takeMarks(marks batch, more <-chan batch) (cut bool) {
+	awaitsCut := false
+	for n := 0; !marks.isSync(); n++ {
+		if awaitsCut = c.phases.apply(marks); marks.lines == nil || marks.beforeSync || n == maxBatch {
+			break
+		}
+		marks = <-more
 	}
 	if cut = awaitsCut && c.phases.mayCut(c.clock.Now()); cut {
 		c.tick()
+	}
+	if marks.isSync() {
+		c.phases.apply(marks)
 	}
 	return cut
 }

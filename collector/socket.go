@@ -37,9 +37,11 @@ type batch struct {
 	lines []string
 	// written is when the command wrote the packet, by the kernel's stamp.
 	written time.Time
-	// answered is set for a sync.
-	answered time.Time
+	// beforeSync is true for lines that a sync follows in the same packet.
+	beforeSync bool
 }
+
+func (b batch) isSync() bool { return b.lines == nil && !b.written.IsZero() }
 
 func newMarkSocket() (*markSocket, error) {
 	ends, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_SEQPACKET|unix.SOCK_CLOEXEC, 0)
@@ -94,12 +96,11 @@ func (m *markSocket) deliver(lines []string, written time.Time) {
 			some = some[:sync]
 		}
 		if len(some) > 0 {
-			m.batches <- batch{lines: some, written: written}
+			m.batches <- batch{lines: some, written: written, beforeSync: sync >= 0}
 		}
 		if lines = lines[len(some):]; sync >= 0 {
-			answered := time.Now()
 			m.reply()
-			m.batches <- batch{written: written, answered: answered}
+			m.batches <- batch{written: written}
 			lines = lines[1:]
 		}
 	}
