@@ -26,6 +26,8 @@ type Count struct {
 	Value float64
 	// Notable is true if it is worth a word with nothing to compare it to.
 	Notable bool
+	// Estimated is true if it is scaled up from a part of the time.
+	Estimated bool
 	// Enough is false if the whole run has too few for a ratio to mean anything.
 	Enough bool
 }
@@ -67,8 +69,8 @@ func CountsOf(s *Side, r *roots.Root) []Count {
 		}
 		c.add(faults, s.Activity.MinorFaults+s.Activity.MajorFaults, threshold.FewEvents)
 	}
-	// What a known mechanism does in user code is no matter of its system calls.
-	if r.Cause.Group() == cause.GroupCPU && (r.Cause != cause.User || r.Known().Mechanism == nil) || r.Cause == cause.Sleep {
+	// What a known mechanism does in user code is no matter of its system calls. A known lock does not tell what its holder does.
+	if known := r.Known(); r.Cause.Group() == cause.GroupCPU && (r.Cause != cause.User || known.Mechanism == nil || known.Waiter) || r.Cause == cause.Sleep {
 		c.addCalls(r)
 	}
 	if r.Cause.Group() == cause.GroupCPU {
@@ -124,7 +126,7 @@ func (c *counter) addCalls(r *roots.Root) {
 		if failures[name] == "" && !asleep {
 			failures[name] = c.mostlyOn(name, counts[name])
 		}
-		count := Count{What: name + " calls", More: failures[name], Notable: counts[name] >= frequentCalls*c.Wall}
+		count := Count{What: name + " calls", More: failures[name], Notable: counts[name] >= frequentCalls*c.Wall, Estimated: name != ofTransfers && c.Objects.InPart()}
 		if name == ofTransfers {
 			count.What, count.Notable = name, count.Notable || onOneFile && c.Work.Source == SourceRequests && transfers >= manyCalls*c.Work.Amount
 		}
@@ -135,7 +137,9 @@ func (c *counter) addCalls(r *roots.Root) {
 		taken += o.Sum(recording.CallRead, recording.CallMap).Bytes
 	}
 	if !asleep && c.Work.Unit != recording.UnitBytes {
-		c.add(Count{What: "read or mapped from files", Unit: recording.UnitBytes, Notable: taken >= fastReading*c.Wall}, taken, threshold.Sizeable)
+		// Enough must have been seen, or the libraries that it loads at its start would be scaled up to its whole run.
+		count := Count{What: "read or mapped from files", Unit: recording.UnitBytes, Notable: taken >= fastReading*c.Wall, Estimated: c.Objects.InPart()}
+		c.add(count, taken, threshold.Sizeable/c.Objects.Traced)
 	}
 }
 

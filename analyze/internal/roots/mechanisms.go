@@ -161,10 +161,12 @@ func (r *Root) telling(frames []recording.Frame, at int, before Inclusive) strin
 
 // Frame returns the function that names the root's mechanism, or "".
 func (r *Root) Frame() string {
-	if k := r.Known(); k.Mechanism != nil && !k.Waiter {
+	k := r.Known()
+	if k.Mechanism != nil && !k.Waiter {
 		return k.Frame
 	}
-	if r.ForWork || r.Beyond != 0 || r.frame == nil {
+	// A waiter's frames would be taken for the holder's.
+	if k.Waiter || r.ForWork || r.Beyond != 0 || r.frame == nil {
 		return ""
 	}
 	return r.frame()

@@ -32,6 +32,9 @@ func count(r, before rootOf) (text string) {
 		if figure == "1" {
 			figure = "1.0" // it is a mean, and a plural follows
 		}
+		if c.Estimated {
+			figure = "~" + figure
+		}
 		if before.side != nil {
 			// A side on which no calls were counted had some all the same.
 			needsCalls := strings.HasSuffix(c.What, " calls") || strings.HasSuffix(c.What, " files")

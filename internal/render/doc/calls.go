@@ -25,13 +25,13 @@ func (d *Document) addSystemCalls(detail Detail, reports ...*analyze.Report) {
 	}
 	estimated := func(r *analyze.Report) bool { return len(r.SystemCalls) > 0 && r.SystemCalls[0].Estimated }
 	if slices.Contains(detail.By, ByCall) && slices.ContainsFunc(reports, estimated) {
-		d.addSections(Section{Label: Note, Items: []string{EstimatedCalls}})
+		d.noteEstimates()
 	}
 }
 
 func count(call analyze.SystemCall) string {
 	if call.Estimated {
-		return "~" + units.Number(call.Count)
+		return "~" + units.Number(math.Round(call.Count))
 	}
 	return units.Number(call.Count)
 }
@@ -40,7 +40,7 @@ func failures(call analyze.SystemCall) string {
 	if call.Failed == 0 {
 		return ""
 	}
-	return units.Number(call.Failed) + " " + call.Error
+	return units.Number(math.Ceil(call.Failed)) + " " + call.Error
 }
 
 func systemCallTable(report *analyze.Report) *Table {

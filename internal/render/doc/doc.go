@@ -12,6 +12,8 @@ import (
 type Document struct {
 	Summary []string
 	Blocks  []Block
+
+	estimatesNoted bool
 }
 
 // A Block is a table, or else a group of sections.

@@ -151,7 +151,7 @@ func (d *Document) addObjects(rows []ObjectRow, matter int, detail Detail) {
 		d.addTable(shortObjectTable(shown))
 	}
 	if slices.ContainsFunc(slices.Concat(shown...), func(o *analyze.Object) bool { return o != nil && o.Estimated }) {
-		d.addSections(Section{Label: Note, Items: []string{EstimatedCalls}})
+		d.noteEstimates()
 	}
 }
 
@@ -228,4 +228,11 @@ func (r ObjectRow) Facts() string {
 		}
 	}
 	return text
+}
+
+func (d *Document) noteEstimates() {
+	if !d.estimatesNoted {
+		d.estimatesNoted = true
+		d.addSections(Section{Label: Note, Items: []string{EstimatedCalls}})
+	}
 }
