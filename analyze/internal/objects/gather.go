@@ -31,7 +31,6 @@ func (s *Set) Add(run *index.Run, part []recording.Slice, weight float64) {
 	s.addWaits(run, part, weight)
 }
 
-// addCalls adds each call scale times, to the object that as chooses.
 // InPart reports whether calls were counted for a part of the time only. It allows for the rounding of a mean.
 func (s *Set) InPart() bool { return s.Traced < 1-1e-9 }
 
@@ -47,6 +46,7 @@ func (s *Set) addSystemCalls(run *index.Run, part []recording.Slice, scales []fl
 	}
 }
 
+// addCalls adds each call scale times, to the object that as chooses.
 func (s *Set) addCalls(run *index.Run, use *recording.ObjectUse, scale, weight float64, as func(recording.ObjectID) recording.Object) {
 	for _, c := range use.Calls {
 		o, times := s.object(as(c.Object), ""), weight*scale

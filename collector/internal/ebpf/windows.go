@@ -21,7 +21,8 @@ const (
 	// startingCredit is what a command may lose beyond its budget, so that a short one is recorded exactly. callsCredit is the part for counting calls.
 	startingCredit, callsCredit = 150 * time.Millisecond, 30 * time.Millisecond
 	// gapSampleRate is about how many samples a second are taken on a CPU while the hooks are held to windows.
-	gapSampleRate    = 99
+	gapSampleRate = 99
+	// firstLookAtCalls is how soon after attaching the hooks on calls their quota is looked at.
 	firstLookAtCalls = 15 * time.Millisecond
 	// Polls of the threads take at most one part in pollSpacing of the time.
 	pollSpacing = 300
