@@ -47,6 +47,9 @@ type collector struct {
 	living  []recording.ThreadID
 	counted int
 
+	// held are the slices that have been cut and not yet handed on.
+	held []*recording.Slice
+
 	unwritten               []recording.Slice
 	nextWrite, nextDescribe time.Duration
 	// cutErr stops the cutting, and writeErr the writing. Neither stops a command.
@@ -83,11 +86,24 @@ func (c *collector) abandon() {
 	fileproxy.Release()
 }
 
-// tick cuts a slice of a run that goes on, and writes what is due.
+// tick cuts a slice of a run that goes on.
 func (c *collector) tick() {
 	if c.cut(); c.cutErr != nil {
 		return
 	}
+	c.catchUp()
+	c.nextCut = c.lastCut + c.options.interval(c.lastCut, slices.Min(c.cutCosts[:]), c.entries, c.countLiving())
+	c.nextDrain = c.lastCut + c.drainEvery()
+	c.sleep()
+}
+
+// catchUp hands the last slice on, and writes what is due. It leaves that for later while a window is open:
+// the window stands for its whole slice, and so would any time that the workload lost to the recorder in it.
+func (c *collector) catchUp() {
+	if source, ok := c.source.(tier.Governed); len(c.held) == 0 || ok && source.InWindow() {
+		return
+	}
+	c.handOn()
 	if c.lastCut >= c.nextDescribe {
 		c.machine.Describe()
 		// The first look comes before the workload has done much, so the second follows soon.
@@ -97,9 +113,6 @@ func (c *collector) tick() {
 		c.write()
 		c.nextWrite = c.lastCut + writeEvery
 	}
-	c.nextCut = c.lastCut + c.options.interval(c.lastCut, slices.Min(c.cutCosts[:]), c.entries, c.countLiving())
-	c.nextDrain = c.lastCut + c.drainEvery()
-	c.sleep()
 }
 
 // sleep sets the timer.
@@ -143,6 +156,7 @@ func (c *collector) wake() {
 		c.tick()
 		return
 	}
+	c.catchUp()
 	// A drain that is nearly due is not worth a wake-up of its own.
 	if now >= c.nextDrain-c.drainEvery()/2 {
 		if source, ok := c.source.(tier.Drainer); ok {
@@ -166,12 +180,12 @@ func (c *collector) cut() {
 	}
 	began := c.clock.Now()
 	slice := &recording.Slice{Start: c.lastCut, End: max(began, c.lastCut+1)}
+	c.machine.Count(slice)
 	if err := c.source.Cut(slice); err != nil {
 		c.fail(err)
 		return
 	}
 	c.endWithCommand(slice)
-	c.machine.Cut(slice)
 	if source, ok := c.source.(tier.Governed); ok {
 		source.Complete(slice)
 	}
@@ -188,9 +202,15 @@ func (c *collector) cut() {
 	}
 	c.cuts++
 	c.entries = len(slice.Times) + len(slice.Samples) + len(slice.Requests)
-	for _, part := range append(earlier, slice) {
-		c.emit(part)
+	c.held = append(append(c.held, earlier...), slice)
+}
+
+func (c *collector) handOn() {
+	for _, slice := range c.held {
+		c.machine.Follow(slice)
+		c.emit(slice)
 	}
+	c.held = nil
 }
 
 func (c *collector) emit(slice *recording.Slice) {
@@ -231,6 +251,7 @@ func (c *collector) write() {
 func (c *collector) finish() (*recording.Run, error) {
 	defer fileproxy.Release()
 	c.due.Stop()
+	c.handOn()
 	// Detaching from the kernel is mostly waiting.
 	closed := make(chan error)
 	go func() { closed <- c.source.Close() }()

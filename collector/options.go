@@ -62,7 +62,7 @@ type Options struct {
 	// Writer receives the run after its first slice, about once a second, and at
 	// its end. It is not closed, so it can take further runs.
 	Writer Appender
-	// OnSlice is called after each cut, on the goroutine that called Run or Attach,
+	// OnSlice is called soon after each cut, on the goroutine that called Run or Attach,
 	// and holds up the recording meanwhile. It may keep the slice, which it must
 	// not change, but may use the run only until it returns. There it may set threads' Cgroup and Labels.
 	OnSlice func(*recording.Run, *recording.Slice)

@@ -45,7 +45,8 @@ func record(t *testing.T, hint bool, argv ...string) *recording.Run {
 			s.Ending()
 		}
 		slice := recording.Slice{Start: builder.Run.End(), End: s.now(), Times: []recording.Time{{Thread: thread}}}
-		s.Cut(&slice)
+		s.Count(&slice)
+		s.Follow(&slice)
 		builder.Run.Slices = append(builder.Run.Slices, slice)
 	}
 	if err := command.Wait(); err != nil {
@@ -247,7 +248,8 @@ func BenchmarkCut(b *testing.B) {
 	for b.Loop() {
 		slice.End += time.Second
 		slice.Counts = slice.Counts[:0]
-		s.Cut(&slice)
+		s.Count(&slice)
+		s.Follow(&slice)
 		if slice.End%(5*time.Second) == 0 {
 			s.Describe()
 		}

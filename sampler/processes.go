@@ -18,7 +18,7 @@ const forgetAfter = 30 * time.Second
 // processes decides which processes to look at, and when.
 type processes struct {
 	byPID map[int]*process
-	// onRequest bounds the looks that Observe takes, and atCuts those that Cut takes.
+	// onRequest bounds the looks that Observe takes, and atCuts those that Follow takes.
 	onRequest, atCuts looks
 	resume            int // the entry of a slice at which the last cut ran out of looks
 	pruned            time.Duration

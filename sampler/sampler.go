@@ -88,19 +88,23 @@ func (s *Sampler) Hint(args []string, dir string) {
 	}
 }
 
-// Cut adds the counts to a slice that the tier has filled, and observes some of the processes that were active in it.
-func (s *Sampler) Cut(slice *recording.Slice) {
+// Count adds the growth of the machine's and the cgroups' counters to a slice that ends now.
+func (s *Sampler) Count(slice *recording.Slice) {
 	s.counters.Cut(slice, s.ending)
+	s.cgroups.Cut(slice, s.now(), s.ending)
+}
+
+// Follow looks at some of the processes and disks that were active in a slice, which the tier has filled.
+func (s *Sampler) Follow(slice *recording.Slice) {
 	s.observeActive(slice)
 	s.observeAwaited(slice)
 	if run := s.builder.Run; run.Listens && !run.Machine && run.Tier != recording.TierEBPF {
 		s.sockets.Cut(slice, s.ending)
 	}
-	s.cgroups.Cut(slice, s.now(), s.ending)
 	s.storage.CountRequests(slice, func(t *recording.Thread) bool { return !t.Outside })
 }
 
-// Ending says that the next Cut is the last, so that it leaves no counter for later.
+// Ending says that the next slice is the last, so that it leaves no counter for later.
 func (s *Sampler) Ending() { s.ending = true }
 
 // Describe replaces the run's Settings, Devices, Limits and Outsiders with all that is known by now.

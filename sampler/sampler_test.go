@@ -108,11 +108,13 @@ func TestACrowdIsLookedAtInTurn(t *testing.T) {
 		}
 		return n
 	}
-	s.Cut(&slice)
+	s.Count(&slice)
+	s.Follow(&slice)
 	fixture.Equal(t, placed(), int(s.processes.atCuts.cgroups.burst))
 	for range 10 {
 		*now += time.Second
-		s.Cut(&slice)
+		s.Count(&slice)
+		s.Follow(&slice)
 	}
 	fixture.Equal(t, placed(), crowd)
 }

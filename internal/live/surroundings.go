@@ -72,7 +72,8 @@ func (s *surroundings) cut(run *recording.Run, slice *recording.Slice, load *Loa
 	}
 	// On a busy machine a slice comes late, and the next soon after it. By its counts alone, a cgroup would then seem to stay below the limit that holds it.
 	if time.Since(s.read) > slice.Length()/2 {
-		s.sampler.Cut(&own)
+		s.sampler.Count(&own)
+		s.sampler.Follow(&own)
 		passed := time.Since(s.read)
 		s.rates, s.read = map[recording.Series]float64{}, time.Now()
 		for _, count := range own.Counts {

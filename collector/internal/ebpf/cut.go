@@ -14,20 +14,31 @@ import (
 	"lull/recording"
 )
 
-// cutSlice ends a slice, a window or a gap. The order matters: after the flip, a cycle
-// that spans the cut is either still open in the copy of the threads, or is in the ring.
+// cutSlice ends a slice, a window or a gap.
 func (s *source) cutSlice(slice *recording.Slice) error {
-	bits := s.times.ticks.bits
-	ended := s.cut
-	if err := s.flip(); err != nil {
+	ended, err := s.endSlice(slice)
+	if err != nil {
 		return err
+	}
+	return s.fillSlice(slice, ended)
+}
+
+// endSlice copies the kernel's state, and returns the value that its variable cut had during the slice. The order
+// matters: after the flip, a cycle that spans the cut is either still open in the copy of the threads, or is in the ring.
+func (s *source) endSlice(slice *recording.Slice) (ended uint64, err error) {
+	ended = s.cut
+	if err := s.flip(); err != nil {
+		return 0, err
 	}
 	slice.End = s.Clock.At(s.cut)
+	return ended, errors.Join(s.threads.take(), s.connections.take(s.cut), s.collectCalls(ended), s.inbox.receive(), s.totals.collect(s.hooks, ended))
+}
+
+// fillSlice follows endSlice.
+func (s *source) fillSlice(slice *recording.Slice, ended uint64) error {
+	bits := s.times.ticks.bits
 	s.times.from, s.times.to, s.times.isGap = s.Clock.Monotonic(slice.Start), s.cut, s.windows.last != nil
 	slice.Ticks = s.times.ticks.begin(s.times.from, s.times.to, s.Clock)
-	if err := errors.Join(s.threads.take(), s.connections.take(s.cut), s.collectCalls(ended), s.inbox.receive(), s.totals.collect(s.hooks, ended)); err != nil {
-		return err
-	}
 	s.inbox.each(s.takeIntroduction)
 	s.inbox.each(s.takeObject)
 	s.takeSamples(slice) // this also tells the resolver of the mappings that the sleeps' stacks need
@@ -50,7 +61,7 @@ func (s *source) cutSlice(slice *recording.Slice) error {
 		s.forgotten[0] = append(s.forgotten[0], forgotten...)
 	}
 	s.usesSockets = s.mayUseSockets(slice) || s.times.isGap && s.usesSockets
-	return errors.Join(err, requestsErr, s.hookSocketCalls(s.usesSockets), s.steer(), s.adoptAgain())
+	return errors.Join(err, requestsErr, s.hookSocketCalls(s.usesSockets && !s.windows.closing), s.steer(), s.adoptAgain())
 }
 
 // steer tells the programs what to gather in the slice that has begun.

@@ -24,6 +24,8 @@ const (
 	gapSampleRate = 99
 	// firstLookAtCalls is how soon after attaching the hooks on calls their quota is looked at.
 	firstLookAtCalls = 15 * time.Millisecond
+	// Work piles up while the recorder has the workload's CPU. A window waits for as long again, up to longestRecovery, so as not to count that pile.
+	longestRecovery = 3 * time.Millisecond
 	// Polls of the threads take at most one part in pollSpacing of the time.
 	pollSpacing = 300
 )
@@ -41,6 +43,8 @@ type windows struct {
 	settled, nextCheck time.Duration
 	// prompted is true if the window was opened early, since the workload had changed its pace.
 	prompted bool
+	// follows is true if the present window follows a gap, and drained if the present gap is about to end.
+	follows, drained bool
 	// closing is true while a window is being cut off.
 	closing bool
 	// last is the window before the present gap, or nil while the hooks are attached. ended is the one whose slice awaits Complete.
@@ -63,6 +67,10 @@ func (s *source) Steer(due bool, interval time.Duration) (cut bool, err error) {
 	switch err = errors.Join(err, s.tracing.takeOffIfStopped()); {
 	case err != nil:
 		return false, err
+	case w.last != nil && now >= w.until && !w.drained:
+		s.Drain() // or the window would begin with the naming of the gap's samples
+		w.drained, w.until = true, 2*s.Clock.Now()-now
+		return false, nil
 	case w.last != nil && now >= w.until:
 		return true, nil
 	case w.last != nil:
@@ -97,6 +105,12 @@ func (s *source) Next(due time.Duration) time.Duration {
 	}
 }
 
+// InWindow is as in tier.Governed.
+func (s *source) InWindow() bool {
+	w := &s.windows
+	return w.plan.Window != 0 && w.last == nil && w.ended == nil && w.follows
+}
+
 // settle charges the account with what the hooks have taken of the busiest CPU.
 func (s *source) settle() (now time.Duration, err error) {
 	w := &s.windows
@@ -120,17 +134,19 @@ func (s *source) closeWindow() error {
 	}
 	w.toll = s.Clock.Now() - began
 	w.closing = true
-	if err := s.cutSlice(&window.Slice); err != nil {
+	ended, err := s.endSlice(&window.Slice)
+	if err != nil {
 		return err
 	}
-	w.closing, began = false, s.Clock.Now()
+	began = s.Clock.Now()
 	err = errors.Join(
 		s.hooks.Variables[bpf.KernelVarClosed].Set(s.cut), s.hooks.Variables[bpf.KernelVarDetached].Set(uint32(1)),
-		s.tracing.detach(), s.hookSocketCalls(false), s.hooks.Detach(bpf.WindowHooks...),
+		s.hooks.Detach(slices.Concat(bpf.WindowHooks, bpf.CallHooks)...), s.hookSocketCalls(false),
 	)
 	now, settleErr := s.settle()
 	w.Observe(w.spent, now-w.since, false)
-	w.last, w.polled, w.prompted, w.toll = window, window.Closed, false, w.toll+now-began
+	err = errors.Join(err, s.fillSlice(&window.Slice, ended), s.tracing.detach())
+	w.last, w.polled, w.prompted, w.closing, w.toll = window, window.Closed, false, false, w.toll+now-began
 	w.since, w.until, w.spent, w.nextCheck = window.End, window.End+w.plan.Gap, 0, now+w.CheckEvery()/8
 	return errors.Join(err, settleErr)
 }
@@ -166,9 +182,12 @@ func (s *source) openWindow() (err error) {
 	); err != nil {
 		return err
 	}
+	attaching := s.Clock.Now() - began
+	time.Sleep(min(attaching, longestRecovery))
 	// A thread may have changed its state while the hooks were being attached.
+	began = s.Clock.Now()
 	w.opened, err = s.pollAll(monotonic.Now())
-	w.PayToll(w.toll + s.Clock.Now() - began)
+	w.PayToll(w.toll + attaching + s.Clock.Now() - began)
 	return err
 }
 
@@ -198,6 +217,7 @@ func (s *source) Cut(slice *recording.Slice) error {
 		slice.Start = w.last.End
 	}
 	err = s.cutSlice(slice)
+	w.follows, w.drained = w.last != nil, false
 	slice.Start, w.last, w.ended, w.prompted = start, nil, w.last, w.prompted && w.plan.Window != 0
 	w.since, w.until, w.spent = slice.End, slice.End+w.plan.Window, 0
 	return errors.Join(err, s.slowSampling())

@@ -40,6 +40,8 @@ type Governed interface {
 	Next(due time.Duration) time.Duration
 	// Steer does what the budget asks for now, and reports whether to cut. interval is the length that slices should have.
 	Steer(due bool, interval time.Duration) (cut bool, err error)
+	// InWindow reports whether the hooks are attached for a window, in which the recorder should do as little as it can.
+	InWindow() bool
 	// Complete follows each Cut, once the slice has its last End and the machine's counters.
 	Complete(slice *recording.Slice)
 }

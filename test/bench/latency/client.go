@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	clients = 32
+	clients = 128
 	// tolerance is the goal, as a share of the client's figure.
 	tolerance = 0.1
 )

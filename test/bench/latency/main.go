@@ -24,6 +24,8 @@ var (
 	rows        = flag.String("rows", "threads,loop,go,crowd", "the kinds of server to time, and crowd for the counts")
 	length      = flag.Duration("time", 3*time.Second, "the length of each load")
 	work        = flag.Duration("work", 10*time.Microsecond, "the time for which a server computes each reply")
+	wait        = flag.Duration("wait", 0, "the time for which it then holds the reply back, as if it had called another server")
+	budget      = flag.String("budget", "3%", "Lull's budget")
 	connections = flag.Int("connections", 100_000, "the size of the crowd")
 	role        = flag.String("as", "", "be one of the processes")
 	port        = flag.Int("port", 1000, "the port of that process's server")

@@ -27,7 +27,7 @@ func record(server *group, load func()) analyze.Requests {
 	folder := must(os.MkdirTemp("", "lull-latency"))
 	defer os.RemoveAll(folder)
 	file := filepath.Join(folder, "server.lull")
-	attach := lull("attach", "--quiet", "--tier", string(recording.TierEBPF), "--pid", fmt.Sprint(server.members[0].Process.Pid), "-o", file)
+	attach := lull("attach", "--quiet", "--budget", *budget, "--tier", string(recording.TierEBPF), "--pid", fmt.Sprint(server.members[0].Process.Pid), "-o", file)
 	check(attach.Start())
 	// The file can be reported on once it has a slice.
 	for deadline := time.Now().Add(time.Minute); ; time.Sleep(200 * time.Millisecond) {

@@ -66,10 +66,10 @@ func compute() {
 	}
 }
 
-func answer(conn int) {
-	receive(conn)
-	compute()
-	send(conn)
+// pause sleeps in the kernel, where time.Sleep would hand the thread over to Go's scheduler.
+func pause() {
+	for left := unix.NsecToTimespec(int64(*wait)); *wait > 0 && unix.Nanosleep(&left, &left) != nil; {
+	}
 }
 
 // serveByThreads gives each connection a thread, which blocks in read.
@@ -78,7 +78,10 @@ func serveByThreads() {
 	for listener := listen(); ; {
 		go func(conn int) {
 			for runtime.LockOSThread(); ; {
-				answer(conn)
+				receive(conn)
+				compute()
+				pause()
+				send(conn)
 			}
 		}(accept(listener))
 	}
@@ -91,9 +94,25 @@ func serveByLoop() {
 		conn := accept(listener)
 		check(unix.EpollCtl(poll, unix.EPOLL_CTL_ADD, conn, &unix.EpollEvent{Events: unix.EPOLLIN, Fd: int32(conn)}))
 	}
+	type reply struct {
+		conn int
+		due  time.Time
+	}
+	var held []reply
 	for events := make([]unix.EpollEvent, clients); ; {
-		for _, event := range events[:again(func() (int, error) { return unix.EpollWait(poll, events, -1) })] {
-			answer(int(event.Fd))
+		timeout := -1
+		if len(held) > 0 {
+			timeout = int(time.Until(held[0].due).Abs().Milliseconds()) + 1
+		}
+		for _, event := range events[:again(func() (int, error) { return unix.EpollWait(poll, events, timeout) })] {
+			receive(int(event.Fd))
+			compute()
+			for held = append(held, reply{int(event.Fd), time.Now().Add(*wait)}); len(held) > 0 && time.Until(held[0].due) <= 0; held = held[1:] {
+				send(held[0].conn)
+			}
+		}
+		for ; len(held) > 0 && time.Until(held[0].due) <= 0; held = held[1:] {
+			send(held[0].conn)
 		}
 	}
 }
@@ -106,6 +125,7 @@ func serveByGoroutines() {
 			for message := make([]byte, messageBytes); ; {
 				must(io.ReadFull(conn, message))
 				compute()
+				time.Sleep(*wait)
 				must(conn.Write(message))
 			}
 		}(must(listener.Accept()))
