@@ -145,6 +145,7 @@ const (
 	KernelConnectionRoleROLE_NONE   KernelConnectionRole = 0
 	KernelConnectionRoleROLE_SERVER KernelConnectionRole = 1
 	KernelConnectionRoleROLE_CLIENT KernelConnectionRole = 2
+	KernelConnectionRoleROLE_TIMED  KernelConnectionRole = 3
 )
 
 type KernelConnectionSet struct {
@@ -202,6 +203,7 @@ type KernelCpuTotals struct {
 	Softirq       [10]uint64
 	Timers        uint64
 	TimerLateness uint64
+	Sends         uint64
 	Lost          [5]uint64
 }
 
@@ -256,6 +258,17 @@ type KernelDisk struct {
 	Busy        uint64
 	BusySamples uint64
 	Name        [32]uint8
+}
+
+type KernelDrawnRequest struct {
+	_      structs.HostLayout
+	Sock   uint64
+	Began  uint64
+	Sent   uint32
+	Read   uint32
+	Port   uint16
+	First  uint16
+	Unused [2]uint16
 }
 
 type KernelEventKind uint32
@@ -629,6 +642,8 @@ const (
 	KernelProgOnSwitch          = "on_switch"
 	KernelProgOnTaskExit        = "on_task_exit"
 	KernelProgOnTaskFree        = "on_task_free"
+	KernelProgOnTimedData       = "on_timed_data"
+	KernelProgOnTimedSend       = "on_timed_send"
 	KernelProgOnTimerEntry      = "on_timer_entry"
 	KernelProgOnTimerExit       = "on_timer_exit"
 	KernelProgOnWaking          = "on_waking"
@@ -654,6 +669,7 @@ const (
 	KernelVarDescribedRequest   = "described_request"
 	KernelVarDetached           = "detached"
 	KernelVarDisks              = "disks"
+	KernelVarDrawn              = "drawn"
 	KernelVarEnoughOutsiders    = "enough_outsiders"
 	KernelVarEventKindType      = "event_kind_type"
 	KernelVarFlights            = "flights"
@@ -691,6 +707,7 @@ const (
 	KernelVarThinBits           = "thin_bits"
 	KernelVarThreadPollType     = "thread_poll_type"
 	KernelVarTickBits           = "tick_bits"
+	KernelVarTimingOdds         = "timing_odds"
 	KernelVarTracing            = "tracing"
 	KernelVarUnkeptFiles        = "unkept_files"
 	KernelVarWaitFlagType       = "wait_flag_type"
@@ -772,6 +789,8 @@ type KernelProgramSpecs struct {
 	OnSwitch          *ebpf.ProgramSpec `ebpf:"on_switch"`
 	OnTaskExit        *ebpf.ProgramSpec `ebpf:"on_task_exit"`
 	OnTaskFree        *ebpf.ProgramSpec `ebpf:"on_task_free"`
+	OnTimedData       *ebpf.ProgramSpec `ebpf:"on_timed_data"`
+	OnTimedSend       *ebpf.ProgramSpec `ebpf:"on_timed_send"`
 	OnTimerEntry      *ebpf.ProgramSpec `ebpf:"on_timer_entry"`
 	OnTimerExit       *ebpf.ProgramSpec `ebpf:"on_timer_exit"`
 	OnWaking          *ebpf.ProgramSpec `ebpf:"on_waking"`
@@ -842,6 +861,7 @@ type KernelVariableSpecs struct {
 	DescribedRequest   *ebpf.VariableSpec `ebpf:"described_request"`
 	Detached           *ebpf.VariableSpec `ebpf:"detached"`
 	Disks              *ebpf.VariableSpec `ebpf:"disks"`
+	Drawn              *ebpf.VariableSpec `ebpf:"drawn"`
 	EnoughOutsiders    *ebpf.VariableSpec `ebpf:"enough_outsiders"`
 	EventKindType      *ebpf.VariableSpec `ebpf:"event_kind_type"`
 	Flights            *ebpf.VariableSpec `ebpf:"flights"`
@@ -879,6 +899,7 @@ type KernelVariableSpecs struct {
 	ThinBits           *ebpf.VariableSpec `ebpf:"thin_bits"`
 	ThreadPollType     *ebpf.VariableSpec `ebpf:"thread_poll_type"`
 	TickBits           *ebpf.VariableSpec `ebpf:"tick_bits"`
+	TimingOdds         *ebpf.VariableSpec `ebpf:"timing_odds"`
 	Tracing            *ebpf.VariableSpec `ebpf:"tracing"`
 	UnkeptFiles        *ebpf.VariableSpec `ebpf:"unkept_files"`
 	WaitFlagType       *ebpf.VariableSpec `ebpf:"wait_flag_type"`
@@ -1001,6 +1022,7 @@ type KernelVariables struct {
 	DescribedRequest   *ebpf.Variable `ebpf:"described_request"`
 	Detached           *ebpf.Variable `ebpf:"detached"`
 	Disks              *ebpf.Variable `ebpf:"disks"`
+	Drawn              *ebpf.Variable `ebpf:"drawn"`
 	EnoughOutsiders    *ebpf.Variable `ebpf:"enough_outsiders"`
 	EventKindType      *ebpf.Variable `ebpf:"event_kind_type"`
 	Flights            *ebpf.Variable `ebpf:"flights"`
@@ -1038,6 +1060,7 @@ type KernelVariables struct {
 	ThinBits           *ebpf.Variable `ebpf:"thin_bits"`
 	ThreadPollType     *ebpf.Variable `ebpf:"thread_poll_type"`
 	TickBits           *ebpf.Variable `ebpf:"tick_bits"`
+	TimingOdds         *ebpf.Variable `ebpf:"timing_odds"`
 	Tracing            *ebpf.Variable `ebpf:"tracing"`
 	UnkeptFiles        *ebpf.Variable `ebpf:"unkept_files"`
 	WaitFlagType       *ebpf.Variable `ebpf:"wait_flag_type"`
@@ -1081,6 +1104,8 @@ type KernelPrograms struct {
 	OnSwitch          *ebpf.Program `ebpf:"on_switch"`
 	OnTaskExit        *ebpf.Program `ebpf:"on_task_exit"`
 	OnTaskFree        *ebpf.Program `ebpf:"on_task_free"`
+	OnTimedData       *ebpf.Program `ebpf:"on_timed_data"`
+	OnTimedSend       *ebpf.Program `ebpf:"on_timed_send"`
 	OnTimerEntry      *ebpf.Program `ebpf:"on_timer_entry"`
 	OnTimerExit       *ebpf.Program `ebpf:"on_timer_exit"`
 	OnWaking          *ebpf.Program `ebpf:"on_waking"`
@@ -1124,6 +1149,8 @@ func (p *KernelPrograms) Close() error {
 		p.OnSwitch,
 		p.OnTaskExit,
 		p.OnTaskFree,
+		p.OnTimedData,
+		p.OnTimedSend,
 		p.OnTimerEntry,
 		p.OnTimerExit,
 		p.OnWaking,

@@ -39,6 +39,9 @@ var (
 		KernelProgOnSoftirqExit, KernelProgOnSoftirqEntry, KernelProgOnSoftirqRaise,
 		KernelProgOnSocketData, KernelProgOnSegment, KernelProgOnSocketSend, KernelProgOnSocketReceive, KernelProgOnSwitch,
 	}
+	// TimingHooks time a sample of requests while the others are held to windows.
+	TimingHooks = []string{KernelProgOnTimedSend, KernelProgOnTimedData}
+
 	allHooks = slices.Concat(WakerHooks, WindowHooks, lasting)
 )
 

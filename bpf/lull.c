@@ -10,6 +10,7 @@
 #include "sched.h"
 #include "socket_hooks.h"
 #include "survey.h"
+#include "timing.h"
 #include "windows.h"
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";

@@ -102,29 +102,37 @@ static __always_inline void abandon(struct connection *connection, u64 now)
 	forget_request(connection);
 }
 
-static __always_inline void finish(struct connection *connection, struct thread *thread, u64 ended)
+// add_reply reports whether the totals had room.
+static __always_inline bool add_reply(u64 server, struct thread *thread, u8 role, u64 latency, bool first)
 {
-	u64 began = connection->began, latency = ended > began ? ended - began : 0;
-	struct reply_key key = {connection->server, thread->cycle.key.thread, connection->role, latency_bucket(latency)};
+	struct reply_key key = {server, thread->cycle.key.thread, role, latency_bucket(latency)};
 	struct reply_total *sum = cut & 1 ? in_table(&replies_odd, &key) : in_table(&replies_even, &key);
-	u16 flags = connection->flags;
 
 	if (sum) { // no other CPU adds under this thread's keys
 		sum->count++;
 		sum->latency += latency;
-		sum->first += !!(flags & REQUEST_FIRST);
-	} else {
-		flags |= REQUEST_UNCOUNTED;
+		sum->first += first;
 	}
+	return sum;
+}
+
+static __always_inline void finish(struct connection *connection, struct thread *thread, u64 ended)
+{
+	u64 began = connection->began, latency = ended > began ? ended - began : 0;
+	u32 finisher = thread->cycle.key.thread;
+	u16 flags = connection->flags;
+
+	if (!add_reply(connection->server, thread, connection->role, latency, flags & REQUEST_FIRST))
+		flags |= REQUEST_UNCOUNTED;
 	// It was read before the window. A thread that replies, and has read nothing in the window, has held it.
 	if (flags & REQUEST_EARLIER && opened && connection->role == ROLE_SERVER && thread->read_in != (u16)window) {
-		connection->thread = key.thread;
+		connection->thread = finisher;
 		flags &= ~REQUEST_PARKED;
-	} else if (connection->thread != key.thread || (connection->role == ROLE_SERVER && connection->reads != thread->reads))
+	} else if (connection->thread != finisher || (connection->role == ROLE_SERVER && connection->reads != thread->reads))
 		flags |= REQUEST_PARKED;
 	if (thread->last_wake == WAKE_TIMER)
 		flags |= REQUEST_AFTER_TIMER;
-	report(connection, began, began + latency, key.thread, flags);
+	report(connection, began, began + latency, finisher, flags);
 	connection->flags = 0;
 	forget_request(connection);
 }

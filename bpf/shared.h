@@ -133,6 +133,7 @@ struct cpu_totals {
 	u64 irq, sampling, hooks, call_hooks;
 	u64 softirq[SOFTIRQS];
 	u64 timers, timer_lateness;
+	u64 sends; // on any socket, by any task
 	u64 lost[LOSS_KINDS];
 };
 

@@ -31,6 +31,10 @@ static __always_inline int on_socket_length(u64 *args, bool sent)
 // These three tracepoints came in 6.3.
 HOOK(on_socket_send, sock_send_length)
 {
+	struct cpu *cpu = this_cpu();
+
+	if (cpu)
+		cpu->totals.sends++;
 	return on_socket_length(args, 1);
 }
 

@@ -26,7 +26,7 @@ func configureSockets(spec *ebpf.CollectionSpec, kernel *btf.Spec) error {
 		delete(spec.Programs, KernelProgOnSegment)
 		return nil
 	}
-	for _, name := range []string{KernelProgOnSocketSend, KernelProgOnSocketReceive, KernelProgOnSocketData} {
+	for _, name := range append([]string{KernelProgOnSocketSend, KernelProgOnSocketReceive, KernelProgOnSocketData}, TimingHooks...) {
 		delete(spec.Programs, name)
 	}
 	var directions [512]uint8

@@ -39,7 +39,7 @@ struct minmax_sample { u32 v; };
 struct minmax { struct minmax_sample s[3]; };
 struct inet_connection_sock { struct { u32 lrcvtime; } icsk_ack; };
 struct tcp_sock {
-	u64 bytes_received, bytes_acked, bytes_sent;
+	u64 bytes_received, bytes_acked, bytes_sent, tcp_wstamp_ns;
 	u32 rcv_nxt, copied_seq, snd_una, write_seq, snd_wl1, lsndtime, data_segs_in, data_segs_out;
 	struct minmax rtt_min;
 };
@@ -50,7 +50,8 @@ struct unix_sock { struct unix_address *addr; struct sock *peer; };
 
 #pragma clang attribute pop
 
-enum connection_role { ROLE_NONE, ROLE_SERVER, ROLE_CLIENT };
+// ROLE_TIMED marks the totals of timing.h.
+enum connection_role { ROLE_NONE, ROLE_SERVER, ROLE_CLIENT, ROLE_TIMED };
 
 // Set before loading. The secret keeps kernel addresses out of the numbers that are made from them.
 const volatile u64 jiffy_ns, secret;

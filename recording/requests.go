@@ -48,6 +48,8 @@ const (
 	RequestResent
 	// RequestJoined marks a call whose server was recorded meanwhile on another machine. Its Queued is the network's part as both ends show it.
 	RequestJoined
+	// RequestTimed marks a cut one whose time is in its slice's totals, since those are from a sample that no window bounds.
+	RequestTimed
 )
 
 // A RequestSpan is one request that holds a tick. Like a Span, it is in the slice in which it ended, and may reach back into earlier ones.

@@ -75,7 +75,7 @@ func (s Stretch) Count() (c Counts) {
 		}
 		switch {
 		case !s.Counts(r):
-		case r.slice < s.Last && !r.Has(uncounted):
+		case r.slice < s.Last && !r.Has(uncounted) || r.Has(recording.RequestTimed):
 			c.Longest = max(c.Longest, age)
 		default:
 			from, to := s.bounds(r)

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"errors"
 	"maps"
+	"time"
 	"unsafe"
 
 	"lull/bpf"
@@ -86,9 +87,11 @@ func (s *source) flip() error {
 func (s *source) cutMachine(slice *recording.Slice) error {
 	s.machine.cutDisks(slice, s.cut, s.windows.slowdown)
 	s.machine.addRequests(slice, &s.totals.requests, &s.registry)
-	lost := s.lostIntervals
-	s.lostIntervals = 0
-	return s.machine.cutCPUs(slice, lost)
+	err := s.machine.cutCPUs(slice, s.lostIntervals)
+	if s.lostIntervals = 0; !s.times.isGap {
+		s.timing.sendRate = float64(s.machine.mostSends) / max(slice.Length(), time.Millisecond).Seconds()
+	}
+	return err
 }
 
 func (s *source) takeIntroduction(e event) (keep bool) {

@@ -28,6 +28,7 @@ var guestTests = []string{
 	"TestExtentsAreReadFromMemory",
 	"TestWindowsKeepBytesAndLivesWhole",
 	"TestAWaitThatEndsInAGapKeepsItsWaker",
+	"TestTimedRequestsHaveTheLatenciesOfAll",
 }
 
 // Every test loads all the programs, so the kernels can share the tests. TestLongInGuests runs each on all.

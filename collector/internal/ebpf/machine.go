@@ -21,6 +21,8 @@ type machine struct {
 	cpus    []bpf.KernelCpu
 	// inCallHooks is what the hooks on system calls took of the busiest CPU in the last slice.
 	inCallHooks time.Duration
+	// mostSends is the most sends on sockets that one CPU made in it.
+	mostSends uint64
 	// last holds the totals at the last cut, and charged the time in hooks that busiestCPU has told of.
 	last     []bpf.KernelCpuTotals
 	charged  []uint64
@@ -65,12 +67,12 @@ func (m *machine) cutCPUs(slice *recording.Slice, lostIntervals uint64) error {
 		m.builder.Count(slice, name, of, sum)
 	}
 	var inHooks uint64
-	m.inCallHooks = 0
+	m.inCallHooks, m.mostSends = 0, 0
 	for cpu := range m.cpus {
 		last, now := &m.last[cpu], &m.cpus[cpu].Totals
 		inCalls := trueCost * advance(&last.CallHooks, now.CallHooks)
 		inHooks += inCalls + trueCost*(advance(&last.Hooks, now.Hooks)+advance(&last.Sampling, now.Sampling))
-		m.inCallHooks = max(m.inCallHooks, time.Duration(inCalls))
+		m.inCallHooks, m.mostSends = max(m.inCallHooks, time.Duration(inCalls)), max(m.mostSends, advance(&last.Sends, now.Sends))
 	}
 	m.builder.Count(slice, recording.ProfilerHooks, "", inHooks)
 	count(recording.TracedIRQTime, "", 0, func(t *bpf.KernelCpuTotals) *uint64 { return &t.Irq })

@@ -101,6 +101,11 @@ func (s *source) addRequestTotals(slice *recording.Slice) {
 			continue
 		}
 		like := recording.RequestTotal{Thread: thread, Client: isClient(key.Role), Bucket: recording.Bucket(key.Bucket), Server: s.Builder.Object(at.object)}
+		if key.Role == uint8(bpf.KernelConnectionRoleROLE_TIMED) {
+			like.Count, like.First, like.Latency = uint32(total.Count), uint32(total.First), time.Duration(total.Latency)
+			s.timing.totals = append(s.timing.totals, like)
+			continue
+		}
 		if !like.Client {
 			s.noteReader(at, thread)
 		}

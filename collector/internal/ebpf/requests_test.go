@@ -11,6 +11,9 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/sys/unix"
+
+	"lull/bpf"
 	"lull/recording"
 )
 
@@ -82,6 +85,30 @@ func TestRequestsAreCountedOnBothEnds(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestTimedRequestsHaveTheLatenciesOfAll(t *testing.T) {
+	trial := begin(t)
+	s := trial.Source.(*source)
+	if s.hooks.Programs[bpf.KernelProgOnTimedSend] == nil {
+		t.Skip("this kernel has no tracepoints on sockets")
+	}
+	must(0, s.hooks.Attach(bpf.TimingHooks...))
+	must(unix.Wait4(trial.launch(echoOnName+"=tcp "+must(os.Executable())), nil, 0, nil))
+	trial.cut()
+	sum := func(totals []recording.RequestTotal) (count uint32, latency time.Duration) {
+		for _, total := range totals {
+			if !total.Client {
+				count, latency = count+total.Count, latency+total.Latency
+			}
+		}
+		return count, latency
+	}
+	_, all := sum(trial.run.Slices[0].RequestTotals)
+	// The first request may arrive before its port is known to be served.
+	if count, timed := sum(s.timing.totals); count < echoes-1 || count > echoes || timed < echoPause || timed > all*11/10 {
+		t.Errorf("%d requests were timed at %v, and all took %v", count, timed, all)
 	}
 }
 

@@ -37,6 +37,7 @@ type source struct {
 	samples     []sample
 	unwound     map[perfevent.SleepID][]uint64
 	requests    requests
+	timing      timing
 	connections connections
 	listeners   map[uint64]*listener // by socket
 	memory      memoryReader

@@ -220,19 +220,19 @@ func (s *source) Cut(slice *recording.Slice) error {
 	w.follows, w.drained = w.last != nil, false
 	slice.Start, w.last, w.ended, w.prompted = start, nil, w.last, w.prompted && w.plan.Window != 0
 	w.since, w.until, w.spent = slice.End, slice.End+w.plan.Window, 0
-	return errors.Join(err, s.slowSampling())
+	return errors.Join(err, s.slowSampling(), s.steerTiming())
 }
 
 // Complete is as in tier.Governed.
 func (s *source) Complete(slice *recording.Slice) {
 	defer s.reuseThreads()
-	w := &s.windows
-	switch {
+	w, timed := &s.windows, s.timing.totals
+	switch s.timing.totals = nil; {
 	case w.Governor == nil:
 	case w.ended == nil:
 		w.estimator.Pass(slice)
 	default:
-		w.estimator.Origin = s.Clock.At(0)
+		w.estimator.Origin, w.ended.Timed = s.Clock.At(0), timed
 		w.estimator.Estimate(slice, w.ended, &w.opened)
 		w.ended = nil
 	}

@@ -12,6 +12,8 @@ import (
 type Window struct {
 	recording.Slice
 	Opened, Closed Poll
+	// Timed is a random sample of the requests that servers answered in the window and in its gap.
+	Timed []recording.RequestTotal
 }
 
 // An Estimator makes slices of windows and their gaps. It must be given every slice of a run, in order.
@@ -56,6 +58,7 @@ func (e *Estimator) Estimate(slice *recording.Slice, w *Window, ended *Poll) {
 	slice.Ticks = e.timeline.add(&w.Slice, slice.End, e.Origin)
 	slice.Spans = e.timeline.spans(&w.Slice, &gap, slice.Ticks)
 	slice.RequestSpans = e.timeline.requestSpans(&w.Slice, &gap, slice.Ticks, floor)
+	e.takeTimed(slice, w)
 	slice.Times = e.times(w, &gap, ended)
 
 	slice.Activity, slice.Listeners = slices.Concat(w.Activity, gap.Activity), slices.Concat(w.Listeners, gap.Listeners)

@@ -124,3 +124,23 @@ func TestAWindowThatFinishesNoRequestGoesByEarlierSlices(t *testing.T) {
 		t.Errorf("it answered %v requests", got)
 	}
 }
+
+func TestTimedRequestsGiveTheLatencyAndTheCountersTheCount(t *testing.T) {
+	e, w := windowOfAServer()
+	w.Timed = []recording.RequestTotal{{Thread: server, Count: 300, Latency: 18 * ms}, {Thread: server, Count: 700, Latency: 42 * ms}}
+	young := recording.RequestSpan{Thread: server, Flags: recording.RequestOpen, Count: 1, Connection: 1, Latency: ms}
+	old := young
+	old.Connection, old.Latency = 3, time.Second
+	w.RequestSpans = []recording.RequestSpan{young, old}
+	slice := recording.Slice{End: time.Second, RequestSpans: w.RequestSpans}
+	e.Estimate(&slice, w, new(pollOfAServer(time.Second, 10_000, 200*ms)))
+
+	if got := slice.RequestTotals; len(got) != 1 || got[0].Count != 10_000 || (got[0].Latency-600*ms).Abs() > ms {
+		t.Errorf("the requests are %+v", got)
+	}
+	for _, r := range slice.RequestSpans {
+		if r.Has(recording.RequestCut) && r.Has(recording.RequestTimed) != (r.Connection == young.Connection) {
+			t.Errorf("the time of %+v counts twice or never", r)
+		}
+	}
+}

@@ -27,8 +27,8 @@ func (a *Account) Settle(spent, length time.Duration) {
 func scale(d time.Duration, by float64) time.Duration { return time.Duration(float64(d) * by) }
 
 const (
-	// These parts of the budget go to the windows, and to finding wakers after them. The rest is saved for stalls.
-	forWindows, forWakers = 0.35, 0.05
+	// These parts of the budget go to the windows, to finding wakers after them, and at most to timing requests. The rest is saved for stalls.
+	forWindows, forWakers, forTiming = 0.35, 0.05, 0.35
 	// Opening and closing windows takes the recorder at most forToll of the budget, on top of it.
 	forToll = 0.15
 	// The workload loses about a third of that time, since attaching patches the kernel's text and interrupts every CPU.
@@ -111,4 +111,15 @@ func (g *Governor) Plan(interval time.Duration, windowed bool) Plan {
 // CheckEvery is the time between two looks at the account while the hooks are attached, and between two polls of the threads in a gap.
 func (g *Governor) CheckEvery() time.Duration {
 	return min(max(scale(2*time.Millisecond, 1/g.Share), 50*time.Millisecond), time.Second)
+}
+
+// TimingOdds returns how many requests there should be for each that is timed, or 0 if the hooks for that cost too much.
+// They run at every send and arrival of the machine, of which the busiest CPU has sendRate each in a second.
+func (g *Governor) TimingOdds(sendRate float64) uint32 {
+	const forEachSend, forEachTimed = 200 * time.Nanosecond, 1500 * time.Nanosecond
+	left := forTiming*g.Share - sendRate*forEachSend.Seconds()
+	if left < forTiming*g.Share/4 {
+		return 0
+	}
+	return uint32(1 + sendRate*forEachTimed.Seconds()/left)
 }
