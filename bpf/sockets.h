@@ -39,7 +39,7 @@ struct minmax_sample { u32 v; };
 struct minmax { struct minmax_sample s[3]; };
 struct inet_connection_sock { struct { u32 lrcvtime; } icsk_ack; };
 struct tcp_sock {
-	u64 bytes_received, bytes_acked, bytes_sent, tcp_wstamp_ns;
+	u64 bytes_received, bytes_acked, bytes_sent, tcp_clock_cache, tcp_wstamp_ns;
 	u32 rcv_nxt, copied_seq, snd_una, write_seq, snd_wl1, lsndtime, data_segs_in, data_segs_out;
 	struct minmax rtt_min;
 };

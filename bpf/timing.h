@@ -9,7 +9,8 @@
 volatile u32 timing_odds = 1;
 
 struct drawn_request {
-	u64 sock, began;
+	u64 sock;
+	u64 began;      // by the clock that TCP reads as it takes a segment
 	u32 sent, read; // the connection's write_seq and copied_seq as it arrived
 	u16 port;       // the client's, which tells a new socket from a closed one at the same address
 	u16 first, unused[2];
@@ -36,7 +37,7 @@ HOOK(on_timed_data, sk_data_ready)
 		request->sock = 0;
 	}
 	if (bpf_get_prandom_u32() % timing_odds == 0)
-		*request = (struct drawn_request){sock, bpf_ktime_get_ns(), TCP(sock, write_seq), TCP(sock, copied_seq), port, !TCP(sock, bytes_sent)};
+		*request = (struct drawn_request){sock, TCP(sock, tcp_clock_cache), TCP(sock, write_seq), TCP(sock, copied_seq), port, !TCP(sock, bytes_sent)};
 	return 0;
 }
 
