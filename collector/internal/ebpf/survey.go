@@ -4,7 +4,10 @@ package ebpf
 
 import (
 	"os"
+	"runtime"
 	"slices"
+
+	"golang.org/x/sys/unix"
 
 	"lull/bpf"
 	"lull/collector/internal/governor"
@@ -16,6 +19,7 @@ const mostServersDeep = 4
 // survey takes up the requests and calls that watched processes had open before, and watches the servers at the other ends
 // of those calls. No wake-up would ever lead to one that is stuck.
 func (s *source) survey() error {
+	defer hurry()()
 	for distance := uint8(1); ; distance++ {
 		ends, err := s.hooks.Survey()
 		if s.segments.count(ends, &s.registry); err != nil || distance > mostServersDeep {
@@ -41,21 +45,39 @@ func (s *source) survey() error {
 	}
 }
 
+// hurry raises the calling goroutine's priority until undone. Among busy tasks, a survey of many sockets would take
+// seconds, with the hooks attached. Without CAP_SYS_NICE it does nothing.
+func hurry() (undo func()) {
+	const highest, offset = -20, 20 // the system call returns offset less the nice value
+	runtime.LockOSThread()
+	was, err := unix.Getpriority(unix.PRIO_PROCESS, 0)
+	raised := err == nil && unix.Setpriority(unix.PRIO_PROCESS, 0, highest) == nil
+	return func() {
+		if raised {
+			_ = unix.Setpriority(unix.PRIO_PROCESS, 0, offset-was) // lowering needs no privilege
+		}
+		runtime.UnlockOSThread()
+	}
+}
+
 // segments counts those that clients have sent on the watched processes' connections.
 type segments struct {
-	flows   map[governor.Flow]uint64
+	flows   map[governor.Flow]int64
 	sockets map[uint32]uint32 // by inode, at the last survey
 }
 
 func (c *segments) count(ends []bpf.KernelSocketEnd, r *registry) {
-	flows, sockets := map[governor.Flow]uint64{}, make(map[uint32]uint32, len(ends))
+	flows, sockets := map[governor.Flow]int64{}, make(map[uint32]uint32, len(ends))
 	for _, end := range ends {
 		t := r.watched[end.Thread]
 		if _, shared := sockets[end.Inode]; shared || t == nil || end.Segments == 0 {
 			continue
 		}
 		flow := governor.Flow{Process: r.builder.Run.Threads[t.id].Leader, Client: isClient(uint8(end.Role))}
-		flows[flow], sockets[end.Inode] = max(flows[flow], c.flows[flow])+uint64(end.Segments-c.sockets[end.Inode]), end.Segments
+		if _, begun := flows[flow]; !begun {
+			flows[flow] = c.flows[flow]
+		}
+		flows[flow], sockets[end.Inode] = flows[flow]+int64(int32(end.Segments-c.sockets[end.Inode])), end.Segments
 	}
 	c.flows, c.sockets = flows, sockets
 }

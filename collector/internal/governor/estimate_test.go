@@ -32,7 +32,7 @@ func pollOfAServer(at time.Duration, requests uint32, cpu time.Duration) Poll {
 	return Poll{
 		At:       at,
 		Threads:  map[recording.ThreadID]Counters{server: {Switches: requests, Sleeps: requests, Calls: 2 * uint64(requests), CPU: cpu}},
-		Segments: map[Flow]uint64{{Process: server}: uint64(requests)},
+		Segments: map[Flow]int64{{Process: server}: int64(requests)},
 	}
 }
 

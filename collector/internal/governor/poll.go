@@ -10,8 +10,8 @@ import (
 type Poll struct {
 	At      time.Duration
 	Threads map[recording.ThreadID]Counters
-	// Segments counts those that clients have sent over TCP. It is read only at the edges of a window.
-	Segments map[Flow]uint64
+	// Segments counts those that clients have sent over TCP, less the requests that are open. It is read only at the edges of a window.
+	Segments map[Flow]int64
 }
 
 // Counters are a thread's since its birth. The first two may wrap around.

@@ -25,7 +25,7 @@ func (p *progress) add(c Counters) {
 func (p *Poll) segments(later *Poll, flow Flow) float64 {
 	before, was := p.Segments[flow]
 	if after, is := later.Segments[flow]; was && is {
-		return float64(after - before)
+		return float64(max(0, after-before))
 	}
 	return 0
 }
@@ -98,14 +98,13 @@ func (f *flow) perRequest(counter int) float64 {
 	return ratio
 }
 
-// unseen returns the number of requests that were finished in a gap, given those of its window. drained is how many fewer were open at its end.
-func (f *flow) unseen(seen, drained, stretch float64, later progress) float64 {
+// unseen returns the number of requests that were finished in a gap, given those of its window.
+func (f *flow) unseen(seen, stretch float64, later progress) float64 {
 	for counter, events := range later {
 		if math.IsNaN(events) || f.requests[counter] == 0 || f.counters[counter] < f.requests[counter]/2 {
 			continue
 		}
-		// An open request has been sent, and has about half of its calls behind it.
-		estimate := max(0, events/f.perRequest(counter)+drained*progress{1, 0.5}[counter])
+		estimate := events / f.perRequest(counter)
 		if seen == 0 && estimate < count(f.totals)/10 {
 			return 0 // a server that hangs still gets requests, and its timers still wake it
 		}
@@ -159,16 +158,12 @@ func (e *Estimator) learnFlows(slice *recording.Slice) {
 // window, times the slice's length. The quotient is then the latency of the workload when nothing slows it.
 func (e *Estimator) requestTotals(w *Window, gap *recording.Slice, ended *Poll) (all []recording.RequestTotal) {
 	seen, open := e.byFlow(&w.Slice)
-	_, stillOpen := e.byFlow(&recording.Slice{RequestSpans: gap.RequestSpans})
 	ratios, totals := map[Flow]float64{}, slices.Clone(w.RequestTotals)
 	seenCalls, unseenCalls := callsByThread(&w.Slice), callsByThread(gap)
 	for key, f := range e.flows {
-		n, drained := count(seen[key]), 0.0
-		if _, overTCP := w.Closed.Segments[key]; overTCP { // no open request is found on a Unix socket
-			drained = open[key] - stillOpen[key]
-		}
+		n := count(seen[key])
 		f.learn(n, open[key], f.progress(key, &w.Opened, &w.Closed, seenCalls))
-		unseen := f.unseen(n, drained, stretch(w, gap.End), f.progress(key, &w.Closed, ended, unseenCalls))
+		unseen := f.unseen(n, stretch(w, gap.End), f.progress(key, &w.Closed, ended, unseenCalls))
 		if n > 0 {
 			f.totals, ratios[key] = seen[key], 1+unseen/n
 		} else if ratios[key] = unseen / count(f.totals); ratios[key] > 0 {
