@@ -111,7 +111,7 @@ int survey_sockets(struct bpf_iter__task_file *iterator)
 		end.id = connection_id(sock, role);
 		end.pid = local_id(address(task->group_leader));
 	}
-	if (end.id | end.segments)
+	if (end.id || (thread && !is_local(sock)))
 		bpf_seq_write(iterator->meta->seq, &end, sizeof(end));
 	return 0;
 }

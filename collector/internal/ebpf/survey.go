@@ -70,7 +70,7 @@ func (c *segments) count(ends []bpf.KernelSocketEnd, r *registry) {
 	flows, sockets := map[governor.Flow]int64{}, make(map[uint32]uint32, len(ends))
 	for _, end := range ends {
 		t := r.watched[end.Thread]
-		if _, shared := sockets[end.Inode]; shared || t == nil || end.Segments == 0 {
+		if _, shared := sockets[end.Inode]; shared || t == nil {
 			continue
 		}
 		flow := governor.Flow{Process: r.builder.Run.Threads[t.id].Leader, Client: isClient(uint8(end.Role))}

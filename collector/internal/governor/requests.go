@@ -98,13 +98,18 @@ func (f *flow) perRequest(counter int) float64 {
 	return ratio
 }
 
-// unseen returns the number of requests that were finished in a gap, given those of its window.
-func (f *flow) unseen(seen, stretch float64, later progress) float64 {
+// unseen returns the number of requests that were finished in a gap, given those of its window and the counters' growth in both.
+// A survey of sockets takes time, so the edge between the two is blurred. What that moves cancels in their sum,
+// if the window follows a gap. Otherwise the slice before has counted what was finished during the first survey.
+func (f *flow) unseen(seen, stretch float64, during, later progress, follows bool) float64 {
 	for counter, events := range later {
-		if math.IsNaN(events) || f.requests[counter] == 0 || f.counters[counter] < f.requests[counter]/2 {
+		if math.IsNaN(events) || f.requests[counter] == 0 || f.counters[counter]+f.mostOpen < f.requests[counter]/2 || f.counters[counter]+events == 0 {
 			continue
 		}
 		estimate := events / f.perRequest(counter)
+		if moved := during[counter]/f.perRequest(counter) - seen; counter == bySegments && (follows || moved < 0) {
+			estimate = max(0, estimate+moved)
+		}
 		if seen == 0 && estimate < count(f.totals)/10 {
 			return 0 // a server that hangs still gets requests, and its timers still wake it
 		}
@@ -158,12 +163,17 @@ func (e *Estimator) learnFlows(slice *recording.Slice) {
 // window, times the slice's length. The quotient is then the latency of the workload when nothing slows it.
 func (e *Estimator) requestTotals(w *Window, gap *recording.Slice, ended *Poll) (all []recording.RequestTotal) {
 	seen, open := e.byFlow(&w.Slice)
+	for _, r := range w.RequestSpans {
+		if _, end := w.RequestBounds(&r); end > w.Closed.At && !r.Has(recording.RequestOpen) { // it was open at the poll
+			open[e.flowOf(r.Thread, r.Has(recording.RequestClient))] += float64(r.Count)
+		}
+	}
 	ratios, totals := map[Flow]float64{}, slices.Clone(w.RequestTotals)
 	seenCalls, unseenCalls := callsByThread(&w.Slice), callsByThread(gap)
 	for key, f := range e.flows {
-		n := count(seen[key])
-		f.learn(n, open[key], f.progress(key, &w.Opened, &w.Closed, seenCalls))
-		unseen := f.unseen(n, stretch(w, gap.End), f.progress(key, &w.Closed, ended, unseenCalls))
+		n, during := count(seen[key]), f.progress(key, &w.Opened, &w.Closed, seenCalls)
+		f.learn(n, open[key], during)
+		unseen := f.unseen(n, stretch(w, gap.End), during, f.progress(key, &w.Closed, ended, unseenCalls), e.timeline.end() == w.Start && w.Start > 0)
 		if n > 0 {
 			f.totals, ratios[key] = seen[key], 1+unseen/n
 		} else if ratios[key] = unseen / count(f.totals); ratios[key] > 0 {
