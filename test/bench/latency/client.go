@@ -40,7 +40,12 @@ func timeServer(kind string, rate float64) bool {
 	off := seen.Mean/mean - 1
 	fmt.Printf("%-8s %6.0f a second: %7.1f µs by the client, %7.1f µs by Lull (%+.1f%%), which counts %.0f of %d\n",
 		kind, float64(count)/took.Seconds(), mean*1e6, seen.Mean*1e6, 100*off, seen.Count, count)
-	return math.Abs(off) <= tolerance && seen.Count == float64(count)
+	return math.Abs(off) <= tolerance && counts(seen.Count, float64(count))
+}
+
+// counts reports whether a count is near enough. Within a budget it comes from counters, whose goal is 3%.
+func counts(seen, all float64) bool {
+	return seen == all || *budget != "100%" && math.Abs(seen/all-1) <= 0.03
 }
 
 // load sends requests at random times, on each connection in turn, and sums their latencies. A latency runs from the

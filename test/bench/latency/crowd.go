@@ -47,7 +47,7 @@ func countCrowd() bool {
 	before := record(servers, func() { time.Sleep(time.Second) })
 	fmt.Printf("%.0f connections: Lull counts %.0f of %.0f answered. Of all waiting, it finds %.0f, and %.0f if they waited before it attached.\n",
 		size, answered.Count, rounds*size, during.Waiting, before.Waiting)
-	return answered.Count == rounds*size && during.Waiting == size && before.Waiting == size
+	return counts(answered.Count, rounds*size) && during.Waiting == size && before.Waiting == size
 }
 
 // startHolders is the one process that Lull attaches to.
