@@ -77,13 +77,17 @@ func (a *Attributor) followFrom(start *Thread, wall float64, stride int, first b
 		case idle && first && !a.peer(last.Thread).works():
 			a.ends.unclaimed++
 			continue
-		case idle && (last.Span.Wake == recording.WakeTimer && a.WaitAt(last.Span.Stack).Kind == classify.Futex || last.Thread != start.ID && !a.peer(last.Thread).works()):
-			// It was a runtime's housekeeping, or a timed try of a lock. What holds the work up is who is at it.
+		case idle && (isSpare(last.Span.Wake, a.WaitAt(last.Span.Stack).Kind) || last.Thread != start.ID && !a.peer(last.Thread).works()):
 			a.steps = a.walker.WalkOn(a.steps, tick)
 		}
 		a.ends.add(a.endOf(a.steps), 1)
 	}
 	return a.shareAmongEnds(start, wall, ticks, light)
+}
+
+// isSpare reports whether a wait tells nothing of what holds the work up: a runtime's housekeeping, a timed try of a lock, or one whose end was not seen.
+func isSpare(wake recording.Wake, kind classify.Kind) bool {
+	return kind == classify.Futex && wake == recording.WakeTimer || (kind == classify.Futex || kind == classify.Event) && wake == recording.WakeUnknown
 }
 
 // works reports whether a thread has the weight of a worker in its slice, by its own effort or beside that of the others.

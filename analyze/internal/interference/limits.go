@@ -72,6 +72,11 @@ func throttleShares(r *index.Run, limit recording.Limit, seconds timer, held fun
 		moved.raiseTo(onDisk)
 		missed = min(throttlePeriod, length.near(0)/2)
 	}
+	// The throttle grants whole requests, so a program that waits for each may get one fewer in a period, or wait one period more for it.
+	allowed := limit.Amount
+	if limit.Resource == recording.LimitReadOps || limit.Resource == recording.LimitWriteOps {
+		allowed = max(allowed-1/throttlePeriod, 1/(1/allowed+throttlePeriod))
+	}
 	// Version 1 counts I/O when it is submitted, so a burst keeps the limit in use until it has drained.
 	var backlog float64
 	for i := range waiting {
@@ -86,7 +91,7 @@ func throttleShares(r *index.Run, limit recording.Limit, seconds timer, held fun
 			use = max(use, moved[n]/length[n])
 		}
 		share := 1 - tally.Fraction(busy.near(i), waiting.near(i))
-		if use < threshold.Full*limit.Amount || share < threshold.Clear {
+		if use < threshold.Full*allowed || share < threshold.Clear {
 			return 0
 		}
 		return share

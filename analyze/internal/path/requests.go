@@ -235,10 +235,15 @@ func (w *Walker) fromIdle(steps []Step, r *requests.Request, calls []*requests.R
 	return append(steps, Step{Thread: r.Thread, Queue: QueueInside, Call: pool, Beyond: BeyondPool})
 }
 
-// WalkOn continues a path that ends in a thread with nothing to do, to one of its process that is at work, if there is one.
+// WalkOn continues a path that ends in a thread with nothing to do: to one of its process that is at work, or else to a call that
+// the process has open. A connection that only seems to have one is told by its server, from which the process never gets a reply.
 func (w *Walker) WalkOn(steps []Step, tick time.Duration) []Step {
-	if busy := w.threadsAtWork(steps[len(steps)-1].Thread, tick); len(busy) > 0 {
+	thread := steps[len(steps)-1].Thread
+	if busy := w.threadsAtWork(thread, tick); len(busy) > 0 {
 		return w.Walk(steps, busy[int(w.throw()*float64(len(busy)))], tick)
+	}
+	if call := w.draw(slices.DeleteFunc(w.callsOf(thread, tick, anyTime), func(call *requests.Request) bool { return !w.Requests.GetsReplies(call) })); call != nil {
+		return w.fromCall(steps, call, tick)
 	}
 	return steps
 }

@@ -50,13 +50,14 @@ type Index struct {
 	// internal marks the workload's servers whose clients are of the workload too.
 	internal map[recording.ObjectID]bool
 	pools    map[Pool]int
+	replied  map[Pool]bool
 	// answers has the requests on each connection in order, in a run that joins machines.
 	answers map[uint32][]*Request
 }
 
 // NewIndex prepares a run.
 func NewIndex(run *recording.Run) *Index {
-	x := &Index{run: run, inSlice: make([][]*Request, len(run.Slices)), Answered: map[recording.ObjectID]recording.ThreadID{}, internal: map[recording.ObjectID]bool{}, answers: map[uint32][]*Request{}}
+	x := &Index{run: run, inSlice: make([][]*Request, len(run.Slices)), Answered: map[recording.ObjectID]recording.ThreadID{}, internal: map[recording.ObjectID]bool{}, replied: map[Pool]bool{}, answers: map[uint32][]*Request{}}
 	if run.Tier == recording.TierPerf || run.Tier == recording.TierProc {
 		return x // these see none that is answered, so theirs stand for no others; see Held
 	}
@@ -86,6 +87,11 @@ func NewIndex(run *recording.Run) *Index {
 
 // In returns the requests and calls that reach into a slice.
 func (x *Index) In(slice int) []*Request { return x.inSlice[slice] }
+
+// GetsReplies reports whether a call's process finished any to the same server.
+func (x *Index) GetsReplies(call *Request) bool {
+	return x.replied[Pool{x.run.Threads[call.Thread].Leader, call.Server}]
+}
 
 func (x *Index) matchEnds() {
 	served, host := map[uint32]*Request{}, func(r *Request) recording.Name { return x.run.Threads[r.Thread].Host }
@@ -137,7 +143,9 @@ func (x *Index) findDormant() {
 	leader := func(id recording.ThreadID) recording.ThreadID { return x.run.Threads[id].Leader }
 	for i := range x.run.Slices {
 		for _, t := range x.run.Slices[i].RequestTotals {
-			answers[leader(t.Thread)] = answers[leader(t.Thread)] || !t.Client
+			if answers[leader(t.Thread)] = answers[leader(t.Thread)] || !t.Client; t.Client {
+				x.replied[Pool{leader(t.Thread), t.Server}] = true
+			}
 		}
 	}
 	throughout := func(r *Request) bool {

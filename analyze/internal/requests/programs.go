@@ -79,6 +79,11 @@ func Programs[Name comparable](s Stretch, name func(recording.ThreadID) Name) ma
 			p := program(l.Process)
 			p.Backlog, p.Queued, p.Drops = l.Limit, max(p.Queued, l.Length), p.Drops+float64(l.Drops)
 		}
+		for _, r := range s.inSlice[i] { // a window leaves the time of those that outlast it out of its totals
+			if r.slice == i && r.IsCall() && r.Has(recording.RequestCut) && !r.Has(recording.RequestConnecting) {
+				calls(r.Thread, r.Server).Seconds += float64(r.Count) * (r.To - r.From).Seconds()
+			}
+		}
 		stretch := slice.Length().Seconds() / max(slice.Length()-slice.Unseen, 1).Seconds()
 		for _, span := range slice.RequestSpans {
 			switch began, _ := slice.RequestBounds(&span); {
