@@ -67,6 +67,7 @@ func configureCalls(spec *ebpf.CollectionSpec, kernel *btf.Spec) error {
 	}
 	return errors.Join(
 		spec.Variables[KernelVarCallRules].Set(rules),
+		spec.Variables[KernelVarFutexCall].Set(uint32(unix.SYS_FUTEX)),
 		spec.Variables[KernelVarOpenDirect].Set(uint32(unix.O_DIRECT)),
 		spec.Variables[KernelVarPageBytes].Set(uint32(os.Getpagesize())),
 	)

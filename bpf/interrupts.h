@@ -57,6 +57,8 @@ HOOK(on_timer_entry, hrtimer_expire_entry)
 
 	if (cpu && !cpu->timer_base)
 		cpu->timer_base = address(timer->base->cpu_base);
+	if (cpu)
+		cpu->sleeper = (u64)BPF_CORE_READ((struct hrtimer_sleeper *)timer, task);
 	if (!cpu || timer->base->clockid != CLOCK_MONOTONIC)
 		return 0;
 	s64 late = cpu->irq_since - timer->node.expires;

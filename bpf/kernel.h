@@ -79,6 +79,7 @@ struct pt_regs___arm64 { u64 orig_x0, pstate; s32 syscallno; };
 struct hrtimer_clock_base { struct hrtimer_cpu_base *cpu_base; int clockid; };
 struct timerqueue_node { s64 expires; };
 struct hrtimer { struct timerqueue_node node; struct hrtimer_clock_base *base; };
+struct hrtimer_sleeper { struct task_struct *task; };
 
 struct gendisk { int major, first_minor; char disk_name[32]; struct request_queue *queue; };
 struct request_queue { struct gendisk *disk; const struct blk_mq_ops *mq_ops; };

@@ -178,6 +178,7 @@ type KernelCpu struct {
 	Address       uint64
 	TimedSince    uint64
 	TimerBase     uint64
+	Sleeper       uint64
 	Submitted     uint64
 	Submitter     uint32
 	Untimed       uint32
@@ -674,6 +675,7 @@ const (
 	KernelVarEventKindType      = "event_kind_type"
 	KernelVarFlights            = "flights"
 	KernelVarFormType           = "form_type"
+	KernelVarFutexCall          = "futex_call"
 	KernelVarHardirqCount       = "hardirq_count"
 	KernelVarIntroduced         = "introduced"
 	KernelVarJiffyNs            = "jiffy_ns"
@@ -866,6 +868,7 @@ type KernelVariableSpecs struct {
 	EventKindType      *ebpf.VariableSpec `ebpf:"event_kind_type"`
 	Flights            *ebpf.VariableSpec `ebpf:"flights"`
 	FormType           *ebpf.VariableSpec `ebpf:"form_type"`
+	FutexCall          *ebpf.VariableSpec `ebpf:"futex_call"`
 	HardirqCount       *ebpf.VariableSpec `ebpf:"hardirq_count"`
 	Introduced         *ebpf.VariableSpec `ebpf:"introduced"`
 	JiffyNs            *ebpf.VariableSpec `ebpf:"jiffy_ns"`
@@ -1027,6 +1030,7 @@ type KernelVariables struct {
 	EventKindType      *ebpf.Variable `ebpf:"event_kind_type"`
 	Flights            *ebpf.Variable `ebpf:"flights"`
 	FormType           *ebpf.Variable `ebpf:"form_type"`
+	FutexCall          *ebpf.Variable `ebpf:"futex_call"`
 	HardirqCount       *ebpf.Variable `ebpf:"hardirq_count"`
 	Introduced         *ebpf.Variable `ebpf:"introduced"`
 	JiffyNs            *ebpf.Variable `ebpf:"jiffy_ns"`

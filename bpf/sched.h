@@ -214,6 +214,9 @@ HOOK(on_waking, sched_waking)
 	u64 current = bpf_get_current_task();
 	u8 wake = wake_kind(cpu);
 
+	// A signal from another timer breaks a wait for a lock off, which has not timed out.
+	if (wake == WAKE_TIMER && cycle->key.site >> 16 == futex_call && cpu->sleeper != task)
+		wake = WAKE_INTERRUPT;
 	cycle->woken = now;
 	cycle->submitted = cycle->key.waker = cycle->waker_call = 0;
 	cycle->key.wake = thread->last_wake = wake;

@@ -143,6 +143,7 @@ struct cpu {
 	u64 address; // scratch space of address_irqs_off
 	u64 timed_since; // and of start_timing
 	u64 timer_base; // the address of its hrtimer_bases, once a timer has fired on it
+	u64 sleeper; // the task whose timed wait the last timer was for; of any other timer, some bytes beside it
 	// Of the request that has just completed; see struct cycle.
 	u64 submitted;
 	u32 submitter;
@@ -163,6 +164,7 @@ const volatile u32 pid_namespace;
 const volatile u32 recorder_pid;
 const volatile u32 cpu_count;
 const volatile u32 request_argument;
+const volatile u32 futex_call;
 const volatile u64 ring_bytes;
 // How far x86's preempt count lies from hrtimer_bases in a CPU's own memory, or 0 if that is not known.
 const volatile s64 preempt_offset;

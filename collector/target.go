@@ -14,6 +14,7 @@ import (
 	"github.com/prometheus/procfs"
 
 	"lull/collector/internal/tier"
+	"lull/internal/fileproxy"
 )
 
 // A Target is what to attach to. Exactly one of PID, Cgroup, All and Find is
@@ -141,8 +142,8 @@ func (w *watch) newcomers() (pids []int) {
 	known := map[int]bool{os.Getpid(): true}
 	for _, pid := range w.list() {
 		if !known[pid] && !w.known[pid] {
-			// A kernel thread is followed only if it was asked for by its id.
-			if stat, err := readStat(pid); err == nil && (stat.Flags&kernelThread == 0 || w.root != 0) {
+			// A kernel thread, or Lull's helper, is followed only if it was asked for by its id.
+			if stat, err := readStat(pid); err == nil && (stat.Flags&kernelThread == 0 && !fileproxy.IsChild(stat.Comm) || w.root != 0) {
 				pids = append(pids, pid)
 			}
 		}

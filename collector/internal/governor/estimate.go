@@ -37,7 +37,7 @@ func (e *Estimator) Pass(slice *recording.Slice) {
 	if e.learnFlows(slice); len(e.timeline) == 0 {
 		return
 	}
-	e.scaleLatencies(slice, slice.RequestTotals, func(Flow) float64 { return 1 })
+	e.scaleLatencies(slice, slice.RequestTotals, 1, func(Flow) float64 { return 1 })
 	for i := range slice.Spans {
 		e.timeline.moveSpan(&slice.Spans[i], slice.Ticks, slice.Ticks)
 	}

@@ -144,3 +144,17 @@ func TestTimedRequestsGiveTheLatencyAndTheCountersTheCount(t *testing.T) {
 		}
 	}
 }
+
+func TestARequestThatOutlastsWindowsKeepsItsTime(t *testing.T) {
+	e, w := windowOfAServer()
+	e.timeline = timeline{{start: -time.Second}}
+	// It ends halfway through the window, and one more is answered in the gap.
+	w.RequestTotals = []recording.RequestTotal{{Thread: server, Count: 1, Latency: 500 * ms, Bucket: recording.BucketOf(500 * ms)}}
+	w.RequestSpans = []recording.RequestSpan{{Thread: server, Finisher: server, Count: 1, Latency: 500 * ms, Ago: 50 * ms}}
+	w.Closed = pollOfAServer(100*ms, 1, 0)
+	slice := recording.Slice{End: time.Second}
+	e.Estimate(&slice, w, new(pollOfAServer(time.Second, 2, 0)))
+	if got := slice.RequestTotals; len(got) != 1 || got[0].Count != 2 || (got[0].Latency-500*ms).Abs() > ms {
+		t.Errorf("the requests are %+v", got)
+	}
+}

@@ -188,7 +188,7 @@ func (e *Estimator) requestTotals(w *Window, gap *recording.Slice, ended *Poll) 
 			delete(e.flows, key)
 		}
 	}
-	e.scaleLatencies(&w.Slice, totals, func(key Flow) float64 { return min(max(stretch(w, gap.End), ratios[key]/mostSlowed), ratios[key]) })
+	e.scaleLatencies(&w.Slice, totals, stretch(w, gap.End), func(key Flow) float64 { return min(max(stretch(w, gap.End), ratios[key]/mostSlowed), ratios[key]) })
 	all = append(all, totals...)
 	slices.SortStableFunc(all, func(a, b recording.RequestTotal) int { return cmp.Compare(a.Thread, b.Thread) })
 	rounders := map[Flow]*[2]rounder{}
@@ -201,21 +201,22 @@ func (e *Estimator) requestTotals(w *Window, gap *recording.Slice, ended *Poll) 
 	return slices.DeleteFunc(all, func(t recording.RequestTotal) bool { return t.Count == 0 })
 }
 
-// scaleLatencies scales the part of some totals' time that lies in their slice. What lies before it stays as it is, as far
-// back as the last slice that was made of a window. That has counted its own part already.
-func (e *Estimator) scaleLatencies(slice *recording.Slice, totals []recording.RequestTotal, by func(Flow) float64) {
+// scaleLatencies scales the part of some totals' time that lies in their slice: by stretch if the request was open at its start, as those
+// that a window leaves open are, and else as given. What lies before the slice stays as it is, as far back as the last one that was
+// made of a window. That has counted its own part already.
+func (e *Estimator) scaleLatencies(slice *recording.Slice, totals []recording.RequestTotal, stretch float64, by func(Flow) float64) {
 	const uncounted = recording.RequestOpen | recording.RequestUnanswered | recording.RequestConnecting | recording.RequestResent
-	earlier, kept := map[recording.RequestTotal]float64{}, map[recording.RequestTotal]float64{}
+	older, kept := map[recording.RequestTotal]float64{}, map[recording.RequestTotal]float64{}
 	for _, r := range slice.RequestSpans {
-		if began, _ := slice.RequestBounds(&r); began < slice.Start && !r.Has(uncounted) {
+		if began, ended := slice.RequestBounds(&r); began < slice.Start && !r.Has(uncounted) {
 			like := recording.RequestTotal{Thread: r.Finisher, Client: r.Has(recording.RequestClient), Server: r.Server, Bucket: recording.BucketOf(r.Length())}
-			earlier[like] += float64(r.Count) * float64(slice.Start-began)
-			kept[like] += float64(r.Count) * float64(slice.Start-max(began, e.timeline.end()))
+			older[like] += float64(r.Count) * float64(r.Length())
+			kept[like] += float64(r.Count) * (float64(slice.Start-max(began, e.timeline.end())) + stretch*float64(ended-slice.Start))
 		}
 	}
 	for i := range totals {
 		t := &totals[i]
 		like := recording.RequestTotal{Thread: t.Thread, Client: t.Client, Server: t.Server, Bucket: t.Bucket}
-		t.Latency = scale(1, max(0, float64(t.Latency)-earlier[like])*by(e.flowOf(t.Thread, t.Client))+kept[like])
+		t.Latency = scale(1, max(0, float64(t.Latency)-older[like])*by(e.flowOf(t.Thread, t.Client))+kept[like])
 	}
 }
