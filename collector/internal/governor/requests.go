@@ -102,6 +102,9 @@ func (f *flow) perRequest(counter int) float64 {
 // A survey of sockets takes time, so the edge between the two is blurred. What that moves cancels in their sum,
 // if the window follows a gap. Otherwise the slice before has counted what was finished during the first survey.
 func (f *flow) unseen(seen, stretch float64, during, later progress, follows bool) float64 {
+	if f.requests[bySegments]+f.counters[bySegments] == 0 && later[bySegments] > 0 {
+		return later[bySegments] // they are so rare that no window has seen a segment, and most take one
+	}
 	for counter, events := range later {
 		if math.IsNaN(events) || f.requests[counter] == 0 || f.counters[counter]+f.mostOpen < f.requests[counter]/2 || f.counters[counter]+events == 0 {
 			continue
