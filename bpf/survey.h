@@ -12,7 +12,7 @@ struct socket_end {
 	u32 pid, role;
 	u32 thread; // of the watched process, or 0
 	u32 inode;
-	u32 segments; // that have gone from the client to the server over TCP, less one for an open request
+	u32 segments; // of TCP, in the direction that has had fewer, and without that of an open request
 };
 
 // open_since returns when the open request of a connection began, or 0. In the Unix domain only an unread one shows, with no age.
@@ -101,8 +101,11 @@ int survey_sockets(struct bpf_iter__task_file *iterator)
 
 	if (thread) {
 		end.thread = thread->cycle.key.thread;
-		if (!is_local(sock))
-			end.segments = (role == ROLE_SERVER ? TCP(sock, data_segs_in) : TCP(sock, data_segs_out)) - !!began;
+		if (!is_local(sock)) {
+			u32 in = TCP(sock, data_segs_in) - (began && role == ROLE_SERVER), out = TCP(sock, data_segs_out) - (began && role == ROLE_CLIENT);
+
+			end.segments = in < out ? in : out;
+		}
 		renew(sock, inode, at, began);
 		if (began)
 			resume(sock, inode, at, began);

@@ -124,7 +124,7 @@ func (p *peer) fetch(windows []*recording.Recording, timeout time.Duration) {
 	defer cancel()
 	lead, err := p.ClockLead(ctx)
 	for i := 0; i < len(windows) && err == nil; i++ {
-		own, other := windows[i].Runs[0], join.Other{Lead: lead}
+		own, other := windows[i].Runs[0], join.Other{Lead: lead, Asked: true}
 		other.Run, err = p.Between(ctx, own.Started.Add(own.Start()+lead-clockMargin), own.Started.Add(own.End()+lead+clockMargin))
 		p.runs = append(p.runs, other)
 	}

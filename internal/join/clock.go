@@ -20,6 +20,8 @@ const (
 	// odds is by how much a shift must beat chance, and every shift that is apart from it.
 	odds  = 1000
 	apart = 50 * time.Millisecond
+	// askedWithin is how far off a machine's own word on its clock may be.
+	askedWithin = 1500 * time.Millisecond
 	// farthest keeps the sums of times in range.
 	farthest = 100 * 365 * 24 * time.Hour
 )
@@ -32,6 +34,8 @@ var jitters = []time.Duration{4 * time.Millisecond, 100 * time.Microsecond, apar
 func (m *machine) place(l *link, first *machine) bool {
 	byClock := min(max(m.Started.Sub(first.Started), -farthest), farthest)
 	shift, aligned := l.align()
+	// A load that repeats itself fits at many shifts.
+	aligned = aligned && (!m.asked || (l.client.shift+shift-byClock+m.Lead).Abs() <= askedWithin)
 	if m.shift = byClock - m.Lead; aligned {
 		m.shift = l.client.shift + shift
 	}

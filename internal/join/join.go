@@ -22,6 +22,8 @@ type Other struct {
 	*recording.Run
 	// Lead is by how much its clock is taken to be ahead, if the requests do not tell.
 	Lead time.Duration
+	// Asked is true if the machine told its Lead, to about a second.
+	Asked bool
 }
 
 // A Part says what became of one of the other machines' runs.

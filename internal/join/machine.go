@@ -20,6 +20,7 @@ type machine struct {
 	// shift turns its times into the first machine's, once it is placed.
 	shift  time.Duration
 	placed bool
+	asked  bool // as in Other
 	// serves marks the threads that served another machine, and shared the connections whose other end is on one.
 	serves []bool
 	shared map[uint32]bool
@@ -37,7 +38,7 @@ type request struct {
 
 func newMachine(other Other, host recording.Name) *machine {
 	run := other.Run
-	m := &machine{Run: run, Part: Part{Host: string(host), Lead: other.Lead}, host: host, serves: make([]bool, len(run.Threads)), shared: map[uint32]bool{}}
+	m := &machine{Run: run, Part: Part{Host: string(host), Lead: other.Lead}, host: host, asked: other.Asked, serves: make([]bool, len(run.Threads)), shared: map[uint32]bool{}}
 	count := 0
 	for n := range run.Slices {
 		count += len(run.Slices[n].RequestSpans)

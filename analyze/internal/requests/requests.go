@@ -58,7 +58,8 @@ func (s Stretch) Count() (c Counts) {
 	for i := s.First; i < s.Last; i++ {
 		for _, t := range s.run.Slices[i].RequestTotals {
 			if s.Has(&t) && t.Count > 0 {
-				c.Finished, c.Longest = c.Finished+float64(t.Count), max(c.Longest, t.Latency/time.Duration(t.Count))
+				least, _ := t.Bucket.Bounds() // one that is made of a window may lack its time
+				c.Finished, c.Longest = c.Finished+float64(t.Count), max(c.Longest, least, t.Latency/time.Duration(t.Count))
 				c.Latencies.Add(t.Bucket, float64(t.Count))
 				c.Seconds.Add(t.Bucket, min(t.Latency.Seconds(), float64(t.Count)*(s.run.Slices[i].End-start).Seconds()))
 			}

@@ -60,7 +60,7 @@ func hurry() (undo func()) {
 	}
 }
 
-// segments counts those that clients have sent on the watched processes' connections.
+// segments sums those of the survey for the watched processes' connections.
 type segments struct {
 	flows   map[governor.Flow]int64
 	sockets map[uint32]uint32 // by inode, at the last survey

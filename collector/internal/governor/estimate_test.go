@@ -158,3 +158,14 @@ func TestARequestThatOutlastsWindowsKeepsItsTime(t *testing.T) {
 		t.Errorf("the requests are %+v", got)
 	}
 }
+
+func TestRequestsThatNoWindowSeesAnsweredAreCounted(t *testing.T) {
+	e, w := windowOfAServer()
+	w.RequestTotals, w.Closed = nil, pollOfAServer(100*ms, 0, 0)
+	w.RequestSpans = []recording.RequestSpan{{Thread: server, Flags: recording.RequestOpen, Count: 8, Latency: time.Second}}
+	slice := recording.Slice{End: 4 * time.Second}
+	e.Estimate(&slice, w, new(pollOfAServer(4*time.Second, 16, 0)))
+	if got := slice.RequestTotals; len(got) != 1 || got[0].Count != 16 || got[0].Bucket != recording.BucketOf(2*time.Second) {
+		t.Errorf("the requests are %+v", got)
+	}
+}

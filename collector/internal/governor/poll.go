@@ -10,7 +10,7 @@ import (
 type Poll struct {
 	At      time.Duration
 	Threads map[recording.ThreadID]Counters
-	// Segments counts those that clients have sent over TCP, less the requests that are open. It is read only at the edges of a window.
+	// Segments counts those of TCP that grow with the answered requests. It is read only at the edges of a window.
 	Segments map[Flow]int64
 }
 

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"time"
 
 	"lull/recording"
 )
@@ -142,7 +143,9 @@ func (e *Estimator) byFlow(slice *recording.Slice) (finished map[Flow][]recordin
 	}
 	for _, r := range slice.RequestSpans {
 		if r.Has(recording.RequestOpen) {
-			open[e.flowOf(r.Thread, r.Has(recording.RequestClient))] += float64(r.Count)
+			key := e.flowOf(r.Thread, r.Has(recording.RequestClient))
+			e.flows[key] = cmp.Or(e.flows[key], &flow{threads: map[recording.ThreadID]bool{r.Thread: true}})
+			open[key] += float64(r.Count)
 		}
 	}
 	return finished, open
@@ -177,13 +180,15 @@ func (e *Estimator) requestTotals(w *Window, gap *recording.Slice, ended *Poll) 
 		n, during := count(seen[key]), f.progress(key, &w.Opened, &w.Closed, seenCalls)
 		f.learn(n, open[key], during)
 		unseen := f.unseen(n, stretch(w, gap.End), during, f.progress(key, &w.Closed, ended, unseenCalls), e.timeline.end() == w.Start && w.Start > 0)
-		if n > 0 {
+		switch like := e.likeOpen(w, key, scale(gap.End-w.Start, open[key]/max(unseen, 1))); {
+		case n > 0:
 			f.totals, ratios[key] = seen[key], 1+unseen/n
-		} else if ratios[key] = unseen / count(f.totals); ratios[key] > 0 {
+		case unseen > 0 && like != nil:
+			all, ratios[key] = append(all, like...), unseen/count(like)
+		case unseen > 0:
+			ratios[key] = unseen / max(count(f.totals), 1)
 			for _, t := range f.totals {
-				if t.Latency = scale(t.Latency, ratios[key]); open[key] > 0 {
-					t.Latency = 0 // those that the window saw open have the time
-				}
+				t.Latency = scale(t.Latency, ratios[key])
 				all = append(all, t)
 			}
 		}
@@ -202,6 +207,16 @@ func (e *Estimator) requestTotals(w *Window, gap *recording.Slice, ended *Poll) 
 		t.Count, t.First = rounders[key][0].round(float64(t.Count)*ratios[key]), rounders[key][1].round(float64(t.First)*ratios[key])
 	}
 	return slices.DeleteFunc(all, func(t recording.RequestTotal) bool { return t.Count == 0 })
+}
+
+// likeOpen returns totals for a flow's requests that a window left open, as if they had all taken some latency. Their spans have the time.
+func (e *Estimator) likeOpen(w *Window, key Flow, latency time.Duration) (totals []recording.RequestTotal) {
+	for _, r := range w.RequestSpans {
+		if r.Has(recording.RequestOpen) && e.flowOf(r.Thread, r.Has(recording.RequestClient)) == key {
+			totals = append(totals, recording.RequestTotal{Thread: r.Thread, Client: key.Client, Server: r.Server, Count: r.Count, Bucket: recording.BucketOf(latency)})
+		}
+	}
+	return totals
 }
 
 // scaleLatencies scales the part of some totals' time that lies in their slice: by stretch if the request was open at its start, as those
