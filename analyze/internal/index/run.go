@@ -46,8 +46,6 @@ type stackCauses struct {
 	// nonIdle is the verdict on a wait here under the cause nonIdleAs.
 	nonIdleAs cause.Cause
 	nonIdle   bool
-	// timed counts the waits here that a timer ended, and is negative if anything else has ended one.
-	timed int
 }
 
 // New prepares a run. It keeps the run, and does not change it.
@@ -111,15 +109,6 @@ func (r *Run) survey() {
 		}
 		for _, sample := range r.Slices[i].Samples {
 			r.noteChannel(sample.Thread, sample.Stack)
-		}
-		for _, span := range r.Slices[i].Spans {
-			switch known := &r.stacks[span.Stack]; {
-			case span.State != recording.Blocked || span.Wake == recording.WakeUnknown || known.timed < 0:
-			case span.Wake == recording.WakeTimer:
-				known.timed++
-			default:
-				known.timed = -1
-			}
 		}
 	}
 }

@@ -54,10 +54,6 @@ func (r *Run) Wait(t *recording.Time) Wait {
 	if int(t.Wake) < len(wakeCauses) {
 		byWake = wakeCauses[t.Wake]
 	}
-	// One that ended unseen, between two windows, is like the others in its place.
-	if t.Wake == recording.WakeUnknown && t.Flags&recording.Open == 0 && t.Stack != 0 && r.stacks[t.Stack].timed > 1 {
-		byWake = cause.Sleep
-	}
 	switch {
 	case t.Flags&recording.Stopped != 0:
 		w.Cause = cause.Stopped
