@@ -33,6 +33,12 @@ func waitedDisk(s *measure.Side) *measure.Disk {
 	return costlyDisk(s, requestCauses)
 }
 
+// movesMore reports whether the disk has far more to do for the same work than on the faster side. How it does that is then beside the point.
+func movesMore(s, faster *measure.Side) bool {
+	moved := func(s *measure.Side) float64 { return (s.Activity.DiskRead + s.Activity.DiskWritten) / s.Work.Amount }
+	return faster != nil && moved(s) > leastAmplification*moved(faster)
+}
+
 func readsThroughCache(s *measure.Side) bool {
 	return measure.SecondsIn(s, cause.Read, "filemap_read", "filemap_fault", "generic_file_buffered_read", "folio_wait_bit_common") > s.Seconds(cause.Read)/2
 }

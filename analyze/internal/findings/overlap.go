@@ -20,7 +20,7 @@ func noOverlap(s, faster *measure.Side) []Finding {
 		halved := o != nil && before != nil && before.Both >= max(0.2, 2*o.Both) && min(o.CPUOnly, o.DiskOnly) >= o.Both/2
 		matters = began || halved
 	}
-	if !matters || commitsOften(s) || s.Share(measure.DiskCauses...) < threshold.Noticeable {
+	if !matters || commitsOften(s) || movesMore(s, faster) || s.Share(measure.DiskCauses...) < threshold.Noticeable {
 		return nil
 	}
 	reach := ""

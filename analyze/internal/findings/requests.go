@@ -60,7 +60,7 @@ func shallowQueue(s, faster *measure.Side) []Finding {
 	if d == nil {
 		return nil
 	}
-	if commitsOften(s) {
+	if commitsOften(s) || movesMore(s, faster) {
 		return nil // each commit must end before the next, whatever the queue would take
 	}
 	depth := d.Depth()

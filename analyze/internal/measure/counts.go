@@ -34,7 +34,7 @@ type Count struct {
 
 const (
 	// From these rates, what happens takes a noticeable part of a CPU whatever else the program does.
-	frequentCalls, frequentFaults, fastReading = 100_000, 50_000, 100e6
+	frequentCalls, frequentFaults, frequentForks, fastReading = 100_000, 50_000, 200, 100e6
 	// A request that makes manyCalls to one server or file has a pattern to mend.
 	manyCalls = 5
 )
@@ -54,6 +54,10 @@ func CountsOf(s *Side, r *roots.Root) []Count {
 	c := &counter{Side: s}
 	if c.addSockets(r); !s.Can.Live || r.Outside() || r.Beyond != 0 {
 		return c.all
+	}
+	if r.Cause.Group() == cause.GroupCPU && slices.ContainsFunc(r.Links, func(link *path.Chain) bool { return link.Hop == path.HopChild }) {
+		started := float64(len(s.Repeats[0].processes))
+		c.add(Count{What: "processes started", Notable: started >= frequentForks*s.Wall}, started, threshold.FewRequests)
 	}
 	switch r.Cause {
 	case cause.Sync, cause.Write:

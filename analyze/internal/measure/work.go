@@ -62,8 +62,9 @@ func (r *Repeat) countWork(streamed float64) {
 	throughout := r.Last-r.First > fewSlices && r.movingTime > r.Ledger.Wall*3/4
 	// Fewer bytes than starting up takes are work only if they are written, come from a disk or go on throughout.
 	fromDisk := r.Activity.DiskRead > asked/2 && r.CountedWait > r.UncountedWait
-	earnest := (throughout || r.Activity.Written > asked/2 || fromDisk) && !r.mostlyOtherCalls()
-	significant := asked >= threshold.StartUpBytes || asked >= threshold.LeastBytes && earnest
+	few, brief := r.transfersAmongCalls()
+	earnest := (throughout || r.Activity.Written > asked/2 || fromDisk) && !few
+	significant := asked >= threshold.StartUpBytes && (!few || !brief) || asked >= threshold.LeastBytes && earnest
 	// A walk through a tree fetches bytes too, but they are its cost and not its work.
 	uncounted := r.UncountedWait > max(r.CountedWait, r.otherWait/mostOtherWait) || r.CountedWait+r.otherWait == 0 && !significant
 	switch {
@@ -78,17 +79,19 @@ func (r *Repeat) countWork(streamed float64) {
 	}
 }
 
-// mostlyOtherCalls reports whether few of a command's system calls move bytes, as when it looks for files and prints a little.
-func (r *Repeat) mostlyOtherCalls() bool {
-	var all, transfers float64
+// transfersAmongCalls reports whether the calls that move bytes are few of a command's, and take little of their time, as when it
+// looks for files and prints a list.
+func (r *Repeat) transfersAmongCalls() (few, brief bool) {
+	var all, transfers recording.SystemCalls
 	for _, slice := range r.Run.Slices[r.First:r.Last] {
 		for _, c := range slice.Objects.System {
-			if all += float64(c.Count); transferCalls.MatchString(r.Run.Series[c.Name].Of) {
-				transfers += float64(c.Count)
+			if all.Count, all.Time = all.Count+c.Count, all.Time+c.Time; transferCalls.MatchString(r.Run.Series[c.Name].Of) {
+				transfers.Count, transfers.Time = transfers.Count+c.Count, transfers.Time+c.Time
 			}
 		}
 	}
-	return len(r.Run.Command) > 0 && transfers < threshold.Noticeable*all
+	few = len(r.Run.Command) > 0 && float64(transfers.Count) < threshold.Noticeable*float64(all.Count)
+	return few, all.Count >= threshold.FewEvents && transfers.Time.Seconds() < threshold.Noticeable*all.Time.Seconds()
 }
 
 // isBuild reports whether a command is many programs that mostly compute. The bytes that they move are then no measure of their work.
@@ -165,16 +168,18 @@ func chooseWork(sides ...*Side) {
 }
 
 // didMoreForOneJob finds a second run that moved far more for the same job. Those bytes are its cost, and no gain.
-// The job is the same if the command is, or if both read as much of the file that the first mostly read.
+// The job is the same if the command is, or if both read as much of the file that the first mostly read. Where that is only
+// estimated, it is enough that the second wrote as much more as it read, as a sort does through its temporary files.
 func didMoreForOneJob(first, second *Side, source string) bool {
 	base, next := first.Repeats[0], second.Repeats[0]
 	longer, more := next.Ledger.Wall/base.Ledger.Wall, next.Works[source].Amount/base.Works[source].Amount
 	if len(base.Run.Command) == 0 || base.Clipped || next.Clipped {
 		return false
 	}
+	spilled := second.Objects.InPart() && tally.Alike(next.Activity.Read-base.Activity.Read, next.Activity.Written-base.Activity.Written, threshold.Same)
 	sameInput := slices.ContainsFunc(objects.Match(StoredObjects(first), StoredObjects(second)), func(pair [2]*objects.Object) bool {
 		read := func(o *objects.Object) float64 { return cmp.Or(o, &objects.Object{}).Sum(objects.Reads...).Bytes }
-		return read(pair[0]) > base.Works[source].Amount/2 && tally.Alike(read(pair[0]), read(pair[1]), threshold.Same)
+		return read(pair[0]) > base.Works[source].Amount/2 && (tally.Alike(read(pair[0]), read(pair[1]), threshold.Same) || spilled && read(pair[1]) > 0 && base.Activity.Read >= pair[0].Last[recording.PropertySize])
 	})
 	sameCommand := WithoutPaths(Command(base.Run)) == WithoutPaths(Command(next.Run))
 	return sameInput && more > threshold.ClearlyMore || sameCommand && longer > threshold.ClearlyMore && more > threshold.ClearlyMore*longer

@@ -1,9 +1,12 @@
 package wording
 
 import (
+	"cmp"
 	"strings"
 
 	"lull/analyze/internal/measure"
+	"lull/analyze/internal/tally"
+	"lull/analyze/internal/threshold"
 	"lull/internal/text/units"
 	"lull/recording"
 )
@@ -17,6 +20,9 @@ func count(r, before rootOf) (text string) {
 	each, scale := " for each "+strings.TrimSuffix(s.Work.Unit, "s"), 1.0
 	if s.Work.Unit == recording.UnitBytes {
 		each, scale = " for each GB", 1e9
+		if len(s.Run.Command) > 0 && !s.Repeats[0].Clipped && tally.Alike(s.Work.Amount, cmp.Or(before.side, s).Work.Amount, threshold.Same) {
+			each, scale = " for each run", s.Work.Amount
+		}
 	}
 	was := map[string]float64{}
 	if before.side != nil {

@@ -8,6 +8,7 @@ import (
 	"lull/analyze/cause"
 	"lull/analyze/internal/compare"
 	"lull/analyze/internal/measure"
+	"lull/analyze/internal/tally"
 	"lull/analyze/internal/threshold"
 	"lull/internal/text/units"
 )
@@ -89,7 +90,7 @@ func verdict(c *compare.Comparison) []string {
 		is = " is less "
 	}
 	if c.Live() {
-		return append(lines, firstRoot(c)...)
+		return slices.Concat(lines, firstRoot(c), unlikeAmounts(c))
 	}
 	line := partOf(top.Share, noun) + is + describe(slow, top.Cause) + "."
 	if top.Share < 0.5 && len(c.Causes) > 1 {
@@ -97,6 +98,17 @@ func verdict(c *compare.Comparison) []string {
 		line += " " + units.Percent(second.Share) + is + describe(slow, second.Cause) + "."
 	}
 	return append(lines, line)
+}
+
+// unlikeAmounts tells of two commands that may have done one job, or two of different sizes.
+func unlikeAmounts(c *compare.Comparison) []string {
+	base, next := c.Base.Work, c.Next.Work
+	if base.Source == measure.SourceDeclared || tally.Alike(base.Amount, next.Amount, threshold.Same) || tally.Alike(c.Base.Wall, c.Next.Wall, threshold.Same) ||
+		len(c.Next.Run.Command) == 0 || c.Next.Repeats[0].Clipped {
+		return nil
+	}
+	return []string{fmt.Sprintf("They moved %s in %s, and %s in %s. If that was one job, compare them with --work 1ops.",
+		units.Amount(base.Amount, base.Unit), units.Seconds(c.Base.Wall), units.Amount(next.Amount, next.Unit), units.Seconds(c.Next.Wall))}
 }
 
 func firstRoot(c *compare.Comparison) []string {

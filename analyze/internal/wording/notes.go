@@ -11,7 +11,6 @@ import (
 	"lull/analyze/internal/tally"
 	"lull/analyze/internal/threshold"
 	"lull/internal/text/plain"
-	"lull/internal/text/units"
 	"lull/recording"
 )
 
@@ -50,15 +49,9 @@ func DiffNotes(c *compare.Comparison) (notes []string) {
 	if c.Interval == nil && c.Verdict != compare.Unclear && math.Abs(c.Loss()) < 2*threshold.LoneNoise {
 		notes = append(notes, "With one run on each side, the noise is unknown. Repeats (--repeat, lull ab) measure it.")
 	}
-	base, next := c.Base.Work, c.Next.Work
-	if base.Source != measure.SourceDeclared && !tally.Alike(base.Amount, next.Amount, threshold.Same) && !tally.Alike(c.Base.Wall, c.Next.Wall, threshold.Same) &&
-		len(c.Next.Run.Command) > 0 && !c.Next.Repeats[0].Clipped {
-		notes = append(notes, fmt.Sprintf("The sides moved different amounts, %s and %s. If they did the same job, compare them with --work 1ops.",
-			units.Amount(base.Amount, base.Unit), units.Amount(next.Amount, next.Unit)))
-	}
 	_, baseDeclares := c.Base.Repeats[0].Works[measure.SourceDeclared]
 	_, nextDeclares := c.Next.Repeats[0].Works[measure.SourceDeclared]
-	if base.Source != measure.SourceDeclared && baseDeclares != nextDeclares && c.Live() {
+	if c.Base.Work.Source != measure.SourceDeclared && baseDeclares != nextDeclares && c.Live() {
 		notes = append(notes, "Only one side declares its work, so that is not used.")
 	}
 	for _, note := range append(importedNotes(c.Base), importedNotes(c.Next)...) {

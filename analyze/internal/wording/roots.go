@@ -155,11 +155,19 @@ func state(s *measure.Side, r *roots.Root) string {
 		text += ": the " + name + " softirq takes " + units.Percent(min(share, 1)) + " of CPU " + cpu
 	}
 	if first, found := r.Leader(); found {
-		if text += ", led by " + plain.Shorten(first.Name, maxName); first.Caller != "" && r.Cause == cause.User {
-			text += " through " + plain.Shorten(first.Caller, maxName)
+		if text += ", led by " + shortName(first.Name); first.Caller != "" && r.Cause == cause.User && r.Known().Mechanism == nil {
+			text += " through " + shortName(first.Caller)
 		}
 	}
 	return text
+}
+
+// shortName drops a long function's outer namespaces before it cuts the end, which tells most.
+func shortName(function string) string {
+	for plain.Width(function) > maxName && strings.Count(function, "::") > 1 {
+		_, function, _ = strings.Cut(function, "::")
+	}
+	return plain.Shorten(function, maxName)
 }
 
 // behindLock names the lock that the path went through, if it went through one.
@@ -197,7 +205,7 @@ func caller(r *roots.Root) string {
 		words = append(words, "on "+objects.Label(object))
 	}
 	if site, found := roots.Most(r, r.Sites); found && r.Cause != cause.User {
-		words = append(words, "from "+plain.Shorten(site, maxName))
+		words = append(words, "from "+shortName(site))
 	}
 	if thread, found := roots.Most(r, r.Threads); found {
 		words = append(words, "in thread "+thread)
@@ -208,7 +216,7 @@ func caller(r *roots.Root) string {
 	text := strings.Join(words, " ")
 	leader, _ := r.Leader()
 	if frame := r.Frame(); frame != "" && !strings.HasSuffix(text, "from "+frame) && frame != leader.Name && (frame != leader.Caller || r.Cause != cause.User) {
-		text = strings.TrimPrefix(text+", at "+plain.Shorten(frame, maxName), ", ")
+		text = strings.TrimPrefix(text+", at "+shortName(frame), ", ")
 	}
 	if text == "" {
 		return ""
@@ -216,11 +224,8 @@ func caller(r *roots.Root) string {
 	return " (" + text + ")"
 }
 
-// partOf opens a sentence on a share. One of over 100% is said in words.
+// partOf opens a sentence on a share. Causes that went the other way put one over 100%, and it then has all.
 func partOf(share float64, whole string) string {
-	if share > 1+threshold.Noticeable/2 {
-		return "All of the " + whole + ", and more that other causes made up for,"
-	}
 	return units.Percent(min(share, 1)) + " of the " + whole
 }
 
