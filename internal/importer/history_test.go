@@ -116,7 +116,7 @@ func TestPmaxBenchmarks(t *testing.T) {
 	read := o.phase("pt -r -c 30720 -s 4096 /mnt/file", analyze.Slower, -0.20)
 	read.about("idle's share", 1.32, read.sum("idle").Share)
 	read.about("the CPU's share", -0.32, read.sum("cpu").Share)
-	read.says("All of the loss, and more that other causes made up for, is idle time", "-32% of the change")
+	read.says("100% of the loss is idle time", "-32% of the change")
 	o.says("/mnt/file: Throughput fell 20%, all of it idle time", "raw reads are unchanged")
 }
 
