@@ -50,6 +50,7 @@ func Compare(base, new *recording.Recording, options Options) (*Diff, error) {
 	}
 	if len(diffs) > 1 {
 		diff.Phases, diff.Summary = diffs, wording.Phases(phases[worst], phases)
+		diff.Headline = wording.DiffHeadline(phases[worst], diff.Summary)
 		leadWithTests(&diff, phases)
 	}
 	diff.Untimed = slices.Compact(slices.Sorted(slices.Values(slices.Concat(before.Untimed, after.Untimed))))
@@ -73,7 +74,7 @@ func newDiff(c *compare.Comparison) *Diff {
 		Summary: wording.DiffSummary(c), Notes: wording.DiffNotes(c), Base: newReport(c.Base), New: newReport(c.Next),
 		Devices: diffDevices(c.Base, c.Next),
 	}
-	if c.Next.Served != nil {
+	if diff.Headline = wording.DiffHeadline(c, diff.Summary); c.Next.Served != nil {
 		diff.LatencyChange, diff.OpenRequests = new(tally.Quotient(c.Next.Served.Mean(), c.Base.Served.Mean())-1), &BothSides{c.Base.Open(), c.Next.Open()}
 	}
 	return diff

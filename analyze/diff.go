@@ -24,6 +24,8 @@ type Diff struct {
 	Verdict string         `json:"verdict"`
 	// Summary is the verdict, in a sentence or two.
 	Summary []string `json:"summary"`
+	// Headline is as in a Report.
+	Headline []string `json:"-"`
 	// ThroughputChange is new over base, less 1.
 	ThroughputChange float64 `json:"throughput_change"`
 	// LatencyChange is the same for the mean latency, and OpenRequests the mean number that were open. They are set where

@@ -52,6 +52,7 @@ func Explain(rec *recording.Recording, options Options) (*Report, error) {
 
 func newReport(s *measure.Side) *Report {
 	found := findings.Of(s)
+	fix := findings.BestSetting(s, found)
 	report := &Report{
 		Schema: Schema, Tier: s.Run.Tier, Name: s.Name, Subject: measure.Command(s.Run), Runs: len(s.Repeats),
 		WallSeconds: s.Wall, Work: s.Work, Throughput: s.Throughput(), Ledger: entries(s.Causes, s.Wall),
@@ -60,7 +61,10 @@ func newReport(s *measure.Side) *Report {
 		Requests: newRequests(s), Latencies: latencies(s), Measures: measures(s), CPUSeconds: s.Running,
 		Profile: convert(s.Stacks, newStackTime), Functions: sideFunctions(s), Objects: sideObjects(s), SystemCalls: measure.SystemCalls(s),
 		Findings: convert(found, newFinding), Roots: sideRoots(s, found), Checks: checks.Of(s),
-		Summary: wording.Summary(s, findings.BestSetting(s, found)), Notes: wording.Notes(s),
+		Summary: wording.Summary(s, fix), Notes: wording.Notes(s),
+	}
+	if report.Headline = wording.Headline(s, report.Summary); len(report.Headline) < len(report.Summary) {
+		report.BestCase = wording.BestCase(s, fix)
 	}
 	if len(s.Repeats) > 1 {
 		report.Throughputs = s.Throughputs()

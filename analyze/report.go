@@ -21,9 +21,13 @@ type Report struct {
 	Subject string `json:"subject"`
 	Runs    int    `json:"runs"`
 	// Summary is the verdict, in a sentence or two.
-	Summary     []string `json:"summary"`
-	WallSeconds float64  `json:"wall_seconds"`
-	Work        Work     `json:"work"`
+	Summary []string `json:"summary"`
+	// Headline is the Summary for a view that shows the Roots next, and BestCase what it says of the first beyond its Text.
+	Headline []string `json:"-"`
+	BestCase string   `json:"-"`
+
+	WallSeconds float64 `json:"wall_seconds"`
+	Work        Work    `json:"work"`
 	// Throughput is in units of work a second.
 	Throughput float64 `json:"throughput"`
 	// Throughputs has one value for each repeat.

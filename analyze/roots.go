@@ -33,6 +33,8 @@ type Root struct {
 	Hops  []string `json:"hops,omitempty"`
 	// Text has at most 400 characters.
 	Text string `json:"text"`
+	// Brief stands for Text right below the first root, if that has said most of it.
+	Brief string `json:"-"`
 	// Unit, Thread, Call and Site are of the last task that is a program: its systemd
 	// service or container, its thread, its system call, and its own function that made that.
 	Unit   string `json:"unit,omitempty"`
@@ -149,8 +151,13 @@ func diffRoots(c *compare.Comparison, found []findings.Finding) []Root {
 	}))
 }
 
-// shorten sums the smallest roots by cause, which keeps the total.
+// shorten marks the roots that repeat the first, and sums the smallest by cause, which keeps the total.
 func shorten(all []Root) []Root {
+	for i, root := range all {
+		if first := all[0]; first.Queued > 0 && root.Queued == 0 && slices.Equal(root.Chain, first.Chain) && root.Cause == first.Cause && root.Mechanism == first.Mechanism {
+			all[i].Brief = wording.Served
+		}
+	}
 	if len(all) <= mostRoots {
 		return all
 	}

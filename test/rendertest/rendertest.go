@@ -76,7 +76,7 @@ func Report() *analyze.Report {
 	}
 	r.Checks = []analyze.Check{
 		{ID: "more-requests", Verdict: analyze.Confirmed, Text: "The disk served 128 times as many requests."},
-		{ID: "interrupt-latency", Verdict: analyze.RuledOut, Text: "interrupt latency (timers 4 µs late, wake-ups 9 µs)"},
+		{ID: "interrupt-latency", Verdict: analyze.RuledOut, Name: "interrupt latency", Text: "interrupt latency (timers 4 µs late, wake-ups 9 µs)"},
 		{ID: "interrupt-load", Verdict: analyze.Unknown, Text: "interrupt load (this kernel does not account for it)"},
 	}
 	r.Notes = []string{"User stacks are cut short: dd has no frame pointers."}

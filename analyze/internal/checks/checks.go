@@ -28,6 +28,8 @@ type Check struct {
 	ID      string `json:"id"`
 	Verdict string `json:"verdict"`
 	Text    string `json:"text"`
+	// Name is the suspect alone.
+	Name string `json:"-"`
 }
 
 // An evidence is what suspects are weighed against: one side's time, or what a side lost to a faster one.
@@ -98,7 +100,7 @@ func (e evidence) run() (checks []Check) {
 		if verdict == Confirmed {
 			text = suspect.confirmed + ": " + figures + "."
 		}
-		checks = append(checks, Check{suspect.id, verdict, text})
+		checks = append(checks, Check{suspect.id, verdict, text, suspect.name})
 	}
 	return checks
 }

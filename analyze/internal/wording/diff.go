@@ -111,6 +111,11 @@ func unlikeAmounts(c *compare.Comparison) []string {
 		units.Amount(base.Amount, base.Unit), units.Seconds(c.Base.Wall), units.Amount(next.Amount, next.Unit), units.Seconds(c.Next.Wall))}
 }
 
+// DiffHeadline is Headline for a comparison.
+func DiffHeadline(c *compare.Comparison, summary []string) []string {
+	return slices.DeleteFunc(slices.Clone(summary), func(line string) bool { return c.Live() && slices.Contains(firstRoot(c), line) })
+}
+
 func firstRoot(c *compare.Comparison) []string {
 	grown := 0.0 // roots that went the other way would put the rest over 100%
 	for _, row := range c.Roots {

@@ -59,6 +59,9 @@ func RootDiff(c *compare.Comparison, row compare.RootDiff) string {
 	return rootText(rootOf{row.Root, row.Side}, rootOf{}, false)
 }
 
+// Served stands for the text of a root that is what the first, a queue, waits behind.
+const Served = "the same, for the requests that are being served"
+
 // Behind adds to a root's text who else uses its disk.
 func Behind(text string, rival *measure.Rival) string {
 	name, doing := rival.Name, units.Amount(rival.Read, recording.UnitBytes)+" of reads"
@@ -230,7 +233,8 @@ func partOf(share float64, whole string) string {
 }
 
 // rootsOfSide tells of the largest root, and for a server that mostly has nothing to do, of the largest of the rest.
-func rootsOfSide(s *measure.Side) string {
+// repeats is true if it says no more than that root does.
+func rootsOfSide(s *measure.Side) (line string, repeats bool) {
 	top := s.Roots[0]
 	idle := roots.ForWork(s.Roots)
 	// What little time leads to other programs is most likely its clients'.
@@ -239,14 +243,14 @@ func rootsOfSide(s *measure.Side) string {
 	})
 	switch {
 	case s.Can.RequestTime:
-		return partOf(top.Seconds/s.Wall, "requests' time") + " is in " + Root(s, top) + "."
+		return partOf(top.Seconds/s.Wall, "requests' time") + " is in " + Root(s, top) + ".", true
 	case idle < s.Wall/2 && !top.ForWork:
-		return partOf(top.Seconds/s.Wall, "time") + " is in " + Root(s, top) + "."
+		return partOf(top.Seconds/s.Wall, "time") + " is in " + Root(s, top) + ".", true
 	case busy < 0:
-		return "It is waiting for work for " + units.Percent(idle/s.Wall) + " of the time."
+		return "It is waiting for work for " + units.Percent(idle/s.Wall) + " of the time.", false
 	}
 	return fmt.Sprintf("It is waiting for work for %s of the time. %s is in %s.",
-		units.Percent(idle/s.Wall), partOf(s.Roots[busy].Seconds/(s.Wall-idle), "rest"), Root(s, s.Roots[busy]))
+		units.Percent(idle/s.Wall), partOf(s.Roots[busy].Seconds/(s.Wall-idle), "rest"), Root(s, s.Roots[busy])), false
 }
 
 // pathNotes says how much of the path was not seen.

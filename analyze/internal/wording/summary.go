@@ -4,6 +4,8 @@ package wording
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"lull/analyze/action"
 	"lull/analyze/cause"
@@ -43,7 +45,8 @@ func Summary(s *measure.Side, fix *action.Action) []string {
 
 func pace(s *measure.Side, top cause.Cause, fix *action.Action) []string {
 	if s.ByLatency() {
-		return append(serving(s), rootsOfSide(s))
+		where, _ := rootsOfSide(s)
+		return append(serving(s), where)
 	}
 	speed := "It took " + units.Seconds(s.Wall) + "."
 	if s.Work.Source != measure.SourceRun {
@@ -52,25 +55,44 @@ func pace(s *measure.Side, top cause.Cause, fix *action.Action) []string {
 	if top == cause.Unsplit {
 		return []string{speed, "The input does not show where the time went."}
 	}
-	share := s.Share(top)
-	where := fmt.Sprintf("%s of the time is %s.", units.Percent(share), describe(s, top))
+	where := fmt.Sprintf("%s of the time is %s.", units.Percent(s.Share(top)), describe(s, top))
 	if s.Can.Live {
-		share, where = s.Roots[0].Seconds/s.Wall, rootsOfSide(s)
+		where, _ = rootsOfSide(s)
+	}
+	return []string{speed, strings.TrimSpace(where + " " + BestCase(s, fix))}
+}
+
+// BestCase says how fast a side could be without its largest root or cause, or is "". fix is as for Summary.
+func BestCase(s *measure.Side, fix *action.Action) string {
+	top := tally.Ranked(s.Causes)[0]
+	share := s.Share(top)
+	if s.Can.Live {
+		share = s.Roots[0].Seconds / s.Wall
 	}
 	// A program's own code is nothing that it could do without.
 	ownCode := s.Can.Live && s.Roots[0].Cause == cause.User
-	if share >= threshold.Noticeable && share <= nearlyAll && top != cause.Unlisted && roots.ForWork(s.Roots) == 0 && !ownCode {
-		lead := " Without that"
-		if fix != nil && fix.MaxGain > share {
-			lead, share = " With "+fix.Setting.Name+" changed", fix.MaxGain
-		}
-		best := "it would still take " + units.Seconds(s.Wall*(1-share)) + " at least."
-		if s.Work.Source != measure.SourceRun {
-			best = "throughput could reach " + s.Work.Rate(s.Throughput()/(1-share)) + " at most."
-		}
-		where += lead + ", " + best
+	if share < threshold.Noticeable || share > nearlyAll || top == cause.Unlisted || roots.ForWork(s.Roots) != 0 || ownCode || s.ByLatency() {
+		return ""
 	}
-	return []string{speed, where}
+	lead := "Without that"
+	if fix != nil && fix.MaxGain > share {
+		lead, share = "With "+fix.Setting.Name+" changed", fix.MaxGain
+	}
+	if s.Work.Source == measure.SourceRun {
+		return lead + ", it would still take " + units.Seconds(s.Wall*(1-share)) + " at least."
+	}
+	return lead + ", throughput could reach " + s.Work.Rate(s.Throughput()/(1-share)) + " at most."
+}
+
+// Headline is a side's summary for a reader who sees its roots next: without the line that only repeats the first.
+func Headline(s *measure.Side, summary []string) []string {
+	if !s.Can.Live {
+		return summary
+	}
+	if line, repeats := rootsOfSide(s); repeats {
+		return slices.DeleteFunc(slices.Clone(summary), func(other string) bool { return strings.HasPrefix(other, line) })
+	}
+	return summary
 }
 
 var groupWords = map[string]string{cause.GroupCPU: "CPU time, ", cause.GroupReady: "ready time, ", cause.GroupIdle: "idle time, "}

@@ -13,7 +13,7 @@ import (
 
 // OfDiff writes up a comparison. Of detail, Threads does not apply.
 func OfDiff(diff *analyze.Diff, detail Detail) *Document {
-	d := leadWithRoots(diff.Summary, ChangeRoots(diff), diff.Tier, detail)
+	d := leadWithRoots(diff.Summary, diff.Headline, "", ChangeRoots(diff), diff.Tier, detail)
 	d.addReasons(Reasons(diff.Findings, diff.Checks, diff.Changes, detail), causeTable(diff, detail))
 	d.addSections(Requests(detail, diff.Base, diff.New)...)
 	d.addTable(measuredLatencyTable(diff.Base, diff.New))

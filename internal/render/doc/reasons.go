@@ -22,7 +22,7 @@ const (
 
 // Reasons returns the findings, changes and checks, and what to try.
 func Reasons(findings []analyze.Finding, checks []analyze.Check, changes []analyze.Change, detail Detail) []Section {
-	var why, ruledOut, unknown, try, commands []string
+	var why, ruledOut, names, unknown, try, commands []string
 	changed := Changes(changes, detail, "(--all lists them)")
 	for _, change := range changes {
 		if change.Relevant {
@@ -43,13 +43,13 @@ func Reasons(findings []analyze.Finding, checks []analyze.Check, changes []analy
 		case analyze.Confirmed:
 			why = appendText(why, check.Text)
 		case analyze.RuledOut:
-			ruledOut = append(ruledOut, check.Text)
+			ruledOut, names = append(ruledOut, check.Text), append(names, check.Name)
 		default:
 			unknown = append(unknown, check.Text)
 		}
 	}
 	if !detail.All {
-		ruledOut, unknown = suspects(ruledOut), nil
+		ruledOut, unknown = appendText(nil, strings.Replace(strings.Join(names, ", "), "interrupt latency, interrupt load", "interrupts", 1)), nil
 	}
 	return filled([]Section{
 		{Label: Why, Items: why}, {Label: Changed, Items: changed}, {Label: Try, Items: try, Commands: commands},
@@ -68,17 +68,6 @@ func (d *Document) addReasons(reasons []Section, causes *Table) {
 	d.addSections(reasons[:at]...)
 	d.addTable(causes)
 	d.addSections(reasons[at:]...)
-}
-
-// suspects names checks in one line, without their figures.
-func suspects(checks []string) []string {
-	if len(checks) == 0 {
-		return nil
-	}
-	for i, text := range checks {
-		checks[i], _, _ = strings.Cut(text, " (")
-	}
-	return []string{strings.Replace(strings.Join(checks, ", "), "interrupt latency, interrupt load", "interrupts", 1)}
 }
 
 // Changes describes changed settings. A list that is cut ends by saying where the rest is.

@@ -24,7 +24,7 @@ const (
 
 // OfReport writes up one recording.
 func OfReport(report *analyze.Report, detail Detail) *Document {
-	d := leadWithRoots(report.Summary, report.Roots, report.Tier, detail)
+	d := leadWithRoots(report.Summary, report.Headline, report.BestCase, report.Roots, report.Tier, detail)
 	compared := cmp.Or(report.Comparison, &analyze.Diff{}).Phases
 	var ledger *Table
 	if d.addTable(phaseDiffTable(compared)); compared == nil {

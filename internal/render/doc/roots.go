@@ -1,7 +1,7 @@
 package doc
 
 import (
-	"slices"
+	"cmp"
 	"strings"
 
 	"lull/analyze"
@@ -30,11 +30,7 @@ func Roots(roots []analyze.Root, tier recording.Tier, detail Detail) (sections [
 		if tooMany := i >= maxRoots || i > 0 && share < minRoot; tooMany && !detail.All || i > 0 && share < minShare/2 {
 			break
 		}
-		text := root.Text
-		// A queue's text tells what it waits behind, which is mostly what the next root is.
-		if first := roots[0]; first.Queued > 0 && root.Queued == 0 && slices.Equal(root.Chain, first.Chain) && root.Cause == first.Cause && root.Mechanism == first.Mechanism {
-			text = "the same, for the requests that are being served"
-		}
+		text := cmp.Or(root.Brief, root.Text)
 		if i := root.Interval; i != nil && i.High-root.Share >= minRoot/2 {
 			text += " [" + units.Percent(max(0, i.Low/max(1, whole))) + " to " + units.Percent(min(1, i.High/max(1, whole))) + "]"
 		}
@@ -62,19 +58,14 @@ func largestChain(roots []analyze.Root) (chain string, share float64) {
 	return chain, share
 }
 
-// leadWithRoots starts a document. The roots take the place of the summary's sentence about the first of them.
-func leadWithRoots(summary []string, roots []analyze.Root, tier recording.Tier, detail Detail) *Document {
-	d, sections := &Document{Summary: summary}, Roots(roots, tier, detail)
+// leadWithRoots starts a document with the headline and the roots, or with the summary if there are none to show.
+func leadWithRoots(summary, headline []string, bestCase string, roots []analyze.Root, tier recording.Tier, detail Detail) *Document {
+	sections := Roots(roots, tier, detail)
 	if len(sections) == 0 {
-		return d
+		return &Document{Summary: summary}
 	}
-	told, _, _ := strings.Cut(strings.TrimSuffix(roots[0].Text, "; "+roots[0].Reason), ", behind ")
-	at := slices.IndexFunc(summary, func(line string) bool { return strings.Contains(line, told+".") })
-	// An idle server's sentence stays, since it gives the root's share of the busy time.
-	if at > 0 && !strings.Contains(summary[at], "waiting for work") {
-		_, gain, _ := strings.Cut(summary[at], told+".")
-		d.Summary, sections[0].Items = slices.Delete(slices.Clone(summary), at, at+1), appendText(sections[0].Items, strings.TrimSpace(gain))
-	}
+	d := &Document{Summary: headline}
+	sections[0].Items = appendText(sections[0].Items, bestCase)
 	d.addSections(sections...)
 	return d
 }
