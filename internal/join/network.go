@@ -159,11 +159,15 @@ func (b *bins) blocks() []block {
 func (b *block) delay(lowerBound bool) (delay time.Duration, measured bool) {
 	left := b.called - b.explained
 	var byTCP, calls float64
+	windows := map[int32]bool{}
 	for _, p := range b.pieces {
+		windows[p.call.slice] = true
 		length := max(p.call.Length(), 1).Seconds()
 		byTCP, calls = byTCP+p.seconds*p.call.Queued.Seconds()/length, calls+p.seconds/length
 	}
-	if math.Abs(left-byTCP) <= significant*b.error() || lowerBound && left < byTCP {
+	// Windows of unlike length make the error large. But calls that are open in several would show in any of the server's too.
+	missing := b.explained+byTCP < b.called/10 && len(windows) >= significant
+	if math.Abs(left-byTCP) <= significant*b.error() && !missing || lowerBound && left < byTCP {
 		return 0, false
 	}
 	slices.SortStableFunc(b.pieces, func(a, b piece) int { return cmp.Compare(a.call.Length(), b.call.Length()) })

@@ -27,10 +27,11 @@ const (
 // A Beyond is an end of a path that is no thread's state.
 type Beyond uint8
 
-// The ends. The first four are those of a call.
+// The ends. The first five are those of a call.
 const (
 	BeyondPeer     Beyond = iota + 1 // a server that was not recorded has it
 	BeyondNetwork                    // it is on its way
+	BeyondEither                     // its server was recorded, but not while it had the call, if it ever did
 	BeyondLoss                       // a packet was lost
 	BeyondOverflow                   // a listen queue was full
 	BeyondPool                       // a request queues for a connection that has no call open
@@ -103,7 +104,7 @@ func (w *Walker) fromAnswer(steps []Step, r *requests.Request, tick time.Duratio
 		tick = w.visit(r.From + time.Duration(w.throw()*float64(r.To-r.From)))
 	}
 	if !slices.Contains(w.OpenAt(tick), r) {
-		steps[len(steps)-1].Beyond = BeyondPeer
+		steps[len(steps)-1].Beyond = BeyondEither
 		return steps
 	}
 	return w.WalkRequest(steps, r, tick)

@@ -127,6 +127,8 @@ func beyond(s *measure.Side, r *roots.Root) string {
 		return "waiting for " + peer + "; the time is that server's, and not the network's" + figures
 	case path.BeyondNetwork:
 		return "waiting for the network to " + peer + "; the time is the network's, and not that server's" + figures
+	case path.BeyondEither:
+		return "waiting for " + peer + "; the recordings do not tell whether the time is that server's or the network's" + figures
 	case path.BeyondLoss:
 		return "waiting for lost packets to or from " + peer + " to be sent again" + figures
 	case path.BeyondPool:
