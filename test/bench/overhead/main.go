@@ -22,7 +22,7 @@ import (
 type bench struct {
 	ctx       context.Context
 	lull, dir string
-	// runtime is the length of each fio job.
+	// runtime is the length of a trial.
 	runtime time.Duration
 	round   int
 	results table
@@ -45,7 +45,7 @@ func measureAll() (err error) {
 	rounds := flag.Int("rounds", 11, "how often to measure each; an interval takes 6")
 	parent := flag.String("dir", "/var/tmp", "a `folder` on a disk that allows direct reads")
 	flag.StringVar(&b.lull, "lull", cmp.Or(os.Getenv("LULL_BINARY"), "bin/lull"), "the `binary` to measure")
-	flag.DurationVar(&b.runtime, "runtime", 3*time.Second, "the length of each fio job")
+	flag.DurationVar(&b.runtime, "runtime", 2*time.Second, "the length of a trial beside a saturated workload")
 	onlyFloor := flag.Bool(floorFlag, false, "act as the profiler that does nothing, until a signal")
 	crowdRest := flag.Duration(crowdFlag, 0, "act as a crowd of threads that each rest this long at a time")
 	flag.Parse()

@@ -19,9 +19,9 @@ var rows = []struct {
 	name    string
 	measure func(*bench) error
 }{
-	{"pipe", func(b *bench) error { return b.saturated("pipe ping-pong", longPingPong, pingPongRate) }},
-	{"cached", func(b *bench) error { return b.reads("cached 4 KiB reads", cachedReads) }},
-	{"direct", func(b *bench) error { return b.reads("direct 4 KiB reads at depth 32", directReads) }},
+	{"pipe", func(b *bench) error { return b.saturated("pipe ping-pong", "syscr", longPingPong) }},
+	{"cached", func(b *bench) error { return b.reads("cached 4 KiB reads", "syscr", cachedReads) }},
+	{"direct", func(b *bench) error { return b.reads("direct 4 KiB reads at depth 32", "read_bytes", directReads) }},
 	{"tcp", func(b *bench) error { return b.redis("TCP ping-pong, with one client of Redis", "1") }},
 	{"redis", func(b *bench) error { return b.redis("Redis", "50") }},
 	{"exact", (*bench).exact},
@@ -40,13 +40,12 @@ func megabytes(title, goal string) measure { return measure{title, goal, "%.3f M
 
 var (
 	pingPong     = strings.Fields("taskset -c 0 perf bench sched pipe -l 200000")
-	longPingPong = strings.Fields("perf bench sched pipe -l 600000")
+	longPingPong = strings.Fields("perf bench sched pipe -l 2000000000")
 	cachedReads  = []string{"--rw=read", "--invalidate=0"}
 	directReads  = []string{"--rw=randread", "--direct=1", "--ioengine=io_uring", "--iodepth=32"}
 
-	// Each workload times itself.
+	// The ping-pong times itself.
 	pingPongRate = regexp.MustCompile(`(\d+) ops/sec`)
-	fioRate      = regexp.MustCompile(`(?m)^3;(?:[^;]*;){6}(\d+);`)
 )
 
 // slowdowns runs a workload bare and under each profiler, and returns the trials by the profiler's name.
@@ -97,12 +96,12 @@ func (b *bench) fio(length time.Duration, options []string) ([]string, error) {
 	return append(append(job, "--time_based", fmt.Sprintf("--runtime=%dms", length.Milliseconds())), options...), err
 }
 
-func (b *bench) reads(title string, options []string) error {
-	job, err := b.fio(b.runtime, options)
+func (b *bench) reads(title, counter string, options []string) error {
+	job, err := b.fio(time.Hour, options)
 	if err != nil {
 		return err
 	}
-	return b.saturated(title, job, fioRate)
+	return b.saturated(title, counter, append(job, "--thread"))
 }
 
 // perSwitch measures the scheduler's hooks. The kernel's figure takes in one reading of its clock for each call.
