@@ -66,12 +66,14 @@ func (e *ends) add(reached end, weight float64) {
 }
 
 func (a *Attributor) endOf(steps []path.Step) (e end) {
+	// Whoever else is slow meanwhile, a program's own limit is why.
+	for i := 0; i < len(steps)-1; i++ {
+		if id := steps[i].Thread; !a.Inside(steps[i+1].Thread) && a.shares.Of(id).IOLimit(a.slice, a.waitOf(steps[i]).Cause) > 0.5 {
+			steps = steps[:i+1]
+		}
+	}
 	if outside := slices.IndexFunc(steps, func(s path.Step) bool { return !a.Inside(s.Thread) }); outside > 0 {
 		e.Edge = a.waitOf(steps[outside-1])
-		// Whoever else is slow meanwhile, the workload's own limit is why.
-		if a.shares.IOLimit(a.slice, e.Edge.Cause) > 0.5 {
-			steps, e.Edge = steps[:outside], Wait{}
-		}
 	}
 	last := steps[len(steps)-1]
 	e.Chain, e.thread = a.walker.Chain(steps...), last.Thread

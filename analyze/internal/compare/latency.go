@@ -6,6 +6,7 @@ import (
 
 	"lull/analyze/internal/measure"
 	"lull/analyze/internal/requests"
+	"lull/analyze/internal/tally"
 	"lull/analyze/internal/threshold"
 	"lull/analyze/stats"
 	"lull/recording"
@@ -39,9 +40,17 @@ func judgeLatency(c *Comparison, phases int) {
 	}
 	if c.Verdict == Same && c.ThroughputChange <= -threshold.LoneNoise && c.Next.Repeats[0].MayHideRequests() {
 		c.Verdict, c.Unseen = Unclear, true
-	} else if c.Verdict == Unclear {
+	} else if c.Verdict == Same && min(1, 1+c.CostChange)*(1+chance(c.Next)) > longerTail*(1-chance(c.Base)) {
+		c.Verdict = Unclear // a few windows have most of the time
+	}
+	if c.Verdict == Unclear && !c.Unseen {
 		c.RunsNeeded = max(stats.RunsNeeded(c.Base.Each(speed), c.Next.Each(speed), c.Paired, phases, c.Margin), stats.MinPairs)
 	}
+}
+
+// chance is the share by which a side's mean latency may be off for being made of windows.
+func chance(s *measure.Side) float64 {
+	return 2 * tally.Quotient(math.Sqrt(s.Served.Variance), s.Served.Seconds.Count())
 }
 
 func alikeRates(c *Comparison) bool { return math.Abs(c.ThroughputChange) < threshold.LoneNoise }
@@ -70,11 +79,11 @@ func moreOpen(fast, slow *measure.Side, least time.Duration) (most float64) {
 func tookLonger(fast, slow *measure.Side) bool {
 	before, after := &fast.Served.Counts, &slow.Served.Counts
 	quantile := func(c *requests.Counts, share float64) float64 { return c.Latencies.Quantile(share).Seconds() }
-	chance := threshold.Sigmas * math.Sqrt(1/before.Work()+1/after.Work())
-	least, ratio := max(threshold.Drift, 1+chance), after.Mean()/before.Mean()
+	noise := threshold.Sigmas * math.Sqrt(1/before.Work()+1/after.Work())
+	least, ratio := max(threshold.Drift, 1+noise), after.Mean()/before.Mean()
 	stalls := moreOpen(fast, slow, longStall) >= threshold.Clear
 	manyRose := quantile(after, 0.5) >= least*quantile(before, 0.5) || quantile(after, 0.99) >= least*quantile(before, 0.99)
-	tail := quantile(after, 0.99) >= max(longerTail*quantile(before, 0.99), quantile(before, 0.99)+leastTail.Seconds()) && chance < threshold.Clear
+	tail := quantile(after, 0.99) >= max(longerTail*quantile(before, 0.99), quantile(before, 0.99)+leastTail.Seconds()) && noise < threshold.Clear
 	return stalls && ratio >= threshold.Drift || tail && ratio > 1+threshold.Noticeable ||
 		manyRose && ratio >= least && (ratio >= diskDrift || beyondDrift(fast, slow) >= threshold.Large*fast.Wall)
 }

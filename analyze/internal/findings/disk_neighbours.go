@@ -23,7 +23,7 @@ func DiskNeighbours(s, _ *measure.Side) []Finding {
 		// No cache lies between the main disk and the first devices beneath it that make requests.
 		direct := slices.ContainsFunc(main.Backing, func(backing *measure.Disk) bool { return slices.Contains(d.Stack(), backing) })
 		foreignWriteback := direct && measure.OthersWrote(s, d)
-		names, total := map[string]float64{}, 0.0
+		names, total, all := map[string]float64{}, 0.0, d.Transfers().Seconds
 		for kind, sum := range s.Requests {
 			if !d.Took(kind) {
 				continue
@@ -34,6 +34,9 @@ func DiskNeighbours(s, _ *measure.Side) []Finding {
 			} else if kind.Issuer.Kernel && kind.Op == recording.OpWrite && foreignWriteback {
 				names[othersWriteback] += sum.Seconds
 			} else {
+				if kind.Issuer.Name == "" && kind.Op <= recording.OpWrite { // no window saw these, and they may be anyone's
+					all = max(0, all-sum.Seconds)
+				}
 				continue
 			}
 			total += sum.Seconds
@@ -42,7 +45,7 @@ func DiskNeighbours(s, _ *measure.Side) []Finding {
 		if !direct && d.Transfers().Seconds-measure.Strangers(s, d).Seconds < threshold.Noticeable*s.Wall {
 			continue
 		}
-		if all := d.Transfers().Seconds; total >= threshold.Large*all && total >= threshold.Noticeable*s.Wall {
+		if total >= threshold.Large*all && total >= threshold.Noticeable*s.Wall {
 			return []Finding{{
 				ID: "neighbour", Subject: d.Name, Rival: measure.RivalOn(s, d, tally.Ranked(names)[0]), Causes: measure.DiskCauses,
 				Figures: []Figure{{"others_share", total / max(all, total), inRatio}},

@@ -74,7 +74,7 @@ func CountsOf(s *Side, r *roots.Root) []Count {
 		c.add(faults, s.Activity.MinorFaults+s.Activity.MajorFaults, threshold.FewEvents)
 	}
 	// What a known mechanism does in user code is no matter of its system calls. A known lock does not tell what its holder does.
-	if known := r.Known(); r.Cause.Group() == cause.GroupCPU && (r.Cause != cause.User || known.Mechanism == nil || known.Waiter) || r.Cause == cause.Sleep {
+	if known := r.Known(); r.Cause.Group() == cause.GroupCPU && (r.Cause != cause.User || known.Mechanism == nil || known.Waiter) || r.Cause == cause.Sleep || r.Queue != nil && r.Cause == cause.RunQueue {
 		c.addCalls(r)
 	}
 	if r.Cause.Group() == cause.GroupCPU {

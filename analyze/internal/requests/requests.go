@@ -26,6 +26,8 @@ type Counts struct {
 	// Stuck counts those that were stalled at the stretch's end, of which the oldest had waited for Oldest.
 	Stuck, Dormant  float64
 	Longest, Oldest time.Duration
+	// Variance is that of the sum of Seconds, as far as windows stand for their slices.
+	Variance float64
 }
 
 // Work counts the stuck requests where none finished, so that a server which hangs still has a rate.
@@ -40,6 +42,7 @@ func (c *Counts) Work() float64 {
 func (c *Counts) Add(more *Counts, weight float64) {
 	c.Finished, c.Stuck, c.Dormant = c.Finished+more.Finished*weight, c.Stuck+more.Stuck*weight, c.Dormant+more.Dormant*weight
 	c.Longest, c.Oldest = max(c.Longest, more.Longest), max(c.Oldest, more.Oldest)
+	c.Variance += more.Variance * weight * weight
 	c.Latencies.Merge(more.Latencies)
 	for bucket, seconds := range more.Seconds {
 		c.Seconds.Add(recording.Bucket(bucket), seconds*weight)
@@ -55,12 +58,14 @@ const uncounted = recording.RequestOpen | recording.RequestUnanswered | recordin
 // Count sums a stretch.
 func (s Stretch) Count() (c Counts) {
 	start, end := s.Bounds()
+	bySlice := map[int]float64{}
 	for i := s.First; i < s.Last; i++ {
 		for _, t := range s.run.Slices[i].RequestTotals {
 			if s.Has(&t) && t.Count > 0 {
 				least, _ := t.Bucket.Bounds() // one that is made of a window may lack its time
 				c.Finished, c.Longest = c.Finished+float64(t.Count), max(c.Longest, least, t.Latency/time.Duration(t.Count))
 				c.Latencies.Add(t.Bucket, float64(t.Count))
+				bySlice[i] += t.Latency.Seconds()
 				c.Seconds.Add(t.Bucket, min(t.Latency.Seconds(), float64(t.Count)*(s.run.Slices[i].End-start).Seconds()))
 			}
 		}
@@ -80,11 +85,18 @@ func (s Stretch) Count() (c Counts) {
 			c.Longest = max(c.Longest, age)
 		default:
 			from, to := s.bounds(r)
-			c.Seconds.Add(recording.BucketOf(age), count*max(0, min(to, end)-max(from, start)).Seconds())
+			seconds := count * max(0, min(to, end)-max(from, start)).Seconds()
+			c.Seconds.Add(recording.BucketOf(age), seconds)
+			bySlice[r.slice] += seconds
 			if r.Ended >= end && age >= stalled && !r.Has(recording.RequestResent) {
 				c.Stuck, c.Oldest = c.Stuck+count, max(c.Oldest, age)
 			}
 		}
+	}
+	for i := s.First; i < s.Last; i++ {
+		slice := &s.run.Slices[i]
+		off := (bySlice[i]/slice.Length().Seconds() - c.Seconds.Count()/(end-start).Seconds()) * slice.Unseen.Seconds()
+		c.Variance += off * off
 	}
 	return c
 }

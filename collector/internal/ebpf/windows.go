@@ -9,6 +9,8 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"lull/bpf"
 	"lull/collector/internal/governor"
 	"lull/collector/internal/monotonic"
@@ -127,27 +129,31 @@ func (s *source) settle() (now time.Duration, err error) {
 func (s *source) closeWindow() error {
 	w := &s.windows
 	window := &governor.Window{Slice: recording.Slice{Start: w.since}, Opened: w.opened}
-	began := s.Clock.Now()
+	spent := stopwatch()
 	var err error
 	if window.Closed, err = s.pollAll(0); err != nil {
 		return err
 	}
-	w.toll = s.Clock.Now() - began
-	w.closing = true
+	w.toll, w.closing = spent(), true
 	ended, err := s.endSlice(&window.Slice)
 	if err != nil {
 		return err
 	}
-	began = s.Clock.Now()
+	spent = stopwatch()
 	err = errors.Join(
 		s.hooks.Variables[bpf.KernelVarClosed].Set(s.cut), s.hooks.Variables[bpf.KernelVarDetached].Set(uint32(1)),
 		s.hooks.Detach(slices.Concat(bpf.WindowHooks, bpf.CallHooks)...), s.hookSocketCalls(false),
 	)
+	w.toll += spent()
 	now, settleErr := s.settle()
 	w.Observe(w.spent, now-w.since, false)
 	err = errors.Join(err, s.fillSlice(&window.Slice, ended), s.tracing.detach())
-	w.last, w.polled, w.prompted, w.closing, w.toll = window, window.Closed, false, false, w.toll+now-began
-	w.since, w.until, w.spent, w.nextCheck = window.End, window.End+w.plan.Gap, 0, now+w.CheckEvery()/8
+	gap := w.plan.Gap
+	if w.prompted { // it did not open at a random time, so it stands for little more than itself
+		gap = min(gap, w.CheckEvery())
+	}
+	w.last, w.polled, w.prompted, w.closing = window, window.Closed, false, false
+	w.since, w.until, w.spent, w.nextCheck = window.End, window.End+gap, 0, now+w.CheckEvery()/8
 	return errors.Join(err, settleErr)
 }
 
@@ -170,7 +176,7 @@ func (s *source) watchGap() (open bool, err error) {
 // openWindow attaches the hooks, and gives every thread and connection its present state.
 func (s *source) openWindow() (err error) {
 	w := &s.windows
-	began := s.Clock.Now()
+	began, spent := s.Clock.Now(), stopwatch()
 	if _, _, err := s.poll(math.MaxUint64); err != nil {
 		return err
 	}
@@ -182,13 +188,24 @@ func (s *source) openWindow() (err error) {
 	); err != nil {
 		return err
 	}
-	attaching := s.Clock.Now() - began
-	time.Sleep(min(attaching, longestRecovery))
+	w.toll += spent()
+	time.Sleep(min(s.Clock.Now()-began, longestRecovery))
 	// A thread may have changed its state while the hooks were being attached.
-	began = s.Clock.Now()
+	spent = stopwatch()
 	w.opened, err = s.pollAll(monotonic.Now())
-	w.PayToll(w.toll + attaching + s.Clock.Now() - began)
+	w.PayToll(w.toll + spent())
 	return err
+}
+
+// stopwatch measures what the recorder does from now on. On a crowded machine, most of the time that passes is a wait for a CPU.
+func stopwatch() (spent func() time.Duration) {
+	used := func() time.Duration {
+		var t unix.Timespec
+		_ = unix.ClockGettime(unix.CLOCK_PROCESS_CPUTIME_ID, &t) // cannot fail for this clock
+		return time.Duration(t.Nano())
+	}
+	began, before := time.Now(), used()
+	return func() time.Duration { return min(time.Since(began), used()-before) }
 }
 
 // Cut ends a slice, and begins the next as the governor plans.

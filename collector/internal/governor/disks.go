@@ -58,15 +58,21 @@ func scaleRequests(seen []recording.Requests, like recording.Requests, disk stri
 	for _, r := range seen {
 		seenCount, seenBytes = seenCount+float64(r.Count), seenBytes+float64(r.Bytes)
 	}
+	spent := time.Duration(counted[recording.Series{Name: names.time, Of: disk}])
 	switch {
 	case !isCounted:
-	case seenBytes > 0:
-		by = max(1, bytes/seenBytes)
 	case like.Op == recording.OpFlush && seenCount > 0:
 		by = max(1, count/seenCount)
+	case seenBytes > 0 && bytes <= mostWaits*stretch*seenBytes:
+		by = max(1, bytes/seenBytes)
 	case bytes > 0 || like.Op == recording.OpFlush && count > 0:
-		like.Count, like.Bytes, like.Latency = uint32(count), uint64(bytes), time.Duration(counted[recording.Series{Name: names.time, Of: disk}])
-		return []recording.Requests{like}
+		// The window has missed a burst, and nothing tells whose that was.
+		by = max(1, min(stretch, count/max(seenCount, 1)/2))
+		for _, r := range seen {
+			spent -= scale(r.Latency, by)
+		}
+		like.Count, like.Bytes, like.Latency = uint32(max(1, count-by*seenCount)), uint64(bytes-by*seenBytes), max(0, spent)
+		all = append(all, like)
 	}
 	var whole rounder
 	for _, r := range seen {

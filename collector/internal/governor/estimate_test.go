@@ -169,3 +169,14 @@ func TestRequestsThatNoWindowSeesAnsweredAreCounted(t *testing.T) {
 		t.Errorf("the requests are %+v", got)
 	}
 }
+
+func TestABurstOnADiskThatNoWindowSawIsNobodys(t *testing.T) {
+	seen := []recording.Requests{{Issuer: server, Op: recording.OpWrite, Count: 2, Bytes: 8192, Latency: 2 * ms}}
+	counted := map[recording.Series]float64{
+		{Name: recording.DiskWrites, Of: "sda"}: 120, {Name: recording.DiskWriteBytes, Of: "sda"}: 100e6, {Name: recording.DiskWriteTime, Of: "sda"}: 2e9,
+	}
+	got := scaleRequests(seen, recording.Requests{Op: recording.OpWrite}, "sda", counted, 10)
+	if len(got) != 2 || got[0].Issuer != 0 || got[0].Count != 100 || got[1].Count != 20 || got[0].Bytes+got[1].Bytes != 100e6 {
+		t.Errorf("the requests are %+v", got)
+	}
+}
