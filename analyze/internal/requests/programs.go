@@ -33,7 +33,8 @@ type Calls struct {
 	AtOnce int
 	// Server names the program that answered, if it was recorded.
 	Server string
-	joined bool
+	// joined is the time of the calls whose server was recorded on another machine, and onTheWay the network's part of it.
+	joined, onTheWay float64
 }
 
 // Programs sums the stretch by what name gives for each thread.
@@ -93,9 +94,9 @@ func Programs[Name comparable](s Stretch, name func(recording.ThreadID) Name) ma
 			case span.Has(recording.RequestResent):
 				program(span.Thread).Resent += stretch * float64(span.Count)
 			case span.Has(recording.RequestJoined): // what both ends show replaces TCP's shortest, which may be from better times
-				c := calls(span.Thread, span.Server)
-				c.RoundTrip, c.joined = max(c.RoundTrip, span.Queued), true
-			case span.Has(recording.RequestClient) && span.Queued > 0 && !calls(span.Thread, span.Server).joined:
+				c, weight := calls(span.Thread, span.Server), float64(span.Count)*float64(max(span.To-span.From, 1))
+				c.RoundTrip, c.joined, c.onTheWay = max(c.RoundTrip, span.Queued), c.joined+weight, c.onTheWay+weight*span.Queued.Seconds()/max(span.Length(), 1).Seconds()
+			case span.Has(recording.RequestClient) && span.Queued > 0 && calls(span.Thread, span.Server).joined == 0:
 				c := calls(span.Thread, span.Server)
 				c.RoundTrip = min(cmp.Or(c.RoundTrip, span.Queued), span.Queued)
 			}
@@ -103,7 +104,10 @@ func Programs[Name comparable](s Stretch, name func(recording.ThreadID) Name) ma
 	}
 	for pool, most := range s.Pools() {
 		c := calls(pool.Process, pool.Server)
-		c.AtOnce = max(c.AtOnce, most)
+		// A window may see no call whole.
+		if c.AtOnce = max(c.AtOnce, most); c.onTheWay > c.joined/2 && c.Count > 0 {
+			c.RoundTrip = time.Duration(c.onTheWay / c.joined * c.Seconds / c.Count * float64(time.Second))
+		}
 	}
 	return all
 }
