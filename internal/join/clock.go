@@ -34,8 +34,10 @@ var jitters = []time.Duration{4 * time.Millisecond, 100 * time.Microsecond, apar
 func (m *machine) place(l *link, first *machine) bool {
 	byClock := min(max(m.Started.Sub(first.Started), -farthest), farthest)
 	shift, aligned := l.align()
-	// A load that repeats itself fits at many shifts.
-	aligned = aligned && (!m.asked || (l.client.shift+shift-byClock+m.Lead).Abs() <= askedWithin)
+	// Windows may miss the true shift, and a load that repeats itself fits at many others.
+	if m.asked && (m.hasWindows() || l.client.hasWindows()) {
+		aligned = aligned && (l.client.shift+shift-byClock+m.Lead).Abs() <= askedWithin
+	}
 	if m.shift = byClock - m.Lead; aligned {
 		m.shift = l.client.shift + shift
 	}

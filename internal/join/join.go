@@ -121,7 +121,7 @@ func (m *machine) notes(first *machine) []string {
 	if !m.placed {
 		return notes
 	}
-	if slices.ContainsFunc(m.Slices, func(s recording.Slice) bool { return s.Unseen > 0 }) {
+	if m.hasWindows() {
 		notes = append(notes, fmt.Sprintf("The roots on %q are estimated from windows.", m.host))
 	}
 	own := slices.DeleteFunc(slices.Clone(m.Notes), func(note string) bool { return note == recording.NoteShortStacks || slices.Contains(first.Notes, note) })

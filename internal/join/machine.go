@@ -79,6 +79,10 @@ func (r *request) span() recording.RequestSpan {
 	return span
 }
 
+func (m *machine) hasWindows() bool {
+	return slices.ContainsFunc(m.Slices, func(s recording.Slice) bool { return s.Unseen > 0 })
+}
+
 func (m *machine) overTCP(r *request) bool {
 	return r.Connection != 0 && r.Server != 0 && m.Objects[r.Server-1].Kind == recording.ObjectTCP
 }
