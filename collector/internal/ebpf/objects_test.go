@@ -70,7 +70,10 @@ func usePipe() {
 		time.Sleep(200 * time.Millisecond)
 		must(unix.Read(ends[0], make([]byte, len(data))))
 	}()
-	must(unix.Write(ends[1], data))
+	// The runtime's signals can end a write early.
+	for rest := data; len(rest) > 0; {
+		rest = rest[must(unix.Write(ends[1], rest)):]
+	}
 }
 
 // useNagle sends each request in two parts.

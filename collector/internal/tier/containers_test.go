@@ -53,7 +53,9 @@ func TestContainersAndHiddenSymbols(t *testing.T) {
 func record(t *testing.T, name recording.Tier, inside bool) tiertest.Session {
 	file := filepath.Join(t.TempDir(), "run.lull")
 	lull := []string{lab.Binary(t), "run", "--tier", string(name), "-o", file, "--"}
-	workload := []string{"sh", "-c", "/bin/sleep 2; /usr/bin/dd if=/dev/zero of=/dev/null bs=64k count=5000 status=none; true"}
+	// Reading libc can take a crowded guest so long that Lull puts it off for a second, and one dd is over by then.
+	const dd = "/usr/bin/dd if=/dev/zero of=/dev/null bs=64k count=2500 status=none; "
+	workload := []string{"sh", "-c", "/bin/sleep 2; " + dd + "/bin/sleep 1.2; " + dd + "true"}
 	if inside {
 		lab.Run(t, slices.Concat(container, lull, workload)...)
 	} else {
