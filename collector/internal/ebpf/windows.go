@@ -167,7 +167,7 @@ func (s *source) watchGap() (open bool, err error) {
 	}
 	// The first poll comes early only to end a tail that nothing needs.
 	if polled.At-w.polled.At >= w.CheckEvery()/2 {
-		w.prompted, w.polled = w.AffordsStall() && w.last.Changed(s.Builder.Run, &w.polled, &polled), polled
+		w.prompted, w.polled = w.last.Changed(s.Builder.Run, &w.polled, &polled) && w.OpenEarly(polled.At), polled
 	}
 	w.nextCheck = polled.At + max(w.CheckEvery(), min(pollSpacing*(s.Clock.Now()-began), w.plan.Gap/4))
 	return w.prompted, err

@@ -46,6 +46,8 @@ type Governor struct {
 	cost float64
 	// tolls are the latest, of which the least is taken since any may have been delayed.
 	tolls []time.Duration
+	// early holds when the latest windows were opened early.
+	early []time.Duration
 	// Random returns a number from 0 to 1.
 	Random func() float64
 }
@@ -90,6 +92,17 @@ type Plan struct {
 
 // AffordsStall reports whether a window may open early. That may run up half of the greatest debt, since windows begin only in debt.
 func (g *Governor) AffordsStall() bool { return g.Balance > -g.Most }
+
+// OpenEarly reports whether a change of pace may open a window now, and counts it if so. That is for rare ones. A stall is noticed
+// late, so frequent ones would get too little of the time, whereas windows at random times give them their share.
+func (g *Governor) OpenEarly(now time.Duration) bool {
+	const most, within = 2, 10 * time.Second
+	if !g.AffordsStall() || len(g.early) == most && now-g.early[0] < within {
+		return false
+	}
+	g.early = append(g.early[max(0, len(g.early)-most+1):], now)
+	return true
+}
 
 // AffordsAll reports whether the hooks may stay attached.
 func (g *Governor) AffordsAll(windowed bool) bool {

@@ -82,3 +82,17 @@ func TestAPeriodicWorkloadDoesNotFoolTheWindows(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyRareStallsOpenWindows(t *testing.T) {
+	for every, want := range map[time.Duration]int{500 * time.Millisecond: 12, 6 * time.Second: 10} {
+		g, opened := seeded(0.03), 0
+		for now := time.Duration(0); now < time.Minute; now += every {
+			if g.OpenEarly(now) {
+				opened++
+			}
+		}
+		if opened != want {
+			t.Errorf("a stall every %v opened %d windows in a minute", every, opened)
+		}
+	}
+}
