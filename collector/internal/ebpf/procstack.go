@@ -26,5 +26,11 @@ func (s *source) placeFromProc(t *thread, cycle *bpf.KernelCycle) place {
 	if stacks := s.Builder.Run.Stacks; at.stack != 0 && slices.Contains(stacks[like.stack], stacks[at.stack][0]) {
 		at.object = like.object
 	}
+	// The one long sleep among short ones is often a retry, which the hooks on calls know for as long as it lasts.
+	var caller bpf.KernelCaller
+	if s.tracing.running && s.hooks.Maps[bpf.KernelMapCallers].Lookup(t.globalTID, &caller) == nil &&
+		caller.Tracing == s.tracing.stretch && caller.Entered != 0 && caller.Rule.Form == uint8(bpf.KernelFormFORM_SLEEP) {
+		at.object = s.objectOfSleep(&bpf.KernelObjectState{Key: caller.Refused, Condition: uint8(recording.ConditionRetry)}, at.stack)
+	}
 	return at
 }

@@ -14,9 +14,9 @@ import (
 
 // A thread is what is kept of a watched thread between cuts.
 type thread struct {
-	id        recording.ThreadID
-	globalPID uint32
-	pid, tid  int
+	id                   recording.ThreadID
+	globalPID, globalTID uint32
+	pid, tid             int
 	// outside is true if it is watched only because a wait led to it, and hidden if Lull's user may not look into it.
 	outside, hidden bool
 	name            [16]uint8
@@ -75,7 +75,7 @@ func (r *registry) addWatched(birth *bpf.KernelBirth, at time.Duration) *thread 
 		entry.Leader = r.leaders[birth.GlobalPid]
 	}
 	t := &thread{
-		id: r.builder.Thread(entry), globalPID: birth.GlobalPid, pid: entry.PID, tid: entry.TID,
+		id: r.builder.Thread(entry), globalPID: birth.GlobalPid, globalTID: birth.GlobalTid, pid: entry.PID, tid: entry.TID,
 		name: birth.Name, counters: birth.Counters,
 	}
 	if entry.Leader == 0 {

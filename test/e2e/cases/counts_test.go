@@ -27,6 +27,11 @@ func TestASleepAfterARefusedCallIsARetry(t *testing.T) {
 	need.Program(t, "perl")
 	lock := write(t, filepath.Join(t.TempDir(), "wanted"), "")
 	// Two descriptors of one file exclude each other.
+	// The stack of a sleep that follows so many others is seldom sampled.
+	const once = `open A, $ARGV[0]; open B, $ARGV[0]; flock A, 2; sleep 0 for 1..50; flock B, 6 or sleep 1`
+	if said := rootsOf(t, words("perl", "-e", once, lock)); !strings.Contains(said, "it is a retry: a call on wanted is refused") {
+		t.Errorf("of one long sleep, it says %s", said)
+	}
 	const retrying = `open A, $ARGV[0]; open B, $ARGV[0]; flock A, 2; for (1..20) { flock B, 6 or select undef, undef, undef, 0.02 }`
 	if said := rootsOf(t, words("perl", "-e", retrying, lock)); !strings.Contains(said, "it is a retry: a call on wanted is refused") {
 		t.Errorf("the roots are\n%s", said)
