@@ -64,12 +64,12 @@ func Compare(base, new *recording.Recording, options Options) (*Diff, error) {
 var tiers = []recording.Tier{recording.TierEBPF, recording.TierPerf, recording.TierProc, recording.TierImported}
 
 func newDiff(c *compare.Comparison) *Diff {
-	found := findings.OfChange(c)
+	found := wording.Findings(c.Next, findings.OfChange(c))
 	diff := &Diff{
 		Schema: Schema, Name: c.Name, Tier: tiers[max(slices.Index(tiers, c.Base.Run.Tier), slices.Index(tiers, c.Next.Run.Tier), 0)],
 		Verdict: c.Verdict, ByLatency: c.Next.ByLatency(), ThroughputChange: c.ThroughputChange, Interval: c.Interval, RunsNeeded: c.RunsNeeded,
-		HasShares: c.HasShares, Causes: c.Causes, Functions: diffFunctions(c), Changes: append([]Change{}, c.Changes...),
-		Findings: convert(found, newFinding), Roots: diffRoots(c, found), Checks: checks.OfChange(c),
+		HasShares: c.HasShares, Causes: c.Causes, Functions: diffFunctions(c), Changes: wording.Changes(c.Changes),
+		Findings: convert(found, newFinding), Roots: diffRoots(c, found), Checks: wording.Checks(checks.OfChange(c)),
 		Objects: diffObjects(c),
 		Summary: wording.DiffSummary(c), Notes: wording.DiffNotes(c), Base: newReport(c.Base), New: newReport(c.Next),
 		Devices: diffDevices(c.Base, c.Next),

@@ -51,16 +51,16 @@ func Explain(rec *recording.Recording, options Options) (*Report, error) {
 }
 
 func newReport(s *measure.Side) *Report {
-	found := findings.Of(s)
+	found := wording.Findings(s, findings.Of(s))
 	fix := findings.BestSetting(s, found)
 	report := &Report{
 		Schema: Schema, Tier: s.Run.Tier, Name: s.Name, Subject: measure.Command(s.Run), Runs: len(s.Repeats),
 		WallSeconds: s.Wall, Work: s.Work, Throughput: s.Throughput(), Ledger: entries(s.Causes, s.Wall),
 		Machine: machine(s), Overlap: s.Overlap, Disks: disks(s), Devices: devices(s), Threads: threads(s), Chain: chain(s),
-		Cost: cost(s), Latency: latency(s), Facts: measure.Facts(s), Timeline: timeline(s),
+		Cost: measure.CostOf(s), Latency: latency(s), Facts: measure.Facts(s), Timeline: timeline(s),
 		Requests: newRequests(s), Latencies: latencies(s), Measures: measures(s), CPUSeconds: s.Running,
 		Profile: convert(s.Stacks, newStackTime), Functions: sideFunctions(s), Objects: sideObjects(s), SystemCalls: measure.SystemCalls(s),
-		Findings: convert(found, newFinding), Roots: sideRoots(s, found), Checks: checks.Of(s),
+		Findings: convert(found, newFinding), Roots: sideRoots(s, found), Checks: wording.Checks(checks.Of(s)),
 		Summary: wording.Summary(s, fix), Notes: wording.Notes(s),
 	}
 	if report.Headline = wording.Headline(s, report.Summary); len(report.Headline) < len(report.Summary) {
@@ -73,7 +73,10 @@ func newReport(s *measure.Side) *Report {
 }
 
 func newFinding(f findings.Finding) Finding {
-	finding := Finding{ID: f.ID, Text: f.Text, Details: &Details{Subject: f.Subject, Figures: f.Figures, Causes: slices.Clone(f.Causes), Actions: f.Actions}, Aside: f.Aside}
+	finding := Finding{ID: f.ID, Text: f.Text, Details: &Details{Subject: f.Subject, Figures: f.Figures, Causes: slices.Clone(f.Causes)}, Aside: f.Aside}
+	for _, advice := range f.Actions {
+		finding.Actions = append(finding.Actions, advice.Action)
+	}
 	if f.Undoes {
 		finding.Try = f.Actions[0].Command
 	} else if len(f.Actions) > 0 {

@@ -43,7 +43,7 @@ func compareRivals(rec *recording.Recording, options Options) (*Diff, Selection)
 	for _, other := range slices.Delete(diffs, lead, lead+1) {
 		diff.Summary = append(diff.Summary, strings.Join(other.Summary[:min(3, len(other.Summary))], " "))
 	}
-	diff.Findings = append(convert(findings.OfRivals(rivals, results, diff.Base.Facts, diff.New.Facts), newFinding), diff.Findings...)
+	diff.Findings = append(convert(wording.Findings(&measure.Side{}, findings.OfRivals(rivals, results, diff.Base.Facts, diff.New.Facts)), newFinding), diff.Findings...)
 	if diff.ThroughputChange > 0 {
 		return diff, Selection{Label: rivals[0].Label, Phase: diff.Base.Name}
 	}

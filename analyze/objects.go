@@ -8,6 +8,7 @@ import (
 	"lull/analyze/internal/compare"
 	"lull/analyze/internal/measure"
 	"lull/analyze/internal/objects"
+	"lull/analyze/internal/wording"
 	"lull/recording"
 )
 
@@ -83,7 +84,7 @@ func newObject(s *measure.Side, o *objects.Object) *Object {
 	}
 	object := &Object{
 		Kind: o.Class(), Name: o.Title(), Seconds: o.Seconds(), Waited: o.Waited(), Weight: o.Weight(), Flags: o.Flags(), Mount: string(o.Mount),
-		Estimated: len(o.Calls) > 0 && (s.Objects.InPart() || s.Count(recording.Lost, "calls") > 0), Figures: objectFigures(o), Facts: o.Facts(),
+		Estimated: len(o.Calls) > 0 && (s.Objects.InPart() || s.Count(recording.Lost, "calls") > 0), Figures: objectFigures(o), Facts: wording.ObjectFacts(o),
 	}
 	if !o.IsStored() {
 		object.Peer = objects.Commonest(o.Peers)

@@ -15,6 +15,7 @@ import (
 type (
 	Selection  = selection.Selection
 	Work       = measure.Work
+	Cost       = measure.Cost
 	Overlap    = measure.Overlap
 	SystemCall = measure.SystemCall
 	Interval   = stats.Interval

@@ -185,20 +185,6 @@ type Link struct {
 	Outside bool `json:"outside"`
 }
 
-// Cost is what recording cost.
-type Cost struct {
-	// RecorderSeconds is CPU time of Lull's own process.
-	RecorderSeconds float64 `json:"recorder_seconds"`
-	// InlineSeconds is wall time that hooks and sampling took from the workload.
-	InlineSeconds float64 `json:"inline_seconds"`
-	// Coverage is the share of the time for which the hooks were attached, if the budget kept that below 1.
-	// Slowdown is then how much of its pace the workload lost in those windows, if there were enough of them to tell.
-	Coverage float64   `json:"coverage,omitempty"`
-	Slowdown *Interval `json:"slowdown,omitempty"`
-	// Lost counts what did not fit, by kind.
-	Lost map[string]float64 `json:"lost,omitempty"`
-}
-
 // A Percentile is a point of the latency that the workload measured.
 type Percentile struct {
 	Percent float64 `json:"percent"`

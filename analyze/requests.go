@@ -53,8 +53,9 @@ type RequestClass struct {
 	Share float64 `json:"share"`
 	From  float64 `json:"from"`
 	To    float64 `json:"to"`
-	// Roots split the time that they took.
-	Roots []Root `json:"roots"`
+	// Roots split the time that they took, and Heading introduces them.
+	Roots   []Root `json:"roots"`
+	Heading string `json:"-"`
 }
 
 func newRequests(s *measure.Side) *Requests {
@@ -102,7 +103,7 @@ func addSlowest(report *Report, m *measure.Measurer, s *measure.Side, share floa
 	class := func(low, high float64) *RequestClass {
 		latencies := s.Latencies[measure.LatencyOfRequests]
 		quantile := func(share float64) float64 { return min(latencies.Quantile(share), s.Served.Longest).Seconds() }
-		return &RequestClass{high - low, quantile(low), quantile(high), partRoots(s, m.RootsBetween(s, low, high))}
+		return &RequestClass{high - low, quantile(low), quantile(high), partRoots(s, m.RootsBetween(s, low, high)), wording.Class(low, high, quantile(low), quantile(high))}
 	}
 	report.Requests.Slowest, report.Requests.Typical = class(1-share, 1), class(0.25, 0.75)
 	return nil

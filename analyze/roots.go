@@ -111,7 +111,7 @@ func newRoot(s *measure.Side, r *roots.Root, share float64, text string, found [
 	object, _ := r.Object()
 	root.Object, root.Reason = objects.Label(object), wording.ObjectState(s, r)
 	if about := findings.AboutOf(r, found); about != nil {
-		root.Object, root.Reason = cmp.Or(root.Object, about.Object), about.Reason
+		root.Object, root.Reason = cmp.Or(root.Object, about.Object), about.Clause
 	}
 	root.Text = wording.Because(root.Text, root.Reason)
 	if at := slices.IndexFunc(root.Actions, func(a action.Action) bool { return a.Setting != nil }); at >= 0 {

@@ -78,22 +78,6 @@ var hopCauses = map[string]cause.Cause{
 	path.HopTrace: cause.Stopped, path.HopCPU: cause.RunQueue, path.HopChild: cause.Unknown, path.HopUnknown: cause.Unknown,
 }
 
-func cost(s *measure.Side) *Cost {
-	if !s.Can.Live {
-		return nil
-	}
-	cost := &Cost{RecorderSeconds: s.Sum(recording.ProfilerCPU) * measure.Nanosecond, InlineSeconds: measure.Overhead(s) * s.Wall}
-	if coverage, slowdown := measure.Coverage(s); coverage < 1 {
-		cost.Coverage, cost.Slowdown = coverage, slowdown
-	}
-	for series, value := range s.Counts {
-		if series.Name == recording.Lost && value > 0 {
-			tally.AddScaled(&cost.Lost, map[string]float64{series.Of: value}, 1)
-		}
-	}
-	return cost
-}
-
 // latency averages the percentiles that every repeat measured.
 func latency(s *measure.Side) (points []Percentile) {
 	for n, r := range s.Repeats {

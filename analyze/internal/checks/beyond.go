@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"lull/analyze/cause"
+	"lull/analyze/internal/findings"
 	"lull/analyze/internal/roots"
 	"lull/analyze/internal/threshold"
 )
@@ -17,7 +18,7 @@ var (
 // beyondWorkload keeps a check of the workload from clearing a suspect that may hold up those that it waits for.
 // causes are the suspect's own, and hiding those of the waits behind which it may be.
 func beyondWorkload(own check, causes, hiding []cause.Cause) check {
-	return func(e evidence) (verdict, figures string) {
+	return func(e evidence) (verdict string, figures findings.Phrase) {
 		if verdict, figures = own(e); verdict != RuledOut {
 			return verdict, figures
 		}
@@ -29,9 +30,9 @@ func beyondWorkload(own check, causes, hiding []cause.Cause) check {
 		})
 		switch {
 		case theirs >= threshold.Noticeable:
-			return Unknown, "such waits of other programs are " + e.part(min(theirs, 1))
+			return Unknown, say("check.others", "part", e.part(min(theirs, 1)))
 		case theirs+unseen >= threshold.Noticeable:
-			return Unknown, e.part(min(theirs+unseen, 1)) + " is waits for something that was not seen"
+			return Unknown, say("check.unseen", "part", e.part(min(theirs+unseen, 1)))
 		}
 		return verdict, figures
 	}

@@ -5,15 +5,13 @@
 package checks
 
 import (
-	"strings"
-
 	"lull/analyze/cause"
 	"lull/analyze/internal/compare"
+	"lull/analyze/internal/findings"
 	"lull/analyze/internal/measure"
 	"lull/analyze/internal/roots"
 	"lull/analyze/internal/tally"
 	"lull/analyze/internal/threshold"
-	"lull/internal/text/units"
 )
 
 // The verdicts.
@@ -28,8 +26,10 @@ type Check struct {
 	ID      string `json:"id"`
 	Verdict string `json:"verdict"`
 	Text    string `json:"text"`
-	// Name is the suspect alone.
-	Name string `json:"-"`
+	// Name is the suspect alone. Package wording makes it and Text, which gives the Figures. InBase marks one that was confirmed of a diff's base.
+	Name    string          `json:"-"`
+	Figures findings.Phrase `json:"-"`
+	InBase  bool            `json:"-"`
 }
 
 // An evidence is what suspects are weighed against: one side's time, or what a side lost to a faster one.
@@ -39,24 +39,26 @@ type evidence struct {
 	other *measure.Side
 	// weight returns the share of some causes in the time or in the change, which whole names.
 	weight func(...cause.Cause) float64
-	whole  string
+	whole  findings.Phrase
 	// rootWeight is weight for the roots that match.
 	rootWeight func(func(*roots.Root) bool) float64
 }
 
 // A check returns its verdict, and the figures as a phrase.
-type check func(evidence) (verdict, figures string)
+type check func(evidence) (verdict string, figures findings.Phrase)
+
+func say(key string, values ...any) findings.Phrase { return findings.Phrase{Key: key, Values: values} }
 
 var suspects = []struct {
-	id, name, confirmed string
-	check               check
+	id    string
+	check check
 }{
-	{"interrupt-latency", "interrupt latency", "Interrupts and wake-ups are late", interruptLatency},
-	{"interrupt-load", "interrupt load", "Interrupts take the workload's CPU", beyondWorkload(interruptLoad, []cause.Cause{cause.IRQ}, nil)},
-	{"paging", "paging", "The program is being paged in", beyondWorkload(paging, []cause.Cause{cause.Paging}, waitsForOthers)},
-	{"device-slower", "a slower device", "The device is slower", beyondWorkload(deviceSlower, diskBoundCauses, waitsForOthers)},
-	{"more-requests", "more requests", "The same work takes more requests", beyondWorkload(moreRequests, diskBoundCauses, waitsForOthers)},
-	{"steal", "steal", "The hypervisor takes the workload's CPU", beyondWorkload(steal, []cause.Cause{cause.Steal}, nil)},
+	{"interrupt-latency", interruptLatency},
+	{"interrupt-load", beyondWorkload(interruptLoad, []cause.Cause{cause.IRQ}, nil)},
+	{"paging", beyondWorkload(paging, []cause.Cause{cause.Paging}, waitsForOthers)},
+	{"device-slower", beyondWorkload(deviceSlower, diskBoundCauses, waitsForOthers)},
+	{"more-requests", beyondWorkload(moreRequests, diskBoundCauses, waitsForOthers)},
+	{"steal", beyondWorkload(steal, []cause.Cause{cause.Steal}, nil)},
 }
 
 // Of checks one side.
@@ -69,7 +71,7 @@ func Of(s *measure.Side) []Check {
 		}
 		return share
 	}
-	return evidence{s, nil, s.Share, "the time", rootWeight}.run()
+	return evidence{s, nil, s.Share, say("check.time"), rootWeight}.run()
 }
 
 // OfChange checks what the slower side lost.
@@ -79,28 +81,22 @@ func OfChange(c *compare.Comparison) []Check {
 		return Of(c.Next)
 	}
 	fast, slow := c.Ordered()
-	checks := evidence{slow, fast, c.ShareOf, "the change", c.RootShare}.run()
+	checks := evidence{slow, fast, c.ShareOf, say("check.change"), c.RootShare}.run()
 	for i := range checks {
-		if slow == c.Base && checks[i].Verdict == Confirmed {
-			checks[i].Text = "In base: " + checks[i].Text
-		}
+		checks[i].InBase = slow == c.Base && checks[i].Verdict == Confirmed
 	}
 	return checks
 }
 
 func (e evidence) run() (checks []Check) {
 	for _, suspect := range suspects {
-		verdict, figures := Unknown, "the input does not show it"
+		verdict, figures := Unknown, say("check.not-shown")
 		if e.allHave(func(s *measure.Side) bool { return s.Can.Live }) {
 			verdict, figures = suspect.check(e)
 		} else if share, shown := measure.MonitoredShare(e.s, suspect.id); shown && byWeight(share) == RuledOut {
-			verdict, figures = RuledOut, units.Percent(share)+" of the CPUs' time"
+			verdict, figures = RuledOut, say("check.monitored", "share", share)
 		}
-		text := suspect.name + " (" + figures + ")"
-		if verdict == Confirmed {
-			text = suspect.confirmed + ": " + figures + "."
-		}
-		checks = append(checks, Check{suspect.id, verdict, text, suspect.name})
+		checks = append(checks, Check{ID: suspect.id, Verdict: verdict, Figures: figures})
 	}
 	return checks
 }
@@ -116,23 +112,16 @@ func byWeight(share float64) string {
 	return Unknown
 }
 
-func (e evidence) part(share float64) string { return units.Percent(max(share, 0)) + " of " + e.whole }
-
-// sides returns the one or two sides.
-func (e evidence) sides() []*measure.Side {
-	if e.other == nil {
-		return []*measure.Side{e.s}
-	}
-	return []*measure.Side{e.other, e.s}
+func (e evidence) part(share float64) findings.Phrase {
+	return say("check.part", "share", max(share, 0), "whole", e.whole)
 }
 
-// both writes a figure of the side, after that of the faster side.
-func (e evidence) both(figure func(*measure.Side) string) string {
-	var figures []string
-	for _, s := range e.sides() {
-		figures = append(figures, figure(s))
+// both gives a time of the side, after that of the faster side.
+func (e evidence) both(seconds func(*measure.Side) float64) findings.Phrase {
+	if e.other == nil {
+		return say("check.seconds", "after", seconds(e.s))
 	}
-	return strings.Join(figures, " -> ")
+	return say("check.both", "before", seconds(e.other), "after", seconds(e.s))
 }
 
 func (e evidence) allHave(has func(*measure.Side) bool) bool {

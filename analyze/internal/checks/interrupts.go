@@ -1,13 +1,11 @@
 package checks
 
 import (
-	"fmt"
-
 	"lull/analyze/cause"
+	"lull/analyze/internal/findings"
 	"lull/analyze/internal/measure"
 	"lull/analyze/internal/tally"
 	"lull/analyze/internal/threshold"
-	"lull/internal/text/units"
 	"lull/recording"
 )
 
@@ -25,15 +23,15 @@ func wakeLatency(s *measure.Side) float64 { return tally.Quotient(s.WakeupTime, 
 
 // interruptLatency takes each wake-up to be as late as the timers are. A late
 // interrupt otherwise hides in the wait that it ends.
-func interruptLatency(e evidence) (verdict, figures string) {
+func interruptLatency(e evidence) (verdict string, figures findings.Phrase) {
 	if !e.allHave(func(s *measure.Side) bool {
 		return s.Can.Wakers && s.Sum(recording.TimersFired) >= threshold.FewSamples
 	}) {
-		return Unknown, "it takes the ebpf tier, and a run long enough for some timers to fire"
+		return Unknown, say("interrupt-latency.unknown")
 	}
-	figures = "timers " + e.both(func(s *measure.Side) string { return units.Seconds(timerLateness(s)) }) + " late"
+	figures = say("interrupt-latency", "timers", e.both(timerLateness))
 	if e.allHave(func(s *measure.Side) bool { return s.Wakeups > 0 }) {
-		figures += ", wake-ups " + e.both(func(s *measure.Side) string { return units.Seconds(wakeLatency(s)) })
+		figures = say("interrupt-latency.wake-ups", "late", figures, "wake_ups", e.both(wakeLatency))
 	}
 	delay := timerLateness(e.s) + wakeLatency(e.s)
 	excess := delay
@@ -53,25 +51,25 @@ func interruptLatency(e evidence) (verdict, figures string) {
 	return verdict, figures
 }
 
-func interruptLoad(e evidence) (verdict, figures string) {
+func interruptLoad(e evidence) (verdict string, figures findings.Phrase) {
 	if e.allHave(func(s *measure.Side) bool { return s.Can.InterruptTimes }) {
 		share := e.weight(cause.IRQ)
 		anywhere := (e.s.Sum(recording.TracedIRQTime) + e.s.Sum(recording.TracedSoftIRQTime)) * measure.Nanosecond / e.s.Wall
 		if verdict = byWeight(share); verdict == RuledOut && anywhere > saturated {
-			return Unknown, fmt.Sprintf("%s, but they keep %.1f other CPUs busy", e.part(share), anywhere)
+			return Unknown, say("interrupt-load.elsewhere", "part", e.part(share), "cpus", anywhere)
 		}
 		return verdict, e.part(share)
 	}
 	if share := e.weight(cause.IRQ); byWeight(share) == Confirmed {
 		return Confirmed, e.part(share)
 	}
-	return Unknown, "only the ebpf tier times interrupts; /proc/stat may leave them out"
+	return Unknown, say("interrupt-load.unknown")
 }
 
-func steal(e evidence) (verdict, figures string) {
+func steal(e evidence) (verdict string, figures findings.Phrase) {
 	stolen, measured := e.s.Total(recording.CPUSteal)
 	if !measured {
-		return Unknown, "/proc/stat could not be read"
+		return Unknown, say("steal.unknown")
 	}
 	share := e.weight(cause.Steal)
 	if byWeight(share) == Confirmed {
@@ -83,7 +81,7 @@ func steal(e evidence) (verdict, figures string) {
 		stolen -= e.other.Sum(recording.CPUSteal) * measure.Nanosecond * e.s.Work.Amount / e.other.Work.Amount
 	}
 	if most := e.shareOfSeconds(stolen); most >= threshold.Noticeable {
-		return Unknown, "the machine's stolen time could be up to " + e.part(min(most, 1))
+		return Unknown, say("steal.elsewhere", "part", e.part(min(most, 1)))
 	}
 	return RuledOut, e.part(share)
 }

@@ -90,7 +90,7 @@ func changedSettings(c *Comparison, base, next *measure.Side, top cause.Cause) (
 			d.Owner = "" // findings name the cgroup, whose path would crowd the line
 		}
 		d.Relevant = c.Changed() && (f.Causes == nil || slices.Contains(f.Causes, top))
-		undo := settings.Advise("Set "+setting.Name+" back to "+before.Value+".", after, before.Value)
+		undo := settings.Advise(after, before.Value)
 		if undo.Command != "" && before.Name != "" && c.Verdict == Slower && sameModel(base, next, setting.Scope) {
 			undo.MaxGain, d.Action, d.Try = c.Loss(), &undo, undo.Command
 		}

@@ -1,13 +1,10 @@
 package findings
 
 import (
-	"fmt"
-
 	"lull/analyze/cause"
 	"lull/analyze/internal/measure"
 	"lull/analyze/internal/tally"
 	"lull/analyze/internal/threshold"
-	"lull/internal/text/units"
 	"lull/recording"
 )
 
@@ -24,10 +21,10 @@ func amplification(s, faster *measure.Side) []Finding {
 	if d == nil {
 		return nil
 	}
-	verb, try, excess := "read", onSetting(s, "read_ahead_kb", "Lower read_ahead_kb, advise random access, or read whole blocks."), readExcess
+	verb, try, excess := say("amplification.read"), onSetting(s, "read_ahead_kb", "less-readahead"), readExcess
 	traffic, calls := func(s *measure.Side) float64 { return s.Activity.DiskRead }, s.Activity.ReadCalls
 	if s.Share(cause.Write, cause.Sync) > s.Share(cause.Read) {
-		verb, try, excess = "wrote", advise(s, "Write whole blocks.", largerBuffers), writeExcess
+		verb, try, excess = say("amplification.wrote"), advise(s, "whole-blocks"), writeExcess
 		traffic, calls = ownWrites, s.Activity.WriteCalls
 	}
 	moved := traffic(s)
@@ -40,8 +37,7 @@ func amplification(s, faster *measure.Side) []Finding {
 		return []Finding{{
 			ID: "amplification", Subject: d.Name, Causes: fillCauses,
 			Figures: []Figure{{"amplification", moved / s.Work.Amount / traffic(faster) * faster.Work.Amount, inRatio}},
-			Text: fmt.Sprintf("%s %s %s times as much for the same work.",
-				d.Name, verb, units.Number(moved/s.Work.Amount/traffic(faster)*faster.Work.Amount)),
+			Says:    say("amplification.relative", "verb", verb),
 			Actions: try,
 		}}
 	}
@@ -51,8 +47,7 @@ func amplification(s, faster *measure.Side) []Finding {
 	return []Finding{{
 		ID: "amplification", Subject: d.Name, Causes: fillCauses,
 		Figures: []Figure{{"moved", moved, inBytes}, {"amplification", excess(s), inRatio}},
-		Text: fmt.Sprintf("%s %s %s, which is %s times what the program asked for.",
-			d.Name, verb, units.Amount(moved, recording.UnitBytes), units.Number(excess(s))),
+		Says:    say("amplification", "verb", verb),
 		Actions: try,
 	}}
 }

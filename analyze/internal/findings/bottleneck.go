@@ -2,10 +2,8 @@ package findings
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
-	"lull/analyze/action"
 	"lull/analyze/cause"
 	"lull/analyze/internal/compare"
 	"lull/analyze/internal/measure"
@@ -13,12 +11,11 @@ import (
 	"lull/analyze/internal/roots"
 	"lull/analyze/internal/tally"
 	"lull/analyze/internal/threshold"
-	"lull/internal/text/units"
 	"lull/recording"
 )
 
 func bottlenecksOf(s *measure.Side) []Finding {
-	return bottlenecks(s, s.Roots, "time", func(i int) float64 { return s.Roots[i].Seconds / s.Wall })
+	return bottlenecks(s, s.Roots, say("bottleneck.time"), func(i int) float64 { return s.Roots[i].Seconds / s.Wall })
 }
 
 func bottlenecksOfChange(c *compare.Comparison) []Finding {
@@ -29,7 +26,7 @@ func bottlenecksOfChange(c *compare.Comparison) []Finding {
 	for _, row := range c.Roots {
 		all = append(all, row.Root)
 	}
-	return bottlenecks(c.Next, all, "loss", func(i int) float64 { return c.Roots[i].Share })
+	return bottlenecks(c.Next, all, say("bottleneck.loss"), func(i int) float64 { return c.Roots[i].Share })
 }
 
 // holdsUp returns the task that others wait for in a root, or "" if it is the workload's own time.
@@ -51,7 +48,7 @@ func holdsUp(r *roots.Root) string {
 }
 
 // bottlenecks restates the roots by task, for scripts. It has words of its own only for advice.
-func bottlenecks(s *measure.Side, all []*roots.Root, whole string, share func(int) float64) (found []Finding) {
+func bottlenecks(s *measure.Side, all []*roots.Root, whole Phrase, share func(int) float64) (found []Finding) {
 	shares, largest := map[string]float64{}, map[string]*roots.Root{}
 	for i, root := range all {
 		if name := holdsUp(root); name != "" {
@@ -65,7 +62,7 @@ func bottlenecks(s *measure.Side, all []*roots.Root, whole string, share func(in
 		}
 		found = append(found, Finding{
 			ID: "bottleneck", Subject: name, Causes: []cause.Cause{root.Cause}, Figures: []Figure{{"share", shares[name], inRatio}},
-			Text:    fmt.Sprintf("Waits lead to %s for %s of the %s.", name, units.Percent(min(shares[name], 1)), whole),
+			Says:    say("bottleneck", "whole", whole),
 			Actions: savingAtMost(root.Seconds/s.Wall, onBottleneck(s, root)), Root: root.Key, Aside: true,
 		})
 	}
@@ -73,20 +70,20 @@ func bottlenecks(s *measure.Side, all []*roots.Root, whole string, share func(in
 }
 
 // onBottleneck advises more workers only where they wait for somebody else. More would not help those that compute, or share a disk or a lock.
-func onBottleneck(s *measure.Side, r *roots.Root) []action.Action {
+func onBottleneck(s *measure.Side, r *roots.Root) []Advice {
 	locked := slices.IndexFunc(r.Links, func(link *path.Chain) bool { return link.Locked || link.Hop == path.HopLock })
 	call, calls := roots.Most(r, r.Servers)
 	switch calling := calls && r.Queue != nil && call.Caller == r.Queue.Task || r.Cause == cause.Sleep && r.Known().Mechanism == nil; {
 	case r.Queue != nil && r.Queue.Queue == path.QueueForSignal:
 		return nil // it need be no lock
 	case locked >= 0 && calls:
-		return inProgram("Have "+r.Links[locked].Name+" make its call outside the lock.", "")
+		return inProgram("call-outside-lock", "task", r.Links[locked].Name)
 	case locked >= 0:
-		return inProgram("Have "+r.Links[locked].Name+" hold the lock for less time.", "")
+		return inProgram("shorter-lock", "task", r.Links[locked].Name)
 	case r.Queue == nil || !calling:
 		return nil
 	case r.Queue.Queue == path.QueueInside && calls:
-		return inProgram("Let "+r.Queue.Name+" have more connections open to "+string(call.Server.Name)+".", "That server gets more requests at once.")
+		return inProgram("more-connections", "task", r.Queue.Name, "server", call.Server.Name)
 	}
-	return inProgram(fmt.Sprintf("Give %s more than its %d workers.", r.Queue.Name, s.Program(r.Queue.Task).Workers), "Each takes memory.")
+	return inProgram("more-workers", "task", r.Queue.Name, "workers", s.Program(r.Queue.Task).Workers)
 }

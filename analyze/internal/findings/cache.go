@@ -1,7 +1,6 @@
 package findings
 
 import (
-	"fmt"
 	"slices"
 
 	"lull/analyze/cause"
@@ -10,11 +9,8 @@ import (
 	"lull/analyze/internal/requests"
 	"lull/analyze/internal/tally"
 	"lull/analyze/internal/threshold"
-	"lull/internal/text/units"
 	"lull/recording"
 )
-
-const coldAdvice = "To measure the disk, evict the file first (dd if=FILE iflag=nocache count=0), or read with O_DIRECT."
 
 // fromDisk returns the part of the bytes asked for that storage delivered.
 func fromDisk(s *measure.Side) float64 {
@@ -37,9 +33,7 @@ func servedFromCache(s *measure.Side) []Finding {
 	return []Finding{{
 		ID:      "served-from-cache",
 		Figures: []Figure{{"from_disk", fromDisk(s), inRatio}},
-		Text: fmt.Sprintf("The figure is the page cache's: %s of the bytes read came from a disk.",
-			units.Percent(fromDisk(s))),
-		Actions: toMeasure(coldAdvice),
+		Actions: toMeasure("evict-first"),
 	}}
 }
 
@@ -59,9 +53,8 @@ func cacheGap(c *compare.Comparison) []Finding {
 		return []Finding{{
 			ID:      "served-from-cache",
 			Figures: []Figure{{"faster_disk_read", fast.Activity.DiskRead, inBytes}, {"disk_read", slow.Activity.DiskRead, inBytes}},
-			Text: fmt.Sprintf("The comparison is unfair to the disk: %s read %s from one, against %s on the other side.", name,
-				units.Amount(fast.Activity.DiskRead, recording.UnitBytes), units.Amount(slow.Activity.DiskRead, recording.UnitBytes)),
-			Actions: toMeasure("Start both sides with the same caches: run each twice, or mount the file system afresh."),
+			Says:    say("served-from-cache.by-bytes", "faster", name),
+			Actions: toMeasure("same-caches"),
 		}}
 	}
 	if fast.Activity.Read < threshold.LeastBytes || fromDisk(slow)-fromDisk(fast) < 0.5 {
@@ -70,8 +63,7 @@ func cacheGap(c *compare.Comparison) []Finding {
 	return []Finding{{
 		ID:      "served-from-cache",
 		Figures: []Figure{{"faster_from_disk", fromDisk(fast), inRatio}, {"from_disk", fromDisk(slow), inRatio}},
-		Text: fmt.Sprintf("The comparison is unfair to the disk: %s of the bytes that %s read came from one, against %s on the other side.",
-			units.Percent(fromDisk(fast)), name, units.Percent(fromDisk(slow))),
-		Actions: toMeasure(coldAdvice),
+		Says:    say("served-from-cache.by-share", "faster", name),
+		Actions: toMeasure("evict-first"),
 	}}
 }

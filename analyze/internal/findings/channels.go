@@ -2,7 +2,6 @@ package findings
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
 
@@ -11,7 +10,6 @@ import (
 	"lull/analyze/internal/objects"
 	"lull/analyze/internal/roots"
 	"lull/analyze/internal/threshold"
-	"lull/internal/text/units"
 	"lull/recording"
 )
 
@@ -32,10 +30,8 @@ func smallPipes(s *measure.Side) (all []Finding) {
 		all = append(all, Finding{
 			ID: "small-pipe", Subject: pipe.Title(), Causes: []cause.Cause{cause.Pipe},
 			Figures: []Figure{{"buffer", size, inBytes}, {"full", full.Seconds / s.Wall, inRatio}, {"empty", empty.Seconds / s.Wall, inRatio}},
-			Text: fmt.Sprintf("The %s holds %s, less than a burst: its writer waits %s of the time and its reader %s, in turns.",
-				pipe.Title(), units.Size(size), units.Percent(min(1, full.Seconds/s.Wall)), units.Percent(min(1, empty.Seconds/s.Wall))),
-			Actions: savingAtMost(least/s.Wall, inProgram("Enlarge the pipe with fcntl(F_SETPIPE_SZ), or put a buffer such as mbuffer between the stages.", "The buffer takes memory.")),
-			About:   &About{Object: pipe.Title(), Reason: "the stages take turns, since their pipe holds only " + units.Size(size), Explains: atAnEnd},
+			Actions: savingAtMost(least/s.Wall, inProgram("larger-pipe")),
+			About:   &About{Object: pipe.Title(), Reason: say("small-pipe.reason"), Explains: atAnEnd},
 		})
 	}
 	return all
@@ -85,11 +81,10 @@ func nagle(s *measure.Side) []Finding {
 	return []Finding{{
 		ID: "nagle", Subject: name, Causes: []cause.Cause{cause.Network},
 		Figures: []Figure{{"waits", waits.Count, inCount}, {"mean_wait", waits.Seconds / waits.Count, inSeconds}},
-		Text: fmt.Sprintf("%s sends in small parts on %s. Nagle's algorithm holds the last until the first is acknowledged, which the peer delays: %s waits of %s. Neither end is busy.",
-			process, name, units.Number(waits.Count), units.Seconds(waits.Seconds/waits.Count)),
-		Actions: inProgram("Set TCP_NODELAY on the socket in "+process+", or have it send each message in one write.", "More small packets."),
+		Says:    say("nagle", "process", process),
+		Actions: inProgram("no-delay"),
 		About: &About{
-			Object: name, Reason: "Nagle's algorithm in " + process + " meets a delayed acknowledgement", Overrules: []string{"bottleneck"},
+			Object: name, Reason: say("nagle.reason"), Overrules: []string{"bottleneck"},
 			Explains: func(r *roots.Root) bool { return r.Cause == cause.Network && r.Seconds <= 2*waits.Seconds },
 		},
 	}}

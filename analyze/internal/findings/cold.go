@@ -1,7 +1,6 @@
 package findings
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -9,11 +8,8 @@ import (
 	"lull/analyze/internal/tally"
 	"lull/analyze/internal/threshold"
 	"lull/internal/fact"
-	"lull/internal/text/units"
 	"lull/recording"
 )
-
-const zfsColdAdvice = "ZFS keeps its own cache, whatever a program asks. To measure the disks, use a dataset with primarycache=metadata."
 
 // neverCold finds phases that were meant to read from a device and did not.
 func neverCold(s *measure.Side) []Finding {
@@ -33,14 +29,14 @@ func neverCold(s *measure.Side) []Finding {
 	if names == nil {
 		return nil
 	}
-	advice := "To measure a disk, use a file on one that no other program has mapped."
+	advice := toMeasure("unmapped-file")
 	if fs, _ := measure.Setting(s, "fstype"); fs.Value == "zfs" {
-		advice = zfsColdAdvice
+		advice = toMeasure("zfs-cache")
 	}
 	return []Finding{{
 		ID: "served-from-cache", Figures: []Figure{{"from_disk", most, inRatio}},
-		Text:    fmt.Sprintf("The figure of %s is not a disk's: its reads were meant to be cold, but %s of the bytes came from a device.", strings.Join(names, ", "), units.Percent(most)),
-		Actions: toMeasure(advice),
+		Says:    say("served-from-cache.phases", "phases", strings.Join(names, ", ")),
+		Actions: advice,
 	}}
 }
 
@@ -52,8 +48,8 @@ func cachedBeneath(s *measure.Side) []Finding {
 	if inZFS && measured && s.Activity.Read >= threshold.Sizeable && fetched < fact.LeastFetched*s.Activity.Read && neverCold(s) == nil {
 		return []Finding{{
 			ID: "served-from-cache", Figures: []Figure{{"from_disk", fetched / s.Activity.Read, inRatio}},
-			Text:    fmt.Sprintf("The figure is that of ZFS's cache: at most %s of the bytes read came from a disk.", units.Percent(fetched/s.Activity.Read)),
-			Actions: toMeasure(zfsColdAdvice),
+			Says:    say("served-from-cache.zfs"),
+			Actions: toMeasure("zfs-cache"),
 		}}
 	}
 	d := s.MainDisk
@@ -64,8 +60,7 @@ func cachedBeneath(s *measure.Side) []Finding {
 	}
 	return []Finding{{
 		ID: "served-from-cache", Subject: d.Name, Figures: []Figure{{"read", d.Reads.Bytes, inBytes}},
-		Text: fmt.Sprintf("The figure is not a disk's: %s answered %s of reads from the cache or the holes of its backing file.",
-			d.Name, units.Amount(d.Reads.Bytes, recording.UnitBytes)),
-		Actions: toMeasure("To measure the disk, set the loop device up with losetup --direct-io=on."),
+		Says:    say("served-from-cache.loop"),
+		Actions: toMeasure("direct-loop"),
 	}}
 }

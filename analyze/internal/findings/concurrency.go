@@ -2,7 +2,6 @@ package findings
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -27,7 +26,6 @@ func concurrency(c *compare.Comparison) []Finding {
 	fast, slow := c.Ordered()
 	found := Finding{
 		ID: "concurrency", Figures: []Figure{{"base_workers", before, inCount}, {"new_workers", after, inCount}}, Aside: c.Serialised(),
-		Text: fmt.Sprintf("The number of working threads went from %.1f to %.1f", before, after),
 	}
 	threaded := slices.ContainsFunc(slow.Repeats[0].Ledger.Threads, func(t *ledger.Thread) bool { return t.TID != t.PID })
 	atLocks := func(s *measure.Side) float64 { return measure.OwnSeconds(s, cause.Lock) / s.Wall }
@@ -35,15 +33,12 @@ func concurrency(c *compare.Comparison) []Finding {
 	case asMany && (slow.Workers > fast.Workers || !threaded):
 		return nil
 	case asMany && atLocks(slow)-atLocks(fast) >= (fast.Workers-slow.Workers)/2:
-		found.Text += ", though as many are alive: the rest wait on a lock or condition"
-		found.Actions = inProgram("Hold the lock for less of the work, or split it.", "")
+		found.Says, found.Actions = say("concurrency.locked"), inProgram("split-lock")
 	case asMany:
-		found.Text += ", though as many are alive"
-		found.Actions = toMeasure("See what the rest wait for (lull report --threads).")
+		found.Says, found.Actions = say("concurrency.waiting"), toMeasure("see-threads")
 	case slow.Workers > fast.Workers:
-		found.Text += ", and the side with more is the slower"
+		found.Says = say("concurrency.more")
 	}
-	found.Text += "."
 	return []Finding{found}
 }
 

@@ -1,7 +1,6 @@
 package findings
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -25,22 +24,15 @@ func confounded(c *compare.Comparison) []Finding {
 			suspects = tally.AppendNew(suspects, d.Family)
 		}
 	}
-	const try = "Change one thing at a time, on one machine."
+	found := Finding{ID: "confounded", Subject: plain.List(suspects), Actions: toMeasure("one-at-a-time")}
 	switch {
 	case len(suspects) > 1:
-		return []Finding{{
-			ID: "confounded", Subject: plain.List(suspects),
-			Text:    fmt.Sprintf("Several things changed that could each explain it: %s.", plain.List(suspects)),
-			Actions: toMeasure(try),
-		}}
 	case slices.Contains(suspects, settings.MachineFamily):
-		return []Finding{{
-			ID: "confounded", Subject: settings.MachineFamily,
-			Text:    "The machine changed between the two sides, and that alone could explain it.",
-			Actions: toMeasure(try),
-		}}
+		found.Says = say("confounded.machine")
+	default:
+		return nil
 	}
-	return nil
+	return []Finding{found}
 }
 
 // movedByScheduler reports whether a change is one that the kernel makes along with a disk's scheduler.

@@ -1,7 +1,6 @@
 package findings
 
 import (
-	"fmt"
 	"math"
 	"strings"
 
@@ -12,8 +11,6 @@ import (
 	"lull/analyze/internal/settings"
 	"lull/analyze/internal/tally"
 	"lull/analyze/internal/threshold"
-	"lull/internal/text/plain"
-	"lull/internal/text/units"
 	"lull/recording"
 )
 
@@ -25,12 +22,11 @@ const (
 )
 
 // leaders names the largest few of some parts of a whole, with their shares.
-func leaders(parts map[string]float64, whole float64) string {
-	var words []string
+func leaders(parts map[string]float64, whole float64) (list []Phrase) {
 	for _, name := range leading(parts) {
-		words = append(words, fmt.Sprintf("%s (%s)", name, units.Percent(parts[name]/whole)))
+		list = append(list, say("neighbour.one", "name", name, "part", parts[name]/whole))
 	}
-	return plain.List(words)
+	return list
 }
 
 // aheadOf sums the time spent behind the processes that match.
@@ -72,8 +68,7 @@ func cpuNeighbours(s, _ *measure.Side) []Finding {
 		return []Finding{{
 			ID: "neighbour", Subject: tally.Ranked(names)[0], Causes: []cause.Cause{cause.RunQueue},
 			Figures: []Figure{{"share", behind / s.Wall, inRatio}},
-			Text: fmt.Sprintf("It waits for a CPU behind other programs for %s of the time, led by %s.",
-				units.Percent(behind/s.Wall), leaders(names, s.Wall)),
+			Says:    say("neighbour.cpu", "others", leaders(names, s.Wall)),
 			Actions: onCPUNeighbours(s, names),
 		}}
 	}
@@ -88,8 +83,7 @@ func cpuNeighbours(s, _ *measure.Side) []Finding {
 	return []Finding{{
 		ID: "neighbour", Causes: []cause.Cause{cause.RunQueue},
 		Figures: []Figure{{"share", queued / s.Wall, inRatio}, {"other_cpus", others / s.Wall, inCount}},
-		Text: fmt.Sprintf("Other tasks used %.1f CPUs while it waited for one for %s of the time. This tier cannot name them.",
-			others/s.Wall, units.Percent(queued/s.Wall)),
+		Says:    say("neighbour.cpu-unnamed"),
 		Actions: nameTheOthers(),
 	}}
 }
@@ -104,8 +98,8 @@ func crowdedCPU(s, _ *measure.Side) []Finding {
 	return []Finding{{
 		ID: "confined", Subject: tally.Ranked(names)[0], Causes: []cause.Cause{cause.RunQueue},
 		Figures: []Figure{{"share", behind / s.Wall, inRatio}, {"cpus_used", s.Running / s.Wall, inCount}},
-		Text:    fmt.Sprintf("Its own threads wait for each other's CPU, though the machine's %d CPUs are %s idle.", s.Run.CPUs, units.Percent(idle)),
-		Actions: inSurroundings("Let it use the idle CPUs (see its affinity and cpuset).", "Other programs have fewer CPUs to themselves."),
+		Says:    say("confined", "cpus", s.Run.CPUs, "idle", idle),
+		Actions: inSurroundings("idle-cpus"),
 	}}
 }
 
@@ -118,10 +112,10 @@ func singleCore(s, faster *measure.Side) []Finding {
 	}
 	found := Finding{
 		ID: "single-core", Causes: settings.CpuCauses, Figures: []Figure{{"machine_idle", idle, inRatio}},
-		Text: fmt.Sprintf("One core is full, though the machine's %d CPUs are %s idle.", s.Run.CPUs, units.Percent(idle)),
+		Says: say("single-core", "cpus", s.Run.CPUs),
 	}
 	if len(s.Roots) > 0 && measure.Spread(s) >= severalWorkers {
-		reason := fmt.Sprintf("about %s tasks share the work, but they run one at a time", units.Number(math.Round(measure.Spread(s))))
+		reason := say("single-core.reason", "tasks", math.Round(measure.Spread(s)))
 		found.About = &About{Reason: reason, Explains: func(r *roots.Root) bool { return r.Key == s.Roots[0].Key }}
 	}
 	return []Finding{found}
@@ -136,7 +130,6 @@ func smallPages(s, _ *measure.Side) []Finding {
 	}
 	return []Finding{{
 		ID: "page-faults", Causes: []cause.Cause{cause.GetPages}, Figures: []Figure{{"faults", s.Activity.MinorFaults / s.Wall, perSecond}}, Aside: true,
-		Text:    fmt.Sprintf("It takes %s page faults a second, for fresh memory in small pages.", units.Number(s.Activity.MinorFaults/s.Wall)),
-		Actions: inProgram("Have it reuse its large buffers, or ask for huge pages for them (madvise MADV_HUGEPAGE).", "It holds more memory."),
+		Actions: inProgram("huge-pages"),
 	}}
 }

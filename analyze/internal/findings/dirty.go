@@ -2,7 +2,6 @@ package findings
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,7 +9,6 @@ import (
 	"lull/analyze/cause"
 	"lull/analyze/internal/measure"
 	"lull/analyze/internal/threshold"
-	"lull/internal/text/units"
 	"lull/recording"
 )
 
@@ -24,36 +22,26 @@ func dirtyLimit(s, _ *measure.Side) []Finding {
 	if share < threshold.Noticeable {
 		return nil
 	}
-	if own := zfsThrottle(s); own != nil {
-		return own
-	}
-	found := Finding{
-		ID: "limit", Causes: []cause.Cause{cause.DirtyLimit}, Figures: []Figure{{"share", share, inRatio}},
-		Text: fmt.Sprintf("It dirties pages faster than they are written back, and is held for %s of the time", units.Percent(share)),
-	}
+	found := Finding{ID: "limit", Causes: []cause.Cause{cause.DirtyLimit}, Figures: []Figure{{"share", share, inRatio}}}
 	setting, known := firstInUse(s, "max_bytes", "max", "max_ratio", "100")
 	limit, whyNot := dirtyMemoryLimit(s)
-	if !known && limit != nil {
-		advice := "Raise the limit in " + limitPath(*limit)
-		if !measure.WritesWith(s, recording.ModeDirect) && measure.SecondsIn(s, "", "iomap_dio_rw", "blkdev_direct_IO") == 0 {
-			advice += ", or write with O_DIRECT"
-		}
-		found.Subject, found.Actions = limitPath(*limit), onLimit(*limit, advice+".")
-		found.Text += ". Its share of dirty memory follows its cgroup's size: " + describeLimit(*limit) + "."
-		return []Finding{found}
-	}
-	if !known {
+	if !known && limit == nil {
 		setting, known = firstInUse(s, "vm.dirty_bytes", "0", "vm.dirty_ratio", "0")
 	}
-	if known {
-		found.Subject = cmp.Or(setting.Path, setting.Name)
-		found.Text += fmt.Sprintf(": %s is %s", strings.TrimSpace(setting.Owner+" "+setting.Name), setting.Value)
-		found.Actions = onSetting(s, setting.Name, "Raise "+found.Subject+". That absorbs a burst; a steady writer gets the disk's speed.")
-	} else {
-		found.Actions = toMeasure("Look at vm.dirty_ratio and the device's bdi/max_bytes.")
-	}
-	if found.Text += "."; whyNot != "" {
-		found.Text += " Its memory limit does not set this threshold " + whyNot + "."
+	switch {
+	case measure.SecondsIn(s, cause.DirtyLimit, "dmu_tx_wait", "dmu_tx_delay") > measure.SecondsIn(s, cause.DirtyLimit, "balance_dirty_pages"):
+		// No setting of the page cache or a cgroup moves ZFS's own throttle.
+		found.Says, found.Actions = say("limit.zfs"), toMeasure("zfs-pool")
+	case known:
+		found.Subject, found.Actions = cmp.Or(setting.Path, setting.Name), onSetting(s, setting.Name, "more-dirty")
+		found.Says = say("limit.dirty-setting", "setting", strings.TrimSpace(setting.Owner+" "+setting.Name), "value", setting.Value, "why_not", whyNot)
+	case limit != nil:
+		found.Says, found.Subject, found.Actions = say("limit.dirty-cgroup", "limit", *limit), limitPath(*limit), onLimit(*limit, "raise-limit")
+		if !measure.WritesWith(s, recording.ModeDirect) && measure.SecondsIn(s, "", "iomap_dio_rw", "blkdev_direct_IO") == 0 {
+			found.Actions = onLimit(*limit, "raise-limit-or-direct")
+		}
+	default:
+		found.Says, found.Actions = say("limit.dirty", "why_not", whyNot), toMeasure("see-dirty-limits")
 	}
 	return []Finding{found}
 }
@@ -69,36 +57,22 @@ func firstInUse(s *measure.Side, pairs ...string) (recording.Setting, bool) {
 }
 
 // dirtyMemoryLimit returns the memory limit that sets the dirty threshold, or else why the one that there is does not.
-func dirtyMemoryLimit(s *measure.Side) (limit *recording.Limit, whyNot string) {
+func dirtyMemoryLimit(s *measure.Side) (limit *recording.Limit, whyNot Phrase) {
 	if limit = tightestMemoryLimit(s, false); limit == nil {
-		return nil, ""
+		return nil, Phrase{}
 	}
 	fs, known := measure.Setting(s, "fstype")
 	options, _ := measure.Setting(s, "mount_options")
 	memory, _ := measure.Setting(s, "memory_bytes")
 	switch all, err := strconv.ParseFloat(memory.Value, 64); {
 	case limit.Name == "memory.limit_in_bytes":
-		return nil, "under cgroup v1"
+		return nil, say("limit.not-in-v1")
 	case known && fs.Value != "overlay" && !slices.Contains(cgroupWriteback, fs.Value):
-		return nil, "on " + fs.Value
+		return nil, say("limit.not-on", "type", fs.Value)
 	case slices.Contains(strings.Split(options.Value, ","), "data=journal"):
-		return nil, "with data=journal"
+		return nil, say("limit.not-journalled")
 	case err == nil && limit.Amount >= all:
-		return nil, ""
+		return nil, Phrase{}
 	}
-	return limit, ""
-}
-
-// zfsThrottle is the finding for a dirty limit that is mostly ZFS's own, which no setting of the page cache or a cgroup moves.
-func zfsThrottle(s *measure.Side) []Finding {
-	if measure.SecondsIn(s, cause.DirtyLimit, "dmu_tx_wait", "dmu_tx_delay") <= measure.SecondsIn(s, cause.DirtyLimit, "balance_dirty_pages") {
-		return nil
-	}
-	share := s.Share(cause.DirtyLimit)
-	return []Finding{{
-		ID: "limit", Causes: []cause.Cause{cause.DirtyLimit},
-		Figures: []Figure{{"share", share, inRatio}},
-		Text:    fmt.Sprintf("It writes faster than the pool takes the data, and ZFS's write throttle holds it for %s of the time.", units.Percent(share)),
-		Actions: toMeasure("Look at the pool's disks with zpool iostat. A larger zfs_dirty_data_max absorbs only a burst."),
-	}}
+	return limit, Phrase{}
 }

@@ -1,9 +1,6 @@
 package findings
 
 import (
-	"strings"
-
-	"lull/analyze/action"
 	"lull/analyze/cause"
 	"lull/analyze/internal/measure"
 	"lull/analyze/internal/settings"
@@ -64,36 +61,23 @@ func commitsOften(s *measure.Side) bool {
 const usualReadahead = "128"
 
 // advise returns what to try about requests that are small or few.
-func advise(s *measure.Side, otherwise, tradeOff string) []action.Action {
+func advise(s *measure.Side, otherwise string) []Advice {
 	switch setting, known := measure.Setting(s, "read_ahead_kb"); {
 	case known && setting.Value == "0" && readsThroughCache(s) && !readsAtRandom(s):
-		return []action.Action{settings.Advise("Turn readahead on: read_ahead_kb of "+setting.Owner+" is 0.", setting, usualReadahead)}
+		return []Advice{{settings.Advise(setting, usualReadahead), say("readahead-on", "disk", setting.Owner)}}
 	case commitsOften(s) && s.Share(cause.Sync) < threshold.Large:
 		return nil
 	case commitsOften(s):
-		return syncLess()
+		return inProgram("sync-less")
 	case measure.SecondsIn(s, cause.Read, "filemap_fault") > s.Seconds(measure.DiskCauses...)/2 && s.Activity.DiskRead < threshold.LeastBytes*s.Activity.MajorFaults:
-		return inProgram("It reads through page faults: fetch ahead with MADV_WILLNEED, or drop MADV_RANDOM if it reads in order.", "Pages may be read that are never used.")
+		return inProgram("fetch-ahead")
 	}
-	return inProgram(otherwise, tradeOff)
+	return inProgram(otherwise)
 }
-
-// ios is the word for a disk's requests. On a server's screen, a request is a client's.
-func ios(s *measure.Side) string {
-	if s.Served != nil {
-		return "I/Os"
-	}
-	return "requests"
-}
-
-func capital(word string) string { return strings.ToUpper(word[:1]) + word[1:] }
-
-// largerBuffers is the trade-off of moving more at once.
-const largerBuffers = "Its buffers take more memory, and each request takes longer."
 
 // onSetting advises on a side's setting, whose place and value may not be known.
-func onSetting(s *measure.Side, name, text string) []action.Action {
+func onSetting(s *measure.Side, name, key string) []Advice {
 	setting, _ := measure.Setting(s, name)
 	setting.Name = name
-	return []action.Action{settings.Advise(text, setting, "")}
+	return []Advice{{settings.Advise(setting, ""), say(key)}}
 }

@@ -1,13 +1,11 @@
 package findings
 
 import (
-	"fmt"
 	"slices"
 
 	"lull/analyze/internal/measure"
 	"lull/analyze/internal/tally"
 	"lull/analyze/internal/threshold"
-	"lull/internal/text/units"
 	"lull/recording"
 )
 
@@ -49,7 +47,7 @@ func DiskNeighbours(s, _ *measure.Side) []Finding {
 			return []Finding{{
 				ID: "neighbour", Subject: d.Name, Rival: measure.RivalOn(s, d, tally.Ranked(names)[0]), Causes: measure.DiskCauses,
 				Figures: []Figure{{"others_share", total / max(all, total), inRatio}},
-				Text:    fmt.Sprintf("Others use %s too. Of its time, these have: %s.", d.Name, leaders(names, max(all, total))),
+				Says:    say("neighbour.disk", "others", leaders(names, max(all, total))),
 				Actions: onDiskNeighbours(s, d, names),
 			}}
 		}
@@ -58,8 +56,7 @@ func DiskNeighbours(s, _ *measure.Side) []Finding {
 		return []Finding{{
 			ID: "neighbour", Subject: main.Name, Causes: measure.DiskCauses,
 			Figures: []Figure{{"others_read", foreign, inBytes}},
-			Text: fmt.Sprintf("Others read %s from %s meanwhile. This tier cannot name them.",
-				units.Amount(foreign, recording.UnitBytes), main.Name),
+			Says:    say("neighbour.reads"),
 			Actions: nameTheOthers(),
 		}}
 	}
@@ -67,8 +64,7 @@ func DiskNeighbours(s, _ *measure.Side) []Finding {
 		return []Finding{{
 			ID: "neighbour", Subject: main.Name, Causes: measure.DiskCauses,
 			Figures: []Figure{{"written", main.Writes.Bytes, inBytes}},
-			Text: fmt.Sprintf("Others wrote about %s to %s meanwhile. This tier cannot name them.",
-				units.Amount(main.Writes.Bytes, recording.UnitBytes), main.Name),
+			Says:    say("neighbour.writes"),
 			Actions: nameTheOthers(),
 		}}
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"lull/analyze/action"
 	"lull/analyze/cause"
 	"lull/analyze/internal/compare"
 	"lull/analyze/internal/measure"
@@ -67,12 +66,17 @@ func undoChanges(c *compare.Comparison, found []Finding) []Finding {
 		if !change.Relevant || change.Action == nil {
 			continue
 		}
-		sameSetting := func(a action.Action) bool { return a.Setting != nil && a.Setting.Name == change.Action.Setting.Name }
+		sameSetting := func(a Advice) bool { return a.Setting != nil && a.Setting.Name == change.Action.Setting.Name }
 		for i := range found {
 			if f := &found[i]; f.Task == change.Task && slices.ContainsFunc(f.Actions, sameSetting) {
-				f.Actions, f.Undoes = []action.Action{*change.Action}, true // a value that is known to have worked
+				f.Actions, f.Undoes = []Advice{Undo(change)}, true // a value that is known to have worked
 			}
 		}
 	}
 	return found
+}
+
+// Undo is the advice to write back a setting that changed. The change must have an Action.
+func Undo(change compare.Change) Advice {
+	return Advice{*change.Action, say("undo", "setting", change.Action.Setting.Name, "value", change.Base)}
 }

@@ -1,7 +1,6 @@
 package findings
 
 import (
-	"fmt"
 	"slices"
 
 	"lull/analyze/cause"
@@ -9,7 +8,6 @@ import (
 	"lull/analyze/internal/objects"
 	"lull/analyze/internal/roots"
 	"lull/analyze/internal/threshold"
-	"lull/internal/text/units"
 	"lull/recording"
 )
 
@@ -45,18 +43,17 @@ func fragmented(s *measure.Side) (all []Finding) {
 			continue
 		}
 		name, causes := objects.Label(file.Object), []cause.Cause{cause.Read, cause.Queue, cause.Block, cause.FS, cause.Wakeup}
-		number := units.Number(extents)
+		number := say("fragmented.exactly")
 		if file.Last[recording.PropertyMapped] < file.Last[recording.PropertySize] { // the rest is a hole, or was not in memory
-			number = "at least " + number
+			number = say("fragmented.at-least")
 		}
 		all = append(all, Finding{
 			ID: "fragmented", Subject: name, Causes: causes,
 			Figures: []Figure{{"extents", extents, inCount}, {"mean_extent", mean, inBytes}},
-			Text:    fmt.Sprintf("%s lies in %s extents of %s on average, and each takes a request of its own.", name, number, units.Size(mean)),
-			Actions: append(toMeasure("To see what the extents cost, read a new copy of the file (cp --reflink=never)."),
-				inProgram("Have the program that creates such files reserve their whole size first (fallocate).", "The space is taken before it is used.")...),
+			Says:    say("fragmented", "number", number),
+			Actions: append(toMeasure("read-a-copy"), inProgram("reserve-space")...),
 			About: &About{
-				Object: name, Reason: fmt.Sprintf("the file is fragmented into %s extents", number), Explains: spentOn(s, file, causes),
+				Object: name, Reason: say("fragmented.reason"), Explains: spentOn(s, file, causes),
 				Overrules: []string{"small-requests", "queue-depth"},
 			},
 		})
@@ -82,11 +79,9 @@ func unwritten(s *measure.Side) (all []Finding) {
 		all = append(all, Finding{
 			ID: "unwritten-extents", Subject: name, Causes: causes,
 			Figures: []Figure{{"converted", converted, inBytes}, {"unwritten", left, inBytes}},
-			Text: fmt.Sprintf("%s was preallocated and never written (%s was left). Each write there changes an extent, so its sync waits for the journal too.",
-				name, units.Size(left)),
-			Actions: inProgram("Have the program reuse its old files, or write each new one to its end before its first use. Leave the present file as it is.", "Creating a file takes longer."),
+			Actions: inProgram("write-first"),
 			About: &About{
-				Object: name, Reason: "the writes go to unwritten, preallocated extents", Explains: spentOn(s, file, causes),
+				Object: name, Reason: say("unwritten-extents.reason"), Explains: spentOn(s, file, causes),
 				Overrules: []string{"small-requests", "queue-depth"},
 			},
 		})
@@ -104,12 +99,12 @@ func evicted(s *measure.Side) (all []Finding) {
 		name := objects.Label(file.Object)
 		f := Finding{
 			ID: "evicted", Subject: evictor, Causes: fillCauses, Figures: []Figure{{"read_again", fetched - size, inBytes}},
-			Text:  fmt.Sprintf("%s evicts the cached pages of %s, so %s is read from disk again.", evictor, name, units.Amount(fetched-size, recording.UnitBytes)),
-			About: &About{Object: name, Reason: "it reads them again, since " + evictor + " evicts them from the cache", Explains: spentOn(s, file, fillCauses), Overrules: []string{"served-from-cache", "no-overlap"}},
+			Says:  say("evicted", "file", name),
+			About: &About{Object: name, Reason: say("evicted.reason"), Explains: spentOn(s, file, fillCauses), Overrules: []string{"served-from-cache", "no-overlap"}},
 			Aside: true,
 		}
 		if s.Sum(recording.Reclaimed) == 0 { // so memory is not short, and it asked for that
-			f.Actions = inProgram("Have "+evictor+" leave that file's pages in the cache (no POSIX_FADV_DONTNEED or drop_caches).", "They take memory until it is needed.")
+			f.Actions = inProgram("keep-cached")
 			f.About.Overrules = append(f.About.Overrules, "cache-thrash")
 		}
 		all = append(all, f)
@@ -130,8 +125,7 @@ func frozen(s *measure.Side) []Finding {
 	}
 	return []Finding{{
 		ID: "frozen", Causes: []cause.Cause{cause.Lock}, Figures: []Figure{{"waited", seconds, inSeconds}},
-		Text:    fmt.Sprintf("Its file system was frozen, as for a snapshot, and its writes waited %s for the thaw.", units.Seconds(seconds)),
-		Actions: inSurroundings("Thaw it (fsfreeze --unfreeze) as soon as the snapshot has begun, or take snapshots at a quiet time.", ""),
+		Actions: inSurroundings("thaw"),
 		About:   &About{Explains: (*roots.Root).Frozen, Overrules: []string{"bottleneck"}},
 	}}
 }

@@ -1,15 +1,13 @@
 // Package findings takes a side or a comparison, and gives what matters in it and what to try.
 //
 // Each file holds one finding or a small family, with its thresholds. The lists of rules and of explainers give their order.
-// A finding only reads what was measured. One that claims to explain a change is kept only if
+// A finding is data, and package wording has its words. It only reads what was measured. One that claims to explain a change is kept only if
 // its causes have a part in that change, so a fault that both sides share is not blamed for it.
 package findings
 
 import (
-	"cmp"
 	"slices"
 
-	"lull/analyze/action"
 	"lull/analyze/cause"
 	"lull/analyze/internal/compare"
 	"lull/analyze/internal/measure"
@@ -17,11 +15,14 @@ import (
 
 // A Finding is as in analyze.Finding and analyze.Details.
 type Finding struct {
-	ID, Text, Subject string
-	Figures           []Figure
-	Causes            []cause.Cause
+	ID, Subject string
+	// Says is the phrase with the key ID, unless it is set. Side is "base" or "new" if it is about only one of two. Package wording makes Text of them.
+	Says       Phrase
+	Side, Text string
+	Figures    []Figure
+	Causes     []cause.Cause
 	// Actions has the best first. The MaxGain of an explanation's is the share of its causes, unless it is set.
-	Actions []action.Action
+	Actions []Advice
 	// Undoes is true if the first action writes back a setting that changed.
 	Undoes bool
 	// Task names the program outside the workload that it is about, if it is not about the workload.
@@ -35,6 +36,15 @@ type Finding struct {
 	// Aside is true if a root says the same, or another finding says why it is so.
 	Aside bool
 }
+
+// A Phrase is the key of an entry in the catalogue of package wording, and values for its blanks, each after its name.
+// A finding's subject, its figures and the values of its Says also fill the blanks of its other phrases.
+type Phrase struct {
+	Key    string
+	Values []any
+}
+
+func say(key string, values ...any) Phrase { return Phrase{key, values} }
 
 // A Figure is a number that a finding rests on.
 type Figure struct {
@@ -104,7 +114,7 @@ func holding(find func(*measure.Side) []Finding) rule {
 func Of(s *measure.Side) (all []Finding) {
 	for _, r := range rules(s.Can.Live) {
 		if r.side != nil {
-			all = appendNew(all, r.side(s))
+			all = append(all, r.side(s)...)
 		}
 	}
 	return boundGains(s, preferMechanisms(overrule(all)))
@@ -114,19 +124,10 @@ func Of(s *measure.Side) (all []Finding) {
 func OfChange(c *compare.Comparison) (all []Finding) {
 	for _, r := range rules(c.Live()) {
 		if r.diff != nil && c.Obstacle == compare.Comparable {
-			all = appendNew(all, r.diff(c))
+			all = append(all, r.diff(c)...)
 		}
 	}
 	return boundGains(c.Next, preferMechanisms(overrule(all)))
-}
-
-func appendNew(all, more []Finding) []Finding {
-	for _, f := range more {
-		if !slices.ContainsFunc(all, func(known Finding) bool { return known.ID == f.ID && known.Text == f.Text }) {
-			all = append(all, f)
-		}
-	}
-	return all
 }
 
 func nameOf(c *compare.Comparison, s *measure.Side) string {
@@ -139,40 +140,9 @@ func nameOf(c *compare.Comparison, s *measure.Side) string {
 // onSide says of each finding which side it is about.
 func onSide(c *compare.Comparison, s *measure.Side, found []Finding) []Finding {
 	for i := range found {
-		found[i].Text = "In " + nameOf(c, s) + ": " + found[i].Text
+		found[i].Side = nameOf(c, s)
 	}
 	return found
-}
-
-// was adds the faster side's figure to a sentence, where there is such a side.
-func was(faster *measure.Side, figure func(*measure.Side) string) string {
-	if faster == nil || figure(faster) == "" {
-		return ""
-	}
-	return " (" + figure(faster) + " on the faster side)"
-}
-
-func toMeasure(text string) []action.Action {
-	return []action.Action{{Kind: action.KindMeasure, Text: text}}
-}
-
-func inProgram(text, tradeOff string) []action.Action {
-	return []action.Action{{Kind: action.KindProgram, Text: text, TradeOff: tradeOff}}
-}
-
-// inSurroundings is for a change that is no single file. For one that is, see settings.Advise.
-func inSurroundings(text, tradeOff string) []action.Action {
-	return []action.Action{{Kind: action.KindSetting, Text: text, TradeOff: tradeOff}}
-}
-
-// savingAtMost bounds the gain of actions that have no bound yet.
-func savingAtMost(share float64, actions []action.Action) []action.Action {
-	for i := range actions {
-		if actions[i].Kind != action.KindMeasure {
-			actions[i].MaxGain = cmp.Or(actions[i].MaxGain, min(share, 1))
-		}
-	}
-	return actions
 }
 
 func onBothSides(c *compare.Comparison, find func(*measure.Side) []Finding) []Finding {

@@ -2,15 +2,12 @@ package findings
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
-	"lull/analyze/action"
 	"lull/analyze/cause"
 	"lull/analyze/internal/measure"
 	"lull/analyze/internal/threshold"
-	"lull/internal/text/units"
 	"lull/recording"
 )
 
@@ -48,19 +45,18 @@ func deviceCap(s, _ *measure.Side) []Finding {
 		if plateau.Rate == 0 || d.NoRequests {
 			continue
 		}
-		rate, figure, try := units.Rate(plateau.Rate, "requests"), "requests", "Raise the volume's cap on requests, or make fewer and larger ones."
+		rate, figure, try := say("plateau.requests"), "requests", inSurroundings("raise-request-cap")
 		if plateau.InBytes {
-			rate, figure, try = units.Rate(plateau.Rate, recording.UnitBytes), "bytes", "Raise the cap on throughput of the volume or its machine, or move fewer bytes."
+			rate, figure, try = say("plateau.bytes"), "bytes", inSurroundings("raise-byte-cap")
 			if mebibytes := plateau.Rate / (1 << 20); mebibytes*4 == float64(int(mebibytes*4)) {
-				rate = units.Size(plateau.Rate) + "/s"
+				rate = say("plateau.mebibytes")
 			}
 		}
 		return []Finding{{
 			ID: "plateau", Subject: d.Name, Causes: stackCauses,
 			Figures: []Figure{{figure, plateau.Rate, perSecond}, {"kept_for", plateau.Seconds, inSeconds}},
-			Text: fmt.Sprintf("%s is busy and keeps to %s for %s. A round number that steady is how a cap looks, such as a cloud volume's.",
-				d.Label(), rate, units.Seconds(plateau.Seconds)),
-			Actions: append(toMeasure("Compare "+rate+" with what "+d.Name+" was provisioned for."), inSurroundings(try, "A higher cap costs more.")...),
+			Says:    say("plateau", "disk", d.Label(), "rate", rate),
+			Actions: append(toMeasure("see-provision"), try...),
 		}}
 	}
 	return nil
@@ -82,29 +78,25 @@ func slowLayer(s, faster *measure.Side) []Finding {
 		ID: "slow-layer", Subject: layer.Name, Causes: stackCauses,
 		Figures: []Figure{{"adds", layer.Adds, inRatio}, {"latency", mean(layer), inSeconds}},
 	}
-	// against names the slowest of some devices, and returns its latency.
-	against := func(others []*measure.Disk) float64 {
-		next := slices.MaxFunc(others, func(a, b *measure.Disk) int { return cmp.Compare(mean(a), mean(b)) })
-		found.Text += fmt.Sprintf(": a %s takes %s there", measure.OpNames[op], units.Seconds(mean(layer)))
-		if mean(next) > 0 {
-			found.Text += fmt.Sprintf(", and %s in %s", units.Seconds(mean(next)), next.Label())
-		}
-		found.Text += "."
-		return mean(next)
+	slowest := func(others []*measure.Disk) *measure.Disk {
+		return slices.MaxFunc(others, func(a, b *measure.Disk) int { return cmp.Compare(mean(a), mean(b)) })
 	}
-	if array, siblings := siblingsOf(top, layer); len(siblings) > 0 {
-		found.Text = fmt.Sprintf("%s waits for one of its devices, %s", array.Label(), layer.Label())
-		if next := against(siblings); next > 0 && mean(layer) >= slowerThanSiblings*next {
-			found.Actions = onSlowMember(array, layer, op)
-			return []Finding{found}
+	against := func(other *measure.Disk) Phrase {
+		if mean(other) == 0 {
+			return Phrase{}
 		}
+		return say("slow-layer.against", "its", mean(other), "other", other.Label())
 	}
-	if !layer.PassesOn() {
+	switch array, siblings := siblingsOf(top, layer); {
+	case len(siblings) > 0 && mean(slowest(siblings)) > 0 && mean(layer) >= slowerThanSiblings*mean(slowest(siblings)):
+		found.Says = say("slow-layer.member", "array", array.Label(), "layer", layer.Label(), "op", measure.OpNames[op], "against", against(slowest(siblings)))
+		found.Actions = onSlowMember(array, op)
+	case layer.PassesOn():
+		found.Says = say("slow-layer", "kind", cmp.Or(layer.Kind, "upper"), "layer", layer.Label(), "op", measure.OpNames[op], "against", against(slowest(layer.Beneath)))
+		found.Actions = onSlowLayer(s, layer)
+	default:
 		return nil
 	}
-	found.Text = fmt.Sprintf("The %s layer %s adds %s of the stack's time", cmp.Or(layer.Kind, "upper"), layer.Label(), units.Percent(layer.Adds))
-	against(layer.Beneath)
-	found.Actions = onSlowLayer(s, layer)
 	return []Finding{found}
 }
 
@@ -134,30 +126,29 @@ func siblingsOf(top, d *measure.Disk) (array *measure.Disk, siblings []*measure.
 	return nil, nil
 }
 
-func onSlowMember(array, member *measure.Disk, op recording.Op) []action.Action {
+func onSlowMember(array *measure.Disk, op recording.Op) []Advice {
 	switch {
 	case array.Kind == "multipath":
-		return toMeasure("Check the link and the controller behind " + member.Name + ".")
+		return toMeasure("check-path")
 	case array.Kind == "raid1" && op == recording.OpRead:
-		return inSurroundings("Keep reads off "+member.Name+" with md's writemostly flag, and check its health.", "The other devices take all the reads.")
+		return inSurroundings("write-mostly")
 	}
-	return toMeasure("Check the health of " + member.Name + " (smartctl -a), and whether it is a slower model than the others.")
+	return toMeasure("check-health")
 }
 
-func onSlowLayer(s *measure.Side, layer *measure.Disk) []action.Action {
+func onSlowLayer(s *measure.Side, layer *measure.Disk) []Advice {
 	switch layer.Kind {
 	case "crypt":
 		if s.Can.Ticks && cipherSeconds(s) < threshold.Large*s.Wall {
-			return inSurroundings("Its time is not the cipher's. Try without its workers: cryptsetup refresh --perf-no_read_workqueue --perf-no_write_workqueue.",
-				"The cipher then runs on the CPU that submits or completes each request.")
+			return inSurroundings("no-crypt-workers")
 		}
-		return toMeasure("Compare the ciphers with cryptsetup benchmark, and see that the CPU's AES instructions are in use (/proc/crypto).")
+		return toMeasure("compare-ciphers")
 	case "loop":
-		return inSurroundings("Run it on the file system beneath "+layer.Name+", or on a device of its own.", "It needs a copy of its data there.")
+		return inSurroundings("no-loop")
 	case "dm", "lvm":
-		return toMeasure("See what " + layer.Name + " does with dmsetup table and dmsetup status: snapshots and thin pools copy and look up blocks.")
+		return toMeasure("see-dm")
 	}
-	return toMeasure("See in /proc/mdstat or the driver's statistics what " + layer.Name + " is doing.")
+	return toMeasure("see-md")
 }
 
 // cipherSeconds returns the time in which the path ran in dm-crypt's conversion, in a worker or in the workload itself.

@@ -18,11 +18,11 @@ func mechanisms(s, _ *measure.Side) (all []Finding) {
 			continue
 		}
 		f := Finding{
-			ID: "mechanism", Subject: known.ID, Text: "In " + known.Frame + ", " + known.Says + ".", Root: r.Key, Aside: true,
+			ID: "mechanism", Subject: known.ID, Says: say("mechanism", "frame", known.Frame, "says", known.Says), Root: r.Key, Aside: true,
 			Causes: []cause.Cause{r.Cause}, Figures: []Figure{{"share", r.Seconds / s.Wall, inRatio}},
 		}
 		if known.Try != "" {
-			f.Actions = savingAtMost(r.Seconds/s.Wall, []action.Action{{Kind: cmp.Or(action.Kind(known.Kind), action.KindProgram), Text: known.Try, TradeOff: known.Trade}})
+			f.Actions = savingAtMost(r.Seconds/s.Wall, []Advice{{Action: action.Action{Kind: cmp.Or(action.Kind(known.Kind), action.KindProgram), Text: known.Try, TradeOff: known.Trade}}})
 		}
 		all = append(all, f)
 	}
@@ -34,7 +34,7 @@ func preferMechanisms(all []Finding) []Finding {
 	for _, f := range all {
 		for i, other := range all {
 			if f.ID == "mechanism" && other.ID != f.ID && other.About == nil && cmp.Or(other.Root, f.Root) == f.Root && slices.Contains(other.Causes, f.Causes[0]) {
-				all[i].Actions = slices.DeleteFunc(all[i].Actions, func(a action.Action) bool { return a.Kind == action.KindProgram })
+				all[i].Actions = slices.DeleteFunc(all[i].Actions, func(a Advice) bool { return a.Kind == action.KindProgram })
 				all[i].Aside = other.Aside || other.ID == "small-requests" || other.ID == "no-overlap" || other.ID == "single-core"
 			}
 		}

@@ -1,11 +1,8 @@
 package findings
 
 import (
-	"fmt"
-
 	"lull/analyze/internal/measure"
 	"lull/analyze/internal/threshold"
-	"lull/internal/text/units"
 	"lull/recording"
 )
 
@@ -28,9 +25,8 @@ func memoryLimit(s, _ *measure.Side) []Finding {
 	return []Finding{{
 		ID: "limit", Subject: limitPath(*limit), Causes: measure.RereadCauses,
 		Figures: []Figure{{"hits", s.Count(recording.GroupMemoryHits, limit.Group), inCount}},
-		Text: fmt.Sprintf("Its memory met a cgroup limit %s times: %s.",
-			units.Number(s.Count(recording.GroupMemoryHits, limit.Group)), describeLimit(*limit)),
-		Actions: onLimit(*limit, "Raise or lift the limit in "+limitPath(*limit)),
+		Says:    say("limit.memory", "limit", *limit),
+		Actions: onLimit(*limit, "lift-limit"),
 	}}
 }
 
@@ -57,8 +53,6 @@ func cacheThrash(s, _ *measure.Side) []Finding {
 	return []Finding{{
 		ID: "cache-thrash", Causes: measure.RereadCauses,
 		Figures: []Figure{{"read_again", again, inBytes}, {"disk_read", s.Activity.DiskRead, inBytes}},
-		Text: fmt.Sprintf("Its data does not fit the page cache: %s of the %s read from disk had been cached and evicted.",
-			units.Amount(again, recording.UnitBytes), units.Amount(s.Activity.DiskRead, recording.UnitBytes)),
-		Actions: inSurroundings("Give it more memory, or go through the data in pieces that fit.", "The machine's other programs have less memory."),
+		Actions: inSurroundings("more-memory"),
 	}}
 }

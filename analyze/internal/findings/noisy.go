@@ -1,16 +1,12 @@
 package findings
 
 import (
-	"fmt"
-
-	"lull/analyze/action"
 	"lull/analyze/internal/compare"
 	"lull/analyze/internal/measure"
 	"lull/analyze/internal/threshold"
 	"lull/analyze/stats"
 	"lull/internal/text/plain"
 	"lull/internal/text/shell"
-	"lull/internal/text/units"
 )
 
 func scatter(s *measure.Side) []Finding {
@@ -21,8 +17,7 @@ func scatter(s *measure.Side) []Finding {
 	return []Finding{{
 		ID:      "noisy",
 		Figures: []Figure{{"scatter", spread, inRatio}, {"runs", float64(len(s.Repeats)), inCount}},
-		Text:    fmt.Sprintf("Throughput scatters by %s over the %d runs.", units.Percent(spread), len(s.Repeats)),
-		Actions: toMeasure("Make longer or more runs, on a quiet machine."),
+		Actions: toMeasure("more-runs"),
 	}}
 }
 
@@ -51,7 +46,7 @@ func settle(c *compare.Comparison) []Finding {
 	line := "lull ab --base " + pasted(c.Base, "BASE COMMAND") + " --new " + pasted(c.Next, "NEW COMMAND")
 	return []Finding{{
 		ID: "noisy", Figures: []Figure{{"throughput_change", c.ThroughputChange, inRatio}},
-		Text:    "Only runs made in turn can tell this from the machine's own drift.",
-		Actions: []action.Action{{Kind: action.KindMeasure, Text: line, Command: line}},
+		Says:    say("noisy.lone"),
+		Actions: toRun(line),
 	}}
 }

@@ -11,8 +11,9 @@ import (
 
 // An About ties a finding to the object whose state it tells of.
 type About struct {
-	// Object is the object's label, and Reason a clause for the text of each root that Explains accepts.
-	Object, Reason string
+	// Object is the object's label. Package wording makes a Clause of the Reason, for the text of each root that Explains accepts.
+	Object, Clause string
+	Reason         Phrase
 	Explains       func(*roots.Root) bool
 	// Overrules lists the findings whose general advice this one makes wrong.
 	Overrules []string

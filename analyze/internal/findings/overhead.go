@@ -2,14 +2,11 @@ package findings
 
 import (
 	"cmp"
-	"fmt"
 
 	"lull/analyze/cause"
 	"lull/analyze/internal/compare"
 	"lull/analyze/internal/measure"
 	"lull/analyze/internal/threshold"
-	"lull/internal/text/plain"
-	"lull/internal/text/units"
 	"lull/recording"
 )
 
@@ -22,29 +19,28 @@ func profilerOverhead(s *measure.Side) []Finding {
 	}
 	return []Finding{{
 		ID: "profiler-overhead", Causes: []cause.Cause{cause.Profiler}, Figures: []Figure{{"share", share, inRatio}},
-		Text: fmt.Sprintf("Profiling took about %s of the workload's time.", units.Percent(share)),
 	}}
 }
 
 // instrumented finds the profiler's own code in an imported profile.
-func instrumented(s *measure.Side, profile string) []Finding {
+func instrumented(s *measure.Side, profile Phrase) []Finding {
 	share := s.Share(cause.Profiler)
 	if s.Can.Live || share < threshold.DefaultMargin {
 		return nil
 	}
 	return []Finding{{
 		ID: "profiler-overhead", Causes: []cause.Cause{cause.Profiler}, Figures: []Figure{{"share", share, inRatio}},
-		Text:    fmt.Sprintf("The profiler's own code, such as mcount, is %s of %s. It inflates the CPU time, most where calls are many.", units.Percent(share), profile),
-		Actions: toMeasure("measure throughput without the profiler, or use one that only samples"),
+		Says:    say("profiler-overhead.imported", "profile", profile),
+		Actions: toMeasure("no-profiler"),
 	}}
 }
 
 // instrumentedSide tells of one side only, since the lesson is the same for both.
 func instrumentedSide(c *compare.Comparison) []Finding {
-	if found := instrumented(c.Next, "the new profile"); found != nil {
+	if found := instrumented(c.Next, say("profile.new")); found != nil {
 		return found
 	}
-	return instrumented(c.Base, "the base profile")
+	return instrumented(c.Base, say("profile.base"))
 }
 
 // caveats says why a side's figures deserve less trust.
@@ -67,38 +63,28 @@ func lostSamples(s *measure.Side) []Finding {
 		"replies":  s.Served != nil && s.Count(recording.Lost, "replies") > threshold.Slight*s.Served.Finished,
 		"requests": s.Count(recording.Lost, "requests") > max(threshold.Slight*requests, threshold.FewRequests),
 	}
-	// The kernel gives one count for a full ring, which carries forks, exits and mappings too.
-	names := map[string]string{"samples": "samples or process events"}
-	var losses []string
-	var figures []Figure
+	found := Finding{ID: "lost-samples"}
+	var losses []Phrase
 	for _, kind := range []string{"threads", "intervals", "stacks", "samples", "requests", "replies"} {
 		if count := s.Count(recording.Lost, kind); count > 0 && matters[kind] {
-			figures = append(figures, Figure{kind, count, inCount})
-			losses = append(losses, units.Number(count)+" "+cmp.Or(names[kind], kind))
+			// The kernel gives one count for a full ring, which carries forks, exits and mappings too.
+			key := cmp.Or(map[string]string{"samples": "lost-samples.ring"}[kind], "lost-samples.kind")
+			found.Figures, losses = append(found.Figures, Figure{kind, count, inCount}), append(losses, say(key, "count", count, "kind", kind))
 		}
 	}
-	if len(losses) == 0 {
+	switch {
+	case len(losses) == 0:
 		return nil
+	case len(losses) == 1 && matters["requests"]:
+		found.Says = say("lost-samples.requests", "losses", losses)
+	case len(losses) == 1 && matters["replies"]:
+		found.Says, found.Actions = say("lost-samples.replies", "losses", losses), toMeasure("declare-work")
+	default:
+		found.Says, found.Actions = say("lost-samples", "losses", losses), toMeasure("record-less")
 	}
-	if len(losses) == 1 && matters["requests"] {
-		return []Finding{{
-			ID: "lost-samples", Figures: figures,
-			Text: "Lull missed " + losses[0] + ". The times by cause are complete, but the disks' figures leave them out.",
-		}}
-	}
-	if len(losses) == 1 && matters["replies"] {
-		return []Finding{{
-			ID: "lost-samples", Figures: figures, Actions: toMeasure("Give the work with --work-command or --work-pattern."),
-			Text: "Lull had no room for " + losses[0] + " on sockets. The count of requests and their latencies leave them out.",
-		}}
-	}
-	return []Finding{{
-		ID: "lost-samples", Figures: figures,
-		Text:    "Lull had no room for " + plain.List(losses) + ". Their time is left out, or shown as unknown.",
-		Actions: toMeasure("Record with a shorter --interval, or watch a part of the workload."),
-	}}
+	return []Finding{found}
 }
 
 func caveatsOfBoth(c *compare.Comparison) []Finding { return onBothSides(c, caveats) }
 
-func instrumentedProfile(s *measure.Side) []Finding { return instrumented(s, "the profile") }
+func instrumentedProfile(s *measure.Side) []Finding { return instrumented(s, say("profile")) }

@@ -1,11 +1,8 @@
 package findings
 
 import (
-	"fmt"
-
 	"lull/analyze/internal/measure"
 	"lull/analyze/internal/threshold"
-	"lull/internal/text/units"
 )
 
 const leastTurn = 0.15 // of the wall time that each has alone; with less, overlap gains little
@@ -23,20 +20,17 @@ func noOverlap(s, faster *measure.Side) []Finding {
 	if !matters || commitsOften(s) || movesMore(s, faster) || s.Share(measure.DiskCauses...) < threshold.Noticeable {
 		return nil
 	}
-	reach := ""
+	var was, reach Phrase
+	if faster != nil && faster.Overlap != nil {
+		was = say("no-overlap.was", "before", faster.Overlap.Both)
+	}
 	if s.Work.Source != measure.SourceRun {
-		reach = " Full overlap would give " + s.Work.Rate(o.FullThroughput) + "."
+		reach = say("no-overlap.reach", "rate", s.Work.Rate(o.FullThroughput))
 	}
 	return []Finding{{
 		ID: "no-overlap", Subject: o.Disk, Causes: requestCauses,
 		Figures: []Figure{{"both_busy", o.Both, inRatio}},
-		Text: fmt.Sprintf("The CPU and %s take turns: both are busy %s of the time%s.%s", o.Disk, units.Percent(o.Both),
-			was(faster, func(faster *measure.Side) string {
-				if o := faster.Overlap; o != nil {
-					return units.Percent(o.Both)
-				}
-				return ""
-			}), reach),
-		Actions: savingAtMost(min(o.CPUOnly, o.DiskOnly), advise(s, "Start the next request before working on the last one.", "It takes a second buffer.")),
+		Says:    say("no-overlap", "was", was, "reach", reach),
+		Actions: savingAtMost(min(o.CPUOnly, o.DiskOnly), advise(s, "overlap")),
 	}}
 }

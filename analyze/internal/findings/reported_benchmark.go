@@ -2,13 +2,11 @@ package findings
 
 import (
 	"cmp"
-	"fmt"
 
 	"lull/analyze/cause"
 	"lull/analyze/internal/measure"
 	"lull/analyze/internal/threshold"
 	"lull/internal/fact"
-	"lull/internal/text/units"
 	"lull/recording"
 )
 
@@ -35,18 +33,18 @@ func measuresMemory(s *measure.Side) []Finding {
 	facts := measure.Facts(s)
 	switch cached := couldBeCached(s); {
 	case facts[fact.InMemory] > 0:
-		return []Finding{{ID: "served-from-cache", Text: "This test measures memory, not the disk."}}
+		return []Finding{{ID: "served-from-cache", Says: say("served-from-cache.memory")}}
 	case cached && facts[fact.Unflushed] > 0:
-		return []Finding{{ID: "unflushed", Text: "The writes were not flushed, so the rate may be that of the page cache and not the disk's."}}
+		return []Finding{{ID: "unflushed", Says: say("unflushed.fast")}}
 	case cached && facts[fact.Reread] > 0:
-		return []Finding{{ID: "served-from-cache", Text: "The data had just been read or written, so as far as it fits in memory, the rate is that of the page cache."}}
+		return []Finding{{ID: "served-from-cache", Says: say("served-from-cache.reread")}}
 	case cached && facts[fact.LatencyMean] > 0 && facts[fact.LatencyMean] < memoryLatency && facts[fact.SyncMean] == 0:
 		return []Finding{{
 			ID: "served-from-cache", Figures: []Figure{{"latency", facts[fact.LatencyMean], inSeconds}},
-			Text: fmt.Sprintf("A request took %s, which is too short for a disk: the rate is that of memory.", units.Seconds(facts[fact.LatencyMean])),
+			Says: say("served-from-cache.latency"),
 		}}
 	case facts[fact.RandomSource] > 0 && s.GroupShare(cause.GroupIdle) < 0.5 && s.Throughput() > slowestRandom:
-		return []Finding{{ID: "slow-source", Text: "The data came from the kernel's random generator, whose own speed may be the limit."}}
+		return []Finding{{ID: "slow-source"}}
 	}
 	return nil
 }
@@ -55,7 +53,7 @@ func slowDespiteCache(s *measure.Side) []Finding {
 	if measure.Facts(s)[fact.Unflushed] == 0 || len(measuresMemory(s)) > 0 {
 		return nil
 	}
-	return []Finding{{ID: "unflushed", Text: "The writes were not flushed, but they went far too slowly for the page cache. With a flush they would be no faster."}}
+	return []Finding{{ID: "unflushed", Says: say("unflushed.slow")}}
 }
 
 func syncLatency(s *measure.Side) []Finding {
@@ -64,16 +62,16 @@ func syncLatency(s *measure.Side) []Finding {
 	if mean == 0 {
 		return nil
 	}
-	text := "A sync takes " + units.Seconds(mean)
-	if tail := facts[fact.SyncP99]; tail > 0 {
-		text += " (p99 " + units.Seconds(tail) + ")"
+	var tail, made Phrase
+	if facts[fact.SyncP99] > 0 {
+		tail = say("sync-latency.tail")
 	}
-	text += fmt.Sprintf(", which allows one thread %s commits a second at most.", units.Number(1/mean))
 	// pg_test_fsync's time of a sync is only the inverse of its rate.
 	if share := rate * mean / threads; share > 0 && s.Can.CPUTime {
-		text += fmt.Sprintf(" The job made %s a second, which is %s of its time.", units.Number(rate), units.Percent(min(share, 1)))
+		made = say("sync-latency.made", "share", share)
 	}
-	return []Finding{{ID: "sync-latency", Text: text, Figures: []Figure{{"mean", mean, inSeconds}, {"p99", facts[fact.SyncP99], inSeconds}, {"syncs", rate, perSecond}}}}
+	says := say("sync-latency", "tail", tail, "most", 1/mean, "made", made)
+	return []Finding{{ID: "sync-latency", Says: says, Figures: []Figure{{"mean", mean, inSeconds}, {"p99", facts[fact.SyncP99], inSeconds}, {"syncs", rate, perSecond}}}}
 }
 
 // measuresLatency finds a test whose rate is a block over the time of one call.
@@ -88,46 +86,46 @@ func measuresLatency(s *measure.Side) []Finding {
 	each := min(cmp.Or(facts[fact.LatencyMean], 1/calls), 1/calls)
 	// A job that pauses between requests is not bound by them. dd prints no IOPS, and never pauses.
 	serial := facts[fact.DepthReached] >= 1-threshold.Large || facts[fact.IOPS] == 0
-	var text string
+	var says Phrase
 	switch {
 	case !serial:
 		return nil
 	case facts[fact.Synchronous] > 0 && block <= 16*smallRequest:
-		text = "Each write of %s waits to be durable, so this measures latency, not bandwidth: %s a write, %s a second."
+		says = say("small-requests.durable")
 	case facts[fact.Direct] > 0 && block <= smallRequest:
-		text = "Direct requests of %s go one at a time, so this measures latency, not bandwidth: %s each, %s a second."
+		says = say("small-requests.direct")
 	case block <= 2*sector:
-		text = "Blocks of %s measure the cost of a call, not bandwidth: %s each, %s a second."
+		says = say("small-requests.tiny")
 	default:
 		return nil
 	}
 	return []Finding{{
 		ID: "small-requests", Figures: []Figure{{"block", block, inBytes}, {"latency", each, inSeconds}, {"calls", calls, perSecond}},
-		Text: fmt.Sprintf(text, units.Size(block), units.Seconds(each), units.Number(calls)),
+		Says: says,
 	}}
 }
 
 func depthReached(s *measure.Side) []Finding {
 	facts := measure.Facts(s)
 	asked, reached, threads := facts[fact.Depth], facts[fact.DepthReached], max(facts[fact.Jobs], 1)
-	text := fmt.Sprintf("By Little's law, %s of the %s requests asked for were in flight.", units.Number(reached), units.Number(asked))
+	says := say("queue-depth.reached")
 	switch submitting := facts[fact.Submitting]; {
 	case reached == 0:
 		return nil
 	case reached < threshold.Noticeable*threads && facts[fact.SyncMean] == 0 && s.GroupShare(cause.GroupIdle) > 0.5:
-		text = fmt.Sprintf("fio's latencies cover only %s of the time. The rest passed between requests: in syncs, which fio before 3.5 does not time, or in pauses that the job asked for.", units.Percent(reached/threads))
+		says = say("queue-depth.pauses", "share", reached/threads)
 	case asked <= threads:
 		return nil
 	case facts[fact.BufferedAIO] > 0:
-		text = fmt.Sprintf("Without --direct=1, libaio does each request while it submits it. Each thread has one in flight, not %s, and the latency is mostly fio's own queue.", units.Number(asked/threads))
+		says = say("queue-depth.buffered", "each", asked/threads)
 	case facts[fact.SerialEngine] > 0:
-		text += " This I/O engine is synchronous, and ignores iodepth."
+		says = say("queue-depth.serial")
 	case submitting > 1-threshold.Large && s.GroupShare(cause.GroupCPU) < 0.5:
-		text = fmt.Sprintf("The job spent %s of its time blocked in submitting requests (slat), so the device may have seen fewer than %s at once. libaio blocks there without --direct=1, and when the device's queue is full.", units.Percent(submitting), units.Number(asked))
+		says = say("queue-depth.submitting", "share", submitting)
 	case reached >= (1-threshold.Large)*asked:
-		text += " The latency includes their wait behind one another."
+		says = say("queue-depth.full")
 	}
-	return []Finding{{ID: "queue-depth", Text: text, Figures: []Figure{{"reached", reached, inCount}, {"asked", asked, inCount}}}}
+	return []Finding{{ID: "queue-depth", Says: says, Figures: []Figure{{"reached", reached, inCount}, {"asked", asked, inCount}}}}
 }
 
 // flatRate needs both signs: many rates are near a round figure by chance, and a disk may well stream evenly.
@@ -147,7 +145,7 @@ func flatRate(s *measure.Side) []Finding {
 		if round, _ := measure.NearestRound(rate.value, flat/4); round >= 1 {
 			return []Finding{{
 				ID: "flat-rate", Figures: []Figure{{"spread", spread, inRatio}},
-				Text: fmt.Sprintf("The rate stays flat at %s %s. So round a figure looks like a cap, such as a cloud volume's, a cgroup's or the test's own.", units.Number(round), rate.unit),
+				Says: say("flat-rate", "round", round, "unit", rate.unit),
 			}}
 		}
 	}

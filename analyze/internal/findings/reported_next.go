@@ -6,14 +6,12 @@ import (
 	"regexp"
 	"slices"
 
-	"lull/analyze/action"
 	"lull/analyze/internal/ledger"
 	"lull/analyze/internal/measure"
 	"lull/analyze/internal/selection"
 	"lull/internal/fact"
 	"lull/internal/text/plain"
 	"lull/internal/text/shell"
-	"lull/internal/text/units"
 )
 
 // NextStep is the id of the finding that ends an imported report.
@@ -31,29 +29,29 @@ func longestCall(s *measure.Side) []Finding {
 	name := top.Frames[0].Function
 	return []Finding{{
 		ID: "longest-call", Subject: name, Figures: []Figure{{"calls", top.Calls, inCount}, {"each", top.Seconds / top.Calls, inSeconds}},
-		Text: fmt.Sprintf("%s of the time is %s calls of %s, at %s each.", units.Percent(top.Seconds/s.Wall), units.Number(top.Calls), name, units.Seconds(top.Seconds/top.Calls)),
+		Says: say("longest-call", "share", top.Seconds/s.Wall),
 	}}
 }
 
 // nextStep names the one command that shows what the input cannot.
 func nextStep(s *measure.Side) []Finding {
 	step := func(lacking, command string) []Finding {
-		return []Finding{{ID: NextStep, Text: lacking, Actions: toMeasure(command)}}
+		return []Finding{{ID: NextStep, Says: say(lacking), Actions: toMeasure(command)}}
 	}
 	_, traced := measure.Setting(s, "clock")
 	switch {
 	case s.Can.Live:
 		return nil
 	case measure.IsMonitor(s):
-		return step("The input does not show who waits, or for what.", "While it is slow: sudo lull attach --all --duration 10s")
+		return step("next-step.monitor", "attach-all")
 	case s.Run.ProfileCounts == fact.CountsBlocked:
-		return step("The input does not show what holds these tasks up, or how often.", "While it is slow: sudo lull attach --all --duration 10s")
+		return step("next-step.blocked", "attach-all")
 	case s.Can.Stacks && (s.Can.WallTime || !s.Run.ProfileOnCPU) && !traced:
 		return nil // it has the waits already
 	case len(measuresMemory(s)) > 0:
-		return step("The input does not show what the storage can do.", "With the folder of the test: sudo lull probe FOLDER")
+		return step("next-step.memory", "probe")
 	}
-	return step("Only that machine can show what holds it back.", "With the same command: sudo lull run -- COMMAND")
+	return step("next-step.job", "run")
 }
 
 // conditions are the facts that make one test differ from another, by the words for them.
@@ -74,11 +72,8 @@ func OfRivals(rivals []selection.Selection, results int, base, next map[string]f
 	}
 	if results > 2 {
 		command := fmt.Sprintf("lull diff --base-%s %s --new-%[1]s %[3]s FILE", kind, shell.Quote(names[0]), shell.Quote(names[len(names)-1]))
-		offer := map[string]string{"label": selection.Offer("labels", names), "phase": "`lull import` lists them"}[kind]
-		found = []Finding{{
-			ID: "other-pairs", Text: fmt.Sprintf("The input does not say which two of %d to compare; %s.", results, offer),
-			Actions: []action.Action{{Kind: action.KindMeasure, Text: command, Command: command}},
-		}}
+		offer := map[string]Phrase{"label": say("other-pairs.labels", "labels", selection.Offer("labels", names)), "phase": say("other-pairs.phases")}[kind]
+		found = []Finding{{ID: "other-pairs", Says: say("other-pairs", "results", results, "offer", offer), Actions: toRun(command)}}
 	}
 	var ways []string
 	for _, condition := range conditions {
@@ -94,8 +89,5 @@ func OfRivals(rivals []selection.Selection, results int, base, next map[string]f
 	if len(ways) < 2 {
 		return found
 	}
-	return append(found, Finding{
-		ID: "confounded", Subject: plain.List(ways),
-		Text: fmt.Sprintf("The two tests differ in %s, so the change cannot be put down to any one of these.", plain.List(ways)),
-	})
+	return append(found, Finding{ID: "confounded", Subject: plain.List(ways), Says: say("confounded.tests")})
 }

@@ -20,7 +20,7 @@ func ofOutsiders(s *measure.Side) (all []Finding) {
 		for _, explain := range ofSurroundings {
 			for _, f := range explain(o, nil) {
 				if share := o.Share(f.Causes...); share >= threshold.Noticeable {
-					f.Task, f.Text, f.Actions = o.Name, "For "+o.Name+": "+f.Text, savingAtMost(share, f.Actions)
+					f.Task, f.Actions = o.Name, savingAtMost(share, f.Actions)
 					all = append(all, f)
 				}
 			}
@@ -54,7 +54,7 @@ func ActionsOf(r *roots.Root, found []Finding) (actions []action.Action) {
 	for _, f := range found {
 		for _, a := range f.Actions {
 			if f.explains(r) && !slices.ContainsFunc(actions, func(known action.Action) bool { return known.Text == a.Text }) {
-				actions = append(actions, a)
+				actions = append(actions, a.Action)
 			}
 		}
 	}

@@ -1,12 +1,9 @@
 package findings
 
 import (
-	"fmt"
-
 	"lull/analyze/cause"
 	"lull/analyze/internal/measure"
 	"lull/analyze/internal/threshold"
-	"lull/internal/text/units"
 	"lull/recording"
 )
 
@@ -24,9 +21,7 @@ func unflushed(s *measure.Side) []Finding {
 	return []Finding{{
 		ID:      "unflushed",
 		Figures: []Figure{{"dirty", dirty, inBytes}, {"written", s.Activity.DiskWritten, inBytes}},
-		Text: fmt.Sprintf("The throughput is overstated: about %s of the %s written had not reached the disk at the end.",
-			units.Amount(dirty, recording.UnitBytes), units.Amount(s.Activity.DiskWritten, recording.UnitBytes)),
-		Actions: toMeasure("To measure the disk, end with fsync (dd conv=fsync, fio --end_fsync=1)."),
+		Actions: toMeasure("end-with-sync"),
 	}}
 }
 
@@ -39,8 +34,6 @@ func writeCache(s *measure.Side) []Finding {
 	return []Finding{{
 		ID: "write-cache", Subject: d.Name,
 		Figures: []Figure{{"written", d.Writes.Bytes, inBytes}},
-		Text: fmt.Sprintf("The throughput may be overstated: %s took %s into a volatile cache, and no flush reached it.",
-			d.Name, units.Amount(d.Writes.Bytes, recording.UnitBytes)),
-		Actions: toMeasure("To measure durable writes, end with fsync, or open with O_DSYNC."),
+		Actions: toMeasure("durable-writes"),
 	}}
 }

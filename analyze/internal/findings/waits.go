@@ -1,15 +1,12 @@
 package findings
 
 import (
-	"fmt"
 	"math"
 
 	"lull/analyze/cause"
 	"lull/analyze/internal/compare"
 	"lull/analyze/internal/measure"
-	"lull/analyze/internal/tally"
 	"lull/analyze/internal/threshold"
-	"lull/internal/text/units"
 )
 
 const mostOfThem = 0.9 // of the idle time must have a count, for a mean wait to be known
@@ -40,20 +37,10 @@ func waits(c *compare.Comparison) []Finding {
 	}
 	baseEach, nextEach := baseSeconds/baseCalls, nextSeconds/nextCalls
 	number, length := nextCalls/c.Next.Work.Amount/(baseCalls/c.Base.Work.Amount), nextEach/baseEach
-	times := func(ratio float64) string {
-		switch {
-		case tally.Alike(ratio, 1, threshold.Same):
-			return "about"
-		case ratio < 1:
-			return units.Percent(ratio)
-		}
-		return fmt.Sprintf("%.1f times", ratio)
-	}
-	finding := Finding{Text: fmt.Sprintf("There are %s as many waits for the same work (%s and %s), each %s as long (%s and %s).",
-		times(number), units.Number(baseCalls), units.Number(nextCalls), times(length), units.Seconds(baseEach), units.Seconds(nextEach))}
-	if finding.ID = "wait-length"; math.Abs(math.Log(number)) > math.Abs(math.Log(length)) {
-		finding.ID = "wait-count"
-		finding.Text += " A timer tick may end a wait too, so a long one can count as several."
+	finding := Finding{ID: "wait-length"}
+	finding.Says = say("wait-length", "before", baseCalls, "after", nextCalls, "longer", length)
+	if math.Abs(math.Log(number)) > math.Abs(math.Log(length)) {
+		finding.ID, finding.Says = "wait-count", say("wait-count", "waits", finding.Says)
 	}
 	finding.Figures = []Figure{{"count_ratio", number, inRatio}, {"base_length", baseEach, inSeconds}, {"new_length", nextEach, inSeconds}}
 	return []Finding{finding}

@@ -116,17 +116,6 @@ type Lock struct {
 	Futex bool
 }
 
-// Phrase names the lock in a sentence.
-func (l Lock) Phrase() string {
-	switch {
-	case l.Futex:
-		return "a lock or condition"
-	case l.Object != "":
-		return "a lock on " + l.Object
-	}
-	return "a lock"
-}
-
 // Key orders locks of equal length.
 func (l Lock) Key() string { return fmt.Sprint(l) }
 

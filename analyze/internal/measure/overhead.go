@@ -51,3 +51,34 @@ func widenMargins(s *Side) {
 		}
 	}
 }
+
+// Cost is what recording cost.
+type Cost struct {
+	// RecorderSeconds is CPU time of Lull's own process.
+	RecorderSeconds float64 `json:"recorder_seconds"`
+	// InlineSeconds is wall time that hooks and sampling took from the workload.
+	InlineSeconds float64 `json:"inline_seconds"`
+	// Coverage is the share of the time for which the hooks were attached, if the budget kept that below 1.
+	// Slowdown is then how much of its pace the workload lost in those windows, if there were enough of them to tell.
+	Coverage float64         `json:"coverage,omitempty"`
+	Slowdown *stats.Interval `json:"slowdown,omitempty"`
+	// Lost counts what did not fit, by kind.
+	Lost map[string]float64 `json:"lost,omitempty"`
+}
+
+// CostOf is nil for imported data.
+func CostOf(s *Side) *Cost {
+	if !s.Can.Live {
+		return nil
+	}
+	cost := &Cost{RecorderSeconds: s.Sum(recording.ProfilerCPU) * Nanosecond, InlineSeconds: Overhead(s) * s.Wall}
+	if coverage, slowdown := Coverage(s); coverage < 1 {
+		cost.Coverage, cost.Slowdown = coverage, slowdown
+	}
+	for series, value := range s.Counts {
+		if series.Name == recording.Lost && value > 0 {
+			tally.AddScaled(&cost.Lost, map[string]float64{series.Of: value}, 1)
+		}
+	}
+	return cost
+}

@@ -24,7 +24,7 @@ func TestOnlyASafeWriteGetsACommand(t *testing.T) {
 		{"read_ahead_kb", "", "0", "128", ""},
 		{"read_ahead_kb", "/sys/read_ahead_kb", "0", "", ""},
 	} {
-		got := Advise("Try.", recording.Setting{Name: c.name, Path: c.path, Value: c.present}, c.proposed)
+		got := Advise(recording.Setting{Name: c.name, Path: c.path, Value: c.present}, c.proposed)
 		if got.Command != c.want || (got.Setting.Proposed == "") != (c.want == "") {
 			t.Errorf("%+v: got %q, %+v", c, got.Command, got.Setting)
 		}

@@ -113,7 +113,8 @@ func unlikeAmounts(c *compare.Comparison) []string {
 
 // DiffHeadline is Headline for a comparison.
 func DiffHeadline(c *compare.Comparison, summary []string) []string {
-	return slices.DeleteFunc(slices.Clone(summary), func(line string) bool { return c.Live() && slices.Contains(firstRoot(c), line) })
+	root := firstRoot(c)
+	return slices.DeleteFunc(slices.Clone(summary), func(line string) bool { return c.Live() && slices.Contains(root, line) })
 }
 
 func firstRoot(c *compare.Comparison) []string {

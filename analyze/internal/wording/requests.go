@@ -148,3 +148,27 @@ func mismatched(c *compare.Comparison) []string {
 		"To settle it, give what each side got done, as in --base-work 1370ops --new-work 713ops.",
 	}
 }
+
+// Class introduces the roots of the requests between two quantiles, whose latencies go from one time to another.
+func Class(low, high, from, to float64) string {
+	name := map[bool]string{true: units.Percent(high-low) + " of the requests", false: "the middle half"}[high == 1]
+	return fmt.Sprintf("%s take %s to %s. Of their time:", name, units.Seconds(from), units.Seconds(to))
+}
+
+// Stall says when a request stalled, for how long, and in which root for some share of that. start counts from the run's.
+func Stall(start, seconds float64, clock time.Time, ongoing bool, share float64, root string) string {
+	when, length, why := units.Seconds(start)+" in", units.Seconds(seconds), "unknown"
+	if start < 0 {
+		when = "before the recording"
+	}
+	if !clock.IsZero() {
+		when = clock.Format("15:04:05.000 MST") + ", " + when
+	}
+	if ongoing {
+		length += " and still going"
+	}
+	if root != "" {
+		why = units.Percent(share) + " " + root
+	}
+	return length + " at " + when + ": " + why
+}

@@ -50,7 +50,12 @@ func RootDiff(c *compare.Comparison, row compare.RootDiff) string {
 	fast, slow := c.Ordered()
 	switch {
 	case row.Serial != nil:
-		what := map[bool]string{true: "less of the work runs in parallel", false: "waiting for " + row.Serial.Phrase()}[row.Serial.Process == ""]
+		what := strings.TrimSuffix("waiting for a lock on "+row.Serial.Object, " on ")
+		if row.Serial.Process == "" {
+			what = "less of the work runs in parallel"
+		} else if row.Serial.Futex {
+			what = "waiting for a lock or condition"
+		}
 		return plain.Shorten(fmt.Sprintf("%s: %s. The CPU work is the same, but %.1f threads run at once where the faster side has %.1f",
 			chain(row.Root), what, slow.Running/slow.Wall, fast.Running/fast.Wall), maxRootText)
 	case row.Side == c.Next:

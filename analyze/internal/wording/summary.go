@@ -1,5 +1,5 @@
-// Package wording takes a side or a comparison, and gives its summary and notes. It comes last
-// and decides nothing: each sentence restates figures and verdicts that are already settled.
+// Package wording takes a side or a comparison, and makes every sentence of its result. It comes last and decides
+// nothing: each restates figures and verdicts that are already settled. Those of findings and checks are data, in catalogue/.
 package wording
 
 import (

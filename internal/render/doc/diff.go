@@ -42,8 +42,8 @@ func AboutDiff(diff *analyze.Diff) []Section {
 		{Label: Note, Items: notes},
 		{Label: "Phase", Items: appendText(nil, diff.Name)},
 		{Label: Range, Items: spread},
-		{Label: "Work", Items: bothSides(Work(diff.Base), Work(diff.New))},
-		{Label: "Tier", Items: bothSides(Recorder(diff.Base), Recorder(diff.New))},
+		{Label: "Work", Items: bothSides(diff.Base.DescribeWork(), diff.New.DescribeWork())},
+		{Label: "Tier", Items: bothSides(diff.Base.DescribeTier(), diff.New.DescribeTier())},
 	})
 }
 

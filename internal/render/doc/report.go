@@ -67,8 +67,8 @@ func AboutReport(report *analyze.Report, detail Detail) []Section {
 		{Label: Note, Items: report.Notes},
 		{Label: "Subject", Items: appendText(nil, subject)},
 		{Label: "Phase", Items: appendText(nil, report.Name)},
-		{Label: "Work", Items: []string{Work(report)}},
-		{Label: "Tier", Items: []string{Recorder(report)}},
+		{Label: "Work", Items: []string{report.DescribeWork()}},
+		{Label: "Tier", Items: []string{report.DescribeTier()}},
 	})
 }
 

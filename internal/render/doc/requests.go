@@ -1,8 +1,6 @@
 package doc
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
 
 	"lull/analyze"
@@ -89,12 +87,12 @@ func Requests(detail Detail, sides ...*analyze.Report) []Section {
 			continue
 		}
 		if requests.Slowest != nil {
-			slowest.Items = append(slowest.Items, class(name+units.Percent(requests.Slowest.Share)+" of the requests", requests.Slowest)...)
-			typical.Items = append(typical.Items, class(name+"the middle half", requests.Typical)...)
+			slowest.Items = append(slowest.Items, class(name, requests.Slowest)...)
+			typical.Items = append(typical.Items, class(name, requests.Typical)...)
 		}
 		for i, stall := range requests.Stalls {
 			if i < maxStalls/len(sides) || detail.All {
-				stalls.Items = append(stalls.Items, name+describeStall(stall))
+				stalls.Items = append(stalls.Items, name+stall.Describe())
 			}
 		}
 	}
@@ -102,29 +100,11 @@ func Requests(detail Detail, sides ...*analyze.Report) []Section {
 }
 
 func class(name string, c *analyze.RequestClass) []string {
-	lines := []string{fmt.Sprintf("%s take %s to %s. Of their time:", name, units.Seconds(c.From), units.Seconds(c.To))}
+	lines := []string{name + c.Heading}
 	for i, root := range c.Roots {
 		if i == 0 || i < maxRoots && root.Share >= 2*minRoot {
 			lines = append(lines, units.Percent(root.Share)+" "+root.Text)
 		}
 	}
 	return lines
-}
-
-func describeStall(stall analyze.Stall) string {
-	when := units.Seconds(stall.Start) + " in"
-	if stall.Start < 0 {
-		when = "before the recording"
-	}
-	if !stall.Time.IsZero() {
-		when = stall.Time.Format("15:04:05.000 MST") + ", " + when
-	}
-	length, why := units.Seconds(stall.Seconds), "unknown"
-	if stall.Ongoing {
-		length += " and still going"
-	}
-	if len(stall.Roots) > 0 {
-		why = units.Percent(stall.Roots[0].Share) + " " + cmp.Or(stall.Roots[0].Text, "unknown")
-	}
-	return fmt.Sprintf("%s at %s: %s", length, when, why)
 }
