@@ -555,7 +555,11 @@ type KernelThread struct {
 type KernelThreadPoll struct {
 	_           structs.HostLayout
 	Thread      uint32
-	Held        uint32
+	Site        uint32
+	Flags       uint8
+	Running     uint8
+	Displaced   uint8
+	Unused      [5]uint8
 	Switches    uint32
 	Sleeps      uint32
 	Cpu         uint64

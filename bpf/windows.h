@@ -6,7 +6,11 @@
 
 struct thread_poll {
 	u32 thread;
-	u32 held; // its sleep is uninterruptible, or it is stopped
+	u32 site;
+	u8 flags;
+	u8 running;
+	u8 displaced; // it is ready for the CPU that this poll has
+	u8 unused[5];
 	u32 switches, sleeps;
 	u64 cpu, calls;
 	u64 asleep_since; // 0 unless it is asleep
@@ -72,9 +76,10 @@ int poll_threads(struct bpf_iter__task *iterator)
 	if (cycle->on < stale_before && cycle->off < stale_before && cycle->woken < stale_before)
 		catch_up(cpu, thread, task);
 	refresh(thread, task);
+	bool here = !bpf_core_field_exists(task->wake_cpu) || task->wake_cpu == bpf_get_smp_processor_id();
 	struct thread_poll poll = {
-		cycle->key.thread, cycle->key.flags & (WAIT_UNINTERRUPTIBLE | WAIT_STOPPED), counters->switches, counters->sleeps,
-		counters->cpu, counters->read_calls + counters->write_calls, cycle->woken ? 0 : cycle->off,
+		cycle->key.thread, cycle->key.site, cycle->key.flags, !cycle->off, cycle->woken && here, {},
+		counters->switches, counters->sleeps, counters->cpu, counters->read_calls + counters->write_calls, cycle->woken ? 0 : cycle->off,
 	};
 
 	bpf_seq_write(iterator->meta->seq, &poll, sizeof(poll));

@@ -8,8 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sys/unix"
-
+	"lull/collector/internal/monotonic"
 	"lull/collector/internal/tier"
 	"lull/internal/fileproxy"
 	"lull/recording"
@@ -288,8 +287,4 @@ func (c *collector) survivors() map[int]string {
 	return found
 }
 
-func ownCPU() time.Duration {
-	var used unix.Timespec
-	_ = unix.ClockGettime(unix.CLOCK_PROCESS_CPUTIME_ID, &used) // cannot fail for this clock
-	return time.Duration(used.Nano()) + fileproxy.CPUTime()
-}
+func ownCPU() time.Duration { return monotonic.OwnCPU() + fileproxy.CPUTime() }

@@ -19,7 +19,7 @@ const (
 	// firstSlice is short, since it only finds the processes to describe.
 	firstSlice = 300 * time.Millisecond
 	// A run's tables may grow without end, as with files of ever new names. So another run takes over after so many new entries.
-	mostGrowth = 100_000
+	mostGrowth = 50_000
 	// Threads count for less, since their entries are reused.
 	threadsPerEntry = 2
 )

@@ -36,7 +36,7 @@ func (r *registry) outsider(birth *bpf.KernelBirth) recording.ThreadID {
 
 func (r *registry) watchOutsider(birth *bpf.KernelBirth) *thread {
 	t := &thread{
-		id: r.outsider(birth), globalPID: birth.GlobalPid, pid: int(birth.Pid), tid: int(birth.Tid), name: birth.Name,
+		id: r.outsider(birth), globalPID: birth.GlobalPid, globalTID: birth.GlobalTid, pid: int(birth.Pid), tid: int(birth.Tid), name: birth.Name,
 		outside: true, hidden: !mayLookAt(birth, "fd"),
 	}
 	// Samples name their threads by an id that those of other PID namespaces lack.

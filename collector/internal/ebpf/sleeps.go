@@ -3,6 +3,7 @@
 package ebpf
 
 import (
+	"maps"
 	"slices"
 
 	"lull/bpf"
@@ -57,8 +58,12 @@ type sleepStacks struct {
 	// taken holds stacks by the start of their sleep, until it ends.
 	taken map[uint64]place
 	// byKind holds the evidence of the latest slice that had any.
-	byKind map[sleepKind]*evidence
+	byKind  map[sleepKind]*evidence
+	sweptAt uint64
 }
+
+// Past mostKinds, a thread keeps only the present slice's evidence. A site has the call's first argument, so each child that it waits for is a new kind.
+const mostKinds = 512
 
 func (s *sleepStacks) take(off uint64, at place) {
 	if s.taken == nil {
@@ -71,6 +76,9 @@ func (s *sleepStacks) take(off uint64, at place) {
 func (s *sleepStacks) learn(cycle *bpf.KernelCycle, slept place, cut uint64) {
 	if s.byKind == nil {
 		s.byKind = map[sleepKind]*evidence{}
+	} else if len(s.byKind) >= mostKinds && s.sweptAt != cut {
+		s.sweptAt = cut
+		maps.DeleteFunc(s.byKind, func(_ sleepKind, known *evidence) bool { return known.cut != cut })
 	}
 	// With a chance of p, it stands for 1/p-1 others. One that was certain
 	// stands for none, and gets a weight that matters only if nothing else is known.

@@ -9,8 +9,6 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"lull/bpf"
 	"lull/collector/internal/governor"
 	"lull/collector/internal/monotonic"
@@ -161,13 +159,15 @@ func (s *source) closeWindow() error {
 func (s *source) watchGap() (open bool, err error) {
 	w := &s.windows
 	began := s.Clock.Now()
-	polled, awaited, err := s.poll(math.MaxUint64)
+	polled, found, err := s.poll(math.MaxUint64)
+	s.takeSnapshot(polled.At, found)
+	awaited := slices.ContainsFunc(found, func(t bpf.KernelThreadPoll) bool { return s.sleepsSinceCut(&t) && s.registry.watched[t.Thread] != nil })
 	if err == nil && (!awaited || w.spent >= w.plan.Tail) {
 		err = s.hooks.Detach(bpf.WakerHooks...)
 	}
 	// The first poll comes early only to end a tail that nothing needs.
 	if polled.At-w.polled.At >= w.CheckEvery()/2 {
-		w.prompted, w.polled = w.last.Changed(s.Builder.Run, &w.polled, &polled) && w.OpenEarly(polled.At), polled
+		w.prompted, w.polled = w.AffordsStall() && w.last.Changed(s.Builder.Run, &w.polled, &polled) && w.OpenEarly(polled.At), polled
 	}
 	w.nextCheck = polled.At + max(w.CheckEvery(), min(pollSpacing*(s.Clock.Now()-began), w.plan.Gap/4))
 	return w.prompted, err
@@ -199,13 +199,8 @@ func (s *source) openWindow() (err error) {
 
 // stopwatch measures what the recorder does from now on. On a crowded machine, most of the time that passes is a wait for a CPU.
 func stopwatch() (spent func() time.Duration) {
-	used := func() time.Duration {
-		var t unix.Timespec
-		_ = unix.ClockGettime(unix.CLOCK_PROCESS_CPUTIME_ID, &t) // cannot fail for this clock
-		return time.Duration(t.Nano())
-	}
-	began, before := time.Now(), used()
-	return func() time.Duration { return min(time.Since(began), used()-before) }
+	began, before := time.Now(), monotonic.OwnCPU()
+	return func() time.Duration { return min(time.Since(began), monotonic.OwnCPU()-before) }
 }
 
 // Cut ends a slice, and begins the next as the governor plans.
@@ -268,17 +263,17 @@ func (s *source) slowSampling() error {
 	return s.sampling.SlowDown(int(slowdown))
 }
 
-// poll reads the threads' counters. awaited is true if any still sleeps as it did when the last window ended.
-func (s *source) poll(staleBefore uint64) (p governor.Poll, awaited bool, err error) {
-	threads, err := s.hooks.Poll(staleBefore)
+// poll reads the threads' counters. It also returns them as the kernel gave them, until the next call.
+func (s *source) poll(staleBefore uint64) (p governor.Poll, threads []bpf.KernelThreadPoll, err error) {
+	threads, err = s.hooks.Poll(staleBefore)
 	p = governor.Poll{At: s.Clock.Now(), Threads: make(map[recording.ThreadID]governor.Counters, len(threads))}
 	for _, found := range threads {
 		if t := s.registry.watched[found.Thread]; t != nil {
-			p.Threads[t.id] = governor.Counters{Switches: found.Switches, Sleeps: found.Sleeps, Calls: found.Calls, CPU: time.Duration(found.Cpu), Held: found.Held != 0}
-			awaited = awaited || found.AsleepSince != 0 && found.AsleepSince <= s.cut
+			held := recording.Flags(found.Flags)&(recording.Uninterruptible|recording.Stopped) != 0
+			p.Threads[t.id] = governor.Counters{Switches: found.Switches, Sleeps: found.Sleeps, Calls: found.Calls, CPU: time.Duration(found.Cpu), Held: held}
 		}
 	}
-	return p, awaited, err
+	return p, threads, err
 }
 
 // pollAll also looks at the sockets.

@@ -49,6 +49,9 @@ func (e *Estimator) scaleDisks(slice *recording.Slice, w *Window) {
 	}
 }
 
+// A window's requests stand for at most mostUnseen times as many bytes as its length alone would give them.
+const mostUnseen = 3
+
 // scaleRequests takes those of one disk and kind. like has their Device and Op.
 func scaleRequests(seen []recording.Requests, like recording.Requests, disk string, counted map[recording.Series]float64, stretch float64) (all []recording.Requests) {
 	names, by := diskCounters[like.Op], stretch
@@ -63,7 +66,7 @@ func scaleRequests(seen []recording.Requests, like recording.Requests, disk stri
 	case !isCounted:
 	case like.Op == recording.OpFlush && seenCount > 0:
 		by = max(1, count/seenCount)
-	case seenBytes > 0 && bytes <= mostWaits*stretch*seenBytes:
+	case seenBytes > 0 && bytes <= mostUnseen*stretch*seenBytes:
 		by = max(1, bytes/seenBytes)
 	case bytes > 0 || like.Op == recording.OpFlush && count > 0:
 		// The window has missed a burst, and nothing tells whose that was.

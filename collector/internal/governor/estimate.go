@@ -14,6 +14,8 @@ type Window struct {
 	Opened, Closed Poll
 	// Timed is a random sample of the requests that servers answered in the window and in its gap.
 	Timed []recording.RequestTotal
+	// Snapshots are those of its gap.
+	Snapshots []Snapshot
 }
 
 // An Estimator makes slices of windows and their gaps. It must be given every slice of a run, in order.
@@ -25,15 +27,24 @@ type Estimator struct {
 	flows    map[Flow]*flow
 	// waits holds each thread's waits in the last window in which it had any to speak of.
 	waits map[recording.ThreadID][]recording.Time
+	// clocks holds how each thread's time on a CPU has lately compared with the scheduler's account of it.
+	clocks map[recording.ThreadID]clock
+	// remembered holds the latest waits of each kind, and longRequests counts down the slices since a long request.
+	remembered   map[waitKind][]recording.Span
+	longRequests int
 }
 
 // NewEstimator returns one for a run.
 func NewEstimator(builder *recording.Builder) *Estimator {
-	return &Estimator{Builder: builder, flows: map[Flow]*flow{}, waits: map[recording.ThreadID][]recording.Time{}}
+	return &Estimator{
+		Builder: builder, flows: map[Flow]*flow{}, waits: map[recording.ThreadID][]recording.Time{},
+		clocks: map[recording.ThreadID]clock{}, remembered: map[waitKind][]recording.Span{},
+	}
 }
 
 // Pass takes a slice for all of which the hooks were attached, and fits what reaches back from it to the slices before.
 func (e *Estimator) Pass(slice *recording.Slice) {
+	e.remember(slice)
 	if e.learnFlows(slice); len(e.timeline) == 0 {
 		return
 	}
@@ -54,12 +65,14 @@ func (e *Estimator) Estimate(slice *recording.Slice, w *Window, ended *Poll) {
 	gap.Start, slice.Unseen = w.End, slice.End-w.End
 
 	slice.RequestTotals = e.requestTotals(w, &gap, ended)
-	floor := e.timeline.end()
-	slice.Ticks = e.timeline.add(&w.Slice, slice.End, e.Origin)
-	slice.Spans = e.timeline.spans(&w.Slice, &gap, slice.Ticks)
+	e.remember(&w.Slice)
+	floor, threads := e.timeline.end(), e.threads(w, &gap, ended)
+	mixed := e.mixIn(w, threads, &gap)
+	slice.Ticks = e.timeline.add(&w.Slice, slice.End, e.Origin, mixed)
+	slice.Spans = e.timeline.spans(&w.Slice, &gap, slice.Ticks, mixed)
 	slice.RequestSpans = e.timeline.requestSpans(&w.Slice, &gap, slice.Ticks, floor)
 	e.takeTimed(slice, w)
-	slice.Times = e.times(w, &gap, ended)
+	slice.Times = e.times(w, threads, &gap, mixed)
 
 	slice.Activity, slice.Listeners = slices.Concat(w.Activity, gap.Activity), slices.Concat(w.Listeners, gap.Listeners)
 	slice.Samples, slice.OutsideSamples = slices.Concat(w.Samples, gap.Samples), slices.Concat(w.OutsideSamples, gap.OutsideSamples)

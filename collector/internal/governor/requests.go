@@ -133,13 +133,21 @@ func (e *Estimator) flowOf(thread recording.ThreadID, client bool) Flow {
 	return Flow{e.Run.Threads[thread].Leader, client}
 }
 
+func (e *Estimator) totalsByFlow(totals []recording.RequestTotal) map[Flow][]recording.RequestTotal {
+	all := map[Flow][]recording.RequestTotal{}
+	for _, t := range totals {
+		all[e.flowOf(t.Thread, t.Client)] = append(all[e.flowOf(t.Thread, t.Client)], t)
+	}
+	return all
+}
+
 // byFlow returns the requests that were finished in a slice, and the number that it left open.
 func (e *Estimator) byFlow(slice *recording.Slice) (finished map[Flow][]recording.RequestTotal, open map[Flow]float64) {
-	finished, open = map[Flow][]recording.RequestTotal{}, map[Flow]float64{}
+	finished, open = e.totalsByFlow(slice.RequestTotals), map[Flow]float64{}
 	for _, t := range slice.RequestTotals {
 		key := e.flowOf(t.Thread, t.Client)
 		e.flows[key] = cmp.Or(e.flows[key], &flow{threads: map[recording.ThreadID]bool{}})
-		finished[key], e.flows[key].threads[t.Thread] = append(finished[key], t), true
+		e.flows[key].threads[t.Thread] = true
 	}
 	for _, r := range slice.RequestSpans {
 		if r.Has(recording.RequestOpen) {
@@ -180,10 +188,14 @@ func (e *Estimator) requestTotals(w *Window, gap *recording.Slice, ended *Poll) 
 		n, during := count(seen[key]), f.progress(key, &w.Opened, &w.Closed, seenCalls)
 		f.learn(n, open[key], during)
 		unseen := f.unseen(n, stretch(w, gap.End), during, f.progress(key, &w.Closed, ended, unseenCalls), e.timeline.end() == w.Start && w.Start > 0)
-		switch like := e.likeOpen(w, key, scale(gap.End-w.Start, open[key]/max(unseen, 1))); {
+		var like []recording.RequestTotal
+		if n == 0 && unseen > 0 {
+			like = e.likeOpen(w, key, scale(gap.End-w.Start, open[key]/max(unseen, 1)))
+		}
+		switch {
 		case n > 0:
 			f.totals, ratios[key] = seen[key], 1+unseen/n
-		case unseen > 0 && like != nil:
+		case like != nil:
 			all, ratios[key] = append(all, like...), unseen/count(like)
 		case unseen > 0:
 			ratios[key] = unseen / max(count(f.totals), 1)

@@ -13,8 +13,7 @@ const longestTimed = 250 * time.Millisecond
 
 // takeTimed gives the servers whose requests were timed throughout a slice the latencies of that sample. Their counts stay.
 func (e *Estimator) takeTimed(slice *recording.Slice, w *Window) {
-	all, _ := e.byFlow(slice)
-	timed, _ := e.byFlow(&recording.Slice{RequestTotals: w.Timed})
+	all, timed := e.totalsByFlow(slice.RequestTotals), e.totalsByFlow(w.Timed)
 	for key, sample := range timed {
 		// A sample of a few says less than a window in which as many were seen.
 		if count(sample) < enoughEvents {

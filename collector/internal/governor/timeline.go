@@ -14,23 +14,28 @@ type timeline []placement
 
 type placement struct {
 	start, closed, end time.Duration
-	// The window has so many ticks, a period apart. Each gets an equal part of the slice.
-	first, period time.Duration
-	ticks         int64
+	// The window has so many ticks, a period apart. Each gets an equal part of the slice up to drawn.
+	first, period, drawn time.Duration
+	ticks                int64
+	// snapshots are the instants of those that get equal parts of the rest.
+	snapshots []time.Duration
 }
 
 // mostPlacements bounds a timeline. A wait that reaches back further is too long for one slice's error to matter.
 const mostPlacements = 64
 
 // add returns the ticks of the slice. All slices' are multiples of their period from origin, so that they can be merged.
-func (t *timeline) add(window *recording.Slice, end, origin time.Duration) recording.Ticks {
+func (t *timeline) add(window *recording.Slice, end, origin time.Duration, m mix) recording.Ticks {
 	p := placement{start: window.Start, closed: window.End, end: end, first: window.Ticks.First, period: time.Duration(window.Ticks.Step) * recording.TickUnit}
-	p.ticks = p.ticksBefore(window.End)
+	p.ticks, p.drawn = p.ticksBefore(window.End), end-scale(end-p.start, m.share)
+	for _, snapshot := range m.snapshots {
+		p.snapshots = append(p.snapshots, snapshot.At)
+	}
 	*t = append((*t)[max(0, len(*t)-mostPlacements+1):], p)
 	if p.ticks == 0 {
 		return recording.Ticks{First: p.start}
 	}
-	each := (end - p.start) / time.Duration(p.ticks) / recording.TickUnit
+	each := (end - p.start) / time.Duration(p.ticks+int64(len(p.snapshots))) / recording.TickUnit
 	step := uint32(1) << max(0, bits.Len64(uint64(each))-1)
 	period := time.Duration(step) * recording.TickUnit
 	return recording.Ticks{First: p.start + ((origin-p.start)%period+period)%period, Step: step}
@@ -58,18 +63,28 @@ func (t timeline) find(at time.Duration) *placement {
 	return nil
 }
 
-// place returns where an instant lies once the windows have been drawn out. All of a gap lies at its slice's end.
+// afterSnapshots returns where so many of the slice's snapshots end.
+func (p *placement) afterSnapshots(count int) time.Duration {
+	return p.drawn + (p.end-p.drawn)*time.Duration(count)/time.Duration(max(len(p.snapshots), 1))
+}
+
+// place returns where an instant lies once the windows have been drawn out. One of a gap lies after the snapshots that came before it.
 func (t timeline) place(at time.Duration) time.Duration {
-	if p := t.find(at); p != nil {
-		return p.start + scale(p.end-p.start, min(1, (at-p.start).Seconds()/max(p.closed-p.start, 1).Seconds()))
+	switch p := t.find(at); {
+	case p == nil:
+		return at
+	case at >= p.closed:
+		before, _ := slices.BinarySearch(p.snapshots, at)
+		return p.afterSnapshots(before)
+	default:
+		return p.start + scale(p.drawn-p.start, (at-p.start).Seconds()/(p.closed-p.start).Seconds())
 	}
-	return at
 }
 
 // placeTick is place for the edge of a span. It keeps what threads did at one tick together.
 func (t timeline) placeTick(at time.Duration) time.Duration {
-	if p := t.find(at); p != nil && p.ticks > 0 {
-		return p.start + (p.end-p.start)*time.Duration(min(p.ticksBefore(at), p.ticks))/time.Duration(p.ticks)
+	if p := t.find(at); p != nil && p.ticks > 0 && at < p.closed {
+		return p.start + (p.drawn-p.start)*time.Duration(p.ticksBefore(at))/time.Duration(p.ticks)
 	}
 	return t.place(at)
 }
@@ -82,8 +97,16 @@ func moveRequest(r *recording.RequestSpan, from, to recording.Ticks, place func(
 	r.From, r.Taken, r.To = to.Units(place(from.At(r.From))), to.Units(place(from.At(r.Taken))), to.Units(place(from.At(r.To)))
 }
 
-// spans returns the window's, and the waits from before its end that ended in the gap.
-func (t timeline) spans(window, gap *recording.Slice, ticks recording.Ticks) (all []recording.Span) {
+// spans returns the window's, the waits from before its end that ended in the gap, and the snapshots'.
+func (t timeline) spans(window, gap *recording.Slice, ticks recording.Ticks, m mix) (all []recording.Span) {
+	for n, snapshot := range m.snapshots {
+		p := &t[len(t)-1]
+		for _, span := range snapshot.States {
+			if span.From, span.To = ticks.Units(p.afterSnapshots(n)), ticks.Units(p.afterSnapshots(n+1)); span.From < span.To {
+				all = append(all, span)
+			}
+		}
+	}
 	for _, part := range []*recording.Slice{window, gap} {
 		for _, span := range part.Spans {
 			if part == gap && (span.State != recording.Blocked || span.Flags&recording.Open != 0) {

@@ -9,8 +9,9 @@ import (
 )
 
 const (
-	// The scheduler brings a thread's CPU time up to date when it leaves a CPU, so from so many switches a window's is exact enough.
-	enoughSwitches = 16
+	// The scheduler brings a thread's CPU time up to date when it leaves a CPU, and at each timer tick. So
+	// its account of some windows is exact enough from so many switches, or from so much time.
+	enoughSwitches, enoughCPU = 16, 30 * time.Millisecond
 	// A window's waits stand for at most mostWaits times as much as its length alone would give them. It did not see what the rest was.
 	mostWaits = 3
 )
@@ -21,10 +22,36 @@ type thread struct {
 	seen, later        []recording.Time
 	cpu, laterCPU      time.Duration
 	grown, grownUnseen Counters
+	// steady is true if it lived throughout. running is then its time on a CPU.
+	steady  bool
+	running time.Duration
 }
 
-// times also moves the births and exits of the slice to where its ticks have them.
-func (e *Estimator) times(w *Window, gap *recording.Slice, ended *Poll) (all []recording.Time) {
+// A clock sums a thread's recent windows. Its time on a CPU has what the hypervisor took, which the scheduler's account has not.
+type clock struct {
+	onCPU, account time.Duration
+	switches       float64
+}
+
+// with adds a window, and forgets some of the earlier ones.
+func (c clock) with(t *thread) clock {
+	const kept = 0.9
+	return clock{scale(c.onCPU, kept) + total(t.runs()), scale(c.account, kept) + t.cpu, kept*c.switches + float64(t.grown.Switches)}
+}
+
+// time returns the time on a CPU that some of the scheduler's account stands for.
+func (c clock) time(account time.Duration) time.Duration {
+	if c.account > 0 && (c.switches >= enoughSwitches || c.account >= enoughCPU) {
+		return scale(account, c.onCPU.Seconds()/c.account.Seconds())
+	}
+	return account
+}
+
+func (t *thread) runs() []recording.Time {
+	return slices.DeleteFunc(slices.Clone(t.seen), func(t recording.Time) bool { return !onCPU(t) })
+}
+
+func (e *Estimator) threads(w *Window, gap *recording.Slice, ended *Poll) map[recording.ThreadID]*thread {
 	threads := map[recording.ThreadID]*thread{}
 	of := func(id recording.ThreadID) *thread {
 		if threads[id] == nil {
@@ -44,14 +71,26 @@ func (e *Estimator) times(w *Window, gap *recording.Slice, ended *Poll) (all []r
 	for _, a := range gap.Activity {
 		of(a.Thread).laterCPU += a.CPU
 	}
-	maps.DeleteFunc(e.waits, func(id recording.ThreadID, _ []recording.Time) bool {
-		return e.Run.Threads[id].End != 0 && threads[id] == nil
-	})
+	gone := func(id recording.ThreadID) bool { return e.Run.Threads[id].End != 0 && threads[id] == nil }
+	maps.DeleteFunc(e.waits, func(id recording.ThreadID, _ []recording.Time) bool { return gone(id) })
+	maps.DeleteFunc(e.clocks, func(id recording.ThreadID, _ clock) bool { return gone(id) })
+	for id, t := range threads {
+		// A command's last threads end a moment before its last slice does.
+		if life := &e.Run.Threads[id]; life.Start <= w.Start && (life.End == 0 || life.End > gap.End-gap.Length()/20) {
+			e.clocks[id] = e.clocks[id].with(t)
+			t.steady, t.running = true, min(e.clocks[id].time(t.cpu+t.laterCPU), gap.End-w.Start)
+		}
+	}
+	return threads
+}
+
+// times also moves the births and exits of the slice to where its ticks have them.
+func (e *Estimator) times(w *Window, threads map[recording.ThreadID]*thread, gap *recording.Slice, m mix) (all []recording.Time) {
+	polled := m.waits(gap.End - w.Start)
 	for _, id := range slices.Sorted(maps.Keys(threads)) {
 		life := &e.Run.Threads[id]
-		// A command's last threads end a moment before its last slice does.
-		if life.Start <= w.Start && (life.End == 0 || life.End > gap.End-gap.Length()/20) {
-			all = append(all, e.byCounters(threads[id], w, gap)...)
+		if threads[id].steady {
+			all = append(all, e.byCounters(threads[id], w, gap, polled[id], m.share)...)
 		} else {
 			all = append(all, byClock(threads[id], stretch(w, gap.End), gap.Length())...)
 		}
@@ -125,7 +164,8 @@ func total(times []recording.Time) (sum time.Duration) {
 }
 
 // byCounters takes the time on a CPU from the scheduler's account, and shares the rest out as the window's waits are.
-func (e *Estimator) byCounters(t *thread, w *Window, gap *recording.Slice) []recording.Time {
+// polled are the waits of the snapshots, which have a share of the slice.
+func (e *Estimator) byCounters(t *thread, w *Window, gap *recording.Slice, polled []recording.Time, share float64) []recording.Time {
 	length := gap.End - w.Start
 	if t.sleptThrough(gap.Length()) {
 		if at := slices.IndexFunc(t.seen, isOpen); at >= 0 {
@@ -138,19 +178,21 @@ func (e *Estimator) byCounters(t *thread, w *Window, gap *recording.Slice) []rec
 		return t.later
 	}
 	left, further := t.endWait(w.Length())
-	runs := slices.DeleteFunc(slices.Clone(t.seen), func(t recording.Time) bool { return !onCPU(t) })
-	running := t.cpu + t.laterCPU
-	if t.grown.Switches >= enoughSwitches && t.cpu > 0 {
-		running = total(runs) + scale(t.laterCPU, total(runs).Seconds()/t.cpu.Seconds())
-	}
+	runs := t.runs()
 	var ended []recording.Time
 	if left >= 0 {
 		ended = []recording.Time{t.seen[left]}
 		ended[0].Duration, ended[0].Count, t.seen[left].Flags = min(further, gap.Length()), 0, t.seen[left].Flags&^recording.Resumed
 	}
 	waits := slices.DeleteFunc(t.seen, onCPU)
-	running = min(running, length-total(ended))
-	waits = e.shareOut(t, waits, length-total(ended)-running, stretch(w, gap.End))
+	running := min(t.running, length-total(ended))
+	off, by := length-total(ended)-running, (1-share)*stretch(w, gap.End)
+	if polled == nil {
+		waits = e.shareOut(t, waits, off, stretch(w, gap.End))
+	} else {
+		waits = append(scaled(waits, by, by), polled...)
+		waits = scaled(waits, off.Seconds()/total(waits).Seconds(), off.Seconds()/total(waits).Seconds())
+	}
 	if total(runs) == 0 {
 		runs = []recording.Time{{Thread: t.id, State: recording.Running, Duration: 1}}
 	}

@@ -32,3 +32,10 @@ var namespaceOffset = sync.OnceValue(func() time.Duration {
 	}
 	return 0
 })
+
+// OwnCPU returns the CPU time that this process has used.
+func OwnCPU() time.Duration {
+	var used unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_PROCESS_CPUTIME_ID, &used) // cannot fail for this clock
+	return time.Duration(used.Nano())
+}

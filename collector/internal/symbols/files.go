@@ -23,6 +23,8 @@ const (
 	filesBudget = 12 << 20
 	busyFactor  = 3
 	busyTime    = uint64(5 * time.Second)
+	// A file that no stack has gone through for idleTime is dropped in any case.
+	idleTime = uint64(2 * time.Minute)
 	// fileOverhead is charged for every file, and so bounds their number.
 	fileOverhead = 4 << 10
 	retryAfter   = uint64(time.Second)
@@ -39,6 +41,7 @@ type files struct {
 	size, budget int
 	uses         uint64
 	now          uint64 // the time of the stack at hand
+	sweptAt      uint64
 	// postponed is set when a file could not be read for now, so that the stack at hand may get more names later.
 	postponed bool
 }
@@ -151,6 +154,7 @@ func (f *files) reread(entry *file, place location, work func(*elfFile)) (read b
 // load returns a file's entry. A newer mapping may be of a file that was
 // rewritten, and another process may reach a file that the last could not.
 func (f *files) load(place location) *file {
+	f.dropIdle()
 	entry := f.cache[place.file]
 	if entry == nil {
 		entry = &file{modules: map[unique.Handle[string]]string{}}
@@ -191,6 +195,19 @@ func (f *files) sameFile(id fileID, current version) *contents {
 func (f *files) charge(entry *file) {
 	size := fileOverhead + entry.size()
 	f.size, entry.charged = f.size+size-entry.charged, size
+}
+
+func (f *files) dropIdle() {
+	if f.now < f.sweptAt+idleTime/4 {
+		return
+	}
+	f.sweptAt = f.now
+	for handle, entry := range f.cache {
+		if entry.usedAt+idleTime < f.now {
+			f.size -= entry.charged
+			delete(f.cache, handle)
+		}
+	}
 }
 
 // evict drops the least recently used files until those beside inUse fit the budget.
