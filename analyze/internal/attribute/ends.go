@@ -85,7 +85,9 @@ func (a *Attributor) endOf(steps []path.Step) (e end) {
 		case step.Call != nil:
 			e.Call = Wait{Thread: step.Thread, Object: step.Call.Server}
 		case i < len(steps)-1 && step.Span != nil && step.Span.State == recording.Blocked && a.ProcessIDs[step.Thread] == a.ProcessIDs[steps[i+1].Thread]:
-			e.Lock = cmp.Or(e.Lock, step.Span.Stack)
+			if waited := a.WaitAt(step.Span.Stack).Cause; waited != cause.Pipe && waited != cause.Network { // a message is no lock
+				e.Lock = cmp.Or(e.Lock, step.Span.Stack)
+			}
 		}
 	}
 	if e.beyond = last.Beyond; e.beyond != 0 {

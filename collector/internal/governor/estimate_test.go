@@ -180,3 +180,13 @@ func TestABurstOnADiskThatNoWindowSawIsNobodys(t *testing.T) {
 		t.Errorf("the requests are %+v", got)
 	}
 }
+
+func TestRepliesThatOvertakeASurveyAreCountedOnce(t *testing.T) {
+	e, w := windowOfAServer()
+	w.Closed.Segments[Flow{Process: server}] = 600 // of the window's 1,000
+	slice := recording.Slice{End: time.Second}
+	e.Estimate(&slice, w, new(pollOfAServer(time.Second, 3000, 200*ms)))
+	if got := count(slice.RequestTotals); got != 3000 {
+		t.Errorf("it answered %v requests", got)
+	}
+}

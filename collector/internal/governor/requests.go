@@ -93,7 +93,8 @@ func (f *flow) learn(finished, open float64, grown progress) {
 func (f *flow) perRequest(counter int) float64 {
 	ratio := f.counters[counter] / f.requests[counter]
 	whole := max(1, math.Round(ratio))
-	if counter != bySwitches && math.Abs(f.counters[counter]/whole-f.requests[counter]) <= 2*math.Sqrt(f.requests[counter])+f.mostOpen {
+	// No request takes less than a segment. It only seems to where a survey of many sockets was overtaken by their replies.
+	if counter == bySegments && ratio < 1 || counter != bySwitches && math.Abs(f.counters[counter]/whole-f.requests[counter]) <= 2*math.Sqrt(f.requests[counter])+f.mostOpen {
 		return whole
 	}
 	return ratio
