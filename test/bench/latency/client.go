@@ -19,7 +19,7 @@ const (
 	tolerance = 0.1
 )
 
-// timeServer reports whether Lull's mean latency and count are the client's.
+// timeServer reports whether Lull's mean latency and count are the client's, less the network's time.
 func timeServer(kind string, rate float64) bool {
 	server := startGroup(self(kind, *port))
 	server.await(1)
@@ -33,13 +33,15 @@ func timeServer(kind string, rate float64) bool {
 	var total, took time.Duration
 	seen := record(server, func() { total, took = load(conns, count, rate) })
 	server.stop()
+	network := time.Hour // the shortest round trip that TCP itself measured, which has no part of the server's
 	for _, conn := range conns {
+		network = min(network, time.Duration(must(unix.GetsockoptTCPInfo(conn, unix.SOL_TCP, unix.TCP_INFO)).Min_rtt)*time.Microsecond)
 		check(unix.Close(conn))
 	}
-	mean := total.Seconds() / float64(count)
+	mean := total.Seconds()/float64(count) - network.Seconds()
 	off := seen.Mean/mean - 1
-	fmt.Printf("%-8s %6.0f a second: %7.1f µs by the client, %7.1f µs by Lull (%+.1f%%), which counts %.0f of %d\n",
-		kind, float64(count)/took.Seconds(), mean*1e6, seen.Mean*1e6, 100*off, seen.Count, count)
+	fmt.Printf("%-8s %6.0f a second: %7.1f µs by the client less a round trip of %v, %7.1f µs by Lull (%+.1f%%), which counts %.0f of %d\n",
+		kind, float64(count)/took.Seconds(), mean*1e6, network, seen.Mean*1e6, 100*off, seen.Count, count)
 	return math.Abs(off) <= tolerance && counts(seen.Count, float64(count))
 }
 
