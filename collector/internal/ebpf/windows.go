@@ -51,6 +51,7 @@ type windows struct {
 	last, ended *governor.Window
 	// opened is the poll at which the present window began, and polled the latest.
 	opened, polled governor.Poll
+	busy           map[string]int // see governor.Window
 	toll           time.Duration
 	// slowdown is the number of samples that one stands for.
 	slowdown uint32
@@ -126,7 +127,7 @@ func (s *source) settle() (now time.Duration, err error) {
 // closeWindow cuts the window off as a slice of its own, which waits for the end of its gap.
 func (s *source) closeWindow() error {
 	w := &s.windows
-	window := &governor.Window{Slice: recording.Slice{Start: w.since}, Opened: w.opened}
+	window := &governor.Window{Slice: recording.Slice{Start: w.since}, Opened: w.opened, Busy: w.busy}
 	spent := stopwatch()
 	var err error
 	if window.Closed, err = s.pollAll(0); err != nil {
@@ -167,7 +168,8 @@ func (s *source) watchGap() (open bool, err error) {
 	}
 	// The first poll comes early only to end a tail that nothing needs.
 	if polled.At-w.polled.At >= w.CheckEvery()/2 {
-		w.prompted, w.polled = w.AffordsStall() && w.last.Changed(s.Builder.Run, &w.polled, &polled) && w.OpenEarly(polled.At), polled
+		w.prompted, w.polled = w.last.Changed(s.Builder.Run, &w.polled, &polled) && w.OpenEarly(polled.At), polled
+		w.busy = w.last.Busy
 	}
 	w.nextCheck = polled.At + max(w.CheckEvery(), min(pollSpacing*(s.Clock.Now()-began), w.plan.Gap/4))
 	return w.prompted, err

@@ -16,6 +16,8 @@ type Window struct {
 	Timed []recording.RequestTotal
 	// Snapshots are those of its gap.
 	Snapshots []Snapshot
+	// Busy counts the latest polls in a row that found each program at work. It is handed from window to window, and is nil before the first poll.
+	Busy map[string]int
 }
 
 // An Estimator makes slices of windows and their gaps. It must be given every slice of a run, in order.

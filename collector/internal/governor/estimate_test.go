@@ -83,8 +83,25 @@ func TestAStallInAGapOpensAWindow(t *testing.T) {
 		"twice as fast": {pollOfAServer(200*ms, 3000, 120*ms), false},
 		"a stall":       {pollOfAServer(200*ms, 1010, 41*ms), true},
 	} {
+		w.Busy = nil
 		if got := w.Changed(e.Run, &w.Closed, &c.after); got != c.opens {
 			t.Errorf("%s opens a window: %v", name, got)
+		}
+	}
+}
+
+func TestOnlyASteadyProgramCanStall(t *testing.T) {
+	for polls, opens := range map[int]bool{1: false, 3: true} {
+		e, w := windowOfAServer()
+		w.Busy = map[string]int{}
+		before := w.Closed
+		for n := range polls {
+			after := pollOfAServer(before.At+100*ms, uint32(2000+1000*n), before.Threads[server].CPU+40*ms)
+			w.Changed(e.Run, &before, &after)
+			before = after
+		}
+		if got := w.Changed(e.Run, &before, &Poll{At: before.At + 100*ms, Threads: before.Threads}); got != opens {
+			t.Errorf("a rest after %d polls at work opens a window: %v", polls, got)
 		}
 	}
 }

@@ -56,13 +56,17 @@ func (p pace) collapsedTo(other pace) bool {
 	return p[0] >= apart*max(other[0], 1) || p[1] >= apart*max(other[1], 1) || p[2] >= apart*max(other[2], 1)
 }
 
+// Only a program that was at work for steadyPolls in a row can stall.
+const steadyPolls = 3
+
 // Changed reports whether a window no longer stands for the workload: between two polls, it has come to life,
 // one of its programs has stalled, or one of its busy threads has been held throughout. On a whole machine some
-// small program is always starting, so those alone open no window.
+// small program is always starting or going back to sleep, so those alone open no window. It must be given every poll.
 func (w *Window) Changed(run *recording.Run, before, after *Poll) bool {
 	times := (after.At - before.At).Seconds() / w.Length().Seconds()
 	seen, actual := map[string]pace{}, map[string]pace{}
 	var allExpected, all pace
+	held := false
 	for id := range w.Closed.Threads {
 		if thread := &run.Threads[id]; !thread.Outside {
 			grown := w.Opened.growth(&w.Closed, id)
@@ -75,15 +79,23 @@ func (w *Window) Changed(run *recording.Run, before, after *Poll) bool {
 		if thread.Outside {
 			continue
 		}
-		if grown.Held && grown.Switches == 0 && times*float64(w.Opened.growth(&w.Closed, id).Switches) >= apart {
-			return true
-		}
+		held = held || grown.Held && grown.Switches == 0 && times*float64(w.Opened.growth(&w.Closed, id).Switches) >= apart
 		actual[thread.Process], all = actual[thread.Process].plus(grown, 1), all.plus(grown, 1)
 	}
+	busy := w.Busy
+	w.Busy = map[string]int{}
+	for program, now := range actual {
+		if now != (pace{}) {
+			w.Busy[program] = busy[program] + 1
+			if busy == nil {
+				w.Busy[program] = steadyPolls
+			}
+		}
+	}
 	for program, was := range seen {
-		if was.collapsedTo(actual[program].over(max(times, 1))) {
+		if (busy == nil || busy[program] >= steadyPolls) && was.collapsedTo(actual[program].over(max(times, 1))) {
 			return true
 		}
 	}
-	return all.collapsedTo(allExpected)
+	return held || all.collapsedTo(allExpected)
 }
