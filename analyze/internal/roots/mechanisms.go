@@ -100,14 +100,35 @@ const parted = 3
 // findFrame returns the function that best tells a root's growth from the rest, or "". It goes inward for as long as one
 // callee holds most of the growth, and prefers the frames at which the two sides part. In a single run, all time is growth.
 // now and same are the costs of the root on both sides, and before those of the whole cheaper side.
-func (r *Root) findFrame(now, same, before Inclusive, growth float64) (frame string) {
+func (r *Root) findFrame(now, same, before Inclusive, growth float64) string {
+	frame := r.frameAmong(now, before, func(function string) bool { return now[function]-same[function] > growth/2 })
+	if frame != "" || before == nil || !r.large {
+		return frame
+	}
+	// The growth has several parts, or many of its stacks are cut short. A way that the cheaper side hardly took still tells.
+	var whole float64
+	for _, stack := range r.stacks {
+		if slices.ContainsFunc(segments(stack), func(s segment) bool {
+			return slices.ContainsFunc(s.frames, func(f recording.Frame) bool { return !f.Kernel && !r.classifier.IsWrapper(f) })
+		}) {
+			whole += stack.Seconds / r.Part
+		}
+	}
+	least := min(threshold.Large, max(whole, threshold.Clear)/2) * growth
+	return r.frameAmong(now, before, func(function string) bool {
+		return now[function] > least && before[function] < threshold.Noticeable*now[function]
+	})
+}
+
+// frameAmong chooses among the functions that hold enough of the growth.
+func (r *Root) frameAmong(now, before Inclusive, holds func(function string) bool) (frame string) {
 	held := func(s segment) []recording.Frame {
 		// A task that a limit or a neighbour holds up is struck anywhere. Only one that waits for it is where it is for a reason.
 		if r.Cause != cause.Quota && slices.Contains(ownCulprit, r.Cause) && !s.lock {
 			return nil
 		}
 		return slices.DeleteFunc(slices.Clone(s.frames), func(f recording.Frame) bool {
-			return now[f.Function]-same[f.Function] <= growth/2 || f.Function == recording.UnknownFunction ||
+			return !holds(f.Function) || f.Function == recording.UnknownFunction ||
 				r.classifier.IsWrapper(f) && (s.waiting || !strings.HasPrefix(f.Function, "runtime.")) // what Go's runtime runs is work
 		})
 	}

@@ -72,8 +72,9 @@ type Root struct {
 	causes     map[cause.Cause]float64
 	known      map[Known]float64
 	classifier *classify.Classifier
-	// frame is nil for a root too small to have enough samples.
+	// frame is nil for a root too small to have enough samples. A large one has enough for a frame with a minor part of it.
 	frame func() string
+	large bool
 }
 
 // A Process is one of several of a name.
@@ -203,7 +204,7 @@ func Group(stacks []ledger.Stack, serves bool, classifier *classify.Classifier) 
 		if !root.ForWork {
 			root.Cause = tally.Ranked(root.causes)[0]
 		}
-		if root.Seconds >= threshold.Noticeable*whole/2 {
+		if root.large = root.Seconds >= threshold.Large*whole; root.Seconds >= threshold.Noticeable*whole/2 {
 			root.frame = sync.OnceValue(func() string { return root.findFrame(InclusiveOf(root.stacks, 1), nil, nil, root.Part) })
 		}
 		root.chooseChain()

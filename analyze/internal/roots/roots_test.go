@@ -243,3 +243,23 @@ func TestTheTimeOfOneMechanismIsOneRootWithItsRemedy(t *testing.T) {
 		}
 	}
 }
+
+func TestANewWayIsNamedThoughItHasLessThanHalfOfTheGrowth(t *testing.T) {
+	phases := func(inEach time.Duration) *scene.Scene {
+		trace := scene.NewTrace()
+		worker := trace.Thread("job")
+		for range 1000 {
+			trace.Step(ms, worker.Wait(scene.OnRead+" user:serve user:main", recording.WakeDiskRead))
+			for phase, weight := range map[string]time.Duration{"mark": 4, "sweep": 2, "compact": 2, "scan": 2} {
+				if inEach > 0 {
+					trace.Step(weight*inEach, worker.Wait("__schedule io_schedule user:"+phase+" user:main", recording.WakeDiskRead))
+				}
+			}
+		}
+		trace.Run.Work = &recording.Work{Amount: 1000, Unit: recording.UnitOps}
+		return trace.Cut(nil)
+	}
+	if first := scene.Compare(t, phases(0), phases(500*us)).Roots[0]; first.Frame != "mark" {
+		t.Errorf("the frame is %q in %s", first.Frame, first.Text)
+	}
+}

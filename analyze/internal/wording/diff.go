@@ -29,7 +29,7 @@ func DiffSummary(c *compare.Comparison) []string {
 	case c.Mismatch != nil:
 		return mismatched(c)
 	case c.Live() && !c.Changed():
-		return append(verdict(c), atSameRate(c)...)
+		return slices.Concat(verdict(c), atSameRate(c), unlikeAmounts(c))
 	case c.Live() || !c.Changed():
 		return verdict(c)
 	case c.Base.Can.WallTime:
@@ -103,7 +103,7 @@ func verdict(c *compare.Comparison) []string {
 // unlikeAmounts tells of two commands that may have done one job, or two of different sizes.
 func unlikeAmounts(c *compare.Comparison) []string {
 	base, next := c.Base.Work, c.Next.Work
-	if base.Source == measure.SourceDeclared || tally.Alike(base.Amount, next.Amount, threshold.Same) || tally.Alike(c.Base.Wall, c.Next.Wall, threshold.Same) ||
+	if base.Source == measure.SourceDeclared || c.Next.ByLatency() || c.Verdict == compare.Unclear && compare.MovedMoreButTookLonger(c) || tally.Alike(base.Amount, next.Amount, threshold.Same) || tally.Alike(c.Base.Wall, c.Next.Wall, threshold.Same) ||
 		len(c.Next.Run.Command) == 0 || c.Next.Repeats[0].Clipped {
 		return nil
 	}

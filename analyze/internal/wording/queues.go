@@ -65,7 +65,7 @@ func queue(r, before rootOf) string {
 		text += fmt.Sprintf(", filling up to %d of its backlog of %d", listener.Queued, listener.Backlog)
 	}
 	// The roots behind it are told by the next task, if they lead on.
-	first, part := *r.Behind[0], 0.0
+	first, part := *r.Root, 0.0
 	first.Links = slices.Clone(first.Links)
 	first.Links[at] = &path.Chain{Task: r.Queue.Task, Before: r.Queue.Before, Hop: r.Queue.Hop}
 	doing := activity(r.side, &first)

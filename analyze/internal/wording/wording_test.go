@@ -148,3 +148,14 @@ func TestSidesThatCannotBeComparedBlameNothing(t *testing.T) {
 		t.Errorf("got %q and %+v", diff.Summary, diff.Changes)
 	}
 }
+
+func TestTheSameRateForTwiceAsLongIsNoAllClear(t *testing.T) {
+	copying := func(slices int) *scene.Scene {
+		s := scene.New(recording.TierEBPF)
+		dd := s.Thread("dd")
+		return s.Play(slices, func() { dd.Runs(100*scene.MS, scene.InCopy).Reads(20 * scene.MiB) })
+	}
+	if diff := scene.Compare(t, copying(10), copying(20)); diff.Verdict != analyze.Same || !strings.Contains(strings.Join(diff.Summary, " "), "They moved") {
+		t.Errorf("it is %s: %q", diff.Verdict, diff.Summary)
+	}
+}

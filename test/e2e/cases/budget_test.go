@@ -3,8 +3,10 @@
 package cases
 
 import (
+	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	"lull/analyze"
@@ -30,6 +32,28 @@ func TestAStallIsExplainedBetweenWindows(t *testing.T) {
 	if report.Roots[0].Interval == nil {
 		t.Errorf("an estimated root has no interval: %+v", report.Roots[0])
 	}
+}
+
+// Each window of 20 ms falls into one of the workload's two phases, and there are only a few.
+func TestAPeriodicWorkloadIsRightBetweenWindows(t *testing.T) {
+	need.Root(t)
+	need.Program(t, "perf")
+	need.Program(t, "fio")
+	bystander := exec.CommandContext(t.Context(), "taskset", "-c", "0", "timeout", "20", "perf", "bench", "sched", "pipe", "-T", "-l", "100000000")
+	bystander.Cancel = func() error { return bystander.Process.Signal(syscall.SIGTERM) }
+	if err := bystander.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = bystander.Wait() })
+	path := filepath.Join(t.ArtifactDir(), "periodic.lull")
+	record(t, path, words("run", "--tier", "ebpf", "--"), shell("exec fio --name=j --thread --ioengine=cpuio --cpuload=50 --cpuchunks=200000 --time_based --runtime=6"))
+	report := decode[analyze.Report](t, "report", "--json", path)
+
+	if report.Cost.Coverage == 0 {
+		t.Skip("the hooks stayed within the budget on this machine")
+	}
+	skipIfStolen(t, &analyze.Diff{Base: report, New: report})
+	near(t, "the share in user code", share(report, cause.User), report.CPUSeconds/report.WallSeconds, 0.15)
 }
 
 func TestFailingCallsAreCountedByName(t *testing.T) {
