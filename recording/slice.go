@@ -130,6 +130,10 @@ type Activity struct {
 	User, System time.Duration
 }
 
+// Moved counts the bytes of a copy once. System calls miss mapped files and rings,
+// and storage misses what the cache served, so the level that saw more is taken.
+func (a Activity) Moved() uint64 { return max(a.ReadBytes, a.WriteBytes, a.DiskRead, a.DiskWritten) }
+
 // An Op is the kind of a block request.
 type Op uint8
 

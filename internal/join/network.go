@@ -13,6 +13,8 @@ const (
 	precision             = 0.03
 	// significant is by how many standard errors the measurement must differ from TCP's shortest round trips to replace them.
 	significant = 3
+	// A call that is open in severalWindows of its client's is not there by chance.
+	severalWindows = 3
 	// mostSkew is by how much a clock is taken to be wrong at most, where the requests do not tell.
 	mostSkew = time.Minute
 )
@@ -166,7 +168,7 @@ func (b *block) delay(lowerBound bool) (delay time.Duration, measured bool) {
 		byTCP, calls = byTCP+p.seconds*p.call.Queued.Seconds()/length, calls+p.seconds/length
 	}
 	// Windows of unlike length make the error large. But calls that are open in several would show in any of the server's too.
-	missing := b.explained+byTCP < b.called/10 && len(windows) >= significant
+	missing := b.explained+byTCP < b.called/10 && len(windows) >= severalWindows
 	if math.Abs(left-byTCP) <= significant*b.error() && !missing || lowerBound && left < byTCP {
 		return 0, false
 	}

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"lull/analyze/workload"
 	"lull/internal/text/plain"
 	"lull/internal/text/units"
 	"lull/recording"
@@ -93,7 +92,7 @@ func Loads(run *recording.Run, slices []recording.Slice, atWork func(recording.S
 			}
 		}
 		for _, activity := range slice.Activity {
-			of(activity.Thread).Bytes += float64(workload.BytesMoved(activity))
+			of(activity.Thread).Bytes += float64(activity.Moved())
 		}
 		addRequests(run, slice, i == len(slices)-1, of)
 	}

@@ -5,7 +5,6 @@ import (
 
 	"lull/analyze/classify"
 	"lull/analyze/internal/index"
-	"lull/analyze/workload"
 	"lull/recording"
 )
 
@@ -105,7 +104,7 @@ func tallyEfforts(r *index.Run, n int, efforts []effort) []threadRate {
 		}
 	}
 	for _, a := range slice.Activity {
-		efforts[a.Thread].bytes += float64(workload.BytesMoved(a))
+		efforts[a.Thread].bytes += float64(a.Moved())
 	}
 	return threads
 }

@@ -16,6 +16,8 @@ const (
 	// A tail has grown if the 99th percentile is longerTail times as long, and leastTail longer.
 	longerTail = 3
 	leastTail  = 5 * time.Millisecond
+	// Two sides are not called the same if their windows leave room for mostHidden times the latency.
+	mostHidden = 3
 	// No hiccup of a shared machine holds a request for longStall.
 	longStall = 200 * time.Millisecond
 )
@@ -40,7 +42,7 @@ func judgeLatency(c *Comparison, phases int) {
 	}
 	if c.Verdict == Same && c.ThroughputChange <= -threshold.LoneNoise && c.Next.Repeats[0].MayHideRequests() {
 		c.Verdict, c.Unseen = Unclear, true
-	} else if c.Verdict == Same && min(1, 1+c.CostChange)*(1+chance(c.Next)) > longerTail*(1-chance(c.Base)) {
+	} else if c.Verdict == Same && min(1, 1+c.CostChange)*(1+chance(c.Next)) > mostHidden*(1-chance(c.Base)) {
 		c.Verdict = Unclear // a few windows have most of the time
 	}
 	if c.Verdict == Unclear && !c.Unseen {

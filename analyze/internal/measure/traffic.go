@@ -9,7 +9,6 @@ import (
 	"lull/analyze/internal/index"
 	"lull/analyze/internal/selection"
 	"lull/analyze/internal/tally"
-	"lull/analyze/workload"
 	"lull/recording"
 )
 
@@ -72,7 +71,7 @@ type processBytes struct {
 	piped float64
 }
 
-func (p *processBytes) moved() float64 { return workload.Transferred(p.read, p.written) }
+func (p *processBytes) moved() float64 { return max(p.read, p.written) }
 
 func countTraffic(run *index.Run, s selection.Stretch) Traffic {
 	t := Traffic{

@@ -9,7 +9,6 @@ import (
 	"lull/analyze/internal/selection"
 	"lull/analyze/internal/tally"
 	"lull/analyze/internal/threshold"
-	"lull/analyze/workload"
 	"lull/internal/text/units"
 	"lull/recording"
 )
@@ -237,7 +236,7 @@ func (r *Repeat) WorkBySlice(measure Work) []float64 {
 		for _, a := range slice.Activity {
 			switch source {
 			case sourceSyscalls:
-				amounts[i] += float64(workload.Transferred(a.ReadBytes, a.WriteBytes))
+				amounts[i] += float64(max(a.ReadBytes, a.WriteBytes))
 			case SourceDevice:
 				amounts[i] += float64(a.DiskRead + a.DiskWritten)
 			}

@@ -1,9 +1,8 @@
-package workload_test
+package recording_test
 
 import (
 	"testing"
 
-	"lull/analyze/workload"
 	"lull/recording"
 )
 
@@ -13,7 +12,7 @@ func TestACopyCountsOnceFromCacheOrDisk(t *testing.T) {
 		"cold":   {ReadBytes: 100, WriteBytes: 100, DiskRead: 100, DiskWritten: 100},
 		"mapped": {ReadBytes: 1, DiskRead: 100},
 	} {
-		if got := workload.BytesMoved(a); got != 100 {
+		if got := a.Moved(); got != 100 {
 			t.Errorf("%s: got %d bytes", name, got)
 		}
 	}
