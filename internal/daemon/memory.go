@@ -7,8 +7,8 @@ import (
 )
 
 const (
-	// usualMemory leaves room for the program's code and the kernel's rings within 100 MB resident.
-	usualMemory = 56 << 20
+	// usualMemory leaves room for the program's code and the kernel's rings within 100 MB resident, also while one recorder hands over to the next.
+	usualMemory = 48 << 20
 	// besideHeap is about what the runtime needs for itself, for stacks and between objects.
 	besideHeap = 8 << 20
 )

@@ -6,7 +6,9 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
+	"weak"
 
 	"lull/collector/internal/monotonic"
 	"lull/recording"
@@ -45,14 +47,23 @@ type addedSymbol struct {
 	name       string
 }
 
+// inUse lets a resolver that takes over from another share its table, which takes several megabytes and never changes.
+var inUse atomic.Pointer[weak.Pointer[kernelTable]]
+
 func newKernel(b *recording.Builder, path string) *kernel {
-	first := make(chan firstReading, 1)
-	k := &kernel{
-		builder: b, path: path, first: first, frames: map[uint64]recording.FrameID{},
-		readAt: monotonic.Now(), pause: firstReloadPause,
+	k := &kernel{builder: b, path: path, frames: map[uint64]recording.FrameID{}, readAt: monotonic.Now(), pause: firstReloadPause}
+	if table := inUse.Load(); table != nil && path == kallsymsPath {
+		if k.all, k.modules = table.Value(), new(kernelTable); k.all != nil {
+			return k // modules may have changed, and are read when one is met
+		}
 	}
+	first := make(chan firstReading, 1)
+	k.first = first
 	go func() {
 		table, err := readKallsyms(path, false)
+		if err == nil && path == kallsymsPath {
+			inUse.Store(new(weak.Make(table)))
+		}
 		first <- firstReading{table, err}
 	}()
 	return k

@@ -110,3 +110,16 @@ func BenchmarkRepeatedStack(b *testing.B) {
 		r.Stack(gone, 2, kernel, user)
 	}
 }
+
+func TestASuccessorSharesTheKernelsSymbols(t *testing.T) {
+	first := NewResolver(recording.NewBuilder(recording.Info{}))
+	defer first.Close()
+	if !first.NamesKernel() {
+		t.Skip("the kernel's addresses are hidden")
+	}
+	second := NewResolver(recording.NewBuilder(recording.Info{}))
+	defer second.Close()
+	if !second.NamesKernel() || second.kernel.all != first.kernel.all {
+		t.Error("it has read them again")
+	}
+}
