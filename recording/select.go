@@ -1,9 +1,6 @@
 package recording
 
 import (
-	"cmp"
-	"maps"
-	"math/bits"
 	"slices"
 )
 
@@ -60,28 +57,10 @@ func (r *Run) SelectThreads(keep func(*Thread) bool, series func(Series) bool) *
 
 // unendedWaits returns spans of the last slice for the waits that never end, of the threads that are not kept. Their times, which tell of those, are dropped.
 func (r *Run) unendedWaits(kept []bool) (spans []Span) {
-	last, open := &r.Slices[len(r.Slices)-1], map[ThreadID]Span{}
-	for i := range r.Slices {
-		slice := &r.Slices[i]
-		for _, t := range slice.Times {
-			if t.Flags&Resumed != 0 && t.Flags&Open == 0 {
-				delete(open, t.Thread)
-			}
-		}
-		for _, t := range slice.Times {
-			if t.Flags&Open == 0 || t.State != Blocked || kept[t.Thread] || r.Threads[t.Thread].End != 0 {
-				continue
-			}
-			span := Span{Thread: t.Thread, From: last.Ticks.Units(slice.End - t.Duration), To: last.Ticks.Units(last.End), State: Blocked, Flags: t.Flags, Stack: t.Stack, Object: t.Object}
-			if earlier, goesOn := open[t.Thread]; goesOn && t.Duration >= slice.Length() {
-				span.From, span.Stack = earlier.From, cmp.Or(span.Stack, earlier.Stack)
-			}
-			span.Length = uint8(bits.Len64(uint64(last.End - last.Ticks.At(span.From))))
-			open[t.Thread] = span
-		}
-	}
-	for _, id := range slices.Sorted(maps.Keys(open)) {
-		if span := open[id]; span.From < span.To && last.Ticks.Step > 0 {
+	last := &r.Slices[len(r.Slices)-1]
+	for _, wait := range r.UnendedWaits() {
+		span, thread := wait.Span, &r.Threads[wait.Thread]
+		if span.From, span.To = last.Ticks.Units(wait.From), last.Ticks.Units(wait.To); span.From < span.To && last.Ticks.Step > 0 && !kept[wait.Thread] && !thread.Outside && thread.End == 0 {
 			spans = append(spans, span)
 		}
 	}

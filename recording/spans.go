@@ -1,7 +1,11 @@
 package recording
 
 import (
+	"cmp"
+	"maps"
 	"math"
+	"math/bits"
+	"slices"
 	"time"
 )
 
@@ -69,4 +73,38 @@ const (
 // Bounds returns the instants that one of the slice's spans lies between, rounded up to whole TickUnits.
 func (s *Slice) Bounds(span *Span) (from, to time.Duration) {
 	return s.Ticks.At(span.From), s.Ticks.At(span.To)
+}
+
+// An UnendedWait is one that no slice saw end. Its Span has no bounds of its own.
+type UnendedWait struct {
+	Span
+	From, To time.Duration
+}
+
+// UnendedWaits returns them in the order of their threads. They are told by Times and Spans that are marked Open.
+func (r *Run) UnendedWaits() []UnendedWait {
+	open := map[ThreadID]UnendedWait{}
+	for i := range r.Slices {
+		slice := &r.Slices[i]
+		for _, span := range slice.Spans {
+			if from, to := slice.Bounds(&span); span.Flags&Open == 0 {
+				delete(open, span.Thread)
+			} else {
+				open[span.Thread] = UnendedWait{span, min(from, cmp.Or(open[span.Thread].From, from)), to}
+			}
+		}
+		for _, t := range slice.Times {
+			if t.Flags&Open == 0 || t.State != Blocked {
+				continue
+			}
+			life := &r.Threads[t.Thread]
+			wait := UnendedWait{Span{Thread: t.Thread, State: Blocked, Flags: t.Flags, Stack: t.Stack, Object: t.Object}, max(slice.End-t.Duration, life.Start), min(cmp.Or(life.End, r.End()), r.End())}
+			if earlier, goesOn := open[t.Thread]; goesOn && t.Duration >= slice.Length() {
+				wait.From, wait.Stack = earlier.From, cmp.Or(wait.Stack, earlier.Stack)
+			}
+			wait.Length = uint8(bits.Len64(uint64(max(0, wait.To-wait.From))))
+			open[t.Thread] = wait
+		}
+	}
+	return slices.SortedFunc(maps.Values(open), func(a, b UnendedWait) int { return cmp.Compare(a.Thread, b.Thread) })
 }

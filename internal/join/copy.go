@@ -2,8 +2,6 @@ package join
 
 import (
 	"cmp"
-	"maps"
-	"math/bits"
 	"slices"
 	"time"
 
@@ -143,42 +141,18 @@ func (c *copier) addSpan(span recording.Span, from, to time.Duration) {
 
 // addSpans also makes a span of each wait that never ended, since an outsider has no Times to tell of it.
 func (c *copier) addSpans() {
-	type wait struct {
-		recording.Span
-		from, to time.Duration
-	}
-	m, unended := c.m, map[recording.ThreadID]wait{}
-	waits := make([]bool, len(m.Threads))
+	m := c.m
 	for n := range m.Slices {
-		slice := &m.Slices[n]
-		for _, span := range slice.Spans {
-			from, to := m.edge(n, span.From), m.edge(n, span.To)
+		for _, span := range m.Slices[n].Spans {
 			if span.Flags&recording.Open == 0 {
-				c.addSpan(span, from, to)
-			} else if waits[span.Thread] {
-				unended[span.Thread] = wait{span, min(from, unended[span.Thread].from), to}
-			} else {
-				unended[span.Thread] = wait{span, from, to}
+				c.addSpan(span, m.edge(n, span.From), m.edge(n, span.To))
 			}
-			waits[span.Thread] = span.Flags&recording.Open != 0
-		}
-		for _, t := range slice.Times {
-			if t.Flags&recording.Open == 0 || t.State != recording.Blocked {
-				continue
-			}
-			from, _ := m.nextTick(slice.End-t.Duration, n)
-			from, to := from+m.shift, min(cmp.Or(m.Threads[t.Thread].End, m.End()), m.End())+m.shift
-			if waits[t.Thread] && t.Duration >= slice.Length() {
-				from = unended[t.Thread].from
-			}
-			span := recording.Span{Thread: t.Thread, State: t.State, Flags: t.Flags, Stack: t.Stack, Object: t.Object, Length: uint8(bits.Len64(uint64(to - from)))}
-			unended[t.Thread], waits[t.Thread] = wait{span, from, to}, true
 		}
 	}
-	for _, thread := range slices.Sorted(maps.Keys(unended)) {
-		if w := unended[thread]; waits[thread] {
-			c.addSpan(w.Span, w.from, w.to)
-		}
+	for _, wait := range m.UnendedWaits() {
+		from, _ := m.nextTick(wait.From, 0)
+		to, _ := m.nextTick(wait.To, 0)
+		c.addSpan(wait.Span, from+m.shift, to+m.shift)
 	}
 }
 

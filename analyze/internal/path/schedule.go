@@ -9,7 +9,6 @@ package path
 
 import (
 	"cmp"
-	"math/bits"
 	"slices"
 	"sort"
 	"time"
@@ -31,31 +30,17 @@ type interval struct {
 // NewSchedule indexes a run's spans, and the waits that never ended.
 func NewSchedule(run *index.Run) *Schedule {
 	s := &Schedule{make([][]interval, len(run.Threads))}
-	unended := map[recording.ThreadID]interval{}
 	for i := range run.Slices {
 		slice := &run.Slices[i]
 		for n := range slice.Spans {
-			span := &slice.Spans[n]
-			from, to := slice.Bounds(span)
-			if span.Flags&recording.Open == 0 {
+			if span := &slice.Spans[n]; span.Flags&recording.Open == 0 {
+				from, to := slice.Bounds(span)
 				s.byThread[span.Thread] = append(s.byThread[span.Thread], interval{from, to, span})
-				delete(unended, span.Thread)
-			} else {
-				unended[span.Thread] = interval{min(from, cmp.Or(unended[span.Thread].from, from)), to, span}
-			}
-		}
-		for _, t := range slice.Times {
-			if t.Flags&recording.Open != 0 && t.State == recording.Blocked {
-				from, to := run.Life(t.Thread, slice.End-t.Duration, run.End())
-				if earlier, goesOn := unended[t.Thread]; goesOn && t.Duration >= slice.Length() {
-					from = earlier.from
-				}
-				unended[t.Thread] = interval{from, to, &recording.Span{Thread: t.Thread, State: t.State, Flags: t.Flags, Stack: t.Stack, Object: t.Object, Length: uint8(bits.Len64(uint64(to - from)))}}
 			}
 		}
 	}
-	for thread, wait := range unended {
-		s.byThread[thread] = append(s.byThread[thread], wait)
+	for _, wait := range run.UnendedWaits() {
+		s.byThread[wait.Thread] = append(s.byThread[wait.Thread], interval{wait.From, wait.To, &wait.Span})
 	}
 	for _, intervals := range s.byThread {
 		slices.SortStableFunc(intervals, func(a, b interval) int { return cmp.Compare(a.to, b.to) })
