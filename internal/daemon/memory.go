@@ -6,12 +6,8 @@ import (
 	"runtime/metrics"
 )
 
-const (
-	// usualMemory leaves room for the program's code and the kernel's rings within 100 MB resident, also while one recorder hands over to the next.
-	usualMemory = 48 << 20
-	// besideHeap is about what the runtime needs for itself, for stacks and between objects.
-	besideHeap = 8 << 20
-)
+// usualMemory leaves room for the program's code and the kernel's rings within 100 MB resident, also while one recorder hands over to the next.
+const usualMemory = 48 << 20
 
 // HoldMemory has garbage collected sooner, and memory given back, as the process nears usualMemory.
 func HoldMemory() {
@@ -21,9 +17,15 @@ func HoldMemory() {
 
 // followHeap sets the limit anew after each collection. A fixed one would have the collector run without pause on a machine whose workloads need more.
 func followHeap(was int64) {
-	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(samples)
-	limit := max(usualMemory, int64(samples[0].Value.Uint64())*6/5+besideHeap)
+	read := func(name string) int64 {
+		samples := []metrics.Sample{{Name: name}}
+		metrics.Read(samples)
+		return int64(samples[0].Value.Uint64())
+	}
+	// The limit also counts stacks, the runtime's own tables and the room between objects, which a burst leaves behind for long.
+	besideObjects := read("/memory/classes/total:bytes") - read("/memory/classes/heap/released:bytes") -
+		read("/memory/classes/heap/free:bytes") - read("/memory/classes/heap/objects:bytes")
+	limit := max(usualMemory, read("/gc/heap/live:bytes")*5/4+besideObjects)
 	if limit != was {
 		debug.SetMemoryLimit(limit)
 	}
