@@ -45,14 +45,15 @@ func (m *machine) readCPUs() error {
 	return nil
 }
 
-// busiestCPU returns the most that Lull's hooks and samples have cost one CPU since it was last asked.
-func (m *machine) busiestCPU() (most time.Duration, err error) {
+// busiestCPU returns the most that Lull's hooks and samples have cost one CPU since it was last asked, and the next most.
+func (m *machine) busiestCPU() (most, second time.Duration, err error) {
 	err = m.readCPUs()
 	for cpu := range m.cpus {
 		t := &m.cpus[cpu].Totals
-		most = max(most, time.Duration(advance(&m.charged[cpu], trueCost*(t.Hooks+t.CallHooks+t.Sampling))))
+		spent := time.Duration(advance(&m.charged[cpu], trueCost*(t.Hooks+t.CallHooks+t.Sampling)))
+		most, second = max(most, spent), max(second, min(most, spent))
 	}
-	return most, err
+	return most, second, err
 }
 
 // cutCPUs adds the per-CPU totals to a slice, with the losses that were counted outside the kernel.

@@ -129,7 +129,7 @@ func (s *source) begin() error {
 	if err := errors.Join(s.flip(), s.totals.collect(s.hooks, 0)); err != nil {
 		return err
 	}
-	_, err := s.machine.busiestCPU()
+	_, _, err := s.machine.busiestCPU()
 	return errors.Join(err, s.cutMachine(&discarded))
 }
 

@@ -26,6 +26,9 @@ const (
 	firstLookAtCalls = 15 * time.Millisecond
 	// Work piles up while the recorder has the workload's CPU. A window waits for as long again, up to longestRecovery, so as not to count that pile.
 	longestRecovery = 3 * time.Millisecond
+	// Work that passes from one CPU to another, as a request to a disk does, pays for the hooks on both.
+	// So windows are planned as if the busiest CPU also had one part in secondCPU of the next one's.
+	secondCPU = 3
 	// Polls of the threads take at most one part in pollSpacing of the time.
 	pollSpacing = 300
 )
@@ -115,12 +118,12 @@ func (s *source) InWindow() bool {
 // settle charges the account with what the hooks have taken of the busiest CPU.
 func (s *source) settle() (now time.Duration, err error) {
 	w := &s.windows
-	spent, err := s.machine.busiestCPU()
+	spent, second, err := s.machine.busiestCPU()
 	now = s.Clock.Now()
 	if w.Settle(spent, now-w.settled); w.plan.Window == 0 {
 		w.Observe(spent, now-w.settled, now-w.settled > w.CheckEvery())
 	}
-	w.spent, w.settled = w.spent+spent, now
+	w.spent, w.settled = w.spent+spent+second/secondCPU, now
 	return now, err
 }
 
