@@ -29,8 +29,6 @@ type Estimator struct {
 	flows    map[Flow]*flow
 	// waits holds each thread's waits in the last window in which it had any to speak of.
 	waits map[recording.ThreadID][]recording.Time
-	// clocks holds how each thread's time on a CPU has lately compared with the scheduler's account of it.
-	clocks map[recording.ThreadID]clock
 	// remembered holds the latest waits of each kind, and longRequests counts down the slices since a long request.
 	remembered   map[waitKind][]recording.Span
 	longRequests int
@@ -40,7 +38,7 @@ type Estimator struct {
 func NewEstimator(builder *recording.Builder) *Estimator {
 	return &Estimator{
 		Builder: builder, flows: map[Flow]*flow{}, waits: map[recording.ThreadID][]recording.Time{},
-		clocks: map[recording.ThreadID]clock{}, remembered: map[waitKind][]recording.Span{},
+		remembered: map[waitKind][]recording.Span{},
 	}
 }
 

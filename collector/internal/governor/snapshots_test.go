@@ -49,9 +49,12 @@ func TestAWindowInOnePhaseGetsTheOtherFromSnapshots(t *testing.T) {
 
 func TestStolenTimeStaysTimeOnACPU(t *testing.T) {
 	e, w := windowOfAServer()
-	// It seldom leaves its CPU, of which the hypervisor takes a fifth.
-	w.Times[0].Duration, w.Times[1].Duration, w.Closed = 50*ms, 35*ms, pollOfAServer(100*ms, 2, 40*ms)
+	// The hypervisor takes a fifth of a CPU that never idles, and none of that in the window. What an idle CPU loses is no thread's.
 	slice := recording.Slice{End: time.Second, Activity: []recording.Activity{{Thread: server, CPU: 360 * ms}}}
+	e.Count(&slice, recording.CPUUser, "0", uint64(800*ms))
+	e.Count(&slice, recording.CPUSteal, "0", uint64(200*ms))
+	e.Count(&slice, recording.CPUSteal, "1", uint64(20*ms))
+	e.Count(&slice, recording.CPUIdle, "1", uint64(980*ms))
 	e.Estimate(&slice, w, new(pollOfAServer(time.Second, 20, 400*ms)))
 	if last := slice.Times[len(slice.Times)-1]; last.State != recording.Running || (last.Duration-500*ms).Abs() > ms {
 		t.Errorf("the times are %+v", slice.Times)

@@ -3,15 +3,15 @@ package governor
 import (
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"lull/recording"
 )
 
 const (
-	// The scheduler brings a thread's CPU time up to date when it leaves a CPU, and at each timer tick. So
-	// its account of some windows is exact enough from so many switches, or from so much time.
-	enoughSwitches, enoughCPU = 16, 30 * time.Millisecond
+	// The scheduler brings a thread's CPU time up to date when it leaves a CPU, so from so many switches a window's is exact enough.
+	enoughSwitches = 16
 	// A window's waits stand for at most mostWaits times as much as its length alone would give them. It did not see what the rest was.
 	mostWaits = 3
 )
@@ -27,24 +27,27 @@ type thread struct {
 	running time.Duration
 }
 
-// A clock sums a thread's recent windows. Its time on a CPU has what the hypervisor took, which the scheduler's account has not.
-type clock struct {
-	onCPU, account time.Duration
-	switches       float64
-}
-
-// with adds a window, and forgets some of the earlier ones.
-func (c clock) with(t *thread) clock {
-	const kept = 0.9
-	return clock{scale(c.onCPU, kept) + total(t.runs()), scale(c.account, kept) + t.cpu, kept*c.switches + float64(t.grown.Switches)}
-}
-
-// time returns the time on a CPU that some of the scheduler's account stands for.
-func (c clock) time(account time.Duration) time.Duration {
-	if c.account > 0 && (c.switches >= enoughSwitches || c.account >= enoughCPU) {
-		return scale(account, c.onCPU.Seconds()/c.account.Seconds())
+// besideTasks returns the time that the hypervisor and interrupts took from running tasks, for each second that those ran. The
+// scheduler's account lacks the first, and on some kernels the second. Steal comes in bursts that few windows see, so the CPUs' counters tell.
+func (e *Estimator) besideTasks(slice *recording.Slice) (stolen, interrupted float64) {
+	cpus := map[string]map[string]float64{}
+	for _, count := range slice.Counts {
+		if series := e.Run.Series[count.Series]; strings.HasPrefix(series.Name, "cpu.") {
+			if cpus[series.Of] == nil {
+				cpus[series.Of] = map[string]float64{}
+			}
+			cpus[series.Of][series.Name] += float64(count.Value)
+		}
 	}
-	return account
+	ran := 1.0
+	for _, cpu := range cpus {
+		tasks, interrupts := cpu[recording.CPUUser]+cpu[recording.CPUSystem], cpu[recording.CPUIRQ]+cpu[recording.CPUSoftIRQ]
+		// A CPU also loses time as it wakes from idle, which is no running task's.
+		busy := tasks + interrupts + cpu[recording.CPUSteal]
+		stolen += cpu[recording.CPUSteal] * busy / max(busy+cpu[recording.CPUIdle]+cpu[recording.CPUIOWait], 1)
+		ran, interrupted = ran+tasks, interrupted+interrupts
+	}
+	return stolen / ran, interrupted / ran
 }
 
 func (t *thread) runs() []recording.Time {
@@ -71,14 +74,19 @@ func (e *Estimator) threads(w *Window, gap *recording.Slice, ended *Poll) map[re
 	for _, a := range gap.Activity {
 		of(a.Thread).laterCPU += a.CPU
 	}
-	gone := func(id recording.ThreadID) bool { return e.Run.Threads[id].End != 0 && threads[id] == nil }
-	maps.DeleteFunc(e.waits, func(id recording.ThreadID, _ []recording.Time) bool { return gone(id) })
-	maps.DeleteFunc(e.clocks, func(id recording.ThreadID, _ clock) bool { return gone(id) })
+	maps.DeleteFunc(e.waits, func(id recording.ThreadID, _ []recording.Time) bool {
+		return e.Run.Threads[id].End != 0 && threads[id] == nil
+	})
+	stolen, interrupted := e.besideTasks(gap)
 	for id, t := range threads {
 		// A command's last threads end a moment before its last slice does.
 		if life := &e.Run.Threads[id]; life.Start <= w.Start && (life.End == 0 || life.End > gap.End-gap.Length()/20) {
-			e.clocks[id] = e.clocks[id].with(t)
-			t.steady, t.running = true, min(e.clocks[id].time(t.cpu+t.laterCPU), gap.End-w.Start)
+			// The account also has the work of switching to the thread, which a window shows.
+			ratio := 1.0
+			if t.grown.Switches >= enoughSwitches && t.cpu > 0 {
+				ratio = min(total(t.runs()).Seconds()/t.cpu.Seconds(), 1+interrupted)
+			}
+			t.steady, t.running = true, min(scale(t.cpu+t.laterCPU, ratio*(1+stolen)), gap.End-w.Start)
 		}
 	}
 	return threads
