@@ -717,6 +717,7 @@ const (
 	KernelVarTracing            = "tracing"
 	KernelVarUnkeptFiles        = "unkept_files"
 	KernelVarWaitFlagType       = "wait_flag_type"
+	KernelVarWalked             = "walked"
 	KernelVarWindow             = "window"
 )
 
@@ -910,6 +911,7 @@ type KernelVariableSpecs struct {
 	Tracing            *ebpf.VariableSpec `ebpf:"tracing"`
 	UnkeptFiles        *ebpf.VariableSpec `ebpf:"unkept_files"`
 	WaitFlagType       *ebpf.VariableSpec `ebpf:"wait_flag_type"`
+	Walked             *ebpf.VariableSpec `ebpf:"walked"`
 	Window             *ebpf.VariableSpec `ebpf:"window"`
 }
 
@@ -1072,6 +1074,7 @@ type KernelVariables struct {
 	Tracing            *ebpf.Variable `ebpf:"tracing"`
 	UnkeptFiles        *ebpf.Variable `ebpf:"unkept_files"`
 	WaitFlagType       *ebpf.Variable `ebpf:"wait_flag_type"`
+	Walked             *ebpf.Variable `ebpf:"walked"`
 	Window             *ebpf.Variable `ebpf:"window"`
 }
 

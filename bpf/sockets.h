@@ -33,6 +33,7 @@ struct sock {
 	u32 sk_ack_backlog, sk_max_ack_backlog;
 	atomic_t sk_drops;
 	struct socket *sk_socket;
+	struct socket_wq *sk_wq;
 };
 
 struct minmax_sample { u32 v; };
@@ -47,6 +48,14 @@ struct mptcp_sock { struct sock *first; };
 struct sk_buff { unsigned int len; unsigned char *data; };
 struct file___socket { struct socket *private_data; };
 struct unix_sock { struct unix_address *addr; struct sock *peer; };
+
+struct list_head { struct list_head *next; };
+struct wait_queue_head { struct list_head head; };
+struct wait_queue_entry { void *private; struct list_head entry; };
+struct socket_wq { struct wait_queue_head wait; };
+struct eventpoll { struct wait_queue_head wq; };
+struct epitem { struct eventpoll *ep; };
+struct eppoll_entry { struct epitem *base; struct wait_queue_entry wait; };
 
 #pragma clang attribute pop
 
@@ -125,6 +134,27 @@ static __always_inline bool has_unread(u64 sock)
 	if (is_local(sock))
 		return SOCK(sock, sk_receive_queue.qlen);
 	return (s32)(data_end(sock) - TCP(sock, copied_seq)) > 0;
+}
+
+// first_waiter returns the first entry of a wait queue, or NULL.
+static __always_inline struct wait_queue_entry *first_waiter(struct wait_queue_head *queue)
+{
+	struct list_head *first = BPF_CORE_READ(queue, head.next);
+
+	return first && first != &queue->head ? (void *)first - bpf_core_field_offset(struct wait_queue_entry, entry) : NULL;
+}
+
+// is_awaited reports whether a task sleeps until a socket is ready: in a receive, a poll, or an epoll set that has it.
+static __always_inline bool is_awaited(u64 sock)
+{
+	struct wait_queue_entry *waiter = first_waiter(&SOCK(sock, sk_wq)->wait);
+
+	// Only an epoll set's entry has no owner. It stays in the queue while nobody waits for the set.
+	if (!waiter || BPF_CORE_READ(waiter, private) || !bpf_core_type_exists(struct eppoll_entry))
+		return waiter;
+	struct eppoll_entry *member = (void *)waiter - bpf_core_field_offset(struct eppoll_entry, wait);
+
+	return first_waiter(&BPF_CORE_READ(member, base, ep)->wq);
 }
 
 // ago turns a stamp of TCP's into a time, to within a jiffy.

@@ -15,7 +15,7 @@ struct socket_end {
 	u32 segments; // of TCP, in the direction that has had fewer, and without that of an open request
 };
 
-// open_since returns when the open request of a connection began, or 0. In the Unix domain only an unread one shows, with no age.
+// open_since returns when the open request of a connection began, or 0. In the Unix domain it finds only an unread one, with no age.
 static __always_inline u64 open_since(u64 sock, u32 role, u64 now)
 {
 	if (has_unread(sock))
@@ -72,15 +72,37 @@ __noinline int resume(u64 sock, u32 inode, u64 task, u64 began)
 	return 0;
 }
 
+// The task that the walk is at, and its accepted connection if it is watched. That is SEVERAL once it has more than one.
+struct { u64 task, sock; } walked;
+#define SEVERAL ((u64)-1)
+
+// leave_task finds a request that has been read from a Unix socket, which keeps no trace of it. Its client waits for the
+// socket and its server does not. That says nothing of a server with other threads or clients, which may be busy with those.
+static __always_inline void leave_task(u64 next)
+{
+	u64 task = walked.task, sock = walked.sock;
+
+	walked.task = next, walked.sock = 0;
+	if (!sock || sock == SEVERAL || !is_local(sock) || BPF_CORE_READ((struct task_struct *)task, signal, nr_threads) > 1)
+		return;
+	u64 client = UNIX(sock, peer);
+
+	if (is_awaited(client) && !has_unread(client) && !is_awaited(sock))
+		resume(sock, inode_of(sock), task, bpf_ktime_get_ns());
+}
+
 SEC("iter/task_file")
 int survey_sockets(struct bpf_iter__task_file *iterator)
 {
 	struct task_struct *task = iterator->task;
 	struct file *file = iterator->file;
+	u64 at = task ? address(task) : 0;
 
+	if (at != walked.task)
+		leave_task(at);
 	if (!task || !file || (file->f_inode->i_mode & S_IFMT) != S_IFSOCK)
 		return 0;
-	u64 at = address(task), sock = (u64)BPF_CORE_READ((struct file___socket *)file, private_data, sk);
+	u64 sock = (u64)BPF_CORE_READ((struct file___socket *)file, private_data, sk);
 	u32 inode = file->f_inode->i_ino;
 	struct thread *thread = watched(at);
 
@@ -106,6 +128,8 @@ int survey_sockets(struct bpf_iter__task_file *iterator)
 
 			end.segments = in < out ? in : out;
 		}
+		if (role == ROLE_SERVER)
+			walked.sock = walked.sock && walked.sock != sock ? SEVERAL : sock;
 		renew(sock, inode, at, began);
 		if (began)
 			resume(sock, inode, at, began);

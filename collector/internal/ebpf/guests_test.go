@@ -23,6 +23,7 @@ var guestTests = []string{
 	"TestRequestsAreCountedOnBothEnds",
 	"TestARequestThatWasStuckBeforeIsFoundFromItsClient",
 	"TestAListenQueueIsRecorded",
+	"TestARequestThatWasReadFromAUnixSocketIsFound",
 	"TestFullMapsCountTheirLosses",
 	"TestTablesTakeWhatFindsNoPlace",
 	"TestExtentsAreReadFromMemory",
