@@ -37,6 +37,7 @@ func TestChecks(t *testing.T) {
 		return scene.Reader{Bytes: bytes * scene.MiB, Wait: 80 * scene.MS, Requests: requests}.Scene()
 	}
 	thinking := scene.Reader{Bytes: 10 * scene.MiB, Wait: 90 * scene.MS, Stack: scene.OnSleep, Requests: 100, Busy: 8 * scene.MS}.Scene()
+	locked := scene.Reader{Bytes: 4 * scene.MiB, Wait: 90 * scene.MS, Stack: scene.OnFileLock, Requests: 100, Busy: scene.MS}.Scene()
 	stolenElsewhere := scene.Reader{Also: func(a scene.Actor) { a.Count(recording.CPUSteal, "1", float64(50*scene.MS)) }}.Scene()
 	for _, c := range []struct {
 		id, want   string
@@ -62,6 +63,7 @@ func TestChecks(t *testing.T) {
 		{"device-slower", unknown, nil, disk(100, 1000)},
 		{"more-requests", confirmed, disk(100, 100), disk(4, 1000)},
 		{"more-requests", ruledOut, disk(100, 1000), disk(25, 250)},
+		{"more-requests", unknown, disk(100, 100), locked},
 		{"more-requests", unknown, scene.Reader{}.Scene(), disk(4, 1000)},
 		{"steal", confirmed, nil, scene.Robbed(40 * scene.MS)},
 		{"steal", ruledOut, nil, scene.Robbed(0)},
