@@ -201,8 +201,8 @@ paging.name: paging
 paging.confirmed: The program is being paged in
 device-slower.name: a slower device
 device-slower.confirmed: The device is slower
-more-requests.name: more requests
-more-requests.confirmed: The same work takes more requests
+more-requests.name: more disk requests
+more-requests.confirmed: The same work takes more disk requests
 steal.name: steal
 steal.confirmed: The hypervisor takes the workload's CPU
 check.time: the time
