@@ -24,9 +24,10 @@ type Window struct {
 type Estimator struct {
 	*recording.Builder
 	// Origin is the instant from which ticks are counted.
-	Origin   time.Duration
-	timeline timeline
-	flows    map[Flow]*flow
+	Origin    time.Duration
+	timeline  timeline
+	flows     map[Flow]*flow
+	turnovers map[program]*turnover
 	// waits holds each thread's waits in the last window in which it had any to speak of.
 	waits map[recording.ThreadID][]recording.Time
 	// remembered holds the latest waits of each kind, and longRequests counts down the slices since a long request.
@@ -37,7 +38,8 @@ type Estimator struct {
 // NewEstimator returns one for a run.
 func NewEstimator(builder *recording.Builder) *Estimator {
 	return &Estimator{
-		Builder: builder, flows: map[Flow]*flow{}, waits: map[recording.ThreadID][]recording.Time{},
+		Builder: builder, flows: map[Flow]*flow{}, turnovers: map[program]*turnover{},
+		waits:      map[recording.ThreadID][]recording.Time{},
 		remembered: map[waitKind][]recording.Span{},
 	}
 }
@@ -64,7 +66,9 @@ func (e *Estimator) Estimate(slice *recording.Slice, w *Window, ended *Poll) {
 	gap := *slice
 	gap.Start, slice.Unseen = w.End, slice.End-w.End
 
-	slice.RequestTotals = e.requestTotals(w, &gap, ended)
+	var replaced []recording.RequestTotal
+	replaced, w.RequestTotals = e.replaced(w, &gap, ended)
+	slice.RequestTotals = append(e.requestTotals(w, &gap, ended), replaced...)
 	e.remember(&w.Slice)
 	floor, threads := e.timeline.end(), e.threads(w, &gap, ended)
 	mixed := e.mixIn(w, threads, &gap)

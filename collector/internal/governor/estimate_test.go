@@ -207,3 +207,30 @@ func TestRepliesThatOvertakeASurveyAreCountedOnce(t *testing.T) {
 		t.Errorf("it answered %v requests", got)
 	}
 }
+
+func TestRequestsOfProcessesThatLiveOnlyInAGapAreCounted(t *testing.T) {
+	e, w := windowOfAServer()
+	w.RequestTotals = nil
+	slice := recording.Slice{End: time.Second}
+	// Each answers two requests. The window has 20 of them, and the gap, which is busier, 380.
+	for i := range 400 {
+		id := recording.ThreadID(len(e.Run.Threads))
+		born := recording.Thread{Leader: id, Process: "server", Start: time.Duration(i) * 5 * ms}
+		if i < 20 {
+			w.Activity = append(w.Activity, recording.Activity{Thread: id, CPU: ms})
+			w.RequestTotals = append(w.RequestTotals, recording.RequestTotal{Thread: id, Count: 2, First: 1, Latency: 2 * ms})
+		} else {
+			born.Start, slice.Activity = 100*ms+time.Duration(i)*2*ms, append(slice.Activity, recording.Activity{Thread: id, CPU: ms})
+		}
+		born.End = born.Start + 2*ms
+		e.Run.Threads = append(e.Run.Threads, born)
+	}
+	e.Estimate(&slice, w, new(pollOfAServer(time.Second, 1000, 40*ms)))
+	var sum recording.RequestTotal
+	for _, t := range slice.RequestTotals {
+		sum.Count, sum.First, sum.Latency = sum.Count+t.Count, sum.First+t.First, sum.Latency+t.Latency
+	}
+	if want := (recording.RequestTotal{Count: 800, First: 400, Latency: 800 * ms}); sum != want {
+		t.Errorf("the requests sum to %+v", sum)
+	}
+}
