@@ -24,6 +24,7 @@ struct connection {
 	u64 began;  // when the open request arrived at a server, or was sent by a client; 0 if there is none
 	u64 taken;  // when the server read it, or its reply reached the client; else 0
 	u64 next;   // when more data reached a server that had read the request; else 0
+	u64 left;   // when a server's client shut its end of a TCP connection; else 0
 	u64 used;   // its last send or receive
 	u32 inode;  // tells a new socket from a closed one at the same address; 0 until it is accepted
 	u32 id;

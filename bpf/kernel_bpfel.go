@@ -127,6 +127,7 @@ type KernelConnection struct {
 	Began    uint64
 	Taken    uint64
 	Next     uint64
+	Left     uint64
 	Used     uint64
 	Inode    uint32
 	Id       uint32
@@ -430,6 +431,7 @@ type KernelRequestEvent struct {
 		Began    uint64
 		Taken    uint64
 		Next     uint64
+		Left     uint64
 		Used     uint64
 		Inode    uint32
 		Id       uint32

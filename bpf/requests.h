@@ -94,11 +94,13 @@ static __always_inline void forget_request(struct connection *connection)
 	connection->flags &= REQUEST_FIRST;
 }
 
-// abandon ends a request that got no reply.
+// abandon ends a request that got no reply. Nobody has waited for it since its client left, as one that says goodbye does at once.
 static __always_inline void abandon(struct connection *connection, u64 now)
 {
+	u64 ended = !connection->left ? now : connection->left > cut ? connection->left : cut + 1;
+
 	if (connection->began && connection->turns < ONE_WAY_TURNS)
-		report(connection, connection->began, now, connection->thread, connection->flags | REQUEST_UNANSWERED);
+		report(connection, connection->began, ended, connection->thread, connection->flags | REQUEST_UNANSWERED);
 	forget_request(connection);
 }
 

@@ -116,6 +116,8 @@ HOOK(on_socket_state, inet_sock_set_state)
 		report(connection, connection->began ?: now, now, connection->thread, connection->flags);
 		forget_request(connection);
 		connection->id = connection_id(sock, ROLE_CLIENT);
+	} else if (new == TCP_CLOSE_WAIT && connection->role == ROLE_SERVER) {
+		connection->left = now;
 	} else if (new == TCP_CLOSE || (connection->role == ROLE_SERVER && (new == TCP_FIN_WAIT1 || new == TCP_LAST_ACK))) {
 		abandon(connection, now);
 		connection->used = 0;

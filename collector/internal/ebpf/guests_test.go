@@ -23,6 +23,7 @@ var guestTests = []string{
 	"TestRequestsAreCountedOnBothEnds",
 	"TestARequestThatWasStuckBeforeIsFoundFromItsClient",
 	"TestAListenQueueIsRecorded",
+	"TestARequestWithNoReplyEndsWhenItsClientLeaves",
 	"TestARequestThatWasReadFromAUnixSocketIsFound",
 	"TestFullMapsCountTheirLosses",
 	"TestTablesTakeWhatFindsNoPlace",

@@ -142,6 +142,29 @@ func TestASocketThatIsLeftOpenAfterItsReplyHoldsNoRequest(t *testing.T) {
 	}
 }
 
+func TestARequestWithNoReplyEndsWhenItsClientLeaves(t *testing.T) {
+	server := startStuck(t, "server", 0, "0")
+	port := server.line()
+	trial := begin(t)
+	must(0, trial.Adopt([]int{server.pid}))
+	trial.cut()
+	const waited, unwanted = 100 * time.Millisecond, time.Second
+	conn := must(net.Dial("tcp", "127.0.0.1:"+port))
+	began := time.Now()
+	must(conn.Write([]byte("request")))
+	time.Sleep(waited)
+	must(0, conn.Close())
+	longest := time.Since(began) + unwanted/2
+	time.Sleep(unwanted)
+	must(0, unix.Kill(server.pid, unix.SIGKILL))
+	time.Sleep(waited)
+	trial.cut()
+	spans := trial.run.Slices[len(trial.run.Slices)-1].RequestSpans
+	if len(spans) != 1 || !spans[0].Has(recording.RequestUnanswered) || spans[0].Length() < waited/2 || spans[0].Length() > longest {
+		t.Errorf("the requests are %+v", spans)
+	}
+}
+
 func TestAListenQueueIsRecorded(t *testing.T) {
 	server := startStuck(t, "server", 0, "0")
 	client := startStuck(t, "client", 0, server.line())
