@@ -81,3 +81,28 @@ func TestNoQueueIsLongerThanTheOpenRequests(t *testing.T) {
 		}
 	}
 }
+
+func reportOfServer(t *testing.T, name string) (report analyze.Report) {
+	t.Helper()
+	if err := json.Unmarshal(lull(t, "report", "--json", "testdata/servers/"+name+".lull"), &report); err != nil {
+		t.Fatal(err)
+	}
+	return report
+}
+
+// Redis spends a fifth of a core on KEYS, and its other clients wait behind that.
+func TestAServerThatIsMostlyIdleFillsNoCore(t *testing.T) {
+	report := reportOfServer(t, "slow-command")
+	if slices.ContainsFunc(report.Findings, func(f analyze.Finding) bool { return f.ID == "single-core" }) || report.Roots[0].Cause != cause.User {
+		t.Errorf("its first root is %s, and it finds %v", report.Roots[0].Text, report.Findings)
+	}
+}
+
+// A healthy etcd's gateway calls etcd, and a few requests queue while its threads compute.
+func TestWorkersThatComputeAreNotToldToMultiply(t *testing.T) {
+	roots := reportOfServer(t, "calls-itself").Roots
+	queue := slices.IndexFunc(roots, func(r analyze.Root) bool { return r.Queued > 0 })
+	if queue < 0 || roots[queue].Cause != cause.User || len(roots[queue].Actions) > 0 {
+		t.Errorf("its roots are %+v", roots)
+	}
+}

@@ -80,7 +80,7 @@ func onBottleneck(s *measure.Side, r *roots.Root) []Advice {
 		return inProgram("call-outside-lock", "task", r.Links[locked].Name)
 	case locked >= 0:
 		return inProgram("shorter-lock", "task", r.Links[locked].Name)
-	case r.Queue == nil || !calling:
+	case r.Queue == nil || !calling || r.Links[len(r.Links)-1].Task == r.Queue.Task && r.Cause.Group() != cause.GroupIdle:
 		return nil
 	case r.Queue.Queue == path.QueueInside && calls:
 		return inProgram("more-connections", "task", r.Queue.Name, "server", call.Server.Name)

@@ -106,6 +106,9 @@ func crowdedCPU(s, _ *measure.Side) []Finding {
 func singleCore(s, faster *measure.Side) []Finding {
 	idle, measured := measure.MachineShare(s, recording.CPUIdle, recording.CPUIOWait)
 	full := s.Wall >= shortestFull && s.GroupShare(cause.GroupCPU) >= threshold.Full && s.Running <= oneCore*s.Wall
+	if s.Can.RequestTime { // requests may be all CPU time in a server that is mostly idle, or whose workers seldom overlap
+		full = full && s.Running >= threshold.Full*s.Wall && measure.Spread(s) < severalWorkers
+	}
 	usedMore := faster == nil || faster.Running >= threshold.ClearlyMore*faster.Wall
 	if !measured || !full || idle*float64(s.Run.CPUs) < spareCore || !usedMore {
 		return nil

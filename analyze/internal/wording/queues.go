@@ -38,7 +38,9 @@ func counted(count int, noun string) string {
 // queue tells of a queue: how many wait, for how many of what, and what those do. before is the same on the faster side.
 func queue(r, before rootOf) string {
 	at, waiting := slices.Index(r.Links, r.Queue), "requests"
-	if length := tenths(r.side.QueueLength(r.Seconds)); length != "0" {
+	if length := tenths(r.side.QueueLength(r.Seconds)); length == "1" {
+		waiting = "1.0 requests"
+	} else if length != "0" {
 		waiting = length + " requests"
 	}
 	size, what := servers(r.Root, r.side)
