@@ -197,6 +197,9 @@ func (s *source) takeCycle(e event, slice *recording.Slice) (keep bool) {
 	}
 	if e.kind() == bpf.KernelEventKindEVENT_EXIT {
 		s.times.addRunning(t, cycle.On, ended.End)
+		if s.windows.last != nil {
+			ended.Counters.Switches++ // an exit in a gap is reported before its last switch
+		}
 		s.registry.update(t, ended.Name, &ended.Counters, slice)
 		if !later {
 			s.registry.end(t, s.Clock.At(ended.End), s.cut)

@@ -48,11 +48,13 @@ type registry struct {
 	outsiders, outsideLeaders map[uint32]recording.ThreadID
 	watchedOutsiders          int
 	self                      int
+	// switched counts the threads' switches in this slice.
+	switched map[recording.ThreadID]float64
 }
 
 func newRegistry(builder *recording.Builder) registry {
 	return registry{
-		builder: builder, self: os.Getpid(),
+		builder: builder, self: os.Getpid(), switched: map[recording.ThreadID]float64{},
 		watched: map[uint32]*thread{}, byTID: map[int]*thread{},
 		leaders: map[uint32]recording.ThreadID{}, outsiders: map[uint32]recording.ThreadID{}, outsideLeaders: map[uint32]recording.ThreadID{},
 	}
@@ -126,6 +128,9 @@ func (r *registry) update(t *thread, name [16]uint8, now *bpf.KernelCounters, sl
 	if *old == *now || t.outside {
 		return
 	}
+	if more := int32(now.Switches - old.Switches); more > 0 {
+		r.switched[t.id], old.Switches = r.switched[t.id]+float64(more), now.Switches
+	}
 	t.interrupted += time.Duration(advance(&old.Interrupted, now.Interrupted))
 	t.sampling += time.Duration(advance(&old.Sampling, now.Sampling))
 	slice.Activity = append(slice.Activity, recording.Activity{
@@ -136,6 +141,11 @@ func (r *registry) update(t *thread, name [16]uint8, now *bpf.KernelCounters, sl
 		MinorFaults: advance(&old.MinorFaults, now.MinorFaults), MajorFaults: advance(&old.MajorFaults, now.MajorFaults),
 		CPU: time.Duration(advance(&old.Cpu, now.Cpu)),
 	})
+}
+
+func (r *registry) takeSwitches() (switched map[recording.ThreadID]float64) {
+	switched, r.switched = r.switched, map[recording.ThreadID]float64{}
+	return switched
 }
 
 // advance returns a counter's growth. Readings can come out of order, so it never goes back.

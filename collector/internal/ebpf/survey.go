@@ -62,22 +62,47 @@ func hurry() (undo func()) {
 
 // segments sums those of the survey for the watched processes' connections.
 type segments struct {
-	flows   map[governor.Flow]int64
-	sockets map[uint32]uint32 // by inode, at the last survey
+	flows   []governor.Flow // those of the last survey, which its sockets refer to
+	sums    map[governor.Flow]governor.Sockets
+	sockets map[uint32]surveyed // by inode
 }
 
+type surveyed struct{ flow, segments uint32 }
+
 func (c *segments) count(ends []bpf.KernelSocketEnd, r *registry) {
-	flows, sockets := map[governor.Flow]int64{}, make(map[uint32]uint32, len(ends))
+	next := segments{sums: map[governor.Flow]governor.Sockets{}, sockets: make(map[uint32]surveyed, len(ends))}
+	var grown []governor.Sockets
+	places := map[[2]uint32]uint32{} // by thread and role
 	for _, end := range ends {
 		t := r.watched[end.Thread]
-		if _, shared := sockets[end.Inode]; shared || t == nil {
+		if _, shared := next.sockets[end.Inode]; shared || t == nil {
 			continue
 		}
-		flow := governor.Flow{Process: r.builder.Run.Threads[t.id].Leader, Client: isClient(uint8(end.Role))}
-		if _, begun := flows[flow]; !begun {
-			flows[flow] = c.flows[flow]
+		at, known := places[[2]uint32{end.Thread, end.Role}]
+		if !known {
+			at = uint32(len(grown))
+			places[[2]uint32{end.Thread, end.Role}], grown = at, append(grown, governor.Sockets{})
+			next.flows = append(next.flows, governor.Flow{Process: r.builder.Run.Threads[t.id].Leader, Client: isClient(uint8(end.Role))})
 		}
-		flows[flow], sockets[end.Inode] = flows[flow]+int64(int32(end.Segments-c.sockets[end.Inode])), end.Segments
+		if more := int64(int32(end.Segments - c.sockets[end.Inode].segments)); more != 0 {
+			grown[at].Segments, grown[at].Used = grown[at].Segments+more, grown[at].Used+1
+		}
+		next.sockets[end.Inode] = surveyed{at, end.Segments}
 	}
-	c.flows, c.sockets = flows, sockets
+	add := func(flow governor.Flow, more governor.Sockets) {
+		sum, begun := next.sums[flow]
+		if !begun {
+			sum = c.sums[flow]
+		}
+		next.sums[flow] = governor.Sockets{Segments: sum.Segments + more.Segments, Used: sum.Used + more.Used, Closed: sum.Closed + more.Closed}
+	}
+	for at, flow := range next.flows {
+		add(flow, grown[at])
+	}
+	for inode, was := range c.sockets {
+		if _, still := next.sockets[inode]; !still {
+			add(c.flows[was.flow], governor.Sockets{Closed: 1})
+		}
+	}
+	*c = next
 }

@@ -4,7 +4,6 @@ package ebpf
 
 import (
 	"errors"
-	"maps"
 	"math"
 	"slices"
 	"time"
@@ -150,6 +149,7 @@ func (s *source) closeWindow() error {
 	now, settleErr := s.settle()
 	w.Observe(w.spent, now-w.since, false)
 	err = errors.Join(err, s.fillSlice(&window.Slice, ended), s.tracing.detach())
+	window.Switched[0] = s.registry.takeSwitches()
 	gap := w.plan.Gap
 	if w.prompted { // it did not open at a random time, so it stands for little more than itself
 		gap = min(gap, w.CheckEvery())
@@ -243,13 +243,13 @@ func (s *source) Cut(slice *recording.Slice) error {
 // Complete is as in tier.Governed.
 func (s *source) Complete(slice *recording.Slice) {
 	defer s.reuseThreads()
-	w, timed := &s.windows, s.timing.totals
+	w, timed, switched := &s.windows, s.timing.totals, s.registry.takeSwitches()
 	switch s.timing.totals = nil; {
 	case w.Governor == nil:
 	case w.ended == nil:
 		w.estimator.Pass(slice)
 	default:
-		w.estimator.Origin, w.ended.Timed = s.Clock.At(0), timed
+		w.estimator.Origin, w.ended.Timed, w.ended.Switched[1] = s.Clock.At(0), timed, switched
 		w.estimator.Estimate(slice, w.ended, &w.opened)
 		w.ended = nil
 	}
@@ -285,6 +285,6 @@ func (s *source) poll(staleBefore uint64) (p governor.Poll, threads []bpf.Kernel
 func (s *source) pollAll(staleBefore uint64) (governor.Poll, error) {
 	p, _, err := s.poll(staleBefore)
 	err = errors.Join(err, s.survey())
-	p.Segments = maps.Clone(s.segments.flows)
+	p.Sockets = s.segments.sums
 	return p, err
 }

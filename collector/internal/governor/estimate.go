@@ -14,6 +14,8 @@ type Window struct {
 	Opened, Closed Poll
 	// Timed is a random sample of the requests that servers answered in the window and in its gap.
 	Timed []recording.RequestTotal
+	// Switched counts the threads' switches in the window and in its gap. Unlike the polls, it has those that began or ended there.
+	Switched [2]map[recording.ThreadID]float64
 	// Snapshots are those of its gap.
 	Snapshots []Snapshot
 	// Busy counts the latest polls in a row that found each program at work. It is handed from window to window, and is nil before the first poll.
@@ -24,10 +26,11 @@ type Window struct {
 type Estimator struct {
 	*recording.Builder
 	// Origin is the instant from which ticks are counted.
-	Origin    time.Duration
-	timeline  timeline
-	flows     map[Flow]*flow
-	turnovers map[program]*turnover
+	Origin   time.Duration
+	timeline timeline
+	flows    map[Flow]*flow
+	// seenUntil is when the hooks came off in the present slice.
+	seenUntil time.Duration
 	// waits holds each thread's waits in the last window in which it had any to speak of.
 	waits map[recording.ThreadID][]recording.Time
 	// remembered holds the latest waits of each kind, and longRequests counts down the slices since a long request.
@@ -38,8 +41,7 @@ type Estimator struct {
 // NewEstimator returns one for a run.
 func NewEstimator(builder *recording.Builder) *Estimator {
 	return &Estimator{
-		Builder: builder, flows: map[Flow]*flow{}, turnovers: map[program]*turnover{},
-		waits:      map[recording.ThreadID][]recording.Time{},
+		Builder: builder, flows: map[Flow]*flow{}, waits: map[recording.ThreadID][]recording.Time{},
 		remembered: map[waitKind][]recording.Span{},
 	}
 }
@@ -66,9 +68,7 @@ func (e *Estimator) Estimate(slice *recording.Slice, w *Window, ended *Poll) {
 	gap := *slice
 	gap.Start, slice.Unseen = w.End, slice.End-w.End
 
-	var replaced []recording.RequestTotal
-	replaced, w.RequestTotals = e.replaced(w, &gap, ended)
-	slice.RequestTotals = append(e.requestTotals(w, &gap, ended), replaced...)
+	slice.RequestTotals = e.requestTotals(w, &gap, ended)
 	e.remember(&w.Slice)
 	floor, threads := e.timeline.end(), e.threads(w, &gap, ended)
 	mixed := e.mixIn(w, threads, &gap)
@@ -116,10 +116,9 @@ const enoughEvents = 100
 // countPace stores how far the workload got in the window and in the gap, by the best counter that it has.
 func (e *Estimator) countPace(slice *recording.Slice, w *Window, ended *Poll) {
 	var seen, unseen progress
-	for flow := range w.Closed.Segments {
-		if !e.Run.Threads[flow.Process].Outside {
-			seen[bySegments] += w.Opened.segments(&w.Closed, flow)
-			unseen[bySegments] += w.Closed.segments(ended, flow)
+	for flow := range w.Closed.Sockets {
+		if during, later := w.Opened.sockets(&w.Closed, flow), w.Closed.sockets(ended, flow); !e.Run.Threads[flow.Process].Outside && during.whole() && later.whole() {
+			seen[bySegments], unseen[bySegments] = seen[bySegments]+float64(during.Segments), unseen[bySegments]+float64(later.Segments)
 		}
 	}
 	for id := range w.Closed.Threads {

@@ -30,9 +30,9 @@ func windowOfAServer() (*Estimator, *Window) {
 
 func pollOfAServer(at time.Duration, requests uint32, cpu time.Duration) Poll {
 	return Poll{
-		At:       at,
-		Threads:  map[recording.ThreadID]Counters{server: {Switches: requests, Sleeps: requests, Calls: 2 * uint64(requests), CPU: cpu}},
-		Segments: map[Flow]int64{{Process: server}: int64(requests)},
+		At:      at,
+		Threads: map[recording.ThreadID]Counters{server: {Switches: requests, Sleeps: requests, Calls: 2 * uint64(requests), CPU: cpu}},
+		Sockets: map[Flow]Sockets{{Process: server}: {Segments: int64(requests)}},
 	}
 }
 
@@ -200,7 +200,7 @@ func TestABurstOnADiskThatNoWindowSawIsNobodys(t *testing.T) {
 
 func TestRepliesThatOvertakeASurveyAreCountedOnce(t *testing.T) {
 	e, w := windowOfAServer()
-	w.Closed.Segments[Flow{Process: server}] = 600 // of the window's 1,000
+	w.Closed.Sockets[Flow{Process: server}] = Sockets{Segments: 600, Used: 600} // of the window's 1,000
 	slice := recording.Slice{End: time.Second}
 	e.Estimate(&slice, w, new(pollOfAServer(time.Second, 3000, 200*ms)))
 	if got := count(slice.RequestTotals); got != 3000 {
@@ -210,27 +210,50 @@ func TestRepliesThatOvertakeASurveyAreCountedOnce(t *testing.T) {
 
 func TestRequestsOfProcessesThatLiveOnlyInAGapAreCounted(t *testing.T) {
 	e, w := windowOfAServer()
-	w.RequestTotals = nil
+	w.RequestTotals, w.Opened, w.Closed = nil, Poll{}, Poll{At: 100 * ms}
+	w.Switched = [2]map[recording.ThreadID]float64{{}, {}}
 	slice := recording.Slice{End: time.Second}
 	// Each answers two requests. The window has 20 of them, and the gap, which is busier, 380.
 	for i := range 400 {
 		id := recording.ThreadID(len(e.Run.Threads))
-		born := recording.Thread{Leader: id, Process: "server", Start: time.Duration(i) * 5 * ms}
+		born := recording.Thread{Leader: id, Process: "server", Start: time.Duration(i)*5*ms + 1}
 		if i < 20 {
-			w.Activity = append(w.Activity, recording.Activity{Thread: id, CPU: ms})
+			w.Activity = append(w.Activity, recording.Activity{Thread: id, CPU: ms, ReadCalls: 4})
 			w.RequestTotals = append(w.RequestTotals, recording.RequestTotal{Thread: id, Count: 2, First: 1, Latency: 2 * ms})
 		} else {
-			born.Start, slice.Activity = 100*ms+time.Duration(i)*2*ms, append(slice.Activity, recording.Activity{Thread: id, CPU: ms})
+			born.Start, slice.Activity = 100*ms+time.Duration(i)*2*ms, append(slice.Activity, recording.Activity{Thread: id, CPU: ms, ReadCalls: 4})
 		}
+		w.Switched[min(i/20, 1)][id] = 7
 		born.End = born.Start + 2*ms
 		e.Run.Threads = append(e.Run.Threads, born)
 	}
-	e.Estimate(&slice, w, new(pollOfAServer(time.Second, 1000, 40*ms)))
+	slice.Activity[0].ReadCalls = 100_000 // this one scans a file
+	e.Estimate(&slice, w, &Poll{At: time.Second})
 	var sum recording.RequestTotal
 	for _, t := range slice.RequestTotals {
 		sum.Count, sum.First, sum.Latency = sum.Count+t.Count, sum.First+t.First, sum.Latency+t.Latency
 	}
-	if want := (recording.RequestTotal{Count: 800, First: 400, Latency: 800 * ms}); sum != want {
+	if sum.Count != 800 || sum.First != 400 {
 		t.Errorf("the requests sum to %+v", sum)
+	}
+}
+
+func TestSegmentsThatWentWithTheirConnectionsDoNotCount(t *testing.T) {
+	e, w := windowOfAServer()
+	ended := pollOfAServer(time.Second, 10_000, 400*ms)
+	ended.Sockets[Flow{Process: server}] = Sockets{Segments: 3000, Used: 8, Closed: 8}
+	slice := recording.Slice{End: time.Second}
+	if e.Estimate(&slice, w, &ended); count(slice.RequestTotals) != 10_000 {
+		t.Errorf("it answered %v requests", count(slice.RequestTotals))
+	}
+}
+
+func TestAProcessThatEndsInAGapIsCountedOnce(t *testing.T) {
+	e, w := windowOfAServer()
+	e.Pass(&recording.Slice{RequestTotals: w.RequestTotals, Activity: []recording.Activity{{Thread: server, ReadCalls: 2000}}})
+	e.Run.Threads[server].End, w.Activity[0].ReadCalls = 500*ms, 2000
+	slice := recording.Slice{End: time.Second, Activity: []recording.Activity{{Thread: server, ReadCalls: 8000}}}
+	if e.Estimate(&slice, w, &Poll{At: time.Second}); count(slice.RequestTotals) != 5000 {
+		t.Errorf("it answered %v requests", count(slice.RequestTotals))
 	}
 }

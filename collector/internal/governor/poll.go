@@ -10,8 +10,8 @@ import (
 type Poll struct {
 	At      time.Duration
 	Threads map[recording.ThreadID]Counters
-	// Segments counts those of TCP that grow with the answered requests. It is read only at the edges of a window.
-	Segments map[Flow]int64
+	// Sockets is read only at the edges of a window.
+	Sockets map[Flow]Sockets
 }
 
 // Counters are a thread's since its birth. The first two may wrap around.
@@ -24,11 +24,34 @@ type Counters struct {
 	Held bool
 }
 
-// A Flow is the requests that one process answers, or the calls that it makes.
+// A Flow is the requests that a process answers, or the calls that it makes. Most short-lived processes are
+// in no window, so those of one name share a flow, which has a Program in place of a Process.
 type Flow struct {
 	Process recording.ThreadID
+	Program string
 	Client  bool
 }
+
+// Sockets sums what the surveys have found of a flow's TCP connections.
+type Sockets struct {
+	// Segments counts those that grow with the answered requests.
+	Segments int64
+	// Used and Closed count the connections that had more segments than at the survey before, and those that were gone.
+	Used, Closed int64
+}
+
+// sockets returns the growth until a later poll.
+func (p *Poll) sockets(later *Poll, flow Flow) Sockets {
+	before := p.Sockets[flow]
+	after, found := later.Sockets[flow]
+	if !found {
+		return Sockets{}
+	}
+	return Sockets{max(0, after.Segments-before.Segments), after.Used - before.Used, after.Closed - before.Closed}
+}
+
+// whole reports whether the segments are nearly all there were. A connection that closes takes its count with it.
+func (s Sockets) whole() bool { return 20*s.Closed <= s.Used }
 
 // growth returns how much a thread's counters grew until a later poll. It is zero unless both have the thread.
 func (p *Poll) growth(later *Poll, thread recording.ThreadID) Counters {

@@ -23,14 +23,6 @@ func (p *progress) add(c Counters) {
 	p[byCalls], p[bySwitches] = p[byCalls]+float64(c.Calls), p[bySwitches]+float64(c.Switches)
 }
 
-func (p *Poll) segments(later *Poll, flow Flow) float64 {
-	before, was := p.Segments[flow]
-	if after, is := later.Segments[flow]; was && is {
-		return float64(max(0, after-before))
-	}
-	return 0
-}
-
 // A flow is what recent slices showed of one.
 type flow struct {
 	// Each counter grew by so much while so many requests were finished.
@@ -40,6 +32,11 @@ type flow struct {
 	totals  []recording.RequestTotal
 	// mostOpen is the most requests that were lately open at once. So many may be half done at the edge of a window.
 	mostOpen float64
+	// mostUsed is the most connections that were lately in use. A reply on each may overtake a survey of them.
+	mostUsed float64
+	// turnover counts down the slices since one of its threads ended. mixed is true if it took new ones on trust in this slice.
+	turnover int
+	mixed    bool
 }
 
 const (
@@ -58,23 +55,32 @@ func callsByThread(slice *recording.Slice) map[recording.ThreadID]float64 {
 	return calls
 }
 
-func (f *flow) calls(byThread map[recording.ThreadID]float64) (sum float64) {
+func (f *flow) sum(byThread map[recording.ThreadID]float64) (sum float64) {
 	for id := range f.threads {
 		sum += byThread[id]
 	}
 	return sum
 }
 
-// progress is NaN for a counter that went with its sockets or threads.
-func (f *flow) progress(key Flow, from, to *Poll, calls map[recording.ThreadID]float64) progress {
-	p, lives := progress{from.segments(to, key), f.calls(calls)}, false
+// progress is NaN for a counter that went with its sockets or threads. An outsider's are read only at the polls.
+func (f *flow) progress(run *recording.Run, key Flow, from, to *Poll, calls, switches map[recording.ThreadID]float64) progress {
+	sockets := from.sockets(to, key)
+	p := progress{float64(sockets.Segments), f.sum(calls)}
 	for id := range f.threads {
-		_, found := to.Threads[id]
-		p[bySwitches], lives = p[bySwitches]+float64(from.growth(to, id).Switches), lives || found
+		_, was := from.Threads[id]
+		switch _, is := to.Threads[id]; {
+		case was && is:
+			p[bySwitches] += float64(from.growth(to, id).Switches)
+		case run.Threads[id].Outside:
+			p[bySwitches] = math.NaN()
+		default:
+			p[bySwitches] += switches[id]
+		}
 	}
-	if !lives {
-		p[bySegments], p[bySwitches] = math.NaN(), math.NaN()
+	if _, found := to.Sockets[key]; !found || !sockets.whole() {
+		p[bySegments] = math.NaN()
 	}
+	f.mostUsed = max(0.9*f.mostUsed, float64(sockets.Used))
 	return p
 }
 
@@ -93,8 +99,11 @@ func (f *flow) learn(finished, open float64, grown progress) {
 func (f *flow) perRequest(counter int) float64 {
 	ratio := f.counters[counter] / f.requests[counter]
 	whole := max(1, math.Round(ratio))
-	// No request takes less than a segment. It only seems to where a survey of many sockets was overtaken by their replies.
-	if counter == bySegments && ratio < 1 || counter != bySwitches && math.Abs(f.counters[counter]/whole-f.requests[counter]) <= 2*math.Sqrt(f.requests[counter])+f.mostOpen {
+	astray := 2*math.Sqrt(f.requests[counter]) + f.mostOpen
+	if counter == bySegments && ratio < 1 {
+		astray += f.mostUsed
+	}
+	if counter != bySwitches && math.Abs(f.counters[counter]/whole-f.requests[counter]) <= astray {
 		return whole
 	}
 	return ratio
@@ -108,11 +117,14 @@ func (f *flow) unseen(seen, stretch float64, during, later progress, follows boo
 		return later[bySegments] // they are so rare that no window has seen a segment, and most take one
 	}
 	for counter, events := range later {
+		if counter == byCalls && f.mixed {
+			continue // a new thread may have other work, which adds far more to the reads and writes than to the switches
+		}
 		if math.IsNaN(events) || f.requests[counter] == 0 || f.counters[counter]+f.mostOpen < f.requests[counter]/2 || f.counters[counter]+events == 0 {
 			continue
 		}
 		estimate := events / f.perRequest(counter)
-		if moved := during[counter]/f.perRequest(counter) - seen; counter == bySegments && (follows || moved < 0) {
+		if moved := during[counter]/f.perRequest(counter) - seen; counter == bySegments && !math.IsNaN(moved) && (follows || moved < 0) {
 			estimate = max(0, estimate+moved)
 		}
 		if seen == 0 && estimate < count(f.totals)/10 {
@@ -131,7 +143,11 @@ func count(totals []recording.RequestTotal) (sum float64) {
 }
 
 func (e *Estimator) flowOf(thread recording.ThreadID, client bool) Flow {
-	return Flow{e.Run.Threads[thread].Leader, client}
+	id := e.Run.Threads[thread].Leader
+	if leader := &e.Run.Threads[id]; leader.End != 0 || leader.Start > e.seenUntil {
+		return Flow{Program: leader.Process, Client: client}
+	}
+	return Flow{Process: id, Client: client}
 }
 
 func (e *Estimator) totalsByFlow(totals []recording.RequestTotal) map[Flow][]recording.RequestTotal {
@@ -153,7 +169,8 @@ func (e *Estimator) byFlow(slice *recording.Slice) (finished map[Flow][]recordin
 	for _, r := range slice.RequestSpans {
 		if r.Has(recording.RequestOpen) {
 			key := e.flowOf(r.Thread, r.Has(recording.RequestClient))
-			e.flows[key] = cmp.Or(e.flows[key], &flow{threads: map[recording.ThreadID]bool{r.Thread: true}})
+			e.flows[key] = cmp.Or(e.flows[key], &flow{threads: map[recording.ThreadID]bool{}})
+			e.flows[key].threads[r.Thread] = true
 			open[key] += float64(r.Count)
 		}
 	}
@@ -162,33 +179,36 @@ func (e *Estimator) byFlow(slice *recording.Slice) (finished map[Flow][]recordin
 
 // learnFlows takes a slice that was seen whole. The first window may be too short to finish any request.
 func (e *Estimator) learnFlows(slice *recording.Slice) {
+	e.regroup(slice.End)
 	finished, open := e.byFlow(slice)
+	e.noteTurnover()
 	calls := callsByThread(slice)
 	for key, f := range e.flows {
-		if f.learn(count(finished[key]), open[key], progress{math.NaN(), f.calls(calls), math.NaN()}); finished[key] != nil {
+		if f.learn(count(finished[key]), open[key], progress{math.NaN(), f.sum(calls), math.NaN()}); finished[key] != nil {
 			f.totals = finished[key]
 		}
-		if maps.DeleteFunc(f.threads, func(id recording.ThreadID, _ bool) bool { return e.Run.Threads[id].End != 0 }); len(f.threads) == 0 {
-			delete(e.flows, key)
-		}
+		maps.DeleteFunc(f.threads, func(id recording.ThreadID, _ bool) bool { return e.Run.Threads[id].End != 0 })
 	}
 }
 
 // requestTotals takes the number of requests from the counters. Their time is the number that were open in the
 // window, times the slice's length. The quotient is then the latency of the workload when nothing slows it.
 func (e *Estimator) requestTotals(w *Window, gap *recording.Slice, ended *Poll) (all []recording.RequestTotal) {
+	e.regroup(w.End)
 	seen, open := e.byFlow(&w.Slice)
 	for _, r := range w.RequestSpans {
 		if _, end := w.RequestBounds(&r); end > w.Closed.At && !r.Has(recording.RequestOpen) { // it was open at the poll
 			open[e.flowOf(r.Thread, r.Has(recording.RequestClient))] += float64(r.Count)
 		}
 	}
+	e.noteTurnover()
+	e.takeNewThreads(w, gap)
 	ratios, totals := map[Flow]float64{}, slices.Clone(w.RequestTotals)
 	seenCalls, unseenCalls := callsByThread(&w.Slice), callsByThread(gap)
 	for key, f := range e.flows {
-		n, during := count(seen[key]), f.progress(key, &w.Opened, &w.Closed, seenCalls)
+		n, during := count(seen[key]), f.progress(e.Run, key, &w.Opened, &w.Closed, seenCalls, w.Switched[0])
 		f.learn(n, open[key], during)
-		unseen := f.unseen(n, stretch(w, gap.End), during, f.progress(key, &w.Closed, ended, unseenCalls), e.timeline.end() == w.Start && w.Start > 0)
+		unseen := f.unseen(n, stretch(w, gap.End), during, f.progress(e.Run, key, &w.Closed, ended, unseenCalls, w.Switched[1]), e.timeline.end() == w.Start && w.Start > 0)
 		var like []recording.RequestTotal
 		if n == 0 && unseen > 0 {
 			like = e.likeOpen(w, key, scale(gap.End-w.Start, open[key]/max(unseen, 1)))
@@ -198,16 +218,18 @@ func (e *Estimator) requestTotals(w *Window, gap *recording.Slice, ended *Poll) 
 			f.totals, ratios[key] = seen[key], 1+unseen/n
 		case like != nil:
 			all, ratios[key] = append(all, like...), unseen/count(like)
-		case unseen > 0:
+		case unseen > 0 && len(f.threads) > 0:
 			ratios[key] = unseen / max(count(f.totals), 1)
+			first := slices.Min(slices.Collect(maps.Keys(f.threads)))
 			for _, t := range f.totals {
+				if !f.threads[t.Thread] {
+					t.Thread = first
+				}
 				t.Latency = scale(t.Latency, ratios[key])
 				all = append(all, t)
 			}
 		}
-		if maps.DeleteFunc(f.threads, func(id recording.ThreadID, _ bool) bool { _, lives := ended.Threads[id]; return !lives }); len(f.threads) == 0 {
-			delete(e.flows, key)
-		}
+		maps.DeleteFunc(f.threads, func(id recording.ThreadID, _ bool) bool { _, lives := ended.Threads[id]; return !lives })
 	}
 	e.scaleLatencies(&w.Slice, totals, stretch(w, gap.End), func(key Flow) float64 { return min(max(stretch(w, gap.End), ratios[key]/mostSlowed), ratios[key]) })
 	all = append(all, totals...)
