@@ -5,7 +5,19 @@
 #include "outsiders.h"
 
 // The user registers of a thread that was found asleep, from which Go can unwind its stack.
-struct registers { u32 thread, unused; u64 ip, sp, bp, bx; };
+struct registers { u32 thread, unused; u64 ip, sp, bp, bx, ran_at; };
+
+// ran_at returns when a task last came onto a CPU, or 0. The kernel keeps that by its run queues' clock, which is fresh on this CPU.
+static __always_inline u64 ran_at(struct task_struct *task)
+{
+	struct task_struct *current = (void *)bpf_get_current_task();
+
+	if (!bpf_core_field_exists(task->sched_info) || !bpf_core_field_exists(task->se.cfs_rq))
+		return 0;
+	u64 clock = BPF_CORE_READ(current, se.cfs_rq, rq, clock), arrival = task->sched_info.last_arrival;
+
+	return clock && arrival ? bpf_ktime_get_ns() - (clock - arrival) : 0;
+}
 
 static __always_inline void write_registers(struct bpf_iter__task *iterator, struct task_struct *task, u32 thread)
 {
@@ -15,7 +27,7 @@ static __always_inline void write_registers(struct bpf_iter__task *iterator, str
 
 	if (!bpf_core_field_exists(x86->orig_ax))
 		return;
-	struct registers registers = {thread, 0, x86->ip, x86->sp, x86->bp, x86->bx};
+	struct registers registers = {thread, 0, x86->ip, x86->sp, x86->bp, x86->bx, ran_at(task)};
 
 	bpf_seq_write(iterator->meta->seq, &registers, sizeof(registers));
 }

@@ -41,7 +41,10 @@ struct ns_common { unsigned int inum; };
 struct pid_namespace { struct ns_common ns; };
 struct upid { int nr; struct pid_namespace *ns; };
 struct pid { unsigned int level; struct upid numbers[1]; };
-struct sched_entity { u64 sum_exec_runtime; };
+struct rq { u64 clock; };
+struct cfs_rq { struct rq *rq; };
+struct sched_entity { u64 sum_exec_runtime; struct cfs_rq *cfs_rq; };
+struct sched_info { u64 last_arrival; };
 struct task_io_accounting { u64 rchar, wchar, syscr, syscw, read_bytes, write_bytes; };
 
 struct qstr { const unsigned char *name; };
@@ -63,6 +66,7 @@ struct task_struct {
 	struct task_struct *group_leader;
 	struct pid *thread_pid;
 	struct sched_entity se;
+	struct sched_info sched_info;
 	struct task_io_accounting ioac;
 	struct files_struct *files;
 	struct signal_struct *signal;

@@ -401,6 +401,7 @@ type KernelRegisters struct {
 	Sp     uint64
 	Bp     uint64
 	Bx     uint64
+	RanAt  uint64
 }
 
 type KernelReplyKey struct {

@@ -61,7 +61,8 @@ func newSockets(w *Walker) sockets {
 			case r.Has(recording.RequestEarlier) && r.Has(recording.RequestCut): // a window did not see who read it
 			case r.Has(recording.RequestParked):
 				p.parked++
-			case !r.IsCall() && r.Taken < r.To && !r.Has(recording.RequestOpen): // the last that a thread read may yet turn out to be parked
+			case r.Has(recording.RequestEarlier) && !r.IsCall() && w.Threads[r.Thread].Leader != r.Thread, // its thread was found
+				!r.IsCall() && r.Taken < r.To && !r.Has(recording.RequestOpen): // the last that a thread read may yet turn out to be parked
 				p.parked--
 			}
 			if r.IsCall() && (p.pool == nil || size(r) > size(p.pool)) {

@@ -47,7 +47,7 @@ func (s *source) fillSlice(slice *recording.Slice, ended uint64) error {
 	s.forgetUnwound(s.cut)
 	s.inbox.each(s.learnStack)
 	s.inbox.each(func(e event) bool { return s.takeCycle(e, slice) })
-	requestsErr := errors.Join(s.cutRequests(slice, ended), s.cutListeners(slice), s.unwindHolders())
+	requestsErr := errors.Join(s.cutRequests(slice, ended), s.cutListeners(slice))
 	s.inbox.holdOver(0)
 	s.takeTotals()
 	s.takeOpenCycles(slice)

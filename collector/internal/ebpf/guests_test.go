@@ -22,6 +22,7 @@ var guestTests = []string{
 	"TestDiskRequests",
 	"TestRequestsAreCountedOnBothEnds",
 	"TestARequestThatWasStuckBeforeIsFoundFromItsClient",
+	"TestARequestThatWasStuckBeforeGetsItsThread",
 	"TestAListenQueueIsRecorded",
 	"TestARequestWithNoReplyEndsWhenItsClientLeaves",
 	"TestARequestThatWasReadFromAUnixSocketIsFound",

@@ -42,7 +42,7 @@ func (s *source) unwindHolders() error {
 			continue
 		}
 		if cycle.Off != 0 && cycle.Woken < cycle.Off && cycle.Off+longHeld < s.cut && !s.hasUserFrames(t.sleeps.taken[cycle.Off].stack) {
-			t.unwoundAt, wanted[cycle.Key.Thread] = cycle.Off, i
+			t.unwoundAt, t.ranAt, wanted[cycle.Key.Thread] = cycle.Off, 0, i
 			if t.outside {
 				pids[1] = append(pids[1], t.pid)
 			} else {
@@ -69,6 +69,7 @@ func (s *source) hasUserFrames(id recording.StackID) bool {
 const stackBytes = 64 << 10
 
 func (s *source) unwindSleep(t *thread, task uint64, cycle *bpf.KernelCycle, registers *bpf.KernelRegisters) {
+	t.ranAt = registers.RanAt
 	taken := unwind.Copy{}
 	taken.Registers[unwind.IP], taken.Registers[unwind.SP], taken.Registers[unwind.BP], taken.Registers[unwind.BX] = registers.Ip, registers.Sp, registers.Bp, registers.Bx
 	pid, bottom := t.pid, registers.Sp

@@ -44,6 +44,15 @@ func init() {
 		}
 		bound, _ := unix.Getsockname(listener)
 		fmt.Println(bound.(*unix.SockaddrInet4).Port)
+		for role == "pool" {
+			conn, _, _ := unix.Accept(listener)
+			go func() {
+				runtime.LockOSThread()
+				_, _ = unix.Read(conn, make([]byte, 64))
+				fmt.Println(unix.Gettid())
+				_ = unix.Pause()
+			}()
+		}
 		conn, _, _ := unix.Accept(listener)
 		_, _ = unix.Read(conn, make([]byte, 64))
 		if role == "answerer" {

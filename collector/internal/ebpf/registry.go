@@ -32,6 +32,7 @@ type thread struct {
 	endedAt               uint64 // the cut that saw it end
 	askedAt               uint64 // the start of the last sleep whose stack /proc was asked for
 	unwoundAt             uint64 // the same, for its user stack
+	ranAt                 uint64 // when it came onto a CPU before that sleep, or 0 if the kernel does not tell
 	titledAt              uint64 // the cut at which its title was last read
 	// beforeExec is the thread that ran its parent's program under the same id, until that was replacedAt.
 	beforeExec *thread

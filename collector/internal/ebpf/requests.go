@@ -4,6 +4,7 @@ package ebpf
 
 import (
 	"cmp"
+	"errors"
 	"net/netip"
 	"slices"
 	"time"
@@ -32,6 +33,8 @@ type requests struct {
 	serving map[recording.ThreadID]bool
 	// holders are the threads that have held a request or a call for long at this cut.
 	holders []holder
+	// earlier has the threads that were found to hold open requests from before the recording, by connection.
+	earlier map[uint32]recording.ThreadID
 }
 
 // A server is one end of all connections to an address.
@@ -77,6 +80,8 @@ func (s *source) cutRequests(slice *recording.Slice, ended uint64) error {
 	}
 	slice.RequestTotals = slices.DeleteFunc(slice.RequestTotals, func(t recording.RequestTotal) bool { return t.Client && idle(t.Thread) })
 	slice.RequestSpans = slices.DeleteFunc(slice.RequestSpans, func(p recording.RequestSpan) bool { return p.Has(recording.RequestClient) && idle(p.Thread) })
+	err = errors.Join(err, s.unwindHolders())
+	s.findEarlierHolders(slice)
 	slices.SortStableFunc(slice.RequestSpans, func(a, b recording.RequestSpan) int { return cmp.Compare(a.Thread, b.Thread) })
 	return err
 }
