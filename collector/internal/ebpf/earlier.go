@@ -37,7 +37,8 @@ type arrival struct {
 }
 
 // matchSleepers returns the holder of each connection's request, or nothing where the times leave a doubt.
-// Threads that only went idle at such a time show as a surplus. The holders are then those of the one stack whose number fits.
+// One thread alone in its stack may have stopped at such a time by chance. More that only went idle then show as a
+// surplus, and the holders are those of the one stack whose number fits.
 func matchSleepers(arrivals []arrival, sleepers []sleeper, now time.Duration) map[uint32]recording.ThreadID {
 	slack := func(at time.Duration) time.Duration { return clockSlack + (now-at)/driftPer }
 	early := func(s sleeper, r arrival) bool { return s.ranAt < r.at-slack(r.at) }
@@ -52,6 +53,7 @@ func matchSleepers(arrivals []arrival, sleepers []sleeper, now time.Duration) ma
 	for _, s := range sleepers {
 		byStack[s.stack]++
 	}
+	sleepers = slices.DeleteFunc(sleepers, func(s sleeper) bool { return byStack[s.stack] == 1 })
 	if len(sleepers) > requests {
 		if maps.DeleteFunc(byStack, func(_ recording.StackID, n int) bool { return n > requests || 2*n <= requests }); len(byStack) > 1 {
 			return nil

@@ -27,7 +27,7 @@ func TestRequestsAreMatchedWithThreadsThatHaveNotRunSince(t *testing.T) {
 		want     map[uint32]recording.ThreadID
 	}{
 		"one each":                         {stuck, all},
-		"in different places":              {[]sleeper{{1, 7, 1000 * ms}, {2, 8, 2000 * ms}, {3, 9, 3000 * ms}}, all},
+		"one alone in its stack":           {[]sleeper{{1, idle, 1000 * ms}, stuck[1], stuck[2]}, map[uint32]recording.ThreadID{12: 2, 13: 3}},
 		"beside threads of other times":    {append([]sleeper{{4, idle, 0}, {5, idle, 2500 * ms}}, stuck...), all},
 		"beside one that went idle then":   {append([]sleeper{{4, idle, 999 * ms}}, stuck...), all},
 		"beside as many that went idle":    {append([]sleeper{{4, idle, 999 * ms}, {5, idle, 2000 * ms}}, stuck...), nil},
