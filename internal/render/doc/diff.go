@@ -79,6 +79,12 @@ func weight(diff *analyze.Diff, row analyze.CauseDiff) float64 {
 	return max(row.BaseCost, row.NewCost) / max(total.BaseCost, total.NewCost)
 }
 
+// SharesFit reports whether the causes' shares read as parts of a whole. Where some improved much, the others' run far past 100%.
+func SharesFit(diff *analyze.Diff) bool {
+	const most = 1.05
+	return diff.HasShares && !slices.ContainsFunc(diff.Causes, func(c analyze.CauseDiff) bool { return c.Share > most })
+}
+
 func causeTable(diff *analyze.Diff, detail Detail) *Table {
 	total, workUnit := SumCauses(diff.Causes), diff.New.Work.Unit
 	cost := DiffScale(diff)
@@ -102,17 +108,19 @@ func causeTable(diff *analyze.Diff, detail Detail) *Table {
 		switch {
 		case c.Interval != nil:
 			cells[3] = signed(cost.Format(c.Interval.Low)) + ".." + signed(cost.Format(c.Interval.High))
-		case !diff.HasShares || hasIntervals || workUnit == "runs":
+		case !SharesFit(diff) || hasIntervals || workUnit == "runs":
 			cells[3] = bound + signed(cost.Format(c.NewCost-c.BaseCost))
 		}
 		if !diff.HasShares {
 			return Row{Cells: cells}
 		}
 		// Runs a second mean little to a reader; the change in seconds stands in for them.
-		if workUnit != "runs" && !diff.ByLatency {
+		if workUnit != "runs" && !diff.ByLatency && SharesFit(diff) {
 			cells[4] = rate.Format(sign * c.LostThroughput)
 		}
-		cells[5] = Bound(diff, c) + units.Percent(c.Share)
+		if SharesFit(diff) {
+			cells[5] = Bound(diff, c) + units.Percent(c.Share)
+		}
 		return Row{Cells: cells, Cause: c.Cause, Bar: c.Share / longest}
 	}
 	shown, folded := FoldCauses(diff, detail)

@@ -91,7 +91,7 @@ func FunctionDiffTable(diff *analyze.Diff, detail Detail) *Table {
 	}
 	for _, f := range functionRows(diff.Functions, detail) {
 		share := ""
-		if diff.HasShares {
+		if SharesFit(diff) {
 			share = FunctionShare(f)
 		}
 		table.add(f.Name, cost.Format(f.BaseCost), cost.Format(f.NewCost), share, f.Cause.Group(), f.Caller)

@@ -96,7 +96,9 @@ func waterfall(diff *analyze.Diff, causes []analyze.CauseDiff) *chart {
 		if bounds := step.Interval; bounds != nil && bounds.Low < 0 && bounds.High > 0 {
 			r.Hint += "; may be noise"
 		}
-		r.Note = doc.Bound(diff, step) + r.Note
+		if r.Note = doc.Bound(diff, step) + r.Note; !doc.SharesFit(diff) {
+			r.Note, c.NoteHeading = "", ""
+		}
 		r.Spans = []span{{From: level, To: level + change, Cause: step.Cause, Kind: solid}}
 		if step.Share < 0 {
 			r.Spans[0].Kind, c.Caption = hollow, "A hollow step went the other way."
