@@ -349,3 +349,30 @@ func TestAServerThatCallsItselfIsFollowedOnce(t *testing.T) {
 		}
 	}
 }
+
+// Each request sleeps on a timer for 10 ms. The loop then needs another 30 ms to get to it.
+func TestAnEventLoopThatIsLateForItsTimersIsNotWaitingForThem(t *testing.T) {
+	s := newTraffic()
+	loop := s.Thread("node")
+	for from := time.Duration(0); from < 2*time.Second; from += 50 * scene.MS {
+		s.During(from, from+10*scene.MS, loop.Wait(onEpoll, recording.WakeTimer))
+		s.During(from+10*scene.MS, from+40*scene.MS, loop.Running(scene.InUser))
+		for n := range 20 {
+			s.request(loop, recording.RequestParked|recording.RequestAfterTimer, 1+n, from, from, from+40*scene.MS)
+		}
+	}
+	wantFirstRoot(t, s.cut(2*time.Second, nil), 0.75*19/20, cause.User, "queue inside it")
+}
+
+func TestAQueueBehindAProxyIsNotForTheProxysConnections(t *testing.T) {
+	s := newTraffic()
+	proxy, app := s.Thread("proxy"), s.Outsider("app")
+	s.During(0, length, proxy.Wait(onEpoll, recording.WakeNetwork))
+	s.During(0, length, app.Running(scene.InUser))
+	for n := range 20 {
+		s.request(proxy, recording.RequestParked, 1000+n, 0, 0, length-scene.MS)
+		s.call(proxy, 0, 1+n, 0, 0, length-scene.MS)
+		s.request(app, recording.RequestParked, 1+n, 0, 0, length-scene.MS)
+	}
+	wantFirstRoot(t, s.cut(length, nil), 0.95, cause.User, "proxy -> app", "queue inside it for its 1 worker")
+}

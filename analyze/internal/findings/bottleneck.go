@@ -72,17 +72,19 @@ func bottlenecks(s *measure.Side, all []*roots.Root, whole Phrase, share func(in
 // onBottleneck advises more workers only where they wait for somebody else. More would not help those that compute, or share a disk or a lock.
 func onBottleneck(s *measure.Side, r *roots.Root) []Advice {
 	locked := slices.IndexFunc(r.Links, func(link *path.Chain) bool { return link.Locked || link.Hop == path.HopLock })
-	call, calls := roots.Most(r, r.Servers)
+	call, calls := r.CallFrom(locked)
 	switch calling := calls && r.Queue != nil && call.Caller == r.Queue.Task || r.Cause == cause.Sleep && r.Known().Mechanism == nil; {
 	case r.Queue != nil && r.Queue.Queue == path.QueueForSignal:
 		return nil // it need be no lock
 	case locked >= 0 && calls:
 		return inProgram("call-outside-lock", "task", r.Links[locked].Name)
+	case locked >= 0 && r.Cause == cause.Sync:
+		return nil // a log's lock is held across its sync, so that one sync serves all who wait
 	case locked >= 0:
 		return inProgram("shorter-lock", "task", r.Links[locked].Name)
 	case r.Queue == nil || !calling || r.Links[len(r.Links)-1].Task == r.Queue.Task && r.Cause.Group() != cause.GroupIdle:
 		return nil
-	case r.Queue.Queue == path.QueueInside && calls:
+	case r.Queue.Queue == path.QueueInside && calls && call.Caller == r.Queue.Task:
 		return inProgram("more-connections", "task", r.Queue.Name, "server", call.Server.Name)
 	}
 	return inProgram("more-workers", "task", r.Queue.Name, "workers", s.Program(r.Queue.Task).Workers)

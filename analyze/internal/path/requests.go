@@ -172,7 +172,7 @@ func (w *Walker) fromRead(steps []Step, r *requests.Request, tick time.Duration)
 	}
 	if place >= float64(len(busy)) {
 		// A request that queued for threads would never see them all idle.
-		if len(calls)+len(busy) == 0 || w.idleShare(r) > threshold.Noticeable {
+		if len(calls)+len(busy) == 0 || w.idleShare(r) > threshold.Noticeable && (len(calls) > 0 || !w.busyUntilReply(r, tick)) {
 			return w.fromIdle(steps, r, calls, parked, tick)
 		}
 		here.Queue = QueueInside

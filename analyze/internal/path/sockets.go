@@ -232,3 +232,13 @@ func (w *Walker) idleShare(r *requests.Request) float64 {
 	}
 	return share
 }
+
+// busyUntilReply reports whether a request's process is never idle again before it replies. Whatever parked it may be over by then.
+func (w *Walker) busyUntilReply(r *requests.Request, tick time.Duration) bool {
+	for ; tick < min(r.To, w.sockets.slice.End); tick += Period(w.sockets.slice) {
+		if len(w.threadsAtWork(r.Thread, tick)) == 0 {
+			return false
+		}
+	}
+	return r.To <= w.sockets.slice.End && !r.Has(recording.RequestOpen)
+}

@@ -380,3 +380,9 @@ func finish(all []*Root) []*Root {
 	}
 	return all
 }
+
+// CallFrom returns the last call on most of a root's paths, if the task of some link or of a later one made it.
+func (r *Root) CallFrom(link int) (Call, bool) {
+	call, found := Most(r, r.Servers)
+	return call, found && slices.ContainsFunc(r.Links[max(link, 0):], func(l *path.Chain) bool { return l.Task == call.Caller })
+}

@@ -44,11 +44,15 @@ func queue(r, before rootOf) string {
 		waiting = length + " requests"
 	}
 	size, what := servers(r.Root, r.side)
+	by, awaited := " by its "+what, " for its "+what
+	if size == 0 { // none of them answered, so their number is not known
+		by, awaited = "", ""
+	}
 	text := map[path.Queue]string{
-		path.QueueToAccept: " queue to be accepted by its " + what, path.QueueToRead: " queue to be read by its " + what, path.QueueInside: " queue inside it for its " + what,
+		path.QueueToAccept: " queue to be accepted" + by, path.QueueToRead: " queue to be read" + by, path.QueueInside: " queue inside it" + awaited,
 		path.QueueForLock: " queue for a lock", path.QueueForSignal: " wait for another of its processes, as for one that holds a lock",
 	}[r.Queue.Queue]
-	who := map[bool]string{true: "it is", false: "they are"}[size == 1]
+	who := map[bool]string{true: "it is", false: "they are"}[size <= 1]
 	if r.Queue.Queue >= path.QueueForLock {
 		size, who = 0, map[bool]string{true: "its holder is", false: "that one is"}[r.Queue.Queue == path.QueueForLock]
 	}
@@ -85,7 +89,7 @@ func queue(r, before rootOf) string {
 // servers returns how many things serve a root's queue on some side, and their name.
 func servers(r *roots.Root, s *measure.Side) (int, string) {
 	program := s.Program(r.Queue.Task)
-	if call, found := roots.Most(r, r.Servers); r.Queue.Queue == path.QueueInside && found {
+	if call, found := r.CallFrom(slices.Index(r.Links, r.Queue)); r.Queue.Queue == path.QueueInside && found {
 		// The queue is for the connections of the task that has it, though a later task made the last call.
 		var most requests.Calls
 		name := string(call.Server.Name)
