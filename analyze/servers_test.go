@@ -376,3 +376,16 @@ func TestAQueueBehindAProxyIsNotForTheProxysConnections(t *testing.T) {
 	}
 	wantFirstRoot(t, s.cut(length, nil), 0.95, cause.User, "proxy -> app", "queue inside it for its 1 worker")
 }
+
+func TestASleepInAnEventLoopHoldsUpAllItsRequests(t *testing.T) {
+	s := newTraffic()
+	loop := s.Thread("python")
+	for from := time.Duration(0); from < 2*time.Second; from += 50 * scene.MS {
+		s.During(from, from+10*scene.MS, loop.Wait(onEpoll, recording.WakeTimer))
+		s.During(from+10*scene.MS, from+40*scene.MS, loop.Wait(scene.OnSleep, recording.WakeTimer))
+		for n := range 20 {
+			s.request(loop, recording.RequestParked|recording.RequestAfterTimer, 1+n, from, from, from+40*scene.MS)
+		}
+	}
+	wantFirstRoot(t, s.cut(2*time.Second, nil), 0.75*19/20, cause.Sleep, "queue inside it", "sleeping on a timer")
+}

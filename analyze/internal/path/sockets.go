@@ -31,6 +31,8 @@ type process struct {
 	threads []recording.ThreadID
 	// parked is by how many its parked requests and calls outnumber the others.
 	parked int
+	// readers are the threads that read a request and answered it.
+	readers map[recording.ThreadID]bool
 	// pool is a call to the server with which it had most open at once, and poolSize the most to all servers.
 	pool     *requests.Request
 	poolSize float64
@@ -64,6 +66,12 @@ func newSockets(w *Walker) sockets {
 			case r.Has(recording.RequestEarlier) && !r.IsCall() && w.Threads[r.Thread].Leader != r.Thread, // its thread was found
 				!r.IsCall() && r.Taken < r.To && !r.Has(recording.RequestOpen): // the last that a thread read may yet turn out to be parked
 				p.parked--
+			}
+			if !r.IsCall() && r.Thread == r.Finisher {
+				if p.readers == nil {
+					p.readers = map[recording.ThreadID]bool{}
+				}
+				p.readers[r.Thread] = true
 			}
 			if r.IsCall() && (p.pool == nil || size(r) > size(p.pool)) {
 				p.pool = r
@@ -207,7 +215,7 @@ func (w *Walker) threadsAtWork(thread recording.ThreadID, tick time.Duration) []
 		s.atWork[leader] = make([][]recording.ThreadID, len(s.open))
 		for _, id := range s.processes[leader].threads {
 			for _, interval := range w.between(id, s.slice.Start, s.slice.End) {
-				if w.AtWork(interval.span) {
+				if w.AtWork(interval.span) || w.blocksLoop(interval.span) {
 					for i := s.place(interval.from); i < min(s.place(interval.to), len(s.open)); i++ {
 						s.atWork[leader][i] = append(s.atWork[leader][i], id)
 					}
@@ -216,6 +224,12 @@ func (w *Walker) threadsAtWork(thread recording.ThreadID, tick time.Duration) []
 		}
 	}
 	return s.atWork[leader][s.place(tick)]
+}
+
+// blocksLoop reports whether a thread that reads an event loop's requests sleeps where none can reach it. In a futex, it may be a spare one.
+func (w *Walker) blocksLoop(span *recording.Span) bool {
+	p := w.sockets.of(w, span.Thread)
+	return p.parked > 0 && p.readers[span.Thread] && !w.listens(span) && w.WaitAt(span.Stack).Placed() && w.WaitAt(span.Stack).Kind != classify.Futex
 }
 
 // idleShare returns the part of a parked request's ticks in the slice at which its process had nothing in flight.

@@ -16,6 +16,8 @@ type Program struct {
 	// Workers is the most threads that answered in one slice. Processes is true if no two were of one process.
 	Workers   int
 	Processes bool
+	// Helped is the CPU time of its threads that answered none, less that of those that did.
+	Helped time.Duration
 	// Backlog is the limit of its listen queue, of which Queued is the most that was used. Drops counts the connections that did not fit.
 	Backlog, Queued uint32
 	Drops           float64
@@ -75,6 +77,13 @@ func Programs[Name comparable](s Stretch, name func(recording.ThreadID) Name) ma
 			p, leader := program(thread), s.run.Threads[thread].Leader
 			counted[p]++
 			p.Workers, p.Processes, processes[leader] = max(p.Workers, counted[p]), p.Processes && !processes[leader], true
+		}
+		for _, a := range slice.Activity {
+			if p := all[name(a.Thread)]; p != nil && workers[a.Thread] {
+				p.Helped -= a.CPU
+			} else if p != nil {
+				p.Helped += a.CPU
+			}
 		}
 		for _, l := range slice.Listeners {
 			p := program(l.Process)

@@ -45,7 +45,7 @@ func queue(r, before rootOf) string {
 	}
 	size, what := servers(r.Root, r.side)
 	by, awaited := " by its "+what, " for its "+what
-	if size == 0 { // none of them answered, so their number is not known
+	if size == 0 { // their number is not known
 		by, awaited = "", ""
 	}
 	text := map[path.Queue]string{
@@ -99,6 +99,9 @@ func servers(r *roots.Root, s *measure.Side) (int, string) {
 			}
 		}
 		return most.AtOnce, counted(most.AtOnce, "connection") + " to " + name
+	}
+	if r.Queue.Queue == path.QueueInside && program.Helped > 0 {
+		return 0, "" // other threads do most of the work, as an event loop's pool does
 	}
 	return program.Workers, counted(program.Workers, map[bool]string{true: "worker", false: "thread"}[program.Processes])
 }

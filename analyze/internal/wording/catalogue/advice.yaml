@@ -17,7 +17,7 @@ more-connections:
   try: Let ${task} have more connections open to ${server}.
   trade: That server gets more requests at once.
 more-workers:
-  try: Give ${task} more than its ${workers} workers.
+  try: Give ${task} more workers than its ${workers}.
   trade: Each takes memory.
 
 # findings/cache.go
