@@ -492,6 +492,8 @@ type KernelSocketEnd struct {
 	Thread   uint32
 	Inode    uint32
 	Segments uint32
+	Open     uint16
+	Unread   uint16
 }
 
 type KernelStackHeader struct {

@@ -13,6 +13,7 @@ struct socket_end {
 	u32 thread; // of the watched process, or 0
 	u32 inode;
 	u32 segments; // of TCP, in the direction that has had fewer, and without that of an open request
+	u16 open, unread; // a request is open; a client has not read its reply yet
 };
 
 // open_since returns when the open request of a connection began, or 0. In the Unix domain it finds only an unread one, with no age.
@@ -124,7 +125,9 @@ int survey_sockets(struct bpf_iter__task_file *iterator)
 	if (thread) {
 		end.thread = thread->cycle.key.thread;
 		if (!is_local(sock)) {
-			u32 in = TCP(sock, data_segs_in) - (began && role == ROLE_SERVER), out = TCP(sock, data_segs_out) - (began && role == ROLE_CLIENT);
+			end.unread = role == ROLE_CLIENT && has_unread(sock);
+			end.open = began || end.unread;
+			u32 in = TCP(sock, data_segs_in) - (role == ROLE_SERVER ? end.open : end.unread), out = TCP(sock, data_segs_out) - (began && role == ROLE_CLIENT);
 
 			end.segments = in < out ? in : out;
 		}

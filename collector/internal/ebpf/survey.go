@@ -67,34 +67,41 @@ type segments struct {
 	sockets map[uint32]surveyed // by inode
 }
 
-type surveyed struct{ flow, segments uint32 }
+type surveyed struct {
+	flow, segments uint32
+	unread         bool
+}
 
 func (c *segments) count(ends []bpf.KernelSocketEnd, r *registry) {
 	next := segments{sums: map[governor.Flow]governor.Sockets{}, sockets: make(map[uint32]surveyed, len(ends))}
 	var grown []governor.Sockets
 	places := map[[2]uint32]uint32{} // by thread and role
 	for _, end := range ends {
-		t := r.watched[end.Thread]
-		if _, shared := next.sockets[end.Inode]; shared || t == nil {
+		if _, shared := next.sockets[end.Inode]; shared || end.Thread == 0 {
 			continue
 		}
 		at, known := places[[2]uint32{end.Thread, end.Role}]
 		if !known {
 			at = uint32(len(grown))
 			places[[2]uint32{end.Thread, end.Role}], grown = at, append(grown, governor.Sockets{})
-			next.flows = append(next.flows, governor.Flow{Process: r.builder.Run.Threads[t.id].Leader, Client: isClient(uint8(end.Role))})
+			// A thread is not introduced until the next cut. Its sockets are kept meanwhile, or all their past would count then.
+			next.flows = append(next.flows, governor.Flow{Process: r.builder.Run.Threads[r.peer(end.Thread)].Leader, Client: isClient(uint8(end.Role))})
 		}
-		if more := int64(int32(end.Segments - c.sockets[end.Inode].segments)); more != 0 {
-			grown[at].Segments, grown[at].Used = grown[at].Segments+more, grown[at].Used+1
+		was, sum := c.sockets[end.Inode], &grown[at]
+		if more := int64(int32(end.Segments - was.segments)); more != 0 {
+			if sum.Segments, sum.Used = sum.Segments+more, sum.Used+1; was.unread {
+				sum.Late++
+			}
 		}
-		next.sockets[end.Inode] = surveyed{at, end.Segments}
+		sum.Open, next.sockets[end.Inode] = sum.Open+int64(end.Open), surveyed{at, end.Segments, end.Unread != 0}
 	}
 	add := func(flow governor.Flow, more governor.Sockets) {
 		sum, begun := next.sums[flow]
 		if !begun {
 			sum = c.sums[flow]
+			sum.Open = 0
 		}
-		next.sums[flow] = governor.Sockets{Segments: sum.Segments + more.Segments, Used: sum.Used + more.Used, Closed: sum.Closed + more.Closed}
+		next.sums[flow] = sum.Plus(more, 1)
 	}
 	for at, flow := range next.flows {
 		add(flow, grown[at])

@@ -29,8 +29,9 @@ type Estimator struct {
 	Origin   time.Duration
 	timeline timeline
 	flows    map[Flow]*flow
-	// seenUntil is when the hooks came off in the present slice.
+	// In the present slice, the hooks came off at seenUntil, and the started programs had new processes.
 	seenUntil time.Duration
+	started   map[string]bool
 	// waits holds each thread's waits in the last window in which it had any to speak of.
 	waits map[recording.ThreadID][]recording.Time
 	// remembered holds the latest waits of each kind, and longRequests counts down the slices since a long request.
@@ -117,7 +118,7 @@ const enoughEvents = 100
 func (e *Estimator) countPace(slice *recording.Slice, w *Window, ended *Poll) {
 	var seen, unseen progress
 	for flow := range w.Closed.Sockets {
-		if during, later := w.Opened.sockets(&w.Closed, flow), w.Closed.sockets(ended, flow); !e.Run.Threads[flow.Process].Outside && during.whole() && later.whole() {
+		if during, later := w.Opened.sockets(&w.Closed, flow), w.Closed.sockets(ended, flow); flow.Process != 0 && !e.Run.Threads[flow.Process].Outside && during.whole() && later.whole() {
 			seen[bySegments], unseen[bySegments] = seen[bySegments]+float64(during.Segments), unseen[bySegments]+float64(later.Segments)
 		}
 	}

@@ -257,3 +257,30 @@ func TestAProcessThatEndsInAGapIsCountedOnce(t *testing.T) {
 		t.Errorf("it answered %v requests", count(slice.RequestTotals))
 	}
 }
+
+func TestAProcessThatEndsGoesByItsEarlierSlices(t *testing.T) {
+	e, w := windowOfAServer()
+	e.Pass(&recording.Slice{RequestTotals: w.RequestTotals, Activity: []recording.Activity{{Thread: server, ReadCalls: 2000}}})
+	e.Run.Threads[server].End, w.RequestTotals, w.Closed = 500*ms, nil, w.Opened
+	slice := recording.Slice{End: time.Second, Activity: []recording.Activity{{Thread: server, ReadCalls: 8000}}}
+	if e.Estimate(&slice, w, &Poll{At: time.Second}); count(slice.RequestTotals) != 4000 {
+		t.Errorf("it answered %v requests", count(slice.RequestTotals))
+	}
+}
+
+// The window sees a client read 3,000 replies that came before it, and send 5,000 requests.
+func TestABurstOfCallsThatSpansAWindowIsCounted(t *testing.T) {
+	e, w := windowOfAServer()
+	first := recording.Slice{End: time.Second}
+	w.Activity[0].ReadCalls = 2000
+	e.Estimate(&first, w, new(pollOfAServer(time.Second, 10_000, 400*ms)))
+	next := &Window{Slice: recording.Slice{Start: time.Second, End: 1100 * ms}, Opened: pollOfAServer(time.Second, 10_000, 400*ms), Closed: pollOfAServer(1100*ms, 13_000, 500*ms)}
+	next.Activity = []recording.Activity{{Thread: server, ReadCalls: 3000, WriteCalls: 5000}}
+	next.Opened.Sockets[Flow{Process: server}] = Sockets{Segments: 10_000, Open: 3000}
+	next.Closed.Sockets[Flow{Process: server}] = Sockets{Segments: 13_000, Used: 3000, Late: 3000, Open: 5000}
+	e.Run.Threads[server].End = 1500 * ms
+	last := recording.Slice{Start: time.Second, End: 2 * time.Second, Activity: []recording.Activity{{Thread: server, ReadCalls: 25_000, WriteCalls: 20_000}}}
+	if e.Estimate(&last, next, &Poll{At: 2 * time.Second}); count(last.RequestTotals) != 28_000 {
+		t.Errorf("it finished %v", count(last.RequestTotals))
+	}
+}

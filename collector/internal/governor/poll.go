@@ -38,16 +38,26 @@ type Sockets struct {
 	Segments int64
 	// Used and Closed count the connections that had more segments than at the survey before, and those that were gone.
 	Used, Closed int64
+	// Late counts the replies that a client read only after the survey that found them. A window that opens there misses those.
+	Late int64
+	// Open is no sum, but the number of requests that were open at the last survey.
+	Open int64
+}
+
+// Plus adds a multiple of other counts.
+func (s Sockets) Plus(o Sockets, times int64) Sockets {
+	return Sockets{s.Segments + times*o.Segments, s.Used + times*o.Used, s.Closed + times*o.Closed, s.Late + times*o.Late, s.Open + times*o.Open}
 }
 
 // sockets returns the growth until a later poll.
 func (p *Poll) sockets(later *Poll, flow Flow) Sockets {
-	before := p.Sockets[flow]
 	after, found := later.Sockets[flow]
 	if !found {
-		return Sockets{}
+		return Sockets{Open: -p.Sockets[flow].Open}
 	}
-	return Sockets{max(0, after.Segments-before.Segments), after.Used - before.Used, after.Closed - before.Closed}
+	grown := after.Plus(p.Sockets[flow], -1)
+	grown.Segments = max(0, grown.Segments)
+	return grown
 }
 
 // whole reports whether the segments are nearly all there were. A connection that closes takes its count with it.

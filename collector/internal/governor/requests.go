@@ -32,6 +32,8 @@ type flow struct {
 	totals  []recording.RequestTotal
 	// mostOpen is the most requests that were lately open at once. So many may be half done at the edge of a window.
 	mostOpen float64
+	// open is how many were open at the end of the last slice that was seen whole.
+	open float64
 	// mostUsed is the most connections that were lately in use. A reply on each may overtake a survey of them.
 	mostUsed float64
 	// turnover counts down the slices since one of its threads ended. mixed is true if it took new ones on trust in this slice.
@@ -62,10 +64,18 @@ func (f *flow) sum(byThread map[recording.ThreadID]float64) (sum float64) {
 	return sum
 }
 
+// finishing returns the reads and writes of finished requests, given all and how many more requests are open. Each of those has made one.
+func finishing(calls, opened float64) float64 {
+	if calls == 0 || calls < math.Abs(opened) {
+		return calls // they are made by other system calls
+	}
+	return calls - opened
+}
+
 // progress is NaN for a counter that went with its sockets or threads. An outsider's are read only at the polls.
 func (f *flow) progress(run *recording.Run, key Flow, from, to *Poll, calls, switches map[recording.ThreadID]float64) progress {
 	sockets := from.sockets(to, key)
-	p := progress{float64(sockets.Segments), f.sum(calls)}
+	p := progress{float64(sockets.Segments), finishing(f.sum(calls), float64(sockets.Open))}
 	for id := range f.threads {
 		_, was := from.Threads[id]
 		switch _, is := to.Threads[id]; {
@@ -112,7 +122,7 @@ func (f *flow) perRequest(counter int) float64 {
 // unseen returns the number of requests that were finished in a gap, given those of its window and the counters' growth in both.
 // A survey of sockets takes time, so the edge between the two is blurred. What that moves cancels in their sum,
 // if the window follows a gap. Otherwise the slice before has counted what was finished during the first survey.
-func (f *flow) unseen(seen, stretch float64, during, later progress, follows bool) float64 {
+func (f *flow) unseen(seen, missed, stretch float64, during, later progress, follows bool) float64 {
 	if f.requests[bySegments]+f.counters[bySegments] == 0 && later[bySegments] > 0 {
 		return later[bySegments] // they are so rare that no window has seen a segment, and most take one
 	}
@@ -126,6 +136,8 @@ func (f *flow) unseen(seen, stretch float64, during, later progress, follows boo
 		estimate := events / f.perRequest(counter)
 		if moved := during[counter]/f.perRequest(counter) - seen; counter == bySegments && !math.IsNaN(moved) && (follows || moved < 0) {
 			estimate = max(0, estimate+moved)
+		} else {
+			estimate += missed
 		}
 		if seen == 0 && estimate < count(f.totals)/10 {
 			return 0 // a server that hangs still gets requests, and its timers still wake it
@@ -144,7 +156,7 @@ func count(totals []recording.RequestTotal) (sum float64) {
 
 func (e *Estimator) flowOf(thread recording.ThreadID, client bool) Flow {
 	id := e.Run.Threads[thread].Leader
-	if leader := &e.Run.Threads[id]; leader.End != 0 || leader.Start > e.seenUntil {
+	if leader := &e.Run.Threads[id]; e.started[leader.Process] && (leader.End != 0 || leader.Start > e.seenUntil) {
 		return Flow{Program: leader.Process, Client: client}
 	}
 	return Flow{Process: id, Client: client}
@@ -179,14 +191,15 @@ func (e *Estimator) byFlow(slice *recording.Slice) (finished map[Flow][]recordin
 
 // learnFlows takes a slice that was seen whole. The first window may be too short to finish any request.
 func (e *Estimator) learnFlows(slice *recording.Slice) {
-	e.regroup(slice.End)
+	e.regroup(slice.Start, slice.End, slice.Activity)
 	finished, open := e.byFlow(slice)
 	e.noteTurnover()
 	calls := callsByThread(slice)
 	for key, f := range e.flows {
-		if f.learn(count(finished[key]), open[key], progress{math.NaN(), f.sum(calls), math.NaN()}); finished[key] != nil {
+		if f.learn(count(finished[key]), open[key], progress{math.NaN(), finishing(f.sum(calls), open[key]-f.open), math.NaN()}); finished[key] != nil {
 			f.totals = finished[key]
 		}
+		f.open = open[key]
 		maps.DeleteFunc(f.threads, func(id recording.ThreadID, _ bool) bool { return e.Run.Threads[id].End != 0 })
 	}
 }
@@ -194,7 +207,7 @@ func (e *Estimator) learnFlows(slice *recording.Slice) {
 // requestTotals takes the number of requests from the counters. Their time is the number that were open in the
 // window, times the slice's length. The quotient is then the latency of the workload when nothing slows it.
 func (e *Estimator) requestTotals(w *Window, gap *recording.Slice, ended *Poll) (all []recording.RequestTotal) {
-	e.regroup(w.End)
+	e.regroup(w.Start, w.End, slices.Concat(w.Activity, gap.Activity))
 	seen, open := e.byFlow(&w.Slice)
 	for _, r := range w.RequestSpans {
 		if _, end := w.RequestBounds(&r); end > w.Closed.At && !r.Has(recording.RequestOpen) { // it was open at the poll
@@ -204,11 +217,16 @@ func (e *Estimator) requestTotals(w *Window, gap *recording.Slice, ended *Poll) 
 	e.noteTurnover()
 	e.takeNewThreads(w, gap)
 	ratios, totals := map[Flow]float64{}, slices.Clone(w.RequestTotals)
+	follows := e.timeline.end() == w.Start && w.Start > 0
 	seenCalls, unseenCalls := callsByThread(&w.Slice), callsByThread(gap)
 	for key, f := range e.flows {
 		n, during := count(seen[key]), f.progress(e.Run, key, &w.Opened, &w.Closed, seenCalls, w.Switched[0])
-		f.learn(n, open[key], during)
-		unseen := f.unseen(n, stretch(w, gap.End), during, f.progress(e.Run, key, &w.Closed, ended, unseenCalls, w.Switched[1]), e.timeline.end() == w.Start && w.Start > 0)
+		var missed float64
+		if follows {
+			missed = float64(w.Opened.sockets(&w.Closed, key).Late)
+		}
+		f.learn(n+missed, open[key], during)
+		unseen := f.unseen(n, missed, stretch(w, gap.End), during, f.progress(e.Run, key, &w.Closed, ended, unseenCalls, w.Switched[1]), follows)
 		var like []recording.RequestTotal
 		if n == 0 && unseen > 0 {
 			like = e.likeOpen(w, key, scale(gap.End-w.Start, open[key]/max(unseen, 1)))

@@ -14,12 +14,18 @@ import (
 // For turnoverSlices after one of a flow's threads has ended, new threads are taken to replace it.
 const turnoverSlices = 10
 
-// regroup begins a slice that the hooks saw until some time. A process that has ended in it joins its program's flow, and one that has lasted leaves it.
-func (e *Estimator) regroup(seenUntil time.Duration) {
-	e.seenUntil = seenUntil
+// regroup begins a slice that the hooks saw until some time. If a program has started processes in it,
+// those that have ended join the program's flow. One that has lasted leaves it.
+func (e *Estimator) regroup(start, seenUntil time.Duration, activity []recording.Activity) {
+	e.seenUntil, e.started = seenUntil, map[string]bool{}
+	for _, a := range activity {
+		if leader := &e.Run.Threads[e.Run.Threads[a.Thread].Leader]; leader.Start > start {
+			e.started[leader.Process] = true
+		}
+	}
 	for key, f := range e.flows {
 		maps.DeleteFunc(f.threads, func(id recording.ThreadID, _ bool) bool { return e.flowOf(id, key.Client) != key })
-		if len(f.threads) == 0 && f.turnover == 0 || e.Run.Threads[key.Process].End != 0 {
+		if len(f.threads) == 0 && (f.turnover == 0 || e.Run.Threads[key.Process].End != 0) {
 			delete(e.flows, key)
 		}
 	}
