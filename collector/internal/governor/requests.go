@@ -225,8 +225,17 @@ func (e *Estimator) requestTotals(w *Window, gap *recording.Slice, ended *Poll) 
 		if follows {
 			missed = float64(w.Opened.sockets(&w.Closed, key).Late)
 		}
-		f.learn(n+missed, open[key], during)
-		unseen := f.unseen(n, missed, stretch(w, gap.End), during, f.progress(e.Run, key, &w.Closed, ended, unseenCalls, w.Switched[1]), follows)
+		later, lesson := f.progress(e.Run, key, &w.Closed, ended, unseenCalls, w.Switched[1]), during
+		// A window's edges may cut more requests than it has whole. The calls are then better learnt from whole slices.
+		segmented := !math.IsNaN(during[bySegments]+later[bySegments]) && later[bySegments] > 0
+		if f.requests[byCalls] > n+missed && (segmented || e.Run.Threads[key.Process].End != 0) {
+			lesson[byCalls] = math.NaN()
+		}
+		f.learn(n+missed, open[key], lesson)
+		unseen := f.unseen(n, missed, stretch(w, gap.End), during, later, follows)
+		if segmented && math.IsNaN(lesson[byCalls]) {
+			f.learn(n+unseen, open[key], progress{math.NaN(), during[byCalls] + later[byCalls], math.NaN()})
+		}
 		var like []recording.RequestTotal
 		if n == 0 && unseen > 0 {
 			like = e.likeOpen(w, key, scale(gap.End-w.Start, open[key]/max(unseen, 1)))
