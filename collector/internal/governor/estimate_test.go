@@ -271,16 +271,30 @@ func TestAProcessThatEndsGoesByItsEarlierSlices(t *testing.T) {
 // The window sees a client read 3,000 replies that came before it, and send 5,000 requests.
 func TestABurstOfCallsThatSpansAWindowIsCounted(t *testing.T) {
 	e, w := windowOfAServer()
-	first := recording.Slice{End: time.Second}
+	first := recording.Slice{End: time.Second, Activity: []recording.Activity{{Thread: server, ReadCalls: 9000, WriteCalls: 12_000}}}
 	w.Activity[0].ReadCalls = 2000
-	e.Estimate(&first, w, new(pollOfAServer(time.Second, 10_000, 400*ms)))
-	next := &Window{Slice: recording.Slice{Start: time.Second, End: 1100 * ms}, Opened: pollOfAServer(time.Second, 10_000, 400*ms), Closed: pollOfAServer(1100*ms, 13_000, 500*ms)}
+	w.RequestSpans = []recording.RequestSpan{{Thread: server, Flags: recording.RequestOpen, Count: 3000, Latency: ms}}
+	between := pollOfAServer(time.Second, 10_000, 400*ms)
+	between.Sockets[Flow{Process: server}] = Sockets{Segments: 10_000, Used: 8000, Open: 3000}
+	e.Estimate(&first, w, &between)
+	next := &Window{Slice: recording.Slice{Start: time.Second, End: 1100 * ms}, Opened: between, Closed: pollOfAServer(1100*ms, 13_000, 500*ms)}
 	next.Activity = []recording.Activity{{Thread: server, ReadCalls: 3000, WriteCalls: 5000}}
-	next.Opened.Sockets[Flow{Process: server}] = Sockets{Segments: 10_000, Open: 3000}
-	next.Closed.Sockets[Flow{Process: server}] = Sockets{Segments: 13_000, Used: 3000, Late: 3000, Open: 5000}
+	next.Closed.Sockets[Flow{Process: server}] = Sockets{Segments: 13_000, Used: 11_000, Late: 3000, Open: 5000}
 	e.Run.Threads[server].End = 1500 * ms
 	last := recording.Slice{Start: time.Second, End: 2 * time.Second, Activity: []recording.Activity{{Thread: server, ReadCalls: 25_000, WriteCalls: 20_000}}}
 	if e.Estimate(&last, next, &Poll{At: 2 * time.Second}); count(last.RequestTotals) != 28_000 {
 		t.Errorf("it finished %v", count(last.RequestTotals))
+	}
+}
+
+// A reply that came in the gap may be read in the window.
+func TestARequestThatEndedBeforeItsSliceHasNoNegativeTime(t *testing.T) {
+	e, w := windowOfAServer()
+	e.Estimate(&recording.Slice{End: time.Second}, w, new(pollOfAServer(time.Second, 3000, 200*ms)))
+	slice := recording.Slice{Start: time.Second, End: 2 * time.Second}
+	slice.RequestSpans = []recording.RequestSpan{{Thread: server, Finisher: server, Count: 1, Latency: 10 * ms, Ago: 1020 * ms}}
+	slice.RequestTotals = []recording.RequestTotal{{Thread: server, Count: 1, Latency: 10 * ms, Bucket: recording.BucketOf(10 * ms)}}
+	if e.Pass(&slice); slice.RequestTotals[0].Latency < 0 {
+		t.Errorf("it took %v", slice.RequestTotals[0].Latency)
 	}
 }

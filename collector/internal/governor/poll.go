@@ -53,7 +53,7 @@ func (s Sockets) Plus(o Sockets, times int64) Sockets {
 func (p *Poll) sockets(later *Poll, flow Flow) Sockets {
 	after, found := later.Sockets[flow]
 	if !found {
-		return Sockets{Open: -p.Sockets[flow].Open}
+		return Sockets{}
 	}
 	grown := after.Plus(p.Sockets[flow], -1)
 	grown.Segments = max(0, grown.Segments)

@@ -10,143 +10,6 @@ import (
 	"lull/recording"
 )
 
-// progress holds the counters that may grow with a flow's requests, best first: its segments, and its threads' reads and writes and their switches.
-type progress [3]float64
-
-const (
-	bySegments = iota
-	byCalls
-	bySwitches
-)
-
-func (p *progress) add(c Counters) {
-	p[byCalls], p[bySwitches] = p[byCalls]+float64(c.Calls), p[bySwitches]+float64(c.Switches)
-}
-
-// A flow is what recent slices showed of one.
-type flow struct {
-	// Each counter grew by so much while so many requests were finished.
-	counters, requests progress
-	// threads finished them, and totals are those of the last slice that had any.
-	threads map[recording.ThreadID]bool
-	totals  []recording.RequestTotal
-	// mostOpen is the most requests that were lately open at once. So many may be half done at the edge of a window.
-	mostOpen float64
-	// open is how many were open at the end of the last slice that was seen whole.
-	open float64
-	// mostUsed is the most connections that were lately in use. A reply on each may overtake a survey of them.
-	mostUsed float64
-	// turnover counts down the slices since one of its threads ended. mixed is true if it took new ones on trust in this slice.
-	turnover int
-	mixed    bool
-}
-
-const (
-	// remembered is the number of earlier requests that still count. More would be slow to follow a change in the mix.
-	remembered = 1000
-	// mostSlowed is how many times faster a workload may be without the hooks. Beyond it, the load has risen.
-	mostSlowed = 1.5
-)
-
-// callsByThread counts the reads and writes in a slice, also of threads that have ended.
-func callsByThread(slice *recording.Slice) map[recording.ThreadID]float64 {
-	calls := map[recording.ThreadID]float64{}
-	for _, a := range slice.Activity {
-		calls[a.Thread] += float64(a.ReadCalls + a.WriteCalls)
-	}
-	return calls
-}
-
-func (f *flow) sum(byThread map[recording.ThreadID]float64) (sum float64) {
-	for id := range f.threads {
-		sum += byThread[id]
-	}
-	return sum
-}
-
-// finishing returns the reads and writes of finished requests, given all and how many more requests are open. Each of those has made one.
-func finishing(calls, opened float64) float64 {
-	if calls == 0 || calls < math.Abs(opened) {
-		return calls // they are made by other system calls
-	}
-	return calls - opened
-}
-
-// progress is NaN for a counter that went with its sockets or threads. An outsider's are read only at the polls.
-func (f *flow) progress(run *recording.Run, key Flow, from, to *Poll, calls, switches map[recording.ThreadID]float64) progress {
-	sockets := from.sockets(to, key)
-	p := progress{float64(sockets.Segments), finishing(f.sum(calls), float64(sockets.Open))}
-	for id := range f.threads {
-		_, was := from.Threads[id]
-		switch _, is := to.Threads[id]; {
-		case was && is:
-			p[bySwitches] += float64(from.growth(to, id).Switches)
-		case run.Threads[id].Outside:
-			p[bySwitches] = math.NaN()
-		default:
-			p[bySwitches] += switches[id]
-		}
-	}
-	if _, found := to.Sockets[key]; !found || !sockets.whole() {
-		p[bySegments] = math.NaN()
-	}
-	f.mostUsed = max(0.9*f.mostUsed, float64(sockets.Used))
-	return p
-}
-
-func (f *flow) learn(finished, open float64, grown progress) {
-	f.mostOpen = max(0.9*f.mostOpen, open)
-	for i, events := range grown {
-		if !math.IsNaN(events) {
-			kept := min(0.9, max(remembered, 10*f.mostOpen)/max(f.requests[i], 1))
-			f.counters[i], f.requests[i] = kept*f.counters[i]+events, kept*f.requests[i]+finished
-		}
-	}
-}
-
-// perRequest returns how much a counter grows for each request. That is mostly a whole number, from which a few
-// windows differ only by the requests that cross their edges.
-func (f *flow) perRequest(counter int) float64 {
-	ratio := f.counters[counter] / f.requests[counter]
-	whole := max(1, math.Round(ratio))
-	astray := 2*math.Sqrt(f.requests[counter]) + f.mostOpen
-	if counter == bySegments && ratio < 1 {
-		astray += f.mostUsed
-	}
-	if counter != bySwitches && math.Abs(f.counters[counter]/whole-f.requests[counter]) <= astray {
-		return whole
-	}
-	return ratio
-}
-
-// unseen returns the number of requests that were finished in a gap, given those of its window and the counters' growth in both.
-// A survey of sockets takes time, so the edge between the two is blurred. What that moves cancels in their sum,
-// if the window follows a gap. Otherwise the slice before has counted what was finished during the first survey.
-func (f *flow) unseen(seen, missed, stretch float64, during, later progress, follows bool) float64 {
-	if f.requests[bySegments]+f.counters[bySegments] == 0 && later[bySegments] > 0 {
-		return later[bySegments] // they are so rare that no window has seen a segment, and most take one
-	}
-	for counter, events := range later {
-		if counter == byCalls && f.mixed {
-			continue // a new thread may have other work, which adds far more to the reads and writes than to the switches
-		}
-		if math.IsNaN(events) || f.requests[counter] == 0 || f.counters[counter]+f.mostOpen < f.requests[counter]/2 || f.counters[counter]+events == 0 {
-			continue
-		}
-		estimate := events / f.perRequest(counter)
-		if moved := during[counter]/f.perRequest(counter) - seen; counter == bySegments && !math.IsNaN(moved) && (follows || moved < 0) {
-			estimate = max(0, estimate+moved)
-		} else {
-			estimate += missed
-		}
-		if seen == 0 && estimate < count(f.totals)/10 {
-			return 0 // a server that hangs still gets requests, and its timers still wake it
-		}
-		return estimate
-	}
-	return seen * (stretch - 1)
-}
-
 func count(totals []recording.RequestTotal) (sum float64) {
 	for _, t := range totals {
 		sum += float64(t.Count)
@@ -196,10 +59,10 @@ func (e *Estimator) learnFlows(slice *recording.Slice) {
 	e.noteTurnover()
 	calls := callsByThread(slice)
 	for key, f := range e.flows {
-		if f.learn(count(finished[key]), open[key], progress{math.NaN(), finishing(f.sum(calls), open[key]-f.open), math.NaN()}); finished[key] != nil {
+		if f.learn(count(finished[key]), open[key], progress{math.NaN(), f.sum(calls), math.NaN()}); finished[key] != nil {
 			f.totals = finished[key]
 		}
-		f.open = open[key]
+		f.settle(f.sum(calls), count(finished[key]))
 		maps.DeleteFunc(f.threads, func(id recording.ThreadID, _ bool) bool { return e.Run.Threads[id].End != 0 })
 	}
 }
@@ -221,21 +84,22 @@ func (e *Estimator) requestTotals(w *Window, gap *recording.Slice, ended *Poll) 
 	seenCalls, unseenCalls := callsByThread(&w.Slice), callsByThread(gap)
 	for key, f := range e.flows {
 		n, during := count(seen[key]), f.progress(e.Run, key, &w.Opened, &w.Closed, seenCalls, w.Switched[0])
-		var missed float64
-		if follows {
-			missed = float64(w.Opened.sockets(&w.Closed, key).Late)
-		}
 		later, lesson := f.progress(e.Run, key, &w.Closed, ended, unseenCalls, w.Switched[1]), during
+		missed := float64(w.Opened.sockets(&w.Closed, key).Late)
+		if !follows { // those that the first survey found open may have ended before the window began
+			missed, lesson[bySegments] = 0, min(during[bySegments], max(n, during[bySegments]-float64(w.Opened.Sockets[key].Open)))
+		}
 		// A window's edges may cut more requests than it has whole. The calls are then better learnt from whole slices.
 		segmented := !math.IsNaN(during[bySegments]+later[bySegments]) && later[bySegments] > 0
 		if f.requests[byCalls] > n+missed && (segmented || e.Run.Threads[key.Process].End != 0) {
 			lesson[byCalls] = math.NaN()
 		}
 		f.learn(n+missed, open[key], lesson)
-		unseen := f.unseen(n, missed, stretch(w, gap.End), during, later, follows)
+		unseen := f.unseen(n, stretch(w, gap.End), during, later, follows)
 		if segmented && math.IsNaN(lesson[byCalls]) {
 			f.learn(n+unseen, open[key], progress{math.NaN(), during[byCalls] + later[byCalls], math.NaN()})
 		}
+		f.settle(during[byCalls]+later[byCalls], n+unseen)
 		var like []recording.RequestTotal
 		if n == 0 && unseen > 0 {
 			like = e.likeOpen(w, key, scale(gap.End-w.Start, open[key]/max(unseen, 1)))
@@ -291,7 +155,7 @@ func (e *Estimator) scaleLatencies(slice *recording.Slice, totals []recording.Re
 		if began, ended := slice.RequestBounds(&r); began < slice.Start && !r.Has(uncounted) {
 			like := recording.RequestTotal{Thread: r.Finisher, Client: r.Has(recording.RequestClient), Server: r.Server, Bucket: recording.BucketOf(r.Length())}
 			older[like] += float64(r.Count) * float64(r.Length())
-			kept[like] += float64(r.Count) * (float64(slice.Start-max(began, e.timeline.end())) + stretch*float64(ended-slice.Start))
+			kept[like] += float64(r.Count) * max(0, float64(slice.Start-max(began, e.timeline.end()))+stretch*float64(max(0, ended-slice.Start)))
 		}
 	}
 	for i := range totals {
