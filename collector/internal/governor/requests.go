@@ -70,7 +70,8 @@ func (e *Estimator) learnFlows(slice *recording.Slice) {
 // requestTotals takes the number of requests from the counters. Their time is the number that were open in the
 // window, times the slice's length. The quotient is then the latency of the workload when nothing slows it.
 func (e *Estimator) requestTotals(w *Window, gap *recording.Slice, ended *Poll) (all []recording.RequestTotal) {
-	e.regroup(w.Start, w.End, slices.Concat(w.Activity, gap.Activity))
+	activity := slices.Concat(w.Activity, gap.Activity)
+	e.regroup(w.Start, w.End, activity)
 	seen, open := e.byFlow(&w.Slice)
 	for _, r := range w.RequestSpans {
 		if _, end := w.RequestBounds(&r); end > w.Closed.At && !r.Has(recording.RequestOpen) { // it was open at the poll
@@ -78,7 +79,7 @@ func (e *Estimator) requestTotals(w *Window, gap *recording.Slice, ended *Poll) 
 		}
 	}
 	e.noteTurnover()
-	e.takeNewThreads(w, gap)
+	e.takeNewThreads(w.Start, activity)
 	ratios, totals := map[Flow]float64{}, slices.Clone(w.RequestTotals)
 	follows := e.timeline.end() == w.Start && w.Start > 0
 	seenCalls, unseenCalls := callsByThread(&w.Slice), callsByThread(gap)

@@ -2,7 +2,6 @@ package governor
 
 import (
 	"maps"
-	"slices"
 	"time"
 
 	"lull/recording"
@@ -42,10 +41,10 @@ func (e *Estimator) noteTurnover() {
 	}
 }
 
-func (e *Estimator) takeNewThreads(w *Window, gap *recording.Slice) {
-	for _, a := range slices.Concat(w.Activity, gap.Activity) {
+func (e *Estimator) takeNewThreads(start time.Duration, activity []recording.Activity) {
+	for _, a := range activity {
 		thread := &e.Run.Threads[a.Thread]
-		if thread.Start <= w.Start {
+		if thread.Start <= start {
 			continue
 		}
 		for _, client := range []bool{false, true} {

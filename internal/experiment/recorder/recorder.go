@@ -9,6 +9,8 @@ import (
 	"io"
 	"os"
 	"runtime"
+	"runtime/debug"
+	"sync"
 
 	"golang.org/x/sys/unix"
 
@@ -143,7 +145,13 @@ func (r *Recorder) options(title string) collector.Options {
 	options := r.Options
 	options.Writer = r.writer
 	options.KeepSlices = options.KeepSlices || !r.output.regular()
+	// In a storm of forks, most of the heap is the table of threads, which stays. It must not double between collections.
+	const manyThreads = 10_000
+	collectSooner := sync.OnceFunc(func() { debug.SetGCPercent(30) })
 	options.OnSlice = func(run *recording.Run, slice *recording.Slice) {
+		if len(run.Threads) > manyThreads {
+			collectSooner()
+		}
 		r.progress.update(title, run, slice)
 		if r.Options.OnSlice != nil {
 			r.Options.OnSlice(run, slice)
