@@ -116,6 +116,31 @@ func TestAHungFileSystemCostsOnlyItself(t *testing.T) {
 	}
 }
 
+func TestOnlyWaitsForTheFileSystemCountAgainstAFile(t *testing.T) {
+	source := lab.Dir(t)
+	lab.WriteFile(t, source+"/data", 4096)
+	file, err := healthy.Open(source+"/data", 0)
+	check(t, err)
+	defer file.Close()
+	// A child that gets no CPU looks the same to its parent.
+	check(t, file.child.process.Signal(unix.SIGSTOP))
+	time.AfterFunc(longestReading+100*time.Millisecond, func() { _ = file.child.process.Signal(unix.SIGCONT) })
+	_, err = file.ReadAt(make([]byte, 10), 0)
+	check(t, errors.Join(err, file.err))
+}
+
+func TestAFileSystemThatAnswersSlowlyIsGivenUpOn(t *testing.T) {
+	source := lab.Dir(t)
+	lab.WriteFile(t, source+"/data", 16<<20)
+	mount, _ := lab.FUSE(t, source)
+	file, err := FileSystem("slow fuse").Open(mount+"/data", 0)
+	check(t, err)
+	file.waited = longestReading
+	if _, err := file.ReadAt(make([]byte, 16<<20), 0); !errors.Is(err, ErrHung) || !errors.Is(file.Close(), ErrHung) {
+		t.Errorf("reading gave %v", err)
+	}
+}
+
 func TestAFileSystemIsAskedAgainAfterItsRest(t *testing.T) {
 	const slow FileSystem = "slow"
 	stuck := &child{}

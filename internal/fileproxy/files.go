@@ -77,17 +77,17 @@ func (fs FileSystem) open(op operation, path string, inode uint64) (*File, error
 	return &File{Info: answer.Info, fs: fs, child: by, fd: answer.File}, nil
 }
 
-// longestReading bounds all reads of one open file, for a file system that answers slowly.
+// longestReading bounds the waits in all reads of one open file, for a file system that answers slowly.
 const longestReading = 2 * time.Second
 
 // A File is open in the child. It is for one goroutine.
 type File struct {
 	Info
-	fs    FileSystem
-	child *child
-	fd    int64
-	spent time.Duration
-	err   error
+	fs     FileSystem
+	child  *child
+	fd     int64
+	waited time.Duration
+	err    error
 	// block is the part of the file from blockAt that a small read last fetched.
 	block   []byte
 	blockAt int64
@@ -111,18 +111,19 @@ func (f *File) ReadAt(data []byte, offset int64) (int, error) {
 	return n, nil
 }
 
-func (f *File) fetch(data []byte, offset int64) (n int, err error) {
+func (f *File) fetch(data []byte, offset int64) (int, error) {
+	n := 0
 	for n < len(data) && f.err == nil {
-		began, got := time.Now(), 0
+		got := 0
 		asked := request{Op: opRead, File: f.fd, Offset: offset + int64(n), Length: int64(len(data) - n)}
-		_, _, err = f.fs.call(f.child, asked, "", func(read []byte) { got = copy(data[n:], read) })
-		n, f.spent = n+got, f.spent+time.Since(began)
+		answer, _, err := f.fs.call(f.child, asked, "", func(read []byte) { got = copy(data[n:], read) })
+		n, f.waited = n+got, f.waited+answer.Waited
 		switch {
 		case err == unix.EINVAL || err == nil && got == 0: //nolint:errorlint // it is not wrapped
 			return n, io.EOF
 		case err != nil:
 			f.err = err
-		case f.spent > longestReading:
+		case f.waited > longestReading:
 			f.err = ErrHung
 		}
 	}

@@ -74,6 +74,8 @@ type reply struct {
 	Info         Info
 	// CPU is all that the child has used so far.
 	CPU time.Duration
+	// Waited is how long the file system took, or 0 if it never put the child to sleep. The rest of a call is a matter of CPUs.
+	Waited time.Duration
 }
 
 // Info describes a file as the kernel last saw it. A server is not asked for more.

@@ -73,9 +73,12 @@ func serve() {
 			held = writeLeases()
 		}
 		var answer reply
-		memory.waitingSince.Store(int64(clock(unix.CLOCK_MONOTONIC)))
+		slept, began := sleeps(), clock(unix.CLOCK_MONOTONIC)
+		memory.waitingSince.Store(int64(began))
 		n, err = uninterrupted(func() (int, error) { return perform(asked, string(in[pathAt:n]), held, &answer, memory.data[:]) })
-		memory.waitingSince.Store(0)
+		if memory.waitingSince.Store(0); sleeps() > slept {
+			answer.Waited = clock(unix.CLOCK_MONOTONIC) - began
+		}
 		if err != nil {
 			errno := unix.EIO
 			errors.As(err, &errno)
@@ -87,6 +90,13 @@ func serve() {
 			return
 		}
 	}
+}
+
+// sleeps counts those of the calling thread.
+func sleeps() int64 {
+	var used unix.Rusage
+	_ = unix.Getrusage(unix.RUSAGE_THREAD, &used) // cannot fail
+	return used.Nvcsw
 }
 
 // perform returns how much of data it filled.
