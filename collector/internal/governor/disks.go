@@ -13,6 +13,23 @@ var diskCounters = map[recording.Op]struct{ count, bytes, time string }{
 	recording.OpFlush: {count: recording.DiskFlushes},
 }
 
+type diskOp struct {
+	device recording.SeriesID
+	op     recording.Op
+}
+
+// learnQueues notes which share of their time the requests that the hooks saw spent in the queue before their device.
+func (e *Estimator) learnQueues(seen []recording.Requests) {
+	queued, whole := map[diskOp]time.Duration{}, map[diskOp]time.Duration{}
+	for _, r := range seen {
+		queued[diskOp{r.Device, r.Op}] += r.Queued
+		whole[diskOp{r.Device, r.Op}] += r.Queued + r.Latency
+	}
+	for key, spent := range whole {
+		e.queued[key] = float64(queued[key]) / float64(max(spent, 1))
+	}
+}
+
 // scaleDisks gives each disk as many requests as its own counters say, of the kinds that the window saw.
 func (e *Estimator) scaleDisks(slice *recording.Slice, w *Window) {
 	counted := map[recording.Series]float64{}
@@ -25,6 +42,7 @@ func (e *Estimator) scaleDisks(slice *recording.Slice, w *Window) {
 		}
 	}
 	slice.Requests = nil
+	e.learnQueues(w.Requests)
 	for id, disk := range e.Run.Series {
 		if disk.Name != recording.DiskBusy {
 			continue
@@ -37,7 +55,8 @@ func (e *Estimator) scaleDisks(slice *recording.Slice, w *Window) {
 					seen, seenTime = append(seen, r), seenTime+r.Latency
 				}
 			}
-			for _, r := range scaleRequests(seen, recording.Requests{Device: recording.SeriesID(id), Op: op}, disk.Of, counted, stretch(w, slice.End)) {
+			like := recording.Requests{Device: recording.SeriesID(id), Op: op}
+			for _, r := range e.scaleRequests(seen, like, disk.Of, counted, stretch(w, slice.End)) {
 				slice.Requests, allTime = append(slice.Requests, r), allTime+r.Latency
 			}
 		}
@@ -53,7 +72,7 @@ func (e *Estimator) scaleDisks(slice *recording.Slice, w *Window) {
 const mostUnseen = 3
 
 // scaleRequests takes those of one disk and kind. like has their Device and Op.
-func scaleRequests(seen []recording.Requests, like recording.Requests, disk string, counted map[recording.Series]float64, stretch float64) (all []recording.Requests) {
+func (e *Estimator) scaleRequests(seen []recording.Requests, like recording.Requests, disk string, counted map[recording.Series]float64, stretch float64) (all []recording.Requests) {
 	names, by := diskCounters[like.Op], stretch
 	count, isCounted := counted[recording.Series{Name: names.count, Of: disk}]
 	bytes := counted[recording.Series{Name: names.bytes, Of: disk}]
@@ -72,9 +91,12 @@ func scaleRequests(seen []recording.Requests, like recording.Requests, disk stri
 		// The window has missed a burst, and nothing tells whose that was.
 		by = max(1, min(stretch, count/max(seenCount, 1)/2))
 		for _, r := range seen {
-			spent -= scale(r.Latency, by)
+			spent -= scale(r.Queued+r.Latency, by)
 		}
-		like.Count, like.Bytes, like.Latency = uint32(max(1, count-by*seenCount)), uint64(bytes-by*seenBytes), max(0, spent)
+		// The kernel's count of the time includes that in the queue.
+		spent = max(0, spent)
+		like.Queued = scale(spent, e.queued[diskOp{like.Device, like.Op}])
+		like.Count, like.Bytes, like.Latency = uint32(max(1, count-by*seenCount)), uint64(bytes-by*seenBytes), spent-like.Queued
 		all = append(all, like)
 	}
 	var whole rounder

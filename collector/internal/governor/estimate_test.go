@@ -192,8 +192,20 @@ func TestABurstOnADiskThatNoWindowSawIsNobodys(t *testing.T) {
 	counted := map[recording.Series]float64{
 		{Name: recording.DiskWrites, Of: "sda"}: 120, {Name: recording.DiskWriteBytes, Of: "sda"}: 100e6, {Name: recording.DiskWriteTime, Of: "sda"}: 2e9,
 	}
-	got := scaleRequests(seen, recording.Requests{Op: recording.OpWrite}, "sda", counted, 10)
+	got := NewEstimator(nil).scaleRequests(seen, recording.Requests{Op: recording.OpWrite}, "sda", counted, 10)
 	if len(got) != 2 || got[0].Issuer != 0 || got[0].Count != 100 || got[1].Count != 20 || got[0].Bytes+got[1].Bytes != 100e6 {
+		t.Errorf("the requests are %+v", got)
+	}
+}
+
+func TestTheQueueBeforeADiskIsNotTakenForTheDiskInAGap(t *testing.T) {
+	e := NewEstimator(recording.NewBuilder(recording.Info{}))
+	e.Pass(&recording.Slice{Requests: []recording.Requests{{Op: recording.OpRead, Count: 10, Bytes: 40960, Latency: 400 * ms, Queued: 2800 * ms}}})
+	counted := map[recording.Series]float64{
+		{Name: recording.DiskReads, Of: "sda"}: 5, {Name: recording.DiskReadBytes, Of: "sda"}: 20480, {Name: recording.DiskReadTime, Of: "sda"}: 1.6e9,
+	}
+	got := e.scaleRequests(nil, recording.Requests{Op: recording.OpRead}, "sda", counted, 10)
+	if len(got) != 1 || got[0].Count != 5 || got[0].Latency != 200*ms || got[0].Queued != 1400*ms {
 		t.Errorf("the requests are %+v", got)
 	}
 }
