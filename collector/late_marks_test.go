@@ -14,7 +14,9 @@ import (
 
 func TestPhasesKeepTheirWorkWhenCutsComeLate(t *testing.T) {
 	need.Root(t)
-	script := `for n in 1 2 3 4 5; do echo phase p$n >&$LULL_FD; sleep 0.02; dd if=/dev/zero of=/dev/null bs=4k count=${n}000 2>/dev/null; done; echo end >&$LULL_FD`
+	// Only the shell runs around the first mark, which leaves the few milliseconds until its cut in doubt. So that phase is longer.
+	script := `pause=0.3; for n in 1 2 3 4 5; do echo phase p$n >&$LULL_FD; sleep $pause; pause=0.025
+		dd if=/dev/zero of=/dev/null bs=4k count=${n}000 2>/dev/null; done; echo end >&$LULL_FD`
 	options := Options{Tier: recording.TierEBPF, Budget: 1, KeepSlices: true, OnSlice: func(*recording.Run, *recording.Slice) { time.Sleep(60 * time.Millisecond) }}
 	run, err := Run(t.Context(), Command{Args: []string{"sh", "-c", script}}, options)
 	if err != nil || len(run.Phases) != 5 {
