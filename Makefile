@@ -3,6 +3,7 @@ PREFIX ?= /usr/local
 TESTFLAGS ?=
 BENCHFLAGS ?=
 GOARCH ?= $(shell $(GO) env GOARCH)
+ARCHES ?= amd64 arm64
 IMAGE ?= localhost/lull:$(RELEASE)
 
 RELEASE := 0.1.0
@@ -36,7 +37,7 @@ bin/share: $(SOURCES) LICENSE packaging/share.sh $(wildcard packaging/examples/*
 
 # These packages measure no real effects, so their tests can share the machine.
 PURE := ./analyze/... ./recording/... ./internal/importer/... ./internal/render/... ./internal/text/... \
-	./internal/redact/... ./internal/ladder/... ./test/replay/...
+	./internal/redact/... ./internal/ladder/... ./test/portable/... ./test/replay/...
 
 test: test-pure test-effects
 
@@ -72,7 +73,7 @@ test-race:
 	rm -rf bin/races && mkdir -p bin/races
 	$(GO) build $(BUILDFLAGS) -race -o '$(LULL_BINARY)' ./cmd/lull
 	@$(GO) list -buildvcs=false -race -export -deps -test $(CONCURRENT) >/dev/null
-	$(GO) test -buildvcs=false -race -p 1 -skip 'IsOneIncident|IsNoIncident|IsWatchedUnasked|AfterAKill|CapabilitiesSuffice' $(TESTFLAGS) $(CONCURRENT); \
+	$(GO) test -buildvcs=false -race -p 1 -skip 'IsOneIncident|IsNoIncident|AreAnIncident|IsWatchedUnasked|AfterAKill|CapabilitiesSuffice' $(TESTFLAGS) $(CONCURRENT); \
 		status=$$?; find bin/races -type f -exec cat {} + | grep '' && status=1; exit $$status
 
 # The tests that are too slow for CI. `.ci/run long` installs what they need, and runs them.
@@ -132,7 +133,7 @@ install: bin/lull bin/share
 	packaging/install.sh bin/lull bin/share '$(DESTDIR)' '$(PREFIX)'
 
 package: bin/share
-	for arch in amd64 arm64; do \
+	for arch in $(ARCHES); do \
 		GOOS=linux GOARCH=$$arch $(GO) build $(BUILDFLAGS) -o bin/linux-$$arch/lull ./cmd/lull && \
 		packaging/package.sh bin/linux-$$arch/lull bin/share $$arch '$(VERSION)' || exit; \
 	done

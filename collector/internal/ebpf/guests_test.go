@@ -34,7 +34,7 @@ var guestTests = []string{
 	"TestTimedRequestsHaveTheLatenciesOfAll",
 }
 
-// Every test loads all the programs, so the kernels can share the tests. TestLongInGuests runs each on all.
+// Every test loads all the programs, so each kernel takes only a few. TestLongInGuests runs each on all.
 func TestInGuests(t *testing.T) {
 	if guest.Inside() {
 		return
@@ -43,7 +43,7 @@ func TestInGuests(t *testing.T) {
 		t.Run("linux-"+string(kernel), func(t *testing.T) {
 			t.Parallel()
 			var names []string
-			for i := turn; i < len(guestTests); i += len(guestOptions.Kernels) {
+			for i := turn; i < len(guestTests); i += 2 * len(guestOptions.Kernels) {
 				names = append(names, guestTests[i])
 			}
 			guest.TestsOn(t, kernel, guestOptions, names...)

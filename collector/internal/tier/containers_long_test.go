@@ -1,4 +1,4 @@
-//go:build linux
+//go:build linux && long
 
 package tier_test
 
@@ -20,15 +20,15 @@ import (
 
 var container = []string{"unshare", "--pid", "--fork", "--mount-proc"}
 
-// TestContainersAndHiddenSymbols runs each tier inside and outside a PID namespace.
+// TestLongContainersAndHiddenSymbols runs each tier inside and outside a PID namespace.
 // To save boots, one kernel hides its symbols from the first run and the other from the second.
-func TestContainersAndHiddenSymbols(t *testing.T) {
+func TestLongContainersAndHiddenSymbols(t *testing.T) {
 	if !guest.Inside() {
 		for i, kernel := range guest.Kernels {
 			t.Run("linux-"+string(kernel), func(t *testing.T) {
 				options := guest.Options{Programs: []string{lab.Binary(t), "dd"}, Env: []string{fmt.Sprint("HIDE_INSIDE=", i == 0)}}
 				t.Parallel()
-				guest.TestsOn(t, kernel, options, "TestContainersAndHiddenSymbols")
+				guest.TestsOn(t, kernel, options, "TestLongContainersAndHiddenSymbols")
 			})
 		}
 		return
@@ -53,7 +53,7 @@ func TestContainersAndHiddenSymbols(t *testing.T) {
 func record(t *testing.T, name recording.Tier, inside bool) tiertest.Session {
 	file := filepath.Join(t.TempDir(), "run.lull")
 	lull := []string{lab.Binary(t), "run", "--tier", string(name), "-o", file, "--"}
-	// Reading libc can take a crowded guest so long that Lull puts it off for a second, and one dd is over by then.
+	// A crowded guest can spend all of the first sleep on reading the kernel's symbols.
 	const dd = "/usr/bin/dd if=/dev/zero of=/dev/null bs=64k count=2500 status=none; "
 	workload := []string{"sh", "-c", "/bin/sleep 2; " + dd + "/bin/sleep 1.2; " + dd + "true"}
 	if inside {
