@@ -59,7 +59,7 @@ struct signal_struct { int nr_threads; };
 
 struct task_struct {
 	unsigned int __state, flags;
-	unsigned in_iowait : 1;
+	unsigned in_execve : 1, in_iowait : 1;
 	int pid, tgid, on_cpu, wake_cpu;
 	char comm[16];
 	unsigned long min_flt, maj_flt, nvcsw, nivcsw;

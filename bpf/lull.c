@@ -52,7 +52,8 @@ int on_sample(void *context)
 		return !copy_sample(context);
 	// A thread that never leaves its CPU is refreshed only here.
 	COPY_COUNTERS(&thread->counters, task, BPF_CORE_READ);
-	bpf_get_current_comm(thread->name, sizeof(thread->name));
+	if (!BPF_CORE_READ_BITFIELD_PROBED((struct task_struct *)bpf_get_current_task(), in_execve)) // as in refresh
+		bpf_get_current_comm(thread->name, sizeof(thread->name));
 	for (int i = 0; i < DISKS && !detached; i++)
 		if (disks[i].depth > 0)
 			__sync_fetch_and_add(&disks[i].busy_samples, 1);

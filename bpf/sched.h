@@ -251,8 +251,10 @@ HOOK(on_exec, sched_process_exec)
 	bool worked = thread->parent || (thread->forked && (task->se.sum_exec_runtime >= WORK_BEFORE_EXEC || now - thread->cycle.on >= WORK_BEFORE_EXEC));
 
 	thread->forked = thread->parent = 0;
-	if (!worked || detached)
+	if (!worked || detached) {
+		copy_name(thread, task);
 		return 0;
+	}
 	refresh(thread, task);
 	send_exit(cpu, thread, now);
 	u32 id = new_id(cpu);
@@ -261,6 +263,7 @@ HOOK(on_exec, sched_process_exec)
 	thread->counters.interrupted = thread->counters.sampling = thread->exited = 0;
 	if (owners[slot_of(at)].task == at)
 		owners[slot_of(at)].thread = id;
+	copy_name(thread, task);
 	if (!introduce(at, EVENT_EXEC, id, now, 0)) {
 		remove_thread(at);
 		cpu->totals.lost[LOST_THREADS]++;

@@ -61,11 +61,18 @@ static __noinline u32 local_id(u64 task)
 	} while (0)
 #define READ_DIRECTLY(task, field) task->field
 
+static __always_inline void copy_name(struct thread *thread, struct task_struct *task)
+{
+	((u64 *)thread->name)[0] = ((u64 *)task->comm)[0];
+	((u64 *)thread->name)[1] = ((u64 *)task->comm)[1];
+}
+
 static __always_inline void refresh(struct thread *thread, struct task_struct *task)
 {
 	COPY_COUNTERS(&thread->counters, task, READ_DIRECTLY);
-	((u64 *)thread->name)[0] = ((u64 *)task->comm)[0];
-	((u64 *)thread->name)[1] = ((u64 *)task->comm)[1];
+	// An exec renames its task before on_exec can tell whether the old program keeps the thread.
+	if (!BPF_CORE_READ_BITFIELD(task, in_execve))
+		copy_name(thread, task);
 }
 
 static __noinline bool introduce(u64 at, u32 kind, u32 id, u64 now, bool outside)
@@ -147,7 +154,8 @@ static __always_inline void watch(struct task_struct *task, struct thread *threa
 {
 	struct cpu *cpu = this_cpu();
 
-	refresh(thread, task);
+	COPY_COUNTERS(&thread->counters, task, READ_DIRECTLY);
+	copy_name(thread, task);
 	if (cpu && !add_thread(cpu, address(task), thread))
 		cpu->totals.lost[LOST_THREADS]++;
 }

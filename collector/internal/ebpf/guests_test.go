@@ -32,6 +32,7 @@ var guestTests = []string{
 	"TestWindowsKeepBytesAndLivesWhole",
 	"TestAWaitThatEndsInAGapKeepsItsWaker",
 	"TestTimedRequestsHaveTheLatenciesOfAll",
+	"TestACutDuringAnExecLeavesTheOldProgramItsName",
 }
 
 // Every test loads all the programs, so each kernel takes only a few. TestLongInGuests runs each on all.

@@ -167,6 +167,23 @@ func TestWorkBeforeAnExecIsTheParents(t *testing.T) {
 	}
 }
 
+func TestACutDuringAnExecLeavesTheOldProgramItsName(t *testing.T) {
+	trial := begin(t)
+	pid := trial.launch("for n in 1 2 3 4 5 6 7 8 9 10; do (i=0; while [ $i -lt 3000 ]; do i=$((i+1)); done; exec cat /dev/null); done; true")
+	for done := 0; done == 0; trial.cut() {
+		done, _ = unix.Wait4(pid, nil, unix.WNOHANG, nil)
+	}
+	programs := map[string]int{}
+	for _, thread := range trial.run.Threads {
+		if !thread.Outside {
+			programs[thread.Process]++
+		}
+	}
+	if programs["cat"] != 10 || programs["sh"] < 11 {
+		t.Errorf("the threads are of %v", programs)
+	}
+}
+
 func TestAShellKeepsItsNameForWhatItDidBeforeAnExec(t *testing.T) {
 	run, _ := record(t, "sleep 0.01; exec cat /dev/null")
 	threads := slices.DeleteFunc(slices.Clone(run.Threads), func(thread recording.Thread) bool { return thread.Outside })
