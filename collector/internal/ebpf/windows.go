@@ -25,9 +25,6 @@ const (
 	firstLookAtCalls = 15 * time.Millisecond
 	// Work piles up while the recorder has the workload's CPU. A window waits for as long again, up to longestRecovery, so as not to count that pile.
 	longestRecovery = 3 * time.Millisecond
-	// Work that passes from one CPU to another, as a request to a disk does, pays for the hooks on both.
-	// So windows are planned as if the busiest CPU also had one part in secondCPU of the next one's.
-	secondCPU = 3
 	// Polls of the threads take at most one part in pollSpacing of the time.
 	pollSpacing = 300
 )
@@ -122,7 +119,8 @@ func (s *source) settle() (now time.Duration, err error) {
 	if w.Settle(spent, now-w.settled); w.plan.Window == 0 {
 		w.Observe(spent, now-w.settled, now-w.settled > w.CheckEvery())
 	}
-	w.spent, w.settled = w.spent+spent+second/secondCPU, now
+	// Work that passes from one CPU to another, as a request to a disk does, pays for the hooks on both. So windows are planned for the sum.
+	w.spent, w.settled = w.spent+spent+second, now
 	return now, err
 }
 
