@@ -48,6 +48,17 @@ func TestIncidentsOfServersHaveTheirRoots(t *testing.T) {
 	}
 }
 
+// Another program writes to etcd's disk, and nearly all of its bursts fall between the windows.
+func TestWritesThatNoWindowSawAreNotTheWorkloads(t *testing.T) {
+	diff := diffOfServers(t, "unseen-hog")
+	if diff.Roots[0].Cause != cause.Sync || slices.ContainsFunc(diff.Findings, func(f analyze.Finding) bool { return f.ID == "amplification" }) {
+		t.Errorf("the first root is %q, with %v", diff.Roots[0].Text, diff.Findings)
+	}
+	if at := slices.IndexFunc(diff.Checks, func(c analyze.Check) bool { return c.ID == "more-requests" }); diff.Checks[at].Verdict != "unknown" {
+		t.Errorf("that it makes more requests is %s", diff.Checks[at].Verdict)
+	}
+}
+
 func TestThoseThatAPoolHasNoRoomForQueue(t *testing.T) {
 	const clients, pool = 16, 2
 	if queued := diffOfServers(t, "small-pool").Roots[0].Queued; math.Abs(queued-(clients-pool)) > 1 {

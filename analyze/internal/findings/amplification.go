@@ -56,13 +56,13 @@ func readExcess(s *measure.Side) float64 { return tally.Quotient(s.Activity.Disk
 
 func writeExcess(s *measure.Side) float64 { return tally.Quotient(ownWrites(s), s.Activity.Written) }
 
-// ownWrites returns the bytes written to the main disk, less those that other programs are known to have issued.
+// ownWrites returns the bytes written to the main disk, less those that other programs issued or that no window saw.
 func ownWrites(s *measure.Side) float64 {
 	d := s.MainDisk
 	if d == nil {
 		return 0
 	}
-	bytes := d.Writes.Bytes
+	bytes := d.Writes.Bytes - measure.Unseen(s, d, recording.OpWrite).Bytes
 	for kind, sum := range s.Requests {
 		if d.Took(kind) && kind.Op == recording.OpWrite && measure.IsStranger(kind.Issuer) {
 			bytes -= sum.Bytes

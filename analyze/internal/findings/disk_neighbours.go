@@ -17,13 +17,12 @@ func DiskNeighbours(s, _ *measure.Side) []Finding {
 	if main == nil || s.Share(measure.DiskCauses...) < threshold.Noticeable {
 		return nil
 	}
-	coverage, _ := measure.Coverage(s)
-	windowed := coverage < 1
 	for _, d := range main.Stack() {
 		// No cache lies between the main disk and the first devices beneath it that make requests.
 		direct := slices.ContainsFunc(main.Backing, func(backing *measure.Disk) bool { return slices.Contains(d.Stack(), backing) })
 		foreignWriteback := direct && measure.OthersWrote(s, d)
 		names, total, all := map[string]float64{}, 0.0, d.Transfers().Seconds
+		all = max(0, all-measure.Unseen(s, d, recording.OpRead).Seconds-measure.Unseen(s, d, recording.OpWrite).Seconds)
 		for kind, sum := range s.Requests {
 			if !d.Took(kind) {
 				continue
@@ -34,9 +33,6 @@ func DiskNeighbours(s, _ *measure.Side) []Finding {
 			} else if kind.Issuer.Kernel && kind.Op == recording.OpWrite && foreignWriteback {
 				names[othersWriteback] += sum.Seconds
 			} else {
-				if kind.Issuer.Name == "" && windowed && kind.Op <= recording.OpWrite { // no window saw these, and they may be anyone's
-					all = max(0, all-sum.Seconds)
-				}
 				continue
 			}
 			total += sum.Seconds

@@ -50,6 +50,17 @@ func Strangers(s *Side, d *Disk) (total requestSum) {
 	return total
 }
 
+// Unseen sums the requests of a kind to a disk that fell between the budget's windows, and so may be anyone's.
+func Unseen(s *Side, d *Disk, op recording.Op) (total requestSum) {
+	coverage, _ := Coverage(s)
+	for kind, sum := range s.Requests {
+		if coverage < 1 && d.Took(kind) && kind.Op == op && kind.Issuer.Name == "" {
+			total = total.plus(sum, 1)
+		}
+	}
+	return total
+}
+
 // OthersWrote judges writes whose owner is not known. They are a neighbour's only if the workload wrote far less.
 func OthersWrote(s *Side, d *Disk) bool {
 	return d.Writes.Bytes > threshold.Sizeable+10*max(s.Activity.DiskWritten, s.Activity.Written) && s.Share(cause.Sync) < threshold.Noticeable

@@ -13,23 +13,6 @@ var diskCounters = map[recording.Op]struct{ count, bytes, time string }{
 	recording.OpFlush: {count: recording.DiskFlushes},
 }
 
-type diskOp struct {
-	device recording.SeriesID
-	op     recording.Op
-}
-
-// learnQueues notes which share of their time the requests that the hooks saw spent in the queue before their device.
-func (e *Estimator) learnQueues(seen []recording.Requests) {
-	queued, whole := map[diskOp]time.Duration{}, map[diskOp]time.Duration{}
-	for _, r := range seen {
-		queued[diskOp{r.Device, r.Op}] += r.Queued
-		whole[diskOp{r.Device, r.Op}] += r.Queued + r.Latency
-	}
-	for key, spent := range whole {
-		e.queued[key] = float64(queued[key]) / float64(max(spent, 1))
-	}
-}
-
 // scaleDisks gives each disk as many requests as its own counters say, of the kinds that the window saw.
 func (e *Estimator) scaleDisks(slice *recording.Slice, w *Window) {
 	counted := map[recording.Series]float64{}
@@ -42,7 +25,7 @@ func (e *Estimator) scaleDisks(slice *recording.Slice, w *Window) {
 		}
 	}
 	slice.Requests = nil
-	e.learnQueues(w.Requests)
+	e.disks.learn(w.Requests, w.End)
 	for id, disk := range e.Run.Series {
 		if disk.Name != recording.DiskBusy {
 			continue
@@ -88,15 +71,16 @@ func (e *Estimator) scaleRequests(seen []recording.Requests, like recording.Requ
 	case seenBytes > 0 && bytes <= mostUnseen*stretch*seenBytes:
 		by = max(1, bytes/seenBytes)
 	case bytes > 0 || like.Op == recording.OpFlush && count > 0:
-		// The window has missed a burst, and nothing tells whose that was.
+		// The window has missed a burst.
 		by = max(1, min(stretch, count/max(seenCount, 1)/2))
 		for _, r := range seen {
 			spent -= scale(r.Queued+r.Latency, by)
 		}
 		// The kernel's count of the time includes that in the queue.
 		spent = max(0, spent)
-		like.Queued = scale(spent, e.queued[diskOp{like.Device, like.Op}])
+		like.Queued = scale(spent, e.disks.queued[diskOp{like.Device, like.Op}])
 		like.Count, like.Bytes, like.Latency = uint32(max(1, count-by*seenCount)), uint64(bytes-by*seenBytes), spent-like.Queued
+		like.Issuer = e.disks.issuerOf(like, e.Run.Threads)
 		all = append(all, like)
 	}
 	var whole rounder

@@ -37,21 +37,21 @@ type Estimator struct {
 	// remembered holds the latest waits of each kind, and longRequests counts down the slices since a long request.
 	remembered   map[waitKind][]recording.Span
 	longRequests int
-	queued       map[diskOp]float64
+	disks        diskHistory
 }
 
 // NewEstimator returns one for a run.
 func NewEstimator(builder *recording.Builder) *Estimator {
 	return &Estimator{
 		Builder: builder, flows: map[Flow]*flow{}, waits: map[recording.ThreadID][]recording.Time{},
-		remembered: map[waitKind][]recording.Span{}, queued: map[diskOp]float64{},
+		remembered: map[waitKind][]recording.Span{}, disks: newDiskHistory(),
 	}
 }
 
 // Pass takes a slice for all of which the hooks were attached, and fits what reaches back from it to the slices before.
 func (e *Estimator) Pass(slice *recording.Slice) {
 	e.remember(slice)
-	e.learnQueues(slice.Requests)
+	e.disks.learn(slice.Requests, slice.End)
 	if e.learnFlows(slice); len(e.timeline) == 0 {
 		return
 	}

@@ -192,7 +192,7 @@ func TestABurstOnADiskThatNoWindowSawIsNobodys(t *testing.T) {
 	counted := map[recording.Series]float64{
 		{Name: recording.DiskWrites, Of: "sda"}: 120, {Name: recording.DiskWriteBytes, Of: "sda"}: 100e6, {Name: recording.DiskWriteTime, Of: "sda"}: 2e9,
 	}
-	got := NewEstimator(nil).scaleRequests(seen, recording.Requests{Op: recording.OpWrite}, "sda", counted, 10)
+	got := NewEstimator(recording.NewBuilder(recording.Info{})).scaleRequests(seen, recording.Requests{Op: recording.OpWrite}, "sda", counted, 10)
 	if len(got) != 2 || got[0].Issuer != 0 || got[0].Count != 100 || got[1].Count != 20 || got[0].Bytes+got[1].Bytes != 100e6 {
 		t.Errorf("the requests are %+v", got)
 	}
@@ -207,6 +207,32 @@ func TestTheQueueBeforeADiskIsNotTakenForTheDiskInAGap(t *testing.T) {
 	got := e.scaleRequests(nil, recording.Requests{Op: recording.OpRead}, "sda", counted, 10)
 	if len(got) != 1 || got[0].Count != 5 || got[0].Latency != 200*ms || got[0].Queued != 1400*ms {
 		t.Errorf("the requests are %+v", got)
+	}
+}
+
+func TestABurstOnADiskIsThatOfTheOneStrangerWithSuchRequests(t *testing.T) {
+	threads := []recording.Thread{{}, {Process: "db"}, {Process: "backup", Outside: true}, {Process: "rsync", Outside: true}}
+	large := func(issuer recording.ThreadID) recording.Requests {
+		return recording.Requests{Issuer: issuer, Op: recording.OpWrite, Count: 100, Bytes: 100 << 20}
+	}
+	small := recording.Requests{Issuer: 1, Op: recording.OpWrite, Count: 10, Bytes: 40960}
+	for name, c := range map[string]struct {
+		seen []recording.Requests
+		ago  time.Duration
+		want recording.ThreadID
+	}{
+		"one stranger":       {[]recording.Requests{small, large(2)}, time.Second, 2},
+		"long ago":           {[]recording.Requests{large(2)}, time.Minute, 0},
+		"two strangers":      {[]recording.Requests{large(2), large(3)}, time.Second, 0},
+		"the workload too":   {[]recording.Requests{large(1), large(2)}, time.Second, 0},
+		"none of their size": {[]recording.Requests{{Issuer: 2, Op: recording.OpWrite, Count: 10, Bytes: 40960}}, time.Second, 0},
+	} {
+		history := newDiskHistory()
+		history.learn(c.seen, 0)
+		history.learn(nil, c.ago)
+		if got := history.issuerOf(large(0), threads); got != c.want {
+			t.Errorf("%s: it is that of thread %d", name, got)
+		}
 	}
 }
 
