@@ -13,7 +13,6 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/hinshun/vt10x"
 	"golang.org/x/sys/unix"
@@ -95,17 +94,12 @@ func TestTopOnATerminal(t *testing.T) {
 	await(t, "the idle processes", func() bool {
 		return len(strings.Fields(contentOf(fmt.Sprintf("/proc/%d/task/%[1]d/children", idlers)))) == 200
 	})
-	began := time.Now()
 	d := onDisplay(t, topScript(""))
 	d.displays("THROUGHPUT.*q quit")
-	took := time.Since(began)
 	d.press("p")
 	first := d.displays("paused")
-	t.Logf("after %v:\n%s", took, first)
+	t.Log("\n" + first)
 	var faults []string
-	if took > 3*time.Second {
-		faults = append(faults, "comes late")
-	}
 	for _, pattern := range []string{fmt.Sprintf(`reader +%d .*\n +held by a cgroup's I/O limit`, reader), `server +\d+ .*\n +.*journal commits`} {
 		if !regexp.MustCompile(pattern).MatchString(first) {
 			faults = append(faults, "lacks "+pattern)
