@@ -40,7 +40,7 @@ func TestSharesMatchTheProgramsOwnClock(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			path := filepath.Join(t.ArtifactDir(), "run.lull")
-			output := record(t, path, words("run", "--tier", "ebpf", "--sample-rate", c.rate, "--"), command(t, "%s %s 2 %s", program, file, c.round))
+			output := record(t, path, words("run", "--tier", "ebpf", "--budget", "100%", "--sample-rate", c.rate, "--"), command(t, "%s %s 2 %s", program, file, c.round))
 			var own struct {
 				Waits float64
 				Steps map[string]float64
