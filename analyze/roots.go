@@ -61,6 +61,8 @@ type Root struct {
 	ForWork bool `json:"waiting_for_work,omitempty"`
 	// Lost is true if the path could not be followed beyond the last task.
 	Lost bool `json:"lost,omitempty"`
+
+	doing string
 }
 
 // A PathEnd is the rest of the path of some time.
@@ -85,7 +87,7 @@ func newStackTime(stack ledger.Stack) StackTime {
 func newRoot(s *measure.Side, r *roots.Root, share float64, text string, found []findings.Finding) Root {
 	root := Root{
 		Key: r.Key, Share: share, Cause: r.Cause, Chain: r.Names(), Text: text, ForWork: r.ForWork, Lost: r.Lost,
-		Actions: findings.ActionsOf(r, found),
+		Actions: findings.ActionsOf(r, found), doing: wording.Doing(s, r),
 	}
 	for _, link := range r.Links[min(1, len(r.Links)):] {
 		root.Hops = append(root.Hops, link.Hop)
@@ -156,6 +158,8 @@ func shorten(all []Root) []Root {
 	for i, root := range all {
 		if first := all[0]; first.Queued > 0 && root.Queued == 0 && slices.Equal(root.Chain, first.Chain) && root.Cause == first.Cause && root.Mechanism == first.Mechanism {
 			all[i].Brief = wording.Served
+		} else if i > 0 {
+			all[i].Brief = wording.Unrepeated(root.Text, root.doing, first.doing)
 		}
 	}
 	if len(all) <= mostRoots {

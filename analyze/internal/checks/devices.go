@@ -66,7 +66,7 @@ func moreRequests(e evidence) (verdict string, figures findings.Phrase) {
 	figures = say("more-requests", "before", old, "after", now)
 	// A neighbour on a lower disk adds nothing to these counts.
 	shared := len(findings.DiskNeighbours(e.s, nil)) > 0 && (!after.Traced || measure.OthersWrote(e.s, after) || measure.Strangers(e.s, after).Count > 0)
-	unseen := measure.Unseen(e.s, after, recording.OpRead).Bytes + measure.Unseen(e.s, after, recording.OpWrite).Bytes
+	unseen := measure.Unseen(e.s, after, recording.OpRead, recording.OpWrite).Bytes
 	shared = shared || unseen > threshold.Sizeable+e.s.Activity.DiskRead+e.s.Activity.DiskWritten
 	// Writes in the background go on while the work stalls, and so grow for each unit of it though nothing waits for them.
 	matters := max(e.weight(diskBoundCauses...), e.shareOfSeconds(after.Transfers().Seconds)) >= threshold.Noticeable

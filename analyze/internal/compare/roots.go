@@ -27,6 +27,8 @@ type RootDiff struct {
 	Base, New *roots.Root
 	// Serial is set for the root that stands for the same work, done by fewer threads at once. Its Process is "" if no lock is why.
 	Serial *ledger.Lock
+	// MoreCalls is set for the root that stands for all the time in a server that is only called more often.
+	MoreCalls *MoreCalls
 }
 
 // splitRoots is splitChange for the roots. Where the totals barely differ, it splits the new side's time instead.
@@ -55,6 +57,9 @@ func splitRoots(c *Comparison) {
 	}
 	if c.Changed() && !c.Next.ByLatency() {
 		findSerial(c)
+	}
+	if c.Changed() {
+		findMoreCalls(c)
 	}
 	for i := range c.Roots {
 		if row := &c.Roots[i]; c.HasShares {

@@ -22,7 +22,7 @@ func DiskNeighbours(s, _ *measure.Side) []Finding {
 		direct := slices.ContainsFunc(main.Backing, func(backing *measure.Disk) bool { return slices.Contains(d.Stack(), backing) })
 		foreignWriteback := direct && measure.OthersWrote(s, d)
 		names, total, all := map[string]float64{}, 0.0, d.Transfers().Seconds
-		all = max(0, all-measure.Unseen(s, d, recording.OpRead).Seconds-measure.Unseen(s, d, recording.OpWrite).Seconds)
+		all = max(0, all-measure.Unseen(s, d, recording.OpRead, recording.OpWrite).Seconds)
 		for kind, sum := range s.Requests {
 			if !d.Took(kind) {
 				continue

@@ -1,6 +1,8 @@
 package findings
 
 import (
+	"slices"
+
 	"lull/analyze/cause"
 	"lull/analyze/internal/measure"
 	"lull/analyze/internal/threshold"
@@ -12,7 +14,9 @@ func frequentSyncs(s, faster *measure.Side) []Finding {
 		return nil
 	}
 	flushes := d.BackingFlushes()
-	if flushes < threshold.FewRequests {
+	// Behind another program's requests, each sync is slow however few there are.
+	behind := faster == nil && slices.ContainsFunc(DiskNeighbours(s, nil), func(f Finding) bool { return f.Rival != nil })
+	if flushes < threshold.FewRequests || behind {
 		return nil
 	}
 	perFlush := func(s *measure.Side) float64 {

@@ -10,6 +10,7 @@ import (
 	"lull/analyze/cause"
 	"lull/analyze/internal/objects"
 	"lull/analyze/internal/path"
+	"lull/analyze/internal/requests"
 	"lull/analyze/internal/roots"
 	"lull/analyze/internal/tally"
 	"lull/analyze/internal/threshold"
@@ -97,6 +98,17 @@ func (c *counter) addSockets(r *roots.Root) {
 			c.add(Count{What: "new connections to " + link.Name, Notable: perRequest && accepted >= threshold.Noticeable*c.Work.Amount}, accepted, threshold.FewRequests)
 		}
 	}
+}
+
+// CallsFor sums the calls that a task made to the program of some name, for a unit of work.
+func CallsFor(s *Side, caller path.Task, server string) (sum requests.Calls) {
+	work := s.Repeats[len(s.Repeats)-1].Work
+	for _, calls := range s.Program(caller).Calls {
+		if calls.Server == server {
+			sum.Count, sum.Seconds = sum.Count+calls.Count/work, sum.Seconds+calls.Seconds/work
+		}
+	}
+	return sum
 }
 
 // addCalls has the most frequent system calls first. Reads and writes are told by the kernel's own counters, which are exact.

@@ -50,11 +50,11 @@ func Strangers(s *Side, d *Disk) (total requestSum) {
 	return total
 }
 
-// Unseen sums the requests of a kind to a disk that fell between the budget's windows, and so may be anyone's.
-func Unseen(s *Side, d *Disk, op recording.Op) (total requestSum) {
+// Unseen sums the requests of some kinds to a disk that fell between the budget's windows, and so may be anyone's.
+func Unseen(s *Side, d *Disk, ops ...recording.Op) (total requestSum) {
 	coverage, _ := Coverage(s)
 	for kind, sum := range s.Requests {
-		if coverage < 1 && d.Took(kind) && kind.Op == op && kind.Issuer.Name == "" {
+		if coverage < 1 && d.Took(kind) && slices.Contains(ops, kind.Op) && kind.Issuer.Name == "" {
 			total = total.plus(sum, 1)
 		}
 	}

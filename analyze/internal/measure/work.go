@@ -29,6 +29,11 @@ type Work struct {
 // Rate writes a throughput in this measure.
 func (w Work) Rate(throughput float64) string { return units.Rate(throughput, w.Unit) }
 
+// IsOneJob reports whether the work is a single piece, whose time says more than its rate.
+func (w Work) IsOneJob() bool {
+	return w.Source == SourceRun || w.Amount == 1 && w.Unit == recording.UnitOps
+}
+
 // The sources of a Work, best first.
 const (
 	SourceDeclared = "declared"

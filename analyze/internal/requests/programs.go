@@ -39,6 +39,9 @@ type Calls struct {
 	joined, onTheWay float64
 }
 
+// Mean is the time of a call, in seconds.
+func (c Calls) Mean() float64 { return c.Seconds / c.Count }
+
 // Programs sums the stretch by what name gives for each thread.
 func Programs[Name comparable](s Stretch, name func(recording.ThreadID) Name) map[Name]*Program {
 	all := map[Name]*Program{}

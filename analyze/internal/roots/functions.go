@@ -24,8 +24,12 @@ func (r *Root) leaders(other []*ledger.Stack, otherWork, work float64) []functio
 	return rows[:min(mostFunctions, len(rows))]
 }
 
-// Leader returns the function that has much of the root's CPU time. The kernel's ways in and out say no more than the cause does.
+// Leader returns the function that has much of the root's CPU time. The kernel's ways in and out say no more than the cause does,
+// and no function says more than a known mechanism.
 func (r *Root) Leader() (first functions.Row, found bool) {
+	if known := r.Known(); known.Mechanism != nil && !known.Waiter {
+		return first, false
+	}
 	if len(r.Functions) == 0 || r.Functions[0].Share < threshold.Clear || r.classifier.IsWrapper(recording.Frame{Function: r.Functions[0].Name, Kernel: r.Cause != cause.User}) {
 		return first, false
 	}

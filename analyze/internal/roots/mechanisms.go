@@ -128,7 +128,8 @@ func (r *Root) frameAmong(now, before Inclusive, holds func(function string) boo
 			return nil
 		}
 		return slices.DeleteFunc(slices.Clone(s.frames), func(f recording.Frame) bool {
-			return !holds(f.Function) || f.Function == recording.UnknownFunction ||
+			// A function of the program that waits would be taken for one of the program that it waits for.
+			return !holds(f.Function) || f.Function == recording.UnknownFunction || r.Outside() && (s.edge || s.lock) && !f.Kernel ||
 				r.classifier.IsWrapper(f) && (s.waiting || !strings.HasPrefix(f.Function, "runtime.")) // what Go's runtime runs is work
 		})
 	}

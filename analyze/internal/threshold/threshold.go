@@ -20,9 +20,10 @@ const (
 
 // How many times one amount is another.
 const (
-	Same        = 1.15 // within it, a count or a time has not changed
-	Drift       = 1.3  // what a CPU's clock, its caches and a shared host make of the same work
-	ClearlyMore = 1.5  // beyond any noise
+	Same         = 1.15 // within it, a count or a time has not changed
+	Drift        = 1.3  // what a CPU's clock, its caches and a shared host make of the same work
+	ClearlyMore  = 1.5  // beyond any noise
+	ChangedCount = 2    // what a count must have grown by to be told
 )
 
 // Sigmas is the number of standard deviations from which a difference is not chance.

@@ -11,9 +11,6 @@ import (
 	"lull/recording"
 )
 
-// changedCount is by how many times a count must have grown to be told.
-const changedCount = 2
-
 // count tells of those of a root's counts that grew, or without a side to compare with, that are notable: the first number, and the first bytes.
 func count(r, before rootOf) (text string) {
 	s, told := r.side, map[string]bool{}
@@ -44,7 +41,7 @@ func count(r, before rootOf) (text string) {
 		if before.side != nil {
 			// A side on which no calls were counted had some all the same.
 			needsCalls := strings.HasSuffix(c.What, " calls") || strings.HasSuffix(c.What, " files")
-			earlier, tells = " (was "+write(was[c.What]*scale)+")", c.Value >= changedCount*was[c.What] && (len(before.side.Objects.System) > 0 || !needsCalls)
+			earlier, tells = " (was "+write(was[c.What]*scale)+")", c.Value >= threshold.ChangedCount*was[c.What] && (len(before.side.Objects.System) > 0 || !needsCalls)
 		}
 		if tells && c.Enough && !told[c.Unit] && (text == "" || c.Unit != "seconds") {
 			text, told[c.Unit] = text+"; "+figure+" "+c.What+each+earlier+c.More, true

@@ -60,7 +60,8 @@ func verdict(c *compare.Comparison) []string {
 		return append(latencyVerdict(c), firstRoot(c)...)
 	}
 	figures := throughput(c.Base) + " -> " + throughput(c.Next)
-	if c.Next.Work.Source == measure.SourceRun {
+	oneJob := c.Base.Work.IsOneJob() && c.Next.Work.IsOneJob()
+	if oneJob {
 		figures = "a run took " + units.Seconds(c.Base.Wall) + " -> " + units.Seconds(c.Next.Wall)
 	}
 	size, verb, noun := percentChange(c.ThroughputChange), "fell", "loss"
@@ -74,7 +75,7 @@ func verdict(c *compare.Comparison) []string {
 		return []string{fmt.Sprintf("Unclear: throughput %s %s (%s).", verb, size, figures), whyUnclear(c)}
 	}
 	lines := []string{fmt.Sprintf("Throughput %s %s: %s.", verb, size, figures)}
-	if c.Next.Work.Source == measure.SourceRun && c.Live() {
+	if oneJob && c.Live() {
 		lines[0] = fmt.Sprintf("A run takes %s as long: %s -> %s.", factor(1+c.CostChange), units.Seconds(c.Base.Wall), units.Seconds(c.Next.Wall))
 	}
 	if !c.HasShares {

@@ -50,7 +50,7 @@ func queue(r, before rootOf) string {
 	}
 	text := map[path.Queue]string{
 		path.QueueToAccept: " queue to be accepted" + by, path.QueueToRead: " queue to be read" + by, path.QueueInside: " queue inside it" + awaited,
-		path.QueueForLock: " queue for a lock", path.QueueForSignal: " wait for another of its processes, as for one that holds a lock",
+		path.QueueForLock: " queue for a lock", path.QueueForSignal: " wait for another of its processes to release a lock or finish a step",
 	}[r.Queue.Queue]
 	who := map[bool]string{true: "it is", false: "they are"}[size <= 1]
 	if r.Queue.Queue >= path.QueueForLock {
@@ -120,7 +120,7 @@ func beyond(s *measure.Side, r *roots.Root) string {
 	}
 	var facts []string
 	if calls.Count > 0 {
-		facts = append(facts, units.Seconds(calls.Seconds/calls.Count)+" a call")
+		facts = append(facts, units.Seconds(calls.Mean())+" a call")
 	}
 	if calls.RoundTrip > 0 {
 		facts = append(facts, "a round trip of "+units.Seconds(calls.RoundTrip.Seconds()))
@@ -158,7 +158,7 @@ func beyond(s *measure.Side, r *roots.Root) string {
 func callFigure(s *measure.Side, r *roots.Root) string {
 	call, _ := roots.Most(r, r.Servers)
 	if calls := s.Program(call.Caller).Calls[call.Server]; calls != nil && calls.Count > 0 && (r.Beyond == 0 || r.Beyond >= path.BeyondTimer) {
-		return "; a call to " + string(call.Server.Name) + " takes " + units.Seconds(calls.Seconds/calls.Count)
+		return "; a call to " + string(call.Server.Name) + " takes " + units.Seconds(calls.Mean())
 	}
 	return ""
 }

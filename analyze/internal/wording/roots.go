@@ -58,6 +58,9 @@ func RootDiff(c *compare.Comparison, row compare.RootDiff) string {
 		}
 		return plain.Shorten(fmt.Sprintf("%s: %s. The CPU work is the same, but %.1f threads run at once where the faster side has %.1f",
 			chain(row.Root), what, slow.Running/slow.Wall, fast.Running/fast.Wall), maxRootText)
+	case row.MoreCalls != nil:
+		return plain.Shorten(fmt.Sprintf("%s: more calls, of %s each (was %s)%s", chain(row.Root),
+			units.Seconds(row.MoreCalls.After), units.Seconds(row.MoreCalls.Before), count(rootOf{row.Root, slow}, rootOf{side: fast})), maxRootText)
 	case row.Side == c.Next:
 		return rootText(rootOf{row.Root, row.Side}, rootOf{row.Base, c.Base}, row.Key == c.Roots[0].Key)
 	}
@@ -66,6 +69,17 @@ func RootDiff(c *compare.Comparison, row compare.RootDiff) string {
 
 // Served stands for the text of a root that is what the first, a queue, waits behind.
 const Served = "the same, for the requests that are being served"
+
+// Unrepeated returns a root's text without a long activity that the first root has told already, or "" if it has none.
+func Unrepeated(text, doing, doingFirst string) string {
+	if doing != doingFirst || len(doing) <= maxName || !strings.Contains(text, doing) {
+		return ""
+	}
+	return strings.Replace(text, doing, "held up by the same", 1)
+}
+
+// Doing is the part of a root's text that says what its last task did.
+func Doing(s *measure.Side, r *roots.Root) string { return activity(s, r.Parts()[0]) }
 
 // Behind adds to a root's text who else uses its disk.
 func Behind(text string, rival *measure.Rival) string {
@@ -163,7 +177,7 @@ func state(s *measure.Side, r *roots.Root) string {
 		text += ": the " + name + " softirq takes " + units.Percent(min(share, 1)) + " of CPU " + cpu
 	}
 	if first, found := r.Leader(); found {
-		if text += ", led by " + shortName(first.Name); first.Caller != "" && r.Cause == cause.User && r.Known().Mechanism == nil {
+		if text += ", led by " + shortName(first.Name); first.Caller != "" && r.Cause == cause.User {
 			text += " through " + shortName(first.Caller)
 		}
 	}

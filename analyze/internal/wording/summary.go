@@ -49,7 +49,7 @@ func pace(s *measure.Side, top cause.Cause, fix *action.Action) []string {
 		return append(serving(s), where)
 	}
 	speed := "It took " + units.Seconds(s.Wall) + "."
-	if s.Work.Source != measure.SourceRun {
+	if !s.Work.IsOneJob() {
 		speed = fmt.Sprintf("Throughput was %s, for %s.", throughput(s), units.Seconds(s.Wall))
 	}
 	if top == cause.Unsplit {
@@ -78,7 +78,7 @@ func BestCase(s *measure.Side, fix *action.Action) string {
 	if fix != nil && fix.MaxGain > share {
 		lead, share = "With "+fix.Setting.Name+" changed", fix.MaxGain
 	}
-	if s.Work.Source == measure.SourceRun {
+	if s.Work.IsOneJob() {
 		return lead + ", it would still take " + units.Seconds(s.Wall*(1-share)) + " at least."
 	}
 	return lead + ", throughput could reach " + s.Work.Rate(s.Throughput()/(1-share)) + " at most."
