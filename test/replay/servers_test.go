@@ -59,6 +59,23 @@ func TestWritesThatNoWindowSawAreNotTheWorkloads(t *testing.T) {
 	}
 }
 
+// One of an application's two routes makes 51 queries where it made one. Each is quick, and the database's time is spread over many roots.
+func TestAServerThatIsOnlyCalledMoreOftenIsOneRoot(t *testing.T) {
+	diff := diffOfServers(t, "many-queries")
+	first, sum := diff.Roots[0], 0.0
+	if len(first.Chain) != 3 || first.Share < 0.4 || !strings.Contains(first.Text, "more calls") || !strings.Contains(first.Text, "14.7 calls") {
+		t.Errorf("%.2f is in %s", first.Share, first.Text)
+	}
+	for i, root := range diff.Roots {
+		if sum += root.Share; i > 0 && slices.Equal(root.Chain, first.Chain) {
+			t.Errorf("the database has another root: %s", root.Text)
+		}
+	}
+	if math.Abs(sum-1) > 0.001 {
+		t.Errorf("the shares sum to %.3f", sum)
+	}
+}
+
 func TestThoseThatAPoolHasNoRoomForQueue(t *testing.T) {
 	const clients, pool = 16, 2
 	if queued := diffOfServers(t, "small-pool").Roots[0].Queued; math.Abs(queued-(clients-pool)) > 1 {

@@ -128,8 +128,7 @@ func (r *Root) frameAmong(now, before Inclusive, holds func(function string) boo
 			return nil
 		}
 		return slices.DeleteFunc(slices.Clone(s.frames), func(f recording.Frame) bool {
-			// A function of the program that waits would be taken for one of the program that it waits for.
-			return !holds(f.Function) || f.Function == recording.UnknownFunction || r.Outside() && (s.edge || s.lock) && !f.Kernel ||
+			return !holds(f.Function) || f.Function == recording.UnknownFunction ||
 				r.classifier.IsWrapper(f) && (s.waiting || !strings.HasPrefix(f.Function, "runtime.")) // what Go's runtime runs is work
 		})
 	}
@@ -192,6 +191,20 @@ func (r *Root) Frame() string {
 		return ""
 	}
 	return r.frame()
+}
+
+// OfWaiter reports whether a function is only in user code that waits for the root's last task, and so is not what that task runs.
+func (r *Root) OfWaiter(function string) (waits bool) {
+	for _, stack := range r.stacks {
+		for _, s := range segments(stack) {
+			if at := slices.IndexFunc(s.frames, func(f recording.Frame) bool { return f.Function == function }); at >= 0 {
+				if waits = (s.lock || s.edge) && !s.frames[at].Kernel; !waits {
+					return false
+				}
+			}
+		}
+	}
+	return waits
 }
 
 // Versus returns a copy whose Frame and Functions are of what it costs beyond a cheaper side. cheaper is the same root there, or nil.

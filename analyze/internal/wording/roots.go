@@ -238,7 +238,11 @@ func caller(r *roots.Root) string {
 	text := strings.Join(words, " ")
 	leader, _ := r.Leader()
 	if frame := r.Frame(); frame != "" && !strings.HasSuffix(text, "from "+frame) && frame != leader.Name && (frame != leader.Caller || r.Cause != cause.User) {
-		text = strings.TrimPrefix(text+", at "+shortName(frame), ", ")
+		at := ", at "
+		if r.OfWaiter(frame) {
+			at = ", awaited at "
+		}
+		text = strings.TrimPrefix(text+at+shortName(frame), ", ")
 	}
 	if text == "" {
 		return ""
