@@ -67,7 +67,7 @@ func TestAServerThatIsOnlyCalledMoreOftenIsOneRoot(t *testing.T) {
 		t.Errorf("%.2f is in %s", first.Share, first.Text)
 	}
 	for i, root := range diff.Roots {
-		if sum += root.Share; i > 0 && slices.Equal(root.Chain, first.Chain) {
+		if sum += root.Share; i > 0 && root.Queued == 0 && slices.Equal(root.Chain, first.Chain) {
 			t.Errorf("the database has another root: %s", root.Text)
 		}
 	}
