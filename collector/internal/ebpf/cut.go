@@ -89,7 +89,7 @@ func (s *source) cutMachine(slice *recording.Slice) error {
 	s.machine.addRequests(slice, &s.totals.requests, &s.registry)
 	err := s.machine.cutCPUs(slice, s.lostIntervals)
 	if s.lostIntervals = 0; !s.times.isGap {
-		s.timing.sendRate = float64(s.machine.mostSends) / max(slice.Length(), time.Millisecond).Seconds()
+		s.timing.observe(float64(s.machine.mostSends) / max(slice.Length(), time.Millisecond).Seconds())
 	}
 	return err
 }

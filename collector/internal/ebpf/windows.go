@@ -42,16 +42,18 @@ type windows struct {
 	settled, nextCheck time.Duration
 	// prompted is true if the window was opened early, since the workload had changed its pace.
 	prompted bool
-	// follows is true if the present window follows a gap, and drained if the present gap is about to end.
-	follows, drained bool
+	// drained is true if the present gap is about to end.
+	drained bool
 	// closing is true while a window is being cut off.
 	closing bool
 	// last is the window before the present gap, or nil while the hooks are attached. ended is the one whose slice awaits Complete.
 	last, ended *governor.Window
 	// opened is the poll at which the present window began, and polled the latest.
 	opened, polled governor.Poll
-	busy           map[string]int // see governor.Window
-	toll           time.Duration
+	// found is the latest poll as the kernel gave it.
+	found []bpf.KernelThreadPoll
+	busy  map[string]int // see governor.Window
+	toll  time.Duration
 	// slowdown is the number of samples that one stands for.
 	slowdown uint32
 }
@@ -108,7 +110,7 @@ func (s *source) Next(due time.Duration) time.Duration {
 // InWindow is as in tier.Governed.
 func (s *source) InWindow() bool {
 	w := &s.windows
-	return w.plan.Window != 0 && w.last == nil && w.ended == nil && w.follows
+	return w.plan.Window != 0 && w.last == nil && w.ended == nil
 }
 
 // settle charges the account with what the hooks have taken of the busiest CPU.
@@ -161,9 +163,9 @@ func (s *source) closeWindow() error {
 func (s *source) watchGap() (open bool, err error) {
 	w := &s.windows
 	began := s.Clock.Now()
-	polled, found, err := s.poll(math.MaxUint64)
-	s.takeSnapshot(polled.At, found)
-	awaited := slices.ContainsFunc(found, func(t bpf.KernelThreadPoll) bool { return s.sleepsSinceCut(&t) && s.registry.watched[t.Thread] != nil })
+	polled, err := s.poll(math.MaxUint64)
+	s.takeSnapshot(polled.At, w.found)
+	awaited := slices.ContainsFunc(w.found, func(t bpf.KernelThreadPoll) bool { return s.sleepsSinceCut(&t) && s.registry.watched[t.Thread] != nil })
 	if err == nil && (!awaited || w.spent >= w.plan.Tail) {
 		err = s.hooks.Detach(bpf.WakerHooks...)
 	}
@@ -173,14 +175,14 @@ func (s *source) watchGap() (open bool, err error) {
 		w.busy = w.last.Busy
 	}
 	w.nextCheck = polled.At + max(w.CheckEvery(), min(pollSpacing*(s.Clock.Now()-began), w.plan.Gap/4))
-	return w.prompted, err
+	return w.prompted, errors.Join(err, s.steerTiming())
 }
 
 // openWindow attaches the hooks, and gives every thread and connection its present state.
 func (s *source) openWindow() (err error) {
 	w := &s.windows
 	began, spent := s.Clock.Now(), stopwatch()
-	if _, _, err := s.poll(math.MaxUint64); err != nil {
+	if _, err := s.poll(math.MaxUint64); err != nil {
 		return err
 	}
 	s.connections.window++
@@ -219,6 +221,8 @@ func (s *source) Cut(slice *recording.Slice) error {
 	}
 	switch w.plan = w.Plan(w.interval, windowed); {
 	case err != nil:
+	case w.last != nil && w.plan.Window == 0:
+		err = errors.Join(s.steerTiming(), s.openWindow())
 	case w.last != nil:
 		err = s.openWindow()
 	case w.plan.Window != 0:
@@ -231,11 +235,14 @@ func (s *source) Cut(slice *recording.Slice) error {
 	if w.last != nil {
 		slice.Start = w.last.End
 	}
-	err = s.cutSlice(slice)
-	w.follows, w.drained = w.last != nil, false
+	// Only the cut makes known the threads that were born or adopted in the slice, which may be all of them.
+	if err = s.cutSlice(slice); w.plan.Window != 0 {
+		s.addCounters(&w.opened, w.found)
+	}
+	w.drained = false
 	slice.Start, w.last, w.ended, w.prompted = start, nil, w.last, w.prompted && w.plan.Window != 0
 	w.since, w.until, w.spent = slice.End, slice.End+w.plan.Window, 0
-	return errors.Join(err, s.slowSampling(), s.steerTiming())
+	return errors.Join(err, s.slowSampling())
 }
 
 // Complete is as in tier.Governed.
@@ -266,22 +273,27 @@ func (s *source) slowSampling() error {
 	return s.sampling.SlowDown(int(slowdown))
 }
 
-// poll reads the threads' counters. It also returns them as the kernel gave them, until the next call.
-func (s *source) poll(staleBefore uint64) (p governor.Poll, threads []bpf.KernelThreadPoll, err error) {
-	threads, err = s.hooks.Poll(staleBefore)
-	p = governor.Poll{At: s.Clock.Now(), Threads: make(map[recording.ThreadID]governor.Counters, len(threads))}
+// poll reads the threads' counters.
+func (s *source) poll(staleBefore uint64) (p governor.Poll, err error) {
+	w := &s.windows
+	w.found, err = s.hooks.Poll(staleBefore)
+	p = governor.Poll{At: s.Clock.Now(), Threads: make(map[recording.ThreadID]governor.Counters, len(w.found))}
+	s.addCounters(&p, w.found)
+	return p, err
+}
+
+func (s *source) addCounters(p *governor.Poll, threads []bpf.KernelThreadPoll) {
 	for _, found := range threads {
 		if t := s.registry.watched[found.Thread]; t != nil {
 			held := recording.Flags(found.Flags)&(recording.Uninterruptible|recording.Stopped) != 0
 			p.Threads[t.id] = governor.Counters{Switches: found.Switches, Sleeps: found.Sleeps, Calls: found.Calls, CPU: time.Duration(found.Cpu), Held: held}
 		}
 	}
-	return p, threads, err
 }
 
 // pollAll also looks at the sockets.
 func (s *source) pollAll(staleBefore uint64) (governor.Poll, error) {
-	p, _, err := s.poll(staleBefore)
+	p, err := s.poll(staleBefore)
 	err = errors.Join(err, s.survey())
 	p.Sockets = s.segments.sums
 	return p, err

@@ -89,6 +89,11 @@ func (p pace) collapsedTo(other pace) bool {
 	return p[0] >= apart*max(other[0], 1) || p[1] >= apart*max(other[1], 1) || p[2] >= apart*max(other[2], 1)
 }
 
+// dwarfs compares all kinds of event at once. Some kind is rare in most workloads, and a few of it are no change of pace.
+func (p pace) dwarfs(other pace) bool {
+	return p[0]+p[1]+p[2] >= apart*max(other[0]+other[1]+other[2], 1)
+}
+
 // Only a program that was at work for steadyPolls in a row can stall.
 const steadyPolls = 3
 
@@ -130,5 +135,5 @@ func (w *Window) Changed(run *recording.Run, before, after *Poll) bool {
 			return true
 		}
 	}
-	return held || all.collapsedTo(allExpected)
+	return held || all.dwarfs(allExpected)
 }
