@@ -8,7 +8,9 @@
 package governor
 
 import (
+	"cmp"
 	"math/rand/v2"
+	"slices"
 	"time"
 )
 
@@ -29,8 +31,10 @@ func scale(d time.Duration, by float64) time.Duration { return time.Duration(flo
 const (
 	// These parts of the budget go to the windows, to finding wakers after them, and at most to timing requests. The rest is saved for stalls.
 	forWindows, forWakers, forTiming = 0.35, 0.05, 0.35
-	// Opening and closing windows takes the recorder at most forToll of the budget, on top of it.
-	forToll = 0.15
+	// Opening and closing windows takes the recorder at most forToll of the budget, on top of it. The rest of its work on a slice takes about as much again.
+	forToll = 0.12
+	// usualToll spaces the windows until a toll has been measured.
+	usualToll = 4 * time.Millisecond
 	// The workload loses about a third of that time, since attaching patches the kernel's text and interrupts every CPU.
 	lostToToll = 1.0 / 3
 
@@ -74,13 +78,11 @@ func (g *Governor) PayToll(took time.Duration) {
 	g.Settle(scale(g.toll(), lostToToll), 0)
 }
 
-func (g *Governor) toll() (least time.Duration) {
-	for i, toll := range g.tolls {
-		if i == 0 || toll < least {
-			least = toll
-		}
+func (g *Governor) toll() time.Duration {
+	if len(g.tolls) == 0 {
+		return 0
 	}
-	return least
+	return slices.Min(g.tolls)
 }
 
 // A Plan is a window and the gap after it. Its zero value keeps the hooks attached.
@@ -115,7 +117,7 @@ func (g *Governor) Plan(interval time.Duration, windowed bool) Plan {
 		return Plan{}
 	}
 	cost, lost := max(g.cost, g.Share), scale(g.toll(), lostToToll)
-	period := max(shortestPeriod, interval, min(scale(g.toll(), 1/(forToll*g.Share)), longestPeriod), scale(scale(shortestWindow, cost)+lost, 1/(forWindows*g.Share)))
+	period := max(shortestPeriod, interval, min(scale(cmp.Or(g.toll(), usualToll), 1/(forToll*g.Share)), longestPeriod), scale(scale(shortestWindow, cost)+lost, 1/(forWindows*g.Share)))
 	window := scale(scale(period, forWindows*g.Share)-lost, 1/cost)
 	debt := scale(max(0, -g.Balance), 1/g.Share)
 	return Plan{Window: window, Gap: scale(period-window+debt/2, 0.5+g.Random()), Tail: scale(period, forWakers*g.Share)}
