@@ -46,7 +46,7 @@ func always(time.Duration) bool { return true }
 func TestHooksKeepToTheBudget(t *testing.T) {
 	for _, budget := range []float64{0.01, 0.03} {
 		for _, cost := range []float64{0.05, 0.2, 0.6} {
-			took, seen, _ := simulate(seeded(budget), 5*time.Minute, func(time.Duration) float64 { return cost }, always)
+			took, seen, _ := simulate(seeded(budget), 30*time.Minute, func(time.Duration) float64 { return cost }, always)
 			if took > budget || took < budget/3 || seen >= 1 {
 				t.Errorf("with a budget of %v, hooks that cost %v took %.4f, and saw %.2f of the time", budget, cost, took, seen)
 			}
