@@ -23,6 +23,8 @@ import (
 type Root struct {
 	// Key is the same for one root in two recordings, or in two windows of one. It is "" for a sum of small roots.
 	Key string `json:"-"`
+	// Joins has the keys of the sides' roots that it sums, if it is such a root of a Diff.
+	Joins []string `json:"-"`
 	// Share is of the wall time in a Report, and of the change in a Diff. In a Diff without shares, it is of the new side's time.
 	Share float64 `json:"share"`
 	// Interval bounds Share, where it is an estimate from windows.
@@ -44,6 +46,8 @@ type Root struct {
 	// Frame is the function that names what the time is for, and Mechanism the entry of Lull's table that knows it, if one does.
 	Frame     string `json:"frame,omitempty"`
 	Mechanism string `json:"mechanism,omitempty"`
+	// Awaited is true if Frame is where an earlier task of the chain waits.
+	Awaited bool `json:"-"`
 	// Reason ends Text, and says what state of an object explains the time.
 	Reason string `json:"reason,omitempty"`
 	// Object names the file, folder, pipe or socket that most of the time was spent on, if there is one.
@@ -64,6 +68,9 @@ type Root struct {
 
 	doing string
 }
+
+// Keys returns those by which its stacks, and its parts on each side, go.
+func (r Root) Keys() []string { return append([]string{r.Key}, r.Joins...) }
 
 // A PathEnd is the rest of the path of some time.
 type PathEnd struct {
@@ -107,6 +114,7 @@ func newRoot(s *measure.Side, r *roots.Root, share float64, text string, found [
 	if root.Frame = r.Frame(); r.Known().Mechanism != nil {
 		root.Mechanism = r.Known().ID
 	}
+	root.Awaited = root.Frame != "" && r.OfWaiter(root.Frame)
 	root.Thread, _ = roots.Most(r, r.Threads)
 	root.Call, _ = roots.Most(r, r.Calls)
 	root.Site, _ = roots.Most(r, r.Sites)
@@ -149,7 +157,11 @@ func diffRoots(c *compare.Comparison, found []findings.Finding) []Root {
 			explained = nil
 		}
 		margin := math.Hypot(c.Base.Cost(cmp.Or(row.Base, &roots.Root{}).Margin), c.Next.Cost(cmp.Or(row.New, &roots.Root{}).Margin))
-		return newRoot(row.Side, row.Root, row.Share, wording.RootDiff(c, row), explained).within(margin / math.Abs(c.Next.Cost(c.Next.Wall)-c.Base.Cost(c.Base.Wall)))
+		root := newRoot(row.Side, row.Root, row.Share, wording.RootDiff(c, row), explained)
+		if row.MoreCalls != nil {
+			root.Joins = row.MoreCalls.Keys
+		}
+		return root.within(margin / math.Abs(c.Next.Cost(c.Next.Wall)-c.Base.Cost(c.Base.Wall)))
 	}))
 }
 

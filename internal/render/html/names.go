@@ -40,6 +40,9 @@ func (n *names) root(root analyze.Root) int {
 		id = len(n.list)
 		n.rootIDs[key], n.list, n.colors[id] = id, append(n.list, rootName(root)), shade(root.Cause, n.shades[root.Cause])
 		n.shades[root.Cause]++
+		for _, part := range root.Joins {
+			n.rootIDs[part] = id
+		}
 	}
 	return id
 }
@@ -75,7 +78,7 @@ func brief(root analyze.Root) (who, what string) {
 
 func rootName(root analyze.Root) string {
 	who, what := brief(root)
-	if root.Frame != "" && root.Queued == 0 {
+	if root.Frame != "" && root.Queued == 0 && !root.Awaited {
 		what += " (at " + root.Frame + ")"
 	}
 	return plain.Text(strings.TrimPrefix(strings.ReplaceAll(who, " -> ", " → ")+": "+what, ": "))

@@ -1,6 +1,7 @@
 package html
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strings"
@@ -46,7 +47,7 @@ func (v *view) addRoots(n *names, d *doc.Document, leading []analyze.Root, objec
 	}
 	for i, section := range d.Blocks[0].Sections {
 		r := rootRow{Share: section.Label, Text: section.Items[0], More: section.Items[1:]}
-		if i < len(leading) && strings.HasPrefix(r.Text, leading[i].Text) {
+		if i < len(leading) && strings.HasPrefix(r.Text, cmp.Or(leading[i].Brief, leading[i].Text)) {
 			r.ID, r.Cause, r.Length = n.root(leading[i]), leading[i].Cause, math.Max(0, leading[i].Share)/grown(leading)
 		}
 		v.Roots = append(v.Roots, r)
@@ -72,8 +73,10 @@ func (v *view) factsOf(root analyze.Root, objects []doc.ObjectRow) (sections []d
 		var texts []string
 		for _, s := range v.sides {
 			var own analyze.Root
-			if at := slices.IndexFunc(s.Roots, func(r analyze.Root) bool { return r.Key == root.Key }); at >= 0 {
-				own = s.Roots[at]
+			for _, part := range s.Roots {
+				if slices.Contains(root.Keys(), part.Key) {
+					own.Share, own.Queued = own.Share+part.Share, own.Queued+part.Queued
+				}
 			}
 			texts = append(texts, write(s, own))
 		}

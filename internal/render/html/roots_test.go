@@ -70,10 +70,10 @@ func TestWaitsSplitARootAmongItsChains(t *testing.T) {
 	through := func(root string, seconds float64, chain ...string) analyze.StackTime {
 		return analyze.StackTime{Root: root, Seconds: seconds, End: &analyze.PathEnd{Chain: chain}}
 	}
-	report := &analyze.Report{Profile: []analyze.StackTime{through("sync", 3, "a", "b"), through("sync", 1, "a", "b", "jbd2"), through("read", 1, "a", "c"), through("tiny", 1, "a", "d")}}
+	report := &analyze.Report{Profile: []analyze.StackTime{through("sync", 3, "a", "b"), through("sync", 1, "a", "b", "jbd2"), through("read", 0.5, "a", "c"), through("read more", 0.5, "a", "c"), through("tiny", 1, "a", "d")}}
 	roots := []analyze.Root{
 		{Key: "sync", Share: 0.8, Cause: "idle.sync", Chain: []string{"a", "b"}, Hops: []string{"socket"}, Text: "a -> b: syncing (fsync on wal); 3 ms a call"},
-		{Key: "read", Share: 0.19, Cause: "idle.read", Chain: []string{"a", "c", "hog"}, Hops: []string{"pipe", "disk"}, Text: "a -> c: reading, behind 1 GB of writes by hog"},
+		{Key: "reads", Joins: []string{"read", "read more"}, Share: 0.19, Cause: "idle.read", Chain: []string{"a", "c", "hog"}, Hops: []string{"pipe", "disk"}, Text: "a -> c: reading, behind 1 GB of writes by hog"},
 		{Key: "tiny", Share: 0.01, Cause: "cpu.user", Chain: []string{"a", "d"}, Hops: []string{"pipe"}, Text: "a -> d: running"},
 	}
 	var got []string

@@ -66,7 +66,9 @@ func waitsOf(n *names, roots []analyze.Root, s side) []*wait {
 			if last := len(root.Hops); last > 0 && root.Hops[last-1] == "disk" {
 				what += ", with " + root.Chain[last] + " on the same disk"
 			}
-			byKey[root.Key], ends[root.Key] = root, wait{Name: what, Cause: root.Cause, ID: n.root(root)}
+			for _, key := range root.Keys() {
+				byKey[key], ends[key] = root, wait{Name: what, Cause: root.Cause, ID: n.root(root)}
+			}
 		}
 		for i, hop := range root.Hops {
 			if words, known := hopWords[hop]; known {
@@ -76,7 +78,7 @@ func waitsOf(n *names, roots []analyze.Root, s side) []*wait {
 		}
 	}
 	for _, stack := range s.Profile {
-		totals[stack.Root] += stack.Seconds
+		totals[byKey[stack.Root].Key] += stack.Seconds
 	}
 	top, whole := &wait{}, grown(roots)
 	for _, stack := range s.Profile {
@@ -85,7 +87,7 @@ func waitsOf(n *names, roots []analyze.Root, s side) []*wait {
 		if !known || len(tasks) == 0 || stack.Seconds <= 0 {
 			continue
 		}
-		box, share := top, root.Share/whole*stack.Seconds/totals[stack.Root]
+		box, share := top, root.Share/whole*stack.Seconds/totals[root.Key]
 		for _, task := range tasks {
 			box = box.to(wait{Name: task, Hop: hops[[2]string{box.Name, task}]}, share)
 		}
