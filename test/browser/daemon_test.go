@@ -42,7 +42,7 @@ func TestSignInToTheDaemonAndCompareTwoRecordings(t *testing.T) {
 	page.click(`[name=base][value="` + base + `"]`)
 	page.click(`[name=new][value="` + next + `"]`)
 	page.follow("#compare", ".verdict.slower")
-	page.wantText("h1", "Throughput fell")
+	page.wantText("h1", "times as long")
 	page.wantText("nav", "Download new", "pprof")
 
 	page.follow(`nav a[href="/"]`, "#targets")
