@@ -50,7 +50,7 @@ func queue(r, before rootOf) string {
 	}
 	text := map[path.Queue]string{
 		path.QueueToAccept: " queue to be accepted" + by, path.QueueToRead: " queue to be read" + by, path.QueueInside: " queue inside it" + awaited,
-		path.QueueForLock: " queue for a lock", path.QueueForSignal: " wait for another of its processes to release a lock or finish a step",
+		path.QueueForLock: " queue for a lock", path.QueueForSignal: " wait for another of its processes, which holds a lock or has work to finish",
 	}[r.Queue.Queue]
 	who := map[bool]string{true: "it is", false: "they are"}[size <= 1]
 	if r.Queue.Queue >= path.QueueForLock {
