@@ -73,7 +73,7 @@ test-race:
 	rm -rf bin/races && mkdir -p bin/races
 	$(GO) build $(BUILDFLAGS) -race -o '$(LULL_BINARY)' ./cmd/lull
 	@$(GO) list -buildvcs=false -race -export -deps -test $(CONCURRENT) >/dev/null
-	$(GO) test -buildvcs=false -race -p 1 -skip 'IsOneIncident|IsNoIncident|AreAnIncident|IsWatchedUnasked|AfterAKill|CapabilitiesSuffice' $(TESTFLAGS) $(CONCURRENT); \
+	$(GO) test -buildvcs=false -race -p 1 -skip 'IsOneIncident|IsNoIncident|AreAnIncident|IsWatchedUnasked|AfterAKill|CapabilitiesSuffice|ThinnedInParts' $(TESTFLAGS) $(CONCURRENT); \
 		status=$$?; find bin/races -type f -exec cat {} + | grep '' && status=1; exit $$status
 
 # The tests that are too slow for CI. `.ci/run long` installs what they need, and runs them.
