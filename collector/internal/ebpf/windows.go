@@ -118,10 +118,10 @@ func (s *source) settle() (now time.Duration, err error) {
 	w := &s.windows
 	spent, second, err := s.machine.busiestCPU()
 	now = s.Clock.Now()
-	if w.Settle(spent, now-w.settled); w.plan.Window == 0 {
-		w.Observe(spent, now-w.settled, now-w.settled > w.CheckEvery())
-	}
 	// Work that passes from one CPU to another, as a request to a disk does, pays for the hooks on both. So windows are planned for the sum.
+	if w.Settle(spent, now-w.settled); w.plan.Window == 0 {
+		w.Observe(spent+second, now-w.settled, now-w.settled > w.CheckEvery())
+	}
 	w.spent, w.settled = w.spent+spent+second, now
 	return now, err
 }
