@@ -133,8 +133,10 @@ func (c *counter) addCalls(r *roots.Root) {
 	if !asleep {
 		counts[ofTransfers], failures[ofTransfers] = transfers, ", of "+units.Size(c.Activity.MeanCall())+" each"
 		for _, o := range c.Objects.All {
-			if o.IsStored() && o.Sum(recording.CallRead, recording.CallWrite).Count > transfers/2 {
+			// A copy has half on each of two files, and their counts may be estimates.
+			if o.IsStored() && o.Sum(recording.CallRead, recording.CallWrite).Count > (1-threshold.Large)*transfers {
 				failures[ofTransfers], onOneFile = failures[ofTransfers]+", mostly on "+objects.Label(o.Object), true
+				break
 			}
 		}
 	}
