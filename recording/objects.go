@@ -165,7 +165,7 @@ type Reading struct {
 
 // ObjectUse is what a slice holds of its objects, apart from the waits on them.
 type ObjectUse struct {
-	// Traced is the part of the slice in which calls were counted.
+	// Traced is the part of the slice in which calls were counted. If counting stopped for its cost, that cost is left out.
 	Traced    time.Duration
 	Calls     []Calls
 	Latencies []CallLatencies

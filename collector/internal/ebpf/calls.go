@@ -50,7 +50,9 @@ func (s *source) cutCalls(slice *recording.Slice) error {
 		from, to := max(s.Clock.At(s.tracing.since), slice.Start), min(s.Clock.At(cmp.Or(stopped, s.cut)), slice.End)
 		use.Traced = max(to-from, 1)
 		s.addCalls(use, use.Traced)
-		s.addSystemCalls(use)
+		if s.addSystemCalls(use); stopped != 0 {
+			use.Traced = withoutCounting(use, s.tracing.quota)
+		}
 	}
 	next := cmp.Or(s.windows.plan.Window, slice.Length())
 	if s.windows.closing {
@@ -62,6 +64,17 @@ func (s *source) cutCalls(slice *recording.Slice) error {
 		return err
 	}
 	return s.objects.cut(slice)
+}
+
+// withoutCounting returns the time that the calls of a stretch which used up a quota would have taken uncounted. Counting can
+// take most of such a stretch, whose rate would then be far too low for the rest. Other programs' calls may have used the quota.
+func withoutCounting(use *recording.ObjectUse, quota time.Duration) time.Duration {
+	const dearestCall, leastLeft = 2 * time.Microsecond, 10
+	var most time.Duration
+	for _, calls := range use.System {
+		most += time.Duration(calls.Count) * dearestCall
+	}
+	return max(use.Traced-min(max(quota, 0), most), use.Traced/leastLeft, 1)
 }
 
 func (s *source) addCalls(use *recording.ObjectUse, length time.Duration) {

@@ -171,6 +171,15 @@ func TestObjectsAreNamedAndCounted(t *testing.T) {
 	}
 }
 
+func TestCountingIsNoPartOfTheTimeThatCallsStandFor(t *testing.T) {
+	const traced, quota = 52 * time.Millisecond, 36 * time.Millisecond
+	for calls, want := range map[uint64]time.Duration{26_000: traced - quota, 500: traced - time.Millisecond} {
+		if got := withoutCounting(&recording.ObjectUse{Traced: traced, System: []recording.SystemCalls{{Count: calls}}}, quota); got != want {
+			t.Errorf("%d calls stand for %v, want %v", calls, got, want)
+		}
+	}
+}
+
 func TestCountingPausesWhileCallsAreFrequent(t *testing.T) {
 	const reads = 1_000_000
 	trial := beginWithin(t, 0.03)

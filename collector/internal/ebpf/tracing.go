@@ -31,6 +31,8 @@ type tracing struct {
 	stretch uint32
 	// since is the instant at which the present stretch began.
 	since uint64
+	// quota is what counting may cost a CPU in the present slice.
+	quota time.Duration
 	// paused is the number of slices since they were detached.
 	paused       int
 	counts, last []bpf.KernelCallCounts
@@ -57,7 +59,8 @@ func (t *tracing) stoppedAt() (at uint64, err error) {
 func (t *tracing) setQuota(length time.Duration) error {
 	quota := uint64(math.MaxInt64)
 	if t.account != nil {
-		quota = uint64(t.account.Balance+time.Duration(t.account.Share*float64(length))) / trueCost
+		t.quota = t.account.Balance + time.Duration(t.account.Share*float64(length))
+		quota = uint64(t.quota) / trueCost
 	}
 	return t.hooks.Variables[bpf.KernelVarCallQuota].Set(quota)
 }
