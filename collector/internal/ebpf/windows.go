@@ -21,8 +21,8 @@ const (
 	startingCredit, callsCredit = 150 * time.Millisecond, 30 * time.Millisecond
 	// gapSampleRate is about how many samples a second are taken on a CPU while the hooks are held to windows.
 	gapSampleRate = 99
-	// firstLookAtCalls is how soon after attaching the hooks on calls their quota is looked at.
-	firstLookAtCalls = 15 * time.Millisecond
+	// firstLook is how soon the account is looked at after the start, and the quota for calls after attaching their hooks.
+	firstLook = 15 * time.Millisecond
 	// Work piles up while the recorder has the workload's CPU. A window waits for as long again, up to longestRecovery, so as not to count that pile.
 	longestRecovery = 3 * time.Millisecond
 	// Polls of the threads take at most one part in pollSpacing of the time.
@@ -94,8 +94,11 @@ func (s *source) Next(due time.Duration) time.Duration {
 		return due
 	}
 	check := w.settled + 2*w.CheckEvery()
+	if w.plan.Window == 0 { // until the first looks, nothing tells how busy the machine is
+		check = w.settled + min(w.Lasts(), max(firstLook, w.settled))
+	}
 	if s.tracing.running { // calls that use up their quota do so soon, so the looks at it thin out
-		check = min(check, w.settled+max(firstLookAtCalls, w.settled-s.Clock.At(s.tracing.since)))
+		check = min(check, w.settled+max(firstLook, w.settled-s.Clock.At(s.tracing.since)))
 	}
 	switch {
 	case w.plan.Window == 0:

@@ -106,6 +106,14 @@ func TestOnlyASteadyProgramCanStall(t *testing.T) {
 	}
 }
 
+func TestOnAWholeMachineNoProgramIsSteadyAtFirst(t *testing.T) {
+	e, w := windowOfAServer()
+	e.Run.Machine = true
+	if w.Changed(e.Run, &w.Closed, &Poll{At: 200 * ms, Threads: w.Closed.Threads}) {
+		t.Error("a program that worked only in the first window opens another")
+	}
+}
+
 func TestAProgramThatStartsOpensAWindowOnlyIfItDwarfsTheRest(t *testing.T) {
 	const job = server + 1
 	e, w := windowOfAServer()

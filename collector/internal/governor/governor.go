@@ -65,7 +65,7 @@ func New(budget float64) *Governor {
 // Observe takes what the hooks cost in a stretch for which they were attached. fresh drops what earlier ones showed.
 func (g *Governor) Observe(spent, length time.Duration, fresh bool) {
 	cost := spent.Seconds() / max(length, time.Millisecond).Seconds()
-	if fresh {
+	if fresh || g.cost == 0 {
 		g.cost = cost
 	}
 	g.cost = (g.cost + cost) / 2
@@ -126,6 +126,14 @@ func (g *Governor) Plan(interval time.Duration, windowed bool) Plan {
 // CheckEvery is the time between two looks at the account while the hooks are attached, and between two polls of the threads in a gap.
 func (g *Governor) CheckEvery() time.Duration {
 	return min(max(scale(2*time.Millisecond, 1/g.Share), 50*time.Millisecond), time.Second)
+}
+
+// Lasts returns how long the hooks may stay attached before the account is looked at again: no longer than its balance pays for.
+func (g *Governor) Lasts() time.Duration {
+	if g.cost <= g.Share {
+		return 2 * g.CheckEvery()
+	}
+	return min(2*g.CheckEvery(), max(shortestWindow, scale(g.Balance, 1/(g.cost-g.Share))))
 }
 
 // TimingOdds returns how many requests there should be for each that is timed, or 0 if the hooks for that cost too much.

@@ -96,3 +96,12 @@ func TestOnlyRareStallsOpenWindows(t *testing.T) {
 		}
 	}
 }
+
+func TestTheAccountIsLookedAtBeforeItIsOverdrawn(t *testing.T) {
+	for cost, want := range map[time.Duration]time.Duration{100 * time.Microsecond: 400 * ms, 11 * ms: 100 * ms, 90 * ms: shortestWindow} {
+		g := seeded(0.01)
+		if g.Observe(cost, 100*ms, false); (g.Lasts() - want).Abs() > ms {
+			t.Errorf("a balance of %v lasts %v at a cost of %v in 100 ms, want %v", g.Balance, g.Lasts(), cost, want)
+		}
+	}
+}

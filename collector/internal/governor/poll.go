@@ -120,18 +120,19 @@ func (w *Window) Changed(run *recording.Run, before, after *Poll) bool {
 		held = held || grown.Held && grown.Switches == 0 && times*float64(w.Opened.growth(&w.Closed, id).Switches) >= apart
 		actual[thread.Process], all = actual[thread.Process].plus(grown, 1), all.plus(grown, 1)
 	}
-	busy := w.Busy
+	// A workload is taken to have been at work before the first poll. Of a whole machine, the programs that started Lull have not.
+	busy, first := w.Busy, w.Busy == nil && !run.Machine
 	w.Busy = map[string]int{}
 	for program, now := range actual {
 		if now != (pace{}) {
 			w.Busy[program] = busy[program] + 1
-			if busy == nil {
+			if first {
 				w.Busy[program] = steadyPolls
 			}
 		}
 	}
 	for program, was := range seen {
-		if (busy == nil || busy[program] >= steadyPolls) && was.collapsedTo(actual[program].over(max(times, 1))) {
+		if (first || busy[program] >= steadyPolls) && was.collapsedTo(actual[program].over(max(times, 1))) {
 			return true
 		}
 	}
