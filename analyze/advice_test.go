@@ -106,6 +106,26 @@ func TestNoActionOnAnySceneHarms(t *testing.T) {
 	})
 }
 
+func TestAServerBehindAProxyIsNoNeighbourThoughTheBaseHasNoPaths(t *testing.T) {
+	const onSocket = "__schedule sk_wait_data tcp_recvmsg __x64_sys_recvfrom"
+	base := scene.New(recording.TierEBPF)
+	alone := base.Thread("client")
+	base.Play(10, func() { alone.Runs(100*scene.MS, scene.InUser).Reads(100 * scene.MiB) })
+
+	next := scene.NewTrace()
+	client, proxy, server := next.Thread("client"), next.Outsider("proxy"), next.Outsider("server")
+	behindServer := client.Running("")
+	behindServer.State, behindServer.Peer = recording.Queued, server.ID
+	for range 100 {
+		next.Step(2*scene.MS, client.Running(scene.InUser))
+		next.Step(2*scene.MS, client.WaitFor(proxy, onSocket), proxy.WaitFor(server, onSocket), server.Running(scene.InUser))
+		next.Step(6*scene.MS, behindServer, server.Running(scene.InUser))
+	}
+	if faults := harmsOf(scene.RecordingOf(base), scene.RecordingOf(next.Cut(func() { client.Reads(20 * scene.MiB) }))); faults != nil {
+		t.Error(faults)
+	}
+}
+
 // This reaches the actions that no recording does.
 func TestNoWordsOfAnActionWriteToData(t *testing.T) {
 	var texts int

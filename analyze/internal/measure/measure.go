@@ -69,8 +69,11 @@ func (m *Measurer) sides(timed requests.Role, works []*recording.Work, timeline 
 		sides = append(sides, s)
 	}
 	chooseWork(sides...)
-	for _, s := range sides {
-		s.Servers = servers(s.Stacks)
+	for n, s := range sides {
+		// A program that works for this side is no mere neighbour, though the other side is too coarse for paths to be compared.
+		if s.Servers = servers(s.Stacks); len(groups) > 1 && !level.Ticks && m.capabilities(groups[n].Stretches[0]).Ticks {
+			s.Servers = m.sides(timed, nil, false, groups[n:n+1])[0].Servers
+		}
 		s.Overlap, s.Outsiders = overlap(s), outsiders(s)
 		s.Roots = roots.Group(s.Stacks, IsServer(s) && !s.Can.RequestTime, m.classifier)
 		widenMargins(s)
