@@ -114,7 +114,7 @@ func newRoot(s *measure.Side, r *roots.Root, share float64, text string, found [
 	if root.Frame = r.Frame(); r.Known().Mechanism != nil {
 		root.Mechanism = r.Known().ID
 	}
-	root.Awaited = root.Frame != "" && r.OfWaiter(root.Frame)
+	root.Awaited = root.Frame != "" && r.PlaceOf(root.Frame) != roots.InLastTask
 	root.Thread, _ = roots.Most(r, r.Threads)
 	root.Call, _ = roots.Most(r, r.Calls)
 	root.Site, _ = roots.Most(r, r.Sites)

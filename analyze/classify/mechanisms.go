@@ -79,7 +79,7 @@ func (c *Classifier) Mechanism(frames []recording.Frame, waiting bool) (first *M
 
 var (
 	wrapperModule   = regexp.MustCompile(`^(?:lib(?:c|pthread|aio|uring)[.-]|ld-|\[vdso)`)
-	wrapperFunction = regexp.MustCompile(`^(?:runtime[./]|syscall\.|internal/|os\.|golang\.org/x/sys/|__libc_|__GI_|_start$|[Ww]ait[A-Z_])`)
+	wrapperFunction = regexp.MustCompile(`^(?:runtime[./]|syscall\.|internal/|os\.|golang\.org/x/sys/|__libc_|__GI_|_start$|[Ww]ait[A-Z_])|(?:::|_)[Pp]ark$|::(?:futex_)?wait$`)
 	// dispatcher matches a program's main loop and an interpreter's, which call whatever it does.
 	dispatcher = regexp.MustCompile(`^(?:main$|main\.main$|runtime\.(?:goexit|systemstack|mstart|mcall|main$)|_?Py(?:Eval_Eval|Function_|Object_.*[cC]all|Run_|_Run|_Bytes)|JavaCalls::|JavaThread::|Thread::call_run|thread_(?:native_)?entry|luaV_execute|vm_exec)|[a-z](?:Main|Loop|::loop|::run)$`)
 )

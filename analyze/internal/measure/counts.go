@@ -120,7 +120,8 @@ func (c *counter) addCalls(r *roots.Root) {
 		}
 	}
 	const ofTransfers = "reads and writes"
-	asleep, least, onOneFile := r.Cause == cause.Sleep, float64(threshold.FewEvents), false
+	call, _ := roots.Most(r, r.Calls)
+	asleep, least, onOneFile := r.Cause == cause.Sleep && call != "futex", float64(threshold.FewEvents), false
 	if asleep {
 		least = threshold.FewRequests
 	}

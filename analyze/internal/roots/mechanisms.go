@@ -1,6 +1,7 @@
 package roots
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"sync"
@@ -9,6 +10,7 @@ import (
 	"lull/analyze/classify"
 	"lull/analyze/internal/ledger"
 	"lull/analyze/internal/path"
+	"lull/analyze/internal/tally"
 	"lull/analyze/internal/threshold"
 	"lull/recording"
 )
@@ -124,7 +126,8 @@ func (r *Root) findFrame(now, same, before Inclusive, growth float64) string {
 func (r *Root) frameAmong(now, before Inclusive, holds func(function string) bool) (frame string) {
 	held := func(s segment) []recording.Frame {
 		// A task that a limit or a neighbour holds up is struck anywhere. Only one that waits for it is where it is for a reason.
-		if r.Cause != cause.Quota && slices.Contains(ownCulprit, r.Cause) && !s.lock {
+		// Nor does a thread's stack tell of a path that ends beyond it.
+		if (r.Cause != cause.Quota && slices.Contains(ownCulprit, r.Cause) || r.Beyond != 0) && !s.lock {
 			return nil
 		}
 		return slices.DeleteFunc(slices.Clone(s.frames), func(f recording.Frame) bool {
@@ -182,29 +185,61 @@ func (r *Root) telling(frames []recording.Frame, at int, before Inclusive) strin
 
 // Frame returns the function that names the root's mechanism, or "".
 func (r *Root) Frame() string {
-	k := r.Known()
-	if k.Mechanism != nil && !k.Waiter {
+	switch k := r.Known(); {
+	case k.Mechanism != nil && (!k.Waiter || r.Beyond != 0):
 		return k.Frame
-	}
-	// A waiter's frames would be taken for the holder's.
-	if k.Waiter || r.ForWork || r.Beyond != 0 || r.frame == nil {
+	case k.Waiter || r.ForWork || r.frame == nil: // the table's words tell of the waiter
 		return ""
 	}
-	return r.frame()
+	return cmp.Or(r.frame(), r.lockSite())
 }
 
-// OfWaiter reports whether a function is only in user code that waits for the root's last task, and so is not what that task runs.
-func (r *Root) OfWaiter(function string) (waits bool) {
+// lockSite returns the program's own function in which most waits for a lock are. Only some sleeps get a whole stack, and those stand for the rest.
+func (r *Root) lockSite() string {
+	sites, named := map[string]float64{}, 0.0
+	for _, stack := range r.stacks {
+		if stack.End == nil {
+			continue
+		}
+		if site := callSite(stack.End.Lock, r.classifier); site != "" {
+			sites[site], named = sites[site]+stack.Seconds, named+stack.Seconds
+		}
+	}
+	if ranked := tally.Ranked(sites); named >= threshold.Noticeable*r.Part && named > 0 && sites[ranked[0]] > named/2 {
+		return ranked[0]
+	}
+	return ""
+}
+
+// A Place is where on a path some frame is.
+type Place string
+
+const (
+	// InLastTask is in what the last task runs or waits in.
+	InLastTask Place = ""
+	// AtLock is in the user code of a thread that waits for another of its program, and AtEdge in that which waits for another program.
+	AtLock Place = "lock"
+	AtEdge Place = "edge"
+)
+
+// PlaceOf returns the place that has most of a function's time.
+func (r *Root) PlaceOf(function string) Place {
+	seconds := map[Place]float64{InLastTask: 0}
 	for _, stack := range r.stacks {
 		for _, s := range segments(stack) {
-			if at := slices.IndexFunc(s.frames, func(f recording.Frame) bool { return f.Function == function }); at >= 0 {
-				if waits = (s.lock || s.edge) && !s.frames[at].Kernel; !waits {
-					return false
-				}
+			at := slices.IndexFunc(s.frames, func(f recording.Frame) bool { return f.Function == function })
+			switch {
+			case at < 0:
+			case s.frames[at].Kernel || !s.lock && !s.edge:
+				seconds[InLastTask] += stack.Seconds
+			case s.lock:
+				seconds[AtLock] += stack.Seconds
+			default:
+				seconds[AtEdge] += stack.Seconds
 			}
 		}
 	}
-	return waits
+	return tally.Ranked(seconds)[0]
 }
 
 // Versus returns a copy whose Frame and Functions are of what it costs beyond a cheaper side. cheaper is the same root there, or nil.

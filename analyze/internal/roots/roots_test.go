@@ -263,3 +263,20 @@ func TestANewWayIsNamedThoughItHasLessThanHalfOfTheGrowth(t *testing.T) {
 		t.Errorf("the frame is %q in %s", first.Frame, first.Text)
 	}
 }
+
+func TestALockIsNamedWhereItsWaitersAreThoughMostOfTheirStacksAreCutShort(t *testing.T) {
+	const inSection = scene.OnFutex + " user:Event::park user:Section::enter user:serve user:main"
+	trace := scene.NewTrace()
+	waiter, holder := trace.Thread("job"), trace.Thread("job")
+	trace.Run.Threads[holder.ID].Leader = waiter.ID
+	for trace.Now < time.Second {
+		trace.Step(2*ms, waiter.WaitFor(holder, inSection), holder.Running(scene.InUser))
+		trace.Step(7*ms, waiter.WaitFor(holder, scene.OnFutex), holder.Running(scene.InUser))
+		trace.Step(100*us, waiter.Running(scene.InUser), holder.Running(scene.InUser))
+	}
+	first := scene.Explain(t, trace.Cut(nil)).Roots[0]
+	if first.Frame != "Section::enter" || !first.Awaited {
+		t.Errorf("the frame is %q in %s", first.Frame, first.Text)
+	}
+	says(t, first.Text, " at Section::enter")
+}

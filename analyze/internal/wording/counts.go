@@ -2,6 +2,7 @@ package wording
 
 import (
 	"cmp"
+	"strconv"
 	"strings"
 
 	"lull/analyze/internal/measure"
@@ -32,11 +33,10 @@ func count(r, before rootOf) (text string) {
 			"": mean, "seconds": units.Seconds, recording.UnitBytes: func(bytes float64) string { return units.Amount(bytes, c.Unit) },
 		}[c.Unit]
 		figure, earlier, tells := write(c.Value*scale), "", c.Notable
-		if figure == "1" {
-			figure = "1.0" // it is a mean, and a plural follows
-		}
 		if c.Estimated {
-			figure = "~" + figure
+			figure = "~" + write(twoDigits(c.Value*scale))
+		} else if figure == "1" {
+			figure = "1.0" // it is a mean, and a plural follows
 		}
 		if before.side != nil {
 			// A side on which no calls were counted had some all the same.
@@ -48,4 +48,10 @@ func count(r, before rootOf) (text string) {
 		}
 	}
 	return text
+}
+
+// twoDigits rounds an estimate, whose further digits would claim more than is known.
+func twoDigits(value float64) float64 {
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(value, 'e', 1, 64), 64)
+	return rounded
 }

@@ -50,10 +50,10 @@ func queue(r, before rootOf) string {
 	}
 	text := map[path.Queue]string{
 		path.QueueToAccept: " queue to be accepted" + by, path.QueueToRead: " queue to be read" + by, path.QueueInside: " queue inside it" + awaited,
-		path.QueueForLock: " queue for a lock", path.QueueForSignal: " wait for another of its processes, which holds a lock or has work to finish",
+		path.QueueForLock: " queue for a lock" + atLock(r.Root), path.QueueForSignal: " wait" + atLock(r.Root) + " for another of its processes, which holds a lock or has work to finish",
 	}[r.Queue.Queue]
 	who := map[bool]string{true: "it is", false: "they are"}[size <= 1]
-	if r.Queue.Queue >= path.QueueForLock {
+	if queuesForLock(r.Root) {
 		size, who = 0, map[bool]string{true: "its holder is", false: "that one is"}[r.Queue.Queue == path.QueueForLock]
 	}
 	if before.side != nil && before.side.Can.RequestTime {

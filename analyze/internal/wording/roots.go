@@ -194,13 +194,32 @@ func shortName(function string) string {
 
 // behindLock names the lock that the path went through, if it went through one.
 func behindLock(r *roots.Root) string {
-	for _, link := range r.Links {
-		switch {
-		case link.Hop == path.HopLock:
-			return link.Name + " holds a lock; "
-		case link.Locked:
-			return "one " + link.Name + " waits for another, which holds a lock; "
-		}
+	switch link := lockLink(r); {
+	case link == nil:
+		return ""
+	case link.Hop == path.HopLock:
+		return link.Name + " holds a lock; "
+	case queuesForLock(r):
+		return "one " + link.Name + " waits for another, which holds a lock; "
+	default:
+		return "one " + link.Name + " waits" + atLock(r) + " for another, which holds a lock; "
+	}
+}
+
+func lockLink(r *roots.Root) *path.Chain {
+	if at := slices.IndexFunc(r.Links, func(link *path.Chain) bool { return link.Hop == path.HopLock || link.Locked }); at >= 0 {
+		return r.Links[at]
+	}
+	return nil
+}
+
+func queuesForLock(r *roots.Root) bool { return r.Queue != nil && r.Queue.Queue >= path.QueueForLock }
+
+// atLock names the function in which a thread waits for another of its program, if that is the root's frame and its text tells of that wait.
+func atLock(r *roots.Root) string {
+	link := lockLink(r)
+	if told := queuesForLock(r) || link != nil && link.Hop != path.HopLock; told && r.Frame() != "" && r.PlaceOf(r.Frame()) == roots.AtLock {
+		return " at " + shortName(r.Frame())
 	}
 	return ""
 }
@@ -237,9 +256,9 @@ func caller(r *roots.Root) string {
 	}
 	text := strings.Join(words, " ")
 	leader, _ := r.Leader()
-	if frame := r.Frame(); frame != "" && !strings.HasSuffix(text, "from "+frame) && frame != leader.Name && (frame != leader.Caller || r.Cause != cause.User) {
+	if frame := r.Frame(); frame != "" && atLock(r) == "" && !strings.HasSuffix(text, "from "+frame) && frame != leader.Name && (frame != leader.Caller || r.Cause != cause.User) {
 		at := ", at "
-		if r.OfWaiter(frame) {
+		if r.PlaceOf(frame) != roots.InLastTask {
 			at = ", awaited at "
 		}
 		text = strings.TrimPrefix(text+at+shortName(frame), ", ")
