@@ -88,7 +88,7 @@
     "UpdateDensePrefixAndCompactionTask::work", "FillDensePrefixAndCompactionTask::work", "GenMarkSweep::invoke_at_safepoint",
     "SerialFullGC::invoke_at_safepoint", "ShenandoahFullGC::*"]
   says: the JVM stops the program for a full garbage collection (GC) of the whole heap
-  try: See with `jstat -gccause PID` what starts each one; if the old generation stays nearly full after it, the heap (-Xmx) is too small for what the program keeps.
+  try: &see-gc See with `jstat -gccause PID 1s` how often it collects, and why; if the old generation stays nearly full after a full collection, the heap (-Xmx) is too small for what the program keeps.
   kind: measure
 - id: jvm-allocation-stall
   frames: ["ZPageAllocator::alloc_page_stall", "ShenandoahPacer::pace_for_alloc", "ShenandoahControlThread::handle_alloc_failure",
@@ -105,7 +105,7 @@
     "Shenandoah*Mark*Task*::work", "Shenandoah*EvacuationTask::work", "ShenandoahUpdate*Task*::work",
     "GCLocker::stall_until_clear"]
   says: the JVM does garbage collection (GC)
-  try: See with `jstat -gcutil PID 1s` how often it collects, and how full the heap stays.
+  try: *see-gc
   kind: measure
 - id: jvm-gc-wait
   frames: ["VMThread::execute", "VM_GC_Operation::doit_prologue", "Mutex::lock*"]
@@ -251,7 +251,7 @@
   kind: measure
 - id: postgres-connection
   frames: [InitPostgres, ClientAuthentication, BackendInitialize, ProcessStartupPacket, fork_process]
-  says: PostgreSQL starts and sets up a new backend process, as it does for each connection
+  says: PostgreSQL starts and sets up a new backend process, as it does for each connection or parallel worker
   try: If clients connect for each request, keep their connections open in a pool.
   trade: What a session sets stays for the next user of its connection.
 - id: postgres-vacuum
