@@ -26,6 +26,9 @@ type bench struct {
 	runtime time.Duration
 	round   int
 	results table
+	// answers asks for the accuracy of the saturated rows in place of their cost. Of so many intervals, held had the exact share.
+	answers         bool
+	held, intervals int
 }
 
 func main() {
@@ -46,6 +49,7 @@ func measureAll() (err error) {
 	parent := flag.String("dir", "/var/tmp", "a `folder` on a disk that allows direct reads")
 	flag.StringVar(&b.lull, "lull", cmp.Or(os.Getenv("LULL_BINARY"), "bin/lull"), "the `binary` to measure")
 	flag.DurationVar(&b.runtime, "runtime", 2*time.Second, "the length of a trial beside a saturated workload")
+	flag.BoolVar(&b.answers, "accuracy", false, "beside a saturated workload, compare the default budget with 100% and measure no cost")
 	onlyFloor := flag.Bool(floorFlag, false, "act as the profiler that does nothing, until a signal")
 	crowdRest := flag.Duration(crowdFlag, 0, "act as a crowd of threads that each rest this long at a time")
 	flag.Parse()
@@ -84,6 +88,9 @@ func measureAll() (err error) {
 				return fmt.Errorf("%s: %w", row.name, cmp.Or(context.Cause(b.ctx), err))
 			}
 		}
+	}
+	if b.intervals > 0 {
+		b.results.add(percent(fmt.Sprintf("of %d intervals, those that hold the exact share", b.intervals), "90%"), "lull attach", float64(b.held)/float64(b.intervals))
 	}
 	return nil
 }

@@ -70,3 +70,11 @@ func TestSnapshotCountsCPUTime(t *testing.T) {
 		t.Errorf("got %v and then %v, %v", first.cpu, second.cpu, err)
 	}
 }
+
+func TestAnEstimateIsHeldAgainstTheMeanOfTheExactAnswers(t *testing.T) {
+	estimate := answer{shares: map[string]float64{"read": 0.5, "copy": 0.49, "tiny": 0.01}, margins: map[string]float64{"read": 0.06, "copy": 0.01}}
+	first, second := answer{shares: map[string]float64{"read": 0.5, "copy": 0.25, "lock": 0.25}}, answer{shares: map[string]float64{"read": 0.6, "copy": 0.4}}
+	if largest, held, compared := compareShares(estimate, first, second); largest < 0.164 || largest > 0.166 || held != 1 || compared != 3 {
+		t.Errorf("the largest difference is %v, and %d of %d intervals hold", largest, held, compared)
+	}
+}

@@ -50,11 +50,14 @@ func (b *bench) saturated(title, counter string, commands ...[]string) error {
 		workload = cmp.Or(workload, cmd.Process.Pid)
 		time.Sleep(settle / 2)
 	}
+	count := func() float64 { return float64(numericFields(fmt.Sprintf("/proc/%d/io", workload))[counter]) }
+	if b.answers {
+		return b.accuracy(title, workload, count)
+	}
 	rate := func(length time.Duration) float64 {
-		io := fmt.Sprintf("/proc/%d/io", workload)
-		began, first := time.Now(), numericFields(io)[counter]
+		began, first := time.Now(), count()
 		time.Sleep(length)
-		return float64(numericFields(io)[counter]-first) / time.Since(began).Seconds()
+		return (count() - first) / time.Since(began).Seconds()
 	}
 	// The machine drifts, so a trial is held against the moments just before and after it.
 	const aside = time.Second / 2
