@@ -35,9 +35,12 @@ func (b *bench) accuracy(title string, workload int, count func() float64) error
 			return err
 		}
 	}
+	difference := percent(title+": largest difference in a root's share", "5%")
+	drift, _, _ := compareShares(answers[1], answers[3], answers[3])
+	b.results.add(difference, "one exact run against the other", drift)
 	for _, estimate := range []answer{answers[0], answers[2]} {
 		largest, held, compared := compareShares(estimate, answers[1], answers[3])
-		b.results.add(percent(title+": largest difference in a root's share", "5%"), "lull attach", largest)
+		b.results.add(difference, "lull attach", largest)
 		b.results.add(percent(title+": error of the rate", "3%"), "lull attach", math.Abs(2*estimate.perCount/(answers[1].perCount+answers[3].perCount)-1))
 		b.held, b.intervals = b.held+held, b.intervals+compared
 	}
