@@ -59,6 +59,14 @@ func TestWritesThatNoWindowSawAreNotTheWorkloads(t *testing.T) {
 	}
 }
 
+// Redis runs KEYS five times a second beside a busy stranger, and the windows saw one. Its clients' mean rose from 0.13 to 2.2 ms.
+func TestDearRequestsThatFewWindowsSawAreSlowerByARoughFigure(t *testing.T) {
+	diff := diffOfServers(t, "seldom-seen")
+	if summary := strings.Join(diff.Summary, " "); diff.Verdict != "slower" || diff.Roots[0].Cause != cause.User || !strings.Contains(summary, "may be off by a factor") {
+		t.Errorf("it is %s: %s", diff.Verdict, summary)
+	}
+}
+
 // One of an application's two routes makes 51 queries where it made one. Each is quick, and the database's time is spread over many roots.
 func TestAServerThatIsOnlyCalledMoreOftenIsOneRoot(t *testing.T) {
 	diff := diffOfServers(t, "many-queries")

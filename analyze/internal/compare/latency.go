@@ -6,7 +6,6 @@ import (
 
 	"lull/analyze/internal/measure"
 	"lull/analyze/internal/requests"
-	"lull/analyze/internal/tally"
 	"lull/analyze/internal/threshold"
 	"lull/analyze/stats"
 	"lull/recording"
@@ -42,17 +41,12 @@ func judgeLatency(c *Comparison, phases int) {
 	}
 	if c.Verdict == Same && c.ThroughputChange <= -threshold.LoneNoise && c.Next.Repeats[0].MayHideRequests() {
 		c.Verdict, c.Unseen = Unclear, true
-	} else if c.Verdict == Same && min(1, 1+c.CostChange)*(1+chance(c.Next)) > mostHidden*(1-chance(c.Base)) {
+	} else if c.Verdict == Same && min(1, 1+c.CostChange)*(1+c.Next.Served.Margin()) > mostHidden*(1-c.Base.Served.Margin()) {
 		c.Verdict = Unclear // a few windows have most of the time
 	}
 	if c.Verdict == Unclear && !c.Unseen {
 		c.RunsNeeded = max(stats.RunsNeeded(c.Base.Each(speed), c.Next.Each(speed), c.Paired, phases, c.Margin), stats.MinPairs)
 	}
-}
-
-// chance is the share by which a side's mean latency may be off for being made of windows.
-func chance(s *measure.Side) float64 {
-	return 2 * tally.Quotient(math.Sqrt(s.Served.Variance), s.Served.Seconds.Count())
 }
 
 func alikeRates(c *Comparison) bool { return math.Abs(c.ThroughputChange) < threshold.LoneNoise }
@@ -86,7 +80,9 @@ func tookLonger(fast, slow *measure.Side) bool {
 	stalls := moreOpen(fast, slow, longStall) >= threshold.Clear
 	manyRose := quantile(after, 0.5) >= least*quantile(before, 0.5) || quantile(after, 0.99) >= least*quantile(before, 0.99)
 	tail := quantile(after, 0.99) >= max(longerTail*quantile(before, 0.99), quantile(before, 0.99)+leastTail.Seconds()) && noise < threshold.Clear
-	return stalls && ratio >= threshold.Drift || tail && ratio > 1+threshold.Noticeable ||
+	// CPU time is counted all the time, so it shows rare dear requests that few windows saw.
+	dearer := slow.Running/slow.Work.Amount >= threshold.ChangedCount*fast.Running/fast.Work.Amount && slow.Running/slow.Wall >= fast.Running/fast.Wall+threshold.Clear
+	return stalls && ratio >= threshold.Drift || dearer && ratio >= max(least, threshold.ChangedCount) || tail && ratio > 1+threshold.Noticeable ||
 		manyRose && ratio >= least && (ratio >= diskDrift || beyondDrift(fast, slow) >= threshold.Large*fast.Wall)
 }
 

@@ -1,6 +1,7 @@
 package requests
 
 import (
+	"math"
 	"time"
 
 	"lull/analyze/internal/tally"
@@ -37,6 +38,9 @@ func (c *Counts) Work() float64 {
 	}
 	return c.Finished
 }
+
+// Margin is the share by which the mean latency may be off for being made of windows.
+func (c *Counts) Margin() float64 { return 2 * tally.Quotient(math.Sqrt(c.Variance), c.Seconds.Count()) }
 
 // Add adds another stretch's counts with a weight.
 func (c *Counts) Add(more *Counts, weight float64) {

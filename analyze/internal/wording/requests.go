@@ -3,6 +3,7 @@ package wording
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -36,7 +37,15 @@ func serving(s *measure.Side) []string {
 	if s.Served.Finished == 0 {
 		lines = []string{"No request was answered in " + units.Seconds(s.Wall) + "."}
 	}
-	return append(lines, unanswered(s)...)
+	return slices.Concat(lines, roughness("time", s.Served.Margin()), unanswered(s))
+}
+
+// roughness says how far an estimate from windows may be off, if that is far. Rare long requests skew it, so its margin is taken as a factor.
+func roughness(what string, margin float64) []string {
+	if math.Exp(margin) < threshold.ClearlyMore {
+		return nil
+	}
+	return []string{fmt.Sprintf("That %s is an estimate, and may be off by a factor of %.1f or more.", what, math.Exp(margin))}
 }
 
 func mean(count float64) string {
@@ -74,7 +83,7 @@ func latencyVerdict(c *compare.Comparison) []string {
 		rate = fmt.Sprintf("The rate %s from %s to %s a second.", map[bool]string{true: "fell", false: "rose"}[c.ThroughputChange < 0],
 			units.Number(base.Finished/c.Base.Wall), units.Number(next.Finished/c.Next.Wall))
 	}
-	lines := []string{"Requests take " + factor(1+c.CostChange) + " as long: " + figures + ". " + rate}
+	lines := append([]string{"Requests take " + factor(1+c.CostChange) + " as long: " + figures + ". " + rate}, roughness("change in time", math.Hypot(base.Margin(), next.Margin()))...)
 	switch {
 	case next.Finished == 0:
 		lines = []string{"No request was answered, where " + units.Number(c.Base.Throughput()) + " a second were."}
