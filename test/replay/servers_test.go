@@ -67,6 +67,26 @@ func TestDearRequestsThatFewWindowsSawAreSlowerByARoughFigure(t *testing.T) {
 	}
 }
 
+// nginx calls gunicorn over loopback, and one window ends between the two ends of some calls.
+func TestACallThatAWindowCutsIsNotTheNetworks(t *testing.T) {
+	roots := reportOfServer(t, "cut-calls").Roots
+	for _, root := range roots {
+		if root.Share > 0.02 && strings.Contains(root.Text, "the time is the network's") {
+			t.Errorf("%.2f is in %s", root.Share, root.Text)
+		}
+	}
+	if screen := string(lull(t, "report", "testdata/servers/cut-calls.lull")); strings.Contains(screen, "queue inside it") || !strings.Contains(screen, "queue to be accepted") {
+		t.Errorf("it reads:\n%s", screen)
+	}
+}
+
+// The requests that wait for the lock are open in every window.
+func TestStuckRequestsMakeNoRoughMean(t *testing.T) {
+	if summary := strings.Join(reportOfServer(t, "stuck-in-windows").Summary, " "); strings.Contains(summary, "may be off") {
+		t.Error(summary)
+	}
+}
+
 // One of an application's two routes makes 51 queries where it made one. Each is quick, and the database's time is spread over many roots.
 func TestAServerThatIsOnlyCalledMoreOftenIsOneRoot(t *testing.T) {
 	diff := diffOfServers(t, "many-queries")

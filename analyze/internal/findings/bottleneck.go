@@ -74,6 +74,8 @@ func onBottleneck(s *measure.Side, r *roots.Root) []Advice {
 	locked := slices.IndexFunc(r.Links, func(link *path.Chain) bool { return link.Locked || link.Hop == path.HopLock })
 	call, calls := r.CallFrom(locked)
 	switch calling := calls && r.Queue != nil && call.Caller == r.Queue.Task || r.Cause == cause.Sleep && r.Known().Mechanism == nil; {
+	case r.Margin >= r.Seconds && r.Seconds < threshold.Clear*s.Wall:
+		return nil // it may be one window's chance
 	case r.Queue != nil && r.Queue.Queue == path.QueueForSignal:
 		return nil // it need be no lock
 	case locked >= 0 && calls:

@@ -89,6 +89,8 @@ func (w *Walker) fromCall(steps []Step, call *requests.Request, tick time.Durati
 		last.Call = nil // it is still sending, or being woken by the reply
 	case answered && w.leadsOn(last.Span) && last.Span.Via == recording.ViaSocket && w.held(last.Span.Peer, tick) == nil && w.AtWork(w.At(last.Span.Peer, tick)):
 		return w.fromThread(steps, last.Span.Peer, tick, call.Began) // the server is sending the reply
+	case answered && !connecting && !onTheWay && call.Has(recording.RequestEarlier|recording.RequestCut):
+		last.Beyond = BeyondEither // its server's end may lie beyond the edge of a window
 	case answered || connecting || onTheWay:
 		last.Beyond = BeyondNetwork
 	default:

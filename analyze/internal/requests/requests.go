@@ -40,7 +40,9 @@ func (c *Counts) Work() float64 {
 }
 
 // Margin is the share by which the mean latency may be off for being made of windows.
-func (c *Counts) Margin() float64 { return 2 * tally.Quotient(math.Sqrt(c.Variance), c.Seconds.Count()) }
+func (c *Counts) Margin() float64 {
+	return 2 * tally.Quotient(math.Sqrt(c.Variance), c.Seconds.Count())
+}
 
 // Add adds another stretch's counts with a weight.
 func (c *Counts) Add(more *Counts, weight float64) {

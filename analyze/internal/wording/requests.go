@@ -37,11 +37,18 @@ func serving(s *measure.Side) []string {
 	if s.Served.Finished == 0 {
 		lines = []string{"No request was answered in " + units.Seconds(s.Wall) + "."}
 	}
-	return slices.Concat(lines, roughness("time", s.Served.Margin()), unanswered(s))
+	return slices.Concat(lines, roughness("time", s), unanswered(s))
 }
 
 // roughness says how far an estimate from windows may be off, if that is far. Rare long requests skew it, so its margin is taken as a factor.
-func roughness(what string, margin float64) []string {
+func roughness(what string, sides ...*measure.Side) []string {
+	const seenByEveryWindow = 500 * time.Millisecond // a request that is this long
+	var margin float64
+	for _, s := range sides {
+		if s.Served.Seconds.Quantile(0.5) < seenByEveryWindow {
+			margin = math.Hypot(margin, s.Served.Margin())
+		}
+	}
 	if math.Exp(margin) < threshold.ClearlyMore {
 		return nil
 	}
@@ -83,7 +90,7 @@ func latencyVerdict(c *compare.Comparison) []string {
 		rate = fmt.Sprintf("The rate %s from %s to %s a second.", map[bool]string{true: "fell", false: "rose"}[c.ThroughputChange < 0],
 			units.Number(base.Finished/c.Base.Wall), units.Number(next.Finished/c.Next.Wall))
 	}
-	lines := append([]string{"Requests take " + factor(1+c.CostChange) + " as long: " + figures + ". " + rate}, roughness("change in time", math.Hypot(base.Margin(), next.Margin()))...)
+	lines := append([]string{"Requests take " + factor(1+c.CostChange) + " as long: " + figures + ". " + rate}, roughness("change in time", c.Base, c.Next)...)
 	switch {
 	case next.Finished == 0:
 		lines = []string{"No request was answered, where " + units.Number(c.Base.Throughput()) + " a second were."}

@@ -27,7 +27,9 @@ func Roots(roots []analyze.Root, tier recording.Tier, detail Detail) (sections [
 	}
 	for i, root := range roots {
 		share := root.Share / max(1, whole)
-		if tooMany := i >= maxRoots || i > 0 && share < minRoot; tooMany && !detail.All || i > 0 && share < minShare/2 {
+		// A minor root that may be nothing is one window's chance.
+		doubtful := root.Interval != nil && root.Interval.Low <= 0 && share < 3*minRoot
+		if tooMany := i >= maxRoots || i > 0 && (share < minRoot || doubtful); tooMany && !detail.All || i > 0 && share < minShare/2 {
 			break
 		}
 		text := cmp.Or(root.Brief, root.Text)
