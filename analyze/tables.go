@@ -11,6 +11,7 @@ import (
 	"lull/analyze/internal/ledger"
 	"lull/analyze/internal/measure"
 	"lull/analyze/internal/path"
+	"lull/analyze/internal/roots"
 	"lull/analyze/internal/tally"
 	"lull/recording"
 )
@@ -54,12 +55,15 @@ func chain(s *measure.Side) (chain []Link) {
 					seconds[Link{Waiter: names[len(names)-1], Waker: waker.Name, Cause: part.Cause, Outside: true}] += waited
 				}
 			}
-			for i, link := range part.Links {
-				if link.Locked {
-					seconds[Link{Waiter: names[i], Waker: names[i], Cause: cause.Lock, Outside: link.Role != recording.RoleWorkload}] += part.Seconds
-				}
-				if i > 0 {
-					seconds[Link{Waiter: names[i-1], Waker: names[i], Cause: cmp.Or(hopCauses[link.Hop], part.Cause), Outside: link.Role != recording.RoleWorkload}] += part.Seconds
+			for last, waited := range part.Chains {
+				for _, link := range last.Links() {
+					name, outside := roots.Name(link, part.Work), link.Role != recording.RoleWorkload
+					if link.Locked {
+						seconds[Link{Waiter: name, Waker: name, Cause: cause.Lock, Outside: outside}] += waited
+					}
+					if link.Before != nil {
+						seconds[Link{Waiter: roots.Name(link.Before, part.Work), Waker: name, Cause: cmp.Or(hopCauses[link.Hop], part.Cause), Outside: outside}] += waited
+					}
 				}
 			}
 		}

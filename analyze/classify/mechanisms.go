@@ -1,6 +1,7 @@
 package classify
 
 import (
+	"cmp"
 	_ "embed"
 	"path/filepath"
 	"regexp"
@@ -18,12 +19,16 @@ type Mechanism struct {
 	ID           string
 	Frames, With []string
 	When         string
+	Within       string
 	Says         string
 	Try, Trade   string
 	Kind         string
 	// Rank is its place in the table. Of several that apply, the first explains most.
 	Rank int `yaml:"-"`
 }
+
+// Whole returns the ID under which its time makes one root.
+func (m *Mechanism) Whole() string { return cmp.Or(m.Within, m.ID) }
 
 //go:embed rules/mechanisms.yaml
 var mechanismsFile []byte
@@ -81,7 +86,7 @@ var (
 	wrapperModule   = regexp.MustCompile(`^(?:lib(?:c|pthread|aio|uring)[.-]|ld-|\[vdso)`)
 	wrapperFunction = regexp.MustCompile(`^(?:runtime[./]|syscall\.|internal/|os\.|golang\.org/x/sys/|__libc_|__GI_|_start$|[Ww]ait[A-Z_])|(?:::|_)[Pp]ark$|::(?:futex_)?wait$`)
 	// dispatcher matches a program's main loop and an interpreter's, which call whatever it does.
-	dispatcher = regexp.MustCompile(`^(?:main$|main\.main$|runtime\.(?:goexit|systemstack|mstart|mcall|main$)|_?Py(?:Eval_Eval|Function_|Object_.*[cC]all|Run_|_Run|_Bytes)|JavaCalls::|JavaThread::|Thread::call_run|thread_(?:native_)?entry|luaV_execute|vm_exec)|[a-z](?:Main|Loop|::loop|::run)$`)
+	dispatcher = regexp.MustCompile(`^(?:main$|main\.main$|runtime\.(?:goexit|systemstack|mstart|mcall|main$)|_?Py(?:Eval_Eval|Function_|Object_.*[cC]all|Run_|_Run|_Bytes)|JavaCalls::|JavaThread::|Thread::call_run|thread_(?:native_)?entry|Builtins_(?:InterpreterEntry|JSEntry)|luaV_execute|vm_exec)|[a-z](?:Main|Loop|::loop|::run)$`)
 )
 
 // IsWrapper reports whether a frame only passes a call on, or is one that every wait or system call has.

@@ -24,6 +24,9 @@ func TestEachMechanismIsWellFormedAndCanApply(t *testing.T) {
 			!slices.Contains([]string{"", "waiting", "running"}, m.When) || !slices.Contains([]string{"", "program", "setting", "measure"}, m.Kind) {
 			t.Errorf("%+v breaks the rules at the top of the table", m)
 		}
+		if !slices.ContainsFunc(classify.Mechanisms(), func(whole *classify.Mechanism) bool { return whole.ID == m.Whole() && whole.Within == "" }) {
+			t.Errorf("%s is within %s, which is no whole entry", m.ID, m.Within)
+		}
 		ids[m.ID] = true
 		applies := func(pattern string) bool {
 			names := slices.Concat([]string{pattern}, m.With[:min(1, len(m.With))])

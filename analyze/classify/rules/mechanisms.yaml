@@ -4,6 +4,7 @@
 #   frames  The stack holds one of these functions, of the kernel or the program. A name matches whole; * is any run of characters.
 #   with    It holds one of these as well.
 #   when    The entry applies only to a thread that is asleep there (waiting) or on a CPU (running).
+#   within  The entry is one step of another's work. They make one root, which has this one's words if it has a fifth of the time.
 #   says    A clause of at most 110 characters that is true of every such stack.
 #   try     A remedy that follows from the mechanism, and is safe. trade is what it costs.
 #   kind    What try changes: the program (the default), a setting of the machine or a mount, or nothing (measure).
@@ -288,6 +289,7 @@
   kind: measure
 - id: postgres-sequential-scan
   frames: [heap_getnextslot, heapgettup_pagemode, ExecSeqScan, ExecSeqScanWith*, SeqNext]
+  within: postgres-scan
   says: PostgreSQL reads a table row by row, without an index (sequential scan)
   try: See with EXPLAIN which scans the query uses, and whether a valid index fits its conditions.
   kind: measure

@@ -71,7 +71,7 @@ func bottlenecks(s *measure.Side, all []*roots.Root, whole Phrase, share func(in
 
 // onBottleneck advises more workers only where they wait for somebody else. More would not help those that compute, or share a disk or a lock.
 func onBottleneck(s *measure.Side, r *roots.Root) []Advice {
-	locked := slices.IndexFunc(r.Links, func(link *path.Chain) bool { return link.Locked || link.Hop == path.HopLock })
+	locked := r.LockAt()
 	call, calls := r.CallFrom(locked)
 	switch calling := calls && r.Queue != nil && call.Caller == r.Queue.Task || r.Cause == cause.Sleep && r.Known().Mechanism == nil; {
 	case r.Margin >= r.Seconds && r.Seconds < threshold.Clear*s.Wall:

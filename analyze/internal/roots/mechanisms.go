@@ -2,6 +2,7 @@ package roots
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -65,11 +66,17 @@ func known(stack *ledger.Stack, chain *path.Chain, classifier *classify.Classifi
 
 // Known returns the entry of the table that applies to most of the root's time. Its Mechanism is nil if none does.
 func (r *Root) Known() (most Known) {
-	seconds := map[*classify.Mechanism]float64{}
+	wholes, seconds := map[string]float64{}, map[*classify.Mechanism]float64{}
 	for k, part := range r.known {
-		seconds[k.Mechanism] += part
+		wholes[k.Whole()], seconds[k.Mechanism] = wholes[k.Whole()]+part, seconds[k.Mechanism]+part
 	}
-	m, _ := Most(r, seconds)
+	whole, found := Most(r, wholes)
+	if !found {
+		return Known{}
+	}
+	maps.DeleteFunc(seconds, func(m *classify.Mechanism, _ float64) bool { return m.Whole() != whole })
+	ranked := tally.RankedBy(seconds, func(m *classify.Mechanism) string { return m.ID })
+	m := ranked[max(0, slices.IndexFunc(ranked, func(m *classify.Mechanism) bool { return m.Within != "" && seconds[m] >= threshold.Clear*r.Part }))]
 	for k, part := range r.known {
 		if best := r.known[most]; k.Mechanism == m && (part > best || part == best && k.Frame < most.Frame) {
 			most = k

@@ -31,7 +31,7 @@ type Root struct {
 	Key     string
 	Cause   cause.Cause
 	Seconds float64
-	// Links is its commonest chain. Those that differ in a wrapper, or in who helped with a sync, are one root.
+	// Links is its commonest chain. Those that differ in a wrapper, in the later stages of a pipeline, or in who helped with a sync, are one root.
 	Links []*path.Chain
 	// Work is the function that a kworker at its end ran.
 	Work string
@@ -97,6 +97,11 @@ func (r *Root) Program() *path.Chain {
 		}
 	}
 	return nil
+}
+
+// LockAt returns the place among its Links of the first task that holds a lock for which another waits, or -1.
+func (r *Root) LockAt() int {
+	return slices.IndexFunc(r.Links, func(link *path.Chain) bool { return link.Hop == path.HopLock || link.Locked })
 }
 
 // Parts returns what a queue is Behind, or else the root itself.
@@ -172,7 +177,7 @@ func Group(stacks []ledger.Stack, serves bool, classifier *classify.Classifier) 
 		mechanism, in := known(stack, chain, classifier)
 		like.Key, like.classifier = key(chain)+like.Work+" "+string(like.Cause), classifier
 		if mechanism.Mechanism != nil && !mechanism.Waiter && !like.ForWork && like.Beyond == 0 && !slices.Contains(ownCulprit, like.Cause) {
-			like.Key = key(in) + mechanism.ID
+			like.Key = key(in) + mechanism.Whole()
 		}
 		if like.Lost || like.Beyond != 0 && like.Beyond != path.BeyondTimer {
 			like.Key += fmt.Sprint(like.Beyond, remoteName(end))
@@ -286,6 +291,15 @@ func (r *Root) add(end *ledger.End, seconds float64) {
 	add(&r.Ahead, end.Ahead, seconds)
 }
 
+// Chains yields the chains that the root joins, each with its seconds, in a fixed order.
+func (r *Root) Chains(yield func(*path.Chain, float64) bool) {
+	for _, chain := range tally.RankedBy(r.chains, wholeKey) {
+		if !yield(chain, r.chains[chain]) {
+			return
+		}
+	}
+}
+
 // chooseChain takes the chain with most of the time.
 func (r *Root) chooseChain() {
 	if ranked := tally.RankedBy(r.chains, wholeKey); len(ranked) > 0 {
@@ -302,10 +316,14 @@ func isJournal(c *path.Chain) bool {
 	return c.Role == recording.RoleKernel && (strings.HasPrefix(c.Name, "jbd2/") || strings.HasPrefix(c.Name, "btrfs-transac"))
 }
 
-// keyOf leaves out the shells and launchers that only wait for a child, and the numbers in the names of the kernel's threads.
+// keyOf leaves out the numbers in the names of the kernel's threads, and the shells, launchers and stages of a pipeline that only
+// wait for another of the workload's programs. A launcher may wait for one child in both ways.
 func keyOf(chain *path.Chain) string {
 	links := chain.Links()
-	for len(links) > 1 && links[1].Hop == path.HopChild && !links[0].Locked {
+	handedOn := func(c *path.Chain) bool {
+		return c.Hop == path.HopChild || c.Hop == path.HopPipe && c.Role == recording.RoleWorkload && c.Before.Queue == 0
+	}
+	for len(links) > 1 && handedOn(links[1]) && !links[0].Locked {
 		links = links[1:]
 	}
 	return keyOfLinks(links)

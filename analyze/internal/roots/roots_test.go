@@ -244,6 +244,40 @@ func TestTheTimeOfOneMechanismIsOneRootWithItsRemedy(t *testing.T) {
 	}
 }
 
+func TestAStepOfAMechanismJoinsItsRootAndNamesItIfLarge(t *testing.T) {
+	for fetching, mechanism := range map[time.Duration]string{100 * us: "postgres-scan", 600 * us: "postgres-sequential-scan"} {
+		trace := scene.NewTrace()
+		backend := trace.Thread("postgres")
+		for range 1000 {
+			trace.Step(ms, backend.Running("user:ExecInterpExpr user:ExecScan"))
+			trace.Step(fetching, backend.Running("user:heap_getnextslot user:ExecScan"))
+		}
+		if all := scene.Explain(t, trace.Cut(nil)).Roots; len(all) != 1 || all[0].Mechanism != mechanism {
+			t.Errorf("with %v in fetching, the roots are %+v", fetching, all)
+		}
+	}
+}
+
+func TestAChildThatIsAwaitedInTwoWaysIsOneRoot(t *testing.T) {
+	trace := scene.NewTrace()
+	parent, child := trace.Thread("xargs"), trace.Thread("chmod")
+	for range 200 {
+		trace.Step(ms, parent.Running(scene.InUser), child.WaitFor(parent, scene.OnPipe))
+		trace.Step(3*ms, parent.WaitFor(child, scene.OnPipe), child.Running(scene.InUser))
+		trace.Step(ms, parent.Running(scene.InUser), child.WaitFor(parent, scene.OnPipe))
+		trace.Step(5*ms, parent.WaitFor(child, scene.OnChild), child.Running(scene.InUser))
+	}
+	report := scene.Explain(t, trace.Cut(nil))
+	if first := report.Roots[0]; math.Abs(first.Share-0.8) > 0.015 || first.Chain[len(first.Chain)-1] != "chmod" {
+		t.Errorf("the roots are %+v", report.Roots)
+	}
+	if !slices.ContainsFunc(report.Chain, func(l analyze.Link) bool {
+		return l.Waiter == "xargs" && l.Cause == cause.Pipe && math.Abs(l.Seconds-0.6) < 0.03
+	}) {
+		t.Errorf("the waits are %+v", report.Chain)
+	}
+}
+
 func TestANewWayIsNamedThoughItHasLessThanHalfOfTheGrowth(t *testing.T) {
 	phases := func(inEach time.Duration) *scene.Scene {
 		trace := scene.NewTrace()

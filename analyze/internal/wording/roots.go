@@ -207,7 +207,7 @@ func behindLock(r *roots.Root) string {
 }
 
 func lockLink(r *roots.Root) *path.Chain {
-	if at := slices.IndexFunc(r.Links, func(link *path.Chain) bool { return link.Hop == path.HopLock || link.Locked }); at >= 0 {
+	if at := r.LockAt(); at >= 0 {
 		return r.Links[at]
 	}
 	return nil
