@@ -1,7 +1,6 @@
 package findings
 
 import (
-	"math"
 	"strings"
 
 	"lull/analyze/cause"
@@ -118,8 +117,7 @@ func singleCore(s, faster *measure.Side) []Finding {
 		Says: say("single-core", "cpus", s.Run.CPUs),
 	}
 	if len(s.Roots) > 0 && measure.Spread(s) >= severalWorkers {
-		reason := say("single-core.reason", "tasks", math.Round(measure.Spread(s)))
-		found.About = &About{Reason: reason, Explains: func(r *roots.Root) bool { return r.Key == s.Roots[0].Key }}
+		found.About = &About{Reason: say("single-core.reason"), Explains: func(r *roots.Root) bool { return r.Key == s.Roots[0].Key }}
 	}
 	return []Finding{found}
 }

@@ -242,3 +242,15 @@ func TestFlushesAreSeenOnAnyLowerDevice(t *testing.T) {
 
 // onlyStating lists the findings from which no advice follows.
 var onlyStating = []string{"bottleneck", "profiler-overhead", "single-core", "concurrency"}
+
+func TestPrintingIsNoTestOfADisk(t *testing.T) {
+	s := writer(scene.OnWrite, 10*scene.MiB, 0)
+	for _, slice := range s.Run.Slices {
+		slice.Activity[0].WriteCalls = 10 * scene.MiB
+	}
+	for _, f := range scene.Explain(t, s).Findings {
+		if f.ID == "unflushed" {
+			t.Errorf("writes of 5 bytes are told: %s", f.Text)
+		}
+	}
+}

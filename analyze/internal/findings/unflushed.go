@@ -15,7 +15,9 @@ func dirtyAtEnd(s *measure.Side) float64 {
 func unflushed(s *measure.Side) []Finding {
 	dirty := dirtyAtEnd(s)
 	// Only a test of writing is flattered by the cache. To a build or a server, it is the purpose.
-	if serves(s) || s.Work.Unit != recording.UnitBytes || s.Share(cause.User) > 0.5 || dirty < threshold.Sizeable || dirty < s.Activity.DiskWritten/4 {
+	const sector = 512 // bytes; nobody tests a disk with smaller writes
+	testsWriting := !serves(s) && s.Work.Unit == recording.UnitBytes && s.Share(cause.User) <= 0.5 && s.Activity.Written >= sector*s.Activity.WriteCalls
+	if !testsWriting || dirty < threshold.Sizeable || dirty < s.Activity.DiskWritten/4 {
 		return nil
 	}
 	return []Finding{{

@@ -155,8 +155,8 @@ func (c *counter) addCalls(r *roots.Root) {
 	for _, o := range StoredObjects(c.Side) {
 		taken += o.Sum(recording.CallRead, recording.CallMap).Bytes
 	}
-	if !asleep && c.Work.Unit != recording.UnitBytes {
-		// Enough must have been seen, or the libraries that it loads at its start would be scaled up to its whole run.
+	if !asleep && c.Work.Unit != recording.UnitBytes && float64(len(c.Repeats[0].processes)) < frequentForks*c.Wall+threshold.FewRequests {
+		// Enough must have been seen, and of few processes, or the libraries that each loads at its start would be most of it.
 		count := Count{What: "read or mapped from files", Unit: recording.UnitBytes, Notable: taken >= fastReading*c.Wall, Estimated: c.Objects.InPart()}
 		c.add(count, taken, threshold.Sizeable/c.Objects.Traced)
 	}

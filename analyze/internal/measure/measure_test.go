@@ -77,3 +77,40 @@ func TestMoreBytesForTheSameInputAreNoGain(t *testing.T) {
 		t.Errorf("got %q", diff.Summary)
 	}
 }
+
+func TestASpillIsNoGainThoughNoWindowSawTheInput(t *testing.T) {
+	sorting := func(file string, scratch uint64) *scene.Scene {
+		s := scene.New(recording.TierEBPF)
+		sort := s.Thread("sort")
+		input := s.Object(recording.Object{Kind: recording.ObjectFile, Folder: "/data", Name: "lines"})
+		s.Play(10, func() {
+			sort.Runs(100*scene.MS, scene.InUser).Did(recording.Activity{ReadBytes: 4*scene.MiB + scratch, WriteBytes: 4*scene.MiB + scratch})
+		})
+		for i := range s.Run.Slices {
+			if s.Run.Slices[i].Objects.Traced = scene.MS; scratch == 0 {
+				s.Run.Slices[i].Objects = recording.ObjectUse{Traced: 100 * scene.MS, Calls: []recording.Calls{{Object: input, Call: recording.CallRead, Count: 1, Bytes: 4 * scene.MiB}}}
+			}
+		}
+		s.Run.Command = []string{"sort", file}
+		return s
+	}
+	for file, source := range map[string]string{"/data/lines": "run", "/data/larger": "syscalls"} {
+		if diff := scene.Compare(t, sorting("lines", 0), sorting(file, 12*scene.MiB)); diff.New.Work.Source != source {
+			t.Errorf("with %s: %q", file, diff.Summary)
+		}
+	}
+}
+
+func TestWhatManyProgramsReadToStartIsNoWork(t *testing.T) {
+	for bytes, source := range map[uint64]string{8 << 10: "run", scene.MiB: "syscalls"} {
+		s := scene.New(recording.TierEBPF)
+		for range 40 {
+			child := s.Thread("cat")
+			s.Play(1, func() { child.Runs(100*scene.MS, scene.InCopy).Reads(bytes) })
+		}
+		s.Run.Command = []string{"xargs", "-n1", "cat"}
+		if report := scene.Explain(t, s); report.Work.Source != source {
+			t.Errorf("with %d bytes each: %q", bytes, report.Summary)
+		}
+	}
+}

@@ -2,6 +2,7 @@ package measure
 
 import (
 	"cmp"
+	"path"
 	"slices"
 
 	"lull/analyze/cause"
@@ -98,10 +99,12 @@ func (r *Repeat) transfersAmongCalls() (few, brief bool) {
 	return few, all.Count >= threshold.FewEvents && transfers.Time.Seconds() < threshold.Noticeable*all.Time.Seconds()
 }
 
-// isBuild reports whether a command is many programs that mostly compute. The bytes that they move are then no measure of their work.
+// isBuild reports whether a command is many programs that mostly compute, or that move little more than starting takes.
+// The bytes that they move are then no measure of their work.
 func (r *Repeat) isBuild() bool {
 	const manyProcesses = 16
-	return len(r.Run.Command) > 0 && len(r.processes) >= manyProcesses && r.Ledger.Causes[cause.User] > r.Ledger.Wall/2
+	computes, onlyStarts := r.Ledger.Causes[cause.User] > r.Ledger.Wall/2, r.askedBytes() < threshold.LeastBytes*float64(len(r.processes))
+	return len(r.Run.Command) > 0 && len(r.processes) >= manyProcesses && (computes || onlyStarts)
 }
 
 func (r *Repeat) declaredWork() *recording.Work {
@@ -183,7 +186,12 @@ func didMoreForOneJob(first, second *Side, source string) bool {
 	spilled := second.Objects.InPart() && tally.Alike(next.Activity.Read-base.Activity.Read, next.Activity.Written-base.Activity.Written, threshold.Same)
 	sameInput := slices.ContainsFunc(objects.Match(StoredObjects(first), StoredObjects(second)), func(pair [2]*objects.Object) bool {
 		read := func(o *objects.Object) float64 { return cmp.Or(o, &objects.Object{}).Sum(objects.Reads...).Bytes }
-		return read(pair[0]) > base.Works[source].Amount/2 && (tally.Alike(read(pair[0]), read(pair[1]), threshold.Same) || spilled && read(pair[1]) > 0 && base.Activity.Read >= pair[0].Last[recording.PropertySize])
+		if read(pair[0]) <= base.Works[source].Amount/2 {
+			return false
+		}
+		// Windows may have missed all its reads of the file.
+		given := read(pair[1]) > 0 || slices.ContainsFunc(next.Run.Command, func(word string) bool { return path.Base(word) == string(pair[0].Name) })
+		return tally.Alike(read(pair[0]), read(pair[1]), threshold.Same) || spilled && given && base.Activity.Read >= pair[0].Last[recording.PropertySize]
 	})
 	sameCommand := WithoutPaths(Command(base.Run)) == WithoutPaths(Command(next.Run))
 	return sameInput && more > threshold.ClearlyMore || sameCommand && longer > threshold.ClearlyMore && more > threshold.ClearlyMore*longer

@@ -46,7 +46,7 @@ neighbour.cpu: It waits for a CPU behind other programs for ${share} of the time
 neighbour.cpu-unnamed: Other tasks used ${other_cpus:tenths} CPUs while it waited for one for ${share} of the time. This tier cannot name them.
 confined: Its own threads wait for each other's CPU, though the machine's ${cpus} CPUs are ${idle:percent} idle.
 single-core: One core is full, though the machine's ${cpus} CPUs are ${machine_idle} idle.
-single-core.reason: about ${tasks:number} tasks share the work, but they run one at a time
+single-core.reason: several tasks share the work, but they run one at a time
 page-faults: It takes ${faults} page faults a second, for fresh memory in small pages.
 
 # findings/dirty.go
