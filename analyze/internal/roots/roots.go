@@ -317,11 +317,12 @@ func isJournal(c *path.Chain) bool {
 }
 
 // keyOf leaves out the numbers in the names of the kernel's threads, and the shells, launchers and stages of a pipeline that only
-// wait for another of the workload's programs. A launcher may wait for one child in both ways.
+// wait for another of the workload's programs. A launcher may wait for one child in several ways, as make does in wait and in select.
 func keyOf(chain *path.Chain) string {
 	links := chain.Links()
 	handedOn := func(c *path.Chain) bool {
-		return c.Hop == path.HopChild || c.Hop == path.HopPipe && c.Role == recording.RoleWorkload && c.Before.Queue == 0
+		onlyWaits := slices.Contains([]string{path.HopPipe, path.HopCPU, path.HopUnknown}, c.Hop)
+		return c.Hop == path.HopChild || onlyWaits && c.Role == recording.RoleWorkload && c.Before.Queue == 0
 	}
 	for len(links) > 1 && handedOn(links[1]) && !links[0].Locked {
 		links = links[1:]

@@ -258,14 +258,16 @@ func TestAStepOfAMechanismJoinsItsRootAndNamesItIfLarge(t *testing.T) {
 	}
 }
 
-func TestAChildThatIsAwaitedInTwoWaysIsOneRoot(t *testing.T) {
+func TestAChildThatIsAwaitedInSeveralWaysIsOneRoot(t *testing.T) {
 	trace := scene.NewTrace()
 	parent, child := trace.Thread("xargs"), trace.Thread("chmod")
 	for range 200 {
 		trace.Step(ms, parent.Running(scene.InUser), child.WaitFor(parent, scene.OnPipe))
 		trace.Step(3*ms, parent.WaitFor(child, scene.OnPipe), child.Running(scene.InUser))
 		trace.Step(ms, parent.Running(scene.InUser), child.WaitFor(parent, scene.OnPipe))
-		trace.Step(5*ms, parent.WaitFor(child, scene.OnChild), child.Running(scene.InUser))
+		trace.Step(6*ms, parent.WaitFor(child, scene.OnChild), child.Running(scene.InUser))
+		trace.Step(ms, parent.Running(scene.InUser), child.WaitFor(parent, scene.OnPipe))
+		trace.Step(3*ms, parent.WaitFor(child, scene.OnPoll), child.Running(scene.InUser))
 	}
 	report := scene.Explain(t, trace.Cut(nil))
 	if first := report.Roots[0]; math.Abs(first.Share-0.8) > 0.015 || first.Chain[len(first.Chain)-1] != "chmod" {
