@@ -48,6 +48,7 @@ func (b *bench) accuracy(title string, workload int, count func() float64) error
 }
 
 // compareShares returns the largest difference from the mean of two exact answers, and how many intervals hold that mean, of how many.
+// A recording that stayed below its budget states no intervals. In any other, a root without one counts as missed.
 func compareShares(estimate, first, second answer) (largest float64, held, compared int) {
 	exact := map[string]float64{}
 	for _, a := range []answer{estimate, first, second} {
@@ -60,7 +61,10 @@ func compareShares(estimate, first, second answer) (largest float64, held, compa
 			continue
 		}
 		off := math.Abs(estimate.shares[key] - share)
-		if largest, compared = max(largest, off), compared+1; off <= estimate.margins[key] {
+		if largest = max(largest, off); len(estimate.margins) == 0 {
+			continue
+		}
+		if compared++; off <= estimate.margins[key] {
 			held++
 		}
 	}

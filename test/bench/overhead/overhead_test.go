@@ -77,4 +77,7 @@ func TestAnEstimateIsHeldAgainstTheMeanOfTheExactAnswers(t *testing.T) {
 	if largest, held, compared := compareShares(estimate, first, second); largest < 0.164 || largest > 0.166 || held != 1 || compared != 3 {
 		t.Errorf("the largest difference is %v, and %d of %d intervals hold", largest, held, compared)
 	}
+	if largest, _, compared := compareShares(first, second, second); largest != 0.25 || compared != 0 {
+		t.Errorf("without intervals, the largest difference is %v, and %d are compared", largest, compared)
+	}
 }
