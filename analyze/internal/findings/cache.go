@@ -37,6 +37,13 @@ func servedFromCache(s *measure.Side) []Finding {
 	}}
 }
 
+// missesToo tells whether the faster side also went to the disk for what it asked, and only fetched less each time.
+func missesToo(fast, slow *measure.Side) bool {
+	faults := fast.Activity.MajorFaults > 0 && fast.Activity.MajorFaults >= slow.Activity.MajorFaults/2
+	reads := fast.Activity.Read >= threshold.LeastBytes && fromDisk(fast) >= 0.5
+	return fast.Activity.DiskRead >= threshold.LeastBytes && (faults || reads)
+}
+
 // cacheGap finds a comparison of a warm cache with a cold one.
 func cacheGap(c *compare.Comparison) []Finding {
 	if !c.Changed() || serves(c.Next) || slices.ContainsFunc(explainChange(c), func(f Finding) bool { return f.ID == "cache-thrash" }) || evicted(c.Next) != nil {
@@ -47,7 +54,7 @@ func cacheGap(c *compare.Comparison) []Finding {
 	if slow.Activity.DiskRead < threshold.LeastBytes || slow.Share(cause.Read) < threshold.Noticeable {
 		return nil
 	}
-	if fast.Activity.Read < slow.Activity.DiskRead/10 && fast.Activity.DiskRead < slow.Activity.DiskRead/10 &&
+	if fast.Activity.Read < slow.Activity.DiskRead/10 && fast.Activity.DiskRead < slow.Activity.DiskRead/10 && !missesToo(fast, slow) &&
 		len(fast.Run.Command) > 0 && measure.WithoutPaths(measure.Command(fast.Run)) == measure.WithoutPaths(measure.Command(slow.Run)) && fast.Share(cause.Read) < threshold.Noticeable {
 		// No counter shows cached reads of folders or of mapped files.
 		return []Finding{{
