@@ -63,7 +63,11 @@ func (t *tab) look(name string) {
 		t.Errorf("%s is %v px too wide", name, over)
 	}
 	if folder := os.Getenv("LULL_SCREENSHOTS"); folder != "" {
-		picture, err := chromedp.Run(t.ctx, chromedp.FullScreenshot(100))
+		// A capture beyond the viewport shrinks it for a moment, and may show the charts as they were drawn for that.
+		size := evaluate[[]int64](t, "[innerWidth, innerHeight, document.documentElement.scrollHeight]")
+		t.do(chromedp.EmulateViewport(size[0], size[2]))
+		defer t.do(chromedp.EmulateViewport(size[0], size[1]))
+		picture, err := chromedp.Run(t.ctx, chromedp.CaptureScreenshot())
 		if err == nil {
 			err = os.WriteFile(filepath.Join(folder, name+".png"), picture, 0o644)
 		}
